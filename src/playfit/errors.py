@@ -1,0 +1,39 @@
+"""The error that bad input raises, and the wording that its messages share."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Input that playfit cannot use. The message names the place and the remedy."""
+
+
+class NotApplicable(InputError):
+    """A sound model or method that cannot be used on this game or these data."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place` in front of the message of any `InputError` raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{place}: {error}") from None
+
+
+def listing(items: Iterable[object], most: int = 25) -> str:
+    """Join items with commas, counting those past the first `most`."""
+    texts = [str(item) for item in items]
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the likeliest correction."""
+    names = list(known)
+    folded = {each.casefold(): each for each in names}
+    close = get_close_matches(str(name).casefold(), folded, n=1)
+    hint = f" Did you mean {folded[close[0]]!r}?" if close else ""
+    options = f"Choose from: {listing(names)}." if names else "There are none here, so leave it out."
+    return InputError(f"unknown {kind} {name!r}.{hint} {options}")

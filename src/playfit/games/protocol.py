@@ -1,0 +1,58 @@
+"""Protocols: how long people play, with whom, and what they are told."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from playfit import limits
+from playfit.errors import InputError
+from playfit.games.formula import Formula, Scope
+
+FeedbackLevel = Literal["obtained", "forgone", "full"]
+FEEDBACK: dict[FeedbackLevel, str] = {
+    "obtained": "own payoffs",
+    "forgone": "forgone payoffs",
+    "full": "the payoff rule and the others' actions",
+}
+"""What each level adds to the one before it."""
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """The `[protocol]` table of a game file. A match has `rounds`, or goes on with chance `continuation`."""
+
+    rounds: int | None = None
+    continuation: Formula | None = None
+    matches: int = 1
+    matching: Literal["fixed", "random"] = "fixed"
+    pool: int | None = None
+    feedback: FeedbackLevel = "full"
+    carry_over: bool | None = None
+
+    @property
+    def rematches(self) -> bool:
+        """Whether people ever change groups."""
+        return self.matching == "random" or self.matches > 1
+
+    @property
+    def groups_per_pool(self) -> int:
+        return self.pool or 1
+
+    def reveals(self, level: FeedbackLevel) -> bool:
+        return list(FEEDBACK).index(level) <= list(FEEDBACK).index(self.feedback)
+
+    def check(self, players: int, scope: Scope) -> None:
+        """Refuse a protocol that is incomplete, contradictory or too long."""
+        if (self.rounds is None) == (self.continuation is None):
+            raise InputError("give either `rounds` or `continuation` (the chance of another round), and not both.")
+        if self.rematches and players > 1 and self.pool is None:
+            raise InputError("people are rematched, so add `pool`: how many groups are rematched with one another.")
+        if not self.rematches and self.groups_per_pool > 1:
+            raise InputError('`pool` is given but nobody is rematched. Remove it, or set matching = "random".')
+        if self.continuation and not 0 <= (chance := float(self.continuation(scope))) < 1:
+            raise InputError(f"`continuation` is {chance:g}. Give a chance of at least 0 and less than 1.")
+        length = self.matches * self.mean_length(scope)
+        limits.within(length, limits.ROUNDS, "rounds a person", "Play fewer or shorter matches.")
+
+    def mean_length(self, scope: Scope) -> float:
+        """The expected number of rounds in a match."""
+        return 1 / (1 - float(self.continuation(scope))) if self.continuation else float(self.rounds or 0)

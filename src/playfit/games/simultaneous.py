@@ -1,0 +1,210 @@
+"""The rules of a game in which everyone moves at once: roles, chance and payoffs.
+
+A group's seats are ordered by role. Arrays of actions hold indexes into the role's actions, and any further axes of
+an array are a batch. Every function of arrays here runs on NumPy and, given `xp=jax.numpy`, inside the engine.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from playfit.arrays import Array, Namespace, add_up
+from playfit.errors import InputError
+from playfit.games.formula import Formula, Scope
+
+AGGREGATES = ("total", "mean", "median", "minimum", "maximum")
+
+Others = dict[str, Array]
+"""What payoffs depend on in the others' actions: their `total`, some order statistics, or a matrix `cell`."""
+
+
+@dataclass(frozen=True)
+class Role:
+    """`count` people a group who share actions and a payoff rule."""
+
+    name: str
+    count: int
+    actions: tuple[str, ...]
+    values: tuple[float, ...]
+    first_round: tuple[float, ...]
+
+    def value_of(self, actions: Array, xp: Namespace = np) -> Array:
+        """The values of an array of action indexes."""
+        if self.values == tuple(self.values[0] + index for index in range(len(self.values))):
+            return actions.astype(float) + self.values[0]
+        return xp.asarray(self.values)[actions]
+
+
+@dataclass(frozen=True)
+class Draw:
+    """A chance draw, made once a round for the whole group."""
+
+    name: str
+    values: tuple[Formula, ...]
+    probabilities: tuple[Formula, ...]
+
+    def distribution(self, scope: Scope) -> tuple[Array, Array]:
+        """Values and probabilities at one set of parameters."""
+        return np.array([f(scope) for f in self.values]), np.array([f(scope) for f in self.probabilities])
+
+    def check(self, scope: Scope) -> None:
+        values, probabilities = self.distribution(scope)
+        if not np.isfinite([values, probabilities]).all():
+            raise InputError("a value or a probability divides by zero or has no result. Change it or the parameters.")
+        if probabilities.min() < -1e-12 or abs(probabilities.sum() - 1) > 1e-9:
+            raise InputError(
+                f"the probabilities are {', '.join(f'{p:.10g}' for p in probabilities)}. Make each at least 0 and their"
+                ' sum 1; a fraction can be written as "1/3".'
+            )
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Payoffs cell by cell: `cells[role]` is flat over [own action, each other seat's action in order]."""
+
+    cells: tuple[tuple[float | Formula, ...], ...]
+
+    @cached_property
+    def _tables(self) -> list[tuple[list[Formula], Array, Array]]:
+        tables = []
+        for cells in self.cells:
+            places = {f: i for i, f in enumerate(dict.fromkeys(c for c in cells if isinstance(c, Formula)))}
+            numbers = np.array([0.0 if isinstance(cell, Formula) else cell for cell in cells])
+            which = np.array([places[cell] if isinstance(cell, Formula) else -1 for cell in cells], np.int32)
+            tables.append((list(places), numbers, which))
+        return tables
+
+    def formulas(self, role: int) -> list[Formula]:
+        return self._tables[role][0]
+
+    def look_up(self, role: int, cell: Array, scope: Scope, xp: Namespace) -> Array:
+        formulas, numbers, which = self._tables[role]
+        if not formulas:
+            return xp.asarray(numbers)[cell]
+        values = xp.stack(xp.broadcast_arrays(*(formula(scope, xp) for formula in formulas)))
+        if values.ndim == 1:
+            return xp.where(which < 0, numbers, values[which])[cell]
+        index = xp.asarray(which)[cell]
+        values = values.reshape(len(values), *[1] * (cell.ndim - values.ndim), *values.shape[1:])
+        return xp.where(index < 0, xp.asarray(numbers)[cell], xp.take_along_axis(values, xp.maximum(index, 0), axis=0))
+
+
+@dataclass(frozen=True)
+class Simultaneous:
+    """Roles, chance draws, payoffs (a matrix or one formula a role) and named statistics."""
+
+    roles: tuple[Role, ...]
+    chance: tuple[Draw, ...]
+    payoff_rule: Matrix | tuple[Formula, ...]
+    statistics: tuple[tuple[str, Formula], ...] = ()
+
+    @cached_property
+    def seats(self) -> tuple[int, ...]:
+        """The role of each seat in a group."""
+        return tuple(index for index, role in enumerate(self.roles) for _ in range(role.count))
+
+    def first_seat(self, role: int) -> int:
+        return self.seats.index(role)
+
+    def others_of(self, role: int) -> tuple[int, ...]:
+        """The role of each other seat, for someone in `role`."""
+        seat = self.first_seat(role)
+        return self.seats[:seat] + self.seats[seat + 1 :]
+
+    def payoff_formulas(self, role: int) -> list[Formula]:
+        rule = self.payoff_rule
+        return rule.formulas(role) if isinstance(rule, Matrix) else [rule[role]]
+
+    def payoff_names(self, role: int) -> frozenset[str]:
+        """The parameters, draws and aggregates on which a role's payoff depends."""
+        return frozenset().union(*(formula.names for formula in self.payoff_formulas(role)))
+
+    @cached_property
+    def formulas(self) -> list[Formula]:
+        """Those of payoffs and statistics."""
+        payoffs = [formula for role in range(len(self.roles)) for formula in self.payoff_formulas(role)]
+        return payoffs + [formula for _, formula in self.statistics]
+
+    @cached_property
+    def _ranks(self) -> dict[str, tuple[int, ...]]:
+        """The order statistics of the group, from 0, whose mean is each aggregate in use."""
+        n = len(self.seats)
+        ranks = {"minimum": (0,), "maximum": (n - 1,), "median": ((n - 1) // 2, n // 2)}
+        return {name: ranks[name] for name in ranks if any(name in formula.names for formula in self.formulas)}
+
+    def summarise(self, actions: Sequence[Array], xp: Namespace = np) -> list[Others]:
+        """What each person's others did, from each role's actions [count, ...]. The cost is linear in players."""
+        values = [role.value_of(chosen, xp) for role, chosen in zip(self.roles, actions, strict=True)]
+        total = sum(add_up(own) for own in values)
+        summaries: list[Others] = [{"total": total - own} for own in values]
+        needed = {k for ranks in self._ranks.values() for rank in ranks for k in (rank - 1, rank)}
+        if needed := needed & set(range(len(self.seats) - 1)):
+            ordered = xp.sort(xp.concatenate(values), axis=0)
+            for own, summary in zip(values, summaries, strict=True):
+                summary |= {f"rank{k}": xp.where(ordered[k] < own, ordered[k], ordered[k + 1]) for k in needed}
+        if isinstance(self.payoff_rule, Matrix):
+            by_seat = [chosen[place] for chosen in actions for place in range(len(chosen))]
+            cells = [self._cell(by_seat, seat, xp) for seat in range(len(by_seat))]
+            for role, summary in enumerate(summaries):
+                summary["cell"] = xp.stack([cell for cell, r in zip(cells, self.seats, strict=True) if r == role])
+        return summaries
+
+    def _cell(self, by_seat: list[Array], own: int, xp: Namespace) -> Array:
+        cell = xp.zeros_like(by_seat[own])
+        for seat, role in enumerate(self.seats):
+            if seat != own:
+                cell = cell * len(self.roles[role].actions) + by_seat[seat]
+        return cell
+
+    def facing(self, role: int, others: Array) -> Others:
+        """The summary of given actions [other seat, ...], in the order of `others_of(role)`."""
+        group = np.insert(np.asarray(others, dtype=np.int64), self.first_seat(role), 0, axis=0)
+        by_role = np.split(group, np.cumsum([each.count for each in self.roles])[:-1])
+        return {name: value[0] for name, value in self.summarise(by_role)[role].items()}
+
+    def outcome(self, value: Array, others: Others, xp: Namespace = np) -> dict[str, Array]:
+        """The names that formulas take from play, for someone whose action has `value`."""
+        total = others["total"] + value
+        names = {"action": value, "other": others["total"], "total": total, "mean": total / len(self.seats)}
+        for name, ranks in self._ranks.items():
+            placed = [
+                xp.clip(value, others.get(f"rank{k - 1}", -np.inf), others.get(f"rank{k}", np.inf)) for k in ranks
+            ]
+            names[name] = sum(placed) / len(placed)
+        return names
+
+    def payoffs(self, role: int, scope: Scope, others: Others, xp: Namespace = np) -> Array:
+        """What each action pays against `others`, as [action, ...]. `scope` holds parameters and chance draws."""
+        values = self.roles[role].values
+        batch = np.broadcast_shapes(others["total"].shape, *(np.shape(value) for value in scope.values()))
+        column = (len(values), *[1] * len(batch))
+        if isinstance(self.payoff_rule, Matrix):
+            width = math.prod(len(self.roles[other].actions) for other in self.others_of(role))
+            cell = np.arange(len(values), dtype=np.int32).reshape(column) * width + others["cell"]
+            payoffs = self.payoff_rule.look_up(role, cell, scope, xp)
+        else:
+            payoffs = self.payoff_rule[role]({**scope, **self.outcome(np.reshape(values, column), others, xp)}, xp)
+        return xp.broadcast_to(payoffs, (len(values), *batch))
+
+    def chance_outcomes(self, scope: Scope) -> tuple[dict[str, Array], Array]:
+        """Each draw's value, and the probability, in every joint outcome that can occur at one set of parameters."""
+        values: dict[str, Array] = {}
+        probability = np.ones(1)
+        for draw in self.chance:
+            outcomes, chances = draw.distribution(scope)
+            outcomes, chances = outcomes[chances > 0], chances[chances > 0]
+            values = {name: np.repeat(earlier, len(outcomes)) for name, earlier in values.items()}
+            values[draw.name] = np.tile(outcomes, len(probability))
+            probability = np.outer(probability, chances).ravel()
+        return values, probability
+
+    def expected_payoffs(self, role: int, scope: Scope, others: Others) -> Array:
+        """`payoffs` averaged over chance, at one set of parameters."""
+        draws, probability = self.chance_outcomes(scope)
+        return sum(
+            weight * self.payoffs(role, {**scope, **{name: values[at] for name, values in draws.items()}}, others)
+            for at, weight in enumerate(probability)
+        )
