@@ -1,0 +1,1 @@
+"""Lab files to a `Panel`, and tables of conditions to a `Study`."""
