@@ -15,6 +15,17 @@ GAME_FILE_BYTES = 10_000_000
 GROUPS = 100_000_000
 SIMULATED_ROWS = 20_000_000
 
+TREE_NODES = 100_000
+TREE_DEPTH = 200  # moves on one path
+TREE_PLAYERS = 16
+TREE_TABLE = 20_000_000  # terminal histories x information sets
+
+SOLVED_PAYOFFS = 50_000_000  # a role's actions x situations x outcomes of chance
+PURE_CHOICES = 20_000_000  # profiles x players searched for pure equilibria
+BIMATRIX_BASES = 200_000  # ways to choose m of m + n actions: 10 x 10 is within it
+SUPPORTS = 512  # searched for symmetric equilibria of three or more players
+LOGIT_CHOICES = 1_200  # probabilities that a logit path follows
+
 
 def within(amount: float, limit: float, what: str, remedy: str) -> None:
     """Refuse an amount past its limit."""

@@ -1,0 +1,133 @@
+"""A simultaneous game as tables of expected payoffs: one row an action, one column a situation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from playfit import limits
+from playfit.arrays import Array
+from playfit.equilibrium import tolerances
+from playfit.errors import NotApplicable
+from playfit.games import Game, Simultaneous
+from playfit.games.situations import Situations, situations
+
+Profile = tuple[Array, ...]
+"""For each role, the probability of each of its choices. Everyone of a role mixes alike."""
+
+
+@dataclass(frozen=True, eq=False)
+class StrategicForm:
+    """`tables[role][action, situation]` is the payoff averaged over chance."""
+
+    rules: Simultaneous
+    situations: tuple[Situations, ...]
+    tables: tuple[Array, ...]
+
+    @classmethod
+    def of(cls, game: Game) -> "StrategicForm":
+        rules, scope = game.rules, game.as_solved().scope
+        if not isinstance(rules, Simultaneous):
+            raise NotApplicable(f"{game.source} is a game tree, and this needs simultaneous moves. Use `nash`.")
+        outcomes = len(rules.chance_outcomes(scope)[1])
+        listed, tables = [], []
+        for index, role in enumerate(rules.roles):
+            found = situations(rules, index, rules.payoff_names(index))
+            if not found or found.examples.shape[1] * len(role.actions) * outcomes > limits.SOLVED_PAYOFFS:
+                raise NotApplicable(
+                    f"{game.source}: {role.name} faces too many situations to solve the game."
+                    " Use fewer players or actions."
+                )
+            listed.append(found)
+            tables.append(rules.expected_payoffs(index, scope, rules.facing(index, found.examples)))
+        return cls(rules, tuple(listed), tuple(tables))
+
+    @cached_property
+    def counts(self) -> Array:
+        return np.array([role.count for role in self.rules.roles])
+
+    @cached_property
+    def ties(self) -> Array:
+        """For each role, the largest difference of payoffs that is only rounding."""
+        return np.array([tolerances.tie(table) for table in self.tables])
+
+    @cached_property
+    def spreads(self) -> Array:
+        return np.array([tolerances.spread(table) for table in self.tables])
+
+    @cached_property
+    def allowed_regrets(self) -> Array:
+        return np.array([tolerances.allowed_regret(table) for table in self.tables])
+
+    def values(self, profile: Sequence[Array]) -> list[Array]:
+        """What each action of each role pays against the profile."""
+        return [table @ found.distribution(profile) for table, found in zip(self.tables, self.situations, strict=True)]
+
+    def slopes(self, profile: Sequence[Array]) -> Array:
+        """The derivative of all `values`, end to end, in all probabilities, end to end."""
+        roles = range(len(self.tables))
+        return np.block([[self._slope(role, other, profile) for other in roles] for role in roles])
+
+    def _slope(self, role: int, other: int, profile: Sequence[Array]) -> Array:
+        """People of a role are alike, so one of them is held to each action in turn and stands for all."""
+        found, actions = self.situations[role], len(profile[other])
+        if other not in found.roles:
+            return np.zeros((len(profile[role]), actions))
+        held = found.roles.index(other) + found.roles.count(other) - 1
+        chances: Array = np.ones(1)
+        for place, (mover, step) in enumerate(zip(found.roles, found.steps, strict=True)):
+            if place < held:
+                chances = np.bincount(step.ravel(), np.outer(chances, profile[mover]).ravel())
+            elif place == held:
+                cells = (step * actions + np.arange(actions)).ravel()
+                chances = np.bincount(cells, chances.repeat(actions), (step.max() + 1) * actions).reshape(-1, actions)
+            else:
+                before = np.arange(len(step)).repeat(step.shape[1])
+                chances = csr_array((np.tile(profile[mover], len(step)), (step.ravel(), before))) @ chances
+        return found.roles.count(other) * self.tables[role] @ chances
+
+    def payoffs(self, profile: Sequence[Array]) -> Array:
+        return np.array([own @ values for own, values in zip(profile, self.values(profile), strict=True)])
+
+    def regrets(self, profile: Sequence[Array]) -> Array:
+        """The most that someone of each role could gain by deviating."""
+        return np.array([own @ (v.max() - v) for own, v in zip(profile, self.values(profile), strict=True)])
+
+    def is_equilibrium(self, profile: Sequence[Array]) -> bool:
+        return bool((self.regrets(profile) <= self.allowed_regrets).all())
+
+    def situation(self, role: int, others: Array) -> Array:
+        """The role's column in each profile of the others' actions [other seat, profile]."""
+        states: Array = np.zeros(others.shape[1], dtype=np.int64)
+        for step, actions in zip(self.situations[role].steps, others, strict=True):
+            states = step[states, actions]
+        return states
+
+    def possible(self, role: int, actions: Sequence[Array]) -> Array:
+        """The role's table in the situations that can arise when each role keeps to its `actions`."""
+        states: Array = np.zeros(1, dtype=np.int64)
+        for other, step in zip(self.situations[role].roles, self.situations[role].steps, strict=True):
+            states = np.flatnonzero(np.bincount(step[states][:, actions[other]].ravel()))
+        return self.tables[role][:, states]
+
+    def survivors(self, *, pure: bool) -> list[Array]:
+        """Each role's actions, less some that no equilibrium uses.
+
+        Removed in turn are those that another action always beats or, for `pure` play, that are never a best reply.
+        """
+        actions = [np.arange(len(table)) for table in self.tables]
+        before = 0
+        while before != (before := sum(map(len, actions))):
+            for role, tie in enumerate(self.ties):
+                table = self.possible(role, actions)[actions[role]]
+                losses = table.max(axis=0) - table
+                rivals = table.argmax(axis=0)[losses.argmin(axis=1)]
+                actions[role] = actions[role][(losses if pure else table[rivals] - table).min(axis=1) <= tie]
+        return actions
+
+    def richest(self, payoffs: Array) -> Array:
+        """Which rows of payoffs [equilibrium, role] give the group the highest total."""
+        totals = payoffs @ self.counts
+        return np.flatnonzero(totals >= totals.max() - self.allowed_regrets @ self.counts)

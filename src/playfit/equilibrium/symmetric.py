@@ -1,0 +1,142 @@
+"""Equilibria in which everyone of a role mixes alike."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, product
+
+import numpy as np
+from scipy.optimize import root
+
+from playfit import limits
+from playfit.arrays import Array
+from playfit.equilibrium.bimatrix import extreme_equilibria
+from playfit.equilibrium.roots import indifference_points
+from playfit.equilibrium.strategic import Profile, StrategicForm
+from playfit.errors import NotApplicable
+from playfit.games import Game
+
+Support = Sequence[Sequence[int]]
+"""The actions that each role uses."""
+
+STARTS = 8
+"""Of Newton's method, on a support with more than one free probability."""
+
+SAME = 1e-6
+"""Equilibria whose probabilities are all this close are one."""
+
+
+def symmetric_equilibrium(game: Game) -> list[Profile]:
+    """Of the equilibria in which everyone of a role mixes alike, all that tie for the highest total payoff."""
+    form = StrategicForm.of(game)
+    found = _unbeatable(form) or search_symmetric(form)
+    if not found:
+        raise NotApplicable(f"{game.source} is too large to search for its best symmetric equilibrium. Use `nash`.")
+    return [found[index] for index in form.richest(np.array([form.payoffs(profile) for profile in found]))]
+
+
+def search_symmetric(form: StrategicForm) -> list[Profile] | None:
+    """The symmetric equilibria found, or None where there are too many supports to try. See `is_exhaustive`."""
+    if len(form.rules.seats) == 2:
+        extreme = extreme_equilibria(form, alike=len(form.tables) == 1)
+        return None if extreme is None else checked(form, extreme)
+    survivors = form.survivors(pure=False)
+    if len(form.rules.seats) == 1:
+        return checked(form, (_pure(form, [action]) for action in survivors[0]))
+    if math.prod(2 ** len(actions) - 1 for actions in survivors) > limits.SUPPORTS:
+        return None
+    subsets = [[c for size in range(len(own)) for c in combinations(own, size + 1)] for own in survivors]
+    supports = sorted(product(*subsets), key=lambda support: sum(map(len, support)))
+    return checked(form, (profile for support in supports for profile in _candidates(form, support)))
+
+
+def is_exhaustive(form: StrategicForm) -> bool:
+    """Whether the search is sure to find every isolated equilibrium: it is where no support needs Newton's method."""
+    return len(form.rules.seats) <= 2 or sum(len(actions) - 1 for actions in form.survivors(pure=False)) <= 1
+
+
+def checked(form: StrategicForm, candidates: Iterable[Profile]) -> list[Profile]:
+    """The distinct candidates that pass the check of regret."""
+    kept, points = [], np.zeros((0, sum(map(len, form.tables))))
+    for profile in candidates:
+        point = np.concatenate(profile)
+        if (abs(points - point).max(axis=1) > SAME).all() and form.is_equilibrium(profile):
+            kept.append(profile)
+            points = np.vstack([points, point])
+    return kept
+
+
+def _pure(form: StrategicForm, actions: Sequence[int]) -> Profile:
+    return tuple(1.0 * (np.arange(len(table)) == a) for table, a in zip(form.tables, actions, strict=True))
+
+
+def _unbeatable(form: StrategicForm) -> list[Profile]:
+    """Profiles without mixing that pay everyone the most they can get. No other equilibrium pays more."""
+    survivors = form.survivors(pure=False)
+    if math.prod(map(len, survivors)) > limits.MATRIX_CELLS:
+        return []
+    profiles = np.array(list(product(*survivors))).T
+    for role, table in enumerate(form.tables):
+        paid = table[profiles[role], form.situation(role, profiles[list(form.situations[role].roles)])]
+        profiles = profiles[:, paid >= form.possible(role, survivors).max() - form.ties[role]]
+    return checked(form, (_pure(form, actions) for actions in profiles.T))
+
+
+def _candidates(form: StrategicForm, support: Support) -> Iterator[Profile]:
+    """Profiles on the support at which each role's actions in use pay alike."""
+    mixing = [role for role, actions in enumerate(support) if len(actions) > 1]
+    if not mixing:
+        yield _pure(form, [actions[0] for actions in support])
+    elif len(mixing) == 1 and len(support[mixing[0]]) == 2:
+        yield from _on_edge(form, support, mixing[0])
+    elif not _is_dominated(form, support):
+        yield from _by_newton(form, support)
+
+
+def _is_dominated(form: StrategicForm, support: Support) -> bool:
+    """Whether an action in use is never better, and sometimes worse, than another in what the support allows."""
+    for role, tie in enumerate(form.ties):
+        table = form.possible(role, [list(actions) for actions in support])
+        gains = table[:, None] - table[list(support[role])]
+        if ((gains.min(axis=2) >= -tie) & (gains.max(axis=2) > tie)).any():
+            return True
+    return False
+
+
+def _on_edge(form: StrategicForm, support: Support, role: int) -> Iterator[Profile]:
+    first, second = support[role]
+    others = np.array(form.situations[role].roles)
+    place = np.where(others == role, np.cumsum(others == role), len(others) + 1)
+    firsts = np.array([actions[0] for actions in support])
+    profiles = np.where(place[:, None] <= np.arange(form.counts[role]), second, firsts[others, None])
+    table = form.tables[role][:, form.situation(role, profiles)]
+    gains = table[second] - table[first]
+    gains[abs(gains) <= form.ties[role]] = 0
+    for p in indifference_points(gains) if gains.any() else [0.5]:
+        profile = _pure(form, firsts.tolist())
+        profile[role][[first, second]] = 1 - p, p
+        yield profile
+
+
+def _by_newton(form: StrategicForm, support: Support) -> Iterator[Profile]:
+    ends = np.cumsum([len(table) for table in form.tables])
+    owner = np.repeat(np.arange(len(support)), [len(actions) for actions in support])
+    used = np.concatenate(support) + np.append(0, ends)[owner]
+    leader = np.searchsorted(owner, owner)
+    leads, sums, unit = leader == np.arange(len(used)), owner[:, None] == owner, form.spreads[owner]
+
+    def profile(x: Array) -> Profile:
+        return tuple(np.split(np.bincount(used, x, ends[-1]), ends[:-1]))
+
+    def gaps(x: Array) -> Array:
+        values = np.concatenate(form.values(profile(x)))[used] / unit
+        return np.where(leads, sums @ x - 1, values - values[leader])
+
+    def slopes(x: Array) -> Array:
+        slope = form.slopes(profile(x))[used][:, used] / unit[:, None]
+        return np.where(leads[:, None], sums, slope - slope[leader])
+
+    for start in [np.ones(len(used)), *np.random.default_rng(0).exponential(size=(STARTS - 1, len(used)))]:
+        with np.errstate(all="ignore"):
+            found = root(gaps, start / (sums @ start), jac=slopes, tol=1e-13, options={"maxfev": 60})
+        if found.x.min() > SAME and abs(found.fun).max() < 1e-13:
+            yield profile(found.x / (sums @ found.x))
