@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_float_dtype, is_integer_dtype, is_object_dtype, is_string_dtype
 
+from playfit.arrays import Array
 from playfit.errors import InputError
 
 MISSING = ("na", "n/a", "#n/a", "nan", "null", ".", "-")
@@ -30,7 +31,7 @@ def as_text(value: object) -> str:
     """A cell as a label: 3.0 is "3", and a missing value is empty."""
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
-    return "" if pd.isna(value) is True else str(value).strip()  # type: ignore[call-overload]
+    return "" if pd.isna(value) is True else str(value).strip()
 
 
 def trimmed(texts: pd.Series) -> pd.Series:
@@ -52,7 +53,7 @@ def typed(frame: pd.DataFrame, *, usual_decimal: str | None = ".") -> pd.DataFra
             cell = marked.iloc[0]
             decimals = list(certain) or [mark for mark in decimals if mark == usual_decimal and mark in cell]
             if len(decimals) != 1:
-                row = frame.index[np.argmax(text.codes == marked.index[0])]
+                row = frame.index[int(np.argmax(text.codes == marked.index[0]))]
                 raise InputError(
                     f"row {row}, column {name}: {cell} could have a decimal mark or a thousands separator. Save the"
                     " file with commas between cells, decimal points and no thousands separators."
@@ -92,7 +93,7 @@ class _Text:
             if not (identifiers or only_markers) and self.given.str.fullmatch(pattern).all()
         ]
 
-    def values(self, decimal: str | None) -> pd.api.extensions.ExtensionArray:
+    def values(self, decimal: str | None) -> Array:
         if decimal is None:
             return self.cells.where(self.cells != "").array.take(self.codes)
         plain = self.given.str.replace(f"[{',' if decimal == '.' else '.'}{_GAPS}]", "", regex=True)

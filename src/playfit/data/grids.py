@@ -104,4 +104,5 @@ def _below(grid: pd.DataFrame, header: int) -> pd.DataFrame:
         repeats[repeats] = body.iloc[:, place][repeats].str.lstrip("\ufeff") == name
     body = body[_filled(body) & ~repeats]
     used = [bool(name.strip()) or _filled(body.iloc[:, [place]]).any() for place, name in enumerate(names)]
-    return body.set_axis(column_names(names), axis=1).set_axis(body.index + 1).loc[:, used]
+    body = body.set_axis(column_names(names), axis=1).set_axis(body.index + 1)
+    return body.take(np.flatnonzero(used), axis=1)

@@ -20,11 +20,15 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """A table indexed by its rows' numbers in `source`. `labels` are Stata's, by column and then by value."""
+    """A table indexed by its rows' numbers in `source`.
+
+    `labels` are Stata's, by column and then by value. `borrowed` columns were joined on from another of its tables.
+    """
 
     source: str
     frame: pd.DataFrame
     labels: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
+    borrowed: tuple[str, ...] = ()
 
     def labelled(self) -> pd.DataFrame:
         """The table with labels in place of numbers, in the columns where each number has a label of its own."""
@@ -87,16 +91,16 @@ def read_text(path: Path, encoding: str) -> str:
     return text
 
 
-def workbook_grid(path: Path, sheet: str | None) -> pd.DataFrame:
-    """The cells, as text, of the named sheet or of the only one in use."""
+def workbook_grid(path: Path, sheet: str | int | None, rows: int | None = None) -> pd.DataFrame:
+    """The cells, as text, of the sheet with that name or place, or else of the only one in use."""
     with _parsing("Excel"):
-        grids = pd.read_excel(path, sheet_name=None, engine="calamine", header=None, dtype=object, na_filter=False)
+        grids = pd.read_excel(path, None, engine="calamine", header=None, nrows=rows, dtype=object, na_filter=False)
     used = [name for name, grid in grids.items() if grid.size] or list(grids)[:1]
     if sheet is None and len(used) > 1:
         raise InputError(f"has several sheets: {listing(used)}. Pick one with --table, or save it alone.")
-    if sheet is not None and sheet not in grids:
+    if isinstance(sheet, str) and sheet not in grids:
         raise unknown("sheet", sheet, used)
-    return grids[sheet or used[0]].map(as_text).astype("str")
+    return grids[sheet if isinstance(sheet, str) else used[sheet or 0]].map(as_text).astype("str")
 
 
 @contextmanager
@@ -112,7 +116,7 @@ def _parsing(kind: str) -> Iterator[None]:
 
 def _stata(name: str) -> Sheet:
     with _parsing("Stata"), pd.read_stata(name, iterator=True, convert_categoricals=False) as reader:
-        frame, sets = reader.read(), reader.value_labels()
+        frame, sets = reader.read(), reader.value_labels()  # type: ignore[attr-defined]
         chosen = dict(zip(frame.columns, reader._lbllist, strict=True))  # type: ignore[attr-defined]
     labels = {
         column: {float(value): label.strip() for value, label in sets[label_set].items()}

@@ -1,0 +1,114 @@
+"""Which of a file's columns holds the subject, the round, the action and the rest."""
+
+import re
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from typing import TypeAlias
+
+import pandas as pd
+
+from playfit.data import otree, ztree
+from playfit.data.reading import FILE
+from playfit.errors import InputError, listing, unknown
+
+Columns: TypeAlias = Mapping[str, str | None]
+"""The file's column for each of `USUAL`, a parameter or a chance draw. An empty name says that there is none."""
+
+USUAL: dict[str, tuple[str, ...]] = {
+    "session": (f"session.code {ztree.SESSION}", "session_id session_code session_number", FILE),
+    "subject": (otree.PERSON, "subject_id subj sub sid participant participant_id participant_code", "player id"),
+    "match": ("supergame sgame match_number", ztree.TREATMENT),
+    "round": (otree.ROUND, "period round_number trial", "t"),
+    "group": ("group.id_in_subsession", "group_id gid group_number pair pair_id"),
+    "role": (),
+    "action": ("choice decision",),
+    "other_action": ("other_choice opponent_action opponent_choice partner_action partner_choice",),
+    "payoff": ("profit",),
+    "timed_out": ("timeout timeout_happened",),
+}
+"""The names that stand for each column when its own is absent, from the surest to the least sure."""
+
+REQUIRED = ("subject", "round", "action")
+
+_OF_THE_ROUND = ("", "player.", "group.", "subsession.")
+_OF_ANY = (*_OF_THE_ROUND, "session.config.", "participant.", "session.")
+
+
+def find_columns(frame: pd.DataFrame, of_game: Collection[str], given: Columns) -> dict[str, str]:
+    """The column for each meaning that the table has. `of_game` names the game's parameters and chance draws."""
+    names = list(frame.columns)
+    found = {}
+    for key, name in given.items():
+        if key not in USUAL and key not in of_game:
+            raise unknown("name in --columns", key, [*USUAL, *of_game])
+        if name:
+            if not (column := _named(name, names, _OF_ANY, key)):
+                raise unknown("column", name, names)
+            found[key] = column
+    filled = [name for name in names if name not in found.values() and frame[name].count()]
+    for key in (key for key in of_game if key not in given):
+        if column := _named(key, [name for name in filled if name == key or name not in of_game], _OF_ANY, key):
+            found[key] = column
+    taken = {name for key, name in found.items() if key != "session"}  # a group's number can serve as its session
+    free = [name for name in names if name not in taken and frame[name].count()]
+    for key in (key for key in USUAL if key not in given):
+        if column := _usual(key, free):
+            found[key] = column
+    if "timed_out" not in given and "timed_out" not in found:
+        found |= _page_timeouts(frame)
+    if lacking := [key for key in REQUIRED if key not in found]:
+        pairs = [f"{key}={name or ''}" for key, name in given.items() if key not in lacking]
+        option = shlex.quote(",".join(pairs + [f"{key}=COLUMN" for key in lacking]))
+        raise InputError(
+            f"found no column for the {' or the '.join(lacking)}. The columns are: {listing(names, 80)}."
+            f" Put the right one for each COLUMN in: --columns {option}"
+        )
+    return found
+
+
+def timeout_pages(frame: pd.DataFrame) -> list[str]:
+    return [name for name in frame.columns if name.startswith(otree.TIMEOUT)]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_.-]", "", name.casefold())
+
+
+def _named(name: str, names: Sequence[str], prefixes: Sequence[str], key: str) -> str | None:
+    """The column so named: exactly if there is one, else whatever its case and spacing, or behind oTree's prefixes."""
+    for prefix in prefixes:
+        if prefix + name in names:
+            return prefix + name
+        if alike := [
+            each for each in names if _plain(each) == _plain(prefix + name) and each.lower().startswith(prefix)
+        ]:
+            return _only(alike, key)
+    return None
+
+
+def _usual(key: str, names: Sequence[str]) -> str | None:
+    tiers = [([key], ("",))] + [(tier.split(), _OF_THE_ROUND) for tier in USUAL[key]]
+    own_field = 2 if key in ("session", "subject", "round", "group") else 1
+    tiers.insert(own_field, ([key], _OF_THE_ROUND))
+    for usual, prefixes in tiers:
+        if hits := [column for name in usual if (column := _named(name, names, prefixes, key))]:
+            return _only(list(dict.fromkeys(hits)), key)
+    return None
+
+
+def _only(hits: list[str], key: str) -> str:
+    if len(hits) > 1:
+        option = shlex.quote(f"{key}={hits[0]}")
+        raise InputError(f"any of {listing(hits)} could be the {key}. Say which, as in --columns {option}")
+    return hits[0]
+
+
+def _page_timeouts(frame: pd.DataFrame) -> dict[str, str]:
+    """PageTimes' column for the choice. A timeout on another page, such as the results, must not void a choice."""
+    pages = timeout_pages(frame)
+    if len(pages) > 1 and frame[pages].any(axis=None):
+        raise InputError(
+            f"some pages timed out, and the app has several: {listing(pages)}. Name the one on which people chose, as"
+            f" in --columns timed_out={pages[0]}"
+        )
+    return {"timed_out": pages[0]} if pages else {}

@@ -1,0 +1,53 @@
+"""Whole-number codes for labels, and the runs that sorted codes form."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_string_dtype
+
+from playfit.arrays import Array
+
+
+def ranked(column: pd.Series) -> Array:
+    """Codes from 0 in the labels' natural order, with S2 before S10 and case ignored. A missing label is -1."""
+    if not is_string_dtype(column.dtype):
+        return pd.factorize(column, sort=True)[0]
+    codes, labels = pd.factorize(column)
+    keys = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), text) + " " + text for text in labels.str.casefold()]
+    return np.append(pd.factorize(np.array(keys, dtype=object), sort=True)[0], -1)[codes]
+
+
+def numbered(first: Array, *rest: Array) -> Array:
+    """Codes from 0 for the distinct combinations of some numeric keys, in their sorted order."""
+    codes = pd.factorize(first, sort=True)[0]
+    for key in rest:
+        inner, distinct = pd.factorize(key, sort=True)
+        codes = pd.factorize(codes * len(distinct) + inner, sort=True)[0]
+    return codes
+
+
+def changes(*keys: Array) -> Array:
+    """Whether each row differs from the one before it in any key. The first row does."""
+    changed = np.arange(len(keys[0])) == 0
+    for key in keys:
+        changed[1:] |= key[1:] != key[:-1]
+    return changed
+
+
+def run_starts(starts: Array) -> Array:
+    """For each row, the latest row up to it at which `starts` holds."""
+    return np.maximum.accumulate(np.where(starts, np.arange(len(starts)), 0))
+
+
+def any_in(codes: Array, flags: Array) -> Array:
+    """For each row, whether any row with its code is flagged."""
+    return (np.bincount(codes, flags) > 0)[codes]
+
+
+def places_by(codes: Array) -> Iterator[tuple[int, Array]]:
+    """Each code that occurs, with the places of its rows."""
+    order = np.argsort(codes, kind="stable")
+    for places in np.split(order, np.flatnonzero(changes(codes[order])))[1:]:
+        yield int(codes[places[0]]), places

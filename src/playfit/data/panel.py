@@ -1,0 +1,145 @@
+"""A panel: checked choices, in each person's order of play, and what each one revealed."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from playfit.arrays import Array
+from playfit.data.keys import any_in, numbered
+from playfit.data.payoffs import batches, unrecorded
+from playfit.data.records import counted
+from playfit.data.seating import Seating
+from playfit.errors import InputError
+from playfit.games import Game, Simultaneous
+from playfit.games.formula import text_code
+
+LABELS = ("session", "subject", "match", "round", "group", "role", "action")
+
+
+def simultaneous(game: Game) -> Simultaneous:
+    """The rules of a game that a panel can hold."""
+    if not isinstance(game.rules, Simultaneous):
+        raise InputError(f"{game.source}: files of choices are read only for games in which everyone moves at once.")
+    return game.rules
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """What one role's rows revealed, with rows on the last axis. Whatever the data cannot give is None.
+
+    `forgone[action]` is what the action would have paid, and `expected[action]` its mean over chance.
+    `others[role][action]` counts the other members of the group who have that role and chose that action.
+    """
+
+    forgone: Array | None
+    expected: Array | None
+    others: tuple[Array, ...] | None
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Panel:
+    """Choices, one a row of `rows`, sorted by person and then by time.
+
+    `rows` has the `LABELS`, `timed_out`, `payoff`, and these numbers from 0: `person`, `unit`, `condition` (a place
+    in `games` and `condition_names`), `role_index`, `action_index`, `match_index` (among the person's matches), `spell`
+    and `step`. Learning carries on over a spell, which is one person's in one role. Among a role's rows it is one
+    unbroken run. `draws` (chance) and `extra` (the file's other columns) are aligned with `rows`.
+    """
+
+    game: Game
+    games: tuple[Game, ...]
+    condition_names: tuple[str, ...]
+    rows: pd.DataFrame
+    draws: pd.DataFrame
+    extra: pd.DataFrame
+    seating: Seating | None
+    unit_name: str
+    source: str
+    notes: tuple[str, ...] = ()
+
+    @property
+    def rules(self) -> Simultaneous:
+        return simultaneous(self.game)
+
+    @property
+    def missing(self) -> str | None:
+        """What to add to the data to get the feedback that they cannot give."""
+        roles = self.rows["role_index"].unique()
+        names = dict.fromkeys(name for role in roles for name in self._unrecorded(role))
+        wanted = [f"the chance draw {name} in every row (--columns {name}=COLUMN)" for name in names]
+        if self.seating is None:
+            partner = " or the partner's action (--columns other_action=COLUMN)" if self.game.players == 2 else ""
+            wanted.insert(0, f"who played with whom (--columns group=COLUMN){partner}")
+        return f"Add or name a column for {', and for '.join(wanted)}." if wanted else None
+
+    @property
+    def mixes_conditions(self) -> bool:
+        """Whether the members of some group have different parameters, so that no one of `games` is their game."""
+        pairs = self.rows[["session", "match", "round", "group", "condition"]].dropna(subset="group").drop_duplicates()
+        return bool(pairs.duplicated(["session", "match", "round", "group"]).any())
+
+    def _unrecorded(self, role: int) -> list[str]:
+        return unrecorded(self.rules, self.draws[self.rows["role_index"] == role], role)
+
+    def feedback(self, role_index: int) -> Observed:
+        """What each of a role's rows revealed, in the order of `rows`."""
+        if self.seating is None:
+            return Observed(None, None, None)
+        rules, own = self.rules, self.rows["role_index"].to_numpy() == role_index
+        expected = np.empty((len(rules.roles[role_index].actions), own.sum()))
+        forgone = None if self._unrecorded(role_index) else np.empty_like(expected)
+        for batch in batches(rules, self.games, self.rows, self.draws, self.seating, role_index):
+            expected[:, batch.places] = rules.expected_payoffs(role_index, batch.scope, batch.others)
+            if forgone is not None:
+                forgone[:, batch.places] = rules.payoffs(role_index, {**batch.scope, **batch.draws}, batch.others)
+        return Observed(forgone, expected, self.seating.take(own).counts(rules, role_index))
+
+    def select(self, mask: Array) -> "Panel":
+        """The whole spells under a mask over rows. People, units and spells are numbered anew, but not conditions."""
+        mask = np.asarray(mask)
+        if mask.dtype != bool or mask.shape != (len(self.rows),) or not mask.any():
+            raise InputError(f"select rows with {len(self.rows):,} true or false values, at least one of them true.")
+        if (any_in(self.rows["spell"].to_numpy(), mask) != mask).any():
+            raise InputError("the selection splits a spell of learning. Select by what stays the same within one.")
+        rows, draws, extra = (frame[mask].reset_index(drop=True) for frame in (self.rows, self.draws, self.extra))
+        rows = rows.assign(**{name: numbered(rows[name].to_numpy()) for name in ("person", "unit", "spell")})
+        return replace(self, rows=rows, draws=draws, extra=extra, seating=self.seating and self.seating.take(mask))
+
+    def to_frame(self) -> pd.DataFrame:
+        """The tidy table, which loads again as this panel."""
+        frame = self.rows[[*LABELS, "payoff", "timed_out"]].copy()
+        if self.seating and self.game.players == 2:
+            offsets = np.cumsum([0, *(len(role.actions) for role in self.rules.roles)])
+            labels = pd.array([label for role in self.rules.roles for label in role.actions], dtype="str")
+            other = offsets[np.array(self.rules.seats)[1 - self.seating.seat]] + self.seating.other_action()
+            frame.insert(len(LABELS), "other_action", pd.Series(labels.take(other)))
+        parameters = pd.DataFrame([dict(game.parameters) for game in self.games]).iloc[self.rows["condition"]]
+        return pd.concat([frame, parameters.reset_index(drop=True), self.draws], axis=1)
+
+    @cached_property
+    def digest(self) -> str:
+        """A SHA-256 of the clean data, which a file's format, column names and row order do not change."""
+        names = ["person", "unit", "match_index", "round", "role_index", "action_index", "timed_out", "payoff"]
+        columns = [self.rows[name].to_numpy() for name in names]
+        for name in sorted(self.game.parameters):
+            values = [game.parameters[name] for game in self.games]
+            codes = np.array([text_code(value) if isinstance(value, str) else value for value in values])
+            columns.append(codes[self.rows["condition"]])
+        columns += [self.draws[name].to_numpy() for name in sorted(self.draws.columns)]
+        if self.seating:
+            for role in range(len(self.rules.roles)):
+                others = self.seating.take(self.rows["role_index"].to_numpy() == role).facing(self.rules, role)
+                columns += [others[name] for name in sorted(others)]
+        digest = hashlib.sha256()
+        for column in columns:
+            digest.update(np.nan_to_num(column.astype("<f8") + 0.0, nan=np.inf).tobytes())
+        return digest.hexdigest()
+
+    def __repr__(self) -> str:
+        people, units = (self.rows[name].max() + 1 for name in ("person", "unit"))
+        choices = counted((~self.rows["timed_out"]).sum(), "choice")
+        summary = f"{self.source}: {choices} by {counted(people, 'person', 'people')} in {self.game.name}"
+        return "\n".join([summary, f"Independent units ({self.unit_name}): {units:,}", *self.notes])

@@ -1,0 +1,112 @@
+"""Each row's payoff by the game's rules, checked against the one that the lab recorded."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from playfit.arrays import Array
+from playfit.data.keys import places_by
+from playfit.data.records import Records, counted
+from playfit.data.seating import Seating
+from playfit.games import Game
+from playfit.games.simultaneous import Others, Simultaneous
+
+CELLS = 4_000_000
+"""Payoffs (actions x rows) worked out at a time."""
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Rows of one role and condition: their `places`, the parameters, the recorded draws and the others' actions."""
+
+    places: Array
+    scope: dict[str, float]
+    draws: dict[str, Array]
+    others: Others
+
+
+def batches(
+    rules: Simultaneous, games: tuple[Game, ...], rows: pd.DataFrame, draws: pd.DataFrame, seating: Seating, role: int
+) -> Iterator[Batch]:
+    """A role's rows in batches, with places that count within that role's rows."""
+    own = rows["role_index"].to_numpy() == role
+    others = seating.take(own).facing(rules, role)
+    drawn = {str(name): column.to_numpy()[own] for name, column in draws.items()}
+    size = CELLS // len(rules.roles[role].actions)
+    for condition, everywhere in places_by(rows["condition"].to_numpy()[own]):
+        for start in range(0, len(everywhere), size):
+            places = everywhere[start : start + size]
+            part = [{name: values[places] for name, values in whole.items()} for whole in (drawn, others)]
+            yield Batch(places, games[condition].scope, *part)
+
+
+def unrecorded(rules: Simultaneous, draws: pd.DataFrame, role: int) -> list[str]:
+    """The draws on which a role's payoff depends, and which some of these rows lack."""
+    used = [draw.name for draw in rules.chance if draw.name in rules.payoff_names(role)]
+    return [name for name in used if name not in draws or draws[name].hasnans]
+
+
+def obtained(
+    records: Records,
+    rules: Simultaneous,
+    games: tuple[Game, ...],
+    rows: pd.DataFrame,
+    draws: pd.DataFrame,
+    seating: Seating | None,
+) -> tuple[Array, list[str]]:
+    """Each row's payoff, and notes on the check. It is NaN where neither the game nor the record gives it."""
+    recorded = records.numbers("payoff") if "payoff" in records else np.full(len(rows), np.nan)
+    if seating is None:
+        return recorded, ["Payoffs are not checked against the game, since the others' actions are not in the data."]
+    nearest, certain = np.empty(len(rows)), np.empty(len(rows), dtype=bool)
+    for role, own in places_by(rows["role_index"].to_numpy()):
+        for batch in batches(rules, games, rows, draws, seating, role):
+            at = own[batch.places]
+            nearest[at], certain[at] = _nearest(rules, role, batch, rows["action_index"].to_numpy()[at], recorded[at])
+    records.refuse(~np.isfinite(nearest), "the game's payoff divides by zero or has no result", "Mend the formula.")
+    payoff = np.where(certain, nearest, recorded)
+    if np.isnan(recorded).all():
+        return payoff, ["There is no payoff column, so nothing checks the game's payoffs against the lab's."]
+    gap, noise = abs(recorded - nearest), 1e-6 * abs(nearest) + 1e-9
+    unit = _rounding_unit(recorded[~np.isnan(recorded)])
+    wrong, late = gap > unit / 2 + noise, rows["timed_out"].to_numpy()
+    records.refuse(
+        wrong & ~late,
+        f"{records.name('payoff')} is not what {games[0].name} pays",
+        "Check the game file, its parameters and the columns. If this column is not the round's payoff in the game's"
+        " units, name the one that is with --columns payoff=COLUMN, or none with --columns payoff=",
+        ["group", "action", "other_action", "payoff"],
+        **{"game's payoff": nearest},
+    )
+    checked = ~np.isnan(recorded) & ~wrong
+    rounded = f", once rounded to the nearest {unit:g}" if (checked & (gap > noise)).any() else ""
+    possible = "" if certain.all() else " for some outcome of chance"
+    notes = [f"The game gives the recorded payoff in {counted(checked.sum(), 'row')}{possible}{rounded}."]
+    if wrong.any():
+        notes.append(f"{counted(wrong.sum(), 'timeout')} paid otherwise than the game does; the record is kept.")
+    return np.where(wrong, recorded, payoff), notes
+
+
+def _nearest(rules: Simultaneous, role: int, batch: Batch, action: Array, recorded: Array) -> tuple[Array, Array]:
+    """The payoff nearest to the record over the draws that are unknown, and whether those draws make no difference."""
+    lacking = unrecorded(rules, pd.DataFrame(batch.draws), role)
+    outcomes = pd.DataFrame(rules.chance_outcomes(batch.scope)[0])[lacking].drop_duplicates().to_dict("records")
+    nearest, certain = None, np.ones(len(action), dtype=bool)
+    for outcome in outcomes if lacking else [{}]:
+        given = {name: batch.draws.get(name, np.nan) for name in lacking}
+        draws = batch.draws | {name: np.where(np.isnan(value), outcome[name], value) for name, value in given.items()}
+        paid = rules.payoffs(role, {**batch.scope, **draws}, batch.others)[action, np.arange(len(action))]
+        nearest = paid if nearest is None else nearest
+        certain &= paid == nearest
+        nearest = np.where(abs(paid - recorded) < abs(nearest - recorded), paid, nearest)
+    return nearest, certain
+
+
+def _rounding_unit(recorded: Array) -> float:
+    """The last decimal place that the record uses, or 0 if rounding to it could hide a different game."""
+    for decimals in range(7):
+        if np.allclose(recorded, recorded.round(decimals), rtol=0, atol=1e-9):
+            return 10.0**-decimals if np.ptp(recorded) >= 5 * 10.0**-decimals else 0.0
+    return 0.0

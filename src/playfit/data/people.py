@@ -1,0 +1,92 @@
+"""Who played when and with whom: people, their order of play, spells of learning and independent units."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_string_dtype
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from playfit.arrays import Array
+from playfit.data.keys import changes, numbered, run_starts
+from playfit.data.records import Records
+
+
+def in_order(records: Records) -> tuple[Array, pd.DataFrame]:
+    """The order that sorts rows by person and time, and in that order their `person`, `match_index` and `round`.
+
+    `meeting` numbers each round of each group, if the data have groups.
+    """
+    session, match = records.codes("session"), records.codes("match")
+    person = numbered(session, records.codes("subject"))
+    rounds = records.numbers("round")
+    records.require("round", ~np.isnan(rounds))
+    whole = (rounds % 1 == 0) & (abs(rounds) < 2**53)
+    records.refuse(~whole, f"{records.name('round')} is not a whole number", "Number the rounds 1, 2, 3 and so on.")
+    rounds = rounds.astype(np.int64)
+    by_round = numbered(person, rounds)
+    runs_on = by_round.max() + 1 == len(records)  # nobody's round numbers start again, so they alone give the order
+    time = by_round if runs_on else numbered(person, match, rounds)
+    order = np.argsort(time, kind="stable")
+    records.take(order).refuse(
+        (np.bincount(time) > 1)[time[order]],
+        "the same person and round come more than once",
+        "Remove the copies. If subject numbers start again in each lab session, or rounds in each match, name the"
+        " column that tells them apart: --columns session=COLUMN or --columns match=COLUMN",
+    )
+    if not runs_on:
+        _check_match_order(records)
+    person, match, rounds = person[order], match[order], rounds[order]
+    new_person, new_match = changes(person), changes(person, match)
+    matches = np.cumsum(new_match)
+    match_index = matches - matches[run_starts(new_person)]
+    origin = np.where(runs_on & (match_index > 0), rounds[run_starts(new_match)], rounds.min())
+    rows = pd.DataFrame({"person": person, "match_index": match_index, "round": rounds - origin + 1})
+    if "group" in records:
+        chosen = records.column("action").notna().to_numpy()
+        group = np.zeros(len(records), dtype=np.int64)
+        placed = chosen | records.column("group").notna().to_numpy()
+        group[placed] = records.take(placed).codes("group") + 1
+        rows["meeting"] = numbered(session[order], match, rounds, group[order])
+    return order, rows
+
+
+def _check_match_order(records: Records) -> None:
+    if "match" in records and is_string_dtype(records.column("match").dtype):
+        codes, texts = records.texts("match")
+        stems = numbered(np.array([re.sub(r"\d+", "0", text.casefold()) for text in texts], dtype=object))[codes]
+        person = numbered(records.codes("session"), records.codes("subject"))
+        first = pd.Series(stems).groupby(person).transform("first").to_numpy()
+        records.refuse(
+            stems != first,
+            f"the labels in {records.name('match')} do not say which match came first",
+            "Number the matches in the order of play.",
+        )
+
+
+def spells(rows: pd.DataFrame, carry_over: bool | None) -> tuple[Array, Array]:
+    """Each row's spell of learning, and its step in that spell.
+
+    People learn each role apart from the others, and take up where they left off when they return to one.
+    """
+    learner = numbered(rows["person"].to_numpy(), rows["role_index"].to_numpy())
+    order = np.argsort(learner, kind="stable")
+    restarts = {True: [], None: ["condition"], False: ["condition", "match_index"]}[carry_over]
+    starts = changes(learner[order], *(rows[name].to_numpy()[order] for name in restarts))
+    spell, step = np.empty_like(order), np.empty_like(order)
+    spell[order], step[order] = np.cumsum(starts), np.arange(len(order)) - run_starts(starts)
+    return pd.factorize(spell)[0], step
+
+
+def units(records: Records, rows: pd.DataFrame, alone: bool) -> tuple[Array, str]:
+    """Each row's independent unit, and what the units are. People who play `alone` meet nobody."""
+    person = numbered(rows["person"].to_numpy())
+    if "meeting" in rows:
+        people, meeting = person.max() + 1, rows["meeting"].to_numpy()
+        size = people + meeting.max() + 1
+        links = coo_array((np.ones(len(rows), dtype=bool), (person, people + meeting)), shape=(size, size))
+        return pd.factorize(connected_components(links, directed=False)[1][person])[0], "sets of people who met"
+    if "session" in records and not alone:
+        return records.codes("session"), "sessions"
+    return person, "subjects"

@@ -1,0 +1,110 @@
+"""A file's rows by meaning, with errors that name the rows at fault."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from playfit.arrays import Array
+from playfit.data.cells import MISSING, as_text
+from playfit.data.keys import ranked
+from playfit.data.tables import Sheet
+from playfit.errors import InputError
+from playfit.report import tables
+
+SHOWN = 5
+"""Rows shown in an error."""
+
+TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """A sheet indexed by file and row number, and the column `found` for each meaning.
+
+    A `key` is a meaning such as "round", or the name of a column that has none.
+    """
+
+    sheet: Sheet
+    found: Mapping[str, str]
+
+    def __len__(self) -> int:
+        return len(self.sheet.frame)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.found
+
+    def take(self, rows: Array) -> "Records":
+        """The rows at these places, or under this mask."""
+        return replace(self, sheet=replace(self.sheet, frame=self.sheet.frame.take(np.arange(len(self))[rows])))
+
+    def name(self, key: str) -> str:
+        return self.found.get(key, key)
+
+    def column(self, key: str) -> pd.Series:
+        return self.sheet.frame[self.name(key)].reset_index(drop=True)
+
+    def texts(self, key: str) -> tuple[Array, list[str]]:
+        """A code for each row, and the text of each code: its Stata label if it has one, and empty if it is missing."""
+        codes, distinct = pd.factorize(self.column(key), use_na_sentinel=False)
+        labels = self.sheet.labels.get(self.name(key), {})
+        return codes, [labels.get(value) or as_text(value) for value in distinct]
+
+    def codes(self, key: str) -> Array:
+        """The rank of each row's label, which is 0 throughout if there is no such column."""
+        if key not in self:
+            return np.zeros(len(self), dtype=np.int64)
+        codes = ranked(self.column(key))
+        self.require(key, codes >= 0)
+        return codes
+
+    def values(self, key: str) -> Array:
+        """Each cell as a number, with true and yes as 1. Any other text is NaN."""
+        column = self.column(key)
+        if is_numeric_dtype(column):
+            return column.to_numpy(float)
+        codes, texts = self.texts(key)
+        cells = pd.Series(texts, dtype="str").str.casefold()
+        return pd.to_numeric(cells, errors="coerce").fillna(cells.map(TRUTH)).to_numpy(float)[codes]
+
+    def numbers(self, key: str) -> Array:
+        """Each cell as a number, or NaN where it is empty. Anything else is refused."""
+        values, column = self.values(key), self.column(key)
+        if (doubtful := ~np.isfinite(values) & column.notna().to_numpy()).any():
+            doubtful[doubtful] = ~column[doubtful].astype("str").str.casefold().isin(MISSING)
+            self.refuse(doubtful, f"{self.name(key)} is not a number", "Give plain numbers, without units.", [key])
+        return values
+
+    def flags(self, key: str) -> Array:
+        """Each cell as true or false. An empty cell is false, as is a column that the table lacks."""
+        if self.name(key) not in self.sheet.frame or (key == "timed_out" and key not in self):
+            return np.zeros(len(self), dtype=bool)
+        values = np.nan_to_num(self.numbers(key))
+        remedy = f"Give 1 or 0, or ignore the column with --columns {key}=" if key in self else "Give 1 or 0."
+        self.refuse(~np.isin(values, (0, 1)), f"{self.name(key)} is neither true nor false", remedy, [key])
+        return values == 1
+
+    def require(self, key: str, filled: Array) -> None:
+        self.refuse(~filled, f"{self.name(key)} is empty", "Fill it in, or remove those rows.", [key])
+
+    def refuse(self, faulty: Array, problem: str, remedy: str, keys: Sequence[str] = (), **beside: Array) -> None:
+        """Stop if any row is `faulty`, and show the first few with their cells for `keys` and any values `beside`."""
+        if not faulty.any():
+            return
+        first = np.flatnonzero(faulty)[:SHOWN]
+        frame = self.sheet.frame.iloc[first]
+        shown = {"file": frame.index.get_level_values(0).tolist(), "row": frame.index.get_level_values(1).tolist()}
+        if len(self.sheet.frame.index.unique(0)) == 1:
+            del shown["file"]
+        for key in (*(key for key in ("session", "subject", "match", "round") if key in self), *keys):
+            if self.name(key) in frame and (key in self or key not in ("group", "role", "other_action")):
+                shown[self.name(key)] = [as_text(cell)[:40] for cell in frame[self.name(key)]]
+        shown |= {name: [f"{value:.10g}" for value in values[first]] for name, values in beside.items()}
+        rows = tables.render(pd.DataFrame(shown), "text")
+        raise InputError(f"{problem} in {counted(faulty.sum(), 'row')}:\n\n{rows}\n{remedy}")
+
+
+def counted(count: int, thing: str, things: str | None = None) -> str:
+    return f"{count:,} {thing if count == 1 else things or thing + 's'}"
