@@ -127,16 +127,16 @@ def _by_newton(form: StrategicForm, support: Support) -> Iterator[Profile]:
     def profile(x: Array) -> Profile:
         return tuple(np.split(np.bincount(used, x, ends[-1]), ends[:-1]))
 
-    def gaps(x: Array) -> Array:
+    def gaps(x: Array, /) -> Array:
         values = np.concatenate(form.values(profile(x)))[used] / unit
         return np.where(leads, sums @ x - 1, values - values[leader])
 
-    def slopes(x: Array) -> Array:
+    def slopes(x: Array, /) -> Array:
         slope = form.slopes(profile(x))[used][:, used] / unit[:, None]
         return np.where(leads[:, None], sums, slope - slope[leader])
 
     for start in [np.ones(len(used)), *np.random.default_rng(0).exponential(size=(STARTS - 1, len(used)))]:
         with np.errstate(all="ignore"):
-            found = root(gaps, start / (sums @ start), jac=slopes, tol=1e-13, options={"maxfev": 60})
+            found = root(gaps, start / (sums @ start), jac=slopes, tol=1e-13)
         if found.x.min() > SAME and abs(found.fun).max() < 1e-13:
             yield profile(found.x / (sums @ found.x))

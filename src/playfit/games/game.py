@@ -6,11 +6,18 @@ from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 
 from playfit import limits
-from playfit.errors import InputError, located, unknown
+from playfit.errors import InputError, NotApplicable, located, unknown
 from playfit.games.checks import check_payoffs
 from playfit.games.formula import Formula, text_code
 from playfit.games.protocol import Protocol
+from playfit.games.schema import ProtocolTable
 from playfit.games.simultaneous import Role, Simultaneous
+from playfit.games.tree import Tree
+from playfit.games.tree_roles import Initial, TreeRole
+from playfit.settings_files import validated
+
+DEFAULT_PROTOCOL = Protocol(rounds=50, matching="fixed", feedback="full")
+"""Of a Gambit file or a built tree that is given no other."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +29,7 @@ class Game:
     """
 
     name: str
-    rules: Simultaneous = field(repr=False)
+    rules: Simultaneous | Tree = field(repr=False)
     protocol: Protocol = field(repr=False)
     parameters: Mapping[str, float | str] = field(default_factory=dict)
     source: str = "game"
@@ -33,13 +40,16 @@ class Game:
         with located(self.source):
             with located("protocol"):
                 self.protocol.check(self.players, self.scope)
-            people = self.protocol.groups_per_pool * sum(role.count * len(role.actions) for role in self.roles)
+            people = self.protocol.groups_per_pool * sum(map(_choices, self.roles))
             size = people * self.protocol.matches * self.protocol.mean_length(self.scope)
             limits.within(size, limits.POOL_SIZE, "people in a pool x rounds x actions", "Reduce one of them.")
-            check_payoffs(self.rules, self.scope)
+            if isinstance(self.rules, Tree):
+                self.rules.check(self.scope)
+            else:
+                check_payoffs(self.rules, self.scope)
 
     @property
-    def roles(self) -> tuple[Role, ...]:
+    def roles(self) -> tuple[Role, ...] | tuple[TreeRole, ...]:
         return self.rules.roles
 
     @property
@@ -64,6 +74,43 @@ class Game:
             changed = {name: self._parameter(name, value) for name, value in values.items()}
         return replace(self, parameters={**self.parameters, **changed}, source=source or self.source)
 
+    def with_protocol(self, values: Mapping[str, object]) -> "Game":
+        """This game with some keys of its protocol changed. Values may be given as text.
+
+        `rounds` and `continuation` replace one another, and `pool` is dropped once nobody is rematched.
+        """
+        old = self.protocol
+        table = {key: getattr(old, key) for key in ProtocolTable.model_fields}
+        table["continuation"] = old.continuation and old.continuation.text
+        if values.keys() & {"rounds", "continuation"}:
+            table |= {"rounds": None, "continuation": None}
+        with located(self.source), located("protocol"):
+            given = validated(ProtocolTable, table | {key: _setting(value) for key, value in values.items()})
+            texts = [name for name, value in self.parameters.items() if isinstance(value, str)]
+            numbers = [name for name in self.parameters if name not in texts]
+            with located("continuation"):
+                chance = None if given.continuation is None else Formula.parse(given.continuation, numbers, texts)
+        new = Protocol(**{**dict(given), "continuation": chance})
+        return replace(self, protocol=new if new.rematches or "pool" in values else replace(new, pool=None))
+
+    def with_initial(
+        self, *, first_round: Mapping[str, Initial] | None = None, beliefs: Mapping[str, Initial] | None = None
+    ) -> "Game":
+        """This tree with other initial probabilities: each role's own, and what the others believe of that role.
+
+        Each maps a role's name to probabilities by cell, as in `{"Left": [0.9, 0.1]}`, or by slot, as in
+        `{"sda1": 0.9}`. Beliefs that were never set follow `first_round`.
+        """
+        if not isinstance(self.rules, Tree):
+            raise NotApplicable(f"{self.source} is not a game tree. Set `first_round` in its game file.")
+        roles, first_round, beliefs = list(self.rules.roles), first_round or {}, beliefs or {}
+        with located(self.source):
+            for name in {**first_round, **beliefs}:
+                index = self.role_index(name)
+                with located(name):
+                    roles[index] = roles[index].with_initial(first_round.get(name, {}), beliefs.get(name, {}))
+        return replace(self, rules=replace(self.rules, roles=tuple(roles)))
+
     def as_solved(self) -> "Game":
         """The game whose equilibria stand for this one's."""
         if not self.solve_at:
@@ -84,3 +131,15 @@ class Game:
         if not math.isfinite(number):
             raise InputError(f"the parameter {name} is {value!r}. Give a number, such as {self.parameters[name]:g}.")
         return number
+
+
+def _choices(role: Role | TreeRole) -> int:
+    return role.count * len(role.actions) if isinstance(role, Role) else sum(len(each.actions) for each in role.sets)
+
+
+def _setting(value: object) -> object:
+    """A protocol's value, from the text that a command line gives."""
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    return int(text) if text.isdecimal() and len(text) < 19 else {"true": True, "false": False}.get(text.lower(), text)

@@ -2,37 +2,69 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from pydantic import Field
+
 from playfit.errors import InputError, located, unknown
+from playfit.games.catalogue_trees import TREES
 from playfit.games.files import game_from_tables
+from playfit.games.gambit_reading import SUFFIXES, read_gambit
 from playfit.games.game import Game
-from playfit.settings_files import read_toml
+from playfit.settings_files import Table, read_toml, validated
 
 CATALOGUE = Path(__file__).parent / "catalogue"
 
 GameLike: TypeAlias = Game | str | os.PathLike[str] | Mapping[str, Any]
 
 
+class GambitGameFile(Table):
+    """A game file that takes its rules from a Gambit file, whose path is relative to its own."""
+
+    name: str | None = None
+    gambit: str
+    protocol: dict[str, Any] = Field(default_factory=dict)
+
+
 def catalogue() -> list[str]:
     """The names of the built-in games."""
-    return sorted(path.stem for path in CATALOGUE.glob("*.toml"))
+    return sorted([*(path.stem for path in CATALOGUE.glob("*.toml")), *TREES])
 
 
-def load_game(game: GameLike, parameters: Mapping[str, object] | None = None) -> Game:
-    """A game from a catalogue name, a game file or a mapping laid out like one, with `parameters` overridden."""
+def load_game(
+    game: GameLike, parameters: Mapping[str, object] | None = None, protocol: Mapping[str, object] | None = None
+) -> Game:
+    """A game from a catalogue name, a file or a mapping laid out like a game file.
+
+    `parameters` and `protocol` override the game's own. Their values may be text.
+    """
     if isinstance(game, Mapping):
-        game = game_from_tables(game)
+        game = _from_tables(game, "game", Path())
     elif not isinstance(game, Game):
         game = _from_file(os.fspath(game))
-    return game.with_parameters(parameters) if parameters else game
+    game = game.with_parameters(parameters) if parameters else game
+    return game.with_protocol(protocol) if protocol else game
 
 
 def _from_file(name: str) -> Game:
+    if name in TREES:
+        return replace(TREES[name](), source=name)
     path = CATALOGUE / f"{name}.toml" if name in catalogue() else Path(name)
     if not path.suffix and not path.is_file():
         raise InputError(f"{unknown('game', name, catalogue())} Or give the path of a game file.")
+    if path.suffix.lower() in SUFFIXES:
+        return read_gambit(path)
     with located(name):
         tables = read_toml(path)
-    return game_from_tables(tables, name)
+    return _from_tables(tables, name, path.parent)
+
+
+def _from_tables(tables: Mapping[str, Any], source: str, folder: Path) -> Game:
+    if "gambit" not in tables:
+        return game_from_tables(tables, source)
+    with located(source):
+        file = validated(GambitGameFile, tables)
+        game = read_gambit(folder / file.gambit)
+    return replace(game, name=file.name or game.name, source=source).with_protocol(file.protocol)

@@ -1,0 +1,100 @@
+"""Write any game as a Gambit .efg (tree) or .nfg (matrix) file."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.errors import InputError, located
+from playfit.games.conversions import PayoffTable, table_of, tree_of
+from playfit.games.formula import Scope
+from playfit.games.gambit_reading import SUFFIXES
+from playfit.games.game import Game
+from playfit.games.tree import CHANCE, TERMINAL, Tree
+
+
+def write_gambit(game: Game, path: str | os.PathLike[str]) -> tuple[str, ...]:
+    """Write the game at its present parameters, in the format of the path's suffix. Returns notes on what is lost."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"{path}: the name does not say which format to write. End it in .efg or .nfg.")
+    text = gambit_text(game, suffix)
+    try:
+        Path(path).write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror}). Check the path.") from None
+    notes = ["A Gambit file holds no parameters, protocol, statistics, learning cells or initial probabilities."]
+    if isinstance(game.rules, Tree) and suffix == ".nfg":
+        notes.append("The strategies are the tree's reduced strategies.")
+    if game.rules.chance and not (isinstance(game.rules, Tree) and suffix == ".efg"):
+        notes.append("Payoffs are averaged over chance, which keeps the equilibria but not what learners experience.")
+    return tuple(notes)
+
+
+def gambit_text(game: Game, suffix: str) -> str:
+    with located(game.source):
+        if suffix == ".nfg":
+            lines = _nfg(game.name, table_of(game.rules, game.scope))
+        else:
+            tree = game.rules if isinstance(game.rules, Tree) else tree_of(table_of(game.rules, game.scope))
+            lines = _efg(game.name, tree, game.scope)
+        return "\n".join(lines) + "\n"
+
+
+def _nfg(title: str, table: PayoffTable) -> Iterator[str]:
+    yield f"NFG 1 R {_quoted(title)} {_braced(map(_quoted, table.players))}"
+    yield _braced(_braced(map(_quoted, labels)) for labels in table.strategies)
+    yield '""\n'
+    for cell in table.payoffs.reshape(-1, len(table.players), order="F"):
+        yield " ".join(map(_number, cell))
+
+
+def _efg(title: str, tree: Tree, scope: Scope) -> Iterator[str]:
+    yield f"EFG 2 R {_quoted(title)} {_braced(_quoted(role.name) for role in tree.roles)}"
+    yield '""\n'
+    payoffs, chances = tree.node_payoffs(scope), tree.move_probabilities(scope)
+    outcomes: dict[str, int] = {}
+    for index, node in enumerate(tree.nodes):
+        labels = [_quoted(label) for label in tree.branches(index)]
+        if node.kind == TERMINAL:
+            move = 't ""'
+        elif node.kind == CHANCE:
+            pairs = (f"{label} {p}" for label, p in zip(labels, _exact(chances[node.set, : len(labels)]), strict=True))
+            move = f'c "" {node.set + 1} {_quoted(tree.chance[node.set].name)} {_braced(pairs)}'
+        else:
+            name = tree.roles[node.role].sets[node.set].name
+            move = f'p "" {node.role + 1} {node.set + 1} {_quoted(name)} {_braced(labels)}'
+        if payoffs[index].any():
+            paid = _braced([", ".join(map(_number, payoffs[index]))])
+            yield f'{move} {outcomes.setdefault(paid, len(outcomes) + 1)} "" {paid}'
+        else:
+            yield f"{move} 0"
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _braced(items: Iterable[str]) -> str:
+    return "{ " + " ".join(items) + " }"
+
+
+def _number(value: float) -> str:
+    """A short decimal or a simple fraction where one has this value, so that Gambit computes exactly."""
+    decimal = np.format_float_positional(value + 0.0, trim="-")
+    simple = Fraction(value).limit_denominator(10_000)
+    return str(simple) if len(decimal) > 12 and float(simple) == value else decimal
+
+
+def _exact(probabilities: Array) -> list[Fraction]:
+    """Fractions that sum to exactly 1."""
+    chances = probabilities.clip(0).tolist()
+    fractions = [Fraction(p).limit_denominator(1_000_000) for p in chances]
+    if sum(fractions) != 1 or not all(map(lambda a, b: math.isclose(a, b, rel_tol=1e-14), fractions, chances)):
+        fractions = [Fraction(f"{p:.30f}" if p < 1e-12 else repr(p)) for p in chances]
+        fractions[int(probabilities.argmax())] += 1 - sum(fractions)
+    return fractions

@@ -1,0 +1,152 @@
+"""A role in a game tree: where it moves, and the cells in which it learns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.errors import InputError, unknown
+
+Initial = Mapping[str, float | Sequence[float]]
+"""Probabilities by name: a cell's name with one for each slot, or a slot's label with its own in every cell."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """What is learned once for all the information sets that share it. Its `slots` stand for their actions.
+
+    `first_round` is the role's own choice probabilities before any experience. `prior` is what the others then
+    believe them to be, where that differs.
+    """
+
+    name: str
+    slots: tuple[str, ...]
+    first_round: tuple[float, ...]
+    prior: tuple[float, ...] | None = None
+
+    @property
+    def beliefs(self) -> tuple[float, ...]:
+        """What the others believe of this cell before any experience."""
+        return self.prior or self.first_round
+
+
+@dataclass(frozen=True)
+class InformationSet:
+    """Action `a` fills slot `slots[a]` of the role's cell number `cell`, and every slot is filled once.
+
+    `stage` groups the sets that count as the same decision from one round to the next. `parent` is the role's
+    previous move, as (set, action), or None at a first move. It is meaningful only under perfect recall.
+    """
+
+    name: str
+    actions: tuple[str, ...]
+    cell: int
+    slots: tuple[int, ...]
+    stage: int
+    parent: tuple[int, int] | None
+
+
+@dataclass(frozen=True)
+class TreeRole:
+    """One person a group. Sets are in order of first appearance, so a set comes after its parent.
+
+    `forgets` names a set at which the role has forgotten something that it knew or did, if there is one.
+    Arrays are padded on the right to `width`.
+    """
+
+    name: str
+    sets: tuple[InformationSet, ...]
+    cells: tuple[Cell, ...]
+    forgets: str | None = None
+    count: ClassVar[int] = 1
+
+    @cached_property
+    def actions(self) -> tuple[str, ...]:
+        """Every label that the role has at any set."""
+        return tuple(dict.fromkeys(action for each in self.sets for action in each.actions))
+
+    @cached_property
+    def width(self) -> int:
+        """The most actions at one set."""
+        return max((len(each.actions) for each in self.sets), default=1)
+
+    @cached_property
+    def legal(self) -> Array:
+        """[set, action]: whether the set has that action."""
+        return self.slots >= 0
+
+    @cached_property
+    def slots(self) -> Array:
+        """[set, action]: the action's slot in the set's cell, or -1."""
+        return padded([each.slots for each in self.sets], self.width, -1)
+
+    @cached_property
+    def cell_of(self) -> Array:
+        """[set]: its cell."""
+        return np.array([each.cell for each in self.sets], dtype=np.int64)
+
+    @cached_property
+    def stages(self) -> Array:
+        """[set]: its stage, from 0."""
+        return np.array([each.stage for each in self.sets], dtype=np.int64)
+
+    @cached_property
+    def parents(self) -> Array:
+        """[set, 2]: the set and the action of the role's previous move, or -1 and -1."""
+        return padded([each.parent or () for each in self.sets], 2, -1)
+
+    @cached_property
+    def first_round(self) -> Array:
+        """[cell, slot]: choice probabilities before any experience."""
+        return padded([cell.first_round for cell in self.cells], self.width, 0.0)
+
+    @cached_property
+    def beliefs(self) -> Array:
+        """[cell, slot]: what the others believe of this role before any experience."""
+        return padded([cell.beliefs for cell in self.cells], self.width, 0.0)
+
+    def by_set(self, by_cell: Array) -> Array:
+        """An array [cell, slot] as [set, action]."""
+        return np.where(self.legal, by_cell[self.cell_of[:, None], self.slots], 0)
+
+    def with_initial(self, first_round: Initial, beliefs: Initial) -> "TreeRole":
+        names = dict.fromkeys(name for cell in self.cells for name in (cell.name, *cell.slots))
+        for name in {*first_round, *beliefs} - names.keys():
+            raise unknown("cell or slot", name, names)
+        for name, value in (*first_round.items(), *beliefs.items()):
+            if not any(name in ([cell.name] if np.ndim(value) else cell.slots) for cell in self.cells):
+                raise InputError(f"{name!r} is given {value}. Give a list for a cell, and one number for a slot.")
+        cells = (
+            replace(c, first_round=_chosen(c, first_round) or c.first_round, prior=_chosen(c, beliefs) or c.prior)
+            for c in self.cells
+        )
+        return replace(self, cells=tuple(cells))
+
+
+def padded(rows: Sequence[Sequence[float]], width: int, fill: float) -> Array:
+    """Rows of unequal length as one array, of the type of `fill`."""
+    array = np.full((len(rows), width), fill)
+    for index, row in enumerate(rows):
+        array[index, : len(row)] = row
+    return array
+
+
+def _chosen(cell: Cell, given: Initial) -> tuple[float, ...] | None:
+    """The cell's probabilities, if `given` speaks of it. Slots that it does not name share the rest equally."""
+    named = {slot: np.array(given[slot], float) for slot in cell.slots if slot in given and not np.ndim(given[slot])}
+    if np.ndim(given.get(cell.name, 0)):
+        chances = np.array(given[cell.name], dtype=float)
+    elif named:
+        rest = (1 - sum(named.values())) / max(len(cell.slots) - len(named), 1)
+        chances = np.array([named.get(slot, rest) for slot in cell.slots])
+    else:
+        return None
+    if chances.shape != (len(cell.slots),) or not (chances.min() >= -1e-12 and abs(chances.sum() - 1) <= 1e-9):
+        raise InputError(
+            f"the cell {cell.name!r} would have the probabilities {chances.round(10).tolist()}."
+            f" Give one for each of {', '.join(cell.slots)}, each at least 0, with a sum of 1."
+        )
+    return tuple(chances.clip(0).tolist())
