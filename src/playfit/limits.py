@@ -25,6 +25,9 @@ PURE_CHOICES = 20_000_000  # profiles x players searched for pure equilibria
 BIMATRIX_BASES = 200_000  # ways to choose m of m + n actions: 10 x 10 is within it
 SUPPORTS = 512  # searched for symmetric equilibria of three or more players
 LOGIT_CHOICES = 1_200  # probabilities that a logit path follows
+LOGIT_PRECISION = 1e9  # lambda x the range of payoffs
+RANGED_CHOICES = 600  # probabilities whose range over a continuum is given
+LISTED_EQUILIBRIA = 2_000
 
 
 def within(amount: float, limit: float, what: str, remedy: str) -> None:

@@ -10,6 +10,7 @@ from scipy.optimize import root
 from playfit import limits
 from playfit.arrays import Array
 from playfit.equilibrium.bimatrix import extreme_equilibria
+from playfit.equilibrium.nash import nash_equilibrium
 from playfit.equilibrium.roots import indifference_points
 from playfit.equilibrium.strategic import Profile, StrategicForm
 from playfit.errors import NotApplicable
@@ -28,9 +29,13 @@ SAME = 1e-6
 def symmetric_equilibrium(game: Game) -> list[Profile]:
     """Of the equilibria in which everyone of a role mixes alike, all that tie for the highest total payoff."""
     form = StrategicForm.of(game)
-    found = _unbeatable(form) or search_symmetric(form)
-    if not found:
+    if best := _unbeatable(form):
+        return best
+    found = search_symmetric(form)
+    if found is None:
         raise NotApplicable(f"{game.source} is too large to search for its best symmetric equilibrium. Use `nash`.")
+    if not found or not is_exhaustive(form):
+        found = checked(form, [*found, tuple(own[0] for own in nash_equilibrium(game))])
     return [found[index] for index in form.richest(np.array([form.payoffs(profile) for profile in found]))]
 
 

@@ -1,0 +1,87 @@
+"""The choices of all roles, end to end: each action of each information set is one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from playfit.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """For each set: its number of choices, its role, and the role's own choice that leads to it.
+
+    Each role has one root set, whose parent is -1, and a set comes after its parent's.
+    """
+
+    sizes: Array
+    roles: Array
+    parents: Array
+
+    def __len__(self) -> int:
+        """The number of choices."""
+        return len(self.set_of)
+
+    @cached_property
+    def firsts(self) -> Array:
+        """[set]: its first choice."""
+        return np.cumsum(self.sizes) - self.sizes
+
+    @cached_property
+    def set_of(self) -> Array:
+        return np.arange(len(self.sizes)).repeat(self.sizes)
+
+    @cached_property
+    def role_of(self) -> Array:
+        return self.roles[self.set_of]
+
+    @cached_property
+    def levels(self) -> list[Array]:
+        """The sets below the roots, by how many own choices lead to them."""
+        depths = np.zeros(len(self.sizes), dtype=np.int64)
+        for index in np.flatnonzero(self.parents >= 0):
+            depths[index] = depths[self.set_of[self.parents[index]]] + 1
+        return [np.flatnonzero(depths == depth) for depth in range(1, depths.max() + 1)]
+
+    def choices(self, index: int) -> Array:
+        return np.arange(self.firsts[index], self.firsts[index] + self.sizes[index])
+
+    def totals(self, values: Array) -> Array:
+        """[choice]: the sum over its set."""
+        return np.add.reduceat(values, self.firsts)[self.set_of]
+
+    def normalised(self, weights: Array) -> Array:
+        """Probabilities in proportion to the weights, and uniform at a set that has none."""
+        weights = weights.clip(0) + 0.0
+        weights = np.where(self.totals(weights) > 0, weights, 1.0)
+        return weights / self.totals(weights)
+
+    def reach(self, probabilities: Array) -> Array:
+        """[set]: the probability that the role's own choices lead to it."""
+        reach = np.ones(len(self.sizes))
+        for sets in self.levels:
+            reach[sets] = reach[self.set_of[self.parents[sets]]] * probabilities[self.parents[sets]]
+        return reach
+
+    def plan(self, probabilities: Array) -> Array:
+        """[choice]: the probability that the role makes it and all its own choices on the way."""
+        return self.reach(probabilities)[self.set_of] * probabilities
+
+    def best_values(self, gains: Array) -> Array:
+        """[choice]: its gain, and those of the best choices after it."""
+        values = gains.copy()
+        for sets in reversed(self.levels):
+            np.add.at(values, self.parents[sets], np.maximum.reduceat(values, self.firsts)[sets])
+        return values
+
+    def best(self, values: Array) -> Array:
+        """[set]: its choice of highest value."""
+        return np.lexsort((-values, self.set_of))[self.firsts]
+
+    def carried_up(self, gains: Array, chosen: Array) -> Array:
+        """Gains [choice, ...], each with those of the choices `chosen` [set] after it."""
+        values = gains.copy()
+        for sets in reversed(self.levels):
+            np.add.at(values, self.parents[sets], values[chosen[sets]])
+        return values

@@ -1,0 +1,149 @@
+"""All the equilibria that can be found of a game, with what is known of their completeness."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from playfit import limits
+from playfit.arrays import Array
+from playfit.equilibrium.bimatrix import extreme_equilibria
+from playfit.equilibrium.forms import Form, SimultaneousForm
+from playfit.equilibrium.minimax import WIDE, OptimalPlans
+from playfit.equilibrium.nash import LOGIT_LIMIT, selected
+from playfit.equilibrium.pure import search_pure
+from playfit.equilibrium.refining import in_continuum
+from playfit.equilibrium.strategic import Profile
+from playfit.equilibrium.symmetric import checked, is_exhaustive, search_symmetric
+from playfit.errors import NotApplicable
+
+SHARES = "shares"
+"""The kind of a pure equilibrium in which people of one role take different actions."""
+
+
+@dataclass(frozen=True, eq=False)
+class Equilibrium:
+    """Those with the same `continuum`, which is None for one not known to lie in any, are connected.
+
+    `bounds` [2, choice] is the range of each probability over the continuum, where that is known.
+    """
+
+    kind: str
+    probabilities: Array
+    payoffs: Array
+    regrets: Array
+    continuum: object = None
+    bounds: Array | None = None
+
+    @classmethod
+    def of(
+        cls, form: Form, kind: str, play: Array, continuum: object = None, bounds: Array | None = None
+    ) -> "Equilibrium":
+        return cls(kind, play, form.payoffs(play), form.regrets(play), continuum, bounds)
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """`plans` are each role's optimal strategies, where the ranges come from them."""
+
+    equilibria: list[Equilibrium]
+    notes: list[str]
+    plans: list[OptimalPlans] = field(default_factory=list)
+
+
+def list_equilibria(form: Form) -> Listing:
+    matrix = isinstance(form, SimultaneousForm) and form.strategic
+    if matrix and matrix.rules.seats == (0, 1) and (extreme := extreme_equilibria(matrix)):
+        return Listing(_connected(form, extreme), ["These are all the extreme equilibria."])
+    if plans := OptimalPlans.of(form):
+        return _constant_sum(form, plans)
+    if isinstance(form, SimultaneousForm):
+        return _pure_and_symmetric(form)
+    play, kind = selected(form)
+    note = "This equilibrium is the limit of agent logit equilibria. The game may have others."
+    return Listing([Equilibrium.of(form, kind, play, 0 if in_continuum(form, play) else None)], [note])
+
+
+def _connected(form: Form, extreme: list[Profile]) -> list[Equilibrium]:
+    """Extreme equilibria of two players that share a strategy are the ends of a segment of equilibria."""
+    points = np.array([play for play in map(np.concatenate, extreme) if form.is_equilibrium(play)])
+    if len(points) < len(extreme):
+        raise NotApplicable("rounding error kept an equilibrium from passing its check. Make the payoffs less extreme.")
+    owners = form.layout.role_of
+    ids = (np.unique(points[:, owners == role], axis=0, return_inverse=True)[1].ravel() for role in (0, 1))
+    labels = connected_components(sum(each[:, None] == each for each in ids))[1]
+    found = []
+    for index in np.lexsort((*-points.round(9).T[::-1], (points > 0).sum(axis=1))):
+        linked = points[labels == labels[index]]
+        bounds = np.array([linked.min(axis=0), linked.max(axis=0)])
+        found.append(Equilibrium.of(form, "extreme", points[index], labels[index] if len(linked) > 1 else None, bounds))
+    return found
+
+
+def _constant_sum(form: Form, plans: list[OptimalPlans]) -> Listing:
+    play, kind = selected(form)
+    if not any(own.are_many for own in plans):
+        note = "The game is constant-sum, and this is its only equilibrium, apart from sets that own moves rule out."
+        return Listing([Equilibrium.of(form, kind, play)], [note])
+    notes = ["The game is constant-sum, so every equilibrium has these payoffs."]
+    layout = form.layout
+    if len(layout) > limits.RANGED_CHOICES:
+        notes.append(f"Ranges are given only for games of up to {limits.RANGED_CHOICES} actions over all sets.")
+        return Listing([Equilibrium.of(form, kind, play, 0)], notes)
+    bounds = np.array([play, play])
+    for index in np.flatnonzero(layout.sizes > 1):
+        own, choices = plans[layout.roles[index]], layout.choices(index)
+        for choice in choices[: 1 if len(choices) == 2 else None] if own.are_many else ():
+            bounds[:, choice] = own.range(1.0 * (own.choices == choice), 1.0 * np.isin(own.choices, choices))
+            if len(choices) == 2:
+                bounds[:, choices[1]] = 1 - bounds[::-1, choice]
+    bounds = np.where(bounds[1] - bounds[0] <= WIDE, play, bounds.clip(0, 1))
+    return Listing([Equilibrium.of(form, kind, play, 0, bounds)], notes, plans)
+
+
+def _pure_and_symmetric(form: SimultaneousForm) -> Listing:
+    strategic = form.strategic
+    pure, symmetric = search_pure(strategic), search_symmetric(strategic)
+    notes = ["Every pure equilibrium is listed." if pure else "There are too many profiles to list pure equilibria."]
+    split = []
+    profiles = list(symmetric or [])
+    if pure:
+        limits.within(len(pure.payoffs), limits.LISTED_EQUILIBRIA, "pure equilibria", "Use fewer players or actions.")
+        for *counts, payoffs, regrets in zip(*pure.counts, pure.payoffs, pure.regrets, strict=True):
+            shares = tuple(own / own.sum() for own in counts)
+            if all(own.max() == 1 for own in shares):
+                profiles.append(shares)
+            else:
+                split.append(Equilibrium(SHARES, np.concatenate(shares), payoffs, regrets))
+    profiles = checked(strategic, profiles)
+    searched = len(profiles)
+    if symmetric is not None and is_exhaustive(strategic):
+        notes.append("Every isolated equilibrium in which all people of a role mix alike is listed.")
+    else:
+        how = "only as the limit of logit equilibria" if symmetric is None else "by a numerical search"
+        notes.append(f"Mixed equilibria were sought {how}, so some may be missing.")
+        try:
+            profiles = checked(strategic, [*profiles, tuple(own[0] for own in form.strategies(selected(form)[0]))])
+        except NotApplicable as error:
+            if not profiles and not split:
+                raise
+            notes.append(f"The limit of logit equilibria is left out: {error}")
+    if strategic.counts.max() > 1:
+        notes.append("Equilibria in which people of one role mix differently are not sought.")
+    alike = _with_continua(form, [np.concatenate(profile) for profile in profiles], searched)
+    return Listing([*_richest_first(form, alike), *_richest_first(form, split)], notes)
+
+
+def _with_continua(form: Form, plays: list[Array], searched: int) -> list[Equilibrium]:
+    """The equilibria, keeping one of those on a support that lie in a continuum."""
+    found: dict[object, Equilibrium] = {}
+    for index, play in enumerate(plays):
+        kind = "pure" if (play % 1 == 0).all() else "mixed" if index < searched else LOGIT_LIMIT
+        support = (play > 0).tobytes() if in_continuum(form, play) else None
+        found.setdefault(support or index, Equilibrium.of(form, kind, play, support))
+    return list(found.values())
+
+
+def _richest_first(form: SimultaneousForm, equilibria: list[Equilibrium]) -> list[Equilibrium]:
+    counts = form.strategic.counts
+    return sorted(equilibria, key=lambda each: -round((each.payoffs - form.lowest) @ counts / form.unit, 8))

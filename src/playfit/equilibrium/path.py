@@ -1,0 +1,150 @@
+"""The branch of logit equilibria that starts from uniform play, followed by its length so that it may turn back.
+
+A point is log(1 - log p) for each probability p, then log(1 + precision), with payoffs in their form's unit. In these
+coordinates the branch straightens as the precision grows. Where branches cross, it keeps straight on, and so a
+symmetric game's stays symmetric.
+"""
+
+import math
+from dataclasses import dataclass
+from threading import Lock
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.sparse import csr_array
+
+from playfit.arrays import Array
+from playfit.equilibrium.forms import Form
+
+LONGEST_STEP = 0.4
+CROSSING_STEP = 3e-5
+"""A turn or a crossing of branches is passed in a step this short, lest the path jump to a neighbouring branch."""
+SHORTEST_STEP = 1e-11
+MOST_STEPS = 4_000
+BEND = 0.25
+"""The most that a direction may change in one step."""
+NOISE = 2e-15
+
+
+@dataclass(frozen=True, eq=False)
+class _Point:
+    place: Array
+    direction: Array
+    orientation: float
+
+
+class _Lost(Exception):
+    """Newton's method did not come back to the branch."""
+
+
+class LogitPath:
+    """Traced as far as it is asked for, and kept. No point depends on what was asked before."""
+
+    def __init__(self, form: Form, *, agent: bool) -> None:
+        self.form, layout = form, form.layout
+        self._gains = form.agent_gains_and_slopes if agent else form.gains_and_slopes
+        values = np.eye(len(layout)) if agent else layout.carried_up(np.eye(len(layout)), layout.firsts)
+        self._contrasts = csr_array(values - values[layout.firsts[layout.set_of]])
+        self._dense_contrasts = self._contrasts.toarray()
+        counts = np.zeros(len(layout))  # of the reduced strategies that follow each choice, in logs
+        for sets in [] if agent else reversed(layout.levels):
+            np.add.at(counts, layout.parents[sets], np.logaddexp.reduceat(counts, layout.firsts)[sets])
+        start = np.append(np.log1p(np.logaddexp.reduceat(counts, layout.firsts)[layout.set_of] - counts), 0)
+        self._points = [self._point(start, np.eye(len(start))[-1])]
+        self._step, self._tries, self._lock = 0.05, 0, Lock()
+
+    def at(self, precision: float) -> Array | None:
+        """The probabilities where the branch first has this precision, or None where it cannot be followed so far."""
+        level = math.log1p(precision)
+        with self._lock, np.errstate(all="ignore"):
+            while len(self._points) < 2 or not any(point.place[-1] >= level for point in reversed(self._points)):
+                if not self._extend():
+                    return None
+            index = next(i for i, point in enumerate(self._points) if i and point.place[-1] >= level)
+            try:
+                place = self._between(self._points[index - 1], self._points[index], level)
+            except _Lost:
+                return None
+        return self.form.layout.normalised(np.exp(-np.expm1(place[:-1])))
+
+    def forks_before(self, precision: float) -> bool:
+        """Whether the branch, as traced so far, is known to turn back or cross another below this precision."""
+        first = self._points[0]
+        return any(point.place[-1] < math.log1p(precision) and _differ(first, point) for point in self._points)
+
+    def _between(self, start: _Point, end: _Point, level: float) -> Array:
+        chord = end.place - start.place
+        found = {0.0: start.place, 1.0: end.place}
+
+        def excess(share: float) -> float:
+            if share not in found:
+                low, high = max(s for s in found if s < share), min(s for s in found if s > share)
+                guess = found[low] + (found[high] - found[low]) * (share - low) / (high - low)
+                found[share] = self._corrected(guess, chord)
+            return float(found[share][-1] - level)
+
+        return found[brentq(excess, 0.0, 1.0, xtol=1e-13)]
+
+    def _extend(self) -> bool:
+        """Add a point, unless the branch is lost."""
+        last = self._points[-1]
+        while self._step >= SHORTEST_STEP and self._tries < MOST_STEPS:
+            self._tries += 1
+            guess = last.place + self._step * last.direction
+            try:
+                point = self._point(self._corrected(guess, last.direction), last.direction)
+            except _Lost:
+                self._step /= 2
+                continue
+            bend = max(abs(point.direction - last.direction).max(), abs(point.place - guess).max() / self._step)
+            if bend <= BEND and (self._step <= CROSSING_STEP or not _differ(last, point)):
+                self._points.append(point)
+                self._step = min(self._step * (1.7 if bend < BEND / 2 else 1), LONGEST_STEP)
+                return True
+            self._step /= 2
+        return False
+
+    def _point(self, place: Array, heading: Array) -> _Point:
+        system = np.vstack([self._equations(place)[1], heading])
+        direction = _solved(system, 1.0 * (np.arange(len(place)) == len(place) - 1))
+        return _Point(place, direction / abs(direction).max(), np.linalg.slogdet(system)[0])
+
+    def _corrected(self, place: Array, across: Array) -> Array:
+        """The point of the branch in the plane through `place` that lies across a direction."""
+        for _ in range(10):
+            errors, slopes = self._equations(place)
+            if abs(errors).max() <= NOISE:
+                return place
+            change = _solved(np.vstack([slopes, across]), np.append(errors, 0))
+            place = place - change
+            if abs(change).max() > 1:
+                break
+            if abs(change).max() <= 1e-10:
+                return place
+        raise _Lost
+
+    def _equations(self, place: Array) -> tuple[Array, Array]:
+        """Errors and their derivatives. A set's first says that it sums to 1; the rest, that log odds match gains."""
+        layout, scales = self.form.layout, np.exp(place)
+        logs, precision = -np.expm1(place[:-1]), np.expm1(place[-1])
+        gains, slopes = self._gains(logs)
+        errors = self._contrasts @ (logs - precision * gains) / scales[-1]
+        slopes = (self._dense_contrasts - precision * (self._contrasts @ slopes)) / scales[-1]
+        errors[layout.firsts] = np.add.reduceat(np.exp(logs), layout.firsts) - 1
+        slopes[layout.firsts[layout.set_of], np.arange(len(logs))] = np.exp(logs)
+        return errors, np.column_stack([-slopes * scales[:-1], -(self._contrasts @ gains)])
+
+
+def _differ(a: _Point, b: _Point) -> bool:
+    """Whether a crossing or a turn lies between two points."""
+    return bool(a.orientation != b.orientation or (a.direction[-1] > 0) != (b.direction[-1] > 0))
+
+
+def _solved(system: Array, right: Array) -> Array:
+    try:
+        solution = np.linalg.solve(system, right)
+    except np.linalg.LinAlgError:
+        raise _Lost from None
+    if not np.isfinite(solution).all():
+        raise _Lost
+    return solution

@@ -1,0 +1,130 @@
+"""`solve`: a game's equilibria as a table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from playfit.equilibrium.forms import Form
+from playfit.equilibrium.listing import SHARES, Equilibrium, Listing, list_equilibria
+from playfit.equilibrium.logit import form_of, logit_play, path_of
+from playfit.equilibrium.minimax import WIDE
+from playfit.equilibrium.tree_form import TreeForm
+from playfit.errors import InputError, listing, located
+from playfit.games import Game, GameLike, Role, load_game
+from playfit.report import tables
+from playfit.results import Result
+
+ONLY_SET = "start"
+"""The name of a simultaneous game's information set."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Solution(Result):
+    """Equilibria, one row an action. `statistics` has the expected value of each statistic that a tree records."""
+
+    statistics: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def _body(self) -> str:
+        parts = [part.dropna(axis=1, how="all") for part in (self.table, self.statistics) if len(part)]
+        if self.table["continuum"].isna().all():
+            parts = [part.drop(columns=["low", "high"], errors="ignore") for part in parts]
+        return "\n".join(tables.render(part, "text") for part in parts)
+
+
+def solve(
+    game: GameLike, *, qre: float | None = None, agent: bool = False, parameters: Mapping[str, object] | None = None
+) -> Solution:
+    """The Nash equilibria of one round or, given `qre`, the logit equilibrium at that precision.
+
+    A tree's logit equilibrium is that of its reduced normal form, unless `agent` is set.
+    """
+    game = load_game(game, parameters)
+    if agent and qre is None:
+        raise InputError("`agent` chooses a kind of logit equilibrium, so give its precision with `qre` too.")
+    form = form_of(game)
+    with located(game.source):
+        found = list_equilibria(form) if qre is None else _logit(form, qre, agent)
+    what = "Nash equilibria" if qre is None else f"{found.equilibria[0].kind.capitalize()} equilibrium, lambda {qre:g}"
+    table = _table(game, form, found.equilibria)
+    return Solution(
+        title=f"{game.name}: {what}",
+        table=table,
+        notes=(*found.notes, *_notes(table)),
+        settings={"game": game.source, "parameters": dict(game.parameters), "qre": qre, "agent": agent},
+        statistics=_statistics(form, found) if isinstance(form, TreeForm) else pd.DataFrame(),
+    )
+
+
+def _logit(form: Form, lam: float, agent: bool) -> Listing:
+    play = logit_play(form, lam, agent)
+    kind = "logit" if not isinstance(form, TreeForm) else "agent logit" if agent else "normal-form logit"
+    notes = ["It lies on the branch that starts from uniform play. `regret` is what a best reply would gain."]
+    if path_of(form, agent).forks_before(lam * form.unit):
+        notes.append("The branch turns back or crosses another at a lower lambda, so there may be others here.")
+    return Listing([Equilibrium.of(form, kind, play)], notes)
+
+
+def _table(game: Game, form: Form, equilibria: list[Equilibrium]) -> pd.DataFrame:
+    labels = []
+    for role in game.roles:
+        sets = [(ONLY_SET, role.actions)] if isinstance(role, Role) else [(s.name, s.actions) for s in role.sets]
+        labels += [(role.name, name, action) for name, actions in sets for action in actions]
+    layout = form.layout
+    shown = layout.parents[layout.set_of] >= 0 if isinstance(form, TreeForm) else np.ones(len(layout), dtype=bool)
+    numbers = {
+        key: n + 1 for n, key in enumerate(dict.fromkeys(e.continuum for e in equilibria if e.continuum is not None))
+    }
+    bounds = np.hstack(
+        [np.full((2, len(labels)), np.nan) if e.bounds is None else e.bounds[:, shown] for e in equilibria]
+    )
+    table = pd.DataFrame(labels * len(equilibria), columns=["role", "information_set", "action"])
+    table.insert(0, "equilibrium", np.arange(len(equilibria)).repeat(len(labels)) + 1)
+    return table.assign(
+        probability=np.concatenate([each.probabilities[shown] for each in equilibria]),
+        payoff=np.concatenate([each.payoffs[layout.role_of[shown]] for each in equilibria]),
+        regret=np.concatenate([each.regrets[layout.role_of[shown]] for each in equilibria]),
+        kind=np.repeat([each.kind for each in equilibria], len(labels)),
+        continuum=pd.array([numbers.get(each.continuum) for each in equilibria], dtype="Int64").repeat(len(labels)),
+        low=bounds[0],
+        high=bounds[1],
+    )
+
+
+def _notes(table: pd.DataFrame) -> list[str]:
+    notes = []
+    linked = table[table["continuum"].notna()]
+    if len(linked):
+        numbers = linked["equilibrium"].unique()
+        which = f"Equilibrium {numbers[0]} lies" if len(numbers) == 1 else f"Equilibria {listing(numbers)} each lie"
+        notes.append(f"{which} in a continuum of equilibria.")
+    if linked["low"].notna().any():
+        notes.append("`low` and `high` bound each figure over its continuum; not every combination is an equilibrium.")
+    if (table["kind"] == SHARES).any():
+        notes.append(
+            f"Where `kind` is {SHARES}, nobody mixes: `probability` is the share of the role's people who take the"
+            " action, and `payoff` is their mean."
+        )
+    return notes
+
+
+def _statistics(form: TreeForm, found: Listing) -> pd.DataFrame:
+    """Each statistic's mean where it applies, and its range over its role's optimal play against the other's."""
+    play, rows = found.equilibria[0].probabilities, []
+    for statistic in form.tree.statistics:
+        role, applies = statistic.role, ~np.isnan(statistic.values)
+        weights = form.weights(role, play) * applies
+        top, bottom = (
+            np.bincount(form.last[role], w, len(play)) for w in (weights * np.nan_to_num(statistic.values), weights)
+        )
+        plan = form.layout.plan(play)
+        value = top @ plan / (bottom @ plan) if bottom @ plan > 0 else np.nan
+        low = high = np.nan
+        if found.plans and bottom.any():
+            own, size = found.plans[role], np.nanmax(abs(statistic.values)) or 1.0
+            low, high = own.range(top[own.choices] / bottom.max() / size, bottom[own.choices] / bottom.max())
+            low, high = (value, value) if high - low <= WIDE else (low * size, high * size)
+        rows.append((1, form.tree.roles[role].name, statistic.name, value, low, high))
+    frame = pd.DataFrame(rows, columns=["equilibrium", "role", "statistic", "value", "low", "high"])
+    return frame.sort_values(["role", "statistic"], ignore_index=True)
