@@ -6,9 +6,8 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.data import ztree
 from playfit.data.keys import any_in, numbered, ranked
+from playfit.data.otree import BOT, DEMO, VISITED
 from playfit.data.records import Records, counted
-
-VISITED, DEMO, BOT = "participant.visited", "session.is_demo", "participant._is_bot"
 
 
 def outsiders(records: Records) -> tuple[Array, list[str]]:

@@ -34,6 +34,11 @@ def as_text(value: object) -> str:
     return "" if pd.isna(value) is True else str(value).strip()
 
 
+def plain(name: str) -> str:
+    """A column's name without its case, spaces and punctuation."""
+    return re.sub(r"[\s_.-]", "", name.casefold())
+
+
 def trimmed(texts: pd.Series) -> pd.Series:
     """Text without outer spaces, or the apostrophe that keeps a spreadsheet from running it."""
     return texts.str.strip().str.replace(r"^'\s*([=+@-])", r"\1", regex=True)
@@ -96,12 +101,12 @@ class _Text:
     def values(self, decimal: str | None) -> Array:
         if decimal is None:
             return self.cells.where(self.cells != "").array.take(self.codes)
-        plain = self.given.str.replace(f"[{',' if decimal == '.' else '.'}{_GAPS}]", "", regex=True)
-        plain = plain.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-")
-        numbers = plain.astype("float64")
-        if plain.str.fullmatch(r"[0-9]+\.[1-9][0-9]*").all() and numbers.nunique() < plain.nunique():
+        digits = self.given.str.replace(f"[{',' if decimal == '.' else '.'}{_GAPS}]", "", regex=True)
+        digits = digits.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-")
+        numbers = digits.astype("float64")
+        if digits.str.fullmatch(r"[0-9]+\.[1-9][0-9]*").all() and numbers.nunique() < digits.nunique():
             # Labels that run 1.1, 1.2 ... 1.10 would merge as numbers.
-            return plain.reindex(self.cells.index).array.take(self.codes)
+            return digits.reindex(self.cells.index).array.take(self.codes)
         numbers = numbers.reindex(self.cells.index)
         whole = ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()
         return (numbers.astype("int64") if whole else numbers).array.take(self.codes)

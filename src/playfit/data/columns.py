@@ -1,6 +1,5 @@
 """Which of a file's columns holds the subject, the round, the action and the rest."""
 
-import re
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from typing import TypeAlias
@@ -8,6 +7,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from playfit.data import otree, ztree
+from playfit.data.cells import plain
 from playfit.data.reading import FILE
 from playfit.errors import InputError, listing, unknown
 
@@ -45,9 +45,9 @@ def find_columns(frame: pd.DataFrame, of_game: Collection[str], given: Columns) 
             if not (column := _named(name, names, _OF_ANY, key)):
                 raise unknown("column", name, names)
             found[key] = column
-    filled = [name for name in names if name not in found.values() and frame[name].count()]
+    unmapped = [name for name in names if name not in found.values()]
     for key in (key for key in of_game if key not in given):
-        if column := _named(key, [name for name in filled if name == key or name not in of_game], _OF_ANY, key):
+        if column := _named(key, [name for name in unmapped if name == key or name not in of_game], _OF_ANY, key):
             found[key] = column
     taken = {name for key, name in found.items() if key != "session"}  # a group's number can serve as its session
     free = [name for name in names if name not in taken and frame[name].count()]
@@ -70,18 +70,12 @@ def timeout_pages(frame: pd.DataFrame) -> list[str]:
     return [name for name in frame.columns if name.startswith(otree.TIMEOUT)]
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\s_.-]", "", name.casefold())
-
-
 def _named(name: str, names: Sequence[str], prefixes: Sequence[str], key: str) -> str | None:
     """The column so named: exactly if there is one, else whatever its case and spacing, or behind oTree's prefixes."""
     for prefix in prefixes:
         if prefix + name in names:
             return prefix + name
-        if alike := [
-            each for each in names if _plain(each) == _plain(prefix + name) and each.lower().startswith(prefix)
-        ]:
+        if alike := [each for each in names if plain(each) == plain(prefix + name)]:
             return _only(alike, key)
     return None
 

@@ -98,11 +98,12 @@ def _header(grid: pd.DataFrame) -> int:
 
 def _below(grid: pd.DataFrame, header: int) -> pd.DataFrame:
     """The rows under the header, without empty rows, empty unnamed columns and repeats of the header."""
-    names, body = grid.iloc[header], grid.iloc[header + 1 :]
+    names = grid.iloc[header]
+    body: pd.DataFrame = grid.iloc[header + 1 :]
     repeats = np.ones(len(body), dtype=bool)
     for place, name in enumerate(names):
         repeats[repeats] = body.iloc[:, place][repeats].str.lstrip("\ufeff") == name
-    body = body[_filled(body) & ~repeats]
+    body = body.take(np.flatnonzero(_filled(body) & ~repeats))
     used = [bool(name.strip()) or _filled(body.iloc[:, [place]]).any() for place, name in enumerate(names)]
     body = body.set_axis(column_names(names), axis=1).set_axis(body.index + 1)
-    return body.take(np.flatnonzero(used), axis=1)
+    return body.drop(columns=[name for name, kept in zip(body.columns, used, strict=True) if not kept])

@@ -5,16 +5,26 @@ from dataclasses import replace
 
 import pandas as pd
 
-from playfit.data.cells import as_text, typed
+from playfit.data.cells import as_text, plain, typed
 from playfit.data.tables import Sheet
 from playfit.errors import InputError, listing, unknown
 
 PERSON, ROUND = "participant.code", "subsession.round_number"
+VISITED, DEMO, BOT = "participant.visited", "session.is_demo", "participant._is_bot"
 TIMEOUT = "timeout."
 """In front of a page's name, the column that says whether the page timed out."""
 
-_WIDE = re.compile(r"(\w+)\.(\d+)\.((?:player|group|subsession)\..+)")
+_WIDE = re.compile(r"(\w+)\.(\d+)\.((?:player|group|subsession)\..+)", re.IGNORECASE)
 _PAGE_TIMES = {"participant_code", "app_name", "page_name", "round_number", "timeout_happened", "is_wait_page"}
+
+
+def respelled(sheet: Sheet) -> Sheet:
+    """An export with oTree's spelling of the columns that say who really played, which Stata and R change."""
+    own = {plain(name): name for name in (PERSON, ROUND, VISITED, DEMO, BOT) if name not in sheet.frame}
+    names = {name: own.pop(plain(name)) for name in sheet.frame.columns if plain(name) in own}
+    if len(names) + (PERSON in sheet.frame) < 2:
+        return sheet
+    return replace(sheet, frame=sheet.frame.rename(columns=names))
 
 
 def is_page_times(sheet: Sheet) -> bool:
@@ -24,23 +34,23 @@ def is_page_times(sheet: Sheet) -> bool:
 def apps_of(sheet: Sheet) -> list[str]:
     """The apps of a wide export that anyone has rows in. Any other table has none."""
     found = (_WIDE.fullmatch(name) for name, column in sheet.frame.items() if isinstance(name, str) and column.count())
-    return list(dict.fromkeys(match[1] for match in found if match))
+    return list({match[1].casefold(): match[1] for match in found if match}.values())
 
 
 def chosen_app(apps: list[str], app: str | None) -> str:
     if app is None and len(apps) > 1:
         raise InputError(f"covers several apps: {listing(apps)}. Name the game's with --app.")
-    if app is not None and app not in apps:
+    if not (named := [each for each in apps if app is None or each.casefold() == app.casefold()]):
         raise unknown("app", app, apps)
-    return app or apps[0]
+    return named[0]
 
 
 def lengthened(sheet: Sheet, app: str) -> Sheet:
     """One app of a wide export, with a row for each participant and round."""
     rounds: dict[int, dict[str, str]] = {}
     for name in sheet.frame.columns:
-        if (match := _WIDE.fullmatch(name)) and match[1] == app:
-            rounds.setdefault(int(match[2]), {})[name] = match[3]
+        if (match := _WIDE.fullmatch(name)) and match[1].casefold() == app.casefold():
+            rounds.setdefault(int(match[2]), {})[name] = ROUND if plain(match[3]) == plain(ROUND) else match[3]
     lasting = sheet.frame[[name for name in sheet.frame.columns if not _WIDE.fullmatch(name)]]
     parts = [
         sheet.frame[list(names)].rename(columns=names).dropna(how="all").assign(**{ROUND: number})

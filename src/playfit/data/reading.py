@@ -78,7 +78,7 @@ def _sheet(source: TableLike, table: str | None, treatments: list[int], encoding
         with located(os.fspath(source)):
             if (text := ztree_text(Path(source), encoding)) is not None:
                 return ztree_sheet(os.fspath(source), text, table, treatments)
-    sheet = read_sheet(source, sheet=table, encoding=encoding)
+    sheet = otree.respelled(read_sheet(source, sheet=table, encoding=encoding))
     if treatments:
         raise InputError(f"{sheet.source}: --treatment picks part of a z-Tree file, and this is not one. Leave it out.")
     return sheet

@@ -1,0 +1,104 @@
+"""Statistics of observed play by condition, role and block, named as predictions are."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from playfit import limits
+from playfit.arrays import Array
+from playfit.data.keys import changes, numbered, places_by
+from playfit.data.panel import Panel
+from playfit.errors import InputError
+
+KEYS = ["condition", "role", "block", "statistic"]
+
+
+def block_of(panel: Panel, blocks: int) -> Array:
+    """Each row's block from 0: its share of the person's rounds in that condition, or matches if of random length."""
+    if not isinstance(blocks, int | np.integer) or not 1 <= blocks <= limits.ROUNDS:
+        raise InputError(f"--blocks is {blocks!r}. Give a whole number from 1 to {limits.ROUNDS:,}.")
+    rows = panel.rows
+    time = rows["match_index"] if panel.game.protocol.continuation else pd.Series(np.arange(len(rows)))
+    stint = numbered(rows["person"].to_numpy(), rows["condition"].to_numpy())
+    place = time.groupby(stint).rank(method="dense").astype("int64")
+    return ((place - 1) * blocks // place.groupby(stint).transform("max")).to_numpy()
+
+
+def alternation(panel: Panel) -> Array:
+    """1 where a choice differs from the person's choice in the match's round before, 0 where not, and else NaN."""
+    rows = panel.rows
+    same_play = ~changes(*(rows[name].to_numpy() for name in ("spell", "match_index")))
+    chosen, action = ~rows["timed_out"].to_numpy(), rows["action_index"].to_numpy()
+    follows = same_play & (rows["round"].diff() == 1).to_numpy() & chosen & np.roll(chosen, 1)
+    return np.where(follows, action != np.roll(action, 1), np.nan)
+
+
+def statistics_by_unit(panel: Panel, blocks: int = 1) -> pd.DataFrame:
+    """Each independent unit's `value` of each statistic, and the `n` choices behind it. Timeouts count in none.
+
+    A statistic is left out of a condition if the data lack it for any choice there, since the rest are no fair sample.
+    """
+    rows = panel.rows.assign(block=block_of(panel, blocks) + 1, alternation=alternation(panel))
+    parts = []
+    for role, own in places_by(rows["role_index"].to_numpy()):
+        chosen = ~rows["timed_out"].to_numpy()[own]
+        choices = rows.iloc[own[chosen]]
+        if choices.empty:
+            continue
+        cell = numbered(*(choices[name].to_numpy() for name in ("condition", "block", "unit")))
+        cells = choices[["condition", "role_index", "role", "block", "unit"]].groupby(cell).first()
+        for place, (name, values) in enumerate(_by_row(panel, rows.take(own), role)):
+            values = values[chosen]
+            known = ~np.isnan(values)
+            n = np.bincount(cell, known).astype(np.int64)
+            usable = n > 0
+            if name != "alternation":
+                usable &= ~cells["condition"].isin(choices["condition"][~known]).to_numpy()
+            mean = np.bincount(cell, np.nan_to_num(values)) / np.maximum(n, 1)
+            parts.append(cells.assign(place=place, statistic=name, value=mean, n=n)[usable])
+    if not parts:
+        raise InputError(f"{panel.source}: every row is a timeout. Check the timed_out column.")
+    table: pd.DataFrame = pd.concat(parts)
+    table = table.sort_values(["condition", "role_index", "block", "place", "unit"], ignore_index=True)
+    table["condition"] = np.array(panel.condition_names)[table["condition"]]
+    return table[[*KEYS, "unit", "value", "n"]]
+
+
+def statistics_by_block(panel: Panel, blocks: int = 1) -> pd.DataFrame:
+    """Each statistic over all choices, with a standard error clustered on the `units`: NaN if there is only one."""
+    table = statistics_by_unit(panel, blocks)
+    cell = table.groupby(KEYS, sort=False).ngroup().to_numpy()
+    n, units = np.bincount(cell, table["n"]), np.bincount(cell)
+    value = np.bincount(cell, table["n"] * table["value"]) / n
+    squares = np.bincount(cell, (table["n"] * (table["value"] - value[cell])) ** 2)
+    error = np.sqrt(squares * units / np.where(units > 1, units - 1, np.nan)) / n
+    cells = table[KEYS].drop_duplicates(ignore_index=True)
+    return cells.assign(value=value, std_error=error, n=n.astype(np.int64), units=units)
+
+
+def _by_row(panel: Panel, rows: pd.DataFrame, role: int) -> Iterator[tuple[str, Array]]:
+    """Each statistic's name, and its value in each of a role's rows."""
+    action = rows["action_index"].to_numpy()
+    for index, label in enumerate(panel.rules.roles[role].actions):
+        yield f"rate_{label}", (action == index).astype(float)
+    yield from ({"efficiency": rows["payoff"].to_numpy()} | _of_the_game(panel, rows, role)).items()
+    yield "alternation", rows["alternation"].to_numpy()
+
+
+def _of_the_game(panel: Panel, rows: pd.DataFrame, role: int) -> dict[str, Array]:
+    """The game's own statistics. They are NaN where a formula needs what the data lack."""
+    rules = panel.rules
+    if not rules.statistics:
+        return {}
+    value = rules.roles[role].value_of(rows["action_index"].to_numpy())
+    names = pd.DataFrame([game.scope for game in panel.games]).iloc[rows["condition"]]
+    scope = {str(name): column.to_numpy() for name, column in [*names.items(), *panel.draws.loc[rows.index].items()]}
+    scope |= {"action": value, "payoff": rows["payoff"].to_numpy()}
+    if panel.seating:
+        scope |= rules.outcome(value, panel.seating.take(rows.index.to_numpy()).facing(rules, role))
+    results = {}
+    for name, formula in rules.statistics:
+        inputs = {used: scope.get(used, np.full(len(rows), np.nan)) for used in formula.names}
+        results[name] = np.where(sum(map(np.isnan, inputs.values()), np.zeros(len(rows))), np.nan, formula(inputs))
+    return results

@@ -1,0 +1,113 @@
+"""The `describe` command."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from playfit.data.columns import Columns
+from playfit.data.loading import PanelLike, load_panel
+from playfit.data.panel import Panel
+from playfit.data.reading import Treatments
+from playfit.describing.blocks import statistics_by_block
+from playfit.describing.regularities import regularities
+from playfit.games import GameLike
+from playfit.report import tables
+from playfit.results import Result
+
+COLUMNS = ["section", "condition", "role", "block", "statistic", "value", "std_error", "n"]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Description(Result):
+    """The `design`, `statistics` by block and `regularities` of a panel. The table stacks all three."""
+
+    design: pd.DataFrame
+    statistics: pd.DataFrame
+    regularities: pd.DataFrame
+    unit_name: str
+
+    def _body(self) -> str:
+        sections = {
+            f"Design (units are {self.unit_name})": self.design,
+            "Statistics by block (errors clustered on units)": self.statistics,
+            "Regularities": self.regularities,
+        }
+        shown = {title: _without_constants(table) for title, table in sections.items() if len(table)}
+        return "\n".join(f"{title}\n{tables.render(table, 'text')}" for title, table in shown.items())
+
+
+def describe(
+    data: PanelLike,
+    game: GameLike | None = None,
+    *,
+    blocks: int = 1,
+    columns: Columns | None = None,
+    table: str | None = None,
+    treatment: Treatments = None,
+    app: str | None = None,
+    encoding: str | None = None,
+) -> Description:
+    """The design found in choices, their statistics by block and their regularities. The notes hold the checks."""
+    panel = load_panel(data, game, columns=columns, table=table, treatment=treatment, app=app, encoding=encoding)
+    design, statistics, found = _design(panel), statistics_by_block(panel, blocks), regularities(panel)
+    parts = [
+        design.melt(["condition", "role"], var_name="statistic").dropna(subset="value").assign(section="design"),
+        statistics.assign(section="statistics"),
+        found.table.rename(columns={"regularity": "section"}),
+    ]
+    long = pd.concat([part for part in parts if len(part)], ignore_index=True)[COLUMNS]
+    return Description(
+        title=f"{panel.game.name}: {panel.source}",
+        table=long.astype({"block": "Int64", "value": "float64", "n": "Int64"}),
+        notes=(*panel.notes, *_statistics_notes(panel, statistics, blocks), *found.notes),
+        settings={"blocks": blocks, "columns": dict(columns or {}), "digest": panel.digest},
+        design=design,
+        statistics=statistics,
+        regularities=found.table,
+        unit_name=panel.unit_name,
+    )
+
+
+def _design(panel: Panel) -> pd.DataFrame:
+    """Counts for each condition and role, and for the whole if there are several."""
+    rows = panel.rows
+    parts = [
+        {"condition": panel.condition_names[part["condition"].iloc[0]], "role": part["role"].iloc[0], **_counts(part)}
+        for _, part in rows.groupby(["condition", "role_index"])
+    ]
+    if len(parts) > 1:
+        parts.append(
+            {"condition": "all", "role": "all" if rows["role"].nunique() > 1 else parts[0]["role"], **_counts(rows)}
+        )
+    return pd.DataFrame(parts).dropna(axis=1, how="all")
+
+
+def _counts(rows: pd.DataFrame) -> dict[str, int | None]:
+    lengths = rows.groupby(["person", "match_index"]).size()
+    return {
+        "sessions": rows["session"].nunique() or None,
+        "units": rows["unit"].nunique(),
+        "people": rows["person"].nunique(),
+        "most_matches": int(lengths.groupby("person").size().max()),
+        "fewest_rounds": int(lengths.min()),
+        "most_rounds": int(lengths.max()),
+        "choices": int((~rows["timed_out"]).sum()),
+        "timeouts": int(rows["timed_out"].sum()),
+    }
+
+
+def _statistics_notes(panel: Panel, statistics: pd.DataFrame, blocks: int) -> list[str]:
+    notes = [f"The independent units are {panel.unit_name}."]
+    cells = len(statistics[["condition", "role", "block"]].drop_duplicates())
+    for name in dict.fromkeys(["efficiency", *(name for name, _ in panel.rules.statistics)]):
+        if (statistics["statistic"] == name).sum() < cells:
+            notes.append(f"{name} is left out where the data cannot give it. {panel.missing or ''}".rstrip())
+    if statistics["std_error"].hasnans:
+        notes.append("A statistic that rests on one independent unit has no standard error.")
+    if statistics["block"].nunique() < blocks:
+        notes.append(f"Play is too short for {blocks:,} blocks, so some are empty.")
+    return notes
+
+
+def _without_constants(table: pd.DataFrame) -> pd.DataFrame:
+    return table.drop(columns=[name for name in ("condition", "block") if name in table and table[name].nunique() == 1])
