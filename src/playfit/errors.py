@@ -13,6 +13,10 @@ class NotApplicable(InputError):
     """A sound model or method that cannot be used on this game or these data."""
 
 
+class NotConverged(RuntimeError):
+    """A search that ended without finding an optimum. It has no estimates to give."""
+
+
 @contextmanager
 def located(place: object) -> Iterator[None]:
     """Put `place` in front of the message of any `InputError` raised inside."""

@@ -37,6 +37,11 @@ class Protocol:
     def groups_per_pool(self) -> int:
         return self.pool or 1
 
+    @property
+    def matches_per_spell(self) -> int:
+        """How many matches learning runs through before it starts afresh."""
+        return 1 if self.carry_over is False else self.matches
+
     def reveals(self, level: FeedbackLevel) -> bool:
         return list(FEEDBACK).index(level) <= list(FEEDBACK).index(self.feedback)
 

@@ -1,0 +1,39 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.games import Tree
+from playfit.models.model import Model, State
+from playfit.models.parameters import parameter
+from playfit.models.setting import Feedback, Setting, total
+
+
+class Inertia(Model):
+    """Repeat the last choice with probability `same`, and share the rest equally among the other actions.
+
+    In a tree, the last choice is the latest one made at the same stage among the same actions, whichever information
+    set was reached. Feltovich (2000) calls it IN.
+    """
+
+    by_set = True
+    same: float = parameter(0.75, low=0, high=1)
+
+    def start(self, setting: Setting, key: Array) -> State:
+        return setting.zeros()
+
+    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+        others = setting.legal.sum(-2, keepdims=True) - 1
+        repeat = jnp.where(others > 0, self.same, 1.0)
+        later = state * repeat + (setting.legal - state) * (1 - repeat) / np.maximum(others, 1)
+        return jnp.where(total(state) > 0, later, setting.first_round)
+
+    def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
+        if not isinstance(setting.rules, Tree):
+            return feedback.chosen
+        role = setting.rules.roles[setting.role]
+        kinds = [(each.stage, role.cells[each.cell].slots) for each in role.sets]
+        numbers = {kind: number for number, kind in enumerate(dict.fromkeys(kinds))}
+        alike = np.array([numbers[kind] for kind in kinds])
+        latest = jax.ops.segment_sum(feedback.chosen, alike, len(numbers))[alike]
+        return jnp.where(total(latest) > 0, latest / jnp.maximum(total(latest), 1), state)

@@ -1,0 +1,57 @@
+"""What the models with a logit choice rule share."""
+
+from collections.abc import Mapping
+
+import jax.numpy as jnp
+
+from playfit.arrays import Array
+from playfit.errors import NotApplicable
+from playfit.games import Game
+from playfit.models.layout import Layout
+from playfit.models.model import Model, State
+from playfit.models.setting import Feedback, Setting, highest
+
+
+class Logit(Model):
+    """Choice by logit over scores: propensities times the precision `lam`.
+
+    Propensities start at ln(first_round)/lam, shifted so that the smallest is 0. Keeping their product with `lam`
+    spares that division, so `lam` may be 0.
+    """
+
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
+        layout = Layout.of(game.rules, role)
+        if not layout.first_round[layout.legal].all():
+            raise NotApplicable(
+                f"model {self.name} starts from the logarithms of `first_round`, which for {game.roles[role].name}"
+                " holds a 0. Give every action some chance."
+            )
+        return {}
+
+    def start(self, setting: Setting, key: Array) -> State:
+        scores = jnp.log(jnp.where(setting.legal, setting.first_round, 1.0))
+        return scores + highest(-scores)
+
+    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+        return setting.logit(state)
+
+
+class Normalised(Logit):
+    """Another logit model with its precision divided by S, the mean regret so far.
+
+    S starts at 1; after round t, S = (t S + highest payoff - payoff obtained)/(t + 1).
+    """
+
+    needs = "forgone"
+
+    def start(self, setting: Setting, key: Array) -> State:
+        return super().start(setting, key), 1.0
+
+    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+        scores, regret = state
+        return setting.logit(scores / regret)
+
+    def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
+        scores, regret = state
+        latest = jnp.maximum(highest(feedback.forgone) - feedback.payoff, 0.0)
+        return super().learn(scores, feedback, setting), (setting.round * regret + latest) / (setting.round + 1)

@@ -1,0 +1,115 @@
+"""Models as users name them: `isaw`, `ewa(phi=0.8)`, `my_file.py:MyModel`, or `row=rl, column=sfp`."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from playfit.errors import InputError, listing, located, unknown
+from playfit.games import Game
+from playfit.models import BUILT_IN
+from playfit.models.model import Model
+from playfit.models.population import Population
+from playfit.models.saved import Fitted
+from playfit.models.user_files import model_in_file
+
+OneModel: TypeAlias = Model | type[Model] | str
+
+_MODEL = re.compile(r"(?:(?P<file>.+\.py):)?(?P<name>[\w-]+)\s*(?:\((?P<values>[^()]*)\))?")
+_SAVED = re.compile(r"(?P<file>.+\.json)(?::(?P<level>.+))?")
+_BY_ROLE = re.compile(r"\s*(?P<role>[^=(),]+?)\s*=\s*(?P<model>[^(),]+(?:\([^()]*\))?)\s*(?:,|$)")
+
+
+@dataclass(frozen=True)
+class Cast:
+    """The model of each role of a game, and the name that results give them together."""
+
+    models: tuple[Model, ...]
+    label: str
+
+
+ModelLike: TypeAlias = OneModel | Mapping[str, OneModel] | Cast | Population | Fitted | os.PathLike[str]
+
+
+def load_model(model: OneModel) -> Model:
+    """One model from its name, its class or itself."""
+    if isinstance(model, Model):
+        return model
+    if isinstance(model, type) and issubclass(model, Model):
+        return model()
+    parts = _MODEL.fullmatch(str(model).strip())
+    if not parts:
+        raise InputError(f"cannot read the model {model!r}. Write it as isaw, 'ewa(phi=0.8)' or my_file.py:MyModel.")
+    if parts["file"]:
+        kind = model_in_file(Path(parts["file"]), parts["name"])
+    elif parts["name"].lower() in BUILT_IN:
+        kind = BUILT_IN[parts["name"].lower()]
+    else:
+        raise InputError(f"{unknown('model', parts['name'], BUILT_IN)} Or name your own, as my_file.py:MyModel.")
+    with located(f"model {kind.name}"):
+        values = _values(parts["values"] or "")
+    return kind(**values)
+
+
+def _values(text: str) -> dict[str, float | str]:
+    values: dict[str, float | str] = {}
+    for entry in filter(str.strip, text.split(",")):
+        name, _, value = (part.strip() for part in entry.partition("="))
+        if name in values:
+            raise InputError(f"{name} is given twice. Give it once.")
+        try:
+            values[name] = value if value.isidentifier() and value.lower() != "inf" else float(value)
+        except ValueError:
+            raise InputError(f"cannot read {entry.strip()!r}. Write name=number, with a decimal point.") from None
+    return values
+
+
+def cast(model: ModelLike, game: Game) -> Cast:
+    """Give every role of the game its model."""
+    if isinstance(model, Cast):
+        return model
+    if isinstance(model, str | os.PathLike) and (saved := _SAVED.fullmatch(os.fspath(model))):
+        model = Fitted.read(Path(saved["file"]), load_model).population(saved["level"])
+    if isinstance(model, Fitted):
+        model = model.population()
+    if isinstance(model, Population):
+        return Cast(model.models(game), model.label)
+    if isinstance(model, str) and _is_by_role(model):
+        model = _by_role([model])
+    if not isinstance(model, Mapping):
+        one = load_model(model)
+        return Cast((one,) * len(game.roles), repr(one))
+    with located(game.source):
+        given = {game.role_index(role): load_model(each) for role, each in model.items()}
+        if missing := [role.name for index, role in enumerate(game.roles) if index not in given]:
+            raise InputError(f"no model is given for {listing(missing)}. Add one, as in {missing[0]}=rl.")
+    models = tuple(given[index] for index in range(len(game.roles)))
+    return Cast(models, ", ".join(f"{role.name}={each!r}" for role, each in zip(game.roles, models, strict=True)))
+
+
+def casts(models: ModelLike | Iterable[ModelLike], game: Game) -> list[Cast]:
+    """One model or several. Entries that each name a single role's model make one cast together."""
+    entries = list(models) if isinstance(models, Iterable) and not isinstance(models, str | Mapping) else [models]
+    singles = [e for e in entries if isinstance(e, str) and _is_by_role(e) and len(_by_role([e])) < len(game.roles)]
+    whole = [entry for entry in entries if entry not in singles]
+    if not entries:
+        raise InputError("no model is given. Name one, such as isaw; `playfit models` lists them.")
+    return [cast(entry, game) for entry in [*whole, *([_by_role(singles)] if singles else [])]]
+
+
+def _is_by_role(text: str) -> bool:
+    return bool(re.match(r"[^(/\\]+=", text))
+
+
+def _by_role(texts: list[str]) -> dict[str, OneModel]:
+    models: dict[str, OneModel] = {}
+    for text in texts:
+        if _BY_ROLE.sub("", text):
+            raise InputError(f"cannot read the models {text!r}. Write them as 'row=rl, column=ewa(phi=0.8)'.")
+        for entry in _BY_ROLE.finditer(text):
+            if entry["role"] in models:
+                raise InputError(f"the role {entry['role']} has two models. Write each cast as 'row=rl, column=sfp'.")
+            models[entry["role"]] = entry["model"]
+    return models

@@ -1,0 +1,98 @@
+"""People who differ: types of player, each with parameters that may vary from person to person."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.errors import InputError, listing, located, unknown
+from playfit.games import Game
+from playfit.models.layout import option_labels
+from playfit.models.model import Model
+from playfit.models.scales import Scale
+from playfit.models.varied import Mixed, Varied
+from playfit.models.wiring import Wiring
+
+EVERY_ROLE = "*"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A role's model, and where its free parameters are. `options` names the actions of its first-round ones."""
+
+    model: Model
+    wiring: Wiring
+    options: tuple[tuple[str, ...], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    """A type of player. Free parameter k is normal on `scales[k]`, with a median and a standard deviation."""
+
+    share: float
+    rules: Mapping[str, Rule]
+    scales: tuple[Scale, ...]
+    medians: Array
+    spreads: Array
+
+    def model(self, game: Game, role: int) -> Model:
+        name = game.roles[role].name
+        rule = self.rules.get(name) or self.rules.get(EVERY_ROLE)
+        if rule is None:
+            raise InputError(
+                f"{game.source}: the fit has no model for the role {name}, only for {listing(self.rules)}."
+            )
+        wiring = rule.wiring if rule.options == option_labels(game.rules, role) else Wiring(rule.wiring.parameters)
+        model = rule.model.at(**{name: float(self.medians[place]) for name, place in wiring.parameters})
+        if not (wiring.first_round or self.spreads.any()):
+            return model
+        centres = [scale.unbounded(median) for scale, median in zip(self.scales, self.medians, strict=True)]
+        return Varied.of((wiring, self.scales), (model, np.array(centres), self.spreads))
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """Stands wherever a model does. Each simulated person draws a type, and then their own parameters."""
+
+    label: str
+    kinds: tuple[Kind, ...] = field(repr=False)
+
+    def models(self, game: Game) -> tuple[Model, ...]:
+        """Each role's model in this game."""
+        by_role = [tuple(kind.model(game, role) for kind in self.kinds) for role in range(len(game.roles))]
+        shares = np.array([kind.share for kind in self.kinds])
+        return tuple(models[0] if len(models) == 1 else Mixed.of((), (models, shares)) for models in by_role)
+
+    @classmethod
+    def around(cls, model: Model, spreads: Mapping[str, float]) -> "Population":
+        """People whose medians are the model's values, with these standard deviations on the unbounded scales."""
+        model.check_complete()
+        declared = {name: each for name, each in model.declared().items() if not each.whole}
+        with located(f"model {model.name}"):
+            for name, spread in spreads.items():
+                if name not in declared:
+                    raise unknown("parameter that can vary", name, declared)
+                if not 0 <= spread <= 100:
+                    raise InputError(f"the spread of {name} is {spread}. Give a standard deviation from 0 to 100.")
+                if not declared[name].low < model.values[name] < declared[name].high:
+                    raise InputError(f"{name} is on a bound, about which it cannot vary. Give a value inside.")
+        rule = Rule(model, Wiring(tuple((name, place) for place, name in enumerate(spreads))))
+        scales = tuple(Scale(declared[name].low, declared[name].high) for name in spreads)
+        medians = np.array([model.values[name] for name in spreads], float)
+        label = f"{model!r} with spreads {', '.join(f'{name}={spread:g}' for name, spread in spreads.items())}"
+        return cls(label, (Kind(1.0, {EVERY_ROLE: rule}, scales, medians, np.array(list(spreads.values()), float)),))
+
+    @classmethod
+    def mixture(cls, *parts: tuple[float, "Model | Population"]) -> "Population":
+        """People of several types, each given as (share, model or population)."""
+        shares = [share for share, _ in parts]
+        if min(shares, default=-1) < 0 or abs(sum(shares) - 1) > 1e-9:
+            raise InputError(f"the shares are {listing(shares)}. Make each at least 0 and their sum 1.")
+        kinds = [
+            Kind(share * kind.share, kind.rules, kind.scales, kind.medians, kind.spreads)
+            for share, part in parts
+            for kind in (part if isinstance(part, Population) else cls.around(part, {})).kinds
+        ]
+        labels = (f"{share:g} {part.label if isinstance(part, Population) else part}" for share, part in parts)
+        return cls(" + ".join(labels), tuple(kinds))

@@ -1,0 +1,55 @@
+from typing import NamedTuple
+
+import jax.numpy as jnp
+
+from playfit.arrays import Array
+from playfit.models.memory import Memory
+from playfit.models.model import Model, State
+from playfit.models.parameters import parameter
+from playfit.models.setting import Feedback, Setting
+
+
+class Traits(NamedTuple):
+    eps: Array
+    w: Array
+    rho: Array
+    mu: Array
+
+
+class Saw(Model):
+    """Sampling and weighting: explore, or take the action that looks best in a small sample of past rounds.
+
+    Each person's eps, w and rho are uniform between 0 and the parameter, and their sample size uniform on 1..mu.
+    Round 1 explores, and later rounds with chance eps; exploring follows `first_round`. Otherwise the choice is the
+    highest (1 - w) sample mean + w grand mean. A draw is the last round with chance rho, else any past round, and one
+    draw serves all actions. Erev, Ert and Roth (2010), section 5.4.
+    """
+
+    needs = "forgone"
+    smooth = False
+    eps: float = parameter(0.08, low=0, high=1)
+    w: float = parameter(1, low=0, high=1)
+    rho: float = parameter(0.4, low=0, high=1)
+    mu: int = parameter(3, low=1, high=50, whole=True)
+
+    def start(self, setting: Setting, key: Array) -> State:
+        eps, w, rho, mu = setting.uniform(key, 4)
+        return Traits(self.eps * eps, self.w * w, self.rho * rho, 1 + jnp.floor(self.mu * mu)), Memory.empty(setting)
+
+    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+        traits, memory = state
+        return self.explore(traits, self.exploit(traits, memory, setting, key), setting)
+
+    def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
+        traits, memory = state
+        return traits, memory.after(feedback, setting)
+
+    def explore(self, traits: Traits, otherwise: Array, setting: Setting) -> Array:
+        eps = jnp.where(setting.round == 1, 1.0, traits.eps)
+        return eps * setting.first_round + (1 - eps) * otherwise
+
+    def exploit(self, traits: Traits, memory: Memory, setting: Setting, key: Array) -> Array:
+        # One uniform decides both whether a draw is the last round and, rescaled, which round it is if not.
+        ages = jnp.maximum(setting.uniform(key, self.mu) - traits.rho, 0.0) / (1 - traits.rho)
+        weights = [jnp.where(draw < traits.mu, (1 - traits.w) / traits.mu, 0.0) for draw in range(self.mu)]
+        return setting.best(memory.sample(ages, weights, setting) + traits.w * memory.mean(setting))

@@ -1,0 +1,140 @@
+"""What a model is told: its `Setting`, and each round's `Feedback`.
+
+Arrays over actions are [cell, action, person]. A cell is one thing to be learned: a simultaneous game has one, and a
+game tree has one for each information set, or for each group of sets that share their memory.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from playfit.arrays import Array, add_up, fold
+from playfit.errors import NotApplicable
+from playfit.games import Simultaneous, Tree
+from playfit.games.protocol import FEEDBACK, FeedbackLevel
+
+once: Callable[[Array], Array] = jax.lax.optimization_barrier
+"""Returns its argument, computed once and stored. Left alone, XLA recomputes a value wherever it is read."""
+
+
+def uniforms(key: Array, shape: tuple[int, ...]) -> Array:
+    """Single-precision uniform numbers. Hashing is a large part of a simulation's cost, so each hash gives three."""
+    size = math.prod(shape)
+    with jax.enable_x64(True):
+        bits = once(jax.random.bits(once(key), (-(-size // 3),), jnp.uint64))
+        parts = (bits >> np.array([[0], [21], [42]], np.uint64)).astype(jnp.int32) & np.int32(2**21 - 1)
+        return once((parts.astype(jnp.float32) + 0.5) * 2.0**-21).ravel()[:size].reshape(shape)
+
+
+def total(values: Array) -> Array:
+    """The sum over actions, as [cell, 1, person]."""
+    return add_up(values, -2)[..., None, :]
+
+
+def highest(values: Array) -> Array:
+    """The maximum over actions, as [cell, 1, person]."""
+    return fold(values, -2, jnp.maximum, jnp.max)[..., None, :]
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """The place of the people whom a model is playing."""
+
+    rules: Simultaneous | Tree
+    role: int
+    people: int
+    legal: Array
+    """Which actions each cell has: NumPy booleans [cell, action, 1]."""
+    first_round: Array
+    """Choice probabilities before any experience."""
+    horizon: int
+    """The most rounds that anyone will play: a Python int, for sizing a memory."""
+    rounds: Array
+    """How many rounds the protocol leads people to expect."""
+    prepared: Mapping[str, Array]
+    round: Array = 1
+    """The round being played or learned from, counted from 1 since learning began."""
+    seat: Array | None = None
+    """Each person's place, from 0, among their group's people of this role. Known only in simulation."""
+    lot: Array | None = None
+    """A uniform number that everyone in a pool shares. Known only in simulation."""
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return (self.legal.shape[0], self.legal.shape[1], self.people)
+
+    def zeros(self) -> Array:
+        return jnp.zeros(self.shape)
+
+    def uniform(self, key: Array, count: int) -> Array:
+        """`count` numbers a person, uniform between 0 and 1, as [count, person]."""
+        return uniforms(key, (count, self.people)).astype(float)
+
+    def proportional(self, weights: Array) -> Array:
+        """Probabilities in proportion to `weights`; equal ones where all the weights are 0."""
+        weights = self._only_legal(weights, 0.0)
+        whole = total(weights)
+        return jnp.where(whole == 0, self.evenly(), weights / jnp.where(whole == 0, 1.0, whole))
+
+    def evenly(self) -> Array:
+        """Equal probabilities."""
+        return jnp.asarray(self.legal / self.legal.sum(-2, keepdims=True), float)
+
+    def logit(self, scores: Array) -> Array:
+        """Probabilities in proportion to exp(scores), however large the scores."""
+        scores = self._only_legal(scores, -jnp.inf)
+        weights = jnp.exp(scores - jax.lax.stop_gradient(highest(scores)))
+        return weights / total(weights)
+
+    def best(self, values: Array, scale: Array | None = None) -> Array:
+        """Equal probabilities on the highest values, with ties up to the rounding error of numbers of size `scale`."""
+        values = once(values)
+        slack = self.slack(highest(abs(self._only_legal(values, 0.0))) if scale is None else scale)
+        values = self._only_legal(values, -jnp.inf)
+        tied = (values >= highest(values) - slack).astype(values.dtype)
+        return tied / total(tied)
+
+    def slack(self, scale: Array) -> Array:
+        """How far rounding error can part equal numbers of this size."""
+        return scale * (2e-6 if self.first_round.dtype == np.float32 else 1e-9)
+
+    def _only_legal(self, values: Array, filler: float) -> Array:
+        return values if self.legal.all() else jnp.where(self.legal, values, filler)
+
+
+@dataclass(frozen=True, eq=False)
+class Feedback:
+    """What a round revealed to each person."""
+
+    chosen: Array
+    """1 for each action taken, else 0."""
+    payoff: Array
+    """The payoff obtained, as [person]."""
+    revealed: Mapping[str, Array]
+
+    @property
+    def forgone(self) -> Array:
+        """What each action paid or would have paid."""
+        return self._read("forgone", "forgone")
+
+    @property
+    def expected(self) -> Array:
+        """What each action pays on average over chance, against what the others did."""
+        return self._read("expected", "full")
+
+    @property
+    def others(self) -> tuple[Array, ...]:
+        """For each role, how many of the other members of the group took each of its actions."""
+        return tuple(self._read("others", "full"))
+
+    def _read(self, name: str, level: FeedbackLevel) -> Array:
+        if name not in self.revealed:
+            raise NotApplicable(
+                f'`feedback.{name}` takes {FEEDBACK[level]}. Declare `needs = "{level}"` in the model. A game tree'
+                " has neither `forgone` nor `expected`."
+            )
+        return self.revealed[name]

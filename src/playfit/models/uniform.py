@@ -1,0 +1,10 @@
+from playfit.arrays import Array
+from playfit.models.model import Model, State
+from playfit.models.setting import Setting
+
+
+class Uniform(Model):
+    """Every action equally likely, always."""
+
+    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+        return setting.evenly()

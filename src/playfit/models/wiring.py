@@ -1,0 +1,32 @@
+"""How a vector of free parameters enters one role's model."""
+
+from dataclasses import dataclass
+
+import jax.numpy as jnp
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.models.model import Model
+
+REFERENCE, ABSENT = -1, -2
+"""In `Wiring.first_round`: a cell's first action, whose log-odds are 0, and the padding after its last."""
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """Places in the vector: of the model's `parameters` and, if estimated, of first-round log-odds [cell][action]."""
+
+    parameters: tuple[tuple[str, int], ...] = ()
+    first_round: tuple[tuple[int, ...], ...] = ()
+
+    def model(self, model: Model, values: Array) -> Model:
+        """The model at `values` [free parameter, person]."""
+        return model.traced({name: values[place] for name, place in self.parameters})
+
+    def probabilities(self, values: Array) -> Array | None:
+        """First-round probabilities [cell, action, person], if they are among the free parameters."""
+        if not self.first_round:
+            return None
+        places = np.array(self.first_round)[..., None]
+        odds = jnp.where(places >= 0, jnp.exp(jnp.asarray(values)[places[..., 0].clip(0)]), places == REFERENCE)
+        return odds / odds.sum(1, keepdims=True)
