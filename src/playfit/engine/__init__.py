@@ -1,0 +1,1 @@
+"""Runs models: `simulation` lets them choose, and `replay` has them forecast what people chose."""

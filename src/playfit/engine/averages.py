@@ -1,0 +1,49 @@
+"""Average play over simulated pools, with its Monte Carlo error."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.engine.faults import check_play
+from playfit.engine.plan import Plan, stage_of
+from playfit.engine.recorders import PoolSums
+from playfit.engine.simulation import Run, chunks, inputs_of
+from playfit.games import Game
+from playfit.models import Model
+from playfit.scoring.ratios import Ratios
+
+Cell = tuple[str, int, str]
+"""A role's name, a block from 1, and a statistic."""
+
+
+@dataclass(frozen=True)
+class Averages:
+    """Each condition's means of the `cells`."""
+
+    cells: list[Cell]
+    conditions: dict[str, Ratios]
+
+
+def cells_of(game: Game, blocks: int) -> list[Cell]:
+    """Every statistic that simulation gives, in the engine's order."""
+    stage = stage_of(game.rules)
+    named = [(role.name, name) for index, role in enumerate(game.roles) for name in stage.statistics(index)]
+    return [(role, block, name) for block in range(1, blocks + 1) for role, name in named]
+
+
+def averages(
+    models: Sequence[Model], games: Mapping[str, Game], blocks: int, run: Run, jointly: Sequence[Cell] | None = None
+) -> Averages:
+    """Simulate each condition. Given cells `jointly`, keep those alone, with the covariances of their errors."""
+    listed = list(games.values())
+    recorder = PoolSums(Plan.of(listed, blocks))
+    cells = cells_of(listed[0], blocks)
+    wanted = [cells.index(cell) for cell in jointly] if jointly else slice(None)
+    ratios = {name: Ratios(jointly=bool(jointly)) for name in games}
+    for name, kept in chunks(recorder, dict(zip(games, inputs_of(models, listed), strict=True)), run):
+        by_pool: Array = np.concatenate(kept, axis=-1)[..., : run.pools(listed[0]) - ratios[name].units]
+        check_play(models, games[name], invalid=by_pool[0, :, -1].any(), undefined=not np.isfinite(by_pool).all())
+        ratios[name].add(*by_pool[:, :, :-1].reshape(2, len(cells), -1)[:, wanted])
+    return Averages(list(jointly or cells), ratios)

@@ -1,0 +1,176 @@
+"""The compiled heart of simulation: one batch of pools, played from first round to last.
+
+A role's people are laid out flat as [seat in the role, group in the pool, pool], so pools are the fastest axis and
+every sum over a group or a pool is a few additions of contiguous slices. The move is in the loop's carry, and a step
+learns and then chooses: otherwise XLA recomputes a choice inside every fusion that reads it.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, Protocol
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.engine.plan import Plan
+from playfit.engine.players import REVEALED, Players
+from playfit.engine.sampling import draw, shuffle, to_people, to_seats
+from playfit.engine.stage import Outcome
+from playfit.models import Feedback, Model
+from playfit.models.model import State
+from playfit.models.setting import once, uniforms
+
+
+class Inputs(NamedTuple):
+    """All that varies between conditions and between values of the models' parameters."""
+
+    models: tuple[Model, ...]
+    prepared: tuple[dict[str, Array], ...]
+    constants: dict[str, Any]
+    match_length: Array
+
+
+class Move(NamedTuple):
+    """A round as drawn. `match` and `round` count from 0; they are by pool where matches have random lengths."""
+
+    match: Array
+    round: Array
+    choices: list[Array]
+    seats: list[Array | None]
+    chance: Any
+
+
+class Round(NamedTuple):
+    """A round as played, for a `Recorder`. `outcomes` are by seat; `feedback` and `before` are by person."""
+
+    step: Array
+    playing: Array
+    move: Move
+    outcomes: list[Outcome]
+    feedback: list[Feedback]
+    before: list[Array]
+    """The choices of the round before."""
+
+
+class Recorder(Protocol):
+    """Keeps what a caller wants of play. It is hashable, and compiled in."""
+
+    @property
+    def plan(self) -> Plan: ...
+
+    def start(self, example: Round) -> Any: ...
+
+    def record(self, kept: Any, played: Round) -> Any: ...
+
+    def finish(self, kept: Any) -> Any: ...
+
+
+def play_batch(recorder: Recorder, inputs: Inputs, key: Array) -> Any:
+    """What the recorder keeps of one batch. Trace it with 64-bit types enabled."""
+    plan = recorder.plan
+    traits_key, lot_key, play_key = jax.random.split(key, 3)
+    lot = jax.random.uniform(lot_key, (plan.pools,), jnp.float32)
+    players = [_players(plan, inputs, role, lot) for role in range(len(plan.rules.roles))]
+    batch = _Batch(plan, inputs, players, play_key)
+    example = batch.example()
+    fresh = [each.start(jax.random.fold_in(traits_key, r), example.feedback[r]) for r, each in enumerate(players)]
+    spell = partial(batch.spell, fresh, recorder)
+    return recorder.finish(jax.lax.fori_loop(np.int32(0), np.int32(plan.spells), spell, recorder.start(example)))
+
+
+def _players(plan: Plan, inputs: Inputs, role: int, lot: Array) -> Players:
+    count = plan.rules.roles[role].count
+    return Players.of(
+        inputs.models[role],
+        plan.rules,
+        role,
+        first_round=None,
+        double=False,
+        people=count * plan.groups,
+        horizon=plan.horizon,
+        rounds=inputs.match_length * plan.protocol.matches_per_spell,
+        prepared=inputs.prepared[role],
+        seat=jnp.repeat(jnp.arange(count, dtype=jnp.int32), plan.groups),
+        lot=jnp.tile(lot, count * plan.protocol.groups_per_pool),
+    )
+
+
+@dataclass(frozen=True)
+class _Batch:
+    plan: Plan
+    inputs: Inputs
+    players: list[Players]
+    key: Array
+
+    def spell(self, fresh: list[State], recorder: Recorder, number: Array, kept: Any) -> Any:
+        """Play from a fresh state until every pool has finished the spell's matches."""
+        plan, matches = self.plan, self.plan.protocol.matches_per_spell
+        key, end = jax.random.fold_in(self.key, number), (number + 1) * matches
+
+        def step(carry: tuple[Any, ...]) -> tuple[Any, ...]:
+            t, states, move, before, kept = carry
+            played = self._play(number * plan.horizon + t, move.match < end, move, before)
+            states = [p.learn(s, f, t + 1) for p, s, f in zip(self.players, states, played.feedback, strict=True)]
+            return t + 1, states, self._draw(key, t + 1, states, move), move.choices, recorder.record(kept, played)
+
+        first = self._draw(key, np.int32(0), fresh, None)
+        first = first._replace(match=first.match + number * matches)
+        carry = (np.int32(0), fresh, first, first.choices, kept)
+        return jax.lax.while_loop(lambda c: (c[0] < plan.horizon) & (c[2].match < end).any(), step, carry)[-1]
+
+    def example(self) -> Round:
+        """A round with the shapes of a real one."""
+        zero = jnp.int32(0)
+        choices = [jnp.zeros((len(each.cell_of), each.setting.people), jnp.int32) for each in self.players]
+        chance = self.plan.stage.draw_chance(self.inputs.constants, self.key, self.plan.groups)
+        return self._play(zero, zero == 0, Move(zero, zero, choices, [None] * len(choices), chance), choices)
+
+    def _draw(self, key: Array, t: Array, states: list[State], last: Move | None) -> Move:
+        keys = once(jax.random.split(jax.random.fold_in(key, t), (3, len(self.players) + 1)))
+        match, round = self._advance(last, keys[0, -1])
+        choices, seats = [], []
+        for role, (players, state) in enumerate(zip(self.players, states, strict=True)):
+            probabilities = jnp.moveaxis(players.choose(state, keys[0, role], t + 1), 1, 0)
+            choices.append(draw(probabilities, uniforms(keys[1, role], probabilities.shape[1:])))
+            seats.append(self._seats(role, keys[2, role], round, last))
+        chance = self.plan.stage.draw_chance(self.inputs.constants, keys[1, -1], self.plan.groups)
+        return Move(match, round, choices, seats, chance)
+
+    def _advance(self, last: Move | None, key: Array) -> tuple[Array, Array]:
+        rounds = self.plan.protocol.rounds
+        if last is None:
+            return (jnp.zeros(() if rounds else self.plan.pools, jnp.int32),) * 2
+        ends = (
+            last.round + 1 == rounds
+            if rounds
+            else jax.random.uniform(key, last.round.shape) * self.inputs.match_length < 1
+        )
+        return last.match + ends, jnp.where(ends, 0, last.round + 1)
+
+    def _seats(self, role: int, key: Array, round: Array, last: Move | None) -> Array | None:
+        protocol = self.plan.protocol
+        if protocol.groups_per_pool == 1 or self.players[role].model.keeps_seat:
+            return None
+        drawn = shuffle(key, self.plan.rules.roles[role].count * protocol.groups_per_pool, self.plan.pools)
+        return (
+            drawn if last is None or protocol.matching == "random" else jnp.where(round == 0, drawn, last.seats[role])
+        )
+
+    def _play(self, step: Array, playing: Array, move: Move, before: list[Array]) -> Round:
+        seated = [
+            to_seats(choice, seats).reshape(len(choice), -1, self.plan.groups)
+            for choice, seats in zip(move.choices, move.seats, strict=True)
+        ]
+        wanted = [REVEALED[each.model.needs] for each in self.players]
+        outcomes = self.plan.stage.resolve(self.inputs.constants, seated, move.chance, wanted)
+        feedback = [
+            each.feedback(*_by_person((outcome.moves, outcome.payoff, outcome.revealed), seats))
+            for each, outcome, seats in zip(self.players, outcomes, move.seats, strict=True)
+        ]
+        return Round(step, playing, move, outcomes, feedback, before)
+
+
+def _by_person(parts: Any, seats: Array | None) -> Any:
+    return jax.tree.map(lambda part: to_people(part.reshape(*part.shape[:-2], -1), seats), parts)

@@ -1,0 +1,87 @@
+"""The shape of a simulation: all that is compiled in, and nothing that varies from one condition to the next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import nbinom
+
+from playfit.arrays import Array
+from playfit.engine.stage import SimultaneousStage
+from playfit.engine.tree_stage import TreeStage
+from playfit.errors import InputError
+from playfit.games import Game, Protocol, Simultaneous, Tree
+from playfit.models.layout import Layout
+
+BATCH_PEOPLE = 1024
+"""People simulated side by side: few enough that their state stays in a core's cache."""
+BATCH_NUMBERS = 4_000_000
+"""A batch shrinks until a memory of every action's payoff in every round holds no more numbers than this."""
+NEVER = 1e-12
+"""Matches of random length are cut off at a length that they pass with this chance."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A batch is `pools` pools. Learning runs through a spell: all the matches, or one where it does not carry over."""
+
+    rules: Simultaneous | Tree
+    protocol: Protocol
+    pools: int
+    horizon: int
+    blocks: int
+
+    @classmethod
+    def of(cls, games: Sequence[Game], blocks: int) -> "Plan":
+        """The plan for games that differ in their parameters alone."""
+        rules, protocol = games[0].rules, games[0].protocol
+        horizon = max(_horizon(game) for game in games)
+        _check_blocks(protocol, blocks)
+        people = games[0].players * protocol.groups_per_pool
+        numbers = protocol.groups_per_pool * probabilities_a_group(rules)
+        length = protocol.matches * (protocol.rounds or 100)
+        pools = max(1, min(BATCH_PEOPLE // people, BATCH_NUMBERS // (numbers * length)))
+        return cls(rules, protocol, pools if pools < 16 else pools // 16 * 16, horizon, blocks)
+
+    @property
+    def stage(self) -> SimultaneousStage | TreeStage:
+        return stage_of(self.rules)
+
+    @property
+    def groups(self) -> int:
+        return self.pools * self.protocol.groups_per_pool
+
+    @property
+    def spells(self) -> int:
+        return self.protocol.matches // self.protocol.matches_per_spell
+
+    def block_of(self, match: Array, round: Array) -> Array:
+        """The block, from 0, of a round of a match, both from 0. Blocks divide the matches if their length is random."""
+        matches, rounds = self.protocol.matches, self.protocol.rounds
+        if rounds is None:
+            return match * self.blocks // matches
+        return (match * rounds + round) * self.blocks // (matches * rounds)
+
+
+def stage_of(rules: Simultaneous | Tree) -> SimultaneousStage | TreeStage:
+    return TreeStage(rules) if isinstance(rules, Tree) else SimultaneousStage(rules)
+
+
+def probabilities_a_group(rules: Simultaneous | Tree) -> int:
+    """How many choice probabilities a group has in a round."""
+    layouts = [Layout.of(rules, role) for role in range(len(rules.roles))]
+    return sum(role.count * each.legal[each.cell_of].size for role, each in zip(rules.roles, layouts, strict=True))
+
+
+def _horizon(game: Game) -> int:
+    protocol, matches = game.protocol, game.protocol.matches_per_spell
+    if protocol.rounds:
+        return matches * protocol.rounds
+    return matches + int(np.nan_to_num(nbinom.isf(NEVER, matches, 1 / protocol.mean_length(game.scope))))
+
+
+def _check_blocks(protocol: Protocol, blocks: int) -> None:
+    most = protocol.matches * (protocol.rounds or 1)
+    if not 1 <= blocks <= most:
+        parts = "rounds" if protocol.rounds else "matches, since their length is random"
+        raise InputError(f"blocks is {blocks}. Give a number from 1 to {most}, the number of {parts}.")

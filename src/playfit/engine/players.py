@@ -1,0 +1,116 @@
+"""The people of one role with their model: the engine's only door to a model's code."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.errors import InputError
+from playfit.games import Game, Simultaneous, Tree
+from playfit.games.protocol import FeedbackLevel
+from playfit.models import Feedback, Model, Setting
+from playfit.models.layout import Layout
+from playfit.models.model import State
+from playfit.models.setting import once
+
+REVEALED: dict[FeedbackLevel, tuple[str, ...]] = {
+    "obtained": (),
+    "forgone": ("forgone",),
+    "full": ("forgone", "expected", "others"),
+}
+"""The parts of `Feedback` that a model gets for what it declares it needs."""
+
+KEEP_BARRIERS = {"xla_disable_hlo_passes": "cse_barrier_expander"}
+"""The compiler option under which `once` holds on a CPU. It changes speed alone."""
+
+
+def prepare(model: Model, games: Sequence[Game], role: int) -> dict[str, Array]:
+    """What the model takes from each game, zero-padded to one shape, with games as the last axis."""
+    for game in games:
+        model.check(game)
+    parts = [{name: np.asarray(part, float) for name, part in model.prepare(game, role).items()} for game in games]
+    stacked = {}
+    for name in parts[0]:
+        shape = np.max([part[name].shape for part in parts], axis=0).astype(int)
+        stacked[name] = np.zeros((*shape, len(games)))
+        for index, part in enumerate(parts):
+            stacked[name][(*map(slice, part[name].shape), index)] = part[name]
+    return stacked
+
+
+@dataclass(frozen=True)
+class Players:
+    """Calls a model in single or double precision, whatever the caller's, and checks the shapes that it returns."""
+
+    model: Model
+    setting: Setting
+    double: bool
+    cell_of: Array
+    """For each information set, its place along the first axis of the model's arrays."""
+
+    @classmethod
+    def of(
+        cls, model: Model, rules: Simultaneous | Tree, role: int, first_round: Array | None, double: bool, **facts: Any
+    ) -> "Players":
+        """`first_round` is by cell, or None for the game's own. `facts` are the rest of the `Setting`."""
+        layout = Layout.of(rules, role)
+        rows = layout.cell_of if model.by_set else slice(None)
+        first_round = layout.first_round[..., None] if first_round is None else first_round
+        numbers = {"first_round": first_round[rows], **{k: facts[k] for k in ("rounds", "prepared")}}
+        kind = jnp.float64 if double else jnp.float32
+        model, numbers = jax.tree.map(lambda part: jnp.asarray(part, kind), (model, numbers))
+        setting = Setting(rules=rules, role=role, legal=layout.legal[rows, :, None], **(facts | numbers))
+        return cls(model, setting, double, np.arange(len(layout.cell_of)) if model.by_set else layout.cell_of)
+
+    @property
+    def _shares_cells(self) -> bool:
+        return bool((self.cell_of != np.arange(len(self.cell_of))).any())
+
+    def start(self, key: Array, example: Feedback) -> State:
+        """The first state, broadcast to the shapes and types that learning will give it."""
+        with jax.enable_x64(self.double):
+            state = jax.tree.map(jnp.asarray, self.model.start(self.at(1), key))
+            for _ in range(4):
+                later = jax.eval_shape(lambda earlier: self.learn(earlier, example, 1), state)
+                if jax.tree.structure(later) != jax.tree.structure(state):
+                    raise InputError(f"model {self.model.name}: `learn` must return a state laid out as `start` does.")
+                settled = all(jax.tree.leaves(jax.tree.map(lambda a, b: a.shape == b.shape, state, later)))
+                state = jax.tree.map(_like, state, later)
+                if settled:
+                    return state
+        raise InputError(f"model {self.model.name}: `learn` keeps changing the shape of the state. Keep it fixed.")
+
+    def choose(self, state: State, key: Array, round: Array) -> Array:
+        """Probabilities [information set, action, person]."""
+        with jax.enable_x64(self.double):
+            probabilities = jnp.asarray(self.model.choose(state, self.at(round), key), float)
+        shape, wanted = probabilities.shape, self.setting.shape
+        if not (2 <= len(shape) <= 3 and all(a in (1, b) for a, b in zip(shape[::-1], wanted[::-1], strict=False))):
+            raise InputError(
+                f"model {self.model.name}: `choose` returned the shape {shape}. Return [cell, action, person], {wanted}."
+            )
+        probabilities = jnp.broadcast_to(probabilities, wanted)
+        if not self.setting.legal.all():  # so that weight on an action that a set lacks fails the engine's check
+            probabilities = jnp.where(self.setting.legal, probabilities, 0.0)
+        return probabilities[self.cell_of] if self._shares_cells else probabilities
+
+    def learn(self, state: State, feedback: Feedback, round: Array) -> State:
+        with jax.enable_x64(self.double):
+            return jax.tree.map(jnp.asarray, self.model.learn(state, feedback, self.at(round)))
+
+    def feedback(self, moves: Array, payoff: Array, revealed: Mapping[str, Array]) -> Feedback:
+        """`moves` marks the actions taken, by information set."""
+        chosen = jax.ops.segment_max(moves, self.cell_of, self.setting.shape[0]) if self._shares_cells else moves
+        kind = jnp.float64 if self.double else jnp.float32
+        return Feedback(*jax.tree.map(lambda part: once(part.astype(kind)), (chosen, payoff, dict(revealed))))
+
+    def at(self, round: Array) -> Setting:
+        return replace(self.setting, round=jnp.asarray(round, jnp.int32))
+
+
+def _like(part: Array, later: Array) -> Array:
+    return jnp.broadcast_to(part, np.broadcast_shapes(part.shape, later.shape)).astype(later.dtype)

@@ -1,0 +1,93 @@
+"""What is kept of simulated play: each pool's sums of statistics, or every choice."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from playfit.arrays import Array, add_up
+from playfit.engine.kernel import Round
+from playfit.engine.plan import Plan
+from playfit.engine.sampling import INVALID
+
+
+@dataclass(frozen=True)
+class PoolSums:
+    """Keeps the weighted sum of each statistic and the sum of its weights, as [2, block, statistic, pool].
+
+    Statistics run role by role, in the stage's order. A last one counts invalid choices.
+    """
+
+    plan: Plan
+
+    def start(self, example: Round) -> Any:
+        return jax.tree.map(lambda part: jnp.zeros((self.plan.blocks, *part.shape)), self._sums(example))
+
+    def record(self, kept: Any, played: Round) -> Any:
+        block = self.plan.block_of(played.move.match, played.move.round)
+
+        def add(so_far: Array, sums: Array) -> Array:
+            if block.ndim == 0:
+                return jax.lax.dynamic_update_index_in_dim(so_far, so_far[block] + sums, block, 0)
+            return so_far + jnp.where((block == np.arange(len(so_far))[:, None, None]) & played.playing, sums, 0.0)
+
+        return jax.tree.map(add, kept, self._sums(played))
+
+    def finish(self, kept: Any) -> Array:
+        return jnp.concatenate([jnp.stack(jnp.broadcast_arrays(*pair)) for pair in kept], axis=2)
+
+    def _sums(self, played: Round) -> list[tuple[Array, Array]]:
+        statistics, invalid = [], jnp.int32(0)
+        for outcome, choices, before in zip(played.outcomes, played.move.choices, played.before, strict=True):
+            statistics += outcome.statistics
+            if self.plan.stage.alternates:
+                statistics.append((choices != before, played.move.round > 0))
+            invalid = invalid + add_up((choices == INVALID).reshape(-1, self.plan.pools).astype(jnp.int32))
+        return [self._by_pool(*pair) for pair in [*statistics, (invalid[None], 1.0)]]
+
+    def _by_pool(self, values: Array, weights: Array) -> tuple[Array, Array]:
+        """Values [statistic, ...people] and their weights, each summed over a pool's people."""
+        pools = self.plan.pools
+        if jnp.ndim(weights) > 1:
+            values, weights = (part.reshape(len(values), -1, pools).astype(float) for part in (values, weights))
+            return add_up(values * weights, 1), add_up(weights, 1)
+        values = values.reshape(len(values), -1, pools).astype(float)
+        return add_up(values, 1) * weights, jnp.full((1, pools), values.shape[1], float) * weights
+
+
+@dataclass(frozen=True)
+class EveryChoice:
+    """Keeps every round, with steps as the first axis of each array."""
+
+    plan: Plan
+
+    def start(self, example: Round) -> Any:
+        steps = self.plan.spells * self.plan.horizon
+        return jax.tree.map(lambda part: jnp.zeros((steps, *part.shape), part.dtype), self._row(example))
+
+    def record(self, kept: Any, played: Round) -> Any:
+        return jax.tree.map(lambda rows, row: rows.at[played.step].set(row), kept, self._row(played))
+
+    def finish(self, kept: Any) -> Any:
+        return kept
+
+    def _row(self, played: Round) -> dict[str, Any]:
+        move, pools = played.move, self.plan.pools
+        by_pool = {"playing": played.playing, "match": move.match, "round": move.round}
+        roles = []
+        for outcome, choices, seats in zip(played.outcomes, move.choices, move.seats, strict=True):
+            own = jnp.arange(choices.shape[-1] // pools, dtype=jnp.int32)[:, None]
+            taken = jnp.broadcast_to(own if seats is None else seats, (len(own), pools))
+            roles.append(
+                {
+                    "seat": taken,
+                    "played": outcome.played.reshape(-1, pools),
+                    "payoff": outcome.payoff.reshape(-1, pools),
+                }
+            )
+        return {name: jnp.broadcast_to(part, pools) for name, part in by_pool.items()} | {
+            "roles": roles,
+            "chance": move.chance,
+        }

@@ -1,0 +1,112 @@
+"""Compiled replays of a whole panel, at values of the free parameters that may differ from member to member.
+
+A member is a person, or a person in one treatment. Call these with 64-bit types enabled.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from playfit.arrays import Array
+from playfit.engine.players import KEEP_BARRIERS
+from playfit.engine.replay import SMALLEST, Part, Replay, Track
+from playfit.models import Model
+from playfit.models.wiring import Wiring
+
+_compiled = partial(jax.jit, static_argnums=0, compiler_options=KEEP_BARRIERS)
+_SIDE_BY_SIDE = 512
+"""Spells replayed at once: sets of values are batched up to this width."""
+
+
+class RoleData(NamedTuple):
+    model: Model
+    track: Track
+    member: Array
+    """Of each spell."""
+    places: Any
+    """The row, step, set and spell of each of the role's rows."""
+
+
+class Rows(NamedTuple):
+    """Of each row of the panel. Rows are in order of member and then of time."""
+
+    action: Array
+    scored: Array
+    member: Array
+    first: Array
+    """The member's first row."""
+
+
+@dataclass(frozen=True)
+class Program:
+    """What is compiled in. `draws` is of each person's lasting traits, and `width` the most actions."""
+
+    roles: tuple[tuple[Replay, Wiring], ...]
+    criterion: str
+    draws: int
+    width: int
+
+
+def part_of(wiring: Wiring, data: RoleData, values: Array) -> Part:
+    own = values[:, data.member]
+    return Part(wiring.model(data.model, own), wiring.probabilities(own))
+
+
+def _criterion(program: Program, data: list[RoleData], values: Array) -> Array:
+    return sum(
+        jax.ops.segment_sum(
+            replay.criterion(program.criterion, part_of(wiring, each, values), each.track), each.member, values.shape[1]
+        )
+        for (replay, wiring), each in zip(program.roles, data, strict=True)
+    )
+
+
+@_compiled
+def criteria(program: Program, data: list[RoleData], values: Array) -> Array:
+    """[set, member] from values [set, free parameter, member], for models that draw nothing."""
+    together = max(size for size in (1, 2, 4, 8, 16) if size == 1 or size * values.shape[-1] <= _SIDE_BY_SIDE)
+    batched = together > 1 and len(values) % together == 0
+    return jax.lax.map(partial(_criterion, program, data), values, batch_size=together if batched else None)
+
+
+@_compiled
+def gradients(program: Program, data: list[RoleData], values: Array) -> tuple[Array, Array]:
+    """Each member's criterion, and its gradient in their own values [free parameter, member]."""
+    found, pull_back = jax.vjp(partial(_criterion, program, data), values)
+    return found, pull_back(jnp.ones_like(found))[0]
+
+
+@_compiled
+def forecasts(program: Program, data: list[RoleData], rows: Rows, values: Array, key: Array) -> tuple[Array, Array]:
+    """Probabilities [row, action], and each member's effective number of draws once all their choices are seen.
+
+    Each draw of traits is weighted by the probability that it gave to the member's earlier scored choices.
+    """
+
+    def of_draw(draw: Array) -> Array:
+        traits, noise = jax.random.split(jax.random.fold_in(key, draw), (2, len(data)))
+        found = jnp.zeros((len(rows.action), program.width))
+        for place, ((replay, wiring), each) in enumerate(zip(program.roles, data, strict=True)):
+            row, step, sets, spell = each.places
+            own = replay.forecasts(part_of(wiring, each, values), each.track, traits[place], noise[place])
+            found = found.at[row, : own.shape[2]].set(own[step, sets, :, spell], unique_indices=True)
+        return found
+
+    def add(so_far: tuple[Array, Array], draw: Array) -> tuple[tuple[Array, Array], Array]:
+        (mean, log_total), probabilities = so_far, of_draw(draw)
+        chosen = jnp.take_along_axis(probabilities, rows.action[:, None], axis=1)[:, 0]
+        evidence = jnp.where(rows.scored, jnp.log(jnp.maximum(chosen, SMALLEST)), 0.0)
+        before = jnp.cumsum(evidence) - evidence
+        log_weight = before - before[rows.first]
+        log_total = jnp.logaddexp(log_total, log_weight)
+        mean = mean + jnp.exp(log_weight - log_total)[:, None] * (probabilities - mean)
+        return (mean, log_total), jax.ops.segment_sum(evidence, rows.member, values.shape[1])
+
+    if program.draws == 1:
+        return of_draw(0), jnp.ones(values.shape[1])
+    empty = jnp.zeros((len(rows.action), program.width)), jnp.full(len(rows.action), -jnp.inf)
+    (mean, _), evidence = jax.lax.scan(add, empty, jnp.arange(program.draws))
+    return mean, 1 / (jax.nn.softmax(evidence, axis=0) ** 2).sum(0)

@@ -1,0 +1,128 @@
+"""Simulation in chunks on several threads, with draws that depend on neither.
+
+A batch is a fixed number of pools. Its key depends on the seed, the condition's name and the batch's number alone, and
+chunks of batches are consumed in order, so results are the same for any number of workers.
+"""
+
+import hashlib
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from playfit import limits
+from playfit.arrays import Array
+from playfit.engine.kernel import Inputs, Recorder, play_batch
+from playfit.engine.plan import probabilities_a_group, stage_of
+from playfit.engine.players import KEEP_BARRIERS, prepare
+from playfit.errors import InputError
+from playfit.games import Game
+from playfit.models import Model
+from playfit.models.user_files import blaming_files
+from playfit.parallel import in_order
+from playfit.progress import Advance
+
+CHUNK_NUMBERS = 4_000_000
+"""Choice probabilities in one call of compiled code: enough to dwarf the cost of the call."""
+CHUNK_OUTPUT = 4_000_000
+"""The most numbers that one call returns."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """How much to simulate, and how."""
+
+    groups: int
+    seed: int = 0
+    workers: int | None = None
+    advance: Advance = lambda share: None
+    """Told each further share of the work that is done."""
+
+    def __post_init__(self) -> None:
+        if self.groups < 1 or self.groups % 1:
+            raise InputError(f"groups is {self.groups}. Give a whole number of at least 1.")
+        limits.within(self.groups, limits.GROUPS, "groups", "Ask for fewer.")
+
+    def pools(self, game: Game) -> int:
+        return math.ceil(self.groups / game.protocol.groups_per_pool)
+
+    def played(self, game: Game) -> int:
+        """The groups asked for, rounded up to whole pools."""
+        return self.pools(game) * game.protocol.groups_per_pool
+
+    def notes(self, game: Game, errors: bool = True) -> list[str]:
+        notes = []
+        if self.played(game) != self.groups:
+            notes.append(f"{self.groups} groups were rounded up to whole pools of {game.protocol.groups_per_pool}.")
+        if errors and self.pools(game) == 1:
+            notes.append("There is no Monte Carlo error, since it takes two pools to estimate one.")
+        return notes
+
+
+def inputs_of(models: Sequence[Model], games: Sequence[Game]) -> list[Inputs]:
+    """Each game's arguments to the compiled code. Raises `NotApplicable` where a model cannot play."""
+    for model in models:
+        model.check_complete()
+    with blaming_files(models):
+        prepared = [prepare(model, games, role) for role, model in enumerate(models)]
+    stage, numbers = stage_of(games[0].rules), jax.tree.map(np.float32, tuple(models))
+    return [
+        Inputs(
+            numbers,
+            tuple({name: part[..., index, None] for name, part in each.items()} for each in prepared),
+            jax.tree.map(np.float64, stage.constants(game)),
+            np.float64(game.protocol.mean_length(game.scope)),
+        )
+        for index, game in enumerate(games)
+    ]
+
+
+def chunks(recorder: Recorder, inputs: Mapping[str, Inputs], run: Run) -> Iterator[tuple[str, Any]]:
+    """Each condition's name with what the recorder kept, chunk by chunk, as arrays [batch, ...].
+
+    Whole batches are played, so the last may hold more pools than were asked for.
+    """
+    plan = recorder.plan
+    batches = math.ceil(run.groups / plan.groups)
+    numbers = plan.groups * probabilities_a_group(plan.rules)
+    size = max(
+        1, min(CHUNK_NUMBERS // (numbers * plan.horizon * plan.spells), CHUNK_OUTPUT // (numbers * plan.blocks), 64)
+    )
+    example = next(iter(inputs.values()))
+    with blaming_files(example.models), jax.enable_x64(True):
+        compiled = _play_chunk.lower(recorder, size, example, np.uint32(0), np.int32(0)).compile()
+
+    def play(task: tuple[str, int]) -> tuple[str, int, Any]:
+        name, first = task
+        count = min(size, batches - first)
+        with jax.enable_x64(True):
+            kept = compiled(inputs[name], np.uint32((_first_key(run.seed, name) + first) % 2**32), np.int32(count))
+        return name, count, jax.tree.map(lambda part: np.asarray(part)[:count], kept)
+
+    tasks = ((name, first) for name in inputs for first in range(0, batches, size))
+    for name, count, kept in in_order(play, tasks, run.workers):
+        run.advance(count / (batches * len(inputs)))
+        yield name, kept
+
+
+def _first_key(seed: int, condition: str) -> int:
+    return int.from_bytes(hashlib.blake2b(f"{seed}:{condition}".encode(), digest_size=4).digest())
+
+
+@partial(jax.jit, static_argnums=(0, 1), compiler_options=KEEP_BARRIERS)
+def _play_chunk(recorder: Recorder, size: int, inputs: Inputs, first_key: Array, count: Array) -> Any:
+    @jax.jit
+    def batch(number: Array) -> Any:
+        key = jax.random.wrap_key_data((first_key + number.astype(jnp.uint32))[None], impl="philox2x32")
+        return play_batch(recorder, inputs, key)
+
+    def add(number: Array, kept: Any) -> Any:
+        return jax.tree.map(lambda rows, row: rows.at[number].set(row), kept, batch(number))
+
+    empty = jax.tree.map(lambda part: jnp.zeros((size, *part.shape), part.dtype), batch.eval_shape(count))
+    return jax.lax.fori_loop(np.int32(0), count, add, empty)

@@ -1,0 +1,1 @@
+"""Statistics of play and criteria of fit, on plain arrays."""

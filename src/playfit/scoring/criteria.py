@@ -1,0 +1,74 @@
+"""Criteria of forecasts of single choices, after Feltovich (2000), for any number of actions.
+
+`forecasts` is [decision, action], padded with 0 where a decision has fewer actions; `legal` marks the actions open,
+and `chosen` indexes the one taken.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from playfit.arrays import Array
+
+TIE = 1e-9
+_BIN_TOPS = np.arange(0.05, 1, 0.1)
+
+
+class Reliability(NamedTuple):
+    """For each bin of forecasts that has any: [0, .05], (.05, .15] and so on up to (.95, 1]."""
+
+    counts: Array
+    forecast: Array
+    observed: Array
+
+    @property
+    def calibration(self) -> float:
+        return float(np.average((self.forecast - self.observed) ** 2, weights=self.counts))
+
+    @property
+    def resolution(self) -> float:
+        return float(np.average(self.observed * (1 - self.observed), weights=self.counts))
+
+
+def of_chosen(forecasts: Array, chosen: Array) -> Array:
+    return forecasts[np.arange(len(chosen)), chosen]
+
+
+def log_probabilities(forecasts: Array, chosen: Array) -> Array:
+    """Minus infinity for a choice that was forecast as impossible."""
+    with np.errstate(divide="ignore"):
+        return np.log(of_chosen(forecasts, chosen))
+
+
+def squared_errors(forecasts: Array, chosen: Array) -> Array:
+    """Each decision's, summed over actions."""
+    return (forecasts**2).sum(1) - 2 * of_chosen(forecasts, chosen) + 1
+
+
+def msd(forecasts: Array, chosen: Array, legal: Array) -> float:
+    """The root of the mean, over decisions and actions, of the squared error."""
+    return float(np.sqrt(max(squared_errors(forecasts, chosen).sum(), 0) / legal.sum()))
+
+
+def inaccuracies(forecasts: Array, chosen: Array) -> Array:
+    """1 - 1/k where the choice is among k most likely actions, else 1. Their mean is the POI."""
+    likeliest = forecasts >= forecasts.max(1, keepdims=True) - TIE
+    return 1 - of_chosen(likeliest, chosen) / np.maximum(likeliest.sum(1), 1)
+
+
+def reliability(forecasts: Array, chosen: Array, legal: Array, first: Array | int = 0) -> Reliability:
+    """Of the `first` action alone where every decision has two, and otherwise of all actions together."""
+    actions = np.arange(forecasts.shape[1])
+    used = actions == np.reshape(first, (-1, 1)) if (legal.sum(1) == 2).all() else legal
+    used = np.broadcast_to(used, forecasts.shape)
+    forecast, happened = forecasts[used], (actions == chosen[:, None])[used]
+    bins = np.unique(np.searchsorted(_BIN_TOPS + TIE, forecast), return_inverse=True)[1]
+    counts = np.bincount(bins)
+    return Reliability(counts, np.bincount(bins, forecast) / counts, np.bincount(bins, happened) / counts)
+
+
+def posteriors(log_likelihoods: Array, parameters: Array, decisions: int) -> Array:
+    """Each model's probability from equal priors, by exp(log-likelihood - parameters x ln(decisions)/2)."""
+    evidence = np.asarray(log_likelihoods) - np.asarray(parameters) * np.log(decisions) / 2
+    return softmax(evidence) if np.isfinite(evidence).any() else np.full(len(evidence), np.nan)
