@@ -92,15 +92,18 @@ def _csv(frame: pd.DataFrame) -> str:
     return safe.rename(columns=_inert).to_csv(index=False, lineterminator="\n")
 
 
-def _json(frame: pd.DataFrame) -> str:
-    """A list of rows. JSON has no infinity, so that is the text "inf" or "-inf"; a missing value is null."""
+def plain_rows(frame: pd.DataFrame) -> list[dict[str, object]]:
+    """Rows that JSON can hold. It has no infinity, so that is the text "inf" or "-inf"; a missing value is None."""
 
     def plain(value: object) -> object:
         return str(value) if isinstance(value, float) and math.isinf(value) else value
 
     rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
-    lines = (json.dumps({name: plain(value) for name, value in row.items()}, default=str) for row in rows)
-    return "[\n" + ",\n".join(lines) + "\n]\n"
+    return [{str(name): plain(value) for name, value in row.items()} for row in rows]
+
+
+def _json(frame: pd.DataFrame) -> str:
+    return "[\n" + ",\n".join(json.dumps(row, default=str) for row in plain_rows(frame)) + "\n]\n"
 
 
 FORMATS: dict[str, Callable[[pd.DataFrame], str]] = {

@@ -1,0 +1,3 @@
+from playfit.cli import main
+
+main()

@@ -1,0 +1,37 @@
+"""The command line. Each command parses its arguments, calls one library function and prints."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from playfit.cli import analysis, listings, play
+from playfit.cli.output import cache_compiled_code
+from playfit.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for group in (play, analysis, listings):
+    app.add_typer(group.app)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"playfit {version('playfit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _playfit(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Simulate, fit and compare models of learning in repeated games. Start with: playfit score market-entry"""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    cache_compiled_code()
+    try:
+        app(arguments, prog_name="playfit")
+    except InputError as error:
+        print(f"playfit: error: {error}", file=sys.stderr)
+        sys.exit(2)

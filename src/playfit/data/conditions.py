@@ -1,0 +1,89 @@
+"""Tables of conditions: one game a row."""
+
+import os
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+
+import pandas as pd
+
+from playfit import limits
+from playfit.data.tables import TableLike, read_table
+from playfit.errors import InputError, listing, located
+from playfit.games import Game
+
+STUDIES = Path(__file__).parent / "studies"
+_NAMING = ("condition", "game")
+_MOST_CONDITIONS = 10_000
+
+
+def conditions_of(
+    game: Game, conditions: TableLike | None, set_already: Collection[str] = ()
+) -> tuple[dict[str, Game], list[str], list[str]]:
+    """The game in each condition, the parameters that the table sets, and notes. Without a table there is one."""
+    if conditions is None:
+        return {"1": game}, [], []
+    source = "conditions" if isinstance(conditions, pd.DataFrame) else os.fspath(conditions)
+    built_in = {path.stem: path for path in STUDIES.glob("*.csv")}
+    table = read_table(built_in.get(source, conditions))
+    games, columns = games_in(table, game, source)
+    if both := [name for name in set_already if name in columns]:
+        raise InputError(f"{source}: {listing(both)} is set both by a column and by --set. Remove one of them.")
+    unused = [name for name in table if name not in columns.values() and str(name).casefold() not in _NAMING]
+    return games, list(columns), [f"{source}: these columns name no parameter: {listing(unused)}."] if unused else []
+
+
+def games_in(table: pd.DataFrame, game: Game, source: str) -> tuple[dict[str, Game], dict[str, str]]:
+    """The game in each row by the row's name, and the column of each parameter that has one."""
+    with located(source):
+        if not len(table):
+            raise InputError("has no rows. Add one for each condition.")
+        limits.within(len(table), _MOST_CONDITIONS, "conditions", "Split the table.")
+        columns = _parameter_columns(table, game.parameters)
+        names = _names(table)
+        for column in columns.values():
+            if (blank := table[column].isna()).any():
+                raise InputError(f"condition {names[int(blank.argmax())]} has no value of {column}. Fill it in.")
+    games = {}
+    for row, name in enumerate(names):
+        values = {parameter: _plain(table[column].iloc[row]) for parameter, column in columns.items()}
+        games[name] = game.with_parameters(values, f"{source}, condition {name}")
+    return games, columns
+
+
+def column_named(table: pd.DataFrame, name: str) -> str | None:
+    """The column of this name, or failing that the one whose name differs in case alone."""
+    alike = [column for column in table.columns if column.casefold() == name.casefold()]
+    return name if name in alike else alike[0] if len(alike) == 1 else None
+
+
+def _parameter_columns(table: pd.DataFrame, parameters: Mapping[str, object]) -> dict[str, str]:
+    found = {name: column_named(table, name) for name in parameters}
+    columns = {name: column for name, column in found.items() if column and (column == name or column not in found)}
+    spare = {column.casefold(): column for column in table.columns if column not in columns.values()}
+    for name in parameters.keys() - columns.keys():
+        for close in get_close_matches(name.casefold(), spare.keys() - set(_NAMING), n=1, cutoff=0.75):
+            raise InputError(
+                f"the column {spare[close]!r} names no parameter but looks like {name!r}. Correct its name, or remove it."
+            )
+    if not columns and len(table) > 1:
+        raise InputError(
+            f"no column ({listing(table.columns)}) is named like a parameter ({listing(parameters) or 'there is none'}),"
+            " so every condition would be the same game. Rename the columns."
+        )
+    return columns
+
+
+def _names(table: pd.DataFrame) -> list[str]:
+    column = next(filter(None, (column_named(table, name) for name in _NAMING)), None)
+    if column is None:
+        return [str(row + 1) for row in range(len(table))]
+    names = table[column].map(_plain).astype(str)
+    if (bad := table[column].isna() | names.duplicated()).any():
+        raise InputError(f"the {column} of row {bad.argmax() + 1} is blank or used before. Give each row its own name.")
+    return list(names)
+
+
+def _plain(value: object) -> object:
+    """A whole number without the decimal point that a column of floats gives it."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value

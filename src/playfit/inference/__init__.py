@@ -1,0 +1,1 @@
+"""Models against data: scores, fits and comparisons."""

@@ -1,0 +1,47 @@
+"""What `fit` returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from playfit.models.saved import Fitted, versions
+from playfit.report.tables import plain_rows
+from playfit.results import Result
+
+COLUMNS = ["parameter", "estimate", "std_error", "lower", "upper"]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Fit(Result, Fitted):
+    """Estimates with 95% intervals. It can be saved, and stands for the fitted people wherever a model does.
+
+    `statistics` are of the fit as a whole. `people`, where the fit has any, holds each person's own estimates or
+    probabilities of each type.
+    """
+
+    statistics: Mapping[str, float]
+    people: Result | None = None
+    record: Mapping[str, Any] = field(init=False)
+
+    def __post_init__(self) -> None:
+        record = {
+            "title": self.title,
+            "settings": dict(self.settings),
+            "versions": versions(),
+            "statistics": plain_rows(pd.DataFrame([self.statistics], dtype=object))[0],
+            "estimates": plain_rows(self.table),
+            "people": self.people and plain_rows(self.people.table),
+            "notes": list(self.notes),
+        }
+        object.__setattr__(self, "record", record)
+
+    @property
+    def estimates(self) -> dict[str, float]:
+        """By parameter, for a fit that has one row for each."""
+        return dict(zip(self.table["parameter"].unique(), self.table["estimate"], strict=True))
+
+    def _body(self) -> str:
+        figures = (f"{name} {value:,.8g}" for name, value in self.statistics.items())
+        return f"{super()._body()}\n{'   '.join(figures)}\n"

@@ -1,0 +1,179 @@
+"""A cast's forecasts of a panel's choices, and each member's criterion, at any values of the free parameters."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.engine import replaying
+from playfit.engine.faults import check_play
+from playfit.engine.replay import SMALLEST, Replay
+from playfit.engine.replaying import Program, RoleData, Rows
+from playfit.errors import InputError, NotApplicable
+from playfit.inference.space import Space
+from playfit.inference.tracks import Choices
+from playfit.models.user_files import blaming_files
+from playfit.scoring.criteria import inaccuracies, squared_errors
+
+Criterion = Literal["likelihood", "msd", "poi"]
+
+
+class Draws(NamedTuple):
+    """Of each person's lasting traits, and of the noise within each round, for models that have them."""
+
+    traits: int = 200
+    noise: int = 32
+
+    @classmethod
+    def of(cls, traits: int | None, noise: int | None) -> "Draws":
+        draws = cls(**{name: count for name, count in (("traits", traits), ("noise", noise)) if count is not None})
+        if not all(1 <= count <= 100_000 for count in draws):
+            raise InputError(f"--draws is {draws.traits} and --samples {draws.noise}. Give each from 1 to 100,000.")
+        return draws
+
+
+@dataclass(frozen=True, eq=False)
+class Forecaster:
+    """`values` are always [free parameter, member]. Criteria are signed so that higher is better."""
+
+    choices: Choices
+    space: Space
+    program: Program
+    data: list[RoleData]
+    rows: Rows
+    order: Array
+    """The panel's row at each place of `rows`."""
+    members: int
+    has_traits: bool
+    has_noise: bool
+    seed: int
+
+    @classmethod
+    def of(
+        cls, choices: Choices, space: Space, member: Array, draws: Draws, seed: int, criterion: Criterion = "likelihood"
+    ) -> "Forecaster":
+        """`member` numbers each row's member from 0. Raises `NotApplicable` where the data cannot serve a model."""
+        order = np.argsort(member, kind="stable")
+        position, ordered = np.argsort(order), member[order]
+        rows = Rows(
+            choices.column("action_index")[order], choices.scored[order], ordered, np.searchsorted(ordered, ordered)
+        )
+        typical = [each.scale.natural(0.0) for each in space.free]
+        values = np.tile(np.array(typical)[:, None], member.max() + 1)
+        data, habits = [], []
+        with blaming_files(space.cast.models), jax.enable_x64(True):
+            for role, wiring in space.wirings.items():
+                model, places = space.models(typical)[role], choices.places[role]
+                model.check_complete()
+                of_spell = member[places.row][np.unique(places.spell, return_index=True)[1]]
+                data.append(RoleData(model, choices.track(role, model), of_spell, (position[places.row], *places[1:])))
+                replay = Replay(choices.panel.game.rules, role)
+                habits.append(replay.habits(replaying.part_of(wiring, data[-1], values), data[-1].track))
+                if habits[-1].payoff and np.isnan(data[-1].track.payoff).any():
+                    raise NotApplicable(
+                        f"model {model.name} needs every payoff, which {choices.panel.source} cannot give."
+                        " Add or name a column of payoffs (--columns payoff=COLUMN), or of groups."
+                    )
+            data = jax.tree.map(jnp.asarray, data)
+        roles = tuple(
+            (Replay(choices.panel.game.rules, role, draws.noise * each.noise), wiring)
+            for (role, wiring), each in zip(space.wirings.items(), habits, strict=True)
+        )
+        traits, noise = any(each.traits for each in habits), any(each.noise for each in habits)
+        program = Program(roles, criterion, draws.traits if traits else 1, choices.legal.shape[1])
+        return cls(choices, space, program, data, rows, order, int(member.max()) + 1, traits, noise, seed)
+
+    @property
+    def simulated(self) -> bool:
+        """Whether forecasts carry Monte Carlo error."""
+        return self.has_traits or self.has_noise
+
+    @property
+    def prepares(self) -> bool:
+        """Whether a free parameter enters what a model works out before play."""
+        return any(name in each.model.prepares_with for each, (_, w) in self._roles() for name, _ in w.parameters)
+
+    @property
+    def direct(self) -> bool:
+        """Whether the criterion is summed inside the replay, with no table of forecasts."""
+        return not (self.simulated or self.prepares or self.program.criterion == "poi")
+
+    @property
+    def exact(self) -> bool:
+        """Whether the criterion has exact gradients."""
+        return self.direct and all(each.model.smooth for each in self.data)
+
+    def with_draws(self, draws: Draws, seed: int) -> "Forecaster":
+        roles = tuple((replace(r, samples=draws.noise if r.samples else 0), wiring) for r, wiring in self.program.roles)
+        program = replace(self.program, roles=roles, draws=draws.traits if self.has_traits else 1)
+        return replace(self, program=program, seed=seed)
+
+    def forecasts(self, values: Array) -> tuple[Array, Array]:
+        """Probabilities [row of the panel, action], and each member's effective number of draws."""
+        found, effective = self._forecasts(values)
+        in_order = np.empty_like(found)
+        in_order[self.order] = found
+        legal = self.choices.legal
+        invalid = ~(abs((in_order * legal).sum(1) - 1) < 1e-3) | (in_order < -1e-6).any(1)
+        check_play(self.space.cast.models, self.space.game, invalid=bool(invalid.any()), undefined=False)
+        return in_order.clip(0, 1), effective
+
+    def criteria(self, values: Array) -> Array:
+        """[set, member] for several sets of values. Where the model breaks down, it is minus infinity."""
+        if self.direct:
+            found = self._call(replaying.criteria, self.data, values)
+        else:
+            found = np.array([self._from_forecasts(self._forecasts(each)[0]) for each in values])
+        return np.where(np.isnan(found), -np.inf, found)
+
+    def gradients(self, values: Array) -> tuple[Array, Array]:
+        found, gradients = self._call(replaying.gradients, self.data, values)
+        return np.where(np.isnan(found), -np.inf, found), gradients
+
+    def only(self, member: int) -> "Forecaster":
+        """For one member alone. Every member's has the same shapes, so the criterion compiles once for all."""
+        kept = self.rows.member == member
+        first, data = kept.argmax(), []
+        for each in jax.tree.map(np.asarray, self.data):
+            own = np.flatnonzero(each.member == member)
+            columns = np.resize(own if len(own) else [0], np.bincount(each.member).max())
+            track = jax.tree.map(lambda part, at=columns: part[..., at], each.track._replace(facts={}))
+            track = track._replace(scored=track.scored & (np.arange(len(columns)) < len(own)), facts=each.track.facts)
+            row, step, sets, spell = (part[kept[each.places[0]]] for part in each.places)
+            places = () if self.direct else (row - first, step, sets, np.searchsorted(own, spell))
+            data.append(RoleData(each.model, track, np.zeros_like(columns), places))
+        zeros = np.zeros(kept.sum(), int)
+        rows = Rows(self.rows.action[kept], self.rows.scored[kept], zeros, zeros)
+        with jax.enable_x64(True):
+            return replace(self, data=jax.tree.map(jnp.asarray, data), rows=rows, order=self.order[kept], members=1)
+
+    def _roles(self) -> "zip[tuple[RoleData, tuple[Replay, Any]]]":
+        return zip(self.data, self.program.roles, strict=True)
+
+    def _forecasts(self, values: Array) -> tuple[Array, Array]:
+        key = jax.random.wrap_key_data(np.random.SeedSequence(self.seed).generate_state(1), impl="philox2x32")
+        if not self.prepares:
+            return self._call(replaying.forecasts, self.data, self.rows, values, key)  # type: ignore[no-any-return]
+        found, (distinct, which) = 0.0, np.unique(values, axis=1, return_inverse=True)
+        for place, column in enumerate(distinct.T):
+            facts = [self.choices.facts(role, self.space.models(column)[role]) for role in self.space.wirings]
+            data = [each._replace(track=each.track._replace(facts=f)) for each, f in zip(self.data, facts, strict=True)]
+            own, effective = self._call(replaying.forecasts, data, self.rows, values, key)
+            found = np.where(which.ravel()[self.rows.member, None] == place, own, found)
+        return found, effective
+
+    def _from_forecasts(self, forecasts: Array) -> Array:
+        action = self.rows.action
+        if self.program.criterion == "likelihood":
+            each = np.log(np.maximum(forecasts[np.arange(len(action)), action], SMALLEST))
+        else:
+            each = -(squared_errors if self.program.criterion == "msd" else inaccuracies)(forecasts, action)
+        return np.bincount(self.rows.member, np.where(self.rows.scored, each, 0.0), self.members)
+
+    def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        with blaming_files(self.space.cast.models), jax.enable_x64(True):
+            return jax.tree.map(np.asarray, function(self.program, *arguments))

@@ -1,0 +1,81 @@
+"""`score` and `replay`: models at given values, against a study or people's choices."""
+
+from typing import Unpack
+
+from playfit.data.panel import Panel
+from playfit.errors import InputError
+from playfit.games import GameLike
+from playfit.inference import choice_scores, study_scores
+from playfit.inference.candidates import Models
+from playfit.inference.forecaster import Draws
+from playfit.inference.sources import Data, Reading, load_data, refuse
+from playfit.inference.tracks import Choices
+from playfit.models.naming import casts
+from playfit.results import Result
+
+
+def score(
+    data: Data,
+    model: Models = None,
+    *,
+    game: GameLike | None = None,
+    groups: int | None = None,
+    from_round: int | None = None,
+    floor: float | None = None,
+    draws: int | None = None,
+    samples: int | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    progress: bool = False,
+    **reading: Unpack[Reading],
+) -> Result:
+    """Rank one model, several, or all that apply, at their named or published values.
+
+    A study is scored on `groups` simulated groups a condition. Choices, with their `game`, are forecast one step ahead
+    and scored from `from_round`, no forecast being below `floor`. `draws` of each person's traits and `samples` of
+    each round's noise serve models that have them.
+    """
+    loaded = load_data(data, game, reading)
+    if isinstance(loaded, Panel):
+        refuse("choices", groups=groups)
+        choices = Choices(loaded, 1 if from_round is None else from_round)
+        return choice_scores.score_choices(
+            choices, model, Draws.of(draws, samples), floor or 0.0, seed, workers, progress
+        )
+    refuse("a study", from_round=from_round, floor=floor, draws=draws, samples=samples)
+    if len(loaded) != 1:
+        raise InputError("score takes one study at a time.")
+    groups = study_scores.GROUPS if groups is None else groups
+    return study_scores.score_study(loaded[0], model, groups, seed, workers, progress)
+
+
+def replay(
+    data: Data,
+    model: Models,
+    *,
+    game: GameLike | None = None,
+    from_round: int = 1,
+    floor: float = 0.0,
+    draws: int | None = None,
+    samples: int | None = None,
+    seed: int = 0,
+    **reading: Unpack[Reading],
+) -> Result:
+    """One model's forecast of every choice, made from that person's earlier rounds alone."""
+    panel = load_data(data, game, reading)
+    if not isinstance(panel, Panel):
+        raise InputError("replay forecasts single choices. Give a file of them, with --game.")
+    cast, *others = casts(model or [], panel.game)
+    if others:
+        raise InputError("replay takes one model, or one for each role, as in 'row=rl, column=sfp'.")
+    choices, counts = Choices(panel, from_round), Draws.of(draws, samples)
+    forecaster = choice_scores.at_given_values(choices, cast, counts, seed)
+    found, effective = choice_scores.forecast(forecaster, floor)
+    notes = [choice_scores.simulation_note(counts)] * forecaster.simulated
+    notes += [f"The median person's weights end up worth {effective:.1f} draws."] * forecaster.has_traits
+    return Result(
+        title=f"{panel.source}: one-step forecasts of {cast.label}",
+        table=choice_scores.forecast_table(choices, found),
+        notes=(*panel.notes, *notes),
+        settings={"seed": seed, "from_round": from_round, "floor": floor, "data_sha256": panel.digest},
+    )

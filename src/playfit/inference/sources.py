@@ -1,0 +1,62 @@
+"""DATA as every command takes it: a study, or choices together with their game."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias, TypedDict
+
+from playfit.data.columns import Columns
+from playfit.data.loading import PanelLike, load_panel
+from playfit.data.panel import Panel
+from playfit.data.reading import Treatments
+from playfit.data.study import Study, StudyLike, load_study
+from playfit.errors import InputError, listing
+from playfit.games import GameLike, load_game
+
+Data: TypeAlias = StudyLike | PanelLike | list[StudyLike]
+
+
+class Reading(TypedDict, total=False):
+    """How choices are read: overrides of the game's parameters and protocol, then `load_panel`'s options."""
+
+    parameters: Mapping[str, object] | None
+    protocol: Mapping[str, object] | None
+    columns: Columns | None
+    table: str | None
+    treatment: Treatments
+    app: str | None
+    encoding: str | None
+
+
+def load_data(data: Data, game: GameLike | None, reading: Reading) -> Panel | list[Study]:
+    """Choices where there is a game or a panel, and otherwise one study or several."""
+    if unexpected := reading.keys() - Reading.__annotations__.keys():
+        raise TypeError(f"unexpected keyword arguments: {listing(sorted(unexpected))}")
+    options: dict[str, Any] = {name: value for name, value in reading.items() if value}
+    entries: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
+    if game is None and all(map(_is_study, entries)):
+        refuse("a study", **options)
+        return [load_study(entry) for entry in entries]
+    if isinstance(data, Panel):
+        refuse("a panel that is already loaded", **options)
+    elif any(_is_study(entry) and not (isinstance(entry, str) and Path(entry).is_file()) for entry in entries):
+        raise InputError(f"{listing(entries)}: no such file of choices. If it is a study, leave out --game.")
+    elif game is not None:
+        game = load_game(game, options.pop("parameters", None), options.pop("protocol", None))
+    options = {name: value for name, value in options.items() if name not in ("parameters", "protocol")}
+    return load_panel(data, game, **options)  # type: ignore[arg-type]
+
+
+def refuse(kind: str, **options: object) -> None:
+    """Refuse options that were given but mean nothing for this kind of data."""
+    given = [name for name, value in options.items() if value is not None and value is not False]
+    if flags := [f"--{'set' if name == 'parameters' else name.replace('_', '-')}" for name in given]:
+        raise InputError(
+            f"{listing(flags)} cannot be used with {kind}. Leave {'it' if len(flags) == 1 else 'them'} out."
+        )
+
+
+def _is_study(entry: object) -> bool:
+    if isinstance(entry, str | os.PathLike):
+        return Path(entry).suffix.lower() in ("", ".toml")
+    return isinstance(entry, Study | Mapping)

@@ -1,0 +1,1 @@
+"""What belongs to one paper alone, written as a user of the library would."""

@@ -1,0 +1,1 @@
+"""Play before any data: `predict` averages it and `simulate` lists it."""
