@@ -88,6 +88,7 @@ def _players(plan: Plan, inputs: Inputs, role: int, lot: Array) -> Players:
         role,
         first_round=None,
         double=False,
+        feedback=inputs.models[role].feedback_in(plan.rules, plan.protocol),
         people=count * plan.groups,
         horizon=plan.horizon,
         rounds=inputs.match_length * plan.protocol.matches_per_spell,
@@ -163,7 +164,7 @@ class _Batch:
             to_seats(choice, seats).reshape(len(choice), -1, self.plan.groups)
             for choice, seats in zip(move.choices, move.seats, strict=True)
         ]
-        wanted = [REVEALED[each.model.needs] for each in self.players]
+        wanted = [REVEALED[each.setting.feedback] for each in self.players]
         outcomes = self.plan.stage.resolve(self.inputs.constants, seated, move.chance, wanted)
         feedback = [
             each.feedback(*_by_person((outcome.moves, outcome.payoff, outcome.revealed), seats))

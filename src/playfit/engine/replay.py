@@ -14,6 +14,7 @@ import jax.numpy as jnp
 from playfit.arrays import Array, add_up
 from playfit.engine.players import Players
 from playfit.games import Simultaneous, Tree
+from playfit.games.protocol import FeedbackLevel
 from playfit.models import Feedback, Model
 from playfit.models.model import State
 
@@ -57,6 +58,7 @@ class Replay:
 
     rules: Simultaneous | Tree
     role: int
+    feedback: FeedbackLevel
     samples: int = 0
 
     def forecasts(self, part: Part, track: Track, traits: Array, key: Array) -> Array:
@@ -111,10 +113,8 @@ class Replay:
 
     def _players(self, part: Part, track: Track, t: Array) -> Players:
         facts = jax.tree.map(lambda a: a if a.shape[-1] == 1 else jnp.asarray(a)[..., track.condition[t]], track.facts)
-        steps, spells = track.payoff.shape
-        return Players.of(
-            part.model, self.rules, self.role, part.first_round, not self.samples, people=spells, horizon=steps, **facts
-        )
+        facts = dict(facts, feedback=self.feedback, horizon=track.payoff.shape[0], people=track.payoff.shape[1])
+        return Players.of(part.model, self.rules, self.role, part.first_round, not self.samples, **facts)
 
     def _feedback(self, players: Players, track: Track, t: Array) -> Feedback:
         return players.feedback(*jax.tree.map(lambda a: a[t], (track.moves, track.payoff, track.revealed)))

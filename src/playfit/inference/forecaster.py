@@ -57,34 +57,31 @@ class Forecaster:
         cls, choices: Choices, space: Space, member: Array, draws: Draws, seed: int, criterion: Criterion = "likelihood"
     ) -> "Forecaster":
         """`member` numbers each row's member from 0. Raises `NotApplicable` where the data cannot serve a model."""
-        order = np.argsort(member, kind="stable")
+        game, order = choices.panel.game, np.argsort(member, kind="stable")
         position, ordered = np.argsort(order), member[order]
         rows = Rows(
             choices.column("action_index")[order], choices.scored[order], ordered, np.searchsorted(ordered, ordered)
         )
         typical = [each.scale.natural(0.0) for each in space.free]
         values = np.tile(np.array(typical)[:, None], member.max() + 1)
-        data, habits = [], []
+        data, habits, roles = [], [], []
         with blaming_files(space.cast.models), jax.enable_x64(True):
             for role, wiring in space.wirings.items():
                 model, places = space.models(typical)[role], choices.places[role]
                 model.check_complete()
                 of_spell = member[places.row][np.unique(places.spell, return_index=True)[1]]
                 data.append(RoleData(model, choices.track(role, model), of_spell, (position[places.row], *places[1:])))
-                replay = Replay(choices.panel.game.rules, role)
+                replay = Replay(game.rules, role, model.feedback_in(game.rules, game.protocol))
                 habits.append(replay.habits(replaying.part_of(wiring, data[-1], values), data[-1].track))
+                roles.append((replace(replay, samples=draws.noise * habits[-1].noise), wiring))
                 if habits[-1].payoff and np.isnan(data[-1].track.payoff).any():
                     raise NotApplicable(
                         f"model {model.name} needs every payoff, which {choices.panel.source} cannot give."
                         " Add or name a column of payoffs (--columns payoff=COLUMN), or of groups."
                     )
             data = jax.tree.map(jnp.asarray, data)
-        roles = tuple(
-            (Replay(choices.panel.game.rules, role, draws.noise * each.noise), wiring)
-            for (role, wiring), each in zip(space.wirings.items(), habits, strict=True)
-        )
         traits, noise = any(each.traits for each in habits), any(each.noise for each in habits)
-        program = Program(roles, criterion, draws.traits if traits else 1, choices.legal.shape[1])
+        program = Program(tuple(roles), criterion, draws.traits if traits else 1, choices.legal.shape[1])
         return cls(choices, space, program, data, rows, order, int(member.max()) + 1, traits, noise, seed)
 
     @property

@@ -117,7 +117,8 @@ class Choices:
 
     def _revealed(self, role: int, model: Model) -> dict[str, Any]:
         """Arrays [cell, action, row]."""
-        names = REVEALED[model.needs]
+        level = model.feedback_in(self.panel.game.rules, self.panel.game.protocol)
+        names = REVEALED[level]
         if not names:
             return {}
         observed = vars(self.panel.feedback(role))
@@ -127,7 +128,7 @@ class Choices:
             names = tuple(name for name in names if name != "forgone")
         if any(observed[name] is None for name in names):
             raise NotApplicable(
-                f"model {model.name} needs {FEEDBACK[model.needs]}, which {self.panel.source} cannot give."
+                f"model {model.name} needs {FEEDBACK[level]}, which {self.panel.source} cannot give."
                 f" {self.panel.missing}"
             )
         return jax.tree.map(lambda part: part.reshape(-1, *part.shape[-2:]), {name: observed[name] for name in names})  # type: ignore[no-any-return]

@@ -11,7 +11,7 @@ import jax
 
 from playfit.arrays import Array
 from playfit.errors import InputError, NotApplicable, located, unknown
-from playfit.games import Game, Tree
+from playfit.games import Game, Protocol, Simultaneous, Tree
 from playfit.games.protocol import FEEDBACK, FeedbackLevel
 from playfit.models.parameters import Parameter
 from playfit.models.setting import Feedback, Setting
@@ -32,6 +32,8 @@ class Model:
     name: ClassVar[str]
     needs: ClassVar[FeedbackLevel] = "obtained"
     """The least feedback from which the model can learn."""
+    uses: ClassVar[FeedbackLevel | None] = None
+    """The most feedback that it can use, if that is more than it needs. `setting.feedback` says which it gets."""
     smooth: ClassVar[bool] = True
     """Whether the probabilities have useful gradients in the parameters."""
     by_set: ClassVar[bool] = False
@@ -134,6 +136,12 @@ class Model:
         for role in game.rules.roles if isinstance(game.rules, Tree) else ():
             if not role.sets:
                 raise NotApplicable(f"{game.source}: {role.name} never moves. Remove that player from the game.")
+
+    def feedback_in(self, rules: Simultaneous | Tree, protocol: Protocol) -> FeedbackLevel:
+        """The level of feedback that the model gets. A tree has no forgone payoffs to add to what it needs."""
+        if self.uses is None or isinstance(rules, Tree):
+            return self.needs
+        return self.uses if protocol.reveals(self.uses) else protocol.feedback
 
     def check_forgone(self, game: Game) -> None:
         if isinstance(game.rules, Tree):

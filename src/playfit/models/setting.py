@@ -46,6 +46,8 @@ class Setting:
 
     rules: Simultaneous | Tree
     role: int
+    feedback: FeedbackLevel
+    """The level that the model is given."""
     people: int
     legal: Array
     """Which actions each cell has: NumPy booleans [cell, action, 1]."""

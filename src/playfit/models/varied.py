@@ -30,6 +30,7 @@ class Composite(Model):
         model.__dict__.update(
             name=" or ".join(each.name for each in inner),
             needs=max((each.needs for each in inner), key=list(FEEDBACK).index),
+            uses=max((each.uses or each.needs for each in inner), key=list(FEEDBACK).index),
             by_set=any(each.by_set for each in inner),
             one_game=any(each.one_game for each in inner),
         )
