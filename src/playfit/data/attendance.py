@@ -5,9 +5,11 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.data import ztree
+from playfit.data.columns import Columns, timeout_pages
 from playfit.data.keys import any_in, numbered, ranked
 from playfit.data.otree import BOT, DEMO, VISITED
 from playfit.data.records import Records, counted
+from playfit.errors import InputError
 
 
 def outsiders(records: Records) -> tuple[Array, list[str]]:
@@ -30,8 +32,11 @@ def outsiders(records: Records) -> tuple[Array, list[str]]:
     return out, notes
 
 
-def in_play(records: Records, outsider: Array) -> tuple[Array, list[str]]:
-    """The rows to go on with, and notes. An outsider's row stays only for its effect on a group of real people."""
+def in_play(records: Records, outsider: Array, passive: bool = False) -> tuple[Array, list[str]]:
+    """The rows to go on with, and notes. An outsider's row stays only for its effect on a group of real people.
+
+    In a `passive` game, chance can end a round before anybody moves.
+    """
     moment = numbered(*(_ranks(records, key) for key in ("session", "match", "round")))
     group = numbered(moment, _ranks(records, "group")) if "group" in records else np.arange(len(records))
     kept = any_in(group, ~outsider)
@@ -40,6 +45,8 @@ def in_play(records: Records, outsider: Array) -> tuple[Array, list[str]]:
         if (practice := kept & (records.numbers("Period") < 1)).any():
             notes.append(f"Left out {counted(practice.sum(), 'row')} of z-Tree's practice periods, numbered below 1.")
         kept &= ~practice
+    if passive:
+        return kept, notes
     if (idle := kept & ~any_in(moment, records.column("action").notna().to_numpy())).any():
         notes.append(f"Left out {counted(idle.sum(), 'row')} of rounds in which nobody has a {records.name('action')}.")
     return kept & ~idle, notes
@@ -70,6 +77,18 @@ def finished(records: Records, person: Array, group: Array | None) -> tuple[Arra
     if stranded.any():
         notes.append(f"Left out {counted(stranded.sum(), 'last choice')} in groups that did not finish the round.")
     return ~blank & ~stranded, notes
+
+
+def require_choices(records: Records, kept: Array) -> None:
+    if not kept.any():
+        raise InputError(f"nobody who took part has a finished round with a {records.name('action')}. Check --columns.")
+
+
+def timeouts(records: Records, given: Columns) -> Array:
+    """Timeouts by the program's own field, and by PageTimes where the app has only the one page."""
+    late = records.flags("timed_out")
+    pages = timeout_pages(records.sheet.frame)
+    return late | records.flags(pages[0]) if len(pages) == 1 and "timed_out" not in given else late
 
 
 def _ranks(records: Records, key: str) -> Array:

@@ -1,5 +1,6 @@
 """Roles and actions, from the labels or values in a file to indexes into the game."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,7 +18,7 @@ def role_indexes(records: Records, names: Sequence[str]) -> tuple[Array, list[st
         notes = [f"There is no role column, so everyone is {names[0]}."] if len(names) > 1 else []
         return np.zeros(len(records), dtype=np.int64), notes
     codes, texts = records.texts("role")
-    role = _places(texts, names)[codes]
+    role = label_places(texts, names)[codes]
     numbers = records.values("role")
     if (role < 0).all():
         for first in (0, 1):
@@ -33,12 +34,14 @@ def action_indexes(records: Records, key: str, roles: Sequence[Role], role: Arra
     """The actions in a column, each among those of `roles[role]`: as labels if all are labels, else as values."""
     records.require(key, records.column(key).notna().to_numpy())
     codes, texts = records.texts(key)
-    by_label = np.array([_places(texts, each.actions) for each in roles])[role, codes]
+    by_label = np.array([label_places(texts, each.actions) for each in roles])[role, codes]
     if (by_label >= 0).all():
         return by_label
     first = np.unique(codes, return_index=True)[1]
     values = records.values(key)[first]
-    by_code = np.array([_places([as_text(value) for value in values], each.actions) for each in roles])[role, codes]
+    by_code = np.array([label_places([as_text(value) for value in values], each.actions) for each in roles])[
+        role, codes
+    ]
     by_value = np.array([_with_value(values, each) for each in roles])[role, codes]
     has_value_labels = records.name(key) in records.sheet.labels
     action = by_code if has_value_labels and (by_code >= 0).all() else by_value
@@ -62,12 +65,21 @@ def _key(label: str) -> str:
         return label.strip().casefold()
 
 
-def _places(texts: Sequence[str], labels: Sequence[str]) -> Array:
+def label_places(texts: Sequence[str], labels: Sequence[str]) -> Array:
     """The place of each text among the labels, or -1."""
     keys = [_key(label) for label in labels]
-    loose = {key: place for place, key in enumerate(keys) if keys.count(key) == 1}
-    exact = {label.strip().casefold(): place for place, label in enumerate(labels)}
-    return np.array([exact.get(text.casefold(), loose.get(_key(text), -1)) for text in texts], dtype=np.int64)
+    shared = _repeated(keys)
+    loose = {key: place for place, key in enumerate(keys) if key not in shared}
+    folded = [label.strip().casefold() for label in labels]
+    shared = _repeated(folded)
+    caseless = {label: place for place, label in enumerate(folded) if label not in shared}
+    exact = {label.strip(): place for place, label in enumerate(labels)}
+    places = (exact.get(text, caseless.get(text.casefold(), loose.get(_key(text), -1))) for text in texts)
+    return np.fromiter(places, dtype=np.int64)
+
+
+def _repeated(keys: Sequence[str]) -> set[str]:
+    return {key for key, count in Counter(keys).items() if count > 1}
 
 
 def _with_value(values: Array, role: Role) -> Array:

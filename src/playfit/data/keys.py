@@ -51,3 +51,13 @@ def places_by(codes: Array) -> Iterator[tuple[int, Array]]:
     order = np.argsort(codes, kind="stable")
     for places in np.split(order, np.flatnonzero(changes(codes[order])))[1:]:
         yield int(codes[places[0]]), places
+
+
+def respelled(column: pd.Series) -> pd.Series:
+    """A column with one spelling for each label, and whole numbers as integers."""
+    if column.dtype == float:
+        return column.astype("int64") if ((column % 1 == 0) & (column.abs() < 2**53)).all() else column
+    if column.dtype != "str":
+        return column
+    codes = ranked(column)
+    return column.iloc[np.unique(codes, return_index=True)[1][codes]].reset_index(drop=True)

@@ -11,16 +11,17 @@ from playfit.arrays import Array
 from playfit.data import attendance, otree, people, ztree
 from playfit.data.cells import as_text
 from playfit.data.choices import action_indexes, role_indexes
-from playfit.data.columns import USUAL, Columns, find_columns, timeout_pages
-from playfit.data.keys import changes, numbered, ranked
+from playfit.data.columns import USUAL, Columns, find_columns
+from playfit.data.keys import changes, numbered, respelled
 from playfit.data.panel import LABELS, Panel, simultaneous
 from playfit.data.parameters import chance_draws, conditions, unmet_texts
 from playfit.data.payoffs import obtained
 from playfit.data.reading import FILE, Files, Reading, Treatments, read
 from playfit.data.records import Records, counted
 from playfit.data.seating import seat
+from playfit.data.tree_loading import TREE_COLUMNS, tree_panel
 from playfit.errors import InputError, listing, located
-from playfit.games import Game, GameLike, load_game
+from playfit.games import Game, GameLike, Tree, load_game
 from playfit.results import Result
 
 PanelLike: TypeAlias = Panel | Result | Files
@@ -56,13 +57,17 @@ def load_panel(
         given = dict(columns or {})
         if game.players == 1:
             given["group"] = None
-        names = [*game.parameters, *(draw.name for draw in simultaneous(game).chance)]
+        names = [*game.parameters, *(draw.name for draw in game.rules.chance)]
+        names += TREE_COLUMNS if isinstance(game.rules, Tree) else ()
         records = Records(data.sheet, find_columns(data.sheet.frame, names, given))
-        notes = [*data.notes, *_column_notes(records)]
-        records, rows, left_out = _play(records)
-        rows["timed_out"] = _timeouts(records, given)
-        outsider = rows.pop("outsider").to_numpy()
-        panel = _panel(records, rows, game)
+        notes = [*data.notes, *_column_notes(records, game)]
+        if isinstance(game.rules, Tree):
+            panel, outsider, left_out = tree_panel(records, game, game.rules, given)
+        else:
+            records, rows, left_out = _play(records)
+            rows["timed_out"] = attendance.timeouts(records, given)
+            outsider = rows.pop("outsider").to_numpy()
+            panel = _panel(records, rows, game)
         panel = panel.select(~outsider) if outsider.any() else panel
         return replace(panel, notes=(*notes, *left_out, *_play_notes(records, panel.rows), *panel.notes))
 
@@ -71,12 +76,12 @@ def _play(records: Records) -> tuple[Records, pd.DataFrame, list[str]]:
     """The rows that are play, in each person's order, with their people and times; and notes on the rest."""
     outsider, absent = attendance.outsiders(records)
     kept, idle = attendance.in_play(records, outsider)
-    _require_choices(records, kept)
+    attendance.require_choices(records, kept)
     records, outsider = records.take(kept), outsider[kept]
     order, rows = people.in_order(records)
     records, rows["outsider"] = records.take(order), outsider[order]
     kept, unfinished = attendance.finished(records, rows["person"].to_numpy(), _meetings(rows))
-    _require_choices(records, kept & ~rows["outsider"])
+    attendance.require_choices(records, kept & ~rows["outsider"])
     records, rows = records.take(kept), rows[kept].reset_index(drop=True)
     rows["person"] = numbered(rows["person"].to_numpy())
     longest = int(np.bincount(rows["person"]).max())
@@ -84,20 +89,8 @@ def _play(records: Records) -> tuple[Records, pd.DataFrame, list[str]]:
     return records, rows, [*absent, *idle, *unfinished]
 
 
-def _require_choices(records: Records, kept: Array) -> None:
-    if not kept.any():
-        raise InputError(f"nobody who took part has a finished round with a {records.name('action')}. Check --columns.")
-
-
 def _meetings(rows: pd.DataFrame) -> Array | None:
     return rows["meeting"].to_numpy() if "meeting" in rows else None
-
-
-def _timeouts(records: Records, given: Columns) -> Array:
-    """Timeouts by the program's own field, and by PageTimes where the app has only the one page."""
-    late = records.flags("timed_out")
-    pages = timeout_pages(records.sheet.frame)
-    return late | records.flags(pages[0]) if len(pages) == 1 and "timed_out" not in given else late
 
 
 def _panel(records: Records, rows: pd.DataFrame, game: Game) -> Panel:
@@ -115,7 +108,7 @@ def _panel(records: Records, rows: pd.DataFrame, game: Game) -> Panel:
     if len(rows) > game.players and (rows["step"] == 0).all():
         notes.append("Nobody has two rounds in one spell of learning, so no model can learn from these data.")
     for key in ("session", "subject", "match", "group"):
-        rows[key] = _labels(records.column(key)) if key in records else 1 if key == "match" else np.nan
+        rows[key] = respelled(records.column(key)) if key in records else 1 if key == "match" else np.nan
     offsets = np.cumsum([0, *(len(each.actions) for each in rules.roles)])
     rows["role"] = pd.array([each.name for each in rules.roles], dtype="str").take(role)
     rows["action"] = pd.array([a for each in rules.roles for a in each.actions], dtype="str").take(
@@ -137,20 +130,11 @@ def _panel(records: Records, rows: pd.DataFrame, game: Game) -> Panel:
     )
 
 
-def _labels(column: pd.Series) -> pd.Series:
-    """A column with one spelling for each label, and whole numbers as integers."""
-    if column.dtype == float:
-        return column.astype("int64") if ((column % 1 == 0) & (column.abs() < 2**53)).all() else column
-    if column.dtype != "str":
-        return column
-    codes = ranked(column)
-    return column.iloc[np.unique(codes, return_index=True)[1][codes]].reset_index(drop=True)
-
-
-def _column_notes(records: Records) -> list[str]:
+def _column_notes(records: Records, game: Game) -> list[str]:
     found = records.found
-    notes = [f"Columns: {', '.join(f'{key}={found[key]}' for key in USUAL if key in found)}."]
-    if of_game := [key if key == name else f"{key}={name}" for key, name in found.items() if key not in USUAL]:
+    meanings = [*USUAL, *TREE_COLUMNS] if isinstance(game.rules, Tree) else list(USUAL)
+    notes = [f"Columns: {', '.join(f'{key}={found[key]}' for key in meanings if key in found)}."]
+    if of_game := [key if key == name else f"{key}={name}" for key, name in found.items() if key not in meanings]:
         notes.append(f"Taken row by row from the data, in place of the game's: {listing(of_game)}.")
     if found.get("session") == FILE:
         notes.append("There is no session column, so each file is a session with people of its own.")
@@ -168,6 +152,7 @@ def _play_notes(records: Records, rows: pd.DataFrame) -> list[str]:
         notes.append(f"z-Tree's treatments {treatments} are read as successive matches; --treatment picks among them.")
     if late := rows["timed_out"].sum():
         notes.append(f"{counted(late, 'timeout')} left unscored; the actions entered for them still count for others.")
+    rows = rows[changes(*(rows[name].to_numpy() for name in ("person", "match_index", "round")))]
     rounds = rows["round"].to_numpy()
     first = changes(rows["person"].to_numpy(), rows["match_index"].to_numpy())
     if gaps := rows["person"][rounds != np.where(first, 1, np.roll(rounds, 1) + 1)].nunique():

@@ -12,7 +12,7 @@ from playfit.data.keys import any_in, numbered
 from playfit.data.payoffs import batches, unrecorded
 from playfit.data.records import counted
 from playfit.data.seating import Seating
-from playfit.errors import InputError
+from playfit.errors import InputError, NotApplicable
 from playfit.games import Game, Simultaneous
 from playfit.games.formula import text_code
 
@@ -20,9 +20,9 @@ LABELS = ("session", "subject", "match", "round", "group", "role", "action")
 
 
 def simultaneous(game: Game) -> Simultaneous:
-    """The rules of a game that a panel can hold."""
+    """The rules of a game that is not a tree."""
     if not isinstance(game.rules, Simultaneous):
-        raise InputError(f"{game.source}: files of choices are read only for games in which everyone moves at once.")
+        raise NotApplicable(f"{game.source}: this is defined only for games in which everyone moves at once.")
     return game.rules
 
 
@@ -63,6 +63,11 @@ class Panel:
     @property
     def rules(self) -> Simultaneous:
         return simultaneous(self.game)
+
+    @property
+    def chosen(self) -> Array:
+        """Whether each row is a choice that its person made."""
+        return ~self.rows["timed_out"].to_numpy()
 
     @property
     def missing(self) -> str | None:
@@ -116,30 +121,40 @@ class Panel:
             labels = pd.array([label for role in self.rules.roles for label in role.actions], dtype="str")
             other = offsets[np.array(self.rules.seats)[1 - self.seating.seat]] + self.seating.other_action()
             frame.insert(len(LABELS), "other_action", pd.Series(labels.take(other)))
+        return self._with_setting(frame)
+
+    def _with_setting(self, frame: pd.DataFrame) -> pd.DataFrame:
         parameters = pd.DataFrame([dict(game.parameters) for game in self.games]).iloc[self.rows["condition"]]
         return pd.concat([frame, parameters.reset_index(drop=True), self.draws], axis=1)
 
     @cached_property
     def digest(self) -> str:
         """A SHA-256 of the clean data, which a file's format, column names and row order do not change."""
+        digest = hashlib.sha256()
+        for column in (*self._own_columns(), *self._context_columns()):
+            digest.update(np.nan_to_num(column.astype("<f8") + 0.0, nan=np.inf).tobytes())
+        return digest.hexdigest()
+
+    def _own_columns(self) -> list[Array]:
         names = ["person", "unit", "match_index", "round", "role_index", "action_index", "timed_out", "payoff"]
         columns = [self.rows[name].to_numpy() for name in names]
         for name in sorted(self.game.parameters):
             values = [game.parameters[name] for game in self.games]
             codes = np.array([text_code(value) if isinstance(value, str) else value for value in values])
             columns.append(codes[self.rows["condition"]])
-        columns += [self.draws[name].to_numpy() for name in sorted(self.draws.columns)]
+        return columns
+
+    def _context_columns(self) -> list[Array]:
+        """What chance and the others did."""
+        columns = [self.draws[name].to_numpy() for name in sorted(self.draws.columns)]
         if self.seating:
             for role in range(len(self.rules.roles)):
                 others = self.seating.take(self.rows["role_index"].to_numpy() == role).facing(self.rules, role)
                 columns += [others[name] for name in sorted(others)]
-        digest = hashlib.sha256()
-        for column in columns:
-            digest.update(np.nan_to_num(column.astype("<f8") + 0.0, nan=np.inf).tobytes())
-        return digest.hexdigest()
+        return columns
 
     def __repr__(self) -> str:
         people, units = (self.rows[name].max() + 1 for name in ("person", "unit"))
-        choices = counted((~self.rows["timed_out"]).sum(), "choice")
+        choices = counted(self.chosen.sum(), "choice")
         summary = f"{self.source}: {choices} by {counted(people, 'person', 'people')} in {self.game.name}"
         return "\n".join([summary, f"Independent units ({self.unit_name}): {units:,}", *self.notes])

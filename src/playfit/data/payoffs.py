@@ -66,24 +66,31 @@ def obtained(
             at = own[batch.places]
             nearest[at], certain[at] = _nearest(rules, role, batch, rows["action_index"].to_numpy()[at], recorded[at])
     records.refuse(~np.isfinite(nearest), "the game's payoff divides by zero or has no result", "Mend the formula.")
+    return checked(records, games[0].name, recorded, nearest, certain, rows["timed_out"].to_numpy())
+
+
+def checked(
+    records: Records, game: str, recorded: Array, nearest: Array, certain: Array, late: Array
+) -> tuple[Array, list[str]]:
+    """The payoffs to use, and notes, if the record is the game's `nearest` payoff in all rows but `late` ones."""
     payoff = np.where(certain, nearest, recorded)
     if np.isnan(recorded).all():
         return payoff, ["There is no payoff column, so nothing checks the game's payoffs against the lab's."]
     gap, noise = abs(recorded - nearest), 1e-6 * abs(nearest) + 1e-9
     unit = _rounding_unit(recorded[~np.isnan(recorded)])
-    wrong, late = gap > unit / 2 + noise, rows["timed_out"].to_numpy()
+    wrong = gap > unit / 2 + noise
     records.refuse(
         wrong & ~late,
-        f"{records.name('payoff')} is not what {games[0].name} pays",
+        f"{records.name('payoff')} is not what {game} pays",
         "Check the game file, its parameters and the columns. If this column is not the round's payoff in the game's"
         " units, name the one that is with --columns payoff=COLUMN, or none with --columns payoff=",
         ["group", "action", "other_action", "payoff"],
         **{"game's payoff": nearest},
     )
-    checked = ~np.isnan(recorded) & ~wrong
-    rounded = f", once rounded to the nearest {unit:g}" if (checked & (gap > noise)).any() else ""
+    agreed = ~np.isnan(recorded) & ~wrong
+    rounded = f", once rounded to the nearest {unit:g}" if (agreed & (gap > noise)).any() else ""
     possible = "" if certain.all() else " for some outcome of chance"
-    notes = [f"The game gives the recorded payoff in {counted(checked.sum(), 'row')}{possible}{rounded}."]
+    notes = [f"The game gives the recorded payoff in {counted(agreed.sum(), 'row')}{possible}{rounded}."]
     if wrong.any():
         notes.append(f"{counted(wrong.sum(), 'timeout')} paid otherwise than the game does; the record is kept.")
     return np.where(wrong, recorded, payoff), notes

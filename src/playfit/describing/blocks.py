@@ -7,11 +7,18 @@ import pandas as pd
 
 from playfit import limits
 from playfit.arrays import Array
-from playfit.data.keys import changes, numbered, places_by
+from playfit.data.keys import any_in, changes, numbered, places_by
 from playfit.data.panel import Panel
+from playfit.describing import tree_statistics
 from playfit.errors import InputError
+from playfit.games import Tree
 
 KEYS = ["condition", "role", "block", "statistic"]
+
+
+def round_starts(panel: Panel) -> Array:
+    """Whether each row is its person's first of a round. Only a tree gives a round several."""
+    return changes(*(panel.rows[name].to_numpy() for name in ("person", "match_index", "round")))
 
 
 def block_of(panel: Panel, blocks: int) -> Array:
@@ -19,7 +26,7 @@ def block_of(panel: Panel, blocks: int) -> Array:
     if not isinstance(blocks, int | np.integer) or not 1 <= blocks <= limits.ROUNDS:
         raise InputError(f"--blocks is {blocks!r}. Give a whole number from 1 to {limits.ROUNDS:,}.")
     rows = panel.rows
-    time = rows["match_index"] if panel.game.protocol.continuation else pd.Series(np.arange(len(rows)))
+    time = rows["match_index"] if panel.game.protocol.continuation else pd.Series(np.cumsum(round_starts(panel)))
     stint = numbered(rows["person"].to_numpy(), rows["condition"].to_numpy())
     place = time.groupby(stint).rank(method="dense").astype("int64")
     return ((place - 1) * blocks // place.groupby(stint).transform("max")).to_numpy()
@@ -38,24 +45,21 @@ def statistics_by_unit(panel: Panel, blocks: int = 1) -> pd.DataFrame:
     """Each independent unit's `value` of each statistic, and the `n` choices behind it. Timeouts count in none.
 
     A statistic is left out of a condition if the data lack it for any choice there, since the rest are no fair sample.
+    In a tree, a timeout takes its person's whole round out.
     """
     rows = panel.rows.assign(block=block_of(panel, blocks) + 1, alternation=alternation(panel))
+    starts = round_starts(panel)
+    counts = starts & ~any_in(np.cumsum(starts), rows["timed_out"].to_numpy())
     parts = []
+    rows = rows[counts]
     for role, own in places_by(rows["role_index"].to_numpy()):
-        chosen = ~rows["timed_out"].to_numpy()[own]
-        choices = rows.iloc[own[chosen]]
-        if choices.empty:
-            continue
+        choices = rows.iloc[own]
         cell = numbered(*(choices[name].to_numpy() for name in ("condition", "block", "unit")))
         cells = choices[["condition", "role_index", "role", "block", "unit"]].groupby(cell).first()
-        for place, (name, values) in enumerate(_by_row(panel, rows.take(own), role)):
-            values = values[chosen]
-            known = ~np.isnan(values)
-            n = np.bincount(cell, known).astype(np.int64)
-            usable = n > 0
-            if name != "alternation":
-                usable &= ~cells["condition"].isin(choices["condition"][~known]).to_numpy()
-            mean = np.bincount(cell, np.nan_to_num(values)) / np.maximum(n, 1)
+        for place, (name, sums, cases) in enumerate(_by_round(panel, choices, role)):
+            n = np.bincount(cell, cases).astype(np.int64)
+            usable = (n > 0) & ~cells["condition"].isin(choices["condition"][np.isnan(sums)]).to_numpy()
+            mean = np.bincount(cell, np.nan_to_num(sums)) / np.maximum(n, 1)
             parts.append(cells.assign(place=place, statistic=name, value=mean, n=n)[usable])
     if not parts:
         raise InputError(f"{panel.source}: every row is a timeout. Check the timed_out column.")
@@ -77,13 +81,20 @@ def statistics_by_block(panel: Panel, blocks: int = 1) -> pd.DataFrame:
     return cells.assign(value=value, std_error=error, n=n.astype(np.int64), units=units)
 
 
-def _by_row(panel: Panel, rows: pd.DataFrame, role: int) -> Iterator[tuple[str, Array]]:
-    """Each statistic's name, and its value in each of a role's rows."""
+def _by_round(panel: Panel, rows: pd.DataFrame, role: int) -> Iterator[tuple[str, Array, Array]]:
+    """Each statistic's name and, for each of a role's rounds, its sum and its number of cases. Unknown sums are NaN."""
+    tree, one, payoff = panel.game.rules, np.ones(len(rows)), {"efficiency": rows["payoff"].to_numpy()}
+    if isinstance(tree, Tree):
+        ends = rows["terminal"].to_numpy()
+        yield from ((name, sums[ends], cases[ends]) for name, sums, cases in tree_statistics.rates(tree, role))
+        recorded = {name: (sums[ends], cases[ends]) for name, sums, cases in tree_statistics.recorded(tree, role)}
+        yield from ((name, *tally) for name, tally in ({"efficiency": (payoff["efficiency"], one)} | recorded).items())
+        return
     action = rows["action_index"].to_numpy()
     for index, label in enumerate(panel.rules.roles[role].actions):
-        yield f"rate_{label}", (action == index).astype(float)
-    yield from ({"efficiency": rows["payoff"].to_numpy()} | _of_the_game(panel, rows, role)).items()
-    yield "alternation", rows["alternation"].to_numpy()
+        yield f"rate_{label}", (action == index).astype(float), one
+    yield from ((name, values, one) for name, values in (payoff | _of_the_game(panel, rows, role)).items())
+    yield "alternation", rows["alternation"].fillna(0).to_numpy(), rows["alternation"].notna().to_numpy()
 
 
 def _of_the_game(panel: Panel, rows: pd.DataFrame, role: int) -> dict[str, Array]:

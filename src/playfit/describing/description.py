@@ -10,7 +10,7 @@ from playfit.data.panel import Panel
 from playfit.data.reading import Treatments
 from playfit.describing.blocks import statistics_by_block
 from playfit.describing.regularities import regularities
-from playfit.games import GameLike
+from playfit.games import GameLike, Tree
 from playfit.report import tables
 from playfit.results import Result
 
@@ -70,7 +70,7 @@ def describe(
 
 def _design(panel: Panel) -> pd.DataFrame:
     """Counts for each condition and role, and for the whole if there are several."""
-    rows = panel.rows
+    rows = panel.rows.assign(chosen=panel.chosen)
     parts = [
         {"condition": panel.condition_names[part["condition"].iloc[0]], "role": part["role"].iloc[0], **_counts(part)}
         for _, part in rows.groupby(["condition", "role_index"])
@@ -83,7 +83,7 @@ def _design(panel: Panel) -> pd.DataFrame:
 
 
 def _counts(rows: pd.DataFrame) -> dict[str, int | None]:
-    lengths = rows.groupby(["person", "match_index"]).size()
+    lengths = rows.groupby(["person", "match_index"])["round"].nunique()
     return {
         "sessions": rows["session"].nunique() or None,
         "units": rows["unit"].nunique(),
@@ -91,7 +91,7 @@ def _counts(rows: pd.DataFrame) -> dict[str, int | None]:
         "most_matches": int(lengths.groupby("person").size().max()),
         "fewest_rounds": int(lengths.min()),
         "most_rounds": int(lengths.max()),
-        "choices": int((~rows["timed_out"]).sum()),
+        "choices": int(rows["chosen"].sum()),
         "timeouts": int(rows["timed_out"].sum()),
     }
 
@@ -99,7 +99,8 @@ def _counts(rows: pd.DataFrame) -> dict[str, int | None]:
 def _statistics_notes(panel: Panel, statistics: pd.DataFrame, blocks: int) -> list[str]:
     notes = [f"The independent units are {panel.unit_name}."]
     cells = len(statistics[["condition", "role", "block"]].drop_duplicates())
-    for name in dict.fromkeys(["efficiency", *(name for name, _ in panel.rules.statistics)]):
+    formulas = () if isinstance(panel.game.rules, Tree) else panel.rules.statistics
+    for name in dict.fromkeys(["efficiency", *(name for name, _ in formulas)]):
         if (statistics["statistic"] == name).sum() < cells:
             notes.append(f"{name} is left out where the data cannot give it. {panel.missing or ''}".rstrip())
     if statistics["std_error"].hasnans:

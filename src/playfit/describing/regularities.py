@@ -12,6 +12,7 @@ from playfit.data.keys import numbered
 from playfit.data.panel import Panel
 from playfit.describing.play import MOST_CONDITIONS, Play
 from playfit.errors import NotApplicable
+from playfit.games import Tree
 from playfit.results import Result
 
 LAGS = 12
@@ -31,6 +32,8 @@ def regularities(panel: Panel) -> Result:
     """A table of `regularity, role, statistic, value, n`. The notes say what these data cannot give, and why."""
     found, notes = [], []
     roles = np.unique(panel.rows["role_index"])
+    if isinstance(panel.game.rules, Tree):
+        roles, notes = roles[:0], ["The regularities are left out: they are defined for one choice a round."]
     for role in roles:
         play = Play(panel, int(role))
         for name, measure in REGULARITIES.items():

@@ -62,14 +62,17 @@ def _rows(plan: Plan, kept: dict[str, Any], role: int, count: int, before: int) 
 
 
 def _labelled(rounds: pd.DataFrame, rules: Simultaneous | Tree) -> pd.DataFrame:
-    """Roles and actions by name. In a tree, where `action` holds the terminal history, a row for each decision."""
+    """Roles and actions by name. In a tree, where `action` holds the terminal history, a row for each decision.
+
+    Someone who decides nothing in a round has one row, with no action.
+    """
     names = np.array([role.name for role in rules.roles], object)
     if isinstance(rules, Simultaneous):
         labels = np.array([label for role in rules.roles for label in role.actions], object)
         first = np.cumsum([0, *(len(role.actions) for role in rules.roles)])
         return rounds.assign(action=labels[first[rounds["role"]] + rounds["action"]], role=names[rounds["role"]])
-    moves = decisions(rules)[["terminal", "role", "stage", "information_set", "action"]]
-    rows = rounds.rename(columns={"action": "terminal"}).merge(moves, on=["terminal", "role"], how="inner")
+    moves = decisions(rules)[["terminal", "role", "stage", "information_set", "action"]].astype({"stage": "Int64"})
+    rows = rounds.rename(columns={"action": "terminal"}).merge(moves, on=["terminal", "role"], how="left")
     draws = {name: outcomes[rows["terminal"]] for name, outcomes in rules.draws.items()}
     columns = ["session", "group", "subject", "role", "match", "round", "stage", "information_set", "action", "payoff"]
     return rows[columns].assign(role=names[rows["role"]], **draws)

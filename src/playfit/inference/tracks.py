@@ -42,7 +42,7 @@ class Choices:
 
     @cached_property
     def scored(self) -> Array:
-        return ((self.panel.rows["round"] >= self.from_round) & ~self.panel.rows["timed_out"]).to_numpy()
+        return (self.panel.rows["round"] >= self.from_round).to_numpy() & self.panel.chosen
 
     @cached_property
     def roles(self) -> list[int]:
@@ -85,7 +85,7 @@ class Choices:
         step = np.minimum(np.arange(len(row))[:, None], np.maximum.reduceat(places.step, _firsts(places.spell)))
         row = np.take_along_axis(row, step, axis=0)
         moves = np.zeros((len(row), len(layout.cell_of), layout.legal.shape[1], row.shape[1]), np.float32)
-        moves[places.step, places.set, self.column("action_index")[places.row], places.spell] = 1
+        moves[places.step, places.set, self.column("action_index")[places.row], places.spell] = places.set >= 0
         scored = np.zeros_like(moves[:, :, 0], bool)
         scored[places.step, places.set, places.spell] = self.scored[places.row]
         condition = self._conditions(role)[1][row]
