@@ -1,6 +1,10 @@
-"""Game trees built as a user would build them."""
+"""Games built as a user would build them."""
 
-from playfit.games import build_tree
+import random
+
+import numpy as np
+
+from playfit.games import build_tree, load_game
 
 
 def kuhn_poker():
@@ -46,3 +50,40 @@ def staged_game(stages=3, p=0.5, prize=1):
         parameters={"p": p, "prize": prize},
         protocol={"rounds": 40},
     )
+
+
+def random_tree(seed, players=2, depth=4, constant_sum=False, top=4):
+    """Small whole payoffs, so that ties abound. Each move is seen by some of the others, and recall is perfect."""
+    roles = [f"p{number}" for number in range(players)]
+
+    def one_round(play):
+        known, history = {role: [] for role in roles}, []
+        for level in range(depth):
+            plan = random.Random(f"{seed} level {level}")
+            mover = plan.choice([*roles, *roles, None]) if level else roles[0]
+            options = [f"{level}{letter}" for letter in "abc"[: plan.choice([2, 2, 3])]]
+            move = play.choose(mover, options, knows=known[mover]) if mover else play.chance(f"draw{level}", options)
+            history.append(move)
+            for role in roles:
+                if role == mover or plan.random() < 0.5:
+                    known[role].append(move)
+            if level and random.Random(f"{seed} stop {history}").random() < 0.15:
+                break
+        paid = random.Random(f"{seed} pay {history}").choices(range(top), k=players)
+        for role, amount in zip(roles, [paid[0], top - paid[0]] if constant_sum else paid, strict=True):
+            play.pay(role, f"{amount} * prize")
+
+    return build_tree(one_round, roles, name=f"random tree {seed}", parameters={"prize": 1})
+
+
+def matrix_game(*payoffs):
+    """A simultaneous game from one array of payoffs a player, each with one axis a player."""
+    table = np.stack(payoffs, axis=-1)
+    roles = {f"p{seat}": {"actions": [f"a{a}" for a in range(size)]} for seat, size in enumerate(table.shape[:-1])}
+    return load_game({"matrix": table.tolist(), "roles": roles, "protocol": {"rounds": 1, "feedback": "full"}})
+
+
+def formula_game(count, payoff, actions=2):
+    """`count` people of one role, whose actions are 0, 1 and so on."""
+    role = {"count": count, "action_range": [0, actions - 1], "payoff": payoff}
+    return load_game({"roles": {"member": role}, "protocol": {"rounds": 1, "feedback": "full"}})

@@ -66,12 +66,13 @@ def list_equilibria(form: Form) -> Listing:
 
 def _connected(form: Form, extreme: list[Profile]) -> list[Equilibrium]:
     """Extreme equilibria of two players that share a strategy are the ends of a segment of equilibria."""
+    limits.within(len(extreme), limits.LISTED_EQUILIBRIA, "extreme equilibria", "Use fewer actions.")
     points = np.array([play for play in map(np.concatenate, extreme) if form.is_equilibrium(play)])
     if len(points) < len(extreme):
         raise NotApplicable("rounding error kept an equilibrium from passing its check. Make the payoffs less extreme.")
     owners = form.layout.role_of
-    ids = (np.unique(points[:, owners == role], axis=0, return_inverse=True)[1].ravel() for role in (0, 1))
-    labels = connected_components(sum(each[:, None] == each for each in ids))[1]
+    x, y = (np.unique(points[:, owners == role], axis=0, return_inverse=True)[1].ravel() for role in (0, 1))
+    labels = connected_components((x[:, None] == x) | (y[:, None] == y))[1]
     found = []
     for index in np.lexsort((*-points.round(9).T[::-1], (points > 0).sum(axis=1))):
         linked = points[labels == labels[index]]
@@ -91,7 +92,7 @@ def _constant_sum(form: Form, plans: list[OptimalPlans]) -> Listing:
         notes.append(f"Ranges are given only for games of up to {limits.RANGED_CHOICES} actions over all sets.")
         return Listing([Equilibrium.of(form, kind, play, 0)], notes)
     bounds = np.array([play, play])
-    for index in np.flatnonzero(layout.sizes > 1):
+    for index in np.flatnonzero(layout.sizes > 1).tolist():
         own, choices = plans[layout.roles[index]], layout.choices(index)
         for choice in choices[: 1 if len(choices) == 2 else None] if own.are_many else ():
             bounds[:, choice] = own.range(1.0 * (own.choices == choice), 1.0 * np.isin(own.choices, choices))

@@ -76,7 +76,7 @@ def limit(path: LogitPath) -> Array | None:
 
     Far along the branch, the probabilities that are still falling away are dropped and the rest are solved for.
     """
-    for power in (6, 7, 8, 9, 10, 11, 12, 5, 4, 3):
+    for power in (6, 7, 8, 9, 10, 11, 12, 5, 4, 3, 2):
         near, before = path.at(10.0**power), path.at(10.0 ** (power - 1))
         if near is None or before is None:
             continue

@@ -51,7 +51,7 @@ class OptimalPlans:
     def _minimum(self, costs: Array, guarantees: csr_array, one: Array) -> Array | None:
         """The unknowns of least cost among those whose sum weighted by `one` is 1."""
         size, count = len(self.choices), self.balance.shape[1]
-        found = linprog(
+        found = linprog(  # type: ignore[call-overload]  # the stubs leave out sparse constraints
             np.pad(costs, (0, count - len(costs))),
             A_ub=guarantees,
             b_ub=np.zeros(guarantees.shape[0]),

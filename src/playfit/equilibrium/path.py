@@ -6,7 +6,7 @@ symmetric game's stays symmetric.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Lock
 
 import numpy as np
@@ -24,6 +24,11 @@ MOST_STEPS = 4_000
 BEND = 0.25
 """The most that a direction may change in one step."""
 NOISE = 2e-15
+"""An error in the equations that is rounding alone."""
+TANGENT_DOUBT = 1e-11
+"""Where rounding could move a point this far, its tangent is unreliable and the last step gives the direction."""
+MOST_DOUBT = 1e-6
+"""Ties in a game can magnify rounding without bound. The branch ends where it could move a point this far."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +36,7 @@ class _Point:
     place: Array
     direction: Array
     orientation: float
+    doubt: float
 
 
 class _Lost(Exception):
@@ -50,7 +56,9 @@ class LogitPath:
         for sets in [] if agent else reversed(layout.levels):
             np.add.at(counts, layout.parents[sets], np.logaddexp.reduceat(counts, layout.firsts)[sets])
         start = np.append(np.log1p(np.logaddexp.reduceat(counts, layout.firsts)[layout.set_of] - counts), 0)
-        self._points = [self._point(start, np.eye(len(start))[-1])]
+        onward = np.append(np.zeros(len(layout)), 1)
+        self._probes = np.column_stack([onward, np.random.default_rng(0).normal(0, NOISE / 4, len(start))])
+        self._points = [self._point(start, onward)]
         self._step, self._tries, self._lock = 0.05, 0, Lock()
 
     def at(self, precision: float) -> Array | None:
@@ -61,8 +69,11 @@ class LogitPath:
                 if not self._extend():
                     return None
             index = next(i for i, point in enumerate(self._points) if i and point.place[-1] >= level)
+            start, end = self._points[index - 1 : index + 1]
             try:
-                place = self._between(self._points[index - 1], self._points[index], level)
+                place = self._between(start, end, level)
+                if end.doubt > MOST_DOUBT and self._point(place, end.direction).doubt > MOST_DOUBT:
+                    return None
             except _Lost:
                 return None
         return self.form.layout.normalised(np.exp(-np.expm1(place[:-1])))
@@ -88,7 +99,7 @@ class LogitPath:
     def _extend(self) -> bool:
         """Add a point, unless the branch is lost."""
         last = self._points[-1]
-        while self._step >= SHORTEST_STEP and self._tries < MOST_STEPS:
+        while last.doubt <= MOST_DOUBT and self._step >= SHORTEST_STEP and self._tries < MOST_STEPS:
             self._tries += 1
             guess = last.place + self._step * last.direction
             try:
@@ -96,6 +107,9 @@ class LogitPath:
             except _Lost:
                 self._step /= 2
                 continue
+            if point.doubt > TANGENT_DOUBT:
+                chord = point.place - last.place
+                point = replace(point, direction=chord / abs(chord).max(), orientation=last.orientation)
             bend = max(abs(point.direction - last.direction).max(), abs(point.place - guess).max() / self._step)
             if bend <= BEND and (self._step <= CROSSING_STEP or not _differ(last, point)):
                 self._points.append(point)
@@ -106,8 +120,8 @@ class LogitPath:
 
     def _point(self, place: Array, heading: Array) -> _Point:
         system = np.vstack([self._equations(place)[1], heading])
-        direction = _solved(system, 1.0 * (np.arange(len(place)) == len(place) - 1))
-        return _Point(place, direction / abs(direction).max(), np.linalg.slogdet(system)[0])
+        direction, shift = _solved(system, self._probes).T
+        return _Point(place, direction / abs(direction).max(), np.linalg.slogdet(system)[0], abs(shift).max())
 
     def _corrected(self, place: Array, across: Array) -> Array:
         """The point of the branch in the plane through `place` that lies across a direction."""
@@ -119,7 +133,7 @@ class LogitPath:
             place = place - change
             if abs(change).max() > 1:
                 break
-            if abs(change).max() <= 1e-10:
+            if abs(change).max() <= (1e-10 if abs(errors).max() > 100 * NOISE else 1e-5):
                 return place
         raise _Lost
 

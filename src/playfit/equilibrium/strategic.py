@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 
 from playfit import limits
 from playfit.arrays import Array
@@ -84,8 +84,8 @@ class StrategicForm:
                 cells = (step * actions + np.arange(actions)).ravel()
                 chances = np.bincount(cells, chances.repeat(actions), (step.max() + 1) * actions).reshape(-1, actions)
             else:
-                before = np.arange(len(step)).repeat(step.shape[1])
-                chances = csr_array((np.tile(profile[mover], len(step)), (step.ravel(), before))) @ chances
+                starts = np.arange(len(step) + 1) * step.shape[1]
+                chances = csc_array((np.tile(profile[mover], len(step)), step.ravel(), starts)) @ chances
         return found.roles.count(other) * self.tables[role] @ chances
 
     def payoffs(self, profile: Sequence[Array]) -> Array:

@@ -117,7 +117,7 @@ class TreeForm(Form):
         for level in reversed(tree.levels):
             np.minimum.at(worst, table.parent[level], worst[level])
             np.maximum.at(best, table.parent[level], best[level])
-        for index in np.flatnonzero(self.layout.sizes > 1):
+        for index in np.flatnonzero(self.layout.sizes > 1).tolist():
             role, choices = self.layout.roles[index], self.layout.choices(index)
             after = table.children[(table.role == role) & (table.set == index - self.roots[role] - 1), : len(choices)]
             for used in np.flatnonzero(probabilities[choices]):
