@@ -1,5 +1,6 @@
 """The parameters that a fit estimates, and the people that their values describe."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -29,6 +30,18 @@ class Free:
     scale: Scale
     start: float | None = None
     is_odds: bool = False
+
+    def unit(self, value: float) -> float:
+        """The size of a large move from `value`."""
+        if self.is_odds or self.scale.sides == 0:
+            return max(1.0, abs(value) / 10)
+        return self.scale.high - self.scale.low if self.scale.sides == 2 else max(self.scale.slope(value), 1e-4)
+
+    @property
+    def centre(self) -> float:
+        """Where a search begins, on the unbounded scale: at the published value, but clear of the bounds."""
+        centre = 0.0 if self.start is None else float(self.scale.unbounded(self.start))
+        return centre if abs(centre) < 10 or self.scale.sides == 0 else math.copysign(2.0, centre)
 
     @property
     def population_scale(self) -> Scale:

@@ -10,7 +10,7 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.errors import NotApplicable
-from playfit.games import Game
+from playfit.games import Game, Protocol
 from playfit.games.protocol import FEEDBACK
 from playfit.models.layout import Layout
 from playfit.models.model import Model, State
@@ -52,7 +52,9 @@ class Composite(Model):
 
     def _setting(self, setting: Setting, place: int) -> Setting:
         named = (name.split(" ", 1) for name in setting.prepared)
-        return replace(setting, prepared={k: setting.prepared[f"{p} {k}"] for p, k in named if int(p) == place})
+        prepared = {name: setting.prepared[f"{owner} {name}"] for owner, name in named if int(owner) == place}
+        level = self.members[place].feedback_in(setting.rules, Protocol(feedback=setting.feedback))
+        return replace(setting, prepared=prepared, feedback=level)
 
     def _flatten(self) -> tuple[list[Any], tuple[Any, ...]]:
         return list(vars(self)["parts"]), vars(self)["structure"]

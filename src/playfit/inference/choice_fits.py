@@ -1,0 +1,141 @@
+"""A fit to choices as users see it: estimates, statistics, each person's values, and notes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from playfit.errors import InputError
+from playfit.inference.choice_scores import scope, simulation_note
+from playfit.inference.estimation import Estimate, Problem
+from playfit.inference.fit_result import COLUMNS, Fit
+from playfit.inference.members import Members
+from playfit.inference.mixture import Mixture
+from playfit.inference.random_coefficients import RandomCoefficients
+from playfit.inference.uncertainty import FLAT, LEAST_UNITS, ON_BOUND, Uncertainty
+from playfit.results import Result
+from playfit.scoring import criteria
+
+CRITERIA = {"likelihood": "maximum likelihood", "msd": "least MSD", "poi": "least POI"}
+STATUSES = {
+    ON_BOUND: "A value on a bound has no standard error, and the others' errors take it as known.",
+    FLAT: "These data do not determine a value marked flat: others fit as well. Hold a parameter fixed.",
+}
+
+
+def fit_choices(problem: Problem, by: str | None, profile: bool) -> Fit:
+    if profile and (problem.is_random or problem.simulated or problem.method.criterion != "likelihood"):
+        raise InputError(
+            "profile intervals need an exact likelihood. Add --heterogeneity none, use a model that draws nothing at"
+            " random, and fit by likelihood."
+        )
+    estimate = problem.solve()
+    table, statistics = estimates_table(estimate, by, profile), _statistics(estimate)
+    populations = estimate.populations()
+    label = next(iter(populations.values())).label.removeprefix("fitted ")
+    how = "random coefficients" if problem.is_random else "a mixture" if len(problem.types) > 1 else "pooled"
+    return Fit(
+        title=f"{label} fitted to {scope(problem.choices)}: {how}, {CRITERIA[problem.method.criterion]}",
+        table=table,
+        notes=(*problem.choices.panel.notes, *_notes(estimate, table, statistics, profile)),
+        settings=settings_of(problem) | {"by": by},
+        statistics=statistics,
+        people=_people(estimate),
+        populations=populations,
+    )
+
+
+def settings_of(problem: Problem) -> dict[str, Any]:
+    method, choices = problem.method, problem.choices
+    return {
+        "data": choices.panel.source,
+        "data_sha256": choices.panel.digest,
+        "game": choices.panel.game.source,
+        "seed": method.seed,
+        "from_round": choices.from_round,
+        "criterion": method.criterion,
+        "heterogeneity": "random" if problem.is_random else "none",
+    }
+
+
+def estimates_table(estimate: Estimate, by: str | None = None, profile: bool = False) -> pd.DataFrame:
+    """Raises `NotConverged` unless the estimate is a maximum."""
+    objective, members = estimate.objective, estimate.problem.members
+    if objective.surface == "steps" or not objective.free:
+        rows = [(name, value, level) for (name, level), value in objective.reported(estimate.x).items()]
+        table = pd.DataFrame(rows, columns=["parameter", "estimate", "level"])
+        table = table.reindex(columns=[*COLUMNS, "status", "level"]).assign(status="")
+    else:
+        uncertainty = Uncertainty(objective, estimate.x, members)
+        table = uncertainty.table(profile)
+        table = pd.concat([table, uncertainty.effects()], ignore_index=True) if len(members.levels) > 1 else table
+    if by is None:
+        return table.drop(columns="level")
+    return table.assign(level=[_level_name(members, level) for level in table["level"]]).rename(columns={"level": "treatment"})
+
+
+def _level_name(members: Members, level: Any) -> str:
+    if isinstance(level, tuple):
+        return " - ".join(members.levels[each] for each in level)
+    return "all" if pd.isna(level) else members.levels[int(level)]
+
+
+def _statistics(estimate: Estimate) -> dict[str, float]:
+    choices, count = estimate.problem.choices, len(estimate.x)
+    height, n = float(estimate.log_likelihoods().sum()), int(choices.scored.sum())
+    statistics = {"n": n, "log_likelihood": height, "aic": 2 * count - 2 * height, "bic": count * np.log(n) - 2 * height}
+    if estimate.problem.method.criterion != "likelihood":
+        found, chosen, legal = (a[choices.scored] for a in (estimate.forecasts(), choices.column("action_index"), choices.legal))
+        statistics |= {"msd": criteria.msd(found, chosen, legal), "poi": criteria.inaccuracies(found, chosen).mean()}
+    return statistics
+
+
+def _people(estimate: Estimate) -> Result | None:
+    objective, names = estimate.objective, estimate.problem.members.names
+    if isinstance(objective, Mixture):
+        chances = dict(zip(objective.names, objective.probabilities(estimate.x), strict=True))
+        return Result(title="Each person's probability of each type", table=names.assign(**chances))
+    if not isinstance(objective, RandomCoefficients):
+        return None
+    weights, columns = objective.weights(estimate.x), {}
+    for name, draws in objective.space.reported(objective.natural(objective.draws)).items():
+        columns[name] = (weights * draws).sum(0)
+        columns[f"{name}_sd"] = np.sqrt((weights * (draws - columns[name]) ** 2).sum(0))
+    return Result(title="Each person's posterior means and standard deviations", table=names.assign(**columns))
+
+
+def _notes(estimate: Estimate, table: pd.DataFrame, statistics: dict[str, float], profile: bool) -> list[str]:
+    problem, objective = estimate.problem, estimate.objective
+    notes = ["These figures are in sample; `compare` gives held-out ones."]
+    if not objective.free:
+        notes.append("There is nothing to estimate: every parameter is named, fixed or a whole number.")
+    elif objective.surface == "steps":
+        notes.append("POI is a step function, so other values may fit as well, and there are no standard errors.")
+    else:
+        notes.append(_errors_note(problem, profile))
+    if isinstance(objective, RandomCoefficients):
+        effective = objective.effective_draws(estimate.x)
+        notes.append(
+            "A parameter's row is its median across people, and an sd row its spread on its unbounded scale. A small"
+            " spread on a bound is too small to measure. The log-likelihood's Monte Carlo error is at most about"
+            f" {np.sqrt((1 / effective - 1 / objective.draws.shape[1]).sum()):.2g}."
+        )
+    elif problem.pooled_because and problem.method.heterogeneity is None and objective.free:
+        notes.append(f"Coefficients are not random: {problem.pooled_because}.")
+    notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
+    notes += [simulation_note(problem.method.draws)] * problem.simulated
+    if np.isinf(statistics["log_likelihood"]):
+        notes.append("The model gives some choices no chance at all; `score` counts them.")
+    return notes
+
+
+def _errors_note(problem: Problem, profile: bool) -> str:
+    members, unit_name = problem.members, problem.choices.panel.unit_name
+    fewest = min(map(members.units_in, range(len(members.levels))))
+    if fewest < LEAST_UNITS:
+        where = "a treatment has" if len(members.levels) > 1 else "these data have"
+        return f"Standard errors take at least {LEAST_UNITS} independent units ({unit_name}), and {where} {fewest}."
+    return (
+        f"Errors are clustered on {members.units_in():,} independent units ({unit_name}). The 95%"
+        f" {'profile ' * profile}intervals use Student's t."
+    )

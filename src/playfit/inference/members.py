@@ -1,0 +1,73 @@
+"""Members: the people of a panel, each counted once for every treatment that they meet."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from playfit.arrays import Array
+from playfit.data.cells import as_text
+from playfit.data.conditions import column_named
+from playfit.errors import InputError, located, unknown
+from playfit.inference.tracks import Choices
+from playfit.models.saved import EVERYONE
+
+BY_PERSON = ("person", "subject")
+
+
+@dataclass(frozen=True, eq=False)
+class Members:
+    """`of_row` numbers each row's member. The other arrays are by member; `level` is a place in `levels`."""
+
+    of_row: Array
+    level: Array
+    unit: Array
+    scored: Array
+    """How many scored choices each has."""
+    levels: tuple[str, ...]
+    names: pd.DataFrame
+    """Each one's session, subject and treatment."""
+
+    @classmethod
+    def of(cls, choices: Choices, by: str | None = None) -> "Members":
+        """`by` is the column whose values are the treatments."""
+        rows = choices.panel.rows
+        level, levels = (np.zeros(len(rows), int), (EVERYONE,)) if by is None else _levels(choices, by)
+        _, first, of_row = np.unique(rows["person"].to_numpy() * len(levels) + level, return_index=True, return_inverse=True)
+        names = rows.loc[first, ["session", "subject"]].dropna(axis=1, how="all").reset_index(drop=True)
+        if by is not None:
+            names[by] = np.array(levels)[level[first]]
+        return cls(of_row, level[first], choices.column("unit")[first], np.bincount(of_row, choices.scored), levels, names)
+
+    def __len__(self) -> int:
+        return len(self.level)
+
+    def units_in(self, level: int | None = None) -> int:
+        """How many independent units have scored choices, in one treatment or in all."""
+        return len(np.unique(self.unit[(self.scored > 0) & ((self.level == level) | (level is None))]))
+
+
+def column_of(choices: Choices, name: str) -> pd.Series:
+    """A value for each row: of the panel's own column, or else of the file's. `condition` is the game played."""
+    panel = choices.panel
+    table = panel.to_frame().assign(condition=np.array(panel.condition_names)[choices.column("condition")])
+    table = table.join(panel.extra.drop(columns=table.columns, errors="ignore"))
+    with located(panel.source):
+        if (found := column_named(table, name)) is None:
+            raise unknown("column", name, table.columns)
+        if table[found].isna().any():
+            raise InputError(f"{found} is blank in {table[found].isna().sum():,} rows. Fill it in.")
+    return table[found]
+
+
+def _levels(choices: Choices, by: str) -> tuple[Array, tuple[str, ...]]:
+    column = column_of(choices, by)
+    level, values = pd.factorize(column if column.dtype != "str" else column.str.casefold(), sort=True)
+    if pd.Series(level).groupby(choices.column("spell")).nunique().max() > 1:
+        raise InputError(
+            f"{choices.panel.source}: {by} changes while a person's learning carries on, so it cannot have parameters"
+            " of its own. If learning should restart with each match, add --protocol carry_over=false."
+        )
+    if len(values) > 100:
+        raise InputError(f"{by} has {len(values):,} values, past the limit of 100 treatments. Is --by person meant?")
+    return level, tuple(as_text(value) for value in column.iloc[np.unique(level, return_index=True)[1]])

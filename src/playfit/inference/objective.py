@@ -1,0 +1,59 @@
+"""What a fit maximises: a sum over members, as a function of a vector of free parameters."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.inference.space import Free
+from playfit.models.population import Kind
+
+Surface = Literal["exact", "smooth", "noisy", "steps"]
+"""With exact gradients; smooth without them; smooth but for simulation noise; or flat between jumps."""
+
+Label = tuple[str, int | None]
+"""A reported quantity's name, and its treatment: None if it is common to all."""
+
+_STEPS = {"exact": 1e-5, "smooth": 1e-3, "noisy": 0.04, "steps": 0.04}
+
+
+class Objective(ABC):
+    free: tuple[Free, ...]
+    surface: Surface
+
+    @abstractmethod
+    def values(self, x: Array) -> Array:
+        """Each member's term."""
+
+    @abstractmethod
+    def reported(self, x: Array) -> dict[Label, float]:
+        """The quantities that users are shown."""
+
+    @abstractmethod
+    def kinds(self, x: Array, level: int) -> tuple[Kind, ...]:
+        """The people that `x` describes in a treatment."""
+
+    def many(self, points: Array) -> Array:
+        """`values` at several points, as [point, member]."""
+        return np.array([self.values(x) for x in points])
+
+    def scores(self, x: Array) -> tuple[Array, Array]:
+        """Each member's term, and its gradient [member, coordinate]."""
+        return self.values(x), self.differences(self.values, x)
+
+    def units(self, x: Array) -> Array:
+        return np.array([each.unit(value) for each, value in zip(self.free, x, strict=True)])
+
+    @property
+    def bounds(self) -> tuple[Array, Array]:
+        return np.array([each.scale.low for each in self.free]), np.array([each.scale.high for each in self.free])
+
+    def differences(self, function: Callable[[Array], Array], x: Array, step: float | None = None) -> Array:
+        """A function's derivatives as a last axis, by central differences that stay within the bounds."""
+        columns = []
+        for move in np.diag((step or _STEPS[self.surface]) * self.units(x)):
+            ahead, behind = np.clip(x + move, *self.bounds), np.clip(x - move, *self.bounds)
+            columns.append((function(ahead) - function(behind)) / (ahead - behind).sum())
+        return np.stack(columns, axis=-1)

@@ -1,0 +1,53 @@
+"""People who all have the same parameters, or the same within each treatment."""
+
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.inference.forecaster import Forecaster
+from playfit.inference.objective import Label, Objective
+from playfit.models.population import Kind
+
+
+class Pooled(Objective):
+    """`x` holds the free parameters of one treatment after another. `level` is each member's treatment."""
+
+    def __init__(self, forecaster: Forecaster, level: Array) -> None:
+        self.forecaster, self.level, self.levels = forecaster, level, int(level.max()) + 1
+        self.free = forecaster.space.free * self.levels
+        self.surface = "noisy" if forecaster.simulated else "exact" if forecaster.exact else "smooth"
+        if forecaster.program.criterion == "poi":
+            self.surface = "steps"
+        self._seen: dict[bytes, Array] = {}
+
+    def by_level(self, x: Array) -> Array:
+        return np.reshape(x, (self.levels, -1))
+
+    def values(self, x: Array) -> Array:
+        if self.surface != "noisy":
+            return self.many(x[None])[0]
+        if (key := x.round(9).tobytes()) not in self._seen:  # these are dear, and folds and differences share them
+            self._seen[key] = self.many(x[None])[0]
+        return self._seen[key]
+
+    def many(self, points: Array) -> Array:
+        return self.forecaster.criteria(np.array([self.by_level(x)[self.level].T for x in points]))
+
+    def scores(self, x: Array) -> tuple[Array, Array]:
+        if self.surface != "exact":
+            return super().scores(x)
+        values, own = self.forecaster.gradients(self.by_level(x)[self.level].T)
+        scores = np.zeros((len(values), self.levels, len(own)))
+        scores[np.arange(len(values)), self.level] = own.T
+        return values, scores.reshape(len(values), -1)
+
+    def reported(self, x: Array) -> dict[Label, float]:
+        shown = [self.forecaster.space.reported(values) for values in self.by_level(x)]
+        return {(name, level): value for level, each in enumerate(shown) for name, value in each.items()}
+
+    def kinds(self, x: Array, level: int) -> tuple[Kind, ...]:
+        return (self.forecaster.space.kind(self.by_level(x)[level]),)
+
+    def best_of(self, points: list[Array], weights: Array) -> Array:
+        """Treatments are independent problems, so take each one's best from among the points."""
+        totals = [np.bincount(self.level, np.where(weights > 0, self.values(x), 0) * weights) for x in points]
+        return np.concatenate([self.by_level(points[at])[level] for level, at in enumerate(np.argmax(totals, axis=0))])

@@ -1,0 +1,138 @@
+"""Finding the maximum of an objective. `weights` are the members': 1 for those fitted and 0 for those held out."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy import optimize
+from scipy.stats import qmc
+
+from playfit.arrays import Array
+from playfit.errors import NotConverged
+from playfit.inference.objective import Objective
+from playfit.inference.pooled import Pooled
+
+STARTS = 4
+_REACH = 16.0
+"""How far a search goes on the unbounded scales of bounded parameters."""
+_WORST = 1e300
+
+
+def total(values: Array, weights: Array) -> Array:
+    """The weighted sum over the last axis, whatever stands where the weight is 0."""
+    return np.where(weights > 0, values, 0.0) @ weights
+
+
+def natural(objective: Objective, unbounded: Array) -> Array:
+    return np.array([each.scale.natural(u) for each, u in zip(objective.free, unbounded, strict=True)])
+
+
+def unbounded(objective: Objective, x: Array) -> Array:
+    return np.array([each.scale.unbounded(value) for each, value in zip(objective.free, x, strict=True)])
+
+
+def maximise(objective: Pooled, weights: Array, starts: int = STARTS) -> Array:
+    """Climb from the published values and from the best of many scattered points, and keep the highest summit."""
+    if not objective.free:
+        return np.zeros(0)
+    free = objective.forecaster.space.free
+    noisy = objective.forecaster.simulated
+    scatter = qmc.Sobol(len(free), rng=0).random(8 if noisy else 64)
+    far = np.tan(np.pi * (scatter - 0.5)).clip(-8, 8) * [0.0 if each.is_odds else 1.2 for each in free]
+    tried = np.array([each.centre for each in free]) + np.vstack([np.zeros(len(free)), far[1:]])
+    points = np.array([natural(objective, np.tile(u, objective.levels)) for u in tried])
+    heights = total(objective.many(points), weights)
+    if not np.isfinite(heights).any():
+        raise NotConverged("the model's probabilities are undefined at every value tried. Check its `choose`.")
+    order = np.argsort(-heights, kind="stable")
+    picked = order[:1] if noisy else list(dict.fromkeys([order[0], 0, *order[1:]]))[:starts]
+    summits = [ascend(objective, points[at], weights) for at in picked if np.isfinite(heights[at])]
+    return summits[0] if noisy else refine(objective, objective.best_of(summits, weights), weights)
+
+
+def ascend(objective: Objective, start: Array, weights: Array) -> Array:
+    """A local search that may travel far. It works on the unbounded scales, where ridges are straighter."""
+    if objective.surface == "noisy":
+        return _without_gradients(objective, start, weights, 0.2, 0.01)
+    bounds = [(-_REACH, _REACH) if each.scale.sides else (-np.inf, np.inf) for each in objective.free]
+    begin = unbounded(objective, start).clip(*np.transpose(bounds))
+    if objective.surface == "steps":
+        near = [(max(low, u - 4), min(high, u + 4)) for (low, high), u in zip(bounds, begin, strict=True)]
+        found = optimize.differential_evolution(
+            lambda u: _loss(objective, natural(objective, u), weights),
+            near,
+            x0=begin,
+            popsize=8,
+            maxiter=30,
+            tol=1e-5,
+            polish=False,
+            rng=0,
+        )
+        return natural(objective, found.x)
+
+    def slopes(x: Array) -> Array:
+        return np.array([each.scale.slope(value) for each, value in zip(objective.free, x, strict=True)])
+
+    return quasi_newton(objective, weights, begin, bounds, lambda u: natural(objective, u), slopes, 1e-9)
+
+
+def refine(objective: Objective, start: Array, weights: Array, held: Sequence[int] = ()) -> Array:
+    """A local search from near the top, on the parameters' own scales so that it can end on a bound."""
+    if not len(start) or objective.surface == "steps":
+        return start
+    if objective.surface == "noisy":
+        return _without_gradients(objective, start, weights, 0.08, 0.02)
+    (low, high), unit = objective.bounds, objective.units(start)
+    low[list(held)] = high[list(held)] = start[list(held)]
+    bounds = list(zip((low - start) / unit, (high - start) / unit, strict=True))
+    x = quasi_newton(objective, weights, 0 * start, bounds, lambda v: (start + v * unit).clip(low, high), lambda _: unit, 1e-14)
+    return np.where(x - low < 1e-6 * unit, low, np.where(high - x < 1e-6 * unit, high, x))
+
+
+def refit(objective: Objective, start: Array, weights: Array) -> Array:
+    """The maximum under other weights, such as a fold's, from the maximum under the first."""
+    if len(start) and objective.surface != "noisy":
+        start = max([start, ascend(objective, start, weights)], key=lambda x: total(objective.values(x), weights))
+    return refine(objective, start, weights)
+
+
+def quasi_newton(
+    objective: Objective,
+    weights: Array,
+    begin: Array,
+    bounds: Sequence[tuple[float, float]],
+    position: Callable[[Array], Array],
+    slopes: Callable[[Array], Array],
+    tolerance: float,
+) -> Array:
+    """L-BFGS-B over variables whose `position` is the objective's x, with the derivatives `slopes(x)`."""
+    size = max(abs(float(total(objective.values(position(begin)), weights))), 1.0)
+
+    def loss(variables: Array) -> tuple[float, Array]:
+        x = position(variables)
+        values, scores = objective.scores(x)
+        height, gradient = total(values, weights), total(scores.T, weights) * slopes(x)
+        if not np.isfinite([height, *gradient]).all():
+            return 1e6, np.zeros_like(x)
+        return -height / size, -gradient / size
+
+    options = {"ftol": tolerance, "gtol": tolerance, "maxiter": 500, "maxcor": 20, "maxls": 40}
+    return position(optimize.minimize(loss, begin, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x)  # type: ignore[call-overload]
+
+
+def _loss(objective: Objective, x: Array, weights: Array) -> float:
+    return min(-float(total(objective.values(x), weights)), _WORST)
+
+
+def _without_gradients(objective: Objective, start: Array, weights: Array, first: float, last: float) -> Array:
+    """Trust-region steps on quadratic models, from a radius of `first` down to `last` times each parameter's range."""
+    (low, high), unit = objective.bounds, objective.units(start)
+    found = optimize.minimize(
+        lambda v: _loss(objective, (start + v * unit).clip(low, high), weights),
+        np.zeros_like(start),
+        method="COBYQA",
+        bounds=optimize.Bounds((low - start) / unit, (high - start) / unit),
+        options={"initial_tr_radius": first, "final_tr_radius": last, "maxfev": 100 * len(start)},  # type: ignore[arg-type]
+    )
+    if not found.success:
+        raise NotConverged(f"the search without gradients stopped short ({found.message}). Hold a parameter fixed.")
+    return (start + found.x * unit).clip(low, high).round(12)
