@@ -1,6 +1,6 @@
 """Average play over simulated pools, with its Monte Carlo error."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,13 +37,20 @@ def averages(
     models: Sequence[Model], games: Mapping[str, Game], blocks: int, run: Run, jointly: Sequence[Cell] | None = None
 ) -> Averages:
     """Simulate each condition. Given cells `jointly`, keep those alone, with the covariances of their errors."""
-    listed = list(games.values())
-    recorder = PoolSums(Plan.of(listed, blocks))
-    cells = cells_of(listed[0], blocks)
+    cells = cells_of(next(iter(games.values())), blocks)
     wanted = [cells.index(cell) for cell in jointly] if jointly else slice(None)
     ratios = {name: Ratios(jointly=bool(jointly)) for name in games}
-    for name, kept in chunks(recorder, dict(zip(games, inputs_of(models, listed), strict=True)), run):
-        by_pool: Array = np.concatenate(kept, axis=-1)[..., : run.pools(listed[0]) - ratios[name].units]
-        check_play(models, games[name], invalid=by_pool[0, :, -1].any(), undefined=not np.isfinite(by_pool).all())
-        ratios[name].add(*by_pool[:, :, :-1].reshape(2, len(cells), -1)[:, wanted])
+    for name, sums in pool_sums(models, games, blocks, run):
+        ratios[name].add(*sums[:, wanted])
     return Averages(list(jointly or cells), ratios)
+
+
+def pool_sums(models: Sequence[Model], games: Mapping[str, Game], blocks: int, run: Run) -> Iterator[tuple[str, Array]]:
+    """Each condition's name with its pools' sums and their weights, a chunk at a time, as [2, cell, pool]."""
+    listed = list(games.values())
+    recorder, left = PoolSums(Plan.of(listed, blocks)), dict.fromkeys(games, run.pools(listed[0]))
+    for name, kept in chunks(recorder, dict(zip(games, inputs_of(models, listed), strict=True)), run):
+        by_pool: Array = np.concatenate(kept, axis=-1)[..., : left[name]]
+        check_play(models, games[name], invalid=by_pool[0, :, -1].any(), undefined=not np.isfinite(by_pool).all())
+        left[name] -= by_pool.shape[-1]
+        yield name, by_pool[:, :, :-1].reshape(2, -1, by_pool.shape[-1])
