@@ -12,6 +12,12 @@ from .equilibrium import solve as solve
 from .errors import NotConverged as NotConverged
 from .games import build_tree as build_tree
 from .games import write_gambit as write_gambit
+from .describing import dynamics as dynamics
+from .inference.checking import check as check
+from .inference.likelihood import log_likelihood as log_likelihood
+from .inference.fitting import load_fit as load_fit
+from .planning.designs import power as power
+from .planning.recovery import recover as recover
 from .inference.fit_result import Fit as Fit
 from .inference.fitting import compare as compare
 from .inference.fitting import fit as fit

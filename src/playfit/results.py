@@ -16,6 +16,8 @@ class Result:
     table: pd.DataFrame
     notes: tuple[str, ...] = ()
     settings: Mapping[str, object] = field(default_factory=dict)
+    parts: Mapping[str, "Result"] = field(default_factory=dict)
+    """Further tables by name, which `--part` shows."""
 
     def to_frame(self) -> pd.DataFrame:
         """The table, as a copy that is yours to change."""
@@ -34,3 +36,8 @@ class Result:
     def __repr__(self) -> str:
         body = self._body() if len(self.table) <= 200 else f"{self.table}\n"
         return "\n".join([f"{self.title}\n\n{body}", *self.notes]).rstrip()
+
+
+def stacked(tables: Mapping[str, pd.DataFrame], column: str = "model") -> pd.DataFrame:
+    """One table from several, with their names in a first column."""
+    return pd.concat(tables, names=[column]).reset_index(0).reset_index(drop=True)

@@ -8,7 +8,7 @@ import typer
 
 from playfit.cli import analysis, listings, play
 from playfit.cli.output import cache_compiled_code
-from playfit.errors import InputError
+from playfit.errors import InputError, NotConverged
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for group in (play, analysis, listings):
@@ -35,3 +35,6 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         print(f"playfit: error: {error}", file=sys.stderr)
         sys.exit(2)
+    except NotConverged as error:
+        print(f"playfit: the fit did not converge: {error}", file=sys.stderr)
+        sys.exit(1)

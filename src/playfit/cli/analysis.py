@@ -1,28 +1,85 @@
-"""Commands that set models against data."""
+"""Commands that take data."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
+from typer import Option
 
-import playfit
 from playfit.cli import options as o
-from playfit.cli.output import Destination
+from playfit.cli.running import RANDOM, READING, command
 
 app = typer.Typer()
+_FORECASTING = {"from_round": o.FromRound, "draws": o.Draws, "samples": o.Samples}
 
 
-@app.command()
-def score(
-    data: Annotated[str, typer.Argument(metavar="DATA", help="A study file, or a name from `playfit studies`.")],
-    model: o.Models = None,
-    groups: o.Groups = 8_000,
-    predictions: Annotated[bool, typer.Option("--predictions", help="Show the predictions, not the scores.")] = False,
-    seed: o.Seed = 0,
-    workers: o.Workers = None,
-    format: o.Format = None,
-    output: o.Output = None,
+@command(app)
+def read(
+    files: o.Files, table: o.Table = None, treatment: o.Treatment = None, app: o.App = None, encoding: o.Encoding = None
 ) -> None:
+    """A lab's file as a tidy table."""
+
+
+@command(app, READING)
+def describe(data: o.Files, blocks: o.Blocks = None) -> None:
+    """The design found, statistics by block, and regularities of behaviour."""
+
+
+@command(app, READING)
+def dynamics(
+    data: o.Files,
+    statistics: Annotated[list[str], Option("--statistic", metavar="[ROLE:]NAME", help="Give two: across, then up.")],
+    blocks: o.Blocks = None,
+    about: Annotated[str | None, Option(metavar="X,Y", help="The centre.  [default: the equilibrium]")] = None,
+) -> None:
+    """The path of two statistics about an equilibrium, with tests."""
+
+
+@command(app, READING, _FORECASTING, RANDOM)
+def score(data: o.Data, model: o.Models = None, groups: o.Groups = None, floor: o.Floor = None) -> None:
     """Rank models at given parameters."""
-    destination = Destination(format, output, [data])
-    result = playfit.score(data, model, groups=groups, seed=seed, workers=workers, progress=True)
-    destination.show(result.predictions if predictions else result)
+
+
+@command(app, READING, _FORECASTING)
+def replay(data: o.Files, model: o.Models = None, floor: o.Floor = None, seed: o.Seed = 0) -> None:
+    """One model's forecast of every choice."""
+
+
+@command(app, READING, _FORECASTING, RANDOM)
+def fit(
+    data: o.Data,
+    model: o.Models = None,
+    heterogeneity: o.Heterogeneity = None,
+    by: Annotated[str | None, Option(metavar="COLUMN", help="Fit each treatment, or each `person`.")] = None,
+    types: Annotated[int | None, Option(help="Fit a mixture of so many parameter sets.")] = None,
+    criterion: Annotated[Literal["likelihood", "msd", "poi"] | None, Option(help="[default: likelihood]")] = None,
+    first_round: o.FirstRound = False,
+    profile: Annotated[bool, Option("--profile", help="Give profile intervals.")] = False,
+    starts: o.Starts = None,
+    save: Annotated[Path | None, Option(metavar="FILE.json", help="Keep the fit, to use as a --model.")] = None,
+) -> None:
+    """Estimate one model, or a mixture of several."""
+
+
+@command(app, READING, _FORECASTING, RANDOM)
+def compare(
+    data: o.Data,
+    model: o.Models = None,
+    heterogeneity: o.Heterogeneity = None,
+    folds: Annotated[int | None, Option(help="[default: 5]")] = None,
+    hold_out: Annotated[Literal["units", "games"] | None, Option(help="What folds divide.  [default: units]")] = None,
+    first_round: o.FirstRound = False,
+    blocks: o.Blocks = None,
+    starts: o.Starts = None,
+) -> None:
+    """Fit models and rank them on held-out data."""
+
+
+@command(app, READING, RANDOM)
+def check(
+    data: o.Files,
+    model: o.Models = None,
+    blocks: o.Blocks = None,
+    copies: Annotated[int | None, Option(help="Simulated copies of the experiment.  [default: 400]")] = None,
+) -> None:
+    """Observed paths against a model's bands."""

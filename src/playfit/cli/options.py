@@ -1,28 +1,59 @@
-"""Arguments and options that several commands share."""
+"""Arguments and options that several commands share. Each is named as the library function's keyword is."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from playfit.errors import InputError
-
 Game = Annotated[str, Argument(metavar="GAME", help="A game file, or a name from `playfit games`.")]
+Files = Annotated[list[str], Argument(metavar="FILE...", help="CSV, TSV, Excel, Stata, Parquet, oTree or z-Tree.")]
+Data = Annotated[
+    list[str],
+    Argument(metavar="DATA...", help="A study (a file, or a name from `playfit studies`), or files of choices."),
+]
+DataGame = Annotated[str | None, Option("--game", metavar="GAME", help="The game in which the choices were made.")]
 Models = Annotated[
     list[str] | None,
     Option(
         "--model",
         "-m",
         metavar="MODEL",
-        help="isaw, 'ewa(phi=0.8)', my_file.py:MyModel, or by role 'row=rl, column=sfp'. Repeat for several.",
+        help="isaw, 'ewa(phi=0.8)', my_file.py:MyModel, a saved fit.json, or 'row=rl, column=sfp'. Repeat for several.",
     ),
 ]
-Set = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="Override a parameter of the game.")]
+
+Parameters = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="Override a game parameter.")]
+Protocol = Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Override the protocol, as in rounds=80.")]
 Conditions = Annotated[
     str | None, Option(metavar="FILE", help="A table with one game a row, or the name of a built-in study.")
 ]
-Groups = Annotated[int, Option(help="Groups to simulate in each condition, rounded up to whole pools.")]
-Blocks = Annotated[int, Option(help="Blocks of rounds to report apart.")]
+Spreads = Annotated[
+    list[str] | None,
+    Option("--spread", metavar="NAME=SD", help="Let a model parameter differ between people, on its unbounded scale."),
+]
+Groups = Annotated[int | None, Option(help="Groups to simulate in each condition, rounded up to whole pools.")]
+Blocks = Annotated[int | None, Option(help="Blocks of rounds to report apart.")]
+
+Columns = Annotated[
+    list[str] | None, Option(metavar="MEANING=COLUMN,...", help="The file's names, as in subject=sub,action=s1.")
+]
+Table = Annotated[str | None, Option(metavar="NAME", help="The z-Tree table or Excel sheet.")]
+Treatment = Annotated[str | None, Option(metavar="N,...", help="The z-Tree treatments.")]
+App = Annotated[str | None, Option(metavar="NAME", help="The oTree app.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="Of a text file that is not UTF-8.")]
+
+FromRound = Annotated[int | None, Option(help="Score from this round of a match on. Models learn from round 1.")]
+Floor = Annotated[float | None, Option(help="The least probability of any forecast.  [default: 0]")]
+Draws = Annotated[int | None, Option(help="Of each person's traits, if a model has them.  [default: 200]")]
+Samples = Annotated[int | None, Option(help="Of each round's noise, if a model has it.  [default: 32]")]
+Heterogeneity = Annotated[
+    Literal["random", "none"] | None,
+    Option(help="Whether parameters differ between people.  [default: random, wherever they can]"),
+]
+FirstRound = Annotated[bool, Option("--first-round", help="Estimate the first round's probabilities too.")]
+Starts = Annotated[int | None, Option(help="Starting points of the search.  [default: 4]")]
+Replications = Annotated[int | None, Option(help="Simulated experiments.")]
+
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Workers = Annotated[int | None, Option(help="Threads to use.  [default: one a core]")]
 Format = Annotated[
@@ -30,15 +61,4 @@ Format = Annotated[
     Option(help="[default: text, or what the ending of the output file says]"),
 ]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write the result here.")]
-
-
-def assignments(entries: list[str] | None, option: str) -> dict[str, str]:
-    """The NAME=VALUE entries of a repeatable option. One entry may hold several, between commas."""
-    values: dict[str, str] = {}
-    for entry in entries or ():
-        for part in entry.split(",") if entry.count("=") > 1 else [entry]:
-            name, equals, value = (piece.strip() for piece in part.partition("="))
-            if not (name and equals and value) or name in values:
-                raise InputError(f"{option} {entry}: write NAME=VALUE, once for each name.")
-            values[name] = value
-    return values
+Part = Annotated[str | None, Option(metavar="NAME", help="Show one of the result's further tables.")]

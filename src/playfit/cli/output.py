@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from platformdirs import user_cache_path
 
-from playfit.errors import InputError
+from playfit.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from playfit.results import Result
@@ -28,20 +28,26 @@ class Destination:
             if path.suffix.lower() in _NOT_WRITTEN:
                 raise InputError(f"{path}: results are not written as {path.suffix}. Use .csv, which other tools read.")
 
-    def show(self, result: "Result") -> None:
-        text = result.render(self.format)
+    def show(self, result: "Result", part: str | None = None) -> None:
+        if part is not None and part not in result.parts:
+            raise unknown("part", part, result.parts)
+        shown = result if part is None else result.parts[part]
+        text = shown.render(self.format)
         if self.path is None:
             print(text, end="", flush=True)
         else:
             write(self.path, text)
-        if result.notes:
-            print("", *result.notes, sep="\n", file=sys.stderr)
+        notes = list(dict.fromkeys([*result.notes, *shown.notes]))
+        if result.parts and part is None:
+            notes.append(f"--part shows more: {', '.join(result.parts)}.")
+        if notes:
+            print("", *notes, sep="\n", file=sys.stderr)
 
 
 def check_writable(path: Path, inputs: Iterable[str | Path | None]) -> None:
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"{path}: cannot be written. Name a file in a folder that exists.")
-    if path.exists() and any(each and Path(each).exists() and path.samefile(each) for each in inputs):
+    if path.exists() and any(each and os.path.exists(each) and path.samefile(each) for each in inputs):  # noqa: PTH110
         raise InputError(f"{path}: is an input of this command. Write the result to another file.")
 
 

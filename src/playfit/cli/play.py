@@ -1,78 +1,83 @@
 """Commands that need only a game."""
 
-from typing import Annotated
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
+from typer import Option
 
 import playfit
 from playfit.cli import options as o
-from playfit.cli.output import Destination
+from playfit.cli.output import check_writable
+from playfit.cli.running import RANDOM, VARYING, assignments, command
 
 app = typer.Typer()
 
 
-@app.command()
-def predict(
+@command(app, VARYING, RANDOM)
+def predict(game: o.Game, model: o.Models = None, groups: o.Groups = None, blocks: o.Blocks = None) -> None:
+    """Average play of simulated groups: 10,000 by default."""
+
+
+@command(app, VARYING, RANDOM)
+def simulate(game: o.Game, model: o.Models = None, groups: o.Groups = None) -> None:
+    """Simulated play, one row a choice: 10 groups by default."""
+
+
+@command(app)
+def solve(
+    game: o.Game,
+    qre: Annotated[float | None, Option(metavar="LAMBDA", help="The logit equilibrium at this precision.")] = None,
+    agent: Annotated[bool, Option("--agent", help="In a tree, that of the agent form.")] = False,
+    parameters: o.Parameters = None,
+) -> None:
+    """Nash or logit equilibria."""
+
+
+@command(app, VARYING, RANDOM)
+def recover(
     game: o.Game,
     model: o.Models = None,
-    groups: o.Groups = 10_000,
-    blocks: o.Blocks = 1,
-    set: o.Set = None,
-    conditions: o.Conditions = None,
-    seed: o.Seed = 0,
-    workers: o.Workers = None,
-    format: o.Format = None,
-    output: o.Output = None,
+    groups: o.Groups = None,
+    replications: o.Replications = None,
+    heterogeneity: o.Heterogeneity = None,
 ) -> None:
-    """Average play of simulated groups."""
-    Destination(format, output, [game, conditions]).show(
-        playfit.predict(
-            game,
-            model or [],
-            groups=groups,
-            blocks=blocks,
-            parameters=o.assignments(set, "--set"),
-            conditions=conditions,
-            seed=seed,
-            workers=workers,
-            progress=True,
-        )
-    )
+    """Bias, coverage and confusion of models in a planned design.
+
+    By default there are 50 experiments of 20 groups. A value named in a model is the truth, and is estimated.
+    """
 
 
-@app.command()
-def simulate(
+@command(app, VARYING, RANDOM)
+def power(
     game: o.Game,
     model: o.Models = None,
-    groups: o.Groups = 10,
-    set: o.Set = None,
-    conditions: o.Conditions = None,
-    seed: o.Seed = 0,
-    workers: o.Workers = None,
-    format: o.Format = None,
-    output: o.Output = None,
+    statistic: Annotated[str | None, Option(metavar="[ROLE:]NAME", help="What to test.  [default: efficiency]")] = None,
+    versus: Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="The second condition.")] = None,
+    groups: Annotated[str | None, Option(metavar="N,...", help="Groups in each condition.")] = None,
+    rounds: Annotated[str | None, Option(metavar="N,...", help="Rounds in a match.")] = None,
+    block: Annotated[str | None, Option(metavar="I/N", help="Test one block, as in 2/2 for the second half.")] = None,
+    test: Annotated[Literal["t", "mann-whitney"] | None, Option(help="[default: t]")] = None,
+    alpha: Annotated[float | None, Option(help="The level of the test.  [default: 0.05]")] = None,
+    target: Annotated[float | None, Option(help="The power wanted.  [default: 0.8]")] = None,
+    replications: o.Replications = None,
 ) -> None:
-    """Simulated play, one row a choice."""
-    Destination(format, output, [game, conditions]).show(
-        playfit.simulate(
-            game,
-            model or [],
-            groups=groups,
-            parameters=o.assignments(set, "--set"),
-            conditions=conditions,
-            seed=seed,
-            workers=workers,
-            progress=True,
-        )
-    )
+    """The chance of detecting a treatment effect or, given two models, of telling them apart."""
 
 
-@app.command()
-def draw_games(
-    count: Annotated[int, typer.Option(help="How many games.")] = 40,
-    seed: o.Seed = 0,
-    format: o.Format = None,
-    output: o.Output = None,
-) -> None:
+@command(app)
+def draw_games(count: Annotated[int, Option(help="How many games.")] = 40, seed: o.Seed = 0) -> None:
     """New market entry games, as a table of conditions."""
-    Destination(format, output).show(playfit.draw_games(count, seed=seed))
+
+
+@app.command()
+def convert(
+    game: o.Game,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="Ending in .efg or .nfg.")],
+    parameters: o.Parameters = None,
+) -> None:
+    """Write a game in one of Gambit's formats."""
+    check_writable(output, [game])
+    notes = playfit.write_gambit(playfit.load_game(game, assignments(parameters or [], "--set")), output)
+    print(*notes, sep="\n", file=sys.stderr)

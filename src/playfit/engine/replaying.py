@@ -55,7 +55,8 @@ def part_of(wiring: Wiring, data: RoleData, values: Array) -> Part:
     return Part(wiring.model(data.model, own), wiring.probabilities(own))
 
 
-def _criterion(program: Program, data: list[RoleData], values: Array) -> Array:
+def criterion(program: Program, data: list[RoleData], values: Array) -> Array:
+    """Each member's, for models that draw nothing."""
     return sum(
         jax.ops.segment_sum(
             replay.criterion(program.criterion, part_of(wiring, each, values), each.track), each.member, values.shape[1]
@@ -69,13 +70,13 @@ def criteria(program: Program, data: list[RoleData], values: Array) -> Array:
     """[set, member] from values [set, free parameter, member], for models that draw nothing."""
     together = max(size for size in (1, 2, 4, 8, 16) if size == 1 or size * values.shape[-1] <= _SIDE_BY_SIDE)
     batched = together > 1 and len(values) % together == 0
-    return jax.lax.map(partial(_criterion, program, data), values, batch_size=together if batched else None)
+    return jax.lax.map(partial(criterion, program, data), values, batch_size=together if batched else None)
 
 
 @_compiled
 def gradients(program: Program, data: list[RoleData], values: Array) -> tuple[Array, Array]:
     """Each member's criterion, and its gradient in their own values [free parameter, member]."""
-    found, pull_back = jax.vjp(partial(_criterion, program, data), values)
+    found, pull_back = jax.vjp(partial(criterion, program, data), values)
     return found, pull_back(jnp.ones_like(found))[0]
 
 

@@ -1,6 +1,6 @@
 """Models fitted to some people's choices and ranked by how well they forecast other people's."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +13,12 @@ from playfit.inference.choice_fits import estimates_table
 from playfit.inference.choice_scores import scope, simulation_note
 from playfit.inference.estimation import Method, Problem
 from playfit.inference.members import Members
+from playfit.inference.paths import path_notes, path_score, path_table
 from playfit.inference.tracks import Choices
 from playfit.inference.uncertainty import LEAST_UNITS
 from playfit.models.naming import Cast, cast
-from playfit.models.population import Population
 from playfit.models.saved import EVERYONE
-from playfit.results import Result
+from playfit.results import Result, stacked
 from playfit.scoring.ratios import Ratios
 from playfit.tasks import Work
 
@@ -33,18 +33,13 @@ class Validated(NamedTuple):
     parameters: int
     heterogeneity: str = "none"
     estimates: pd.DataFrame | None = None
-    population: Population | None = None
+    paths: pd.DataFrame | str = "it is no model of play"
+    """The whole-path check, or why there is none."""
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Comparison(Result):
-    """The ranking, best first. `estimates` and `populations` are each model's from its fit to everyone."""
-
-    estimates: pd.DataFrame
-    populations: dict[str, Population]
-
-
-def compare_choices(choices: Choices, models: Models, method: Method, folds: int, by_game: bool, work: Work) -> Comparison:
+def compare_choices(
+    choices: Choices, models: Models, method: Method, folds: int, by_game: bool, blocks: int, work: Work
+) -> Result:
     panel, members = choices.panel, Members.of(choices, "condition" if by_game else None)
     # When folds are games, a person is a member in each game, but all the games share their parameters.
     members = replace(members, level=np.zeros_like(members.level), levels=(EVERYONE,))
@@ -55,9 +50,11 @@ def compare_choices(choices: Choices, models: Models, method: Method, folds: int
 
     taking_part, notes = candidates(models, panel.game, ready)
     taking_part.setdefault("inertia", (cast("inertia", panel.game), False))
-    arguments = [(choices, members, each, method, fold) for each, _ in taking_part.values()]
+    arguments = [(choices, members, each, method, fold, blocks) for each, _ in taking_part.values()]
     found = dict(zip(taking_part, work.run(cross_validate, arguments, "Fitting"), strict=True))
-    failures = [f"Left out {label}, which did not converge: {each}" for label, each in found.items() if isinstance(each, str)]
+    failures = [
+        f"Left out {label}, which did not converge: {each}" for label, each in found.items() if isinstance(each, str)
+    ]
     if failures and models is not None:
         raise NotConverged(failures[0].removeprefix("Left out "))
     results = {label: each for label, each in found.items() if isinstance(each, Validated)}
@@ -66,17 +63,35 @@ def compare_choices(choices: Choices, models: Models, method: Method, folds: int
     notes += [*failures, *_notes(choices, members, table, split)]
     notes += [simulation_note(method.draws)] * any(simulated for _, simulated in taking_part.values())
     estimates = {label: each.estimates for label, each in results.items() if each.estimates is not None}
-    return Comparison(
+    paths = {label: each.paths for label, each in results.items() if isinstance(each.paths, pd.DataFrame)}
+    parts = {"estimates": Result(title="Each model's fit to everyone", table=stacked(estimates))}
+    if paths:
+        scores = table["model"].map({label: path_score(each) for label, each in paths.items()})
+        table = table.assign(path_msd=scores, path_rank=scores.rank(method="min").astype("Int64"))
+        parts["paths"] = Result(title="Observed paths against each fitted model's bands", table=stacked(paths))
+        notes += [
+            f"path_msd is in sample: the mean squared deviation of choice rates in {blocks} blocks from those of the fitted model, simulated in this design.",
+            *path_notes(panel),
+        ]
+    reasons = {str(each.paths): label for label, each in results.items() if label not in (*paths, BASE_RATE)}
+    notes += [f"No whole-path check of {label}: {reason}" for reason, label in reasons.items()]
+    return Result(
         title=f"{panel.source}: held-out forecasts of {scope(choices)}",
         table=table,
         notes=(*panel.notes, *notes),
-        settings={"seed": method.seed, "folds": int(fold.max()) + 1, "from_round": choices.from_round, "data_sha256": panel.digest},
-        estimates=pd.concat(estimates, names=["model"]).reset_index(0).reset_index(drop=True),
-        populations={label: each.population for label, each in results.items() if each.population},
+        settings={
+            "seed": method.seed,
+            "folds": int(fold.max()) + 1,
+            "from_round": choices.from_round,
+            "data_sha256": panel.digest,
+        },
+        parts=parts,
     )
 
 
-def cross_validate(choices: Choices, members: Members, model: Cast, method: Method, fold: Array) -> Validated | str:
+def cross_validate(
+    choices: Choices, members: Members, model: Cast, method: Method, fold: Array, blocks: int
+) -> Validated | str:
     """One model's fit to everyone and to each fold's complement, or why a fit failed."""
     problem = Problem.of(choices, members, [model], method)
     try:
@@ -88,7 +103,13 @@ def cross_validate(choices: Choices, members: Members, model: Cast, method: Meth
     except NotConverged as error:
         return str(error)
     heterogeneity = "random" if problem.is_random else "traits" if problem.types[0].forecaster.has_traits else "none"
-    return Validated(in_sample, held_out, len(whole.x), heterogeneity, estimates, *whole.populations().values())
+    try:
+        paths: pd.DataFrame | str = path_table(
+            choices.panel, cast(whole.populations()[EVERYONE], choices.panel.game), blocks, method.seed, workers=1
+        )
+    except InputError as error:
+        paths = str(error)
+    return Validated(in_sample, held_out, len(whole.x), heterogeneity, estimates, paths)
 
 
 def _folds(choices: Choices, members: Members, folds: int, by_game: bool, seed: int) -> tuple[Array, str]:
@@ -159,7 +180,9 @@ def _notes(choices: Choices, members: Members, table: pd.DataFrame, split: str) 
     if members.units_in() < LEAST_UNITS:
         notes.append(f"Standard errors take at least {LEAST_UNITS} independent units ({choices.panel.unit_name}).")
     if (table["heterogeneity"] != "none").any():
-        notes.append("Where people differ, each held-out choice is forecast from the population and that person's past.")
+        notes.append(
+            "Where people differ, each held-out choice is forecast from the population and that person's past."
+        )
     if np.isinf(table["held_out"]).any():
         notes.append("A score of inf means that the model gave some choice no chance at all.")
     return notes

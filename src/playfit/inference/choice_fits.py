@@ -71,7 +71,9 @@ def estimates_table(estimate: Estimate, by: str | None = None, profile: bool = F
         table = pd.concat([table, uncertainty.effects()], ignore_index=True) if len(members.levels) > 1 else table
     if by is None:
         return table.drop(columns="level")
-    return table.assign(level=[_level_name(members, level) for level in table["level"]]).rename(columns={"level": "treatment"})
+    return table.assign(level=[_level_name(members, level) for level in table["level"]]).rename(
+        columns={"level": "treatment"}
+    )
 
 
 def _level_name(members: Members, level: Any) -> str:
@@ -83,9 +85,16 @@ def _level_name(members: Members, level: Any) -> str:
 def _statistics(estimate: Estimate) -> dict[str, float]:
     choices, count = estimate.problem.choices, len(estimate.x)
     height, n = float(estimate.log_likelihoods().sum()), int(choices.scored.sum())
-    statistics = {"n": n, "log_likelihood": height, "aic": 2 * count - 2 * height, "bic": count * np.log(n) - 2 * height}
+    statistics = {
+        "n": n,
+        "log_likelihood": height,
+        "aic": 2 * count - 2 * height,
+        "bic": count * np.log(n) - 2 * height,
+    }
     if estimate.problem.method.criterion != "likelihood":
-        found, chosen, legal = (a[choices.scored] for a in (estimate.forecasts(), choices.column("action_index"), choices.legal))
+        found, chosen, legal = (
+            a[choices.scored] for a in (estimate.forecasts(), choices.column("action_index"), choices.legal)
+        )
         statistics |= {"msd": criteria.msd(found, chosen, legal), "poi": criteria.inaccuracies(found, chosen).mean()}
     return statistics
 

@@ -1,6 +1,5 @@
 """Models at given values against people's choices, one step ahead."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,15 +16,8 @@ from playfit.models.naming import Cast
 from playfit.models.wiring import Wiring
 from playfit.parallel import in_order
 from playfit.progress import progress_bar
-from playfit.results import Result
+from playfit.results import Result, stacked
 from playfit.scoring import criteria
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ChoiceScores(Result):
-    """The ranking, by log-likelihood. `reliability` has each model's bins of forecasts against what happened."""
-
-    reliability: pd.DataFrame
 
 
 def at_given_values(choices: Choices, cast: Cast, draws: Draws, seed: int) -> Forecaster:
@@ -45,7 +37,7 @@ def forecast(forecaster: Forecaster, floor: float) -> tuple[Array, float]:
 
 def score_choices(
     choices: Choices, models: Models, draws: Draws, floor: float, seed: int, workers: int | None, progress: bool
-) -> ChoiceScores:
+) -> Result:
     panel = choices.panel
     ready, left_out = candidates(models, panel.game, lambda each: at_given_values(choices, each, draws, seed))
     rows, bins = [], {}
@@ -66,14 +58,14 @@ def score_choices(
         notes.append("A choice forecast as impossible makes the log-likelihood -inf. --floor sets a least probability.")
     if any(each.simulated for each in ready.values()):
         notes.append(simulation_note(draws))
-    return ChoiceScores(
+    return Result(
         title=f"{panel.source}: one-step forecasts of {scope(choices)}",
         table=table.dropna(axis=1, how="all").sort_values(
             ["log_likelihood", "msd"], ascending=[False, True], ignore_index=True
         ),
         notes=tuple(notes),
         settings={"seed": seed, "from_round": choices.from_round, "floor": floor, "data_sha256": panel.digest},
-        reliability=pd.concat(bins, names=["model"]).reset_index(0).reset_index(drop=True),
+        parts={"reliability": Result(title="Forecasts in bins, against what happened", table=stacked(bins))},
     )
 
 

@@ -65,7 +65,9 @@ class Problem:
         spaces = [Space.of(cast, choices.panel.game, choices.roles, method.first_round) for cast in casts]
         forecasters = [Forecaster.of(choices, s, members.of_row, fewer, method.seed, method.criterion) for s in spaces]
         if len(casts) > 1 and (method.criterion != "likelihood" or len(members.levels) > 1):
-            raise InputError("a mixture is fitted by likelihood, to all treatments at once. Leave out --criterion and --by.")
+            raise InputError(
+                "a mixture is fitted by likelihood, to all treatments at once. Leave out --criterion and --by."
+            )
         reason = _why_pooled(forecasters, members, method)
         if reason and method.heterogeneity == "random":
             raise NotApplicable(f"coefficients cannot be random here: {reason}. Leave out --heterogeneity.")

@@ -36,6 +36,10 @@ class Fit(Result, Fitted):
             "notes": list(self.notes),
         }
         object.__setattr__(self, "record", record)
+        summary = Result(title="The fit as a whole", table=pd.DataFrame([self.statistics]))
+        object.__setattr__(
+            self, "parts", {"statistics": summary, **({"people": self.people} if self.people else {}), **self.parts}
+        )
 
     @property
     def estimates(self) -> dict[str, float]:

@@ -1,9 +1,12 @@
-"""`fit` and `compare`."""
+"""`fit` and `compare`, on people's choices or on studies."""
 
-from typing import Literal, Unpack
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal, TypedDict, Unpack, get_args
 
 from playfit.data.panel import Panel
-from playfit.errors import InputError
+from playfit.errors import InputError, unknown
 from playfit.games import GameLike
 from playfit.inference.candidates import Models
 from playfit.inference.choice_comparison import compare_choices
@@ -12,13 +15,21 @@ from playfit.inference.estimation import Heterogeneity, Method, Problem
 from playfit.inference.fit_result import Fit
 from playfit.inference.forecaster import Criterion, Draws
 from playfit.inference.members import BY_PERSON, Members
+from playfit.inference.paths import BLOCKS
 from playfit.inference.person_fits import fit_people
 from playfit.inference.search import STARTS
-from playfit.inference.sources import Data, Reading, load_data
+from playfit.inference.sources import Data, Reading, load_data, refuse
 from playfit.inference.tracks import Choices
-from playfit.models.naming import casts
+from playfit.models.naming import casts, load_model
+from playfit.models.saved import Fitted
 from playfit.results import Result
-from playfit.tasks import Work
+from playfit.tasks import Work, WorkOptions
+
+HoldOut = Literal["units", "games"]
+
+
+class Options(Reading, WorkOptions, total=False):
+    """How the data are read, and where the work runs."""
 
 
 def fit(
@@ -37,19 +48,26 @@ def fit(
     draws: int | None = None,
     samples: int | None = None,
     seed: int = 0,
-    workers: int | None = None,
-    progress: bool = False,
-    **reading: Unpack[Reading],
+    **options: Unpack[Options],
 ) -> Fit:
-    loaded = load_data(data, game, reading)
+    """Estimate the parameters that the model does not name. Raises `NotConverged` rather than return doubtful ones.
+
+    On choices, people's parameters differ at random unless `heterogeneity` is "none". `by` is a column of treatments
+    with parameters of their own, or "person". Several models, or several `types` of one, make a finite mixture.
+    `first_round` also estimates the first round's probabilities, and `profile` gives profile intervals.
+    """
+    work, loaded = _work(options), load_data(data, game, options)
     assert isinstance(loaded, Panel)
-    choices = Choices(loaded, 1 if from_round is None else from_round)
     by_person = by in BY_PERSON
     if by_person and heterogeneity == "random":
         raise InputError("--by person fits each person alone, so leave out --heterogeneity.")
-    method = Method("none" if by_person else heterogeneity, criterion or "likelihood", first_round, starts or STARTS, Draws.of(draws, samples), seed)
-    problem = Problem.of(choices, Members.of(choices, None if by_person else by), casts(model or [], loaded.game) * (types or 1), method)
-    return fit_people(problem, profile, progress) if by_person else fit_choices(problem, by, profile)
+    if types is not None and not 1 <= types <= 8:
+        raise InputError(f"types is {types}. Give a number from 1 to 8.")
+    choices = Choices(loaded, 1 if from_round is None else from_round)
+    method = _method("none" if by_person else heterogeneity, criterion, first_round, starts, draws, samples, seed)
+    members = Members.of(choices, None if by_person else by)
+    problem = Problem.of(choices, members, casts(model or [], loaded.game) * (types or 1), method)
+    return fit_people(problem, profile, work.progress) if by_person else fit_choices(problem, by, profile)
 
 
 def compare(
@@ -59,12 +77,50 @@ def compare(
     game: GameLike | None = None,
     heterogeneity: Heterogeneity | None = None,
     folds: int = 5,
-    hold_out: Literal["units", "games"] | None = None,
+    hold_out: HoldOut | None = None,
+    first_round: bool = False,
+    from_round: int | None = None,
+    blocks: int | None = None,
+    starts: int | None = None,
+    draws: int | None = None,
+    samples: int | None = None,
     seed: int = 0,
-    workers: int | None = None,
-    progress: bool = False,
-    **reading: Unpack[Reading],
+    **options: Unpack[Options],
 ) -> Result:
-    loaded = load_data(data, game, reading)
+    """Fit several models, or all that apply, and rank them on data held out of their fits.
+
+    On choices, the `folds` divide the independent units, or the games; inertia and the base rates always take part;
+    and a second ranking sets each fitted model's simulated paths against the observed ones, in `blocks`.
+    """
+    work, loaded = _work(options), load_data(data, game, options)
     assert isinstance(loaded, Panel)
-    return compare_choices(Choices(loaded), model, Method(heterogeneity, seed=seed), folds, hold_out == "games", Work(workers, progress))
+    if hold_out not in (None, *get_args(HoldOut)):
+        raise unknown("thing to hold out", hold_out, get_args(HoldOut))
+    choices = Choices(loaded, 1 if from_round is None else from_round)
+    method = _method(heterogeneity, None, first_round, starts, draws, samples, seed)
+    return compare_choices(
+        choices, model, method, folds, hold_out == "games", BLOCKS if blocks is None else blocks, work
+    )
+
+
+def load_fit(path: str | os.PathLike[str]) -> Fitted:
+    """A fit that `Fit.save` wrote. Its `record` holds the estimates, settings, data hash and versions."""
+    return Fitted.read(Path(path), load_model)
+
+
+def _work(options: Options) -> Work:
+    """Take the options about work out of `options`."""
+    return Work(**{name: options.pop(name) for name in WorkOptions.__annotations__ if name in options})  # type: ignore[misc]
+
+
+def _method(
+    heterogeneity: Heterogeneity | None,
+    criterion: Criterion | None,
+    first_round: bool,
+    starts: int | None,
+    draws: int | None,
+    samples: int | None,
+    seed: int,
+) -> Method:
+    starts = STARTS if starts is None else starts
+    return Method(heterogeneity, criterion or "likelihood", first_round, starts, Draws.of(draws, samples), seed)

@@ -33,11 +33,15 @@ class Members:
         """`by` is the column whose values are the treatments."""
         rows = choices.panel.rows
         level, levels = (np.zeros(len(rows), int), (EVERYONE,)) if by is None else _levels(choices, by)
-        _, first, of_row = np.unique(rows["person"].to_numpy() * len(levels) + level, return_index=True, return_inverse=True)
+        _, first, of_row = np.unique(
+            rows["person"].to_numpy() * len(levels) + level, return_index=True, return_inverse=True
+        )
         names = rows.loc[first, ["session", "subject"]].dropna(axis=1, how="all").reset_index(drop=True)
         if by is not None:
             names[by] = np.array(levels)[level[first]]
-        return cls(of_row, level[first], choices.column("unit")[first], np.bincount(of_row, choices.scored), levels, names)
+        return cls(
+            of_row, level[first], choices.column("unit")[first], np.bincount(of_row, choices.scored), levels, names
+        )
 
     def __len__(self) -> int:
         return len(self.level)

@@ -37,10 +37,15 @@ class Mixture(Objective):
 
     def scores(self, x: Array) -> tuple[Array, Array]:
         parts, log_shares = self._split(x)
-        own = [each.scores(part) if len(part) else (each.values(part), 0) for each, part in zip(self.types, parts, strict=True)]
+        own = [
+            each.scores(part) if len(part) else (each.values(part), 0)
+            for each, part in zip(self.types, parts, strict=True)
+        ]
         joint = np.array([values for values, _ in own]) + log_shares[:, None]
         chances = softmax(joint, axis=0)
-        columns = [chance[:, None] * scores for chance, (_, scores), part in zip(chances, own, parts, strict=True) if len(part)]
+        columns = [
+            chance[:, None] * scores for chance, (_, scores), part in zip(chances, own, parts, strict=True) if len(part)
+        ]
         return logsumexp(joint, axis=0), np.hstack([*columns, chances[1:].T - np.exp(log_shares[1:])])
 
     def reported(self, x: Array) -> dict[Label, float]:
@@ -79,7 +84,9 @@ def fit_mixture(mixture: Mixture, weights: Array, starts: int, seed: int) -> Arr
     alike = any("#" in name for name in mixture.names)
     for start in range(2 * starts if mixture.surface != "noisy" else 1):
         few = [np.isin(np.arange(len(weights)), rng.choice(fitted, 3)) * 1.0 for _ in mixture.types]
-        parts = [maximise(each, own if start or alike else weights, 1) for each, own in zip(mixture.types, few, strict=True)]
+        parts = [
+            maximise(each, own if start or alike else weights, 1) for each, own in zip(mixture.types, few, strict=True)
+        ]
         summits.append(ascend(mixture, np.concatenate([*parts, np.zeros(len(parts) - 1)]), weights))
     best = max(summits, key=lambda x: total(mixture.values(x), weights))
     return refine(mixture, mixture.in_order(best), weights)

@@ -26,7 +26,9 @@ def fit_people(problem: Problem, profile: bool, progress: bool) -> Fit:
     tables = []
     with progress_bar("Fitting each person", progress, len(members)) as advance:
         for member in range(len(members)):
-            tables.append(_fit_one(problem, member, profile).assign(**members.names.iloc[[member]].to_dict("records")[0]))
+            tables.append(
+                _fit_one(problem, member, profile).assign(**members.names.iloc[[member]].to_dict("records")[0])
+            )
             advance(1)
     table = pd.concat(tables, ignore_index=True)
     each = np.array([one[problem.method.criterion].iloc[0] for one in tables])

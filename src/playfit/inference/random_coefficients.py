@@ -90,7 +90,9 @@ class RandomCoefficients(Objective):
         spreads = self._split(here)[1]
         reach = np.concatenate([np.tile(spreads, self.pooled.levels), 0.4 * spreads])
         box = list(zip(np.maximum((low - here) / reach, -1), np.minimum((high - here) / reach, 1), strict=True))
-        x = quasi_newton(self, weights, 0 * here, box, lambda v: (here + v * reach).clip(low, high), lambda _: reach, 1e-11)
+        x = quasi_newton(
+            self, weights, 0 * here, box, lambda v: (here + v * reach).clip(low, high), lambda _: reach, 1e-11
+        )
         gain = total(self.values(x) - self.values(here), weights)
         x = np.where(x - low < 1e-9, low, np.where(high - x < 1e-9, high, x))
         return x, bool(abs((x - here) / reach).max() < 0.7 or gain < 0.1)
@@ -118,17 +120,26 @@ class RandomCoefficients(Objective):
 def fit_population(pooled: Pooled, estimates: Array, weights: Array) -> tuple[RandomCoefficients, Array]:
     """Maximum likelihood, starting from the pooled estimates."""
     free = pooled.forecaster.space.free
-    means = np.array([[f.population_scale.unbounded(v) for f, v in zip(free, row, strict=True)] for row in pooled.by_level(estimates)])
+    means = np.array(
+        [
+            [f.population_scale.unbounded(v) for f, v in zip(free, row, strict=True)]
+            for row in pooled.by_level(estimates)
+        ]
+    )
     reach = np.array([3.0 if each.scale.sides == 2 else 12.0 if each.scale.sides else np.inf for each in free])
     means = np.where(abs(means) > 4 * reach / 3, np.sign(means) * 3.0, means.clip(-reach, reach))
     resolution = 1 / np.sqrt(np.maximum(_information(pooled, means), 1e-12))
     least = np.minimum(0.1, resolution / 4)
     spreads = np.clip(2 * resolution, least, 1.0)
     coordinates = [Free(each.name, UNBOUNDED) for each in free] * pooled.levels
-    coordinates += [Free(each.name, Scale(low, 10.0 if each.scale.sides else 1e4)) for each, low in zip(free, least, strict=True)]
+    coordinates += [
+        Free(each.name, Scale(low, 10.0 if each.scale.sides else 1e4)) for each, low in zip(free, least, strict=True)
+    ]
     near = Posteriors(means[pooled.level], np.tile(np.diag(spreads**2), (len(pooled.level), 1, 1)))
     x = np.concatenate([means.ravel(), spreads])
-    objective, x = settle(RandomCoefficients(pooled, tuple(coordinates), x, near, SEARCH_DRAWS), weights, least_renewals=4)
+    objective, x = settle(
+        RandomCoefficients(pooled, tuple(coordinates), x, near, SEARCH_DRAWS), weights, least_renewals=4
+    )
     return settle(objective.renewed(x, FINAL_DRAWS), weights)
 
 
@@ -149,7 +160,10 @@ def _information(pooled: Pooled, means: Array) -> Array:
     """What a typical member's choices tell of each parameter: the mean squared slope on its unbounded scale."""
     free, squares = pooled.forecaster.space.free, []
     for move in 1e-3 * np.eye(len(free)):
-        ends = [[f.population_scale.natural(u) for f, u in zip(free, (means + side * move).T, strict=True)] for side in (1, -1)]
+        ends = [
+            [f.population_scale.natural(u) for f, u in zip(free, (means + side * move).T, strict=True)]
+            for side in (1, -1)
+        ]
         ahead, behind = pooled.many(np.transpose(ends, (0, 2, 1)).reshape(2, -1))
         squares.append(np.nan_to_num((ahead - behind) / 2e-3, posinf=0, neginf=0) ** 2)
     return np.mean(squares, axis=1)

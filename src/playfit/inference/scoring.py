@@ -8,7 +8,7 @@ from playfit.games import GameLike
 from playfit.inference import choice_scores, study_scores
 from playfit.inference.candidates import Models
 from playfit.inference.forecaster import Draws
-from playfit.inference.sources import Data, Reading, load_data, refuse
+from playfit.inference.sources import Data, Reading, load_choices, load_data, refuse
 from playfit.inference.tracks import Choices
 from playfit.models.naming import casts
 from playfit.results import Result
@@ -62,9 +62,7 @@ def replay(
     **reading: Unpack[Reading],
 ) -> Result:
     """One model's forecast of every choice, made from that person's earlier rounds alone."""
-    panel = load_data(data, game, reading)
-    if not isinstance(panel, Panel):
-        raise InputError("replay forecasts single choices. Give a file of them, with --game.")
+    panel = load_choices(data, game, reading, "replay")
     cast, *others = casts(model or [], panel.game)
     if others:
         raise InputError("replay takes one model, or one for each role, as in 'row=rl, column=sfp'.")

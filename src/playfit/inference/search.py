@@ -84,7 +84,9 @@ def refine(objective: Objective, start: Array, weights: Array, held: Sequence[in
     (low, high), unit = objective.bounds, objective.units(start)
     low[list(held)] = high[list(held)] = start[list(held)]
     bounds = list(zip((low - start) / unit, (high - start) / unit, strict=True))
-    x = quasi_newton(objective, weights, 0 * start, bounds, lambda v: (start + v * unit).clip(low, high), lambda _: unit, 1e-14)
+    x = quasi_newton(
+        objective, weights, 0 * start, bounds, lambda v: (start + v * unit).clip(low, high), lambda _: unit, 1e-14
+    )
     return np.where(x - low < 1e-6 * unit, low, np.where(high - x < 1e-6 * unit, high, x))
 
 

@@ -47,6 +47,13 @@ def load_data(data: Data, game: GameLike | None, reading: Reading) -> Panel | li
     return load_panel(data, game, **options)  # type: ignore[arg-type]
 
 
+def load_choices(data: Data, game: GameLike | None, reading: Reading, command: str) -> Panel:
+    panel = load_data(data, game, reading)
+    if not isinstance(panel, Panel):
+        raise InputError(f"{command} takes single choices, and a study has only averages. Give a file, with --game.")
+    return panel
+
+
 def refuse(kind: str, **options: object) -> None:
     """Refuse options that were given but mean nothing for this kind of data."""
     given = [name for name, value in options.items() if value is not None and value is not False]

@@ -89,14 +89,32 @@ def cast(model: ModelLike, game: Game) -> Cast:
     return Cast(models, ", ".join(f"{role.name}={each!r}" for role, each in zip(game.roles, models, strict=True)))
 
 
-def casts(models: ModelLike | Iterable[ModelLike], game: Game) -> list[Cast]:
-    """One model or several. Entries that each name a single role's model make one cast together."""
+def casts(
+    models: ModelLike | Iterable[ModelLike], game: Game, spreads: Mapping[str, float] | None = None
+) -> list[Cast]:
+    """One model or several. Entries that each name a single role's model make one cast together.
+
+    With `spreads`, those parameters differ between people in each model that has them.
+    """
     entries = list(models) if isinstance(models, Iterable) and not isinstance(models, str | Mapping) else [models]
     singles = [e for e in entries if isinstance(e, str) and _is_by_role(e) and len(_by_role([e])) < len(game.roles)]
     whole = [entry for entry in entries if entry not in singles]
     if not entries:
         raise InputError("no model is given. Name one, such as isaw; `playfit models` lists them.")
-    return [cast(entry, game) for entry in [*whole, *([_by_role(singles)] if singles else [])]]
+    found = [cast(entry, game) for entry in [*whole, *([_by_role(singles)] if singles else [])]]
+    known = [name for each in found for model in each.models for name in model.declared()]
+    for name in (spreads or {}).keys() - set(known):
+        raise unknown("parameter to spread", name, dict.fromkeys(known))
+    return [_spread(each, game, spreads) for each in found] if spreads else found
+
+
+def _spread(plain: Cast, game: Game, spreads: Mapping[str, float]) -> Cast:
+    own = [{name: spread for name, spread in spreads.items() if name in model.declared()} for model in plain.models]
+    models = [
+        Population.around(model, each).models(game)[role] if each else model
+        for role, (model, each) in enumerate(zip(plain.models, own, strict=True))
+    ]
+    return Cast(tuple(models), plain.label)
 
 
 def _is_by_role(text: str) -> bool:

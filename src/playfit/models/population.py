@@ -80,7 +80,7 @@ class Population:
         rule = Rule(model, Wiring(tuple((name, place) for place, name in enumerate(spreads))))
         scales = tuple(Scale(declared[name].low, declared[name].high) for name in spreads)
         medians = np.array([model.values[name] for name in spreads], float)
-        label = f"{model!r} with spreads {', '.join(f'{name}={spread:g}' for name, spread in spreads.items())}"
+        label = "".join([repr(model), *(f", {name} spread by {spread:g}" for name, spread in spreads.items())])
         return cls(label, (Kind(1.0, {EVERY_ROLE: rule}, scales, medians, np.array(list(spreads.values()), float)),))
 
     @classmethod

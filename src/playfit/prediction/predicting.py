@@ -11,7 +11,7 @@ from playfit.engine.simulation import Run
 from playfit.games import Game, GameLike, load_game
 from playfit.models.naming import ModelLike, casts
 from playfit.progress import progress_bar
-from playfit.results import Result
+from playfit.results import Result, stacked
 
 GROUPS = 10_000
 
@@ -23,22 +23,25 @@ def predict(
     groups: int = GROUPS,
     blocks: int = 1,
     parameters: Mapping[str, object] | None = None,
+    protocol: Mapping[str, object] | None = None,
     conditions: TableLike | None = None,
+    spreads: Mapping[str, float] | None = None,
     seed: int = 0,
     workers: int | None = None,
     progress: bool = False,
 ) -> Result:
     """The average play of `groups` simulated groups in each condition, with its Monte Carlo error over pools.
 
-    `parameters` overrides the game's. With several models the table gains a column `model`.
+    `parameters` and `protocol` override the game's. `spreads` makes people differ, by each named parameter's standard
+    deviation on its unbounded scale. With several models the table gains a column `model`.
     """
-    game = load_game(game, parameters)
+    game = load_game(game, parameters, protocol)
     games, _, notes = conditions_of(game, conditions, parameters or ())
-    players = casts(model, game)
+    players = casts(model, game, spreads)
     with progress_bar("Simulating", progress, len(players)) as advance:
         run = Run(groups, seed, workers, advance)
         tables = {each.label: _table(averages(each.models, games, blocks, run), game) for each in players}
-    table = pd.concat(tables, names=["model"]).reset_index(0, drop=len(tables) == 1).reset_index(drop=True)
+    table = stacked(tables).drop(columns="model" if len(tables) == 1 else [])
     played = run.played(game)
     return Result(
         title=f"{game.name}: average play of {' and of '.join(tables)}, {played:,} groups a condition",

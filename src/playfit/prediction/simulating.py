@@ -22,7 +22,9 @@ def simulate(
     *,
     groups: int = GROUPS,
     parameters: Mapping[str, object] | None = None,
+    protocol: Mapping[str, object] | None = None,
     conditions: TableLike | None = None,
+    spreads: Mapping[str, float] | None = None,
     seed: int = 0,
     workers: int | None = None,
     progress: bool = False,
@@ -31,9 +33,9 @@ def simulate(
 
     A session is a pool. Parameters that `parameters` or `conditions` set become columns, so the table reads as data.
     """
-    game = load_game(game, parameters)
+    game = load_game(game, parameters, protocol)
     games, varied, notes = conditions_of(game, conditions, parameters or ())
-    players, *others = casts(model, game)
+    players, *others = casts(model, game, spreads)
     if others:
         raise InputError("simulate takes one model, or one for each role, as in 'row=rl, column=sfp'.")
     with progress_bar("Simulating", progress) as advance:

@@ -1,0 +1,1 @@
+"""What a planned experiment can show, found by simulating it: `recover` and `power`."""

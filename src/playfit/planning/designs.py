@@ -1,0 +1,208 @@
+"""`power`: what designs of several sizes can detect."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Unpack, get_args
+
+import pandas as pd
+
+from playfit.data.conditions import conditions_of
+from playfit.data.tables import TableLike
+from playfit.errors import InputError, unknown
+from playfit.games import Game, GameLike, load_game
+from playfit.inference.sources import refuse
+from playfit.models.naming import Cast, ModelLike, casts
+from playfit.planning import detection, separation
+from playfit.planning.detection import Test
+from playfit.results import Result
+from playfit.tasks import Work, WorkOptions
+
+UNITS = (2, 4, 8, 16, 32, 64)
+
+
+@dataclass(frozen=True)
+class _Sizes:
+    """The designs to try, and the power wanted."""
+
+    game: Game
+    groups: Sequence[int]
+    rounds: Sequence[int | None]
+    target: float
+
+    def __post_init__(self) -> None:
+        if not 0.5 <= self.target < 1:
+            raise InputError(f"target is {self.target}. Give a power of at least 0.5 and less than 1.")
+        if self.game.protocol.continuation and any(self.rounds):
+            raise InputError("the matches of this game have random lengths, so leave out --rounds.")
+
+    @property
+    def pool(self) -> int:
+        return self.game.protocol.groups_per_pool
+
+    def units(self, least: int) -> list[int]:
+        units = [math.ceil(groups / self.pool) for groups in self.groups]
+        if not all(least <= count <= detection.MOST_UNITS for count in units):
+            raise InputError(
+                f"give from {(least - 1) * self.pool + 1} to {detection.MOST_UNITS * self.pool:,} groups: that is"
+                f" {least} to {detection.MOST_UNITS:,} independent units a condition."
+            )
+        return units
+
+    def lasting(self, game: Game, rounds: int | None) -> Game:
+        return game if rounds is None else game.with_protocol({"rounds": rounds})
+
+
+def power(
+    game: GameLike,
+    model: ModelLike | Iterable[ModelLike],
+    *,
+    statistic: str | None = None,
+    versus: Mapping[str, object] | None = None,
+    groups: int | Sequence[int] | None = None,
+    rounds: int | Sequence[int] | None = None,
+    block: tuple[int, int] | None = None,
+    test: Test | None = None,
+    alpha: float | None = None,
+    target: float = 0.8,
+    replications: int | None = None,
+    spreads: Mapping[str, float] | None = None,
+    parameters: Mapping[str, object] | None = None,
+    protocol: Mapping[str, object] | None = None,
+    conditions: TableLike | None = None,
+    seed: int = 0,
+    **work: Unpack[WorkOptions],
+) -> Result:
+    """With one model: the chance that a two-sided test finds `statistic` to differ between two conditions.
+
+    The second condition is the game with the parameters `versus`; or give both as `conditions`. `block` is (number, of
+    how many), to test a part of the rounds. With two models: the conditions, ranked by how well they tell them apart.
+    """
+    game = load_game(game, parameters, protocol)
+    games, _, notes = conditions_of(game, conditions, parameters or ())
+    players = casts(model, game, spreads)
+    sizes = _Sizes(game, _several(groups), _several(rounds) or [game.protocol.rounds], target)
+    if len(players) == 2:
+        refuse(
+            "two models",
+            statistic=statistic,
+            versus=versus or None,
+            block=block,
+            test=test,
+            alpha=alpha,
+            replications=replications,
+        )
+        return _ranking(games, players, sizes, seed, Work(**work), notes)
+    if versus and conditions is None:
+        games = {"first": game, "second": game.with_parameters(versus)}
+    if len(players) > 2 or len(games) != 2 or (versus and conditions is not None):
+        raise InputError(
+            "give one model and two conditions (--versus k=5, or --conditions with two rows) for the power of a test;"
+            " or two models, to see how well games tell them apart."
+        )
+    test, alpha, replications = (
+        test or "t",
+        0.05 if alpha is None else alpha,
+        4_000 if replications is None else replications,
+    )
+    if test not in get_args(Test):
+        raise unknown("test", test, get_args(Test))
+    number, blocks = block or (1, 1)
+    if not (0 < alpha < 0.5 and 100 <= replications <= 50_000 and 1 <= number <= blocks):
+        raise InputError("give --alpha between 0 and 0.5, --replications from 100 to 50,000, and --block such as 2/2.")
+    statistic = statistic or "efficiency"
+    cell, units = detection.cell_named(game, statistic, number, blocks), sizes.units(2) or UNITS
+    arguments = [
+        (
+            {name: sizes.lasting(each, length) for name, each in games.items()},
+            players[0],
+            cell,
+            blocks,
+            units,
+            test,
+            alpha,
+            target,
+            replications,
+            seed,
+        )
+        for length in sizes.rounds
+    ]
+    table = _designs(Work(**work).run(detection.powers, arguments, "Simulating"), sizes)
+    notes.append(
+        f"Each experiment runs a two-sided {test} test at {alpha:g} on the means of its independent units, which are"
+        f" {'pools' if sizes.pool > 1 else 'groups'}. Groups, units and people are in each condition."
+    )
+    return Result(
+        title=f"{game.name}: power to detect a difference in {statistic}, if people follow {players[0].label}",
+        table=table,
+        notes=(*notes, _smallest_note(table, target)),
+        settings={
+            "seed": seed,
+            "statistic": statistic,
+            "test": test,
+            "alpha": alpha,
+            "target": target,
+            "replications": replications,
+        },
+    )
+
+
+def _several(counts: int | Sequence[int] | None) -> list[int]:
+    return list(dict.fromkeys([counts] if isinstance(counts, int) else counts or ()))
+
+
+def _designs(tables: list[pd.DataFrame], sizes: _Sizes) -> pd.DataFrame:
+    table = pd.concat(
+        [each.assign(rounds=length) for each, length in zip(tables, sizes.rounds, strict=True)], ignore_index=True
+    )
+    table = table.assign(groups=table["units"] * sizes.pool, people=table["units"] * sizes.pool * sizes.game.players)
+    cost = (table["groups"] * (table["rounds"] if any(sizes.rounds) else 1)).where(table["power"] >= sizes.target)
+    table["smallest"] = table.index == (cost.idxmin() if cost.notna().any() else -1)
+    return table[["groups", "rounds", "units", "people", "power", "mc_error", "difference", "smallest"]]
+
+
+def _smallest_note(table: pd.DataFrame, target: float) -> str:
+    for row in table[table["smallest"]].itertuples():
+        length = f" for {row.rounds} rounds" if row.rounds else ""
+        return f"The design with the fewest choices that reaches a power of {target:g} has {row.groups} groups a condition{length}."
+    return f"No design of up to {detection.MOST_UNITS:,} independent units a condition reaches a power of {target:g}."
+
+
+def _ranking(
+    games: Mapping[str, Game], players: list[Cast], sizes: _Sizes, seed: int, work: Work, notes: list[str]
+) -> Result:
+    designs = [(name, length) for name in games for length in sizes.rounds]
+    arguments = [(name, sizes.lasting(games[name], length), players, seed) for name, length in designs]
+    units, rows = sizes.units(1) or [1], []
+    for (name, length), (ratios, choices) in zip(
+        designs, work.run(separation.evidence, arguments, "Simulating"), strict=True
+    ):
+        apart = separation.separation(ratios)
+        needed = separation.pools_needed(apart, sizes.target) * sizes.pool
+        for count in units:
+            rows.append(
+                (
+                    name,
+                    length,
+                    count * sizes.pool,
+                    separation.chance_correct(apart, count),
+                    apart,
+                    ratios.mean(1).min() / choices,
+                    needed,
+                )
+            )
+    table = pd.DataFrame(
+        rows, columns=["condition", "rounds", "groups", "power", "separation", "evidence", "groups_needed"]
+    )
+    notes.append(
+        "power is the chance that the true model has the higher likelihood, under whichever truth is harder to"
+        " recognise. evidence is the mean log-likelihood ratio of a choice, and separation an independent unit's mean"
+        f" ratio over its standard deviation, from {separation.POOLS} simulated units. groups_needed reaches a power of"
+        f" {sizes.target:g}. Both models keep their given values; refitted ones are harder to tell apart, as `recover` shows."
+    )
+    return Result(
+        title=f"{sizes.game.name}: how well each game tells {players[0].label} from {players[1].label}",
+        table=table.sort_values("separation", ascending=False, kind="stable", ignore_index=True),
+        notes=tuple(notes),
+        settings={"seed": seed, "target": sizes.target},
+    )

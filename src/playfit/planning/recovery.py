@@ -1,0 +1,162 @@
+"""`recover`: simulate a planned design, refit, and see what comes back."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Unpack
+
+import numpy as np
+import pandas as pd
+
+from playfit.data.conditions import conditions_of
+from playfit.data.tables import TableLike
+from playfit.errors import InputError, NotConverged
+from playfit.games import Game, GameLike, load_game
+from playfit.inference.choice_fits import estimates_table
+from playfit.inference.estimation import Heterogeneity, Method, Problem
+from playfit.inference.members import Members
+from playfit.inference.space import Space
+from playfit.inference.tracks import Choices
+from playfit.models.naming import Cast, ModelLike, casts
+from playfit.planning.experiments import simulated_panel
+from playfit.report import tables
+from playfit.results import Result, stacked
+from playfit.tasks import Work, WorkOptions
+
+NO_FIT = "none converged"
+
+
+class Replication(NamedTuple):
+    estimates: pd.DataFrame | None
+    """Of the true model, unless its fit did not converge."""
+    winner: str
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Recovery(Result):
+    """Each parameter's bias and coverage. With several models, the part `confusion` has how often each one wins."""
+
+    def _body(self) -> str:
+        if confusion := self.parts.get("confusion"):
+            return f"{super()._body()}\n{confusion.title}\n\n{tables.render(confusion.table, 'text')}"
+        return super()._body()
+
+
+def recover(
+    game: GameLike,
+    model: ModelLike | Iterable[ModelLike],
+    *,
+    groups: int = 20,
+    replications: int = 50,
+    heterogeneity: Heterogeneity | None = None,
+    spreads: Mapping[str, float] | None = None,
+    parameters: Mapping[str, object] | None = None,
+    protocol: Mapping[str, object] | None = None,
+    conditions: TableLike | None = None,
+    seed: int = 0,
+    **work: Unpack[WorkOptions],
+) -> Recovery:
+    """Run the design `replications` times under each model, with `groups` groups a condition, and fit every model.
+
+    Here a named value is the truth, and is estimated like the rest. `spreads` makes the simulated people differ.
+    """
+    if not 2 <= replications <= 100_000:
+        raise InputError(f"replications is {replications}. Give from 2 to 100,000.")
+    game = load_game(game, parameters, protocol)
+    games, _, notes = conditions_of(game, conditions, parameters or ())
+    given = casts(model, game)
+    truths, free = casts(given, game, spreads), [_freed(each, game) for each in given]
+    rivals = list({each.label: each for each in free}.values())
+    arguments = [
+        (games, truth, own.label, rivals, groups, Method(heterogeneity, seed=_seed(seed, number)))
+        for truth, own in zip(truths, free, strict=True)
+        for number in range(replications)
+    ]
+    done = Work(**work).run(replicate_once, arguments, "Simulating and fitting")
+    by_model = {each.label: done[at * replications : (at + 1) * replications] for at, each in enumerate(given)}
+    summaries = {
+        each.label: _summary(by_model[each.label], _true_values(each, own, game, spreads or {}))
+        for each, own in zip(given, free, strict=True)
+    }
+    notes.append(
+        "coverage is the share of 95% intervals that hold the truth, among the `intervals` share of fits that gave one."
+        f" Its own standard error is about {np.sqrt(0.95 * 0.05 / replications):.2g}."
+    )
+    if failures := sum(each.estimates is None for each in done):
+        notes.append(f"{failures} of {len(done)} fits of the true model did not converge, and are left out.")
+    return Recovery(
+        title=f"{game.name}: {replications} simulated experiments of {groups} groups a condition, refitted",
+        table=stacked(summaries),
+        notes=tuple(notes),
+        settings={"seed": seed, "groups": groups, "replications": replications},
+        parts={"confusion": _confusion(by_model, [each.label for each in rivals])} if len(rivals) > 1 else {},
+    )
+
+
+def replicate_once(
+    games: Mapping[str, Game], truth: Cast, own: str, rivals: Sequence[Cast], groups: int, method: Method
+) -> Replication:
+    """One simulated experiment, with every rival fitted to it. `own` is the label of the true one."""
+    choices = Choices(simulated_panel(games, truth, groups, method.seed))
+    members, estimates, bics = Members.of(choices), None, {}
+    for rival in rivals:
+        try:
+            estimate = Problem.of(choices, members, [rival], method).solve()
+            table = estimates_table(estimate)
+        except NotConverged:
+            continue
+        estimates = table if rival.label == own else estimates
+        height = estimate.log_likelihoods().sum() if len(rivals) > 1 else 0.0
+        bics[rival.label] = len(estimate.x) * np.log(choices.scored.sum()) - 2 * height
+    return Replication(estimates, min(bics, key=bics.__getitem__, default=NO_FIT))
+
+
+def _seed(seed: int, number: int) -> int:
+    return int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
+
+
+def _freed(truth: Cast, game: Game) -> Cast:
+    """The same models with nothing named but their ties and what is never estimated."""
+    Space.of(truth, game)  # which refuses a fitted population
+    freed = {}
+    for model in truth.models:
+        estimated = type(model)().free
+        kept = {name: value for name, value in model.named.items() if isinstance(value, str) or name not in estimated}
+        freed[id(model)] = type(model)(**kept)
+    by_role = {role.name: freed[id(model)] for role, model in zip(game.roles, truth.models, strict=True)}
+    return casts(by_role if len(freed) > 1 else next(iter(freed.values())), game)[0]
+
+
+def _true_values(truth: Cast, freed: Cast, game: Game, spreads: Mapping[str, float]) -> dict[str, float]:
+    space, values = Space.of(freed, game), {}
+    for role, wiring in space.wirings.items():
+        for name, place in wiring.parameters:
+            free = space.free[place]
+            values[free.name] = truth.models[role].values[name]
+            values[f"sd({free.scale.name(free.name)})"] = spreads.get(name, 0.0)
+    return values
+
+
+def _summary(replications: Sequence[Replication], truth: Mapping[str, float]) -> pd.DataFrame:
+    fits = [each.estimates for each in replications if each.estimates is not None]
+    if not fits:
+        raise NotConverged("no fit of the true model converged, so this design cannot estimate it.")
+    rows = []
+    for name, own in pd.concat(fits).groupby("parameter", sort=False):
+        true, estimate, has = truth[str(name)], own["estimate"], own["lower"].notna()
+        covered = (own["lower"] <= true) & (true <= own["upper"])
+        # People who are all alike put a spread on its bound, where an interval means nothing.
+        coverage = np.nan if str(name).startswith("sd(") and not true else covered[has].mean()
+        errors = (estimate.mean() - true, estimate.sem(), np.sqrt(((estimate - true) ** 2).mean()))
+        rows.append((name, true, estimate.mean(), *errors, coverage, has.mean()))
+    return pd.DataFrame(
+        rows, columns=["parameter", "truth", "mean", "bias", "bias_error", "rmse", "coverage", "intervals"]
+    )
+
+
+def _confusion(by_model: Mapping[str, Sequence[Replication]], labels: list[str]) -> Result:
+    winners = {label: pd.Series([each.winner for each in own]) for label, own in by_model.items()}
+    shares = pd.DataFrame({label: each.value_counts(normalize=True) for label, each in winners.items()}).T
+    table = (
+        shares.reindex(columns=[*labels, *{NO_FIT} & set(shares)]).fillna(0.0).rename_axis(index="truth", columns=None)
+    )
+    return Result(title="How often each model has the lowest BIC, by the true one", table=table.reset_index())

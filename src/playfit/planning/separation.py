@@ -1,0 +1,44 @@
+"""How well a game tells two models apart."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.stats import norm
+
+from playfit.arrays import Array
+from playfit.games import Game
+from playfit.inference.choice_scores import at_given_values
+from playfit.inference.forecaster import Draws
+from playfit.inference.tracks import Choices
+from playfit.models.naming import Cast
+from playfit.planning.experiments import simulated_panel
+
+POOLS = 200
+_DRAWS = Draws(50, 8)
+
+
+def evidence(name: str, game: Game, casts: Sequence[Cast], seed: int) -> tuple[Array, float]:
+    """Under each model as the truth, each pool's log-likelihood ratio in its favour; and the choices in a pool."""
+    ratios, sizes = [], []
+    for truth, rival in (casts, casts[::-1]):
+        choices = Choices(simulated_panel({name: game}, truth, POOLS * game.protocol.groups_per_pool, seed))
+        forecasters = [at_given_values(choices, each, _DRAWS, seed) for each in (truth, rival)]
+        own, other = (each.criteria(np.zeros((1, 0, each.members)))[0] for each in forecasters)
+        session = choices.column("session")[np.unique(choices.column("person"), return_index=True)[1]]
+        ratios.append(np.bincount(session - 1, own - other))
+        sizes.append(choices.scored.sum() / POOLS)
+    return np.array(ratios), float(np.mean(sizes))
+
+
+def separation(ratios: Array) -> float:
+    """A pool's mean evidence for the truth over its standard deviation, under the less favourable truth."""
+    return float((ratios.mean(1) / np.maximum(ratios.std(1, ddof=1), 1e-9)).min())
+
+
+def chance_correct(separation: float, pools: int) -> float:
+    """That the true model has the higher likelihood, by the normal approximation."""
+    return float(norm.cdf(separation * np.sqrt(pools)))
+
+
+def pools_needed(separation: float, target: float) -> float:
+    return max(1.0, np.ceil((norm.ppf(target) / separation) ** 2)) if separation > 0 else np.nan
