@@ -146,3 +146,13 @@ def test_bad_precisions_are_refused():
         logit_equilibrium(game, 1e300)
     with pytest.raises(InputError, match="`qre`"):
         solve(game, agent=True)
+
+
+def test_where_the_branch_cannot_be_followed_only_a_lone_pure_equilibrium_stands_in(monkeypatch):
+    monkeypatch.setattr("playfit.equilibrium.path.MOST_STEPS", 2)
+    travellers = formula_game(2, "minimum + 2 * (action < other) - 2 * (action > other)", actions=20)
+    assert nash_equilibrium(travellers)[0][0, 0] == 1
+    with pytest.raises(NotApplicable, match="smaller lambda"):
+        logit_equilibrium(travellers, 50)
+    with pytest.raises(NotApplicable, match="winds too much"):
+        nash_equilibrium(formula_game(2, "(action == other) * (7 + action)"))

@@ -67,7 +67,10 @@ def logit_play(form: Form, lam: float, agent: bool) -> Array:
     path = path_of(form, agent)
     found = limit(path) if math.isinf(lam) else path.at(lam * form.unit)
     if found is None:
-        raise NotApplicable(f"rounding error hides the logit equilibrium at a lambda of {lam:g}. Use a smaller lambda.")
+        raise NotApplicable(
+            f"the branch of logit equilibria winds too much, or is lost in rounding error, before lambda is {lam:g}."
+            " Use a smaller lambda."
+        )
     return found
 
 

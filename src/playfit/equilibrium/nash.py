@@ -2,11 +2,14 @@
 
 from functools import lru_cache
 
+import numpy as np
+
 from playfit import limits
 from playfit.arrays import Array
-from playfit.equilibrium.forms import Form
+from playfit.equilibrium.forms import Form, SimultaneousForm
 from playfit.equilibrium.logit import form_of, limit, path_of
 from playfit.equilibrium.minimax import OptimalPlans, minimax
+from playfit.equilibrium.pure import search_pure
 from playfit.equilibrium.strategic import Profile
 from playfit.errors import NotApplicable, located
 from playfit.games import Game
@@ -18,7 +21,8 @@ def nash_equilibrium(game: Game) -> Profile:
     """For each role [information set, action], at the end of the branch of agent logit equilibria from uniform play.
 
     It lies inside a continuum wherever the game gives no reason to prefer an end. In a tree, weight is then moved off
-    plainly dominated actions. A constant-sum game too large for that gets a solution of its linear programme.
+    plainly dominated actions. Where the branch cannot be followed, a constant-sum game gets a solution of its linear
+    programme, and a simultaneous game its pure equilibrium, if it has just one.
     """
     form = form_of(game)
     with located(game.source):
@@ -35,7 +39,11 @@ def selected(form: Form) -> tuple[Array, str]:
             return form.undominated(found), LOGIT_LIMIT
     if plans is not None and (found := minimax(form, plans)) is not None:
         return found, LINEAR_PROGRAMME
+    if isinstance(form, SimultaneousForm) and (pure := search_pure(form.strategic)) and len(pure.payoffs) == 1:
+        found = form.layout.normalised(np.concatenate(pure.counts, axis=1)[0])
+        if form.is_equilibrium(found):
+            return found, "pure"
     raise NotApplicable(
-        "rounding error kept every candidate from passing the check of regret, so no equilibrium is given."
-        " Make the payoffs or the chances less extreme, or use a logit equilibrium."
+        "the branch of logit equilibria winds too much, or is lost in rounding error, before it reaches a Nash"
+        " equilibrium. Use a logit equilibrium, or a smaller game."
     )

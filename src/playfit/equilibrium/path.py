@@ -124,8 +124,11 @@ class LogitPath:
         return _Point(place, direction / abs(direction).max(), np.linalg.slogdet(system)[0], abs(shift).max())
 
     def _corrected(self, place: Array, across: Array) -> Array:
-        """The point of the branch in the plane through `place` that lies across a direction."""
-        for _ in range(10):
+        """The point of the branch in the plane through `place` that lies across a direction.
+
+        Beliefs after unlikely moves carry rounding that grows with the precision, so late passes allow for that.
+        """
+        for late in [False] * 4 + [True] * 6:
             errors, slopes = self._equations(place)
             if abs(errors).max() <= NOISE:
                 return place
@@ -133,7 +136,7 @@ class LogitPath:
             place = place - change
             if abs(change).max() > 1:
                 break
-            if abs(change).max() <= (1e-10 if abs(errors).max() > 100 * NOISE else 1e-5):
+            if abs(change).max() <= (1e-10 if abs(errors).max() > (100 + late * np.exp(place[-1])) * NOISE else 1e-5):
                 return place
         raise _Lost
 

@@ -88,6 +88,7 @@ class Assembly:
         limits.within(len(roles), limits.TREE_PLAYERS, "players in a tree", _SMALLER)
         self._roles = [_Role(name) for name in roles]
         self._chance: dict[ChanceMove, int] = {}
+        self._names: set[str] = set()
         self._nodes: list[Node] = []
         self._terminals, self._widest = 0, 1
         self._open = [_Place(-1, -1, 0, {}, frozenset([*COLUMNS, *taken]))]
@@ -108,6 +109,7 @@ class Assembly:
             move = ChanceMove(unused(move.name, names), move.outcomes, move.probabilities)
             kind, role, index, labels = CHANCE, -1, self._chance.setdefault(move, len(self._chance)), move.outcomes
             names |= {move.name}
+            self._names.add(move.name)
         else:
             kind, role, index = TERMINAL, -1, self._terminals
             self._terminals += 1
@@ -124,13 +126,12 @@ class Assembly:
         limits.within(branches, limits.ACTIONS, "branches at a node", "Use a coarser grid.")
         limits.within(nodes, limits.TREE_NODES, "nodes in a tree", _SMALLER)
         limits.within(nodes * self._widest, limits.TREE_TABLE, "nodes x most branches", _SMALLER)
+        sets = sum(len(role.sets) for role in self._roles) + len(self._names)
+        limits.within(self._terminals * sets, limits.TREE_TABLE, "terminal histories x information sets", _SMALLER)
 
     def tree(self, statistics: tuple[Statistic, ...] = ()) -> Tree:
-        sets = sum(len(role.sets) for role in self._roles)
-        if not sets:
+        if not any(role.sets for role in self._roles):
             raise InputError("nobody has a move in this tree. Add a decision.")
-        columns = sets + len({move.name for move in self._chance})
-        limits.within(self._terminals * columns, limits.TREE_TABLE, "terminal histories x information sets", _SMALLER)
         roles = tuple(role.finished() for role in self._roles)
         return Tree(roles, tuple(self._chance), tuple(self._nodes), statistics)
 
