@@ -1,7 +1,10 @@
 """Rules of play, one a file, and the means to write another."""
 
 from playfit.models.ba import Ba
+from playfit.models.bisaw import Bisaw
+from playfit.models.erev_roth import ErevRoth
 from playfit.models.ewa import Ewa
+from playfit.models.ibl import Ibl
 from playfit.models.inertia import Inertia
 from playfit.models.isaw import Isaw
 from playfit.models.model import Model
@@ -22,7 +25,10 @@ from playfit.models.uniform import Uniform
 
 BUILT_IN: dict[str, type[Model]] = {
     model.name: model
-    for model in (Pure, Symmetric, Rl, Nrl, Sfp, Nfp, Ewa, Saw, Isaw, Re0, Ba, Stewa, Inertia, Uniform, Nash, Qre)
+    for model in (
+        *(Pure, Symmetric, Rl, Nrl, Sfp, Nfp, Ewa, Saw, Isaw, Bisaw),
+        *(Re0, ErevRoth, Ba, Stewa, Ibl, Inertia, Uniform, Nash, Qre),
+    )
 }
 
 __all__ = ["BUILT_IN", "Feedback", "Model", "Setting", "highest", "parameter", "total"]

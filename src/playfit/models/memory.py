@@ -1,4 +1,4 @@
-"""A memory of every past round's payoffs, from which people draw small samples."""
+"""Memories of past payoffs, from which people draw small samples."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,10 +7,21 @@ import jax
 import jax.numpy as jnp
 
 from playfit.arrays import Array
-from playfit.models.setting import Feedback, Setting, once
+from playfit.models.setting import Feedback, Setting, once, total
+
+
+def observed(feedback: Feedback, setting: Setting) -> tuple[Array, Array]:
+    """1 for each action whose payoff the round showed, else 0; and payoffs, which mean nothing for the others."""
+    return (feedback.chosen, feedback.payoff) if setting.feedback == "obtained" else (1.0, feedback.forgone)
+
+
+def empty_memory(setting: Setting) -> "Memory | OwnMemory":
+    return OwnMemory.empty(setting) if setting.feedback == "obtained" else Memory.empty(setting)
 
 
 class Memory(NamedTuple):
+    """Of rounds that show every action's payoff."""
+
     edges: Array
     """What each later action paid over the first, as [round, cell, action, person]. Choices depend on no more."""
     sums: Array
@@ -29,16 +40,54 @@ class Memory(NamedTuple):
         """Each action's mean payoff before this round; 0 in round 1."""
         return self.sums * (1 / jnp.maximum(setting.round - 1, 1))
 
-    def sample(self, ages: Array, weights: Sequence[Array], setting: Setting) -> Array:
+    def sample(self, ages: Array, weights: Sequence[Array], span: int, setting: Setting) -> Array:
         """A weighted sum of past rounds' payoffs, less the first action's.
 
-        `ages` is [draw, person], from 0 for the last round up to 1 for the first. `weights` has an entry a draw.
+        `ages` is [draw, person], from 0 for the last round up to 1 for the first of the latest `span`. `weights`
+        has an entry a draw.
         """
         past, size = setting.round - 1, self.edges[0].size
         if not size:
             return setting.zeros()
-        when = jnp.maximum(past - 1 - (ages * past).astype(jnp.int32), 0)
+        when = jnp.maximum(past - 1 - (ages * jnp.minimum(past, span)).astype(jnp.int32), 0)
         index = once(when[:, None, None] * size + jnp.arange(size, dtype=jnp.int32).reshape(self.edges.shape[1:]))
         drawn = once(self.edges.ravel().at[index].get(mode="promise_in_bounds", wrap_negative_indices=False))
         edges = once(sum(weight * drawn[draw] for draw, weight in enumerate(weights)))
         return jnp.pad(edges, ((0, 0), (1, 0), (0, 0)))
+
+
+class OwnMemory(NamedTuple):
+    """Of rounds that show only the payoff obtained. An action never tried is taken to pay the person's mean."""
+
+    payoffs: Array
+    """Each action's own payoffs in order, as [place, cell, action, person]."""
+    sums: Array
+    counts: Array
+
+    @classmethod
+    def empty(cls, setting: Setting) -> "OwnMemory":
+        return cls(jnp.zeros((setting.horizon, *setting.shape)), setting.zeros(), setting.zeros())
+
+    def after(self, feedback: Feedback, setting: Setting) -> "OwnMemory":
+        # Every action's next place is written, but only a chosen one's count moves on to include it.
+        index, latest = self._index(self.counts), jnp.broadcast_to(feedback.payoff, setting.shape)
+        flat = self.payoffs.ravel().at[index].set(latest, mode="promise_in_bounds", unique_indices=True)
+        sums = self.sums + feedback.chosen * feedback.payoff
+        return OwnMemory(flat.reshape(self.payoffs.shape), sums, self.counts + feedback.chosen)
+
+    def mean(self, setting: Setting) -> Array:
+        """Each action's mean payoff before this round; 0 in round 1."""
+        overall = total(self.sums).sum(0) / jnp.maximum(total(self.counts).sum(0), 1)
+        return jnp.where(self.counts > 0, self.sums / jnp.maximum(self.counts, 1), overall)
+
+    def sample(self, ages: Array, weights: Sequence[Array], span: int, setting: Setting) -> Array:
+        """A weighted sum of each action's past payoffs. Ages run over the latest `span` of its own."""
+        back = jnp.floor(ages[:, None, None] * jnp.minimum(self.counts, span))
+        index = self._index(jnp.maximum(self.counts - 1 - back, 0))
+        drawn = once(self.payoffs.ravel().at[index].get(mode="promise_in_bounds", wrap_negative_indices=False))
+        drawn = jnp.where(self.counts > 0, drawn, self.mean(setting))
+        return once(sum(weight * drawn[draw] for draw, weight in enumerate(weights)))
+
+    def _index(self, places: Array) -> Array:
+        size = self.counts.size
+        return once(places.astype(jnp.int32) * size + jnp.arange(size, dtype=jnp.int32).reshape(self.counts.shape))

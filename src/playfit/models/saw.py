@@ -3,7 +3,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 
 from playfit.arrays import Array
-from playfit.models.memory import Memory
+from playfit.models.memory import Memory, OwnMemory, empty_memory
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
 from playfit.models.setting import Feedback, Setting
@@ -23,18 +23,23 @@ class Saw(Model):
     Round 1 explores, and later rounds with chance eps; exploring follows `first_round`. Otherwise the choice is the
     highest (1 - w) sample mean + w grand mean. A draw is the last round with chance rho, else any past round, and one
     draw serves all actions. Erev, Ert and Roth (2010), section 5.4.
+
+    With identical=1 everyone's traits are the parameters themselves. The paper's players see forgone payoffs; without
+    them, each action is sampled from its own experience, and one never tried is taken to pay the person's mean.
     """
 
-    needs = "forgone"
+    uses = "forgone"
     smooth = False
     eps: float = parameter(0.08, low=0, high=1)
     w: float = parameter(1, low=0, high=1)
     rho: float = parameter(0.4, low=0, high=1)
     mu: int = parameter(3, low=1, high=50, whole=True)
+    identical: int = parameter(0, low=0, high=1, whole=True, fixed=True)
 
     def start(self, setting: Setting, key: Array) -> State:
-        eps, w, rho, mu = setting.uniform(key, 4)
-        return Traits(self.eps * eps, self.w * w, self.rho * rho, 1 + jnp.floor(self.mu * mu)), Memory.empty(setting)
+        eps, w, rho, mu = self.shares(setting, key, 4)
+        size = jnp.minimum(1 + jnp.floor(self.mu * mu), self.mu)
+        return Traits(self.eps * eps, self.w * w, self.rho * rho, size), empty_memory(setting)
 
     def choose(self, state: State, setting: Setting, key: Array) -> Array:
         traits, memory = state
@@ -44,12 +49,22 @@ class Saw(Model):
         traits, memory = state
         return traits, memory.after(feedback, setting)
 
+    def shares(self, setting: Setting, key: Array, count: int) -> Array:
+        """Each person's traits as shares of their parameters, as [trait, person]."""
+        return jnp.ones((count, setting.people)) if self.identical else setting.uniform(key, count)
+
+    def reach(self, setting: Setting) -> int:
+        """How many of the latest rounds a sample can come from."""
+        return setting.horizon
+
     def explore(self, traits: Traits, otherwise: Array, setting: Setting) -> Array:
         eps = jnp.where(setting.round == 1, 1.0, traits.eps)
         return eps * setting.first_round + (1 - eps) * otherwise
 
-    def exploit(self, traits: Traits, memory: Memory, setting: Setting, key: Array) -> Array:
+    def exploit(self, traits: Traits, memory: Memory | OwnMemory, setting: Setting, key: Array) -> Array:
         # One uniform decides both whether a draw is the last round and, rescaled, which round it is if not.
-        ages = jnp.maximum(setting.uniform(key, self.mu) - traits.rho, 0.0) / (1 - traits.rho)
+        ages = jnp.maximum(setting.uniform(key, self.mu) - traits.rho, 0.0) / jnp.maximum(1 - traits.rho, 1e-30)
         weights = [jnp.where(draw < traits.mu, (1 - traits.w) / traits.mu, 0.0) for draw in range(self.mu)]
-        return setting.best(memory.sample(ages, weights, setting) + traits.w * memory.mean(setting))
+        return setting.best(
+            memory.sample(ages, weights, self.reach(setting), setting) + traits.w * memory.mean(setting)
+        )
