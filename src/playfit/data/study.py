@@ -1,7 +1,8 @@
 """Studies: a game, its conditions, and the average play observed in each."""
 
+import hashlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
@@ -17,6 +18,9 @@ from playfit.errors import InputError, located, unknown
 from playfit.games import Game, catalogue, load_game
 from playfit.games.files import Vocabulary
 from playfit.settings_files import Table, read_toml, validated
+
+SCORE_COLUMNS = ("nmsd", "mc_error", "mc_bias", "difference", "difference_error", "rank_low", "rank_high", "gap_closed")
+"""What a leaderboard shows after a study's own statistics."""
 
 
 class _StatisticTable(Table):
@@ -35,6 +39,7 @@ class _StudyFile(Table):
     blocks: Annotated[int, Field(ge=1)] = 1
     statistics: Annotated[dict[str, _StatisticTable], Field(min_length=1)]
     solve_at: dict[str, str] = Field(default_factory=dict)
+    sampling_error: Annotated[float, Field(ge=0)] | None = None
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ class Target:
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`observed` is [condition, target]."""
+    """`observed` is [condition, target]. `sampling_error` is what the true model would score, where that is known."""
 
     name: str
     source: str
@@ -60,6 +65,7 @@ class Study:
     observed: Array = field(repr=False)
     credit: str = ""
     note: str = field(default="", repr=False)
+    sampling_error: float | None = None
 
     @property
     def game(self) -> Game:
@@ -75,16 +81,27 @@ class Study:
     def variances(self) -> Array:
         return np.array([target.error_variance or 1.0 for target in self.targets])
 
+    @property
+    def digest(self) -> str:
+        """A SHA-256 of the conditions, the statistics and what was observed."""
+        conditions = [(name, sorted(game.parameters.items())) for name, game in self.games.items()]
+        return hashlib.sha256(
+            repr((conditions, self.blocks, self.targets, self.observed.tolist())).encode()
+        ).hexdigest()
+
     def only(self, conditions: Iterable[str]) -> "Study":
         """This study in some of its conditions."""
         names = list(self.games)
         rows = [names.index(name) for name in conditions]
         return replace(self, games={names[row]: self.games[names[row]] for row in rows}, observed=self.observed[rows])
 
+    def conditions(self) -> pd.DataFrame:
+        """Each condition's name and parameters, and nothing that was observed."""
+        return pd.DataFrame([{"condition": name, **game.parameters} for name, game in self.games.items()])
+
     def to_frame(self) -> pd.DataFrame:
         """Each condition's parameters and observed statistics."""
-        games = pd.DataFrame([{"condition": name, **game.parameters} for name, game in self.games.items()])
-        return games.join(pd.DataFrame(self.observed, columns=[target.name for target in self.targets]))
+        return self.conditions().join(pd.DataFrame(self.observed, columns=[target.name for target in self.targets]))
 
 
 StudyLike: TypeAlias = Study | str | os.PathLike[str] | Mapping[str, Any]
@@ -127,10 +144,11 @@ def _study(tables: Mapping[str, Any], source: str, folder: Path) -> Study:
     place = file.conditions if in_file else "conditions"
     targets = _targets(file)
     with located(place):
-        observed = np.column_stack([_observed(table, target) for target in targets])
+        observed = values_in(table, targets, [f"row {row + 1}" for row in range(len(table))])
     described = table.drop(columns=[str(column_named(table, target.name)) for target in targets])
     games, _ = games_in(described, replace(game, solve_at=solve_at), place)
-    return Study(file.name or source, source, games, file.blocks, targets, observed, file.credit, file.note)
+    floor = 1.0 if file.sampling_error is None and targets[0].error_variance else file.sampling_error
+    return Study(file.name or source, source, games, file.blocks, targets, observed, file.credit, file.note, floor)
 
 
 def _targets(file: _StudyFile) -> tuple[Target, ...]:
@@ -139,7 +157,7 @@ def _targets(file: _StudyFile) -> tuple[Target, ...]:
     for name, entry in file.statistics.items():
         if (entry.block is None and file.blocks > 1) or (entry.block or 1) > file.blocks:
             raise InputError(f"statistics.{name}: give a `block` from 1 to {file.blocks}, the study's `blocks`.")
-        if name in ("model", "nmsd", "mc_error", "mc_bias", "condition"):
+        if name in ("model", "condition", *SCORE_COLUMNS):
             raise InputError(f"statistics.{name}: results already have a column of this name. Rename it.")
     return tuple(
         Target(name, entry.statistic or name, entry.role, entry.block or 1, entry.error_variance)
@@ -147,7 +165,12 @@ def _targets(file: _StudyFile) -> tuple[Target, ...]:
     )
 
 
-def _observed(table: pd.DataFrame, target: Target) -> Array:
+def values_in(table: pd.DataFrame, targets: Iterable[Target], rows: Sequence[str]) -> Array:
+    """The checked values [row, target] of a table that has a column for each target. Errors name the `rows`."""
+    return np.column_stack([_column(table, target, rows) for target in targets])
+
+
+def _column(table: pd.DataFrame, target: Target, rows: Sequence[str]) -> Array:
     column = column_named(table, target.name)
     if column is None:
         raise unknown("column", target.name, table.columns)
@@ -155,5 +178,5 @@ def _observed(table: pd.DataFrame, target: Target) -> Array:
     is_rate = target.statistic == "alternation" or target.statistic.startswith("rate_")
     if (bad := ~((values >= 0) & (values <= 1) if is_rate else np.isfinite(values))).any():
         wanted = "a proportion from 0 to 1" if is_rate else "a number"
-        raise InputError(f"{column} in row {bad.argmax() + 1} is {table[column].iloc[bad.argmax()]}. Give {wanted}.")
+        raise InputError(f"{column} in {rows[bad.argmax()]} is {table[column].iloc[bad.argmax()]}. Give {wanted}.")
     return values

@@ -101,7 +101,7 @@ def chunks(recorder: Recorder, inputs: Mapping[str, Inputs], run: Run) -> Iterat
         name, first = task
         count = min(size, batches - first)
         with jax.enable_x64(True):
-            kept = compiled(inputs[name], np.uint32((_first_key(run.seed, name) + first) % 2**32), np.int32(count))
+            kept = compiled(inputs[name], np.uint32((first_key_of(run.seed, name) + first) % 2**32), np.int32(count))
         return name, count, jax.tree.map(lambda part: np.asarray(part)[:count], kept)
 
     tasks = ((name, first) for name in inputs for first in range(0, batches, size))
@@ -110,7 +110,8 @@ def chunks(recorder: Recorder, inputs: Mapping[str, Inputs], run: Run) -> Iterat
         yield name, kept
 
 
-def _first_key(seed: int, condition: str) -> int:
+def first_key_of(seed: int, condition: str) -> int:
+    """The key of a condition's first batch. Each later batch's is one more."""
     return int.from_bytes(hashlib.blake2b(f"{seed}:{condition}".encode(), digest_size=4).digest())
 
 

@@ -1,0 +1,1 @@
+"""Entrants from outside playfit: files of predictions, and programs that write them."""

@@ -1,0 +1,91 @@
+"""A study made from people's choices, so that models can be judged on whole paths of play."""
+
+import numpy as np
+import pandas as pd
+
+from playfit.data.panel import Panel
+from playfit.data.study import SCORE_COLUMNS, Study, Target
+from playfit.describing.blocks import statistics_by_block
+from playfit.errors import InputError, NotApplicable, listing, located
+
+_STATISTIC = ["role", "block", "statistic"]
+
+
+def study_from_panel(panel: Panel, *, blocks: int = 1) -> Study:
+    """Each condition's statistics by role and block, with error variances from the independent units.
+
+    A statistic's error variance is the squared standard error of a condition's value, averaged over conditions. One
+    with a single unit takes the variance between units that the others show. The study's note says what is left out.
+    """
+    with located(panel.source):
+        notes = [*panel.notes, *_check_design(panel)]
+        table = statistics_by_block(panel, blocks)
+        names = list(dict.fromkeys(table["condition"]))
+        if table["units"].max() < 2:
+            raise InputError(
+                f"no condition has two independent units ({panel.unit_name}), so sampling error cannot be estimated."
+                " Score the choices one step ahead, or write a study file."
+            )
+        targets, columns, left_out = [], [], []
+        for _, part in table.groupby(_STATISTIC, sort=False):
+            role, block, statistic = part[_STATISTIC].iloc[0]
+            actions = [f"rate_{action}" for action in panel.rules.roles[panel.game.role_index(role)].actions]
+            if len(actions) == 2 and statistic == actions[0]:  # it is 1 less the other rate
+                continue
+            name = f"{role}_" * (len(panel.game.roles) > 1) + statistic + f"_{block}" * (blocks > 1)
+            name += "_" * (name in ("model", "condition", *SCORE_COLUMNS))
+            variance = _error_variance(part)
+            if len(part) == len(names) and variance > (1e-9 * part["value"].abs().max()) ** 2:
+                targets.append(Target(name, statistic, role, int(block), variance))
+                columns.append(part.set_index("condition")["value"][names].to_numpy())
+            else:
+                left_out.append(name)
+        if not targets:
+            raise InputError(
+                "no statistic is observed in every condition and varies between independent units. Keep the rows of"
+                " conditions that have the same roles, or score the choices one step ahead."
+            )
+    if left_out:
+        notes.append(f"Left out, as missing in a condition or the same in all units: {listing(left_out)}.")
+    notes.append(
+        f"Error variances are estimated from {panel.rows['unit'].nunique():,} independent units ({panel.unit_name});"
+        " with few they are rough, and so is the score's scale. A score is in sample if the model's values came from"
+        " these data, else held out."
+    )
+    games = {name: panel.games[panel.condition_names.index(name)] for name in names}
+    observed, note = np.column_stack(columns), " ".join(notes)
+    return Study(panel.source, panel.source, games, blocks, tuple(targets), observed, note=note, sampling_error=1.0)
+
+
+def _error_variance(part: pd.DataFrame) -> float:
+    """Of one statistic, which has a row a condition. NaN if no condition has two units."""
+    squares = part["std_error"] ** 2
+    return float(squares.fillna((squares * part["units"]).mean()).mean())
+
+
+def _check_design(panel: Panel) -> list[str]:
+    """Refuse data whose paths are not those that simulation would play, and note people who played a part."""
+    rows, protocol = panel.rows, panel.game.protocol
+    if panel.mixes_conditions:
+        raise NotApplicable(
+            "members of one group have different parameters, which simulated groups cannot. Score the choices one step"
+            " ahead."
+        )
+    if (rows.groupby("spell")["condition"].nunique() > 1).any():
+        raise NotApplicable(
+            "learning carries over from one condition to the next, but each is simulated from the start. Set"
+            " carry_over = false in the protocol, or score the choices one step ahead."
+        )
+    stints = rows.groupby(["person", "condition"])
+    lengths = stints.size() if protocol.rounds else stints["match_index"].nunique()
+    planned, unit = protocol.matches * (protocol.rounds or 1), "rounds" if protocol.rounds else "matches"
+    if (lengths == planned).mean() < 0.5:
+        raise InputError(
+            f"people played {listing(sorted(set(lengths)), 5)} {unit} a condition, but the game's protocol has"
+            f" {planned}, so simulated paths would not match. Set its `rounds` and `matches` to the experiment's."
+        )
+    if other := int((lengths != planned).sum()):
+        return [
+            f"{other:,} of {len(lengths):,} paths are not {planned} {unit} long; their blocks are shares of their own."
+        ]
+    return []

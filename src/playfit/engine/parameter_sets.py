@@ -1,0 +1,92 @@
+"""Many sets of parameter values, simulated on common random numbers in a few calls of compiled code."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.engine.averages import Cell, cells_of
+from playfit.engine.faults import check_play
+from playfit.engine.kernel import Inputs, play_batch
+from playfit.engine.plan import Plan
+from playfit.engine.players import KEEP_BARRIERS
+from playfit.engine.recorders import PoolSums
+from playfit.engine.simulation import Run, first_key_of, inputs_of
+from playfit.games import Game
+from playfit.models import Model
+from playfit.models.user_files import blaming_files
+from playfit.parallel import in_order
+
+BATCHES_A_CALL = 64
+"""Fixed, so that a model compiles once however many sets and conditions there are."""
+
+
+class ParameterSets:
+    """Simulates some `cells` of the same conditions again and again. A condition's draws are the same for every set."""
+
+    def __init__(self, games: Mapping[str, Game], blocks: int, cells: Sequence[Cell], run: Run) -> None:
+        self._games, self._workers = list(games.values()), run.workers
+        plan, pools = Plan.of(self._games, blocks), max(run.pools(self._games[0]), 2)
+        self._recorder = PoolSums(replace(plan, pools=min(plan.pools, pools)))
+        self._wanted = [cells_of(self._games[0], blocks).index(cell) for cell in cells]
+        batches = np.arange(math.ceil(pools / self._recorder.plan.pools))
+        self._keys = (np.array([[first_key_of(run.seed, name)] for name in games]) + batches).astype(np.uint32)
+        self._prepared: tuple[object, Inputs] | None = None
+
+    def averages(self, sets: Sequence[Sequence[Model]]) -> tuple[Array, Array]:
+        """Means [set, condition, cell], and the variances of their Monte Carlo errors.
+
+        A set has a model for each role. Sets may differ in their values alone, and not in whole-number ones.
+        """
+        inputs = jax.tree.map(lambda *parts: np.stack(parts), *map(self._inputs, sets))
+        places = np.indices((len(sets), *self._keys.shape)).reshape(3, -1)
+
+        def play(first: int) -> Array:
+            count = min(BATCHES_A_CALL, places.shape[1] - first)
+            which, condition, batch = places[:, first + np.arange(BATCHES_A_CALL) % count]
+            own = jax.tree.map(lambda part: part[which, condition], inputs)
+            with blaming_files(sets[0]), jax.enable_x64(True):
+                return np.asarray(_moments(self._recorder, own, self._keys[condition, batch], np.int32(count)))[:count]
+
+        found = np.concatenate(list(in_order(play, range(0, places.shape[1], BATCHES_A_CALL), self._workers)))
+        moments = found.reshape(len(sets), *self._keys.shape, *found.shape[1:]).sum(2)
+        invalid, undefined = moments[:, :, 0, :, -1].any(-1), ~np.isfinite(moments).all((2, 3, 4))
+        for which, condition in np.argwhere(invalid | undefined):
+            check_play(sets[which], self._games[condition], invalid=invalid[which, condition], undefined=True)
+        wanted = moments[..., :-1].reshape(*moments.shape[:3], -1)[..., self._wanted]
+        return _ratios(*np.moveaxis(wanted, 2, 0), pools=self._keys.shape[1] * self._recorder.plan.pools)
+
+    def _inputs(self, models: Sequence[Model]) -> Inputs:
+        """With conditions as the first axis. Games are prepared anew only for values that `prepare` reads."""
+        read = [[model.values[name] for name in model.prepares_with] for model in models]
+        if self._prepared is None or self._prepared[0] != read:
+            self._prepared = read, jax.tree.map(lambda *parts: np.stack(parts), *inputs_of(models, self._games))
+        spread = jax.tree.map(lambda value: np.full(len(self._games), value, np.float32), tuple(models))
+        return self._prepared[1]._replace(models=spread)
+
+
+def _ratios(s: Array, w: Array, ss: Array, sw: Array, ww: Array, pools: int) -> tuple[Array, Array]:
+    """Ratios of sums to weights, and their variances by the delta method. NaN where there is no weight."""
+    weight = np.where(w > 0, w, np.nan)
+    means = s / weight
+    return means, np.maximum(ss - 2 * means * sw + means**2 * ww, 0.0) / weight**2 * pools / (pools - 1)
+
+
+@partial(jax.jit, static_argnums=0, compiler_options=KEEP_BARRIERS)
+def _moments(recorder: PoolSums, inputs: Inputs, keys: Array, count: Array) -> Any:
+    """For the first `count` batches, the totals over pools of sums, of weights and of their products."""
+
+    @jax.jit
+    def batch(number: Array) -> Array:
+        key = jax.random.wrap_key_data(keys[number][None], impl="philox2x32")
+        s, w = play_batch(recorder, jax.tree.map(lambda part: part[number], inputs), key)
+        return jnp.stack([s, w, s * s, s * w, w * w]).sum(-1)
+
+    empty = jnp.zeros((len(keys), *batch.eval_shape(count).shape))
+    return jax.lax.fori_loop(np.int32(0), count, lambda number, kept: kept.at[number].set(batch(number)), empty)

@@ -1,0 +1,1 @@
+"""Fitting and comparing models on studies, by simulation."""
