@@ -61,6 +61,7 @@ def load_panel(
         names += TREE_COLUMNS if isinstance(game.rules, Tree) else ()
         records = Records(data.sheet, find_columns(data.sheet.frame, names, given))
         notes = [*data.notes, *_column_notes(records, game)]
+        panel: Panel
         if isinstance(game.rules, Tree):
             panel, outsider, left_out = tree_panel(records, game, game.rules, given)
         else:

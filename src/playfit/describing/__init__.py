@@ -1,7 +1,16 @@
-"""What a panel shows before any model: its design, statistics by block and behavioural regularities."""
+"""What a panel shows before any model: its design, statistics by block, regularities and dynamics."""
 
 from playfit.describing.blocks import statistics_by_block, statistics_by_unit
 from playfit.describing.description import Description, describe
 from playfit.describing.regularities import regularities
+from playfit.describing.trajectories import Dynamics, dynamics
 
-__all__ = ["Description", "describe", "regularities", "statistics_by_block", "statistics_by_unit"]
+__all__ = [
+    "Description",
+    "Dynamics",
+    "describe",
+    "dynamics",
+    "regularities",
+    "statistics_by_block",
+    "statistics_by_unit",
+]

@@ -88,7 +88,8 @@ def _by_round(panel: Panel, rows: pd.DataFrame, role: int) -> Iterator[tuple[str
         ends = rows["terminal"].to_numpy()
         yield from ((name, sums[ends], cases[ends]) for name, sums, cases in tree_statistics.rates(tree, role))
         recorded = {name: (sums[ends], cases[ends]) for name, sums, cases in tree_statistics.recorded(tree, role)}
-        yield from ((name, *tally) for name, tally in ({"efficiency": (payoff["efficiency"], one)} | recorded).items())
+        for name, (sums, cases) in ({"efficiency": (payoff["efficiency"], one)} | recorded).items():
+            yield name, sums, cases
         return
     action = rows["action_index"].to_numpy()
     for index, label in enumerate(panel.rules.roles[role].actions):

@@ -1,0 +1,62 @@
+"""What `replicate` returns for any paper."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from playfit.errors import unknown
+from playfit.results import Result
+
+VALUES = ["paper", "ours", "note"]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Part(Result):
+    """A published table, or the data of a figure, in its natural shape.
+
+    `comparison` has a row for each figure that is set beside the paper's: columns that label it, then any of `VALUES`.
+    """
+
+    comparison: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Replication(Result):
+    """A paper's `parts`, by names such as "table-2". The table has `part, item, paper, ours, note` for them all."""
+
+    parts: Mapping[str, Result]
+
+    @classmethod
+    def of(cls, title: str, parts: Mapping[str, Part], notes: Sequence[str], settings: Mapping[str, object]) -> Self:
+        table = pd.concat({name: _long(part.comparison) for name, part in parts.items()}, names=["part"])
+        table = table.reset_index(0).reset_index(drop=True)
+        return cls(title=title, table=table, notes=tuple(notes), settings=settings, parts=dict(parts))
+
+    def part(self, name: str) -> Result:
+        if name not in self.parts:
+            raise unknown("part", name, self.parts)
+        return self.parts[name]
+
+    def _body(self) -> str:
+        """Each part with its notes. A part too long to read is shown by its comparison."""
+        return "\n".join(
+            "\n".join([f"[{name}] {_brief(part).render()}", *part.notes, ""]) for name, part in self.parts.items()
+        )
+
+    def __repr__(self) -> str:
+        return "\n".join([self.render(), *self.notes])
+
+
+def _brief(part: Result) -> Result:
+    return Result(title=part.title, table=part.comparison) if isinstance(part, Part) and len(part.table) > 100 else part
+
+
+def _long(comparison: pd.DataFrame) -> pd.DataFrame:
+    labels = comparison.drop(columns=VALUES, errors="ignore").to_dict("records")
+    items = [", ".join(f"{name}={value}" for name, value in row.items() if pd.notna(value)) for row in labels]
+    values = {name: comparison.get(name, np.nan) for name in VALUES}
+    long = pd.DataFrame({"item": items, **values}, index=comparison.index)
+    return long.astype({"item": "str", "paper": float, "ours": float, "note": "str"}).fillna({"note": ""})
