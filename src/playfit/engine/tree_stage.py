@@ -16,6 +16,7 @@ import numpy as np
 from playfit.arrays import Array, add_up
 from playfit.engine.sampling import INVALID, draw
 from playfit.engine.stage import Outcome
+from playfit.errors import located
 from playfit.games import Game, Tree
 from playfit.games.tree import CHANCE, DECISION
 from playfit.models.setting import once
@@ -33,6 +34,9 @@ class TreeStage:
         return [*(f"rate_{action}" for action in own.actions), *by_set, *self._named(role)]
 
     def constants(self, game: Game) -> dict[str, Any]:
+        with located(game.source):
+            for role in self.rules.seats:  # one draw a set cannot serve a set that is reached twice, so that is refused
+                self.rules.actions_taken(role)
         return {"payoffs": self.rules.payoffs(game.scope).T, "chance": self.rules.move_probabilities(game.scope).T}
 
     def draw_chance(self, constants: dict[str, Any], key: Array, groups: int) -> Array:

@@ -128,6 +128,7 @@ def forecast_table(choices: Choices, found: Array) -> pd.DataFrame:
     names = ["session", "subject", "match", "round", "group", "role", "stage", "information_set", "action"]
     table = panel.rows[[name for name in names if name in panel.rows]].dropna(axis=1, how="all")
     table = table.assign(scored=choices.scored, p_chosen=criteria.of_chosen(found, choices.column("action_index")))
+    table.loc[choices.sets < 0, "p_chosen"] = np.nan
     columns: dict[str, Array] = {}
     for role, places in choices.places.items():
         if isinstance(rules, Tree):

@@ -35,8 +35,8 @@ def brcr_range(p: float) -> tuple[float, float]:
 
 def table_2() -> Part:
     ours = pd.concat({p: equilibrium(p) for p in PAIRS}, names=["p", "statistic"])[["low", "high"]]
-    both = published("table-2").join(ours, on=["p", "statistic"], lsuffix="_paper", rsuffix="_ours")
-    both = both.rename(columns=lambda name: "_".join(name.split("_")[::-1]))
+    printed = published("table-2").set_index(["p", "statistic"])
+    both = printed.add_prefix("paper_").join(ours.add_prefix("ours_")).reset_index()
     ends = [
         both[["p", "statistic"]].assign(end=end, paper=both[f"paper_{end}"], ours=both[f"ours_{end}"])
         for end in ("low", "high")

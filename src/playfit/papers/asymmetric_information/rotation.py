@@ -21,7 +21,7 @@ MODELS = {
 
 def figure_2(effort: Effort) -> Part:
     regions = itertools.product(MODELS, PAIRS, (1, 0), (1, 0))
-    paths = [_path(*region, effort) for region in regions]
+    paths = [_path(name, p, sda1, brcr, effort) for name, p, sda1, brcr in regions]
     table = pd.concat(paths, ignore_index=True)
     ends = table.groupby(["model", "p", "region"], sort=False).last()
     rotation = (ends["rotation"] * ends["share"]).groupby(["model", "p"], sort=False).sum()
