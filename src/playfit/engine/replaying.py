@@ -3,6 +3,7 @@
 A member is a person, or a person in one treatment. Call these with 64-bit types enabled.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -68,16 +69,23 @@ def criterion(program: Program, data: list[RoleData], values: Array) -> Array:
 @_compiled
 def criteria(program: Program, data: list[RoleData], values: Array) -> Array:
     """[set, member] from values [set, free parameter, member], for models that draw nothing."""
-    together = max(size for size in (1, 2, 4, 8, 16) if size == 1 or size * values.shape[-1] <= _SIDE_BY_SIDE)
-    batched = together > 1 and len(values) % together == 0
-    return jax.lax.map(partial(criterion, program, data), values, batch_size=together if batched else None)
+    return _for_each(partial(criterion, program, data), values)
 
 
 @_compiled
 def gradients(program: Program, data: list[RoleData], values: Array) -> tuple[Array, Array]:
-    """Each member's criterion, and its gradient in their own values [free parameter, member]."""
-    found, pull_back = jax.vjp(partial(criterion, program, data), values)
-    return found, pull_back(jnp.ones_like(found))[0]
+    """`criteria`, and each member's gradient in their own values [set, free parameter, member]."""
+
+    def with_gradient(own: Array) -> tuple[Array, Array]:
+        found, pull_back = jax.vjp(partial(criterion, program, data), own)
+        return found, pull_back(jnp.ones_like(found))[0]
+
+    return _for_each(with_gradient, values)  # type: ignore[no-any-return]
+
+
+def _for_each(function: Callable[[Array], Any], values: Array) -> Any:
+    together = max(size for size in (1, 2, 4, 8, 16) if size == 1 or size * values.shape[-1] <= _SIDE_BY_SIDE)
+    return jax.lax.map(function, values, batch_size=together if together > 1 and len(values) % together == 0 else None)
 
 
 @_compiled

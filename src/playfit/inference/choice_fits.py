@@ -106,10 +106,10 @@ def _people(estimate: Estimate) -> Result | None:
         return Result(title="Each person's probability of each type", table=names.assign(**chances))
     if not isinstance(objective, RandomCoefficients):
         return None
-    weights, columns = objective.weights(estimate.x), {}
-    for name, draws in objective.space.reported(objective.natural(objective.draws)).items():
-        columns[name] = (weights * draws).sum(0)
-        columns[f"{name}_sd"] = np.sqrt((weights * (draws - columns[name]) ** 2).sum(0))
+    weights, columns = estimate.posteriors.weights, {}
+    for name, draws in objective.space.reported(objective.natural(estimate.posteriors.nodes)).items():
+        columns[name] = (weights * draws).sum(1)
+        columns[f"{name}_sd"] = np.sqrt((weights * (draws - columns[name][:, None]) ** 2).sum(1))
     return Result(title="Each person's posterior means and standard deviations", table=names.assign(**columns))
 
 
@@ -123,11 +123,11 @@ def _notes(estimate: Estimate, table: pd.DataFrame, statistics: dict[str, float]
     else:
         notes.append(_errors_note(problem, profile))
     if isinstance(objective, RandomCoefficients):
-        effective = objective.effective_draws(estimate.x)
+        gaps = estimate.posteriors.values - objective.values(estimate.x)
         notes.append(
-            "A parameter's row is its median across people, and an sd row its spread on its unbounded scale. A small"
-            " spread on a bound is too small to measure. The log-likelihood's Monte Carlo error is at most about"
-            f" {np.sqrt((1 / effective - 1 / objective.draws.shape[1]).sum()):.2g}."
+            "A parameter's row is its median across people, and an sd row its spread on its unbounded scale. The"
+            f" log-likelihood is integrated over {4 * objective.count} nodes a person, with an error of about"
+            f" {np.linalg.norm(gaps) / 2:.1g}."
         )
     elif problem.pooled_because and problem.method.heterogeneity is None and objective.free:
         notes.append(f"Coefficients are not random: {problem.pooled_because}.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, get_args
 
 import numpy as np
@@ -14,7 +15,8 @@ from playfit.inference.members import Members
 from playfit.inference.mixture import Mixture, fit_mixture
 from playfit.inference.objective import Objective
 from playfit.inference.pooled import Pooled
-from playfit.inference.random_coefficients import RandomCoefficients, fit_population, settle
+from playfit.inference.random_coefficients import RandomCoefficients, Weighed
+from playfit.inference.population_search import climb, fit_population
 from playfit.inference.space import Space
 from playfit.inference.tracks import Choices
 from playfit.models.naming import Cast
@@ -117,15 +119,21 @@ class Estimate:
     def refitted(self, weights: Array) -> "Estimate":
         """The estimate from the members with these weights."""
         if isinstance(self.objective, RandomCoefficients):
-            return Estimate(self.problem, *settle(self.objective, weights))
+            return Estimate(self.problem, *climb(self.objective, self.x, weights))
         return Estimate(self.problem, self.objective, search.refit(self.objective, self.x, weights))
+
+    @cached_property
+    def posteriors(self) -> Weighed:
+        """Of random coefficients: on more nodes than the search used, and other ones."""
+        assert isinstance(self.objective, RandomCoefficients)
+        return self.objective.weighed(self.x, 4 * self.objective.count)
 
     def log_likelihoods(self) -> Array:
         """Each member's, from fresh draws if the model has any. An impossible choice makes it minus infinity."""
         problem, objective = self.problem, self.objective
         if isinstance(objective, RandomCoefficients):
             self.forecasts()  # which checks that the model gives probabilities
-            return objective.values(self.x)
+            return self.posteriors.values
         if isinstance(objective, Mixture):
             return Mixture([_afresh(each, problem.method) for each in problem.types]).values(self.x)
         logs = log_probabilities(self.forecasts(), problem.choices.column("action_index"))

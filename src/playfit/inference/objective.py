@@ -22,6 +22,10 @@ _STEPS = {"exact": 1e-5, "smooth": 1e-3, "noisy": 0.04, "steps": 0.04}
 class Objective(ABC):
     free: tuple[Free, ...]
     surface: Surface
+    one_sided = False
+    """Whether to halve the cost of differences at some cost in their precision."""
+    tolerance = 0.01
+    """The most that a further step may promise to gain at what counts as a maximum."""
 
     @abstractmethod
     def values(self, x: Array) -> Array:
@@ -51,9 +55,9 @@ class Objective(ABC):
         return np.array([each.scale.low for each in self.free]), np.array([each.scale.high for each in self.free])
 
     def differences(self, function: Callable[[Array], Array], x: Array, step: float | None = None) -> Array:
-        """A function's derivatives as a last axis, by central differences that stay within the bounds."""
+        """A function's derivatives as a last axis, by differences that stay within the bounds."""
         columns = []
-        for move in np.diag((step or _STEPS[self.surface]) * self.units(x)):
-            ahead, behind = np.clip(x + move, *self.bounds), np.clip(x - move, *self.bounds)
+        for move in np.diag((step or max(_STEPS[self.surface], 1e-4 * self.one_sided)) * self.units(x)):
+            ahead, behind = np.clip(x + move, *self.bounds), np.clip(x - move * (not self.one_sided), *self.bounds)
             columns.append((function(ahead) - function(behind)) / (ahead - behind).sum())
         return np.stack(columns, axis=-1)

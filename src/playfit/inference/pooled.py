@@ -35,10 +35,14 @@ class Pooled(Objective):
     def scores(self, x: Array) -> tuple[Array, Array]:
         if self.surface != "exact":
             return super().scores(x)
-        values, own = self.forecaster.gradients(self.by_level(x)[self.level].T)
-        scores = np.zeros((len(values), self.levels, len(own)))
-        scores[np.arange(len(values)), self.level] = own.T
-        return values, scores.reshape(len(values), -1)
+        values, own = self.forecaster.gradients(self.by_level(x)[self.level].T[None])
+        return values[0], self.spread_out(own[0].T)
+
+    def spread_out(self, own: Array) -> Array:
+        """Derivatives in each member's own parameters, placed among those of all the treatments."""
+        scores = np.zeros((len(own), self.levels, own.shape[1]))
+        scores[np.arange(len(own)), self.level] = own
+        return scores.reshape(len(own), -1)
 
     def reported(self, x: Array) -> dict[Label, float]:
         shown = [self.forecaster.space.reported(values) for values in self.by_level(x)]

@@ -49,12 +49,13 @@ def maximise(objective: Pooled, weights: Array, starts: int = STARTS) -> Array:
     return summits[0] if noisy else refine(objective, objective.best_of(summits, weights), weights)
 
 
-def ascend(objective: Objective, start: Array, weights: Array) -> Array:
+def ascend(objective: Objective, start: Array, weights: Array, held: Sequence[int] = ()) -> Array:
     """A local search that may travel far. It works on the unbounded scales, where ridges are straighter."""
     if objective.surface == "noisy":
         return _without_gradients(objective, start, weights, 0.2, 0.01)
     bounds = [(-_REACH, _REACH) if each.scale.sides else (-np.inf, np.inf) for each in objective.free]
     begin = unbounded(objective, start).clip(*np.transpose(bounds))
+    bounds = [(u, u) if place in held else bounds[place] for place, u in enumerate(begin)]
     if objective.surface == "steps":
         near = [(max(low, u - 4), min(high, u + 4)) for (low, high), u in zip(bounds, begin, strict=True)]
         found = optimize.differential_evolution(
@@ -90,11 +91,11 @@ def refine(objective: Objective, start: Array, weights: Array, held: Sequence[in
     return np.where(x - low < 1e-6 * unit, low, np.where(high - x < 1e-6 * unit, high, x))
 
 
-def refit(objective: Objective, start: Array, weights: Array) -> Array:
+def refit(objective: Objective, start: Array, weights: Array, held: Sequence[int] = ()) -> Array:
     """The maximum under other weights, such as a fold's, from the maximum under the first."""
     if len(start) and objective.surface != "noisy":
-        start = max([start, ascend(objective, start, weights)], key=lambda x: total(objective.values(x), weights))
-    return refine(objective, start, weights)
+        start = max([start, ascend(objective, start, weights, held)], key=lambda x: total(objective.values(x), weights))
+    return refine(objective, start, weights, held)
 
 
 def quasi_newton(
@@ -107,6 +108,8 @@ def quasi_newton(
     tolerance: float,
 ) -> Array:
     """L-BFGS-B over variables whose `position` is the objective's x, with the derivatives `slopes(x)`."""
+    if all(low == high for low, high in bounds):
+        return position(begin)
     size = max(abs(float(total(objective.values(position(begin)), weights))), 1.0)
 
     def loss(variables: Array) -> tuple[float, Array]:

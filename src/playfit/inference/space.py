@@ -30,9 +30,13 @@ class Free:
     scale: Scale
     start: float | None = None
     is_odds: bool = False
+    spread_unit: float = 0.0
+    """For a spread across people, the least large move."""
 
     def unit(self, value: float) -> float:
         """The size of a large move from `value`."""
+        if self.spread_unit:
+            return max(self.spread_unit, value)
         if self.is_odds or self.scale.sides == 0:
             return max(1.0, abs(value) / 10)
         return self.scale.high - self.scale.low if self.scale.sides == 2 else max(self.scale.slope(value), 1e-4)

@@ -12,7 +12,7 @@ from playfit.arrays import Array
 from playfit.errors import NotConverged
 from playfit.inference.members import Members
 from playfit.inference.objective import Objective
-from playfit.inference.search import refine
+from playfit.inference.search import refit
 
 LEAST_UNITS = 3
 ON_BOUND, FLAT = "on a bound", "flat"
@@ -44,20 +44,29 @@ class Curvature:
             raise NotConverged("the criterion is undefined next to the best point found. Narrow the model's bounds.")
         idle = (abs(slope) < _NO_CURVATURE) & (abs(np.diag(bend)) < _NO_CURVATURE)
         on_bound = ((x <= low) | (x >= high)) & ~idle
-        inside = np.eye(len(x))[~on_bound]
-        sizes, directions = np.linalg.eigh(inside @ bend @ inside.T)
-        directions = directions.T @ inside
-        # A ridge's curvature is the rounding error of large ones, so it is also judged against those.
-        flat = sizes < _NO_CURVATURE + 1e-7 * directions**2 @ abs(np.diag(bend))
+        held = np.zeros(len(x), bool)
+        while True:
+            inside = np.eye(len(x))[~(on_bound | held)]
+            sizes, directions = np.linalg.eigh(inside @ bend @ inside.T)
+            directions = directions.T @ inside
+            # A ridge's curvature is the rounding error of large ones, so it is also judged against those.
+            flat = sizes < _NO_CURVATURE + 1e-7 * directions**2 @ abs(np.diag(bend))
+            if len(scores) >= 10:  # slight curvature that members' scores do not bear out is the tail of a ridge
+                flat |= (sizes < 1) & ((((scores * unit) @ directions.T) ** 2).sum(0) < sizes / 10)
+            blame = (directions[flat] ** 2).sum(0) * [each.spread_unit > 0 for each in objective.free]
+            if blame.max() < 0.05:
+                break
+            held[blame.argmax()] = True  # so that an undetermined spread does not cost the medians their errors
+        flats = np.vstack([directions[flat], np.eye(len(x))[held]])
         inverse = directions[~flat].T @ (directions[~flat] / sizes[~flat, None])
         rising = np.where(x <= low, slope, -slope)[on_bound]
-        gain = max(slope @ inverse @ slope / 2, *abs(directions[flat] @ slope) / 10, *rising / 100, 0.0)
-        if gain > 0.01 and objective.surface in ("exact", "smooth"):
+        gain = max(slope @ inverse @ slope / 2, *abs(flats @ slope) / 10, *rising / 100, 0.0)
+        if gain > objective.tolerance and objective.surface in ("exact", "smooth"):
             raise NotConverged(
                 "the search stopped where the criterion was still rising, so there are no estimates to give."
                 " Hold a parameter fixed, or raise --starts."
             )
-        return cls(scores, inverse * np.outer(unit, unit), on_bound, directions[flat], unit)
+        return cls(scores, inverse * np.outer(unit, unit), on_bound, flats, unit)
 
     def status(self, gradient: Array) -> str:
         """Of a quantity with this gradient: whether it is pinned to a bound, undetermined, or neither."""
@@ -144,7 +153,7 @@ class Uncertainty:
         cutoff = objective.values(self.x).sum() - width**2 / self.curvature.inverse[place, place] / 2
 
         def excess(distance: float) -> float:
-            return float(objective.values(refine(objective, moved(distance), everyone, [place])).sum() - cutoff)
+            return float(objective.values(refit(objective, moved(distance), everyone, [place])).sum() - cutoff)
 
         near = 0.0
         for far in width * 2.0 ** np.arange(12):

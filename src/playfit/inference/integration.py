@@ -1,0 +1,78 @@
+"""Nodes and weights for integrating each member's likelihood over a normal population: adaptive quasi-random quadrature.
+
+Each member has a quadratic sketch of their log-likelihood. With any population it gives a normal posterior, on which
+that member's nodes are laid. So the nodes move smoothly with the population, the integral is exact where the sketch
+is, and a spread may be 0. Means are [member, parameter], spreads [parameter] and nodes [member, node, parameter].
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import logsumexp, ndtri
+from scipy.stats import qmc
+
+from playfit.arrays import Array
+
+_WIDENING = 1.2
+"""Of the nodes about the posterior."""
+_FROM_POPULATION = 4
+"""One node in so many is laid on the population instead, which keeps every weight bounded."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sketches:
+    """Each member's slope . d - d . bend . d / 2, where d is the distance from its centre.
+
+    Each `generation` has nodes of its own: judging sketches on the nodes that they were drawn from biases the integral.
+    """
+
+    centres: Array
+    slopes: Array
+    bends: Array
+    generation: int = 0
+
+    @classmethod
+    def flat(cls, means: Array) -> "Sketches":
+        return cls(means, np.zeros_like(means), np.zeros((*means.shape, means.shape[1])))
+
+    def posteriors(self, means: Array, spreads: Array) -> tuple[Array, Array]:
+        """Means and covariances, in the population's standard units."""
+        covariances = np.linalg.inv(np.eye(len(spreads)) + self.bends * np.outer(spreads, spreads))
+        pull = spreads * (self.slopes - np.einsum("mjk,mk->mj", self.bends, means - self.centres))
+        return np.einsum("mjk,mk->mj", covariances, pull), covariances
+
+    def nodes(self, means: Array, spreads: Array, count: int, seed: int) -> tuple[Array, Array]:
+        """The nodes, and their log weights [member, node]."""
+        centres, covariances = self.posteriors(means, spreads)
+        z, wide, factors = _points(*means.shape, count, seed, self.generation), count // _FROM_POPULATION, np.linalg.cholesky(covariances)
+        u = np.concatenate([z[:, :wide], centres[:, None] + z[:, wide:] @ factors.swapaxes(1, 2)], axis=1)
+        own = np.concatenate([(z[:, :wide] - centres[:, None]) @ np.linalg.inv(factors).swapaxes(1, 2), z[:, wide:]], axis=1)
+        population, posterior = (-np.einsum("mrk,mrk->mr", each, each) / 2 for each in (u, own))
+        volume = np.log(np.einsum("mkk->mk", factors)).sum(1, keepdims=True)
+        density = np.logaddexp(population / _WIDENING**2 + np.log(wide), posterior / _WIDENING**2 - volume + np.log(count - wide))
+        scale = logsumexp(posterior - volume - density, axis=1, keepdims=True)
+        return means[:, None] + spreads * u, population - density - scale
+
+    def redrawn(self, nodes: Array, weights: Array, means: Array, spreads: Array) -> "Sketches":
+        """Sketches whose posteriors have the moments of the weighted nodes, as far as their number warrants.
+
+        Nodes say nothing of a parameter whose spread is 0, so its sketch is flat.
+        """
+        size, inverse = len(spreads), np.divide(1, spreads, where=spreads != 0, out=np.zeros_like(spreads))
+        u = (nodes - means[:, None]) * inverse
+        centres = np.einsum("mr,mrk->mk", weights, u)
+        gaps = u - centres[:, None]
+        measured = (gaps * weights[..., None]).swapaxes(1, 2) @ gaps + np.diag(spreads == 0)
+        trust = 1 / (1 + size * (weights**2).sum(1))[:, None, None]
+        sizes, directions = np.linalg.eigh(trust * measured + (1 - trust) * self.posteriors(means, spreads)[1])
+        bends = (directions * (1 / sizes - 1).clip(0)[:, None]) @ directions.swapaxes(1, 2)
+        return Sketches(means + spreads * centres, centres * inverse, bends * np.outer(inverse, inverse), self.generation + 1)
+
+
+@lru_cache(maxsize=4)
+def _points(members: int, size: int, count: int, seed: int, generation: int) -> Array:
+    """Sobol's points as normal numbers, shifted at random for each member, in mirrored pairs."""
+    rng = np.random.default_rng([seed, count, generation])
+    points = (qmc.Sobol(size, rng=rng).random(count // 2) + rng.random((members, 1, size))) % 1
+    return _WIDENING * np.repeat(ndtri(points.clip(1e-9, 1 - 1e-9)), 2, axis=1) * np.resize([1, -1], count)[:, None]
