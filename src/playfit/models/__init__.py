@@ -2,6 +2,7 @@
 
 from playfit.models.ba import Ba
 from playfit.models.bisaw import Bisaw
+from playfit.models.default import Default
 from playfit.models.erev_roth import ErevRoth
 from playfit.models.ewa import Ewa
 from playfit.models.ibl import Ibl
@@ -26,7 +27,7 @@ from playfit.models.uniform import Uniform
 BUILT_IN: dict[str, type[Model]] = {
     model.name: model
     for model in (
-        *(Pure, Symmetric, Rl, Nrl, Sfp, Nfp, Ewa, Saw, Isaw, Bisaw),
+        *(Default, Pure, Symmetric, Rl, Nrl, Sfp, Nfp, Ewa, Saw, Isaw, Bisaw),
         *(Re0, ErevRoth, Ba, Stewa, Ibl, Inertia, Uniform, Nash, Qre),
     )
 }

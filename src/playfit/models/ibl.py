@@ -14,7 +14,7 @@ from playfit.games.situations import situations
 from playfit.models.memory import observed
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
-from playfit.models.setting import Feedback, Setting, once
+from playfit.models.setting import Feedback, Setting, highest, once
 
 _MOST_INSTANCES = 200
 """Distinct payoffs of an action. Each costs a draw of noise and a pass over the past in every round."""
@@ -67,7 +67,8 @@ class Ibl(Model):
         scores = once(state.activations / jnp.maximum(self.noise, 1e-6) + jnp.log(uniform / (1 - uniform)))
         weights = once(jnp.exp((scores - once(fold(scores, 0, jnp.maximum, jnp.max))) / math.sqrt(2)))
         values = add_up(weights * state.outcomes) / add_up(weights)
-        return setting.best(jnp.where(state.used > len(state.outcomes), jnp.nan, values))  # the engine refuses NaN
+        overflowed = highest(state.used) > len(state.outcomes)  # by payoffs that the game cannot give
+        return jnp.where(overflowed, jnp.nan, setting.best(values))
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
         seen, payoffs = observed(feedback, setting)
