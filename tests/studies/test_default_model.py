@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from scipy.special import softmax
+from studies.by_hand import forecasts, game_of
 
 import playfit
 from playfit.models.default import Default
-from studies.by_hand import forecasts, game_of
 
 PAID = np.array([[4.0, 0, 1], [0, 2, 1], [0, 3, 90], [5, 1, 1], [2, 2, 7]])
 ACTIONS = [0, 1, 2, 1, 1]

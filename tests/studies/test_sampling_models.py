@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 from scipy.special import softmax
+from studies.by_hand import forecasts, game_of
 
 import playfit
 from playfit.errors import NotApplicable
 from playfit.models.naming import load_model
-from studies.by_hand import forecasts, game_of
 
 PAYOFFS = np.array([[4.0, 0, 1], [0, 2, 1], [0, 3, 9], [5, 1, 1]])
 """What three actions paid in four rounds."""

@@ -153,6 +153,8 @@ def test_bad_options_are_refused(options, message):
 def test_what_cannot_be_fitted_is_refused():
     with pytest.raises(NotApplicable, match="no parameter"):
         fit([study_of(RATES)], "uniform")
+    with pytest.raises(NotApplicable, match="more than the 2 observed"):
+        fit([study_of(RATES[:2])], "default")
     with pytest.raises(NotApplicable, match="forgone"):
         fit([study_of(RATES)], "sfp")
     with pytest.raises(InputError, match="folds is 11"):

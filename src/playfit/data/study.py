@@ -139,9 +139,8 @@ def _study(tables: Mapping[str, Any], source: str, folder: Path) -> Study:
         for name in file.solve_at.keys() - game.parameters.keys():
             raise unknown("game parameter", name, game.parameters)
         solve_at = tuple((name, Vocabulary(game.parameters).parse(text)) for name, text in file.solve_at.items())
-    in_file = isinstance(file.conditions, str)
-    table = read_table(folder / file.conditions if in_file else file.conditions)
-    place = file.conditions if in_file else "conditions"
+    table = read_table(folder / file.conditions if isinstance(file.conditions, str) else file.conditions)
+    place = file.conditions if isinstance(file.conditions, str) else "conditions"
     targets = _targets(file)
     with located(place):
         observed = values_in(table, targets, [f"row {row + 1}" for row in range(len(table))])
@@ -178,5 +177,6 @@ def _column(table: pd.DataFrame, target: Target, rows: Sequence[str]) -> Array:
     is_rate = target.statistic == "alternation" or target.statistic.startswith("rate_")
     if (bad := ~((values >= 0) & (values <= 1) if is_rate else np.isfinite(values))).any():
         wanted = "a proportion from 0 to 1" if is_rate else "a number"
-        raise InputError(f"{column} in {rows[bad.argmax()]} is {table[column].iloc[bad.argmax()]}. Give {wanted}.")
+        row = int(bad.argmax())
+        raise InputError(f"{column} in {rows[row]} is {table[column].iloc[row]}. Give {wanted}.")
     return values

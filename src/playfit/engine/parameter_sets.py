@@ -60,7 +60,7 @@ class ParameterSets:
         for which, condition in np.argwhere(invalid | undefined):
             check_play(sets[which], self._games[condition], invalid=invalid[which, condition], undefined=True)
         wanted = moments[..., :-1].reshape(*moments.shape[:3], -1)[..., self._wanted]
-        return _ratios(*np.moveaxis(wanted, 2, 0), pools=self._keys.shape[1] * self._recorder.plan.pools)
+        return _ratios(np.moveaxis(wanted, 2, 0), self._keys.shape[1] * self._recorder.plan.pools)
 
     def _inputs(self, models: Sequence[Model]) -> Inputs:
         """With conditions as the first axis. Games are prepared anew only for values that `prepare` reads."""
@@ -71,8 +71,9 @@ class ParameterSets:
         return self._prepared[1]._replace(models=spread)
 
 
-def _ratios(s: Array, w: Array, ss: Array, sw: Array, ww: Array, pools: int) -> tuple[Array, Array]:
+def _ratios(moments: Array, pools: int) -> tuple[Array, Array]:
     """Ratios of sums to weights, and their variances by the delta method. NaN where there is no weight."""
+    s, w, ss, sw, ww = moments
     weight = np.where(w > 0, w, np.nan)
     means = s / weight
     return means, np.maximum(ss - 2 * means * sw + means**2 * ww, 0.0) / weight**2 * pools / (pools - 1)
@@ -88,5 +89,5 @@ def _moments(recorder: PoolSums, inputs: Inputs, keys: Array, count: Array) -> A
         s, w = play_batch(recorder, jax.tree.map(lambda part: part[number], inputs), key)
         return jnp.stack([s, w, s * s, s * w, w * w]).sum(-1)
 
-    empty = jnp.zeros((len(keys), *batch.eval_shape(count).shape))
+    empty = jnp.zeros((len(keys), *jax.eval_shape(batch, count).shape))
     return jax.lax.fori_loop(np.int32(0), count, lambda number, kept: kept.at[number].set(batch(number)), empty)

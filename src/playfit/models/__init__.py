@@ -32,4 +32,32 @@ BUILT_IN: dict[str, type[Model]] = {
     )
 }
 
-__all__ = ["BUILT_IN", "Feedback", "Model", "Setting", "highest", "parameter", "total"]
+__all__ = [
+    "BUILT_IN",
+    "Ba",
+    "Bisaw",
+    "Default",
+    "ErevRoth",
+    "Ewa",
+    "Feedback",
+    "Ibl",
+    "Inertia",
+    "Isaw",
+    "Model",
+    "Nash",
+    "Nfp",
+    "Nrl",
+    "Pure",
+    "Qre",
+    "Re0",
+    "Rl",
+    "Saw",
+    "Setting",
+    "Sfp",
+    "Stewa",
+    "Symmetric",
+    "Uniform",
+    "highest",
+    "parameter",
+    "total",
+]

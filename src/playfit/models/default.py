@@ -52,14 +52,14 @@ class Default(Model):
     """
 
     uses = "forgone"
-    eps: float = parameter(0.1, low=0, high=1)
-    novelty: float = parameter(0.95, low=0)
+    eps: float = parameter(0.096, low=0, high=1)
+    novelty: float = parameter(1.0, low=0)
     pi: float = parameter(0.535, low=0, high=1)
-    w: float = parameter(0.525, low=0, high=1)
-    lam: float = parameter(6.3, low=0)
-    anchor: float = parameter(0.58, low=0)
-    curiosity: float = parameter(1.8, low=0)
-    cap: float = parameter(3.5, low=0)
+    w: float = parameter(0.545, low=0, high=1)
+    lam: float = parameter(6.57, low=0)
+    anchor: float = parameter(0.543, low=0)
+    curiosity: float = parameter(1.88, low=0)
+    cap: float = parameter(3.74, low=0)
 
     def start(self, setting: Setting, key: Array) -> State:
         eps, pi, w, anchor = setting.uniform(key, 4)

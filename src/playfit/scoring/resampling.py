@@ -41,5 +41,5 @@ def rank_intervals(losses: Array, seed: int) -> tuple[Array, Array]:
     if losses.shape[1] < FEWEST:
         return np.full(len(losses), np.nan), np.full(len(losses), np.nan)
     scores = resamples([losses.shape[1]], 2_000, seed) @ losses.T
-    best, worst = (stats.rankdata(scores, method, axis=1) for method in ("min", "max"))  # type: ignore[call-overload]
+    best, worst = (stats.rankdata(scores, method, axis=1) for method in ("min", "max"))
     return np.quantile(best, 0.025, axis=0, method="lower"), np.quantile(worst, 0.975, axis=0, method="higher")

@@ -75,7 +75,7 @@ def fit_and_score(problem: Problem, fitted_to: Array, scored_on: Array) -> Array
     """Each condition's score, 0 outside the mask `scored_on`; or why the search failed."""
     try:
         values = fit_counts(problem, fitted_to)
-    except NotConverged as reason:
+    except (NotConverged, InputError) as reason:
         return str(reason)
     losses = np.zeros(len(scored_on))
     losses[scored_on] = Objective(problem.fresh(), scored_on).losses(values[None])[0][0]

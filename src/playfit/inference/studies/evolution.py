@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from cmaes import CMA
+from cmaes import CMA  # type: ignore[import-untyped]
 
 from playfit.arrays import Array
 from playfit.errors import NotConverged

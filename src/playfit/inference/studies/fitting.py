@@ -62,6 +62,11 @@ def fit_studies(
     label = problem.space.cast.label
     if not (problem.space.free or grid):
         raise NotApplicable(f"{label} has no parameter to estimate. Use `score`, or name fewer values.")
+    if len(problem.space.free) > (observed := sum(study.observed.size for study in studies)):
+        raise NotApplicable(
+            f"{label} has {len(problem.space.free)} free parameters, more than the {observed} observed statistics can"
+            " determine. Hold some at values, or add conditions or blocks."
+        )
     counts = None
     if bootstrap != 0 and min(problem.sizes) < FEWEST:
         notes.append(f"There are no intervals: they come from resampling conditions, which takes {FEWEST} a study.")

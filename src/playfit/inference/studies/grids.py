@@ -75,7 +75,7 @@ def _prefixed(space: Space) -> dict[str, Model]:
     models = space.cast.models
     if all(model is models[0] for model in models):
         return {"": models[0]}
-    return {f"{role.name}.": model for role, model in zip(space.game.roles, models, strict=True)}
+    return {f"{role.name}.": models[index] for index, role in enumerate(space.game.roles)}
 
 
 def _unnamed(space: Space) -> dict[str, Parameter]:

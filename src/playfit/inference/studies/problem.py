@@ -159,6 +159,6 @@ def study_settings(problem: Problem) -> Mapping[str, object]:
 def study_notes(studies: Sequence[Study]) -> list[str]:
     """Which built-in values already came from these data, and whose the data are."""
     return [
-        *(each.note for each in studies if each.note),
+        *(f"{each.source}: " * (len(studies) > 1) + each.note for each in studies if each.note),
         *(f"Data: {each.credit}." for each in studies if each.credit),
     ]
