@@ -20,7 +20,8 @@ from playfit.engine.sampling import draw, shuffle, to_people, to_seats
 from playfit.engine.stage import Outcome
 from playfit.models import Feedback, Model
 from playfit.models.model import State
-from playfit.models.setting import once, uniforms
+from playfit.models.randomness import uniforms
+from playfit.models.setting import once
 
 
 class Inputs(NamedTuple):

@@ -4,6 +4,8 @@ import jax
 import jax.numpy as jnp
 
 from playfit.arrays import SHORT_AXIS, Array, add_up, fold, slices
+from playfit.models.randomness import words
+from playfit.models.setting import once
 
 INVALID = -1
 """The action drawn from numbers that are not probabilities. The run is refused when one turns up."""
@@ -27,12 +29,17 @@ def draw(probabilities: Array, uniform: Array) -> Array:
     return jnp.broadcast_to(jnp.where(valid, index, jnp.int32(INVALID)), uniform.shape)
 
 
+def fine_uniforms(key: Array, shape: tuple[int, ...]) -> Array:
+    """In double precision, for chance draws whose probabilities may be tiny."""
+    return ((words(key, shape) >> 1).astype(jnp.int32).astype(jnp.float64) + 0.5) * 2.0**-31
+
+
 def shuffle(key: Array, people: int, pools: int) -> Array:
     """A random seat for each person of each pool, as [person, pool]."""
     person = jnp.arange(people, dtype=jnp.uint32)[:, None]
     if people > _PAIRWISE:
         return jax.random.permutation(key, jnp.tile(person.astype(jnp.int32), pools), independent=True)
-    lots = jax.random.bits(key, (people, pools), jnp.uint32) >> 6 << 6 | person  # no two are equal
+    lots = once(words(key, (people, pools)))
     return add_up((lots[:, None] < lots).astype(jnp.int32)).astype(jnp.int32)
 
 

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from playfit.arrays import Array, add_up
-from playfit.engine.sampling import draw
+from playfit.engine.sampling import draw, fine_uniforms
 from playfit.games import Game, Simultaneous
 from playfit.games.simultaneous import Others
 from playfit.models.setting import once
@@ -44,8 +44,7 @@ class SimultaneousStage:
         return {"scope": game.scope, "chance": {each.name: each.distribution(game.scope) for each in self.rules.chance}}
 
     def draw_chance(self, constants: dict[str, Any], key: Array, groups: int) -> dict[str, Array]:
-        count = len(self.rules.chance)
-        uniforms = once(jax.random.uniform(key, (count * groups,))).reshape(count, groups)
+        uniforms = once(fine_uniforms(key, (len(self.rules.chance), groups)))
         return {
             name: values[draw(probabilities[:, None], uniform)]
             for (name, (values, probabilities)), uniform in zip(constants["chance"].items(), uniforms, strict=True)

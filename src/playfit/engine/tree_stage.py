@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from playfit.arrays import Array, add_up
-from playfit.engine.sampling import INVALID, draw
+from playfit.engine.sampling import INVALID, draw, fine_uniforms
 from playfit.engine.stage import Outcome
 from playfit.errors import located
 from playfit.games import Game, Tree
@@ -40,7 +40,7 @@ class TreeStage:
         return {"payoffs": self.rules.payoffs(game.scope).T, "chance": self.rules.move_probabilities(game.scope).T}
 
     def draw_chance(self, constants: dict[str, Any], key: Array, groups: int) -> Array:
-        uniforms = once(jax.random.uniform(key, (len(self.rules.chance), groups)))
+        uniforms = once(fine_uniforms(key, (len(self.rules.chance), groups)))
         return draw(constants["chance"][..., None], uniforms)
 
     def resolve(

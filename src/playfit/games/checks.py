@@ -20,7 +20,7 @@ def check_payoffs(rules: Simultaneous, scope: Scope) -> None:
             draw.check(scope)
     for index, role in enumerate(rules.roles):
         profiles, draws = _cases(rules, index, scope)
-        others = rules.facing(index, profiles)
+        others = rules.facing(index, profiles[:, None])
         payoffs = rules.payoffs(index, {**scope, **draws}, others)
         place = "matrix" if isinstance(rules.payoff_rule, Matrix) else f"roles.{role.name}.payoff"
         results = {place: payoffs}

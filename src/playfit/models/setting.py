@@ -4,7 +4,6 @@ Arrays over actions are [cell, action, person]. A cell is one thing to be learne
 game tree has one for each information set, or for each group of sets that share their memory.
 """
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -16,18 +15,10 @@ from playfit.arrays import Array, add_up, fold
 from playfit.errors import NotApplicable
 from playfit.games import Simultaneous, Tree
 from playfit.games.protocol import FEEDBACK, FeedbackLevel
+from playfit.models.randomness import uniforms
 
 once: Callable[[Array], Array] = jax.lax.optimization_barrier
 """Returns its argument, computed once and stored. Left alone, XLA recomputes a value wherever it is read."""
-
-
-def uniforms(key: Array, shape: tuple[int, ...]) -> Array:
-    """Single-precision uniform numbers. Hashing is a large part of a simulation's cost, so each hash gives three."""
-    size = math.prod(shape)
-    with jax.enable_x64(True):
-        bits = once(jax.random.bits(once(key), (-(-size // 3),), jnp.uint64))
-        parts = (bits >> np.array([[0], [21], [42]], np.uint64)).astype(jnp.int32) & np.int32(2**21 - 1)
-        return once((parts.astype(jnp.float32) + 0.5) * 2.0**-21).ravel()[:size].reshape(shape)
 
 
 def total(values: Array) -> Array:
@@ -74,7 +65,7 @@ class Setting:
 
     def uniform(self, key: Array, count: int) -> Array:
         """`count` numbers a person, uniform between 0 and 1, as [count, person]."""
-        return uniforms(key, (count, self.people)).astype(float)
+        return once(uniforms(once(key), (count, self.people)).astype(float))
 
     def proportional(self, weights: Array) -> Array:
         """Probabilities in proportion to `weights`; equal ones where all the weights are 0."""

@@ -1,0 +1,32 @@
+"""Many uniform numbers from one JAX key.
+
+JAX's generators make the keys. Hashing every number with them too would be a third of a simulation's cost, so each
+key is spread over an array by two passes of a 32-bit mixing function, with the key entering both.
+"""
+
+import math
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from playfit.arrays import Array
+
+
+def words(key: Array, shape: tuple[int, ...]) -> Array:
+    """Random 32-bit integers, all different."""
+    data = jax.random.key_data(key)
+    index = jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape)
+    return _mixed(_mixed(index + data[0]) ^ (data[-1] * np.uint32(0x9E3779B9)))
+
+
+def uniforms(key: Array, shape: tuple[int, ...]) -> Array:
+    """In single precision, and never 0 or 1."""
+    return ((words(key, shape) >> 9).astype(jnp.int32).astype(jnp.float32) + 0.5) * 2.0**-23
+
+
+def _mixed(x: Array) -> Array:
+    """A permutation of 32-bit integers in which each bit flips each other about half the time: MurmurHash3's finaliser."""
+    x = (x ^ (x >> 16)) * np.uint32(0x85EBCA6B)
+    x = (x ^ (x >> 13)) * np.uint32(0xC2B2AE35)
+    return x ^ (x >> 16)
