@@ -8,6 +8,7 @@ from typer import Option
 
 from playfit.cli import options as o
 from playfit.cli.running import RANDOM, READING, command
+from playfit.cli.work import WORK
 
 app = typer.Typer()
 _FORECASTING = {"from_round": o.FromRound, "draws": o.Draws, "samples": o.Samples}
@@ -36,8 +37,21 @@ def dynamics(
 
 
 @command(app, READING, _FORECASTING, RANDOM)
-def score(data: o.Data, model: o.Models = None, groups: o.Groups = None, floor: o.Floor = None) -> None:
-    """Rank models at given parameters."""
+def score(
+    data: o.Data,
+    model: o.Models = None,
+    floor: o.Floor = None,
+    groups: o.Groups = None,
+    paths: o.Paths = None,
+    entries: Annotated[
+        list[str] | None, Option("--entry", metavar="[NAME=]FILE", help="An entrant's table of predictions.")
+    ] = None,
+    programs: Annotated[
+        list[str] | None, Option("--program", metavar="[NAME=]COMMAND", help="An entrant that prints predictions.")
+    ] = None,
+    time_limit: Annotated[float | None, Option(metavar="SECONDS", help="For each program.")] = None,
+) -> None:
+    """Rank models at given parameters, and a competition's entrants."""
 
 
 @command(app, READING, _FORECASTING)
@@ -45,7 +59,7 @@ def replay(data: o.Files, model: o.Models = None, floor: o.Floor = None, seed: o
     """One model's forecast of every choice."""
 
 
-@command(app, READING, _FORECASTING, RANDOM)
+@command(app, READING, _FORECASTING, RANDOM, WORK)
 def fit(
     data: o.Data,
     model: o.Models = None,
@@ -56,12 +70,19 @@ def fit(
     first_round: o.FirstRound = False,
     profile: Annotated[bool, Option("--profile", help="Give profile intervals.")] = False,
     starts: o.Starts = None,
+    groups: o.Groups = None,
+    paths: o.Paths = None,
+    grid: Annotated[
+        list[str] | None, Option(metavar="NAME=LOW:HIGH:COUNT", help="Search a study on a grid, not by CMA-ES.")
+    ] = None,
+    bootstrap: Annotated[int | None, Option(help="Refit a study on so many resamples of its conditions.")] = None,
+    weights: o.Weights = None,
     save: Annotated[Path | None, Option(metavar="FILE.json", help="Keep the fit, to use as a --model.")] = None,
 ) -> None:
     """Estimate one model, or a mixture of several."""
 
 
-@command(app, READING, _FORECASTING, RANDOM)
+@command(app, READING, _FORECASTING, RANDOM, WORK)
 def compare(
     data: o.Data,
     model: o.Models = None,
@@ -71,6 +92,9 @@ def compare(
     first_round: o.FirstRound = False,
     blocks: o.Blocks = None,
     starts: o.Starts = None,
+    groups: o.Groups = None,
+    paths: o.Paths = None,
+    weights: o.Weights = None,
 ) -> None:
     """Fit models and rank them on held-out data."""
 

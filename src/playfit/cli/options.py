@@ -52,6 +52,10 @@ Heterogeneity = Annotated[
 ]
 FirstRound = Annotated[bool, Option("--first-round", help="Estimate the first round's probabilities too.")]
 Starts = Annotated[int | None, Option(help="Starting points of the search.  [default: 4]")]
+Paths = Annotated[
+    int | None, Option(metavar="BLOCKS", help="Judge choices as a study: by simulated averages in so many blocks.")
+]
+Weights = Annotated[list[float] | None, Option("--weight", help="Of each study in a joint score. Repeat for each.")]
 Replications = Annotated[int | None, Option(help="Simulated experiments.")]
 
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]

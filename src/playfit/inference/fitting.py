@@ -19,6 +19,9 @@ from playfit.inference.paths import BLOCKS
 from playfit.inference.person_fits import fit_people
 from playfit.inference.search import STARTS
 from playfit.inference.sources import Data, Reading, load_data, refuse
+from playfit.inference.studies.comparing import compare_studies
+from playfit.inference.studies.fitting import fit_studies
+from playfit.inference.studies.grids import Grid
 from playfit.inference.tracks import Choices
 from playfit.models.naming import casts, load_model
 from playfit.models.saved import Fitted
@@ -47,6 +50,11 @@ def fit(
     starts: int | None = None,
     draws: int | None = None,
     samples: int | None = None,
+    paths: int | None = None,
+    groups: int | None = None,
+    grid: Grid | None = None,
+    bootstrap: int | None = None,
+    weights: Sequence[float] | None = None,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Fit:
@@ -55,9 +63,20 @@ def fit(
     On choices, people's parameters differ at random unless `heterogeneity` is "none". `by` is a column of treatments
     with parameters of their own, or "person". Several models, or several `types` of one, make a finite mixture.
     `first_round` also estimates the first round's probabilities, and `profile` gives profile intervals.
+
+    On one study or several (or on choices with `paths` blocks), play is simulated in `groups` groups a condition. The
+    search is CMA-ES, or over a `grid` of values by parameter. `bootstrap` refits on so many resamples of the conditions.
     """
-    work, loaded = _work(options), load_data(data, game, options)
-    assert isinstance(loaded, Panel)
+    work, loaded = _work(options), load_data(data, game, options, paths)
+    if not isinstance(loaded, Panel):
+        refuse("a study", heterogeneity=heterogeneity, by=by, types=types, criterion=criterion, first_round=first_round, profile=profile)
+        refuse("a study", from_round=from_round, starts=starts, draws=draws, samples=samples)
+        one, *others = casts(model or [], loaded[0].game)
+        if others:
+            raise InputError("a study is fitted one model at a time. Use `compare` for several.")
+        search = "cmaes" if grid is None else "grid"
+        return fit_studies(loaded, one, method=search, grid=grid, groups=groups, bootstrap=bootstrap, weights=weights, seed=seed, work=work)
+    refuse("choices", groups=groups, grid=grid, bootstrap=bootstrap, weights=weights)
     by_person = by in BY_PERSON
     if by_person and heterogeneity == "random":
         raise InputError("--by person fits each person alone, so leave out --heterogeneity.")
@@ -84,16 +103,24 @@ def compare(
     starts: int | None = None,
     draws: int | None = None,
     samples: int | None = None,
+    paths: int | None = None,
+    groups: int | None = None,
+    weights: Sequence[float] | None = None,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Result:
     """Fit several models, or all that apply, and rank them on data held out of their fits.
 
     On choices, the `folds` divide the independent units, or the games; inertia and the base rates always take part;
-    and a second ranking sets each fitted model's simulated paths against the observed ones, in `blocks`.
+    and a second ranking sets each fitted model's simulated paths against the observed ones, in `blocks`. On studies
+    the folds divide the conditions.
     """
-    work, loaded = _work(options), load_data(data, game, options)
-    assert isinstance(loaded, Panel)
+    work, loaded = _work(options), load_data(data, game, options, paths)
+    if not isinstance(loaded, Panel):
+        refuse("a study", heterogeneity=heterogeneity, hold_out=None if hold_out == "games" else hold_out, first_round=first_round)
+        refuse("a study", from_round=from_round, blocks=blocks, starts=starts, draws=draws, samples=samples)
+        return compare_studies(loaded, model, folds=folds, groups=groups, weights=weights, seed=seed, work=work)
+    refuse("choices", groups=groups, weights=weights)
     if hold_out not in (None, *get_args(HoldOut)):
         raise unknown("thing to hold out", hold_out, get_args(HoldOut))
     choices = Choices(loaded, 1 if from_round is None else from_round)

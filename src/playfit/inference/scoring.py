@@ -2,6 +2,7 @@
 
 from typing import Unpack
 
+from playfit.competition.entrants import Commands, Entrants, Tables
 from playfit.data.panel import Panel
 from playfit.errors import InputError
 from playfit.games import GameLike
@@ -20,6 +21,10 @@ def score(
     *,
     game: GameLike | None = None,
     groups: int | None = None,
+    paths: int | None = None,
+    entries: Tables | None = None,
+    programs: Commands | None = None,
+    time_limit: float | None = None,
     from_round: int | None = None,
     floor: float | None = None,
     draws: int | None = None,
@@ -31,13 +36,14 @@ def score(
 ) -> Result:
     """Rank one model, several, or all that apply, at their named or published values.
 
-    A study is scored on `groups` simulated groups a condition. Choices, with their `game`, are forecast one step ahead
-    and scored from `from_round`, no forecast being below `floor`. `draws` of each person's traits and `samples` of
-    each round's noise serve models that have them.
+    A study is scored on `groups` simulated groups a condition. `entries` (tables of predictions) and `programs` join
+    its ranking. Choices, with their `game`, are forecast one step ahead and scored from `from_round`, no forecast being
+    below `floor`; `draws` of each person's traits and `samples` of each round's noise serve models that have them. With
+    `paths`, choices are instead scored as a study, in that many blocks.
     """
-    loaded = load_data(data, game, reading)
+    loaded = load_data(data, game, reading, paths)
     if isinstance(loaded, Panel):
-        refuse("choices", groups=groups)
+        refuse("choices", groups=groups, entry=entries, program=programs, time_limit=time_limit)
         choices = Choices(loaded, 1 if from_round is None else from_round)
         return choice_scores.score_choices(
             choices, model, Draws.of(draws, samples), floor or 0.0, seed, workers, progress
@@ -45,8 +51,9 @@ def score(
     refuse("a study", from_round=from_round, floor=floor, draws=draws, samples=samples)
     if len(loaded) != 1:
         raise InputError("score takes one study at a time.")
+    entrants = Entrants.of(entries, programs, time_limit)
     groups = study_scores.GROUPS if groups is None else groups
-    return study_scores.score_study(loaded[0], model, groups, seed, workers, progress)
+    return study_scores.score_study(loaded[0], model, groups, seed, workers, progress, entrants=entrants)
 
 
 def replay(

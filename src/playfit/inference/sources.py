@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, TypedDict
 from playfit.data.columns import Columns
 from playfit.data.loading import PanelLike, load_panel
 from playfit.data.panel import Panel
+from playfit.data.panel_studies import study_from_panel
 from playfit.data.reading import Treatments
 from playfit.data.study import Study, StudyLike, load_study
 from playfit.errors import InputError, listing
@@ -28,14 +29,17 @@ class Reading(TypedDict, total=False):
     encoding: str | None
 
 
-def load_data(data: Data, game: GameLike | None, reading: Reading) -> Panel | list[Study]:
-    """Choices where there is a game or a panel, and otherwise one study or several."""
+def load_data(data: Data, game: GameLike | None, reading: Reading, paths: int | None = None) -> Panel | list[Study]:
+    """Choices where there is a game or a panel, and otherwise one study or several.
+
+    With `paths`, choices become a study of their statistics in that many blocks.
+    """
     if unexpected := reading.keys() - Reading.__annotations__.keys():
         raise TypeError(f"unexpected keyword arguments: {listing(sorted(unexpected))}")
     options: dict[str, Any] = {name: value for name, value in reading.items() if value}
     entries: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
     if game is None and all(map(_is_study, entries)):
-        refuse("a study", **options)
+        refuse("a study", **options, paths=paths)
         return [load_study(entry) for entry in entries]
     if isinstance(data, Panel):
         refuse("a panel that is already loaded", **options)
@@ -44,7 +48,8 @@ def load_data(data: Data, game: GameLike | None, reading: Reading) -> Panel | li
     elif game is not None:
         game = load_game(game, options.pop("parameters", None), options.pop("protocol", None))
     options = {name: value for name, value in options.items() if name not in ("parameters", "protocol")}
-    return load_panel(data, game, **options)  # type: ignore[arg-type]
+    panel = load_panel(data, game, **options)  # type: ignore[arg-type]
+    return panel if paths is None else [study_from_panel(panel, blocks=paths)]
 
 
 def load_choices(data: Data, game: GameLike | None, reading: Reading, command: str) -> Panel:

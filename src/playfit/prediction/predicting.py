@@ -18,7 +18,7 @@ GROUPS = 10_000
 
 def predict(
     game: GameLike,
-    model: ModelLike | Iterable[ModelLike],
+    model: ModelLike | Iterable[ModelLike] = "default",
     *,
     groups: int = GROUPS,
     blocks: int = 1,
@@ -44,6 +44,7 @@ def predict(
     table = stacked(tables).drop(columns="model" if len(tables) == 1 else [])
     played = run.played(game)
     return Result(
+        kind="prediction",
         title=f"{game.name}: average play of {' and of '.join(tables)}, {played:,} groups a condition",
         table=table,
         notes=(*notes, *run.notes(game)),

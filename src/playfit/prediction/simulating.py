@@ -18,7 +18,7 @@ GROUPS = 10
 
 def simulate(
     game: GameLike,
-    model: ModelLike | Iterable[ModelLike],
+    model: ModelLike | Iterable[ModelLike] = "default",
     *,
     groups: int = GROUPS,
     parameters: Mapping[str, object] | None = None,
