@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
+from typing import Any
 
 from playfit import limits
 from playfit.errors import InputError, NotApplicable, located, unknown
@@ -47,6 +48,12 @@ class Game:
                 self.rules.check(self.scope)
             else:
                 check_payoffs(self.rules, self.scope)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"parameters": dict(self.parameters)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, parameters=MappingProxyType(state["parameters"]))
 
     @property
     def roles(self) -> tuple[Role, ...] | tuple[TreeRole, ...]:

@@ -38,6 +38,7 @@ def model_in_file(path: Path, name: str) -> type[Model]:
     }
     if name not in found:
         raise InputError(f"{path}: {unknown('subclass of playfit.Model', name, found)}")
+    found[name]._file = vars(sys.modules[identity])["__file__"]  # type: ignore[attr-defined]
     return found[name]
 
 
@@ -62,8 +63,8 @@ def origin(kind: type[Model]) -> tuple[Path | None, str | None]:
 @contextmanager
 def blaming_files(models: Iterable[Model]) -> Iterator[None]:
     """Report a fault that arises in a user's model file as bad input, with its line."""
-    modules = {type(model).__module__ for model in models}
-    files = [str(sys.modules[name].__file__) for name in modules if name.startswith(_PREFIX)]
+    # A worker has the class but not its module, so the class holds the file's name.
+    files = [vars(type(model))["_file"] for model in models if "_file" in vars(type(model))]
     try:
         yield
     except Exception as error:

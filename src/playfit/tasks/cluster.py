@@ -1,0 +1,42 @@
+"""A Dask cluster, as an executor."""
+
+import re
+import sys
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from importlib import import_module
+
+from playfit.errors import InputError
+from playfit.tasks.executors import RESUME
+
+PATIENCE = 5.0
+"""Seconds that a scheduler has to answer."""
+_ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[0-9a-fA-F:]+\]):(?P<port>[0-9]{1,5})")
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Executor]:
+    """Closing it withdraws this run's tasks and leaves the cluster running."""
+    parts = _ADDRESS.fullmatch(str(address))
+    if not parts or not 0 < int(parts["port"]) < 2**16:
+        raise InputError(f"--cluster {address}: write the address that `dask scheduler` prints, as tcp://HOST:PORT.")
+    try:
+        distributed = import_module("distributed")
+    except ImportError:
+        raise InputError('--cluster needs Dask. Install playfit with its extra: pip install ".[cluster]".') from None
+    try:
+        client = distributed.Client(address, timeout=PATIENCE, set_as_default=False)
+    except (OSError, TypeError) as error:  # Dask raises the second where TLS has no certificates
+        raise InputError(
+            f"--cluster {address}: cannot reach a scheduler ({error}). Start `dask scheduler`, and check its address."
+        ) from None
+    with client:
+        if not client.nthreads():
+            print(f"Waiting for a worker. Start one with: dask worker {address}", file=sys.stderr)
+        try:
+            yield client.get_executor(pure=False)
+        except distributed.KilledWorker as error:
+            raise InputError(
+                f"--cluster {address}: several workers died on the same task. Give them more memory. {RESUME}"
+            ) from error

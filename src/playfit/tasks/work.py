@@ -1,0 +1,99 @@
+"""The one door through which a run's tasks go."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, Future, as_completed
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypedDict, TypeVar
+
+from playfit.errors import InputError
+from playfit.parallel import worker_count
+from playfit.progress import progress_bar
+from playfit.tasks import executors, versions
+from playfit.tasks.checkpoints import Checkpoints
+from playfit.tasks.cluster import connected
+from playfit.tasks.keys import key_of
+from playfit.tasks.shipping import Task
+
+R = TypeVar("R")
+
+
+class WorkOptions(TypedDict, total=False):
+    """The keywords by which a command says where its tasks run. They never change a result."""
+
+    workers: int | None
+    progress: bool
+    executor: Executor | None
+    cluster: str | None
+    checkpoints: str | os.PathLike[str] | None
+
+
+@dataclass(frozen=True)
+class Work:
+    """Tasks run on `workers` threads, unless an `executor` or the address of a Dask `cluster` is given.
+
+    With a folder for `checkpoints`, finished tasks are kept there until the whole run has finished.
+    """
+
+    workers: int | None = None
+    progress: bool = False
+    executor: Executor | None = None
+    cluster: str | None = None
+    checkpoints: str | os.PathLike[str] | None = None
+
+    def __post_init__(self) -> None:
+        worker_count(self.workers)
+        if self.executor is not None and self.cluster is not None:
+            raise InputError("both an executor and a cluster are given. Leave one out.")
+
+    def run(self, function: Callable[..., R], arguments: Sequence[tuple[Any, ...]], description: str) -> list[R]:
+        """`function(*each)` for each of `arguments`, in order.
+
+        The function stands at the top of a module and depends on its arguments alone, seeds included.
+        """
+        with self._opened() as executor, executors.explaining_losses():
+            device = executor.submit(Task(versions.device)).result()
+            kept = self._kept(device, function, arguments)
+            results: dict[int, R] = kept.load() if kept else {}
+            waiting: dict[Future[R], int] = {}
+
+            def collect(future: Future[R]) -> None:
+                result, number = future.result(), waiting.pop(future)
+                results[number] = result
+                if kept:
+                    kept.save(number, result)
+
+            try:
+                for number, each in enumerate(arguments):
+                    if number not in results:
+                        task = Task(function, each, device)
+                        waiting[executor.submit(task if self.cluster is None else task.sealed())] = number
+                with progress_bar(description, self.progress, len(arguments)) as advance:
+                    advance(len(results))
+                    for future in as_completed(list(waiting)):
+                        collect(future)
+                        advance(1)
+            finally:  # an error or Ctrl-C loses no finished task
+                for future in list(waiting):
+                    if future.done() and not future.cancelled() and not future.exception():
+                        collect(future)
+                    elif self.executor:  # the others drop their tasks as they close
+                        future.cancel()
+        if kept:
+            kept.clear()
+        return [results[number] for number in range(len(arguments))]
+
+    def _opened(self) -> AbstractContextManager[Executor]:
+        if self.cluster is not None:
+            return connected(self.cluster)
+        return executors.threads(self.workers) if self.executor is None else executors.borrowed(self.executor)
+
+    def _kept(
+        self, device: str, function: Callable[..., R], arguments: Sequence[tuple[Any, ...]]
+    ) -> Checkpoints | None:
+        if self.checkpoints is None:
+            return None
+        key = key_of(versions.VERSIONS, device, function, arguments)
+        return Checkpoints(Path(self.checkpoints).expanduser(), key, len(arguments))
