@@ -1,0 +1,1 @@
+"""Measurements. Each function runs in a process of its own and returns plain data."""

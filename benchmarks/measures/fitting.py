@@ -1,0 +1,73 @@
+"""Likelihoods and fits."""
+
+from typing import Any
+from unittest.mock import patch
+
+import jax
+import pandas as pd
+
+import playfit
+from benchmarks.peers import scipy_ewa
+from benchmarks.timing import Effort, peak_megabytes, seconds_of
+from playfit.inference import search
+
+COLUMNS = {"subject": "sub", "round": "t", "action": "s1", "other_action": "s2", "payoff": "r"}
+
+
+def write_choices(effort: Effort, path: str, groups: int) -> int:
+    table = playfit.simulate("market-entry", "ewa", groups=groups).to_frame()
+    table.to_csv(path, index=False)
+    return len(table)
+
+
+def likelihood(effort: Effort, path: str, model: str) -> list[float]:
+    """Choices a second, of the log-likelihood alone and with its gradient."""
+    jax.config.update("jax_enable_x64", True)
+    panel = playfit.load_panel(path, "market-entry")
+    each_person = playfit.log_likelihood(panel, model)
+    values = {name: float(playfit.load_model(model).values[name]) for name in each_person.bounds}
+
+    def total(values: dict[str, float]) -> jax.Array:
+        return each_person(**values).sum()
+
+    def rate(function: Any) -> float:
+        compiled = jax.jit(function).lower(values).compile()
+        return len(panel.rows) * effort.rate(lambda: jax.block_until_ready(compiled(values)))
+
+    return [rate(total), rate(jax.value_and_grad(total))]
+
+
+def load_and_fit(effort: Effort, path: str) -> dict[str, float]:
+    """The seconds once compiled, and the peak memory beyond that of the imports."""
+    fit, before = playfit.fit, peak_megabytes()
+
+    def run() -> None:
+        fit(path, "ewa", game="market-entry", heterogeneity="none")
+
+    run()
+    megabytes = peak_megabytes() - before
+    return {"seconds": seconds_of(run), "megabytes": megabytes}
+
+
+def patent_race(effort: Effort, data: str, game: str) -> dict[str, Any]:
+    """playfit's whole pooled fit of EWA, and the points from which it climbed."""
+    panel = playfit.load_panel(_patent_rows(effort, data), game, columns=COLUMNS)
+    with patch.object(search, "ascend", wraps=search.ascend) as ascend:
+        fit = playfit.fit(panel, "ewa", heterogeneity="none")
+    return {
+        "seconds": effort.best(lambda: playfit.fit(panel, "ewa", heterogeneity="none")),
+        "maximum": fit.statistics["log_likelihood"],
+        "starts": [call.args[1].tolist() for call in ascend.call_args_list],
+    }
+
+
+def patent_race_in_scipy(effort: Effort, data: str, starts: list[list[float]]) -> dict[str, float]:
+    rows, maxima = _patent_rows(effort, data), []
+    own, other = (rows.pivot(index="t", columns="sub", values=name).to_numpy() - 1 for name in ("s1", "s2"))
+    seconds = effort.best(lambda: maxima.append(scipy_ewa.maximum(own, other, starts)))
+    return {"seconds": seconds, "maximum": maxima[0]}
+
+
+def _patent_rows(effort: Effort, data: str) -> pd.DataFrame:
+    rows = pd.read_csv(data)
+    return rows[(rows["sub"] <= 30) & (rows["t"] <= 20)] if effort.quick else rows
