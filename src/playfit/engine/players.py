@@ -24,8 +24,8 @@ REVEALED: dict[FeedbackLevel, tuple[str, ...]] = {
 }
 """The parts of `Feedback` that a model gets for what it declares it needs."""
 
-KEEP_BARRIERS = {"xla_disable_hlo_passes": "cse_barrier_expander"}
-"""The compiler option under which `once` holds on a CPU. It changes speed alone."""
+KEEP_BARRIERS = {"xla_disable_hlo_passes": "cse_barrier_expander,small-while-loop-hoisting"}
+"""The compiler option under which `once` holds on a CPU. It changes speed alone. The second pass cannot handle barriers."""
 
 
 def prepare(model: Model, games: Sequence[Game], role: int) -> dict[str, Array]:
