@@ -1,6 +1,6 @@
 """Score, refit and cross-validate the `default` model: the figures of docs/default-model.md.
 
-Run as `python benchmarks/default_model.py PART...`, the parts being score, fit, joint, entry and ablate.
+Run as `python benchmarks/default_model.py PART...`, the parts being score, fit, joint, entry, rivals and ablate.
 """
 
 import argparse
@@ -39,7 +39,12 @@ def joint(work: Work) -> object:
 
 def entry(work: Work) -> object:
     """Refitted to the entry games alone, where every payoff is seen and so curiosity has no effect."""
-    return compare_studies(STUDIES[:1], ["default(curiosity=0)", "isaw", "bisaw"], work=work)
+    return compare_studies(STUDIES[:1], "default(curiosity=0)", work=work)
+
+
+def rivals(work: Work) -> object:
+    """The entry games' specialists, on the same folds."""
+    return compare_studies(STUDIES[:1], ["isaw", "bisaw"], work=work)
 
 
 def ablate(work: Work) -> object:
@@ -49,7 +54,7 @@ def ablate(work: Work) -> object:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (score, fit, joint, entry, ablate)}
+    parts = {part.__name__: part for part in (score, fit, joint, entry, rivals, ablate)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--workers", type=int)

@@ -1,11 +1,14 @@
-"""A model shown payoffs and choices that a test sets."""
+"""A model shown payoffs and choices that a test sets, or scored without a leaderboard."""
 
 import jax
 import numpy as np
 
 import playfit
 from playfit.engine.players import Players, prepare
-from playfit.models.naming import load_model
+from playfit.engine.simulation import Run
+from playfit.inference.study_scores import predictions
+from playfit.models.naming import cast, load_model
+from playfit.scoring.deviations import monte_carlo_error, squared_deviations
 
 
 def game_of(actions, feedback, payoff="action * draw", first_round=None):
@@ -48,3 +51,10 @@ def forecasts(model, game, payoffs, actions, people=1):
 
     with jax.enable_x64(True):
         return np.asarray(play(jax.random.key(0)))
+
+
+def score_of(model, study, groups):
+    """The score less the expected part of simulation's noise, and its standard error."""
+    predicted, noise = predictions(study, cast(model, study.game), Run(groups, workers=1))
+    error, bias = monte_carlo_error(predicted, study.observed, study.variances, noise)
+    return squared_deviations(predicted, study.observed, study.variances).mean() - bias, error

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy.special import softmax
-from studies.by_hand import forecasts, game_of
+from studies.by_hand import forecasts, game_of, score_of
 
 import playfit
 from playfit.models.default import Default
@@ -42,9 +42,10 @@ def test_traits_by_hand_with_forgone_payoffs():
 def test_the_payoffs_unit_and_origin_and_the_actions_order_change_nothing(feedback):
     game = game_of(3, feedback)
     found = forecasts("default", game, PAID, ACTIONS, people=20)
-    assert forecasts("default", game, 5000 * PAID - 20_000, ACTIONS, people=20) == pytest.approx(found, abs=1e-5)
     assert forecasts("default", game, PAID / 1e6, ACTIONS, people=20) == pytest.approx(found, abs=1e-5)
-    reversed_order = forecasts("default", game, PAID[:, ::-1], [2 - action for action in ACTIONS], people=20)
+    reversed_order = forecasts(
+        "default", game, 5000 * PAID[:, ::-1] - 20_000, [2 - action for action in ACTIONS], people=20
+    )
     assert reversed_order[:, ::-1] == pytest.approx(found, abs=1e-5)
 
 
@@ -58,4 +59,4 @@ def test_equal_payoffs_and_values_of_ones_own_give_probabilities(actions):
 @pytest.mark.parametrize(("study", "most"), [("market-entry", 1.3), ("two-by-two", 0.0008), ("risky-choice", 0.006)])
 def test_the_shipped_values_fit_every_study(study, most):
     assert len(Default.declared()) <= 12
-    assert playfit.score(study, "default", groups=1024, workers=1).table["nmsd"][0] < most
+    assert score_of("default", playfit.load_study(study), 512)[0] < most

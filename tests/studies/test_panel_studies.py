@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from studies.by_hand import score_of
 
 import playfit
 from playfit.data.panel_studies import study_from_panel
 from playfit.errors import InputError
-from playfit.inference.study_scores import score_study
 
 GAME = {
     "parameters": {"prize": 1},
@@ -54,6 +54,5 @@ def test_the_true_model_scores_about_1_and_a_false_one_more():
     conditions = pd.DataFrame({"heads_prize": np.linspace(2, 30, 30)})
     choices = playfit.simulate(game, "sfp", groups=12, conditions=conditions, seed=5, workers=1).to_frame()
     study = study_from_panel(playfit.load_panel(choices, game), blocks=2)
-    scores = score_study(study, ["sfp", "uniform"], 1024, 0, 1, False).table.set_index("model")["nmsd"]
-    assert 0.75 < scores["sfp"] < 1.3
-    assert scores["uniform"] > 2
+    assert 0.75 < score_of("sfp", study, 512)[0] < 1.3
+    assert score_of("sfp(lam=0)", study, 512)[0] > 2

@@ -47,7 +47,7 @@ def fit(studies, model=Coin, work=ONE, **options):
     return fit_studies(studies, model, groups=256, work=work, **options)
 
 
-def test_estimate_error_and_score_are_those_of_a_mean(tmp_path):
+def test_estimate_error_and_score_are_those_of_a_mean():
     result = fit([study_of(RATES)])
     row = result.table.iloc[0]
     assert row.estimate == pytest.approx(RATES.mean(), abs=0.008)
@@ -120,7 +120,9 @@ def test_parameter_sets_play_as_single_runs_do():
 
 
 def test_a_learning_model_is_recovered_from_its_own_play(tmp_path):
+    game = playfit.load_game("market-entry", protocol={"rounds": 20})
     study = load_study("market-entry").only(map(str, range(1, 41, 4)))
+    study = replace(study, games={name: game.with_parameters(each.parameters) for name, each in study.games.items()})
     played, _ = predictions(study, cast("nfp(lam=1.5, w=0.3)", study.game), Run(2048, seed=9, workers=1))
     result = fit([replace(study, observed=played)], "nfp", bootstrap=0)
     assert result.estimates == pytest.approx({"lam": 1.5, "w": 0.3}, rel=0.1)
@@ -137,7 +139,7 @@ def test_an_equilibrium_is_solved_anew_for_each_value():
     ("options", "message"),
     [
         ({"method": "simplex"}, "unknown method"),
-        ({"grid": {"p": [0.5]}}, "--method grid"),
+        ({"grid": {"p": [0.5]}}, "the method grid"),
         ({"method": "grid", "grid": {"q": [0.5]}}, "unknown parameter"),
         ({"method": "grid", "grid": {"p": [2]}}, "from 0 to 1"),
         ({"method": "grid", "grid": {"p": []}}, "a list"),

@@ -63,20 +63,21 @@ def score_study(
         found = {label: predictions(study, each, replace(run, advance=advance)) for label, each in ready.items()}
     unknown_noise = np.full((*study.observed.shape, len(study.targets)), np.nan)
     found |= {name: (predicted, unknown_noise) for name, predicted in submitted.items()}
-    naive = naive_score(study, workers)
+    naive = naive_score(study, workers, min(groups, NAIVE_GROUPS))
     notes += [*_meaning(study, naive), *(run.notes(study.game) if ready else ()), study.note or UNFITTED]
     notes += ["Entrants' scores are held out only if their makers had not seen these results."] * bool(submitted)
     notes += [f"Data: {study.credit}."] * bool(study.credit)
-    settings = {"groups": run.played(study.game), "seed": seed}
+    settings = {"groups": run.played(study.game), "seed": seed, "data_sha256": study.digest}
     simulated = f", {settings['groups']:,} simulated groups each" if ready else ""
+    beside = Result(title=f"{study.name}: predicted and observed", table=_beside(study, found), settings=settings)
     return StudyScores(
+        kind="study scores",
         title=f"{study.name}: {len(games)} conditions{simulated}",
         table=_leaderboard(study, found, naive, seed),
         notes=tuple(notes),
         settings=settings,
-        predictions=Result(
-            title=f"{study.name}: predicted and observed", table=_beside(study, found), settings=settings
-        ),
+        parts={"predictions": beside},
+        predictions=beside,
         failures=failures,
     )
 
@@ -96,9 +97,9 @@ def check_arises(study: Study, predicted: Array, label: str) -> None:
         raise InputError(f"{study.source}: statistics.{name} never arises in the play of {label}. Remove it.")
 
 
-def naive_score(study: Study, workers: int | None) -> float:
+def naive_score(study: Study, workers: int | None, groups: int = NAIVE_GROUPS) -> float:
     """The score of uniformly random play. Its draws are fixed, so that it is one yardstick for every seed."""
-    predicted, _ = predictions(study, cast("uniform", study.game), Run(NAIVE_GROUPS, 0, workers))
+    predicted, _ = predictions(study, cast("uniform", study.game), Run(groups, 0, workers))
     return float(squared_deviations(predicted, study.observed, study.variances).mean())
 
 

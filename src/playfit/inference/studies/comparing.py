@@ -9,7 +9,7 @@ from playfit.arrays import Array
 from playfit.data.study import Study
 from playfit.errors import InputError, NotConverged
 from playfit.inference.candidates import Models, candidates
-from playfit.inference.studies.evolution import fit_counts
+from playfit.inference.studies.evolution import estimate
 from playfit.inference.studies.problem import Objective, Problem, study_notes, study_settings, study_weights
 from playfit.results import Result
 from playfit.scoring.resampling import error_of_sum
@@ -55,6 +55,7 @@ def compare_studies(
         raise NotConverged(" ".join(left_out))
     example = next(iter(problems.values()))
     return Result(
+        kind="comparison",
         title=f"{' and '.join(study.name for study in studies)}: {folds}-fold cross-validation over conditions",
         table=_table(example, losses),
         notes=(*left_out, *notes, *_MEANING, *study_notes(studies)),
@@ -74,7 +75,7 @@ _MEANING = (
 def fit_and_score(problem: Problem, fitted_to: Array, scored_on: Array) -> Array | str:
     """Each condition's score, 0 outside the mask `scored_on`; or why the search failed."""
     try:
-        values = fit_counts(problem, fitted_to)
+        values, _ = estimate(problem, fitted_to)
     except (NotConverged, InputError) as reason:
         return str(reason)
     losses = np.zeros(len(scored_on))

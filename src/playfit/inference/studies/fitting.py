@@ -12,13 +12,14 @@ from playfit.engine.simulation import Run
 from playfit.errors import InputError, NotApplicable, listing, unknown
 from playfit.inference.fit_result import COLUMNS, Fit
 from playfit.inference.studies import grids
-from playfit.inference.studies.evolution import evolve, fit_counts
+from playfit.inference.studies.evolution import estimate
 from playfit.inference.studies.linearised import linearised_estimates
 from playfit.inference.studies.problem import Objective, Problem, study_notes, study_settings, study_weights
 from playfit.inference.study_scores import predictions
 from playfit.models.naming import Cast, ModelLike, cast
 from playfit.models.population import Population
 from playfit.models.saved import EVERYONE
+from playfit.results import Result
 from playfit.scoring.deviations import monte_carlo_error, squared_deviations
 from playfit.scoring.resampling import FEWEST, resamples, spread
 from playfit.tasks import Work
@@ -37,6 +38,7 @@ class _Found:
     draws: Array | None
     tried: int
     notes: list[str]
+    grid: Result | None = None
 
 
 def fit_studies(
@@ -86,6 +88,7 @@ def fit_studies(
         populations={EVERYONE: Population(f"fitted {label}", (found.problem.space.kind(values),))},
         notes=(*notes, scored, *found.notes, *remarks, *study_notes(studies)),
         settings={"method": method, "bootstrap": bootstrap, **study_settings(problem)},
+        parts={"grid": found.grid} if found.grid else {},
     )
 
 
@@ -93,18 +96,18 @@ def _check(method: str, grid: grids.Grid | None, bootstrap: int | None) -> None:
     if method not in METHODS:
         raise unknown("method", method, METHODS)
     if grid and method != "grid":
-        raise InputError(f"a grid is given but the method is {method}. Add --method grid, or leave the grid out.")
+        raise InputError(f"a grid is given but the method is {method}. Use the method grid, or leave the grid out.")
     if bootstrap and not (20 <= bootstrap <= 100_000 and bootstrap % 1 == 0):
         raise InputError(f"bootstrap is {bootstrap}. Give a whole number from 20 to 100,000, or 0 for no intervals.")
 
 
 def _evolved(problem: Problem, counts: Array | None, bootstrap: int | None, work: Work) -> _Found:
-    values, tried = evolve(Objective(problem, workers=work.workers))
+    values, tried = estimate(problem, workers=work.workers)
     draws, notes = None, []
     if counts is not None and bootstrap:
         # Each resample has its own random numbers, so that the intervals take in the search's noise.
         tasks = [(replace(problem, seed=problem.seed + n), count) for n, count in enumerate(counts, 1)]
-        draws = np.array(work.run(fit_counts, tasks, "Bootstrap"))
+        draws = np.array([refit for refit, _ in work.run(estimate, tasks, "Bootstrap")])
         notes = [f"Intervals are from {bootstrap:,} resamples of the conditions, each searched anew."]
     elif counts is not None:
         draws = linearised_estimates(Objective(problem.fresh(), workers=work.workers), values, counts)
@@ -127,7 +130,9 @@ def _on_grid(problem: Problem, grid: grids.Grid | None, counts: Array | None, wo
     if edges := [name for name, axis in axes.items() if len(axis) > 1 and estimates[name] in (axis[0], axis[-1])]:
         notes.append(f"On the grid's edge: {listing(edges)}. Unless that is a bound, a wider grid may fit better.")
     held = dict(list(estimates.items())[len(problem.space.free) :])
-    return _Found(grids.holding(problem, held), estimates, draws, len(points), notes)
+    scores = pd.DataFrame(points, columns=list(axes)).assign(nmsd=losses @ problem.shares)
+    tried = Result(kind="map", title="The score at each point, in sample, less the simulation's bias", table=scores)
+    return _Found(grids.holding(problem, held), estimates, draws, len(points), notes, tried)
 
 
 def _table(found: _Found) -> tuple[pd.DataFrame, list[str]]:

@@ -11,7 +11,7 @@ from playfit import limits
 from playfit.arrays import Array
 from playfit.errors import InputError, located, unknown
 from playfit.inference.space import Space
-from playfit.inference.studies.evolution import natural
+from playfit.inference.studies.coordinates import natural
 from playfit.inference.studies.problem import Objective, Problem
 from playfit.models import Model
 from playfit.models.naming import Cast

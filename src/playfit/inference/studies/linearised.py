@@ -1,34 +1,73 @@
-"""A bootstrap that needs few simulations: each resample is refitted to predictions that are linear in the values."""
+"""Predictions taken as linear in the parameters, which smooths away simulation's roughness and costs few runs."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import lsq_linear
 
 from playfit.arrays import Array
-from playfit.inference.studies.evolution import moved
+from playfit.inference.studies.coordinates import moved
 from playfit.inference.studies.problem import Objective
 
 _STEP = 0.4
 """In the search's units: wide enough that slopes stand clear of the simulation's noise."""
+_DAMPINGS = (1e-3, 1e-2, 1e-1)
+"""The share of the score that a polishing step must gain for moving one parameter by the span of its slope."""
+_POLISHES = 3
+
+
+@dataclass(frozen=True)
+class Linear:
+    """Deviations at `values`, and how much they change [observation, parameter] over each parameter's `span`."""
+
+    objective: Objective
+    values: Array
+    gaps: Array
+    slopes: Array
+    span: Array
+
+    @classmethod
+    def about(cls, objective: Objective, values: Array) -> "Linear":
+        size = len(values)
+        own = np.eye(size, dtype=bool)
+        up, down, far = (moved(objective.problem, values, np.full((1, size), k * _STEP))[0] for k in (1, -1, 2))
+        one_sided = np.sign(up - values) == np.sign(down - values)  # as beside a bound
+        ends = np.where(one_sided, far, up), np.where(one_sided, values, down)
+        gaps, _ = objective.deviations(np.vstack([values, *(np.where(own, end, values) for end in ends)]))
+        span = np.where(ends[0] == ends[1], 1.0, ends[0] - ends[1])
+        return cls(objective, values, gaps[0], (gaps[1 : size + 1] - gaps[size + 1 :]).T, span)
+
+    @property
+    def limits(self) -> Array:
+        return np.array([[each.scale.low, each.scale.high] for each in self.objective.problem.space.free]).T
+
+    def shift(self, counts: Array = 1.0, damping: float = 0.0) -> Array:
+        """The change of values, within their bounds, that fits best when each condition counts so many times."""
+        roots = np.sqrt(self.objective.shares * counts)[self.objective.condition]
+        roots /= np.linalg.norm(roots * self.gaps) or 1.0
+        slopes = np.vstack([self.slopes * roots[:, None], np.sqrt(damping) * np.eye(len(self.values))])
+        gaps = np.append(self.gaps * roots, np.zeros(len(self.values)))
+        low, high = np.sort((self.limits - self.values) / self.span, axis=0)
+        return self.span * lsq_linear(slopes, -gaps, (low, high), method="bvls").x
+
+
+def polished(objective: Objective, values: Array) -> tuple[Array, int]:
+    """The values after damped Gauss-Newton steps that lower the score, and how many sets were simulated.
+
+    Common random numbers leave small pockets in the score. A search can settle in one, and these steps reach past it.
+    """
+    tried = 0
+    for _ in range(_POLISHES):
+        linear = Linear.about(objective, values)
+        points = np.clip([values, *(values + linear.shift(damping=each) for each in _DAMPINGS)], *linear.limits)
+        scores, bias = objective.scores(points)
+        values, tried = points[scores.argmin()], tried + 2 * len(values) + 1 + len(points)
+        if scores[0] - scores.min() <= bias[0]:
+            break
+    return values, tried
 
 
 def linearised_estimates(objective: Objective, values: Array, counts: Array) -> Array:
     """Estimates [resample, parameter] about `values`, for resamples that count each condition so many times."""
-    problem, size = objective.problem, len(values)
-    ends = moved(problem, values, _STEP * np.vstack([np.eye(size), -np.eye(size), 2 * np.eye(size)]))
-    sides = np.stack([values, *(np.diag(part) for part in np.split(ends, 3))])
-    near = (np.sign(sides[1] - values) == np.sign(sides[2] - values)) | (sides[1] == sides[2])  # folded at a bound
-    above, below = np.where(near, sides[3], sides[1]), np.where(near, values, sides[2])
-    own = np.eye(size, dtype=bool)
-    gaps, _ = objective.deviations(np.vstack([values, np.where(own, above, values), np.where(own, below, values)]))
-    width = np.where(above == below, 1.0, above - below)
-    slopes = (gaps[1 : size + 1] - gaps[size + 1 :]).T
-    limits = np.array([[each.scale.low, each.scale.high] for each in problem.space.free]).T
-    bounds = tuple(np.sort((limits - values) / width, axis=0))
-
-    def refitted(count: Array) -> Array:
-        roots = np.sqrt(objective.shares * count)[objective.condition]
-        roots /= np.linalg.norm(roots * gaps[0]) or 1.0
-        return width * lsq_linear(slopes * roots[:, None], -gaps[0] * roots, bounds, method="bvls").x
-
-    shifts = np.array([refitted(count) for count in counts]) - refitted(np.ones(counts.shape[1]))
-    return np.clip(values + shifts, *limits)
+    linear = Linear.about(objective, values)
+    return np.clip(values + [linear.shift(count) for count in counts] - linear.shift(), *linear.limits)
