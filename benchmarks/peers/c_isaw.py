@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-FLAGS = ("-O3", "-march=native", "-ffast-math", "-funroll-loops", "-fPIC")
+FLAGS = ("-O3", "-march=native", "-ffast-math", "-fschedule-insns", "-fsched-pressure", "-fPIC")
 
 
 @cache

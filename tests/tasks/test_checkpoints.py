@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -56,6 +57,15 @@ def test_damaged_and_misplaced_files_are_recomputed(interrupted, tmp_path):
 def test_another_run_neither_uses_nor_removes_them(interrupted):
     assert interrupted([0, 1, 2, 3, 5]) == [0, 1, 2, 3, 5]
     assert interrupted() == [3, 4]
+
+
+def test_the_same_run_several_times_at_once(tmp_path):
+    def run(_):
+        return Work(2, checkpoints=tmp_path).run(abs, [(-each,) for each in range(50)], "")
+
+    with ThreadPoolExecutor(4) as runs:
+        assert list(runs.map(run, range(12))) == [list(range(50))] * 12
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("part", ["playfit", "jax", "device"])

@@ -11,6 +11,7 @@ import playfit
 from playfit.cli import options as o
 from playfit.cli.output import check_writable
 from playfit.cli.running import RANDOM, VARYING, assignments, command
+from playfit.cli.work import WORK
 
 app = typer.Typer()
 
@@ -35,7 +36,7 @@ def solve(
     """Nash or logit equilibria."""
 
 
-@command(app, VARYING, RANDOM)
+@command(app, VARYING, RANDOM, WORK)
 def recover(
     game: o.Game,
     model: o.Models = None,
@@ -49,7 +50,7 @@ def recover(
     """
 
 
-@command(app, VARYING, RANDOM)
+@command(app, VARYING, RANDOM, WORK)
 def power(
     game: o.Game,
     model: o.Models = None,

@@ -40,7 +40,7 @@ def explaining_losses() -> Iterator[None]:
         yield
     except (BrokenExecutor, CancelledError) as error:
         raise InputError(
-            f"the workers were lost before their tasks had finished. Check their memory, and restart them. {RESUME}"
+            f"the workers were lost, or their scheduler, before the tasks had finished. Restart them. {RESUME}"
         ) from error
     except ModuleNotFoundError as error:
         raise InputError(f"a worker has no module {error.name}. Install it wherever the tasks run.") from error
