@@ -6,6 +6,7 @@ from .games import Game as Game
 from .games import load_game as load_game
 from .data.loading import load_panel as load_panel
 from .data.panel import Panel as Panel
+from .data.panel_studies import study_from_panel as study_from_panel
 from .data.reading import read as read
 from .describing import describe as describe
 from .equilibrium import solve as solve
@@ -34,7 +35,11 @@ from .models import highest as highest
 from .models import parameter as parameter
 from .models import total as total
 from .models.naming import load_model as load_model
-from .papers.entry_games import draw_games as draw_games
+from .papers.market_entry.drawing import draw_games as draw_games
 from .prediction.predicting import predict as predict
 from .prediction.simulating import simulate as simulate
 from .results import Result as Result
+from .inference.maps import parameter_map as parameter_map
+from .papers.replicating import replicate as replicate
+from .starter import new as new
+from .tabulating import table as table

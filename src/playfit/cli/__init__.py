@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from playfit.cli import analysis, listings, play
+from playfit.cli import analysis, listings, play, writing
 from playfit.cli.output import cache_compiled_code
 from playfit.errors import InputError, NotConverged
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for group in (play, analysis, listings):
+for group in (play, analysis, writing, listings):
     app.add_typer(group.app)
 
 
@@ -31,7 +31,7 @@ def _playfit(
 def main(arguments: list[str] | None = None) -> None:
     cache_compiled_code()
     try:
-        app(arguments, prog_name="playfit")
+        app(arguments, prog_name="playfit", obj=sys.argv[1:] if arguments is None else arguments)
     except InputError as error:
         print(f"playfit: error: {error}", file=sys.stderr)
         sys.exit(2)

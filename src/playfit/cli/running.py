@@ -5,15 +5,18 @@ defaults are the only ones.
 """
 
 import inspect
+import math
+import shlex
 from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import playfit
 from playfit.cli import options as o
-from playfit.cli.output import Destination, check_writable
+from playfit.cli.output import Destination, Illustration, check_writable
 from playfit.errors import InputError
 
 if TYPE_CHECKING:
@@ -34,6 +37,12 @@ READING = {
 VARYING = {"parameters": o.Parameters, "protocol": o.Protocol, "conditions": o.Conditions, "spreads": o.Spreads}
 RANDOM = {"seed": o.Seed, "workers": o.Workers}
 _OUTPUT = {"part": o.Part, "format": o.Format, "output": o.Output}
+_ILLUSTRATION = {
+    "report": Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a page to share.")],
+    "figure": Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw a figure: .pdf, .svg or .png.")],
+    "plot": Annotated[str | None, typer.Option(metavar="NAME", help="Which figure.  [default: the main one]")],
+}
+_MOST_VALUES = 10_000
 _FLAGS = {
     "parameters": "--set",
     "protocol": "--protocol",
@@ -51,7 +60,11 @@ def command(app: typer.Typer, *shared: dict[str, Any], function: str | None = No
         def run(**given: Any) -> None:
             _run(function or declared.__name__, given)
 
-        added = {name: kind for group in (*shared, _OUTPUT) for name, kind in group.items()}
+        added = {
+            name: kind
+            for group in (*shared, _OUTPUT, _ILLUSTRATION, {"context": typer.Context})
+            for name, kind in group.items()
+        }
         extra = [
             inspect.Parameter(
                 name, inspect.Parameter.KEYWORD_ONLY, default=0 if name == "seed" else None, annotation=kind
@@ -61,13 +74,15 @@ def command(app: typer.Typer, *shared: dict[str, Any], function: str | None = No
         own = inspect.signature(declared)
         vars(run)["__signature__"] = own.replace(parameters=[*own.parameters.values(), *extra])
         run.__annotations__ = {**declared.__annotations__, **added}
-        return app.command()(run)
+        return app.command(declared.__name__.rstrip("_").replace("_", "-"))(run)
 
     return register
 
 
 def _run(name: str, given: dict[str, Any]) -> None:
     part, format, output, save = (given.pop(key, None) for key in (*_OUTPUT, "save"))
+    report, figure, plot = (given.pop(key) for key in _ILLUSTRATION)
+    typed = given.pop("context").obj
     inputs = [
         each
         for value in given.values()
@@ -75,6 +90,7 @@ def _run(name: str, given: dict[str, Any]) -> None:
         if isinstance(each, str)
     ]
     destination = Destination(format, output, inputs)
+    illustration = Illustration(report, figure, plot, inputs)
     if save:
         check_writable(save, inputs)
         if save.suffix != ".json" or save == output:
@@ -92,7 +108,10 @@ def _run(name: str, given: dict[str, Any]) -> None:
     result: Result = function(**keywords)
     if save:
         result.save(save)  # type: ignore[attr-defined]
-    destination.show(result, part)
+    try:
+        destination.show(result, part)
+    finally:  # a mistyped --part must not cost the report
+        illustration.write(result, part, typed and shlex.join(["playfit", *typed]))
 
 
 def _value(key: str, value: Any) -> Any:
@@ -103,10 +122,23 @@ def _value(key: str, value: Any) -> Any:
         )
     if key in ("groups", "rounds", "about") and isinstance(value, str):
         return [_number(text, f"--{key}", float if key == "about" else int) for text in value.split(",")]
+    if key == "grid":
+        entries = assignments(value, "--grid")
+        return {name: _axis(text, f"--grid {name}") for name, text in entries.items()}
     if key == "block":
         number, _, blocks = value.partition("/")
         return _number(number, "--block", int), _number(blocks, "--block", int)
     return value[0] if key in ("data", "files") and len(value) == 1 else value
+
+
+def _axis(text: str, flag: str) -> list[float]:
+    """LOW:HIGH:COUNT as evenly spaced values, or values between commas."""
+    if ":" not in text:
+        return [_number(each, flag) for each in text.split(",")]
+    low, high, count, *more = [_number(each, flag) for each in text.split(":")] + [math.nan] * (text.count(":") < 2)
+    if more or not (low < high and 2 <= count <= _MOST_VALUES and count % 1 == 0):
+        raise InputError(f"{flag}={text}: write LOW:HIGH:COUNT, as in 0:8:17, with 2 to {_MOST_VALUES:,} values.")
+    return [round(low + (high - low) * step / (count - 1), 12) for step in range(int(count))]
 
 
 def _number(text: str, flag: str, kind: Callable[[str], float] = float) -> float:

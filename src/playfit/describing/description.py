@@ -57,6 +57,7 @@ def describe(
     ]
     long = pd.concat([part for part in parts if len(part)], ignore_index=True)[COLUMNS]
     return Description(
+        kind="description",
         title=f"{panel.game.name}: {panel.source}",
         table=long.astype({"block": "Int64", "value": "float64", "n": "Int64"}),
         notes=(*panel.notes, *_statistics_notes(panel, statistics, blocks), *found.notes),

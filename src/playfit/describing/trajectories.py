@@ -92,6 +92,7 @@ def dynamics(
     stacked = [_long(part, x, y).assign(section=section) for section, part in paths.items()]
     long = pd.concat([*stacked, tests.rename(columns={"estimate": "value"}).assign(section="tests")], ignore_index=True)
     return Dynamics(
+        kind="dynamics",
         title=f"{panel.source}: {x.label} and {y.label} over {blocks} blocks",
         table=long[COLUMNS].astype({"unit": "Int64", "block": "Int64", "n": "Int64"}),
         notes=(*panel.notes, *lopsided, *_notes(panel, tests, about is None)),

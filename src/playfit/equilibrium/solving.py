@@ -49,6 +49,7 @@ def solve(
     what = "Nash equilibria" if qre is None else f"{found.equilibria[0].kind.capitalize()} equilibrium, lambda {qre:g}"
     table = _table(game, form, found.equilibria)
     return Solution(
+        kind="equilibria",
         title=f"{game.name}: {what}",
         table=table,
         notes=(*found.notes, *_notes(table)),

@@ -41,6 +41,7 @@ def check(
     ]
     caution = "The check is in sample if the model was fitted to these data. Bands take its parameters as known."
     return Result(
+        kind="check",
         title=f"{panel.source}: observed paths against {copies} simulated copies of the experiment",
         table=stacked(tables),
         notes=(*panel.notes, *path_notes(panel), *findings, caution),

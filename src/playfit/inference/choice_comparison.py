@@ -64,7 +64,10 @@ def compare_choices(
     notes += [simulation_note(method.draws)] * any(simulated for _, simulated in taking_part.values())
     estimates = {label: each.estimates for label, each in results.items() if each.estimates is not None}
     paths = {label: each.paths for label, each in results.items() if isinstance(each.paths, pd.DataFrame)}
-    parts = {"estimates": Result(title="Each model's fit to everyone", table=stacked(estimates))}
+    totals = table.assign(n=members.scored.sum(), log_likelihood=-table["in_sample"] * members.scored.sum())
+    beneath = {"statistics": Result(title="Each model's scores", table=totals)}
+    fits = Result(kind="estimates", title="Each model's fit to everyone", table=stacked(estimates), parts=beneath)
+    parts = {"estimates": fits}
     if paths:
         scores = table["model"].map({label: path_score(each) for label, each in paths.items()})
         table = table.assign(path_msd=scores, path_rank=scores.rank(method="min").astype("Int64"))
@@ -76,6 +79,7 @@ def compare_choices(
     reasons = {str(each.paths): label for label, each in results.items() if label not in (*paths, BASE_RATE)}
     notes += [f"No whole-path check of {label}: {reason}" for reason, label in reasons.items()]
     return Result(
+        kind="comparison",
         title=f"{panel.source}: held-out forecasts of {scope(choices)}",
         table=table,
         notes=(*panel.notes, *notes),

@@ -40,12 +40,13 @@ def score_choices(
 ) -> Result:
     panel = choices.panel
     ready, left_out = candidates(models, panel.game, lambda each: at_given_values(choices, each, draws, seed))
-    rows, bins = [], {}
+    rows, bins, units = [], {}, {}
     with progress_bar("Replaying", progress, len(ready)) as advance:
         for label, (found, effective) in zip(
             ready, in_order(lambda f: forecast(f, floor), ready.values(), workers), strict=True
         ):
             row, bins[label] = _criteria(choices, found)
+            units[label] = _by_unit(choices, found)
             rows.append({"model": label, **row, "effective_draws": effective})
             advance(1)
     table = pd.DataFrame(rows)
@@ -59,14 +60,24 @@ def score_choices(
     if any(each.simulated for each in ready.values()):
         notes.append(simulation_note(draws))
     return Result(
+        kind="choice scores",
         title=f"{panel.source}: one-step forecasts of {scope(choices)}",
         table=table.dropna(axis=1, how="all").sort_values(
             ["log_likelihood", "msd"], ascending=[False, True], ignore_index=True
         ),
         notes=tuple(notes),
         settings={"seed": seed, "from_round": choices.from_round, "floor": floor, "data_sha256": panel.digest},
-        parts={"reliability": Result(title="Forecasts in bins, against what happened", table=stacked(bins))},
+        parts={
+            "reliability": Result(title="Forecasts in bins, against what happened", table=stacked(bins)),
+            "units": Result(title="Each independent unit's log-likelihood", table=stacked(units)),
+        },
     )
+
+
+def _by_unit(choices: Choices, found: Array) -> pd.DataFrame:
+    logs = criteria.log_probabilities(found[choices.scored], choices.column("action_index")[choices.scored])
+    rows = pd.DataFrame({"unit": choices.column("unit")[choices.scored], "n": 1, "log_likelihood": logs})
+    return rows.groupby("unit", as_index=False).sum()
 
 
 def scope(choices: Choices) -> str:

@@ -23,6 +23,7 @@ class Fit(Result, Fitted):
 
     statistics: Mapping[str, float]
     people: Result | None = None
+    kind: str = "fit"
     record: Mapping[str, Any] = field(init=False)
 
     def __post_init__(self) -> None:

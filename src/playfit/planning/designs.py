@@ -133,6 +133,7 @@ def power(
         f" {'pools' if sizes.pool > 1 else 'groups'}. Groups, units and people are in each condition."
     )
     return Result(
+        kind="power",
         title=f"{game.name}: power to detect a difference in {statistic}, if people follow {players[0].label}",
         table=table,
         notes=(*notes, _smallest_note(table, target)),
@@ -201,6 +202,7 @@ def _ranking(
         f" {sizes.target:g}. Both models keep their given values; refitted ones are harder to tell apart, as `recover` shows."
     )
     return Result(
+        kind="separation",
         title=f"{sizes.game.name}: how well each game tells {players[0].label} from {players[1].label}",
         table=table.sort_values("separation", ascending=False, kind="stable", ignore_index=True),
         notes=tuple(notes),

@@ -84,6 +84,7 @@ def recover(
     if failures := sum(each.estimates is None for each in done):
         notes.append(f"{failures} of {len(done)} fits of the true model did not converge, and are left out.")
     return Recovery(
+        kind="recovery",
         title=f"{game.name}: {replications} simulated experiments of {groups} groups a condition, refitted",
         table=stacked(summaries),
         notes=tuple(notes),

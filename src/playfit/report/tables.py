@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
@@ -11,7 +12,13 @@ from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
 from playfit.errors import unknown
 
 _SPREADSHEET_FORMULA = re.compile(r"(?![+-]?[\d.]+(?:[eE][+-]?\d+)?$)\s*[=+@-]")
+_MARKUP = re.compile(r"([\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_]))")
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma sigma tau upsilon phi"
+    " chi psi omega"
+)
 _LATEX = {
+    **{chr(0x3B1 + place): f"$\\{name}$" for place, name in enumerate(_GREEK.split()) if name != "-"},
     **{character: f"\\{character}" for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -25,22 +32,30 @@ _LATEX = {
 }
 
 
+class Grid(NamedTuple):
+    """Cells as they are read. `align` has l, r or c for each column, and `rule` is the row that has a line above it."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    align: str
+    rule: int | None = None
+
+
 def render(frame: pd.DataFrame, format: str) -> str:
     """The table in one of `FORMATS`, ending with a new line. `csv` and `json` keep every digit."""
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
-    return FORMATS[format](frame)
+    return FOR_PROGRAMS[format](frame) if format in FOR_PROGRAMS else FOR_READING[format](grid_of(frame))
 
 
 def _is_number(column: pd.Series) -> bool:
     return is_numeric_dtype(column) and not is_bool_dtype(column)
 
 
-def _shown(column: pd.Series, escape: Callable[[str], str]) -> list[str]:
+def _shown(column: pd.Series) -> list[str]:
     """A column's cells for reading: numbers share their decimals, enough to show three digits of a typical one."""
     if not is_float_dtype(column):
-        write = str if _is_number(column) else lambda value: escape(" ".join(str(value).splitlines()))
-        return ["" if pd.isna(value) else write(value) for value in column]
+        return ["" if pd.isna(value) else str(value) for value in column]
     sizes = column.abs()[lambda size: (size > 1e-12) & (size < math.inf)]
     decimals = 0
     if (sizes % 1 != 0).any():
@@ -48,34 +63,44 @@ def _shown(column: pd.Series, escape: Callable[[str], str]) -> list[str]:
     return ["" if pd.isna(value) else f"{value:z.{decimals}f}" for value in column]
 
 
-def _rows(frame: pd.DataFrame, escape: Callable[[str], str] = str) -> list[tuple[str, ...]]:
+def grid_of(frame: pd.DataFrame) -> Grid:
+    columns = [_shown(column) for _, column in frame.items()]
+    align = "".join("r" if _is_number(column) else "l" for _, column in frame.items())
+    return Grid([str(name) for name in frame.columns], list(zip(*columns, strict=True)), align)
+
+
+def _padded(grid: Grid, escape: Callable[[str], str] = str) -> list[tuple[str, ...]]:
     """The header and the rows, padded into columns."""
     columns = []
-    for name, column in frame.items():
-        cells = [escape(str(name)), *_shown(column, escape)]
-        width, pad = max(3, *map(len, cells)), str.rjust if _is_number(column) else str.ljust
+    for align, *column in zip(grid.align, grid.header, *grid.rows, strict=True):
+        cells = [escape(" ".join(cell.splitlines())) for cell in column]
+        width, pad = max(3, *map(len, cells)), str.ljust if align == "l" else str.rjust
         columns.append([pad(cell, width) for cell in cells])
     return list(zip(*columns, strict=True))
 
 
-def _text(frame: pd.DataFrame) -> str:
-    return "".join("  ".join(row).rstrip() + "\n" for row in _rows(frame))
+def _text(grid: Grid) -> str:
+    return "".join("  ".join(row).rstrip() + "\n" for row in _padded(grid))
 
 
-def _markdown(frame: pd.DataFrame) -> str:
-    header, *rows = _rows(frame, lambda text: re.sub(r"([\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", text))
-    rule = tuple(
-        "-" * (len(cell) - 1) + (":" if _is_number(column) else "-")
-        for cell, (_, column) in zip(header, frame.items(), strict=True)
-    )
+def _markdown(grid: Grid) -> str:
+    header, *rows = _padded(grid, lambda text: _MARKUP.sub(r"\\\1", text))
+    ends = {"l": "--", "r": "-:", "c": "::"}
+    rule = tuple(("-" * (len(cell) - 2)).join(ends[align]) for cell, align in zip(header, grid.align, strict=True))
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
 
 
-def _latex(frame: pd.DataFrame) -> str:
-    rows = _rows(frame, lambda text: "".join(_LATEX.get(character, character) for character in text))
-    header, *body = (" & ".join(row) + r" \\" for row in rows)
-    layout = "".join("r" if _is_number(column) else "l" for _, column in frame.items())
-    lines = [rf"\begin{{tabular}}{{{layout}}}", r"\toprule", header, r"\midrule", *body, r"\bottomrule"]
+def _for_latex(text: str) -> str:
+    if re.fullmatch(r"-\d[\d,.]*", text):
+        return f"$-${text[1:]}"
+    return "".join(_LATEX.get(character, character) for character in text)
+
+
+def _latex(grid: Grid) -> str:
+    header, *body = (" & ".join(row) + r" \\" for row in _padded(grid, _for_latex))
+    if grid.rule is not None:
+        body.insert(grid.rule, r"\midrule")
+    lines = [rf"\begin{{tabular}}{{{grid.align}}}", r"\toprule", header, r"\midrule", *body, r"\bottomrule"]
     return "\n".join([*lines, r"\end{tabular}", ""])
 
 
@@ -106,10 +131,6 @@ def _json(frame: pd.DataFrame) -> str:
     return "[\n" + ",\n".join(json.dumps(row, default=str) for row in plain_rows(frame)) + "\n]\n"
 
 
-FORMATS: dict[str, Callable[[pd.DataFrame], str]] = {
-    "text": _text,
-    "csv": _csv,
-    "json": _json,
-    "markdown": _markdown,
-    "latex": _latex,
-}
+FOR_READING: dict[str, Callable[[Grid], str]] = {"text": _text, "markdown": _markdown, "latex": _latex}
+FOR_PROGRAMS: dict[str, Callable[[pd.DataFrame], str]] = {"csv": _csv, "json": _json}
+FORMATS = (*FOR_READING, *FOR_PROGRAMS)

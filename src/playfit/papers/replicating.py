@@ -1,0 +1,28 @@
+"""`replicate`: either paper's tables and figures beside ours."""
+
+from dataclasses import replace
+
+from playfit.errors import InputError, unknown
+from playfit.papers import asymmetric_information
+from playfit.papers.market_entry import replicating as market_entry
+from playfit.papers.replication import Replication
+
+PAPERS = ("market-entry", "asymmetric-information")
+
+
+def replicate(
+    paper: str, *, groups: int | None = None, seed: int = 0, workers: int | None = None, progress: bool = False
+) -> Replication:
+    """Erev, Ert and Roth (2010) as `market-entry`, or Feltovich (2000) as `asymmetric-information`.
+
+    The first simulates `groups` groups a game; the second, as many pairs as its paper did.
+    """
+    if paper not in PAPERS:
+        raise unknown("paper", paper, PAPERS)
+    if paper == "market-entry":
+        found = market_entry.replicate(groups=groups, seed=seed, workers=workers, progress=progress)
+    elif groups is None:
+        found = asymmetric_information.replicate(seed=seed, workers=workers, progress=progress)
+    else:
+        raise InputError(f"{paper} simulates as many pairs as its paper did. Leave out --groups.")
+    return replace(found, kind=f"{paper.replace('-', ' ')} replication")

@@ -1,0 +1,1 @@
+"""Ways to draw a table with agreed columns. Nothing here knows what a result means."""

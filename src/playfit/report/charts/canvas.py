@@ -1,0 +1,138 @@
+"""A figure of panels in the house style, which leaves the host's Matplotlib settings alone."""
+
+import io
+import math
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from matplotlib import style
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+WIDE, NARROW = 7.5, 3.7
+"""Inches: a page, and a journal's column or a phone."""
+GREY, PALE = "#666666", "#dddddd"
+_COLOURS = ("#0b5394", "#d55e00", "#009e73", "#7b3294", "#a6761d", "#56b4e9", "#555555")
+_MARKERS, _DASHES = "os^DvP<X>", ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
+_STYLE: list[Any] = [
+    "default",
+    {
+        "text.parse_math": False,
+        "font.size": 9,
+        "axes.titlesize": 9,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.edgecolor": GREY,
+        "axes.axisbelow": True,
+        "axes.formatter.useoffset": False,
+        "xtick.labelsize": 8,
+        "ytick.labelsize": 8,
+        "figure.labelsize": 9,
+        "figure.constrained_layout.w_pad": 0.06,
+        "figure.constrained_layout.h_pad": 0.05,
+        "grid.color": "#ececec",
+        "lines.markersize": 4.5,
+        "lines.linewidth": 1.3,
+        "legend.frameon": False,
+        "savefig.dpi": 200,
+        "pdf.fonttype": 42,
+        "svg.hashsalt": "playfit",
+    },
+]
+
+
+class Plot(Figure):
+    """Matplotlib makes ticks as it draws, so the style is in force then too. It shows itself in a notebook."""
+
+    def draw(self, renderer: Any) -> None:
+        with style.context(_STYLE):
+            super().draw(renderer)
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        with style.context(_STYLE):
+            super().savefig(fname, **options)
+
+    def as_bytes(self, format: str, **options: Any) -> bytes:
+        self.savefig(buffer := io.BytesIO(), format=format, **options)
+        return buffer.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.as_bytes("png", dpi=110)
+
+
+@dataclass(frozen=True)
+class Canvas:
+    figure: Plot
+
+    @property
+    def width(self) -> float:
+        return self.figure.get_figwidth()
+
+    def panels(
+        self, titles: Sequence[str], least: float, height: float | None = None, *, margin: float = 0.4, outer: str = ""
+    ) -> list[Axes]:
+        """Panels at least `least` inches wide, in even rows. With no `height` they are nearly square.
+
+        The axes named in `outer`, x or y, are labelled at the figure's edge alone. Give all panels one range on those.
+        """
+        rows = math.ceil(len(titles) / max(1, int((self.width - margin) / least)))
+        columns = math.ceil(len(titles) / rows)
+        each = (self.width - margin) / columns
+        wrapped = [wrap(title, each - 0.3) for title in titles]
+        lines = max(title.count("\n") + bool(title) for title in wrapped)
+        self.figure.set_figheight(rows * ((height or min(0.85 * each, 3.4)) + 0.16 * lines) + 0.3)
+        grid = list(self.figure.subplots(rows, columns, squeeze=False).flat)
+        for spare in grid[len(titles) :]:
+            spare.remove()
+        for place, (axes, title) in enumerate(zip(grid, wrapped, strict=False)):
+            axes.set_title(title, loc="left", y=1)
+            lowest, leftmost = place + columns >= len(titles), place % columns == 0
+            axes.tick_params(labelbottom=lowest or "x" not in outer, labelleft=leftmost or "y" not in outer)
+        return grid[: len(titles)]
+
+    def label(self, across: str = "", up: str = "") -> None:
+        across, up = wrap(across, self.width), wrap(up, self.figure.get_figheight())
+        if len(self.figure.axes) == 1:
+            self.figure.axes[0].set(xlabel=across, ylabel=up)
+            return
+        if across:
+            self.figure.supxlabel(across)
+        if up:
+            self.figure.supylabel(up)
+
+    def legend(self, entries: dict[str, Artist]) -> None:
+        labels = [wrap(label, self.width - 0.8) for label in entries]
+        columns = min(len(labels), max(1, int(self.width / (0.75 + 0.07 * max(map(len, labels))))))
+        self.figure.legend(list(entries.values()), labels, loc="outside upper center", ncols=columns, handlelength=2.6)
+        lines = math.ceil(sum(label.count("\n") + 1 for label in labels) / columns)
+        self.figure.set_figheight(self.figure.get_figheight() + 0.2 * lines + 0.1)
+
+
+class Chart(NamedTuple):
+    """A figure that is yet to be drawn. An `extra` one is left out of the page."""
+
+    caption: str
+    paint: Callable[[Canvas], None]
+    extra: bool = False
+
+    def drawn(self, width: float = WIDE) -> Plot:
+        with style.context(_STYLE):
+            figure = Plot(figsize=(width, 3), layout="constrained")
+            self.paint(Canvas(figure))
+        return figure
+
+
+def look(number: int) -> dict[str, Any]:
+    """A series' style. Markers and dashes differ too, for print in grey."""
+    return {
+        "color": _COLOURS[number % len(_COLOURS)],
+        "marker": _MARKERS[number % len(_MARKERS)],
+        "linestyle": _DASHES[number % len(_DASHES)],
+    }
+
+
+def wrap(text: object, inches: float) -> str:
+    return "\n".join(textwrap.wrap(str(text), max(8, int(inches / 0.068)), max_lines=4, placeholder="..."))

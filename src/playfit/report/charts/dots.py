@@ -1,0 +1,78 @@
+"""Values with intervals, one labelled row each."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+
+from playfit.report.charts.canvas import GREY, Canvas, look, wrap
+
+
+def dots(
+    canvas: Canvas,
+    table: pd.DataFrame,
+    across: str = "",
+    *,
+    zero: Collection[str] = (),
+    log: Collection[str] = (),
+    unit: bool = False,
+) -> None:
+    """Draw `panel, row, value` and any of `series, low, high`.
+
+    Panels in `zero` get a line at 0, and those in `log` may be logarithmic. `unit` axes run from 0 to 1.
+    """
+    table = table.reindex(columns=["panel", "row", "series", "value", "low", "high"])
+    table = table.astype({"value": float, "low": float, "high": float, "series": "str"}).fillna({"series": ""})
+    rows, series = list(table["row"].unique()), list(table["series"].unique())
+    labels = [wrap(row, canvas.width / 3) for row in rows]
+    lines = [line for label in labels for line in label.splitlines()] or [""]
+    pitch = max(0.15 * max(label.count("\n") + 1 for label in labels), 0.085 * len(series)) + 0.08 * (len(rows) < 20)
+    panels = table.groupby("panel", sort=False)
+    titles, margin = [str(name) for name, _ in panels], 0.2 + 0.065 * max(map(len, lines))
+    grid = canvas.panels(titles, 1.65, pitch * len(rows) + 0.45, margin=margin, outer="y")
+    entries: dict[str, Artist] = {}
+    for axes, (name, panel) in zip(grid, panels, strict=True):
+        for label, own in panel.groupby("series", sort=False):
+            number = series.index(label)
+            y = own["row"].map(rows.index).to_numpy(float) + 0.6 * (number - (len(series) - 1) / 2) / len(series)
+            marks: dict[str, Any] = look(number) | {"linestyle": "none"}
+            axes.hlines(y, own["low"], own["high"], color=marks["color"], linewidth=1.2)
+            (entries[str(label)],) = axes.plot(own["value"], y, **marks)
+            for place, value in zip(y, own["value"], strict=True):
+                if np.isinf(value):
+                    axes.text(0.98, place, f"{value}", ha="right", va="center", transform=axes.get_yaxis_transform())
+        _scale(axes, panel["value"], name in log)
+        if unit:
+            axes.set(xlim=(-0.06, 1.06), xticks=[0, 0.5, 1])
+        if name in zero:
+            axes.axvline(0, color=GREY, linewidth=0.8)
+        axes.set_yticks(range(len(rows)), labels)
+        axes.set_ylim(len(rows) - 0.4, -0.6)
+        axes.tick_params(axis="y", length=0)
+        axes.grid(axis="y")
+    canvas.label(across)
+    if len(series) > 1:
+        canvas.legend(entries)
+
+
+def _scale(axes: Axes, values: pd.Series, log: bool) -> None:
+    """A scale that may be logarithmic is so only where the values span a factor of ten."""
+    finite = values[np.isfinite(values)]
+    if log and 0 < finite.min() < finite.max() / 10:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if finite.max() < 100 * finite.min() else (1,), numticks=5))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter(NullFormatter())
+    else:
+        axes.xaxis.set_major_locator(
+            MaxNLocator(4, steps=[1, 2, 5, 10], integer=bool((finite % 1 == 0).all() and finite.max() > 1))
+        )
+
+
+def within(table: pd.DataFrame, value: str, error: str) -> pd.DataFrame:
+    """The table with `value`, and `low` and `high` two standard errors from it."""
+    return table.assign(value=table[value], low=table[value] - 2 * table[error], high=table[value] + 2 * table[error])

@@ -1,0 +1,39 @@
+"""A result's figures by name, and their files."""
+
+from collections.abc import Iterator, Mapping
+
+from playfit.errors import InputError, unknown
+from playfit.report.charts.canvas import WIDE, Chart, Plot
+from playfit.report.kinds import KINDS
+from playfit.report.shown import Shown
+
+
+class Figures(Mapping[str, Plot]):
+    """The main figure comes first. Each is drawn anew when it is asked for."""
+
+    def __init__(self, result: Shown) -> None:
+        self.charts: dict[str, Chart] = dict(KINDS[result.kind].charts(result))
+
+    def __getitem__(self, name: str) -> Plot:
+        return self.charts[name].drawn()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.charts
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.charts)
+
+    def __len__(self) -> int:
+        return len(self.charts)
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{name}: {chart.caption}" for name, chart in self.charts.items())
+
+    def draw(self, name: str | None = None, width: float | None = None) -> Plot:
+        if not self.charts:
+            raise InputError("this result is a table, and has no figure. `predict` and `describe` draw average play.")
+        if name is not None and name not in self.charts:
+            raise unknown("figure", name, self.charts)
+        if width is not None and not 3 <= width <= 30:
+            raise InputError(f"width is {width}. Give from 3 to 30 inches.")
+        return self.charts[name or next(iter(self.charts))].drawn(width or WIDE)

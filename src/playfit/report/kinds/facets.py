@@ -1,0 +1,75 @@
+"""Statistics by condition, role and block, divided into figures that stay legible."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from playfit.report.charts.canvas import Chart
+from playfit.report.charts.curves import OBSERVED, curves
+from playfit.report.charts.dots import dots
+from playfit.report.kinds.kind import joined, labelled, qualified
+
+MOST_PANELS, MOST_ROWS, MOST_SERIES, ON_THE_PAGE = 48, 60, 3, 4
+_TOGETHER = 12
+
+
+def by_block(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
+    """Charts of `condition, role, block, statistic, series, value, low, high`: curves, or dots for one block."""
+    table = without_complements(table)
+    draw = _curves if table["block"].nunique() > 1 else _dots
+    for place, chart in enumerate(draw(table, caption)):
+        yield chart._replace(extra=chart.extra or place >= ON_THE_PAGE)
+
+
+def without_complements(table: pd.DataFrame) -> pd.DataFrame:
+    """Of a role's two choice rates, the first says nothing more."""
+    rates = table[table["statistic"].str.startswith("rate_")]
+    first = rates.groupby("role")["statistic"].transform(lambda own: own.iloc[0] if own.nunique() == 2 else "")
+    return table.drop(rates.index[rates["statistic"] == first])
+
+
+def _pages(table: pd.DataFrame, column: str, most: int) -> list[pd.DataFrame]:
+    return [own for _, own in table.groupby(pd.factorize(table[column])[0] // most)]
+
+
+def _curves(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
+    """A few models at a time, each time with the observed play."""
+    table = table.assign(x=table["block"], what=qualified(table, "statistic", "role"))
+    observed, models = table[table["series"] == OBSERVED], table[table["series"] != OBSERVED]
+    batches = _pages(models, "series", MOST_SERIES) or [models]
+    for place, batch in enumerate(batches):
+        whose = f" This figure has {joined(batch['series'].unique())}." * (len(batches) > 1)
+        for own, up, where in _divided(pd.concat([batch, observed])):
+            for page in _pages(own, "panel", MOST_PANELS):
+                yield Chart(caption + where + whose, partial(curves, table=page, across="block", up=up), place > 0)
+
+
+def _divided(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, str, str]]:
+    """One figure if the panels are few; else one a statistic or a condition, whichever makes fewer."""
+    conditions, statistics = table["condition"].nunique(), table["what"].nunique()
+    if conditions * statistics <= _TOGETHER:
+        yield table.assign(panel=qualified(table, "what", "condition"), scale=table["what"]), "", ""
+    elif conditions > statistics:
+        for name, own in table.groupby("what", sort=False):
+            yield own.assign(panel=own["condition"], scale=""), str(name), " A panel is a condition."
+    else:
+        table = table.assign(
+            panel=table["what"], scale=table["what"].mask(table["statistic"].str.startswith("rate_"), "")
+        )
+        for name, own in table.groupby("condition", sort=False):
+            yield own, "", f" Condition {name}." * (conditions > 1)
+
+
+def _dots(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
+    table = table.assign(what=qualified(table, "statistic", "role"))
+    rates = table["statistic"].str.startswith("rate_")
+    if table["what"][rates].nunique() > max(2, table["condition"].nunique()):
+        for page in _pages(table[rates], "condition", _TOGETHER):
+            for rows in _pages(page.assign(panel=labelled(page, "condition"), row=page["what"]), "row", 2 * MOST_ROWS):
+                yield Chart(caption, partial(dots, table=rows, across="share of choices"))
+        table = table[~rates]
+    for page in _pages(table, "what", _TOGETHER):
+        single = table["condition"].nunique() == 1
+        for rows in _pages(page.assign(panel=page["what"], row="" if single else page["condition"]), "row", MOST_ROWS):
+            yield Chart(caption + " A row is a condition." * (not single), partial(dots, table=rows))

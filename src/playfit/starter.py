@@ -1,0 +1,105 @@
+"""`new`: a catalogue game as a commented file, from which to describe one's own experiment."""
+
+import json
+import os
+from pathlib import Path
+
+from playfit.errors import InputError, unknown
+from playfit.games.catalogue_trees import TREES
+from playfit.games.gambit_writing import gambit_text
+from playfit.games.loading import CATALOGUE, catalogue, load_game
+from playfit.report.files import ending_in, writing
+
+_TOP = """\
+# A playfit game file, started from the catalogue's {game}. Edit it, then check it with `playfit solve` or
+# `playfit predict`. Commands that read choices take it as --game.
+#
+# name    The title in results.
+"""
+_MATRIX = """\
+# matrix  The payoffs of a two-person game, in place of each role's `payoff`. It has a row for each action of the first
+#         role and a cell for each of the second's, in the order of `actions`. A cell is [first's payoff, second's
+#         payoff], each a number or a formula in quotes. It must stand above the first [table].
+"""
+_HELP = {
+    "parameters": """\
+# Numbers or texts that formulas may use. --set NAME=VALUE changes one for a run, and a data column of the same name
+# gives its value row by row, which is how treatments differ.
+""",
+    "chance": """\
+# Draws made once a round for the whole group, which formulas may use. A data column of the same name gives what was
+# drawn. Without `probabilities` the values are equally likely. For example:
+#   shock = { values = [-2, 2], probabilities = [0.25, 0.75] }
+""",
+    "roles": """\
+# One [roles.NAME] table for each kind of player.
+# count         People of this role in a group; 1 by default.
+# actions       Labels as your data write them. ["a", "b"] are worth 0 and 1 in formulas; { a = 5, b = 10 } sets values.
+# action_range  Instead of `actions`: [0, 20] is the whole numbers from 0 to 20.
+# payoff        A formula, unless there is a `matrix`. It may use parameters, draws, `action`, `other` (with two
+#               players), and the group's `total`, `mean`, `median`, `minimum` and `maximum`, own action included; with
+#               + - * / **, comparisons, and, or, not, `x if test else y`, min, max, abs and round.
+# first_round   Each action's probability before any experience, as in [0.3, 0.7]; equal by default.
+""",
+    "protocol": """\
+# rounds        Rounds in a match.
+# continuation  Instead of `rounds`: the chance of another round, as in 0.9.
+# matches       Matches that each person plays, with new partners in each; 1 by default.
+# matching      "fixed" within a match (the default), or "random" every round.
+# pool          How many groups are rematched with one another. Give it if, and only if, people are rematched.
+# feedback      What people see: "obtained" (their own payoff), "forgone" (also what each other action would have
+#               paid) or "full" (also the payoff rule and the others' actions). It decides which models apply.
+# carry_over    true or false: whether learning carries over between matches. By default it does while the parameters
+#               stay the same.
+""",
+    "statistics": """\
+# Formulas to average over people and rounds, beside each action's rate and alternation. They may use `payoff` too.
+# `efficiency` is the mean payoff unless it is defined here. For example:
+#   loses = "payoff < 0"
+""",
+}
+_GAMBIT = """\
+# gambit  The tree, as a Gambit file beside this one. Edit it there or in Gambit. It holds the catalogue's game at
+#         {values}, without its parameters, statistics or shared learning cells: playfit.build_tree makes those.
+"""
+
+
+def new(game: str, path: str | os.PathLike[str]) -> tuple[Path, ...]:
+    """Write the catalogue's `game` to a .toml file that does not exist yet, and a tree's .efg beside it.
+
+    Returns the files written.
+    """
+    if game not in catalogue():
+        raise unknown("game", game, catalogue())
+    file = ending_in(path, [".toml"])
+    texts = _tree(game, file) if game in TREES else {file: _commented(game)}
+    for each in texts:
+        if os.path.lexists(each):
+            raise InputError(f"{each}: exists already, and is left as it is. Choose another name.")
+    for each, text in texts.items():
+        with writing(each), each.open("x", encoding="utf-8") as opened:
+            opened.write(text)
+    return tuple(texts)
+
+
+def _commented(game: str) -> str:
+    """The catalogue's file with help above each kind of table, and the tables that it lacks left empty."""
+    lines, unexplained = [_TOP.format(game=game), _MATRIX, "\n"], dict(_HELP)
+    for line in (CATALOGUE / f"{game}.toml").read_text(encoding="utf-8").splitlines(keepends=True):
+        if line.startswith("["):
+            lines.append(unexplained.pop(line[1:].replace(".", "]").partition("]")[0], ""))
+        lines.append(line)
+    return "".join([*lines, *(f"\n{text}[{name}]\n" for name, text in unexplained.items())])
+
+
+def _tree(name: str, file: Path) -> dict[Path, str]:
+    game, tree = load_game(name), file.with_suffix(".efg")
+    values = ", ".join(f"{key} = {value}" for key, value in game.parameters.items())
+
+    def assigned(**keys: object) -> str:
+        return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items())
+
+    protocol = assigned(rounds=game.protocol.rounds, matching=game.protocol.matching, feedback=game.protocol.feedback)
+    top = _TOP.format(game=name) + _GAMBIT.format(values=values)
+    text = f"{top}\n{assigned(name=file.stem, gambit=tree.name)}\n{_HELP['protocol']}[protocol]\n{protocol}"
+    return {file: text, tree: gambit_text(game, ".efg")}

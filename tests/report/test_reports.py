@@ -1,0 +1,248 @@
+"""Findings, figures and pages, on small results built by hand."""
+
+import base64
+import io
+import re
+import shutil
+import subprocess
+import sys
+from html.parser import HTMLParser
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.text import Text
+
+from playfit import InputError, Result
+from playfit.report.charts.canvas import NARROW, WIDE
+from playfit.report.kinds import KINDS
+
+HOSTILE = ["<script>alert(1)</script>", "50% & $x_1$", "=1+1", r"_a|b\frac{$^$[*]"]
+
+
+def finding(result):
+    return KINDS[result.kind].finding(result)
+
+
+def result(kind, columns, parts=None, **more):
+    return Result(kind=kind, title=more.pop("title", "Title"), table=pd.DataFrame(columns), parts=parts or {}, **more)
+
+
+def comparison(gaps, errors, models=("a", "b", "c"), **more):
+    scores = 0.5 + np.array(gaps)
+    columns = {"in_sample": scores, "held_out": scores, "std_error": 0.1, "behind_best": gaps, "paired_error": errors}
+    return result("comparison", {"model": list(models), **columns}, **more)
+
+
+def check(conditions, statistics, models=("m",), role="player"):
+    levels = {"model": models, "condition": conditions, "block": [1, 2, 3], "statistic": statistics}
+    table = pd.MultiIndex.from_product(levels.values(), names=levels).to_frame(index=False)
+    values = {"role": role, "predicted": 0.4, "lower": 0.3, "upper": 0.5, "observed": table["block"] * 0.2}
+    return result("check", table.assign(**values, inside=table["block"] == 2))
+
+
+def fit(**columns):
+    estimates = {"parameter": ["lam", "w"], "estimate": [-1.23456, 0.5], "std_error": [0.04321, np.nan]}
+    more = {"lower": [-1.3, np.nan], "upper": [-1.1, np.nan], "status": ["", "on a bound"]}
+    statistics = result("table", {"n": [1200], "log_likelihood": [-700.26], "aic": [1404.52], "bic": [1414.7]})
+    return result("fit", estimates | more | columns, {"statistics": statistics})
+
+
+def texts(figure):
+    figure.savefig(io.BytesIO(), format="png", dpi=30)
+    return [each for each in figure.findobj(Text) if each.get_text() and each.get_visible()]
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.mark.parametrize(
+    ("gaps", "errors", "said"),
+    [
+        ([0, 0.1, 0.2], [np.nan, 0.01, 0.01], "0.6 for b. Its lead over every other model is more than two"),
+        ([0, 0.1, 0.2], [np.nan, 0.06, 0.01], "do not separate it from b:"),
+        ([0, 0.1, 0.2], [np.nan, 0.01, 0.11], "do not separate it from c:"),
+        ([0, 0.1, 0.2], [np.nan] * 3, "too few independent data"),
+        ([0, np.inf, np.inf], [np.nan] * 3, "Every other model gave some choice no chance"),
+    ],
+)
+def test_a_lead_is_claimed_only_where_it_is_clear_of_every_error(gaps, errors, said):
+    ranked = comparison(gaps, errors)
+    assert finding(ranked).startswith("a has the best held-out score, 0.5")
+    assert said in finding(ranked)
+    assert {"a", "b", "c"} <= {each.get_text() for each in texts(ranked.plot())}
+
+
+def test_scores_of_choices_get_errors_clustered_on_units():
+    sums = {"a": [-5.0, -6, -7], "b": [-6.0, -9, -9]}
+    units = pd.concat(
+        pd.DataFrame({"model": m, "unit": [0, 1, 2], "n": 10, "log_likelihood": s}) for m, s in sums.items()
+    )
+    bins = {"model": ["a", "b"], "count": 30, "forecast": 0.5, "observed": [0.4, 0.7]}
+    parts = {"units": result("table", units), "reliability": result("table", bins)}
+    scores = result("choice scores", {"model": ["a", "b"], "msd": [0.4, 0.5]}, parts)
+    gap, error = 0.2, np.std([0.1, 0.3, 0.2], ddof=1) / 3**0.5
+    segments = scores.plot().axes[1].collections[0].get_segments()
+    np.testing.assert_allclose(segments[1][:, 0], [gap - 2 * error, gap + 2 * error])
+    np.testing.assert_allclose(scores.plot("reliability").axes[1].collections[0].get_offsets(), [[0.5, 0.7]])
+
+
+def test_a_map_names_its_best_point_and_warns_at_an_edge():
+    grid = pd.MultiIndex.from_product([[1.0, 2, 3], [0.1, 0.2, 0.3]], names=["lam", "w"]).to_frame(index=False)
+    mapped = result("map", grid.assign(log_likelihood=-((grid["lam"] - 2) ** 2) + grid["w"]))
+    assert "lam = 2 and w = 0.3" in finding(mapped)
+    assert "edge in w," in finding(mapped)
+    np.testing.assert_allclose(mapped.plot().axes[0].lines[-1].get_xydata(), [[2, 0.3]])
+
+
+def test_power_and_recovery_are_drawn_as_found():
+    columns = {"groups": [4, 16], "rounds": 10, "people": [8, 32], "power": [0.3, 0.6], "mc_error": 0.01}
+    power = result("power", columns | {"smallest": False}, settings={"target": 0.8})
+    assert "16 groups a condition (32 people) playing 10 rounds give a power of 0.60. No design" in finding(power)
+    np.testing.assert_allclose(power.plot().axes[0].lines[0].get_xydata(), [[4, 0.3], [16, 0.6]])
+    columns = {"model": ["a", "b"], "parameter": "lam", "bias": [0.1, 0.5], "bias_error": 0.1, "rmse": 1.0}
+    confusion = result("table", {"truth": ["a", "b"], "a": [0.9, 0.25], "b": [0.1, 0.75]})
+    columns |= {"coverage": [0.9, 0.96], "intervals": 1.0}
+    recovery = result("recovery", columns, {"confusion": confusion}, settings={"replications": 50})
+    assert re.search("90% to 96%.* 1 of 2 parameters", finding(recovery))
+    assert [each.get_text() for each in recovery.plot("confusion").axes[0].texts] == ["0.90", "0.10", "0.25", "0.75"]
+
+
+@pytest.mark.parametrize(
+    ("conditions", "statistics", "panels", "width"),
+    [(40, ["efficiency"], 40, NARROW), (1, [f"rate_{action}" for action in range(20)], 20, WIDE)],
+)
+def test_many_games_or_actions_get_a_panel_each_and_no_overlap(conditions, statistics, panels, width):
+    figure = check([f"game {number}" for number in range(conditions)], statistics).plot(width=width)
+    figure.draw_without_rendering()
+    boxes = [axes.get_tightbbox() for axes in figure.axes]
+    assert len(boxes) == panels
+    assert all(box.count_overlaps(boxes) == 1 and box.width > 0.7 * figure.dpi for box in boxes)
+    assert all(figure.bbox.contains(*box.p0) and figure.bbox.contains(*box.p1) for box in boxes)
+
+
+def test_models_differ_by_more_than_colour_and_all_can_be_drawn():
+    checked = check(["1"], ["efficiency"], models=list("abcd"))
+    assert list(checked.figures) == ["paths", "paths-2"]
+    handles = checked.plot().legends[0].legend_handles[:3]
+    assert len({each.get_marker() for each in handles}) == len({each.get_linestyle() for each in handles}) == 3
+    assert [each.get_text() for each in checked.figures["paths-2"].legends[0].texts] == ["d", "observed"]
+
+
+def test_labels_stay_text_in_figures_whatever_the_hosts_settings():
+    checked = check(HOSTILE[:2], [HOSTILE[2]], models=HOSTILE[1:])
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
+        before = dict(dict.items(matplotlib.rcParams))
+        drawn = texts(checked.plot()) + texts(comparison([0, 1, 2, 3], 0.1, HOSTILE).plot())
+        assert dict(dict.items(matplotlib.rcParams)) == before
+    assert set(HOSTILE) <= {each.get_text() for each in drawn}
+    assert not any(each.get_parse_math() or each.get_usetex() for each in drawn)
+
+
+def test_the_page_is_whole_in_order_and_keeps_labels_as_text(tmp_path):
+    settings = {"seed": 7, "data_sha256": "abc123", HOSTILE[0]: HOSTILE[0]}
+    parts = {"more": result("table", {f"a_{HOSTILE[0]}": [1]}, title=HOSTILE[0])}
+    ranked = comparison(
+        [0, 1, 2, 3], 0.1, HOSTILE, title=HOSTILE[0], notes=(HOSTILE[0],), settings=settings, parts=parts
+    )
+    ranked.report(tmp_path / "r.html", command=f"playfit compare '{HOSTILE[0]}'")
+    page = Page((tmp_path / "r.html").read_text(encoding="utf-8"))
+    for each in (page, Page(ranked._repr_html_())):
+        assert not {"script", "link", "iframe", "a"} & {tag for tag, _ in each.tags}
+        assert all(label in each.text for label in HOSTILE)
+    sources = [value for _, found in page.tags for name, value in found.items() if name in ("src", "srcset")]
+    assert [source[:26] for source in sources] == ["data:image/svg+xml;base64,"] * 2
+    assert b"<script" not in base64.b64decode(sources[0][26:])
+    assert "url(" not in page.text
+    places = [page.text.index(text) for text in (finding(ranked), "Notes", "playfit compare", "abc123", "numpy")]
+    assert places == sorted(places)
+
+
+def test_a_huge_table_is_cut_and_says_so(tmp_path):
+    huge = result("table", {"round": range(100_000)})
+    huge.report(tmp_path / "r.html")
+    assert "Only the first 500 of 100,000 rows" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "Only the first 40 of 100,000 rows" in huge._repr_html_()
+
+
+def test_figures_save_in_three_formats_and_show_in_notebooks(tmp_path):
+    figure = fit().plot()
+    for ending, start in {"pdf": b"%PDF", "svg": b"<?xml", "png": b"\x89PNG"}.items():
+        figure.savefig(tmp_path / f"f.{ending}")
+        assert (tmp_path / f"f.{ending}").read_bytes().startswith(start)
+    assert figure._repr_png_().startswith(b"\x89PNG")
+
+
+def test_bad_requests_are_refused(tmp_path):
+    (data := tmp_path / "data.csv").write_text("kept")
+    with pytest.raises(InputError, match=r"ends in \.html"):
+        fit().report(data)
+    assert data.read_text() == "kept"
+    with pytest.raises(InputError, match="cannot be written"):
+        result("table", {"a": [1]}).report(tmp_path / "absent" / "r.html")
+    with pytest.raises(InputError, match="Did you mean 'estimates'"):
+        fit().plot("estimate")
+    with pytest.raises(InputError, match="has no figure"):
+        result("table", {"a": [1]}).plot()
+
+
+def cells(markdown):
+    return [[cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]] for line in markdown.splitlines()]
+
+
+def test_a_fit_is_laid_out_as_journals_print_it():
+    assert cells(fit().render("markdown"))[2:8] == [
+        ["lam", "-1.235"],
+        ["", "(0.043)"],
+        ["w", "0.500"],
+        ["", "(on a bound)"],
+        ["Choices", "1,200"],
+        ["Log-likelihood (in sample)", "-700.3"],
+    ]
+    assert fit().render("csv").startswith("parameter,estimate,std_error,lower,upper")
+    assert "w is 0.5 (on a bound)" in finding(fit())
+
+
+def test_statistics_of_a_fit_by_treatment_stand_under_no_one_treatment():
+    rows = cells(fit(parameter=["lam", "lam"], treatment=["low", "high"]).render("markdown"))
+    assert rows[0] == ["", "low", "high", "all"]
+    assert rows[4] == ["Choices", "", "", "1,200"]
+
+
+def test_labels_stay_text_in_markdown_and_csv():
+    labelled = fit(parameter=HOSTILE[2:], treatment=HOSTILE[:2])
+    rows = cells(labelled.render("markdown"))
+    assert rows[0][1:3] == [r"\<script\>alert(1)\</script\>", r"50% \& \$x_1\$"]
+    assert {len(row) for row in rows} == {4}
+    assert "\n'=1+1," in labelled.render("csv")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex with booktabs, which is not installed")
+def test_latex_tables_compile(tmp_path):
+    plain = result("table", {label: ["[1]", "*λ", *HOSTILE] for label in HOSTILE})
+    body = fit(parameter=HOSTILE[2:], treatment=HOSTILE[:2]).render("latex") + plain.render("latex")
+    assert r"50\% \& \$x\_1\$" in body
+    document = r"\documentclass{article}\usepackage{booktabs}\begin{document}" + body + r"\end{document}"
+    (tmp_path / "t.tex").write_text(document, encoding="utf-8")
+    done = subprocess.run(["pdflatex", "-halt-on-error", "t"], cwd=tmp_path, input=b"", capture_output=True)
+    assert done.returncode == 0, done.stdout.decode()[-800:]
+
+
+def test_matplotlib_is_imported_only_to_draw_and_never_through_pyplot():
+    code = (
+        "import sys, pandas, playfit.cli; from playfit import Result; assert 'matplotlib' not in sys.modules;"
+        "Result(kind='map', title='', table=pandas.DataFrame({'a': [1, 2], 'msd': [1, 2]})).plot()._repr_png_();"
+        "print('matplotlib.pyplot' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
