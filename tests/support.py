@@ -13,3 +13,18 @@ def shared(path):
     if not found.exists():
         pytest.skip(f"needs ../shared/{path}, which is not distributed with playfit")
     return found
+
+
+def game_tables(payoff="action", actions=2, count=1, rounds=3, feedback="full", **more):
+    """A one-role formula game as the tables of its file. `protocol` and `role` add keys to those tables."""
+    protocol = {"rounds": rounds, "feedback": feedback, **more.pop("protocol", {})}
+    role = {"count": count, "action_range": [0, actions - 1], "payoff": payoff, **more.pop("role", {})}
+    return {"roles": {"player": role}, "protocol": {k: v for k, v in protocol.items() if v is not None}, **more}
+
+
+def values_of(result, statistic, **where):
+    """A statistic's values in the table of `predict`."""
+    table = result.to_frame()
+    for name, value in {"statistic": statistic, **where}.items():
+        table = table[table[name] == value]
+    return table["value"].to_numpy()

@@ -24,6 +24,9 @@ def worker_count(workers: int | None) -> int:
 def in_order(function: Callable[[T], R], tasks: Iterable[T], workers: int | None) -> Iterator[R]:
     """Like `map`. Only a few tasks are under way at once, so memory does not grow with their number."""
     count = worker_count(workers)
+    if count == 1:
+        yield from map(function, tasks)
+        return
     pending: deque[Future[R]] = deque()
     with ThreadPoolExecutor(count) as executor:
         for task in tasks:

@@ -64,11 +64,11 @@ def _parameter_columns(table: pd.DataFrame, parameters: Mapping[str, object]) ->
     for name in parameters.keys() - columns.keys():
         for close in get_close_matches(name.casefold(), spare.keys() - set(_NAMING), n=1, cutoff=0.75):
             raise InputError(
-                f"the column {spare[close]!r} names no parameter but looks like {name!r}. Correct its name, or remove it."
+                f"the column {spare[close]!r} names no parameter but looks like {name!r}. Rename it, or remove it."
             )
     if not columns and len(table) > 1:
         raise InputError(
-            f"no column ({listing(table.columns)}) is named like a parameter ({listing(parameters) or 'there is none'}),"
+            f"no column ({listing(table.columns)}) is named like a parameter ({listing(parameters) or 'none'}),"
             " so every condition would be the same game. Rename the columns."
         )
     return columns

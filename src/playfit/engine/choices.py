@@ -26,9 +26,8 @@ def choices(models: Sequence[Model], games: Mapping[str, Game], run: Run) -> pd.
         count = min(pools - done % pools, len(kept["playing"]) * plan.pools)
         roles = [_rows(plan, kept, role, count, done) for role in range(len(plan.rules.roles))]
         rounds = pd.concat(roles, ignore_index=True)
-        check_play(
-            models, games[name], invalid=(rounds["action"] == INVALID).any(), undefined=rounds["payoff"].isna().any()
-        )
+        invalid, undefined = (rounds["action"] == INVALID).any(), rounds["payoff"].isna().any()
+        check_play(models, games[name], invalid=bool(invalid), undefined=bool(undefined))
         table = _labelled(rounds.sort_values(["session", "match", "round", "group", "subject"]), plan.rules)
         tables.append(table.assign(condition=name))
         done += count

@@ -156,9 +156,8 @@ class _Batch:
         if protocol.groups_per_pool == 1 or self.players[role].model.keeps_seat:
             return None
         drawn = shuffle(key, self.plan.rules.roles[role].count * protocol.groups_per_pool, self.plan.pools)
-        return (
-            drawn if last is None or protocol.matching == "random" else jnp.where(round == 0, drawn, last.seats[role])
-        )
+        kept = None if last is None or protocol.matching == "random" else last.seats[role]
+        return drawn if kept is None else jnp.where(round == 0, drawn, kept)
 
     def _play(self, step: Array, playing: Array, move: Move, before: list[Array]) -> Round:
         seated = [

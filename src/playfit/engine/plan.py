@@ -56,7 +56,7 @@ class Plan:
         return self.protocol.matches // self.protocol.matches_per_spell
 
     def block_of(self, match: Array, round: Array) -> Array:
-        """The block, from 0, of a round of a match, both from 0. Blocks divide the matches if their length is random."""
+        """The block of a round of a match, all from 0. Blocks divide the matches if their length is random."""
         matches, rounds = self.protocol.matches, self.protocol.rounds
         if rounds is None:
             return match * self.blocks // matches
@@ -70,7 +70,7 @@ def stage_of(rules: Simultaneous | Tree) -> SimultaneousStage | TreeStage:
 def probabilities_a_group(rules: Simultaneous | Tree) -> int:
     """How many choice probabilities a group has in a round."""
     layouts = [Layout.of(rules, role) for role in range(len(rules.roles))]
-    return sum(role.count * each.legal[each.cell_of].size for role, each in zip(rules.roles, layouts, strict=True))
+    return sum(int(layouts[role].legal[layouts[role].cell_of].size) for role in rules.seats)
 
 
 def _horizon(game: Game) -> int:

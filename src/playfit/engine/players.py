@@ -25,7 +25,7 @@ REVEALED: dict[FeedbackLevel, tuple[str, ...]] = {
 """The parts of `Feedback` that a model gets for what it declares it needs."""
 
 KEEP_BARRIERS = {"xla_disable_hlo_passes": "cse_barrier_expander,small-while-loop-hoisting"}
-"""The compiler option under which `once` holds on a CPU. It changes speed alone. The second pass cannot handle barriers."""
+"""The compiler option under which `once` holds on a CPU. The second pass cannot handle barriers."""
 
 
 def prepare(model: Model, games: Sequence[Game], role: int) -> dict[str, Array]:
@@ -38,7 +38,7 @@ def prepare(model: Model, games: Sequence[Game], role: int) -> dict[str, Array]:
         shape = np.max([part[name].shape for part in parts], axis=0).astype(int)
         stacked[name] = np.zeros((*shape, len(games)))
         for index, part in enumerate(parts):
-            stacked[name][(*map(slice, part[name].shape), index)] = part[name]
+            stacked[name][..., index][tuple(slice(size) for size in part[name].shape)] = part[name]
     return stacked
 
 
@@ -76,7 +76,7 @@ class Players:
             state = jax.tree.map(jnp.asarray, self.model.start(self.at(1), key))
             for _ in range(4):
                 later = jax.eval_shape(lambda earlier: self.learn(earlier, example, 1), state)
-                if jax.tree.structure(later) != jax.tree.structure(state):
+                if jax.tree.structure(later) != jax.tree.structure(state):  # type: ignore[operator]
                     raise InputError(f"model {self.model.name}: `learn` must return a state laid out as `start` does.")
                 settled = all(jax.tree.leaves(jax.tree.map(lambda a, b: a.shape == b.shape, state, later)))
                 state = jax.tree.map(_like, state, later)
@@ -91,7 +91,7 @@ class Players:
         shape, wanted = probabilities.shape, self.setting.shape
         if not (2 <= len(shape) <= 3 and all(a in (1, b) for a, b in zip(shape[::-1], wanted[::-1], strict=False))):
             raise InputError(
-                f"model {self.model.name}: `choose` returned the shape {shape}. Return [cell, action, person], {wanted}."
+                f"model {self.model.name}: `choose` returned the shape {shape}. Return [cell, action, person]."
             )
         probabilities = jnp.broadcast_to(probabilities, wanted)
         if not self.setting.legal.all():  # so that weight on an action that a set lacks fails the engine's check

@@ -17,6 +17,7 @@ import numpy as np
 
 from playfit import limits
 from playfit.arrays import Array
+from playfit.engine.faults import check_resolution
 from playfit.engine.kernel import Inputs, Recorder, play_batch
 from playfit.engine.plan import probabilities_a_group, stage_of
 from playfit.engine.players import KEEP_BARRIERS, prepare
@@ -68,6 +69,8 @@ def inputs_of(models: Sequence[Model], games: Sequence[Game]) -> list[Inputs]:
     """Each game's arguments to the compiled code. Raises `NotApplicable` where a model cannot play."""
     for model in models:
         model.check_complete()
+    for game in games:
+        check_resolution(game)
     with blaming_files(models):
         prepared = [prepare(model, games, role) for role, model in enumerate(models)]
     stage, numbers = stage_of(games[0].rules), jax.tree.map(np.float32, tuple(models))
@@ -125,5 +128,5 @@ def _play_chunk(recorder: Recorder, size: int, inputs: Inputs, first_key: Array,
     def add(number: Array, kept: Any) -> Any:
         return jax.tree.map(lambda rows, row: rows.at[number].set(row), kept, batch(number))
 
-    empty = jax.tree.map(lambda part: jnp.zeros((size, *part.shape), part.dtype), batch.eval_shape(count))
+    empty = jax.tree.map(lambda part: jnp.zeros((size, *part.shape), part.dtype), jax.eval_shape(batch, count))
     return jax.lax.fori_loop(np.int32(0), count, add, empty)

@@ -56,7 +56,7 @@ class Game:
         vars(self).update(state, parameters=MappingProxyType(state["parameters"]))
 
     @property
-    def roles(self) -> tuple[Role, ...] | tuple[TreeRole, ...]:
+    def roles(self) -> tuple[Role | TreeRole, ...]:
         return self.rules.roles
 
     @property

@@ -6,7 +6,7 @@ before changing it.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import NamedTuple
 
@@ -89,6 +89,10 @@ class Tree:
 
     def __hash__(self) -> int:
         return self._hash
+
+    def __getstate__(self) -> dict[str, object]:
+        """Without what is cached: a hash holds only within one process."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def __repr__(self) -> str:
         sets = listing(f"{len(role.sets)} of {role.name}" for role in self.roles)

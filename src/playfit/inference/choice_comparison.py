@@ -73,7 +73,8 @@ def compare_choices(
         table = table.assign(path_msd=scores, path_rank=scores.rank(method="min").astype("Int64"))
         parts["paths"] = Result(title="Observed paths against each fitted model's bands", table=stacked(paths))
         notes += [
-            f"path_msd is in sample: the mean squared deviation of choice rates in {blocks} blocks from those of the fitted model, simulated in this design.",
+            f"path_msd is in sample: the mean squared deviation of choice rates in {blocks} blocks from those of the"
+            " fitted model, simulated in this design.",
             *path_notes(panel),
         ]
     reasons = {str(each.paths): label for label, each in results.items() if label not in (*paths, BASE_RATE)}

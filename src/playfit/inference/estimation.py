@@ -15,8 +15,8 @@ from playfit.inference.members import Members
 from playfit.inference.mixture import Mixture, fit_mixture
 from playfit.inference.objective import Objective
 from playfit.inference.pooled import Pooled
-from playfit.inference.random_coefficients import RandomCoefficients, Weighed
 from playfit.inference.population_search import climb, fit_population
+from playfit.inference.random_coefficients import RandomCoefficients, Weighed
 from playfit.inference.space import Space
 from playfit.inference.tracks import Choices
 from playfit.models.naming import Cast
@@ -40,6 +40,8 @@ class Method:
     starts: int = search.STARTS
     draws: Draws = Draws()  # noqa: RUF009
     seed: int = 0
+    workers: int | None = 1
+    """Threads within the one fit."""
 
     def __post_init__(self) -> None:
         if self.heterogeneity not in (None, *get_args(Heterogeneity)):
@@ -73,7 +75,9 @@ class Problem:
         reason = _why_pooled(forecasters, members, method)
         if reason and method.heterogeneity == "random":
             raise NotApplicable(f"coefficients cannot be random here: {reason}. Leave out --heterogeneity.")
-        return cls(choices, members, method, tuple(Pooled(each, members.level) for each in forecasters), reason)
+        return cls(
+            choices, members, method, tuple(Pooled(each, members.level, method.workers) for each in forecasters), reason
+        )
 
     @property
     def is_random(self) -> bool:

@@ -1,9 +1,10 @@
 """`fit` and `compare`, on people's choices or on studies."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal, TypedDict, Unpack, get_args
+from typing import Literal, Unpack, get_args
 
 from playfit.data.panel import Panel
 from playfit.errors import InputError, unknown
@@ -65,17 +66,35 @@ def fit(
     `first_round` also estimates the first round's probabilities, and `profile` gives profile intervals.
 
     On one study or several (or on choices with `paths` blocks), play is simulated in `groups` groups a condition. The
-    search is CMA-ES, or over a `grid` of values by parameter. `bootstrap` refits on so many resamples of the conditions.
+    search is CMA-ES, or over a `grid` of values by parameter. `bootstrap` refits on so many resamples of conditions.
     """
     work, loaded = _work(options), load_data(data, game, options, paths)
     if not isinstance(loaded, Panel):
-        refuse("a study", heterogeneity=heterogeneity, by=by, types=types, criterion=criterion, first_round=first_round, profile=profile)
+        refuse(
+            "a study",
+            heterogeneity=heterogeneity,
+            by=by,
+            types=types,
+            criterion=criterion,
+            first_round=first_round,
+            profile=profile,
+        )
         refuse("a study", from_round=from_round, starts=starts, draws=draws, samples=samples)
         one, *others = casts(model or [], loaded[0].game)
         if others:
             raise InputError("a study is fitted one model at a time. Use `compare` for several.")
         search = "cmaes" if grid is None else "grid"
-        return fit_studies(loaded, one, method=search, grid=grid, groups=groups, bootstrap=bootstrap, weights=weights, seed=seed, work=work)
+        return fit_studies(
+            loaded,
+            one,
+            method=search,
+            grid=grid,
+            groups=groups,
+            bootstrap=bootstrap,
+            weights=weights,
+            seed=seed,
+            work=work,
+        )
     refuse("choices", groups=groups, grid=grid, bootstrap=bootstrap, weights=weights)
     by_person = by in BY_PERSON
     if by_person and heterogeneity == "random":
@@ -84,6 +103,7 @@ def fit(
         raise InputError(f"types is {types}. Give a number from 1 to 8.")
     choices = Choices(loaded, 1 if from_round is None else from_round)
     method = _method("none" if by_person else heterogeneity, criterion, first_round, starts, draws, samples, seed)
+    method = replace(method, workers=work.workers)
     members = Members.of(choices, None if by_person else by)
     problem = Problem.of(choices, members, casts(model or [], loaded.game) * (types or 1), method)
     return fit_people(problem, profile, work.progress) if by_person else fit_choices(problem, by, profile)
@@ -117,7 +137,12 @@ def compare(
     """
     work, loaded = _work(options), load_data(data, game, options, paths)
     if not isinstance(loaded, Panel):
-        refuse("a study", heterogeneity=heterogeneity, hold_out=None if hold_out == "games" else hold_out, first_round=first_round)
+        refuse(
+            "a study",
+            heterogeneity=heterogeneity,
+            hold_out=None if hold_out == "games" else hold_out,
+            first_round=first_round,
+        )
         refuse("a study", from_round=from_round, blocks=blocks, starts=starts, draws=draws, samples=samples)
         return compare_studies(loaded, model, folds=folds, groups=groups, weights=weights, seed=seed, work=work)
     refuse("choices", groups=groups, weights=weights)

@@ -124,7 +124,7 @@ class Forecaster:
         if self.direct:
             found = self._call(replaying.criteria, self.data, values)
         else:
-            found = np.array([self._from_forecasts(self._forecasts(each)[0]) for each in values])
+            found = np.array([self._from_forecasts(each) for each in values])
         return np.where(np.isnan(found), -np.inf, found)
 
     def gradients(self, values: Array) -> tuple[Array, Array]:
@@ -152,10 +152,12 @@ class Forecaster:
         return zip(self.data, self.program.roles, strict=True)
 
     def _forecasts(self, values: Array) -> tuple[Array, Array]:
-        key = jax.random.wrap_key_data(np.random.SeedSequence(self.seed).generate_state(1), impl="philox2x32")
+        word = jnp.asarray(np.random.SeedSequence(self.seed).generate_state(1))
+        key = jax.random.wrap_key_data(word, impl="philox2x32")
         if not self.prepares:
             return self._call(replaying.forecasts, self.data, self.rows, values, key)  # type: ignore[no-any-return]
-        found, (distinct, which) = 0.0, np.unique(values, axis=1, return_inverse=True)
+        found: Array = 0.0
+        distinct, which = np.unique(values, axis=1, return_inverse=True)
         for place, column in enumerate(distinct.T):
             facts = [self.choices.facts(role, self.space.models(column)[role]) for role in self.space.wirings]
             data = [each._replace(track=each.track._replace(facts=f)) for each, f in zip(self.data, facts, strict=True)]
@@ -163,8 +165,11 @@ class Forecaster:
             found = np.where(which.ravel()[self.rows.member, None] == place, own, found)
         return found, effective
 
-    def _from_forecasts(self, forecasts: Array) -> Array:
-        action = self.rows.action
+    def _from_forecasts(self, values: Array) -> Array:
+        try:
+            forecasts, action = self._forecasts(values)[0], self.rows.action
+        except NotApplicable:  # at these values alone, such as a precision at which no equilibrium can be computed
+            return np.full(self.members, np.nan)
         if self.program.criterion == "likelihood":
             each = np.log(np.maximum(forecasts[np.arange(len(action)), action], SMALLEST))
         else:

@@ -1,4 +1,4 @@
-"""Nodes and weights for integrating each member's likelihood over a normal population: adaptive quasi-random quadrature.
+"""Adaptive quasi-random quadrature: each member's nodes and weights for an integral over a normal population.
 
 Each member has a quadratic sketch of their log-likelihood. With any population it gives a normal posterior, on which
 that member's nodes are laid. So the nodes move smoothly with the population, the integral is exact where the sketch
@@ -45,12 +45,20 @@ class Sketches:
     def nodes(self, means: Array, spreads: Array, count: int, seed: int) -> tuple[Array, Array]:
         """The nodes, and their log weights [member, node]."""
         centres, covariances = self.posteriors(means, spreads)
-        z, wide, factors = _points(*means.shape, count, seed, self.generation), count // _FROM_POPULATION, np.linalg.cholesky(covariances)
+        z, wide, factors = (
+            _points(*means.shape, count, seed, self.generation),
+            count // _FROM_POPULATION,
+            np.linalg.cholesky(covariances),
+        )
         u = np.concatenate([z[:, :wide], centres[:, None] + z[:, wide:] @ factors.swapaxes(1, 2)], axis=1)
-        own = np.concatenate([(z[:, :wide] - centres[:, None]) @ np.linalg.inv(factors).swapaxes(1, 2), z[:, wide:]], axis=1)
+        own = np.concatenate(
+            [(z[:, :wide] - centres[:, None]) @ np.linalg.inv(factors).swapaxes(1, 2), z[:, wide:]], axis=1
+        )
         population, posterior = (-np.einsum("mrk,mrk->mr", each, each) / 2 for each in (u, own))
         volume = np.log(np.einsum("mkk->mk", factors)).sum(1, keepdims=True)
-        density = np.logaddexp(population / _WIDENING**2 + np.log(wide), posterior / _WIDENING**2 - volume + np.log(count - wide))
+        density = np.logaddexp(
+            population / _WIDENING**2 + np.log(wide), posterior / _WIDENING**2 - volume + np.log(count - wide)
+        )
         scale = logsumexp(posterior - volume - density, axis=1, keepdims=True)
         return means[:, None] + spreads * u, population - density - scale
 
@@ -67,7 +75,9 @@ class Sketches:
         trust = 1 / (1 + size * (weights**2).sum(1))[:, None, None]
         sizes, directions = np.linalg.eigh(trust * measured + (1 - trust) * self.posteriors(means, spreads)[1])
         bends = (directions * (1 / sizes - 1).clip(0)[:, None]) @ directions.swapaxes(1, 2)
-        return Sketches(means + spreads * centres, centres * inverse, bends * np.outer(inverse, inverse), self.generation + 1)
+        return Sketches(
+            means + spreads * centres, centres * inverse, bends * np.outer(inverse, inverse), self.generation + 1
+        )
 
 
 @lru_cache(maxsize=4)

@@ -52,7 +52,8 @@ class Objective(ABC):
 
     @property
     def bounds(self) -> tuple[Array, Array]:
-        return np.array([each.scale.low for each in self.free]), np.array([each.scale.high for each in self.free])
+        low, high = np.array([(each.scale.low, each.scale.high) for each in self.free], float).reshape(-1, 2).T
+        return low, high
 
     def differences(self, function: Callable[[Array], Array], x: Array, step: float | None = None) -> Array:
         """A function's derivatives as a last axis, by differences that stay within the bounds."""

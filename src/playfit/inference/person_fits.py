@@ -26,9 +26,8 @@ def fit_people(problem: Problem, profile: bool, progress: bool) -> Fit:
     tables = []
     with progress_bar("Fitting each person", progress, len(members)) as advance:
         for member in range(len(members)):
-            tables.append(
-                _fit_one(problem, member, profile).assign(**members.names.iloc[[member]].to_dict("records")[0])
-            )
+            names = {str(name): column[member] for name, column in members.names.items()}
+            tables.append(_fit_one(problem, member, profile).assign(**names))
             advance(1)
     table = pd.concat(tables, ignore_index=True)
     each = np.array([one[problem.method.criterion].iloc[0] for one in tables])
@@ -44,8 +43,9 @@ def fit_people(problem: Problem, profile: bool, progress: bool) -> Fit:
     notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
     if failed := int(np.isnan(each).sum()):
         notes.append(f"{failed} of {len(each)} people have no estimates, for the reason in `status`.")
+    how = CRITERIA[problem.method.criterion]
     return Fit(
-        title=f"{space.cast.label} fitted person by person to {scope(problem.choices)}: {CRITERIA[problem.method.criterion]}",
+        title=f"{space.cast.label} fitted person by person to {scope(problem.choices)}: {how}",
         table=table.drop(columns=["msd", "poi"], errors="ignore").rename(columns={"likelihood": "log_likelihood"}),
         notes=(*problem.choices.panel.notes, *notes),
         settings=settings_of(problem) | {"by": "person"},

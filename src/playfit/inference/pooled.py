@@ -11,7 +11,8 @@ from playfit.models.population import Kind
 class Pooled(Objective):
     """`x` holds the free parameters of one treatment after another. `level` is each member's treatment."""
 
-    def __init__(self, forecaster: Forecaster, level: Array) -> None:
+    def __init__(self, forecaster: Forecaster, level: Array, workers: int | None = 1) -> None:
+        self.workers = workers
         self.forecaster, self.level, self.levels = forecaster, level, int(level.max()) + 1
         self.free = forecaster.space.free * self.levels
         self.surface = "noisy" if forecaster.simulated else "exact" if forecaster.exact else "smooth"

@@ -76,8 +76,12 @@ def _reweighted(objective: RandomCoefficients, weighed: Weighed, here: Array, we
     def loss(v: Array) -> tuple[float, Array]:
         density, z = log_density(here + v * reach)
         weighted, spreads = z * softmax(base + density, axis=1)[..., None], objective.split(here + v * reach)[1]
-        scores = np.hstack([pooled.spread_out(weighted.sum(1) / spreads), (np.einsum("mrk,mrk->mk", weighted, z) - 1) / spreads])
-        return -total(logsumexp(base + density, axis=1), weights) / len(base), -total(scores.T, weights) * reach / len(base)
+        scores = np.hstack(
+            [pooled.spread_out(weighted.sum(1) / spreads), (np.einsum("mrk,mrk->mk", weighted, z) - 1) / spreads]
+        )
+        return -total(logsumexp(base + density, axis=1), weights) / len(base), -total(scores.T, weights) * reach / len(
+            base
+        )
 
     least = np.minimum(objective.resolution / 3, 0.3)  # below this, reweighting is mostly noise
     low = np.concatenate([-np.ones(len(here) - len(spreads)), ((least - spreads) / (0.4 * spreads)).clip(-1, 0)])
@@ -89,7 +93,9 @@ def _reweighted(objective: RandomCoefficients, weighed: Weighed, here: Array, we
 def _clear_of_bounds(pooled: Pooled, estimates: Array, weights: Array) -> Array:
     """The best pooled values that are not so near a bound that nothing changes about them, as unbounded means."""
     reach = np.array([(np.inf, 12.0, 0.5 if each.is_odds else 4.0)[each.scale.sides] for each in pooled.free])
-    low, high = ([each.scale.natural(side * far) for each, far in zip(pooled.free, reach, strict=True)] for side in (-1, 1))
+    low, high = (
+        [each.scale.natural(side * far) for each, far in zip(pooled.free, reach, strict=True)] for side in (-1, 1)
+    )
     inside = estimates.clip(low, high)
     if len(held := np.flatnonzero(inside != estimates)):
         inside = refit(pooled, inside, weights, list(held)).clip(low, high)

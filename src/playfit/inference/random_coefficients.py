@@ -1,6 +1,7 @@
 """People whose parameters differ: each is normal across people on its unbounded scale, independently of the others."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp, softmax
@@ -12,6 +13,7 @@ from playfit.inference.pooled import Pooled
 from playfit.inference.space import UNBOUNDED, Free
 from playfit.models.population import Kind
 from playfit.models.scales import Scale
+from playfit.parallel import in_order
 
 BATCH = 32
 """Nodes replayed in one call, so that the replay compiles once. Every count of nodes is a multiple."""
@@ -44,7 +46,9 @@ class RandomCoefficients(Objective):
         self.signs = signs
         self.pooled, self.sketches, self.resolution, self.count = pooled, sketches, resolution, count
         self.space, self.surface = pooled.forecaster.space, pooled.surface
-        spreads = (Free(f.name, Scale(0.0), spread_unit=min(1.0, r)) for f, r in zip(self.space.free, resolution, strict=True))
+        spreads = (
+            Free(f.name, Scale(0.0), spread_unit=min(1.0, r)) for f, r in zip(self.space.free, resolution, strict=True)
+        )
         self.free = (*(Free(each.name, UNBOUNDED) for each in pooled.free), *spreads)
         self._scores: dict[bytes, tuple[Array, Array]] = {}
 
@@ -59,7 +63,7 @@ class RandomCoefficients(Objective):
 
     def weighed(self, x: Array, count: int | None = None) -> Weighed:
         nodes, log_weights = self._nodes(*self.split(x), count)
-        heights = np.concatenate([self.pooled.forecaster.criteria(batch) for batch in self._batches(nodes)]).T
+        heights = np.concatenate(self._each(self.pooled.forecaster.criteria, self._batches(nodes))).T
         log_weights = log_weights + np.maximum(heights, -1e9)
         return Weighed(nodes, log_weights, logsumexp(log_weights, axis=1))
 
@@ -92,7 +96,9 @@ class RandomCoefficients(Objective):
         if (spreads >= 0).all():
             return self, x
         signs = np.where(spreads < 0, -self.signs, self.signs)
-        return RandomCoefficients(self.pooled, self.sketches, self.resolution, self.count, signs), np.append(x[: -len(spreads)], abs(spreads))
+        return RandomCoefficients(self.pooled, self.sketches, self.resolution, self.count, signs), np.append(
+            x[: -len(spreads)], abs(spreads)
+        )
 
     def _nodes(self, means: Array, spreads: Array, count: int | None = None) -> tuple[Array, Array]:
         return self.sketches.nodes(means, self.signs * spreads, count or self.count, self.pooled.forecaster.seed)
@@ -100,12 +106,17 @@ class RandomCoefficients(Objective):
     def _batches(self, nodes: Array) -> list[Array]:
         return np.split(self.natural(nodes).transpose(2, 0, 1), nodes.shape[1] // BATCH)
 
+    def _each(self, function: Callable[[Array], Any], batches: list[Array]) -> list[Any]:
+        return list(in_order(function, batches, self.pooled.workers))
+
     def _exact_scores(self, x: Array) -> tuple[Array, Array]:
         """The model's exact gradients at the nodes, carried through the nodes' own movement with the population."""
         means, spreads = self.split(x)
         nodes, log_weights = self._nodes(means, spreads)
         batches = self._batches(nodes)
-        heights, gradients = map(np.concatenate, zip(*map(self.pooled.forecaster.gradients, batches), strict=True))
+        heights, gradients = map(
+            np.concatenate, zip(*self._each(self.pooled.forecaster.gradients, batches), strict=True)
+        )
         natural = np.concatenate(batches)
         for k, each in enumerate(self.space.free):
             gradients[:, k] *= each.population_scale.slope(natural[:, k])
@@ -114,7 +125,9 @@ class RandomCoefficients(Objective):
         pulls = np.nan_to_num(gradients.transpose(2, 0, 1), posinf=0, neginf=0) * weights[..., None]
 
         def along(moved: tuple[Array, Array]) -> Array:
-            return (np.einsum("mrk,mrk->m", pulls, moved[0] - nodes) + (weights * (moved[1] - log_weights)).sum(1)) / 1e-7
+            return (
+                np.einsum("mrk,mrk->m", pulls, moved[0] - nodes) + (weights * (moved[1] - log_weights)).sum(1)
+            ) / 1e-7
 
         moves = 1e-7 * np.eye(len(spreads))
         of_means = np.transpose([along(self._nodes(means + move, spreads)) for move in moves])

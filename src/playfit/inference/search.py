@@ -1,6 +1,7 @@
 """Finding the maximum of an objective. `weights` are the members': 1 for those fitted and 0 for those held out."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from scipy import optimize
@@ -10,6 +11,7 @@ from playfit.arrays import Array
 from playfit.errors import NotConverged
 from playfit.inference.objective import Objective
 from playfit.inference.pooled import Pooled
+from playfit.parallel import in_order
 
 STARTS = 4
 _REACH = 16.0
@@ -36,8 +38,9 @@ def maximise(objective: Pooled, weights: Array, starts: int = STARTS) -> Array:
         return np.zeros(0)
     free = objective.forecaster.space.free
     noisy = objective.forecaster.simulated
-    scatter = qmc.Sobol(len(free), rng=0).random(8 if noisy else 64)
-    far = np.tan(np.pi * (scatter - 0.5)).clip(-8, 8) * [0.0 if each.is_odds else 1.2 for each in free]
+    reach = 3 if objective.forecaster.prepares else 8
+    scatter = qmc.Sobol(len(free), rng=0).random(64 if objective.forecaster.direct else 8 if noisy else 16)
+    far = np.tan(np.pi * (scatter - 0.5)).clip(-reach, reach) * [0.0 if each.is_odds else 1.2 for each in free]
     tried = np.array([each.centre for each in free]) + np.vstack([np.zeros(len(free)), far[1:]])
     points = np.array([natural(objective, np.tile(u, objective.levels)) for u in tried])
     heights = total(objective.many(points), weights)
@@ -45,7 +48,8 @@ def maximise(objective: Pooled, weights: Array, starts: int = STARTS) -> Array:
         raise NotConverged("the model's probabilities are undefined at every value tried. Check its `choose`.")
     order = np.argsort(-heights, kind="stable")
     picked = order[:1] if noisy else list(dict.fromkeys([order[0], 0, *order[1:]]))[:starts]
-    summits = [ascend(objective, points[at], weights) for at in picked if np.isfinite(heights[at])]
+    begins = [points[at] for at in picked if np.isfinite(heights[at])]
+    summits = list(in_order(lambda begin: ascend(objective, begin, weights), begins, objective.workers))
     return summits[0] if noisy else refine(objective, objective.best_of(summits, weights), weights)
 
 
@@ -59,8 +63,8 @@ def ascend(objective: Objective, start: Array, weights: Array, held: Sequence[in
     if objective.surface == "steps":
         near = [(max(low, u - 4), min(high, u + 4)) for (low, high), u in zip(bounds, begin, strict=True)]
         found = optimize.differential_evolution(
-            lambda u: _loss(objective, natural(objective, u), weights),
-            near,
+            partial(_loss, objective, partial(natural, objective), weights),
+            np.array(near),
             x0=begin,
             popsize=8,
             maxiter=30,
@@ -124,19 +128,19 @@ def quasi_newton(
     return position(optimize.minimize(loss, begin, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x)  # type: ignore[call-overload]
 
 
-def _loss(objective: Objective, x: Array, weights: Array) -> float:
-    return min(-float(total(objective.values(x), weights)), _WORST)
+def _loss(objective: Objective, position: Callable[[Array], Array], weights: Array, variables: Array) -> float:
+    return min(-float(total(objective.values(position(variables)), weights)), _WORST)
 
 
 def _without_gradients(objective: Objective, start: Array, weights: Array, first: float, last: float) -> Array:
     """Trust-region steps on quadratic models, from a radius of `first` down to `last` times each parameter's range."""
     (low, high), unit = objective.bounds, objective.units(start)
-    found = optimize.minimize(
-        lambda v: _loss(objective, (start + v * unit).clip(low, high), weights),
+    found = optimize.minimize(  # type: ignore[call-overload]
+        partial(_loss, objective, lambda v: (start + v * unit).clip(low, high), weights),
         np.zeros_like(start),
         method="COBYQA",
         bounds=optimize.Bounds((low - start) / unit, (high - start) / unit),
-        options={"initial_tr_radius": first, "final_tr_radius": last, "maxfev": 100 * len(start)},  # type: ignore[arg-type]
+        options={"initial_tr_radius": first, "final_tr_radius": last, "maxfev": 100 * len(start)},
     )
     if not found.success:
         raise NotConverged(f"the search without gradients stopped short ({found.message}). Hold a parameter fixed.")

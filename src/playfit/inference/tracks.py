@@ -103,7 +103,7 @@ class Choices:
         )
 
     def facts(self, role: int, model: Model) -> dict[str, Any]:
-        if isinstance(model, Stationary) and self.panel.mixes_conditions:
+        if any(isinstance(each, Stationary) for each in model.members) and self.panel.mixes_conditions:
             raise NotApplicable(
                 f"model {model.name} solves one game for a whole group, and here parameters differ within groups."
             )

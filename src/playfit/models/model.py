@@ -113,6 +113,11 @@ class Model:
         declared = self.declared().items()
         return {name: each for name, each in declared if not (each.whole or each.fixed or name in self.named)}
 
+    @property
+    def members(self) -> list["Model"]:
+        """The models that do the work: this one, unless it is made of others."""
+        return [self]
+
     def at(self, **values: float) -> Self:
         """This model with more values named."""
         return type(self)(**{**self.named, **values})

@@ -79,7 +79,7 @@ def cast(model: ModelLike, game: Game) -> Cast:
     if isinstance(model, str) and _is_by_role(model):
         model = _by_role([model])
     if not isinstance(model, Mapping):
-        one = load_model(model)
+        one = load_model(os.fspath(model) if isinstance(model, os.PathLike) else model)
         return Cast((one,) * len(game.roles), repr(one))
     with located(game.source):
         given = {game.role_index(role): load_model(each) for role, each in model.items()}

@@ -80,7 +80,8 @@ def _paths(tree: Tree, role: int) -> _Paths:
     first_cell = np.cumsum([0, *(len(each.cells) for each in tree.roles)])
     above: list[tuple[int, ...]] = [()]
     for node in tree.nodes[1:]:
-        parent, move = tree.nodes[node.parent], ()
+        parent = tree.nodes[node.parent]
+        move: tuple[int, ...] = ()
         if parent.role not in (-1, role):
             where = tree.roles[parent.role].sets[parent.set]
             move = ((first_cell[parent.role] + where.cell) * width + where.slots[node.branch],)

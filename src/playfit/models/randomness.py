@@ -26,7 +26,7 @@ def uniforms(key: Array, shape: tuple[int, ...]) -> Array:
 
 
 def _mixed(x: Array) -> Array:
-    """A permutation of 32-bit integers in which each bit flips each other about half the time: MurmurHash3's finaliser."""
+    """MurmurHash3's finaliser: a permutation in which each bit flips each other about half the time."""
     x = (x ^ (x >> 16)) * np.uint32(0x85EBCA6B)
     x = (x ^ (x >> 13)) * np.uint32(0xC2B2AE35)
     return x ^ (x >> 16)

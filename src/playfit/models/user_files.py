@@ -64,7 +64,8 @@ def origin(kind: type[Model]) -> tuple[Path | None, str | None]:
 def blaming_files(models: Iterable[Model]) -> Iterator[None]:
     """Report a fault that arises in a user's model file as bad input, with its line."""
     # A worker has the class but not its module, so the class holds the file's name.
-    files = [vars(type(model))["_file"] for model in models if "_file" in vars(type(model))]
+    kinds = [type(each) for model in models for each in model.members]
+    files = [vars(kind)["_file"] for kind in kinds if "_file" in vars(kind)]
     try:
         yield
     except Exception as error:

@@ -163,9 +163,9 @@ def _designs(tables: list[pd.DataFrame], sizes: _Sizes) -> pd.DataFrame:
 
 
 def _smallest_note(table: pd.DataFrame, target: float) -> str:
-    for row in table[table["smallest"]].itertuples():
-        length = f" for {row.rounds} rounds" if row.rounds else ""
-        return f"The design with the fewest choices that reaches a power of {target:g} has {row.groups} groups a condition{length}."
+    for row in table[table["smallest"]].to_dict("records"):
+        design = f"{row['groups']} groups a condition" + (f" for {row['rounds']} rounds" if row["rounds"] else "")
+        return f"The design with the fewest choices that reaches a power of {target:g} has {design}."
     return f"No design of up to {detection.MOST_UNITS:,} independent units a condition reaches a power of {target:g}."
 
 
@@ -199,7 +199,7 @@ def _ranking(
         "power is the chance that the true model has the higher likelihood, under whichever truth is harder to"
         " recognise. evidence is the mean log-likelihood ratio of a choice, and separation an independent unit's mean"
         f" ratio over its standard deviation, from {separation.POOLS} simulated units. groups_needed reaches a power of"
-        f" {sizes.target:g}. Both models keep their given values; refitted ones are harder to tell apart, as `recover` shows."
+        f" {sizes.target:g}. Both models keep their given values; `recover` refits them, which is a harder test."
     )
     return Result(
         kind="separation",

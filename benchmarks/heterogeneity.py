@@ -1,0 +1,127 @@
+"""How well random coefficients work: `python -m benchmarks.heterogeneity [PART ...]`.
+
+The parts are coverage, integration, patent-race and hunter. All but the first need the patent race data.
+"""
+
+import argparse
+import time
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp, ndtr
+
+import playfit
+from playfit.inference.estimation import Method, Problem
+from playfit.inference.members import Members
+from playfit.inference.tracks import Choices
+from playfit.models.naming import cast
+from playfit.report.tables import render
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT.parent / "shared/data/patent-race/experiment1.csv"
+GAME = {
+    "matrix": [[[0, 0], [2, 5], [6, 1]], [[5, 2], [0, 0], [1, 4]], [[1, 6], [4, 1], [0, 0]]],
+    "roles": {"player": {"count": 2, "actions": ["a", "b", "c"]}},
+    "protocol": {"rounds": 60, "feedback": "full"},
+}
+TRUTH = "ewa(lam=1, phi=0.8, delta=0.8, rho=0.6)"
+PEOPLE = {"alike": {}, "lam varies": {"lam": 1}, "lam, phi and delta vary": {"lam": 1, "phi": 0.7, "delta": 0.7}}
+
+
+def patent_race():
+    columns = {"action": "s1", "other_action": "s2", "payoff": "r"}
+    return playfit.load_panel(DATA, ROOT / "docs/examples/patent-race.toml", columns=columns)
+
+
+def coverage(options):
+    """Delta, pooled and by default, in experiments of 300 people."""
+    rows = []
+    for (people, spreads), heterogeneity in product(PEOPLE.items(), ("none", "random")):
+        result = playfit.recover(
+            GAME, TRUTH, groups=150, replications=options.replications, spreads=spreads, heterogeneity=heterogeneity
+        )
+        delta = result.table.set_index("parameter").loc["delta", ["mean", "rmse", "coverage", "intervals"]]
+        rows.append({"people": people, "heterogeneity": heterogeneity, **delta})
+        print(rows[-1], *result.notes[1:], flush=True)
+    return pd.DataFrame(rows)
+
+
+def integration(options):
+    """Ways to integrate EWA's likelihood at its fitted population, against 4,096 nodes a person."""
+    choices = Choices(patent_race())
+    estimate = Problem.of(choices, Members.of(choices), [cast("ewa", choices.panel.game)], Method()).solve()
+    objective, x = estimate.objective, estimate.x
+    means, spreads = objective.split(x)
+
+    def log_posterior(u):
+        """At points [member, node, parameter] in the population's standard units."""
+        values = objective.natural(means[:, None] + spreads * u).transpose(2, 0, 1)
+        return np.array([objective.pooled.forecaster.criteria(each[None])[0] for each in values]).T - (u**2).sum(-1) / 2
+
+    def derivatives(u, step=1e-2):
+        moves = step * np.eye(len(spreads))
+        slope = np.subtract(*(log_posterior(u[:, None] + side * moves) for side in (1, -1))) / (2 * step)
+        pairs = [(a * moves[:, None] + b * moves).reshape(-1, len(spreads)) for a, b in product((1, -1), repeat=2)]
+        both, first, second, neither = (log_posterior(u[:, None] + each) for each in pairs)
+        sizes, axes = np.linalg.eigh(-(both - first - second + neither).reshape(len(u), *moves.shape) / (2 * step) ** 2)
+        return slope, axes / np.sqrt(sizes.clip(0.25))[:, None]
+
+    mode = objective.sketches.posteriors(means, spreads)[0]
+    for _ in range(8):
+        slope, factors = derivatives(mode)
+        tries = mode[:, None] + np.einsum("t,mjk,mlk,ml->mtj", [0, 0.25, 0.5, 1], factors, factors, slope)
+        mode = tries[np.arange(len(mode)), log_posterior(tries).argmax(1)]
+    factors = derivatives(mode)[1]
+
+    def gauss_hermite(order):
+        z, weights = np.polynomial.hermite_e.hermegauss(order)
+        z, weights = (np.array(list(product(each, repeat=len(spreads)))) for each in (z, weights / weights.sum()))
+        terms = log_posterior(mode[:, None] + z @ factors.swapaxes(1, 2)) + (z**2).sum(1) / 2 + np.log(weights).sum(1)
+        return logsumexp(terms, axis=1) + np.linalg.slogdet(factors)[1]
+
+    def unadapted(count):
+        return type(objective)(objective.pooled, objective.sketches.flat(means), objective.resolution, count).values(x)
+
+    methods = {
+        ("Laplace", 1): lambda: gauss_hermite(1),
+        ("Adaptive Gauss-Hermite", 81): lambda: gauss_hermite(3),
+        ("Adaptive Gauss-Hermite", 625): lambda: gauss_hermite(5),
+        **{("Quasi-random, from the population", n): lambda n=n: unadapted(n) for n in (128, 512)},
+        **{("Quasi-random, adaptive", n): lambda n=n: objective.weighed(x, n).values for n in (128, 512)},
+    }
+    exact, rows = objective.weighed(x, 4096).values, []
+    for (name, nodes), method in methods.items():
+        start = time.process_time()
+        gaps = method() - exact
+        rows.append((name, nodes, gaps.sum(), np.sqrt((gaps**2).mean()), time.process_time() - start))
+    return pd.DataFrame(rows, columns=["method", "nodes", "total error", "error a person", "seconds"])
+
+
+def held_out(options):
+    """EWA on people whom it was not fitted to."""
+    tables = [playfit.compare(patent_race(), "ewa", heterogeneity=each).table for each in ("none", "random")]
+    return pd.concat(tables).query("model == 'ewa'")[["heterogeneity", "in_sample", "held_out", "std_error"]]
+
+
+def hunter(options):
+    """The means of people's estimates under a user's model with eight random coefficients."""
+    start = time.perf_counter()
+    people = playfit.fit(patent_race(), f"{ROOT / 'docs/examples/hunter.py'}:Hunter").people.table
+    means = [people["lam"].mean(), 1 - ndtr(people["probit_phi"]).mean(), ndtr(people["probit_delta"]).mean()]
+    return pd.DataFrame([[*means, time.perf_counter() - start]], columns=["lam", "1 - phi", "delta", "seconds"])
+
+
+PARTS = {"coverage": coverage, "integration": integration, "patent-race": held_out, "hunter": hunter}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(PARTS), metavar="PART")
+    parser.add_argument("--replications", type=int, default=50)
+    options = parser.parse_args()
+    for part in options.parts:
+        if part != "coverage" and not DATA.exists():
+            print(f"Skipped {part}: it needs ../shared/data/patent-race/experiment1.csv.")
+        else:
+            print(PARTS[part].__doc__, render(PARTS[part](options), "markdown"), sep="\n\n", flush=True)

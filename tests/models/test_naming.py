@@ -1,0 +1,71 @@
+import pytest
+from support import game_tables
+
+import playfit
+from playfit import InputError, load_game, load_model
+from playfit.models.naming import casts
+
+USER = """
+import playfit
+
+class Mine(playfit.Model):
+    weight: float = playfit.parameter(0.5, low=0, high=1)
+
+    def choose(self, state, setting, key):
+        return {choose}
+
+    def learn(self, state, feedback, setting):
+        return {learn}
+"""
+
+
+def test_named_values_are_held_and_the_rest_take_their_defaults():
+    model = load_model(" EWA( phi=0.9, rho=phi )")
+    assert model.values == {"lam": 0.7, "phi": 0.9, "delta": 0.5, "rho": 0.9, "n0": 1}
+    assert list(model.free) == ["lam", "delta"]
+    assert load_model(repr(model)).named == model.named
+
+
+@pytest.mark.parametrize("given", [["column=sfp(w=0.2, lam=1)", "row=rl"], "row=rl, column=sfp(w=0.2, lam=1)"])
+def test_roles_take_their_own_models(given):
+    (cast,) = casts(
+        given, load_game({**game_tables(), "roles": {r: {"actions": ["a"], "payoff": 0} for r in ("row", "column")}})
+    )
+    assert cast.label == "row=rl, column=sfp(lam=1, w=0.2)"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("isaww", "Did you mean 'isaw'"),
+        ("ewa(fi=0.8)", "unknown parameter 'fi'"),
+        ("ewa(phi=1.2)", "phi is 1.2. Give a number from 0 to 1"),
+        ("ewa(phi=nan)", "Give a number from 0 to 1"),
+        ("ewa(phi=0,8)", "with a decimal point"),
+        ("ewa(phi=lam)", "cannot be tied"),
+        ("rl(lam=inf)", "of at least 0"),
+        ("saw(mu=2.5)", "a whole number"),
+        ("ewa(phi=0.8", "cannot read the model"),
+        ("missing.py:Mine", "cannot be read"),
+    ],
+)
+def test_bad_models_are_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        load_model(text)
+
+
+@pytest.mark.parametrize(
+    ("choose", "learn", "message"),
+    [
+        ("setting.evenly() * self.wieght", "state", "mine.py, line 8: AttributeError"),
+        ("setting.evenly()", "feedback.forgone", 'line 11: .*Declare `needs = "forgone"`'),
+        ("setting.evenly() * self.weight", "state", "do not sum to 1"),
+        ("setting.evenly()[0, :, 0]", "state", r"returned the shape \(2,\)"),
+        ("setting.evenly(", "state", "SyntaxError"),
+    ],
+)
+def test_a_fault_in_a_users_model_is_named(tmp_path, choose, learn, message):
+    path = tmp_path / "mine.py"
+    path.write_text(USER.format(choose=choose, learn=learn))
+    with pytest.raises(InputError, match=message):
+        playfit.predict(game_tables(), f"{path}:Mine", groups=2)
