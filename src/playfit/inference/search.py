@@ -64,7 +64,7 @@ def ascend(objective: Objective, start: Array, weights: Array, held: Sequence[in
         near = [(max(low, u - 4), min(high, u + 4)) for (low, high), u in zip(bounds, begin, strict=True)]
         found = optimize.differential_evolution(
             partial(_loss, objective, partial(natural, objective), weights),
-            np.array(near),
+            optimize.Bounds(*np.transpose(near)),
             x0=begin,
             popsize=8,
             maxiter=30,
@@ -135,7 +135,7 @@ def _loss(objective: Objective, position: Callable[[Array], Array], weights: Arr
 def _without_gradients(objective: Objective, start: Array, weights: Array, first: float, last: float) -> Array:
     """Trust-region steps on quadratic models, from a radius of `first` down to `last` times each parameter's range."""
     (low, high), unit = objective.bounds, objective.units(start)
-    found = optimize.minimize(  # type: ignore[call-overload]
+    found = optimize.minimize(
         partial(_loss, objective, lambda v: (start + v * unit).clip(low, high), weights),
         np.zeros_like(start),
         method="COBYQA",

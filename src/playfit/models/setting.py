@@ -31,6 +31,20 @@ def highest(values: Array) -> Array:
     return fold(values, -2, jnp.maximum, jnp.max)[..., None, :]
 
 
+@jax.custom_jvp
+def _softmax(scores: Array) -> Array:
+    weights = jnp.exp(scores - highest(scores))
+    return weights * (1 / total(weights))
+
+
+@_softmax.defjvp
+def _softmax_derivative(scores: tuple[Array], changes: tuple[Array]) -> tuple[Array, Array]:
+    """In terms of the probabilities alone, so that a backward pass keeps one array a round."""
+    probabilities = once(_softmax(*scores))
+    weighted = probabilities * changes[0]
+    return probabilities, weighted - probabilities * total(weighted)
+
+
 @dataclass(frozen=True, eq=False)
 class Setting:
     """The place of the people whom a model is playing."""
@@ -79,9 +93,7 @@ class Setting:
 
     def logit(self, scores: Array) -> Array:
         """Probabilities in proportion to exp(scores), however large the scores."""
-        scores = self._only_legal(scores, -jnp.inf)
-        weights = jnp.exp(scores - jax.lax.stop_gradient(highest(scores)))
-        return weights / total(weights)
+        return _softmax(self._only_legal(scores, -jnp.inf))
 
     def best(self, values: Array, scale: Array | None = None) -> Array:
         """Equal probabilities on the highest values, with ties up to the rounding error of numbers of size `scale`."""
