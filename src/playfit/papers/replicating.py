@@ -1,7 +1,5 @@
 """`replicate`: either paper's tables and figures beside ours."""
 
-from dataclasses import replace
-
 from playfit.errors import InputError, unknown
 from playfit.papers import asymmetric_information
 from playfit.papers.market_entry import replicating as market_entry
@@ -20,9 +18,7 @@ def replicate(
     if paper not in PAPERS:
         raise unknown("paper", paper, PAPERS)
     if paper == "market-entry":
-        found = market_entry.replicate(groups=groups, seed=seed, workers=workers, progress=progress)
-    elif groups is None:
-        found = asymmetric_information.replicate(seed=seed, workers=workers, progress=progress)
-    else:
+        return market_entry.replicate(groups=groups, seed=seed, workers=workers, progress=progress)
+    if groups is not None:
         raise InputError(f"{paper} simulates as many pairs as its paper did. Leave out --groups.")
-    return replace(found, kind=f"{paper.replace('-', ' ')} replication")
+    return asymmetric_information.replicate(seed=seed, workers=workers, progress=progress)

@@ -30,10 +30,12 @@ class Replication(Result):
     parts: Mapping[str, Result]
 
     @classmethod
-    def of(cls, title: str, parts: Mapping[str, Part], notes: Sequence[str], settings: Mapping[str, object]) -> Self:
+    def of(
+        cls, kind: str, title: str, parts: Mapping[str, Part], notes: Sequence[str], settings: Mapping[str, object]
+    ) -> Self:
         table = pd.concat({name: _long(part.comparison) for name, part in parts.items()}, names=["part"])
         table = table.reset_index(0).reset_index(drop=True)
-        return cls(title=title, table=table, notes=tuple(notes), settings=settings, parts=dict(parts))
+        return cls(kind=kind, title=title, table=table, notes=tuple(notes), settings=settings, parts=dict(parts))
 
     def part(self, name: str) -> Result:
         if name not in self.parts:

@@ -38,8 +38,8 @@ def replicate(*, seed: int = 0, workers: int | None = None, progress: bool = Fal
         # Most of the time goes on compiling, and the sections share no compiled code.
         for found in in_order(made, (_aggregate_play, _individual_play, _equilibria), workers):
             parts |= found
-    title = "Feltovich (2000): asymmetric-information games"
-    return Replication.of(title, {name: parts[name] for name in PARTS}, NOTES, {"seed": seed})
+    kind, title = "asymmetric information replication", "Feltovich (2000): asymmetric-information games"
+    return Replication.of(kind, title, {name: parts[name] for name in PARTS}, NOTES, {"seed": seed})
 
 
 def _equilibria(effort: Effort) -> Iterator[tuple[str, Part]]:

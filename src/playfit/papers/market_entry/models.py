@@ -1,9 +1,10 @@
-"""The models' play in the 40 games: Tables 4 and 5, and Figure 1."""
+"""The models' play in the 40 games: Tables 4 and 5, Figure 1 and footnote 4."""
 
 import pandas as pd
 
+import playfit
 from playfit import Result
-from playfit.papers.market_entry.sources import STATISTICS, beside, published, summaries
+from playfit.papers.market_entry.sources import STATISTICS, STUDY, beside, published, summaries
 from playfit.papers.replication import Part
 
 IN_SAMPLE = "The paper fitted the models' values to these games, so its scores and ours are in sample."
@@ -19,8 +20,26 @@ def table_4(scores: Result) -> Part:
         comparison=table,
         notes=(
             IN_SAMPLE,
+            "The error variances are derived from the paper's pure row, so agreement in that row is no check.",
             f"Simulation gives our means a standard error of at most {noise['mc_error']:.2g}, and raises them by at"
             f" most about {noise['mc_bias']:.2g}. The paper's have simulation error too, which it does not state.",
+        ),
+    )
+
+
+def footnote_4(groups: int, seed: int, workers: int | None) -> Part:
+    """A search simulates the games more than a hundred times, so it takes a small share of the `groups`."""
+    fit = playfit.fit(STUDY, "saw(identical=1)", groups=max(64, groups // 32), bootstrap=0, seed=seed, workers=workers)
+    nfp = published("table-4").set_index("model")["mean"]["nfp"]
+    row = {"model": "saw(identical=1)", "paper": nfp, "ours": fit.statistics["nmsd"], "note": "the paper's is NFP's"}
+    estimates = ", ".join(f"{name} = {value:.2g}" for name, value in fit.estimates.items())
+    return Part(
+        title="Footnote 4: SAW with identical players, refitted",
+        table=pd.DataFrame([row]),
+        comparison=pd.DataFrame([row]),
+        notes=(
+            "The paper prints no score, and says that the fit falls to the level of NFP's. Ours is in sample, with a"
+            f" simulation error of {fit.statistics['mc_error']:.2g}, at {estimates} and samples of 3.",
         ),
     )
 

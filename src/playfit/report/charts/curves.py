@@ -1,5 +1,7 @@
 """Lines with bands, in as many panels as there are."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
@@ -46,7 +48,8 @@ def curves(
             if len(own) > 1:
                 axes.fill_between(own["x"], own["low"], own["high"], color=style["color"], alpha=0.14, linewidth=0)
                 if name != OBSERVED and OBSERVED in set(panel["series"]):  # in grey, overlapping bands need edges
-                    axes.plot(own["x"], own[["low", "high"]], **style | {"marker": "", "linewidth": 0.5})
+                    edges: dict[str, Any] = style | {"marker": "", "linewidth": 0.5}
+                    axes.plot(own["x"], own[["low", "high"]], **edges)
             else:
                 axes.vlines(own["x"], own["low"], own["high"], color=style["color"], alpha=0.3, linewidth=8)
         if level is not None:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from playfit.report.charts.canvas import GREY, Canvas, look
 
@@ -43,8 +43,9 @@ def histograms(canvas: Canvas, table: pd.DataFrame, across: str, up: str) -> Non
     panels = table[np.isfinite(table["value"])].groupby("panel", sort=False)["value"]
     entries: dict[str, Artist] = {}
     for axes, (_, values) in zip(canvas.panels([str(name) for name, _ in panels], 2.2, 1.9), panels, strict=True):
-        if log := 0 < values.min() < values.max() / 100:
+        if log := 0 < values.min() < values.max() / 100 and values.max() > 1:
             axes.set_xscale("log")
+            axes.xaxis.set_major_locator(LogLocator(numticks=5))
             axes.xaxis.set_major_formatter("{x:g}")
             axes.minorticks_off()
         else:

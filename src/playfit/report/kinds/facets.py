@@ -18,13 +18,19 @@ def by_block(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
     """Charts of `condition, role, block, statistic, series, value, low, high`: curves, or dots for one block."""
     table = without_complements(table)
     draw = _curves if table["block"].nunique() > 1 else _dots
-    for place, chart in enumerate(draw(table, caption)):
+    charts = (chart for _, own in table.groupby(at_one_set(table)) for chart in draw(own, caption))
+    for place, chart in enumerate(charts):
         yield chart._replace(extra=chart.extra or place >= ON_THE_PAGE)
+
+
+def at_one_set(table: pd.DataFrame) -> pd.Series:
+    """Which rows are a tree's choice rates at one information set. They are many, so they come last."""
+    return table["statistic"].str.match("rate_.* at ")
 
 
 def without_complements(table: pd.DataFrame) -> pd.DataFrame:
     """Of a role's two choice rates, the first says nothing more."""
-    rates = table[table["statistic"].str.startswith("rate_")]
+    rates = table[table["statistic"].str.startswith("rate_") & ~at_one_set(table)]
     first = rates.groupby("role")["statistic"].transform(lambda own: own.iloc[0] if own.nunique() == 2 else "")
     return table.drop(rates.index[rates["statistic"] == first])
 

@@ -6,14 +6,14 @@ import pandas as pd
 
 from playfit.report.charts.curves import OBSERVED
 from playfit.report.charts.dots import within
-from playfit.report.kinds.facets import by_block, without_complements
+from playfit.report.kinds.facets import at_one_set, by_block, without_complements
 from playfit.report.kinds.kind import Charts, Kind, Section, counted, joined, number, numbered
 from playfit.report.shown import Shown
 
 
 def _in_brief(table: pd.DataFrame) -> str:
     """The first role's commonest action (of two, the second) and its efficiency, in the last block."""
-    table = without_complements(table)
+    table = without_complements(table[~at_one_set(table)])
     last = table[(table["block"] == table["block"].max()) & (table["role"] == table["role"].iloc[0])]
     values = last.groupby("statistic", sort=False)["value"]
     rates = values.mean()[lambda means: means.index.str.startswith("rate_")]
@@ -66,11 +66,8 @@ def _description_sections(result: Shown) -> Iterator[Section]:
 
 def _check(result: Shown) -> str:
     inside = result.table.groupby("model", sort=False)["inside"]
-    counts = joined(f"{own.sum():,} of {len(own):,} for {model}" for model, own in inside)
-    return (
-        f"The observed statistics that lie inside a model's 95% bands number {counts}. The check is in sample for any"
-        " model that was fitted to these data."
-    )
+    counts = joined(f"{own.sum():,} of {len(own):,} observed statistics under {model}" for model, own in inside)
+    return f"The 95% bands hold {counts}. The check is in sample for any model that was fitted to these data."
 
 
 def path_charts(table: pd.DataFrame) -> Charts:

@@ -52,6 +52,12 @@ def _gapped(table: pd.DataFrame) -> pd.DataFrame:
     return table.rename(columns=gaps | dict.fromkeys(["difference_error", "paired_error"], "gap_error"))
 
 
+def _study(result: Shown) -> str:
+    """A study may say itself which models' scores are in sample."""
+    said = [note for note in result.notes if note.endswith("scores are in sample.")] or [_GIVEN]
+    return f"{_verdict(_gapped(result.table), 'nmsd', 'score')} {said[0]}"
+
+
 def _study_charts(result: Shown) -> Charts:
     table = _gapped(result.table)
     yield _ranking(
@@ -133,6 +139,6 @@ def _comparison_charts(result: Shown) -> Charts:
     yield from path_charts(table[["model"]].merge(result.parts["paths"].table))
 
 
-STUDY_SCORES = Kind(lambda result: f"{_verdict(_gapped(result.table), 'nmsd', 'score')} {_GIVEN}", _study_charts)
+STUDY_SCORES = Kind(_study, _study_charts)
 CHOICE_SCORES = Kind(lambda result: f"{_verdict(_losses(result), 'loss', 'mean log loss')} {_GIVEN}", _choice_charts)
 COMPARISON = Kind(_comparison, _comparison_charts)
