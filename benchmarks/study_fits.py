@@ -35,7 +35,7 @@ def identical(work: Work) -> None:
 
 
 def intervals(work: Work) -> None:
-    """Linearised resamples beside ones that are searched anew."""
+    """Resamples refitted to the quadratic approximation, beside ones that are searched anew."""
     for bootstrap in (None, 60):
         fit = fit_studies(ENTRY, "nfp", groups=128, bootstrap=bootstrap, work=work)
         print(f"bootstrap={bootstrap}", fit.table.to_string(index=False), sep="\n", flush=True)

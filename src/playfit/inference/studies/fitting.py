@@ -13,8 +13,8 @@ from playfit.errors import InputError, NotApplicable, listing, unknown
 from playfit.inference.fit_result import COLUMNS, Fit
 from playfit.inference.studies import grids
 from playfit.inference.studies.evolution import estimate
-from playfit.inference.studies.linearised import linearised_estimates
 from playfit.inference.studies.problem import Objective, Problem, study_notes, study_settings, study_weights
+from playfit.inference.studies.surface import surface_estimates
 from playfit.inference.study_scores import predictions
 from playfit.models.naming import Cast, ModelLike, cast
 from playfit.models.population import Population
@@ -25,7 +25,7 @@ from playfit.scoring.resampling import FEWEST, resamples, spread
 from playfit.tasks import Work
 
 METHODS = ("cmaes", "grid")
-RESAMPLES = 2_000
+RESAMPLES = 1_000
 """Where they cost no further simulation."""
 
 
@@ -55,7 +55,7 @@ def fit_studies(
 ) -> Fit:
     """The values whose play, in `groups` simulated groups a condition, comes nearest to what was observed.
 
-    Intervals come from resampling conditions. By default each resample is refitted to a linear approximation of the
+    Intervals come from resampling conditions. By default each resample is refitted to a quadratic approximation of the
     predictions, or on the grid; `bootstrap=N` redoes the whole search N times, and 0 gives no intervals.
     """
     _check(method, grid, bootstrap)
@@ -110,10 +110,11 @@ def _evolved(problem: Problem, counts: Array | None, bootstrap: int | None, work
         draws = np.array([refit for refit, _ in work.run(estimate, tasks, "Bootstrap")])
         notes = [f"Intervals are from {bootstrap:,} resamples of the conditions, each searched anew."]
     elif counts is not None:
-        draws = linearised_estimates(Objective(problem.fresh(), workers=work.workers), values, counts)
+        draws = surface_estimates(Objective(problem.fresh(), workers=work.workers), values, counts)
         notes = [
-            f"Intervals are from {len(counts):,} resamples of the conditions, each refitted to a linear approximation"
-            " of the predictions. Where they are wide, check them with --bootstrap 200, which searches each anew."
+            f"Intervals are from {len(counts):,} resamples of the conditions, each refitted to a quadratic"
+            " approximation of the predictions, and can be somewhat narrow. For a paper use --bootstrap 200, which"
+            " searches each anew."
         ]
     estimates = {each.name: float(value) for each, value in zip(problem.space.free, values, strict=True)}
     return _Found(problem, estimates, draws, tried, notes)

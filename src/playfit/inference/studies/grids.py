@@ -75,7 +75,7 @@ def _prefixed(space: Space) -> dict[str, Model]:
     models = space.cast.models
     if all(model is models[0] for model in models):
         return {"": models[0]}
-    return {f"{role.name}.": models[index] for index, role in enumerate(space.game.roles)}
+    return {f"{space.game.roles[index].name}.": model for index, model in enumerate(models)}
 
 
 def _unnamed(space: Space) -> dict[str, Parameter]:

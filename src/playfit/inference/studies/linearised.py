@@ -65,9 +65,3 @@ def polished(objective: Objective, values: Array) -> tuple[Array, int]:
         if scores[0] - scores.min() <= bias[0]:
             break
     return values, tried
-
-
-def linearised_estimates(objective: Objective, values: Array, counts: Array) -> Array:
-    """Estimates [resample, parameter] about `values`, for resamples that count each condition so many times."""
-    linear = Linear.about(objective, values)
-    return np.clip(values + [linear.shift(count) for count in counts] - linear.shift(), *linear.limits)

@@ -1,0 +1,49 @@
+"""A bootstrap of few simulations: each resample is refitted to predictions that are quadratic in the parameters.
+
+Linear ones will not do. Where a model misses the data, their curvature can double the estimates' spread.
+"""
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from playfit.arrays import Array
+from playfit.inference.studies.linearised import Linear
+from playfit.inference.studies.problem import Objective
+
+_REACH = 2.0
+"""The surface is fitted at points this many times as far out as a linear bootstrap's estimates."""
+
+
+def surface_estimates(objective: Objective, values: Array, counts: Array) -> Array:
+    """Estimates [resample, parameter] about `values`, for resamples that count each condition so many times."""
+    linear, size = Linear.about(objective, values), len(values)
+    shifts = _REACH * np.array([linear.shift(count) for count in counts[: max(16, (size + 1) * (size + 2) // 2 + 4)]])
+    points = np.clip(values + np.vstack([np.zeros(size), shifts, -shifts]), *linear.limits)
+    moving = (np.ptp(points, axis=0) > 1e-9 * abs(values)) & linear.slopes.any(0)
+    estimates = np.tile(values, (len(counts), 1))
+    if moving.any():
+        unit = points[:, moving].std(0)
+        gaps, _ = objective.deviations(points)
+        places = (points - values)[:, moving] / unit
+        curves = np.linalg.lstsq(_terms(places), gaps)[0]
+        low, high = (linear.limits - values)[:, moving] / unit
+        bounds = np.maximum(low, -1.5 * abs(places).max(0)), np.minimum(high, 1.5 * abs(places).max(0))
+
+        def refitted(count: Array) -> Array:
+            weighted = curves * np.sqrt(objective.shares * count)[objective.condition]
+            weighted /= np.linalg.norm(weighted[0]) or 1.0
+            return least_squares(_gaps, 0 * unit, bounds=bounds, method="dogbox", args=(weighted,)).x
+
+        estimates[:, moving] += unit * (np.array([refitted(count) for count in counts]) - refitted(1.0))
+    return np.clip(estimates, *linear.limits)
+
+
+def _gaps(place: Array, curves: Array) -> Array:
+    return _terms(place) @ curves
+
+
+def _terms(places: Array) -> Array:
+    """1, each coordinate, and each product of two, along the last axis."""
+    padded = np.concatenate([np.ones_like(places[..., :1]), places], axis=-1)
+    first, second = np.triu_indices(padded.shape[-1])
+    return padded[..., first] * padded[..., second]
