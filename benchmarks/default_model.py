@@ -28,7 +28,7 @@ def score(work: Work) -> object:
 
 
 def fit(work: Work) -> object:
-    """The fit that gave the shipped values."""
+    """The joint fit from which the shipped values come."""
     return fit_studies(STUDIES, "default", groups=512, weights=list(WEIGHTS.values()), work=work)
 
 
