@@ -150,7 +150,9 @@ def test_a_model_with_traits_is_fitted_by_simulation():
 
 
 def test_a_search_that_stops_short_gives_no_estimates(learners, monkeypatch):
-    monkeypatch.setattr(search, "quasi_newton", lambda objective, weights, begin, bounds, position, *_: position(begin))
+    monkeypatch.setattr(
+        search, "quasi_newton", lambda objective, weights, bounds, position, *_: position(np.zeros(len(bounds)))
+    )
     with pytest.raises(NotConverged, match="still rising"):
         pooled(learners, "sfp")
 

@@ -13,7 +13,7 @@ import jax.numpy as jnp
 
 from playfit.arrays import Array
 from playfit.engine.players import KEEP_BARRIERS
-from playfit.engine.replay import SMALLEST, Part, Replay, Track
+from playfit.engine.replay import SMALLEST, Habits, Part, Replay, Track
 from playfit.models import Model
 from playfit.models.wiring import Wiring
 
@@ -54,6 +54,18 @@ class Program:
 def part_of(wiring: Wiring, data: RoleData, values: Array) -> Part:
     own = values[:, data.member]
     return Part(wiring.model(data.model, own), wiring.probabilities(own))
+
+
+def habits(replay: Replay, wiring: Wiring, data: RoleData, values: Array) -> Habits:
+    """Traced once for each model and shape of data."""
+    found = _habits.eval_shape(replay, wiring, data, values)  # type: ignore[no-untyped-call]
+    return Habits(*(bool(each.size) for each in found))
+
+
+@partial(jax.jit, static_argnums=(0, 1))
+def _habits(replay: Replay, wiring: Wiring, data: RoleData, values: Array) -> list[Array]:
+    """The answers as sizes, which JAX's cache of traces then keeps."""
+    return [jnp.zeros(int(each)) for each in replay.habits(part_of(wiring, data, values), data.track)]
 
 
 def criterion(program: Program, data: list[RoleData], values: Array) -> Array:

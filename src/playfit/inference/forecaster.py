@@ -72,7 +72,7 @@ class Forecaster:
                 of_spell = member[places.row][np.unique(places.spell, return_index=True)[1]]
                 data.append(RoleData(model, choices.track(role, model), of_spell, (position[places.row], *places[1:])))
                 replay = Replay(game.rules, role, model.feedback_in(game.rules, game.protocol))
-                habits.append(replay.habits(replaying.part_of(wiring, data[-1], values), data[-1].track))
+                habits.append(replaying.habits(replay, wiring, data[-1], values))
                 roles.append((replace(replay, samples=draws.noise * habits[-1].noise), wiring))
                 if habits[-1].payoff and np.isnan(data[-1].track.payoff).any():
                     raise NotApplicable(

@@ -74,10 +74,26 @@ def ascend(objective: Objective, start: Array, weights: Array, held: Sequence[in
         )
         return natural(objective, found.x)
 
-    def slopes(x: Array) -> Array:
-        return np.array([each.scale.slope(value) for each, value in zip(objective.free, x, strict=True)])
+    moving = np.eye(len(begin))[:, [low < high for low, high in bounds]]
 
-    return quasi_newton(objective, weights, begin, bounds, lambda u: natural(objective, u), slopes, 1e-9)
+    def slopes(u: Array) -> Array:
+        return np.array(
+            [each.scale.slope(value) for each, value in zip(objective.free, natural(objective, u), strict=True)]
+        )
+
+    # The members' scores at the start show roughly how the coordinates trade off, and so which way to step.
+    scores = np.nan_to_num(objective.scores(natural(objective, begin))[1], posinf=0, neginf=0) * slopes(begin) @ moving
+    centred = (scores - np.average(scores, 0, weights)) * np.sqrt(weights)[:, None]
+    sizes, directions = np.linalg.eigh(centred.T @ centred)
+    basis = moving @ directions / np.sqrt(1 + sizes.clip(0) / weights.sum())
+
+    def position(v: Array) -> Array:
+        return natural(objective, (begin + basis @ v).clip(*np.transpose(bounds)))
+
+    def chain(v: Array, gradient: Array) -> Array:
+        return (gradient * slopes(begin + basis @ v)) @ basis
+
+    return quasi_newton(objective, weights, [(-np.inf, np.inf)] * len(sizes), position, chain, 3e-7)
 
 
 def refine(objective: Objective, start: Array, weights: Array, held: Sequence[int] = ()) -> Array:
@@ -88,9 +104,11 @@ def refine(objective: Objective, start: Array, weights: Array, held: Sequence[in
         return _without_gradients(objective, start, weights, 0.08, 0.02)
     (low, high), unit = objective.bounds, objective.units(start)
     low[list(held)] = high[list(held)] = start[list(held)]
-    bounds = list(zip((low - start) / unit, (high - start) / unit, strict=True))
+    spread = np.sqrt(total(np.nan_to_num(objective.scores(start)[1].T, posinf=0, neginf=0) ** 2, weights))
+    step = 1 / np.maximum(spread, 10 / unit)  # about a standard error
+    bounds = list(zip((low - start) / step, (high - start) / step, strict=True))
     x = quasi_newton(
-        objective, weights, 0 * start, bounds, lambda v: (start + v * unit).clip(low, high), lambda _: unit, 1e-14
+        objective, weights, bounds, lambda v: (start + v * step).clip(low, high), lambda _, g: g * step, 1e-13
     )
     return np.where(x - low < 1e-6 * unit, low, np.where(high - x < 1e-6 * unit, high, x))
 
@@ -105,27 +123,24 @@ def refit(objective: Objective, start: Array, weights: Array, held: Sequence[int
 def quasi_newton(
     objective: Objective,
     weights: Array,
-    begin: Array,
     bounds: Sequence[tuple[float, float]],
     position: Callable[[Array], Array],
-    slopes: Callable[[Array], Array],
+    chain: Callable[[Array, Array], Array],
     tolerance: float,
 ) -> Array:
-    """L-BFGS-B over variables whose `position` is the objective's x, with the derivatives `slopes(x)`."""
+    """L-BFGS-B from 0, over variables whose `position` is the objective's x. `chain` gives a gradient in them."""
+    begin = np.zeros(len(bounds))
     if all(low == high for low, high in bounds):
         return position(begin)
-    size = max(abs(float(total(objective.values(position(begin)), weights))), 1.0)
 
     def loss(variables: Array) -> tuple[float, Array]:
-        x = position(variables)
-        values, scores = objective.scores(x)
-        height, gradient = total(values, weights), total(scores.T, weights) * slopes(x)
-        if not np.isfinite([height, *gradient]).all():
-            return 1e6, np.zeros_like(x)
-        return -height / size, -gradient / size
+        values, scores = objective.scores(position(variables))
+        height, gradient = total(values, weights), chain(variables, total(scores.T, weights))
+        return (-height, -gradient) if np.isfinite([height, *gradient]).all() else (1e12, begin)
 
-    options = {"ftol": tolerance, "gtol": tolerance, "maxiter": 500, "maxcor": 20, "maxls": 40}
-    return position(optimize.minimize(loss, begin, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x)  # type: ignore[call-overload]
+    options = {"ftol": tolerance, "gtol": 1e-6, "maxiter": 500, "maxcor": 20, "maxls": 40}
+    found = optimize.minimize(loss, begin, jac=True, method="L-BFGS-B", bounds=bounds, options=options)  # type: ignore[call-overload]
+    return position(found.x)
 
 
 def _loss(objective: Objective, position: Callable[[Array], Array], weights: Array, variables: Array) -> float:

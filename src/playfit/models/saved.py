@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ EVERYONE = ""
 """The key of the one population of a fit that has no treatments."""
 
 
+@cache
 def versions() -> dict[str, str]:
     """Of the packages on which results depend."""
     return {name: version(name) for name in ("playfit", "jax", "numpy", "scipy")}
