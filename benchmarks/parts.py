@@ -60,15 +60,17 @@ def isaw(bench: Bench) -> Section:
 def sfp(bench: Bench) -> Section:
     entry, pair = (bench.measure("engine.speed", "sfp", game, LONG) for game in ("entry", "2x2"))
     equal = bench.measure("engine.speed", EQUAL_WEIGHTS, "2x2")
-    numpy = _beside(bench, entry, "numpy sfp", "entry", "NumPy, batched")
+    numpy = _beside(bench, entry, "plain numpy sfp", "entry", "NumPy, batched")
+    tuned = _beside(bench, entry, "numpy sfp", "entry", "NumPy, tuned for these games alone")
     quantecon = _beside(bench, pair, "quantecon", "2x2", f"QuantEcon {version('quantecon')}")
     nashpy = _beside(bench, pair, "nashpy", "2x2", f"Nashpy {version('nashpy')}", equal)
     targets = [
         Target("sfp's speed over batched NumPy's", numpy[4], "at least", 2),
+        Target("sfp's speed over that of NumPy tuned for one game", tuned[4], "at least", 2),
         Target("sfp's speed over the faster of QuantEcon and Nashpy", min(quantecon[4], nashpy[4]), "at least", 500),
     ]
     method = f"{PEER_METHOD} Nashpy weighs all rounds alike, so its play is checked against `{EQUAL_WEIGHTS}`."
-    rows = [_own_row(entry, "entry"), numpy, _own_row(pair, "2x2"), quantecon, nashpy]
+    rows = [_own_row(entry, "entry"), numpy, tuned, _own_row(pair, "2x2"), quantecon, nashpy]
     return Section("Stochastic fictitious play beside other programs", method, PEER_HEADER, rows, targets)
 
 

@@ -15,6 +15,7 @@ PEERS = {
     "numpy isaw": ("benchmarks.entry", "isaw", (8, 16, 32, 64, 128, 256)),
     "numba isaw": ("benchmarks.peers.numba_isaw", "isaw", (64,)),
     "c isaw": ("benchmarks.peers.c_isaw", "isaw", (256, 2048)),
+    "plain numpy sfp": ("benchmarks.peers.numpy_plain_sfp", "sfp", (16, 32, 64, 128, 256, 512)),
     "numpy sfp": ("benchmarks.peers.numpy_sfp", "sfp", (32, 64, 128, 256, 512, 1024)),
     "quantecon": ("benchmarks.peers.packages", "with_quantecon", (4,)),
     "nashpy": ("benchmarks.peers.packages", "with_nashpy", (4,)),

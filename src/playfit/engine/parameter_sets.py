@@ -15,7 +15,7 @@ from playfit.engine.averages import Cell, cells_of
 from playfit.engine.faults import check_play
 from playfit.engine.kernel import Inputs, play_batch
 from playfit.engine.plan import Plan
-from playfit.engine.players import KEEP_BARRIERS
+from playfit.engine.players import COMPILER_OPTIONS
 from playfit.engine.recorders import PoolSums
 from playfit.engine.simulation import Run, first_key_of, inputs_of
 from playfit.games import Game
@@ -79,7 +79,7 @@ def _ratios(moments: Array, pools: int) -> tuple[Array, Array]:
     return means, np.maximum(ss - 2 * means * sw + means**2 * ww, 0.0) / weight**2 * pools / (pools - 1)
 
 
-@partial(jax.jit, static_argnums=0, compiler_options=KEEP_BARRIERS)
+@partial(jax.jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
 def _moments(recorder: PoolSums, inputs: Inputs, keys: Array, count: Array) -> Any:
     """For the first `count` batches, the totals over pools of sums, of weights and of their products."""
 

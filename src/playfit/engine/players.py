@@ -24,8 +24,11 @@ REVEALED: dict[FeedbackLevel, tuple[str, ...]] = {
 }
 """The parts of `Feedback` that a model gets for what it declares it needs."""
 
-KEEP_BARRIERS = {"xla_disable_hlo_passes": "cse_barrier_expander,small-while-loop-hoisting"}
-"""The compiler option under which `once` holds on a CPU. The second pass cannot handle barriers."""
+COMPILER_OPTIONS = {
+    "xla_disable_hlo_passes": "cse_barrier_expander,small-while-loop-hoisting",
+    "xla_cpu_copy_insertion_use_region_analysis": True,
+}
+"""For speed on a CPU: the first makes `once` hold, and the second spares copies of a loop's state."""
 
 
 def prepare(model: Model, games: Sequence[Game], role: int) -> dict[str, Array]:

@@ -1,6 +1,6 @@
 """What is kept of simulated play: each pool's sums of statistics, or every choice."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import jax
@@ -13,6 +13,16 @@ from playfit.engine.plan import Plan
 from playfit.engine.sampling import INVALID
 
 
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class _Sums:
+    """Where all of a pool's `people` count alike in every round, no weights need keeping."""
+
+    sums: Array
+    weights: Array | None
+    people: int = field(metadata={"static": True})
+
+
 @dataclass(frozen=True)
 class PoolSums:
     """Keeps the weighted sum of each statistic and the sum of its weights, as [2, block, statistic, pool].
@@ -21,6 +31,11 @@ class PoolSums:
     """
 
     plan: Plan
+
+    @property
+    def _clocks(self) -> int:
+        """One for all pools, unless matches have random lengths."""
+        return 1 if self.plan.protocol.rounds else self.plan.pools
 
     def start(self, example: Round) -> Any:
         return jax.tree.map(lambda part: jnp.zeros((self.plan.blocks, *part.shape)), self._sums(example))
@@ -36,25 +51,38 @@ class PoolSums:
         return jax.tree.map(add, kept, self._sums(played))
 
     def finish(self, kept: Any) -> Array:
-        return jnp.concatenate([jnp.stack(jnp.broadcast_arrays(*pair)) for pair in kept], axis=2)
+        rounds, statistics = kept
+        pairs = [
+            jnp.broadcast_arrays(each.sums, rounds * each.people if each.people else each.weights)
+            for each in statistics
+        ]
+        return jnp.concatenate([jnp.stack(pair) for pair in pairs], axis=2)
 
-    def _sums(self, played: Round) -> list[tuple[Array, Array]]:
+    def _sums(self, played: Round) -> tuple[Array, list[Any]]:
+        """1 for the round, and each statistic's sums."""
         statistics, invalid = [], jnp.int32(0)
         for outcome, choices, before in zip(played.outcomes, played.move.choices, played.before, strict=True):
             statistics += outcome.statistics
             if self.plan.stage.alternates:
                 statistics.append((choices != before, played.move.round > 0))
             invalid = invalid + add_up((choices == INVALID).reshape(-1, self.plan.pools).astype(jnp.int32))
-        return [self._by_pool(*pair) for pair in [*statistics, (invalid[None], 1.0)]]
+        by_pool = [self._by_pool(*pair) for pair in [*statistics, (invalid[None], None)]]
+        return jnp.ones((1, self._clocks)), by_pool
 
-    def _by_pool(self, values: Array, weights: Array) -> tuple[Array, Array]:
+    def _by_pool(self, values: Array, weights: Array | None) -> _Sums:
         """Values [statistic, ...people] and their weights, each summed over a pool's people."""
-        pools = self.plan.pools
-        if jnp.ndim(weights) > 1:
-            values, weights = (part.reshape(len(values), -1, pools).astype(float) for part in (values, weights))
-            return add_up(values * weights, 1), add_up(weights, 1)
-        values = values.reshape(len(values), -1, pools).astype(float)
-        return add_up(values, 1) * weights, jnp.full((1, pools), values.shape[1], float) * weights
+        values = values.reshape(len(values), -1, self.plan.pools)
+        values = values if values.dtype == jnp.float64 else values.astype(jnp.float32)  # counts are exact in that
+        if weights is None:
+            return _Sums(add_up(values, 1).astype(float), None, values.shape[1])
+        if weights.ndim > 1:
+            weights = weights.reshape(values.shape).astype(float)
+            return _Sums(add_up(values * weights, 1), add_up(weights, 1), 0)
+        return _Sums(
+            (add_up(values, 1) * weights).astype(float),
+            jnp.full((1, self._clocks), float(values.shape[1])) * weights,
+            0,
+        )
 
 
 @dataclass(frozen=True)

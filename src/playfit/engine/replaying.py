@@ -12,12 +12,12 @@ import jax
 import jax.numpy as jnp
 
 from playfit.arrays import Array
-from playfit.engine.players import KEEP_BARRIERS
+from playfit.engine.players import COMPILER_OPTIONS
 from playfit.engine.replay import SMALLEST, Habits, Part, Replay, Track
 from playfit.models import Model
 from playfit.models.wiring import Wiring
 
-_compiled = partial(jax.jit, static_argnums=0, compiler_options=KEEP_BARRIERS)
+_compiled = partial(jax.jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
 _SIDE_BY_SIDE = 512
 """Spells replayed at once: sets of values are batched up to this width."""
 

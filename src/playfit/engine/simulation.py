@@ -20,7 +20,7 @@ from playfit.arrays import Array
 from playfit.engine.faults import check_resolution
 from playfit.engine.kernel import Inputs, Recorder, play_batch
 from playfit.engine.plan import probabilities_a_group, stage_of
-from playfit.engine.players import KEEP_BARRIERS, prepare
+from playfit.engine.players import COMPILER_OPTIONS, prepare
 from playfit.errors import InputError
 from playfit.games import Game
 from playfit.models import Model
@@ -118,7 +118,7 @@ def first_key_of(seed: int, condition: str) -> int:
     return int.from_bytes(hashlib.blake2b(f"{seed}:{condition}".encode(), digest_size=4).digest())
 
 
-@partial(jax.jit, static_argnums=(0, 1), compiler_options=KEEP_BARRIERS)
+@partial(jax.jit, static_argnums=(0, 1), compiler_options=COMPILER_OPTIONS)
 def _play_chunk(recorder: Recorder, size: int, inputs: Inputs, first_key: Array, count: Array) -> Any:
     @jax.jit
     def batch(number: Array) -> Any:

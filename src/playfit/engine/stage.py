@@ -11,6 +11,7 @@ import numpy as np
 from playfit.arrays import Array, add_up
 from playfit.engine.sampling import draw, fine_uniforms
 from playfit.games import Game, Simultaneous
+from playfit.games.checks import wholly_checked
 from playfit.games.simultaneous import Others
 from playfit.models.setting import once
 
@@ -24,8 +25,8 @@ class Outcome(NamedTuple):
     """1 for each action taken, as [information set, action, ...]."""
     payoff: Array
     revealed: dict[str, Any]
-    statistics: list[tuple[Array, Array]]
-    """Values [statistic, ...] and their weights in the mean, in the order of the stage's `statistics`."""
+    statistics: list[tuple[Array, Array | None]]
+    """Values [statistic, ...] and their weights in the mean (None if equal), in the order of the stage's `statistics`."""
 
 
 @dataclass(frozen=True)
@@ -75,9 +76,11 @@ class SimultaneousStage:
                 counts = [add_up(mark, 1)[:, None] + 0 * chosen[0] for mark in marks]
                 revealed["others"] = [(n - chosen if r == index else n)[None] for r, n in enumerate(counts)]
             played = scope | rules.outcome(role.value_of(actions[index], jnp), others, jnp) | {"payoff": payoff}
-            named = {name: formula(played, jnp) + 0 * payoff for name, formula in rules.statistics}
+            # A payoff that was not checked with the game is checked here, through the statistics.
+            blank = jnp.zeros_like(payoff) if wholly_checked(rules, index) else 0 * payoff
+            named = {name: formula(played, jnp) + blank for name, formula in rules.statistics}
             values = {"efficiency": payoff} | named
-            statistics = [(chosen, 1.0), *((value[None], 1.0) for value in values.values())]
+            statistics = [(chosen, None), *((value[None], None) for value in values.values())]
             revealed = {name: revealed[name] for name in wanted[index]}
             outcomes.append(Outcome(actions[index], chosen[None], payoff, revealed, statistics))
         return outcomes

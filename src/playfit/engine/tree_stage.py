@@ -100,13 +100,16 @@ class TreeStage:
     def _named(self, role: int) -> dict[str, Array | None]:
         return {"efficiency": None} | {each.name: each.values for each in self.rules.statistics if each.role == role}
 
-    def _statistics(self, role: int, moves: Array, payoff: Array, terminal: Array) -> list[tuple[Array, Array]]:
+    def _statistics(self, role: int, moves: Array, payoff: Array, terminal: Array) -> list[tuple[Array, Array | None]]:
         own = self.rules.roles[role]
         sets, actions = np.nonzero(own.legal)
         taken, open_to = moves[sets, own.slots[sets, actions]], add_up(moves, 1)[sets]
         labels = np.array([own.actions.index(label) for each in own.sets for label in each.actions], int)
         pooled = [jax.ops.segment_sum(part, labels, len(own.actions)) for part in (taken, open_to)]
-        statistics = [(pooled[0] / jnp.maximum(pooled[1], 1), pooled[1]), (taken, open_to)]
+        statistics: list[tuple[Array, Array | None]] = [
+            (pooled[0] / jnp.maximum(pooled[1], 1), pooled[1]),
+            (taken, open_to),
+        ]
         for values in self._named(role).values():
             value = payoff if values is None else jnp.asarray(values)[terminal][None]
             statistics.append((jnp.nan_to_num(value)[None], ~jnp.isnan(value)[None]))

@@ -1,5 +1,7 @@
 """Checks that a simultaneous game has a usable payoff in every situation, before anyone plays it."""
 
+import math
+
 import numpy as np
 
 from playfit import limits
@@ -7,7 +9,7 @@ from playfit.arrays import Array
 from playfit.errors import InputError, listing, located
 from playfit.games.formula import Scope
 from playfit.games.simultaneous import Matrix, Simultaneous
-from playfit.games.situations import situations
+from playfit.games.situations import Situations, situations
 
 MOST_CHECKED = 4_000_000
 """Payoffs evaluated for a role. Past this a sample is checked here, and the engine checks each one that it meets."""
@@ -35,12 +37,26 @@ def check_payoffs(rules: Simultaneous, scope: Scope) -> None:
                 raise InputError(f"{place}: {_fault(values[action, chance, profile], case)}")
 
 
+def wholly_checked(rules: Simultaneous, role: int) -> bool:
+    """Whether `check_payoffs` tries every case of a role."""
+    listed = _listed(rules, role)
+    return listed is not None and listed.examples.shape[1] <= _room(rules, role)
+
+
+def _listed(rules: Simultaneous, role: int) -> Situations | None:
+    return situations(rules, role, frozenset().union(*(formula.names for formula in rules.formulas)))
+
+
+def _room(rules: Simultaneous, role: int) -> int:
+    """How many profiles of the others can be tried."""
+    outcomes = math.prod(len(draw.values) for draw in rules.chance)
+    return max(2, MOST_CHECKED // (len(rules.roles[role].actions) * outcomes))
+
+
 def _cases(rules: Simultaneous, role: int, scope: Scope) -> tuple[Array, dict[str, Array]]:
     """Profiles of the others [other, profile], and chance draws [outcome, 1], to try."""
-    draws, probability = rules.chance_outcomes(scope)
-    room = max(2, MOST_CHECKED // (len(rules.roles[role].actions) * len(probability)))
-    listed = situations(rules, role, frozenset().union(*(formula.names for formula in rules.formulas)))
-    if listed and listed.examples.shape[1] <= room:
+    draws, room = rules.chance_outcomes(scope)[0], _room(rules, role)
+    if wholly_checked(rules, role) and (listed := _listed(rules, role)):
         profiles = listed.examples
     else:
         sizes = np.array([len(rules.roles[other].actions) for other in rules.others_of(role)])[:, None]

@@ -19,6 +19,7 @@ class Pooled(Objective):
         if forecaster.program.criterion == "poi":
             self.surface = "steps"
         self._seen: dict[bytes, Array] = {}
+        self._last: tuple[Array, Array, Array] | None = None
 
     def by_level(self, x: Array) -> Array:
         return np.reshape(x, (self.levels, -1))
@@ -36,8 +37,11 @@ class Pooled(Objective):
     def scores(self, x: Array) -> tuple[Array, Array]:
         if self.surface != "exact":
             return super().scores(x)
-        values, own = self.forecaster.gradients(self.by_level(x)[self.level].T[None])
-        return values[0], self.spread_out(own[0].T)
+        last = self._last  # a search often asks for the same point twice
+        if last is None or not np.array_equal(last[0], x):
+            values, own = self.forecaster.gradients(self.by_level(x)[self.level].T[None])
+            last = self._last = x.copy(), values[0], self.spread_out(own[0].T)
+        return last[1:]
 
     def spread_out(self, own: Array) -> Array:
         """Derivatives in each member's own parameters, placed among those of all the treatments."""

@@ -39,7 +39,7 @@ def maximise(objective: Pooled, weights: Array, starts: int = STARTS) -> Array:
     free = objective.forecaster.space.free
     noisy = objective.forecaster.simulated
     reach = 3 if objective.forecaster.prepares else 8
-    scatter = qmc.Sobol(len(free), rng=0).random(64 if objective.forecaster.direct else 8 if noisy else 16)
+    scatter = qmc.Sobol(len(free), rng=0).random(32 if objective.forecaster.direct else 8 if noisy else 16)
     far = np.tan(np.pi * (scatter - 0.5)).clip(-reach, reach) * [0.0 if each.is_odds else 1.2 for each in free]
     tried = np.array([each.centre for each in free]) + np.vstack([np.zeros(len(free)), far[1:]])
     points = np.array([natural(objective, np.tile(u, objective.levels)) for u in tried])
@@ -49,12 +49,20 @@ def maximise(objective: Pooled, weights: Array, starts: int = STARTS) -> Array:
     order = np.argsort(-heights, kind="stable")
     picked = order[:1] if noisy else list(dict.fromkeys([order[0], 0, *order[1:]]))[:starts]
     begins = [points[at] for at in picked if np.isfinite(heights[at])]
-    summits = list(in_order(lambda begin: ascend(objective, begin, weights), begins, objective.workers))
-    return summits[0] if noisy else refine(objective, objective.best_of(summits, weights), weights)
+    first = ascend(objective, begins[0], weights)
+    if noisy:
+        return first
+    others = in_order(lambda begin: ascend(objective, begin, weights, known=first), begins[1:], objective.workers)
+    return refine(objective, objective.best_of([first, *others], weights), weights)
 
 
-def ascend(objective: Objective, start: Array, weights: Array, held: Sequence[int] = ()) -> Array:
-    """A local search that may travel far. It works on the unbounded scales, where ridges are straighter."""
+def ascend(
+    objective: Objective, start: Array, weights: Array, held: Sequence[int] = (), known: Array | None = None
+) -> Array:
+    """A local search that may travel far. It works on the unbounded scales, where ridges are straighter.
+
+    It ends early on reaching a summit that is already `known`.
+    """
     if objective.surface == "noisy":
         return _without_gradients(objective, start, weights, 0.2, 0.01)
     bounds = [(-_REACH, _REACH) if each.scale.sides else (-np.inf, np.inf) for each in objective.free]
@@ -93,7 +101,11 @@ def ascend(objective: Objective, start: Array, weights: Array, held: Sequence[in
     def chain(v: Array, gradient: Array) -> Array:
         return (gradient * slopes(begin + basis @ v)) @ basis
 
-    return quasi_newton(objective, weights, [(-np.inf, np.inf)] * len(sizes), position, chain, 3e-7)
+    def watch(v: Array) -> None:
+        if known is not None and (abs(position(v) - known) < 0.03 * objective.units(known)).all():
+            raise StopIteration
+
+    return quasi_newton(objective, weights, [(-np.inf, np.inf)] * len(sizes), position, chain, 1e-6, watch)
 
 
 def refine(objective: Objective, start: Array, weights: Array, held: Sequence[int] = ()) -> Array:
@@ -108,7 +120,7 @@ def refine(objective: Objective, start: Array, weights: Array, held: Sequence[in
     step = 1 / np.maximum(spread, 10 / unit)  # about a standard error
     bounds = list(zip((low - start) / step, (high - start) / step, strict=True))
     x = quasi_newton(
-        objective, weights, bounds, lambda v: (start + v * step).clip(low, high), lambda _, g: g * step, 1e-13
+        objective, weights, bounds, lambda v: (start + v * step).clip(low, high), lambda _, g: g * step, 1e-12
     )
     return np.where(x - low < 1e-6 * unit, low, np.where(high - x < 1e-6 * unit, high, x))
 
@@ -127,6 +139,7 @@ def quasi_newton(
     position: Callable[[Array], Array],
     chain: Callable[[Array, Array], Array],
     tolerance: float,
+    watch: Callable[[Array], None] | None = None,
 ) -> Array:
     """L-BFGS-B from 0, over variables whose `position` is the objective's x. `chain` gives a gradient in them."""
     begin = np.zeros(len(bounds))
@@ -139,7 +152,7 @@ def quasi_newton(
         return (-height, -gradient) if np.isfinite([height, *gradient]).all() else (1e12, begin)
 
     options = {"ftol": tolerance, "gtol": 1e-6, "maxiter": 500, "maxcor": 20, "maxls": 40}
-    found = optimize.minimize(loss, begin, jac=True, method="L-BFGS-B", bounds=bounds, options=options)  # type: ignore[call-overload]
+    found = optimize.minimize(loss, begin, jac=True, method="L-BFGS-B", bounds=bounds, options=options, callback=watch)  # type: ignore[call-overload]
     return position(found.x)
 
 

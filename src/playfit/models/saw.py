@@ -13,7 +13,10 @@ class Traits(NamedTuple):
     eps: Array
     w: Array
     rho: Array
-    mu: Array
+    stretch: Array
+    """1/(1 - rho)"""
+    weights: list[Array]
+    """Of each draw in the estimate: (1 - w)/mu for the first mu, and 0 after."""
 
 
 class Saw(Model):
@@ -38,8 +41,9 @@ class Saw(Model):
 
     def start(self, setting: Setting, key: Array) -> State:
         eps, w, rho, mu = self.shares(setting, key, 4)
-        size = jnp.minimum(1 + jnp.floor(self.mu * mu), self.mu)
-        return Traits(self.eps * eps, self.w * w, self.rho * rho, size), empty_memory(setting)
+        w, rho, mu = self.w * w, self.rho * rho, jnp.minimum(1 + jnp.floor(self.mu * mu), self.mu)
+        weights = [jnp.where(draw < mu, (1 - w) / mu, 0.0) for draw in range(self.mu)]
+        return Traits(self.eps * eps, w, rho, 1 / jnp.maximum(1 - rho, 1e-30), weights), empty_memory(setting)
 
     def choose(self, state: State, setting: Setting, key: Array) -> Array:
         traits, memory = state
@@ -63,8 +67,6 @@ class Saw(Model):
 
     def exploit(self, traits: Traits, memory: Memory | OwnMemory, setting: Setting, key: Array) -> Array:
         # One uniform decides both whether a draw is the last round and, rescaled, which round it is if not.
-        ages = jnp.maximum(setting.uniform(key, self.mu) - traits.rho, 0.0) / jnp.maximum(1 - traits.rho, 1e-30)
-        weights = [jnp.where(draw < traits.mu, (1 - traits.w) / traits.mu, 0.0) for draw in range(self.mu)]
-        return setting.best(
-            memory.sample(ages, weights, self.reach(setting), setting) + traits.w * memory.mean(setting)
-        )
+        ages = jnp.maximum(setting.uniform(key, self.mu) - traits.rho, 0.0) * traits.stretch
+        sample = memory.sample(ages, traits.weights, self.reach(setting), setting)
+        return setting.best(sample + traits.w * memory.mean(setting))

@@ -22,7 +22,7 @@ class Scale:
     def natural(self, unbounded: Array, xp: Namespace = np) -> Array:
         if self.sides == 0:
             return unbounded
-        unbounded = xp.clip(unbounded, -30.0, 30.0)
+        unbounded = xp.minimum(xp.maximum(unbounded, -30.0), 30.0)
         if self.sides == 2:
             return self.low + (self.high - self.low) / (1 + xp.exp(-unbounded))
         return self.low + xp.exp(unbounded) if math.isfinite(self.low) else self.high - xp.exp(-unbounded)
