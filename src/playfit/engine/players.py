@@ -103,7 +103,8 @@ class Players:
 
     def learn(self, state: State, feedback: Feedback, round: Array) -> State:
         with jax.enable_x64(self.double):
-            return jax.tree.map(jnp.asarray, self.model.learn(state, feedback, self.at(round)))
+            later = jax.tree.map(jnp.asarray, self.model.learn(state, feedback, self.at(round)))
+        return later if self.double else jax.tree.map(once, later)  # in a likelihood, gradients would pay for it
 
     def feedback(self, moves: Array, payoff: Array, revealed: Mapping[str, Array]) -> Feedback:
         """`moves` marks the actions taken, by information set."""

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from playfit.arrays import Array, add_up
-from playfit.engine.sampling import draw, fine_uniforms
+from playfit.engine.sampling import drawn_value, fine_uniforms
 from playfit.games import Game, Simultaneous
 from playfit.games.checks import wholly_checked
 from playfit.games.simultaneous import Others
@@ -47,7 +47,7 @@ class SimultaneousStage:
     def draw_chance(self, constants: dict[str, Any], key: Array, groups: int) -> dict[str, Array]:
         uniforms = once(fine_uniforms(key, (len(self.rules.chance), groups)))
         return {
-            name: values[draw(probabilities[:, None], uniform)]
+            name: drawn_value(values, probabilities, uniform)
             for (name, (values, probabilities)), uniform in zip(constants["chance"].items(), uniforms, strict=True)
         }
 
@@ -61,7 +61,7 @@ class SimultaneousStage:
         """Each role's outcome from its choices [1, seat, group], with the `wanted` parts of its feedback."""
         rules, scope = self.rules, constants["scope"] | chance
         actions = [choice[0] for choice in choices]
-        summaries = jax.tree.map(once, rules.summarise(actions, jnp))
+        summaries = rules.summarise(actions, jnp)
         marks = [
             (own == np.arange(len(role.actions), dtype=np.int32)[:, None, None]).astype(jnp.float32)
             for own, role in zip(actions, rules.roles, strict=True)

@@ -7,7 +7,7 @@ from playfit.arrays import Array
 from playfit.models.model import State
 from playfit.models.parameters import parameter
 from playfit.models.saw import Saw
-from playfit.models.setting import Feedback, Setting, total
+from playfit.models.setting import Feedback, Setting, once, total
 
 
 class Habit(NamedTuple):
@@ -49,6 +49,7 @@ class Isaw(Saw):
         else:
             chosen, payoffs = feedback.chosen, feedback.forgone
             gap = total(abs(habit.payoffs - payoffs) + abs(mean - payoffs)) / (2 * setting.shape[1])
+        gap = once(gap)
         surprise = gap / jnp.maximum(habit.mean_gap + gap, 1e-30)
         inertia = jnp.where(habit.log_pi > -jnp.inf, jnp.exp(surprise * habit.log_pi), 0.0)
         inertia = inertia * total(chosen) if setting.feedback == "obtained" else inertia

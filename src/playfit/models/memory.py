@@ -52,7 +52,7 @@ class Memory(NamedTuple):
         when = jnp.maximum(past - 1 - (ages * jnp.minimum(past, span)).astype(jnp.int32), 0)
         index = once(when[:, None, None] * size + jnp.arange(size, dtype=jnp.int32).reshape(self.edges.shape[1:]))
         drawn = once(self.edges.ravel().at[index].get(mode="promise_in_bounds", wrap_negative_indices=False))
-        edges = once(sum(weight * drawn[draw] for draw, weight in enumerate(weights)))
+        edges = sum(weight * drawn[draw] for draw, weight in enumerate(weights))
         return jnp.pad(edges, ((0, 0), (1, 0), (0, 0)))
 
 

@@ -1,7 +1,7 @@
 """Many uniform numbers from one JAX key.
 
 JAX's generators make the keys. Hashing every number with them too would be a third of a simulation's cost, so each
-key is spread over an array by two passes of a 32-bit mixing function, with the key entering both.
+key is spread over an array by a 32-bit mixing function, applied to each place's mixed index and the key.
 """
 
 import math
@@ -17,7 +17,7 @@ def words(key: Array, shape: tuple[int, ...]) -> Array:
     """Random 32-bit integers, all different."""
     data = jax.random.key_data(key)
     index = jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape)
-    return _mixed(_mixed(index + data[0]) ^ (data[-1] * np.uint32(0x9E3779B9)))
+    return _mixed(_mixed(index) ^ (data[0] + data[-1] * np.uint32(0x9E3779B8)))
 
 
 def uniforms(key: Array, shape: tuple[int, ...]) -> Array:

@@ -25,7 +25,8 @@ class Ratios:
         both = np.stack([sums - self._origin[:, None] * weights, weights])
         self.units += both.shape[-1]
         self._totals = self._totals + both.sum(-1)
-        self._products = self._products + np.einsum("aiu,bju->abij" if self._jointly else "aiu,biu->abi", both, both)
+        products = both[:, None] @ both.swapaxes(1, 2) if self._jointly else np.einsum("aiu,biu->abi", both, both)
+        self._products = self._products + products
 
     @property
     def _shift(self) -> Array:
