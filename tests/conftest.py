@@ -9,11 +9,15 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def compilation_cache(tmp_path_factory):
-    """Keep compiled code, of this process and of the commands that it starts, out of the user's own cache."""
-    folder = os.environ.get("JAX_COMPILATION_CACHE_DIR") or str(tmp_path_factory.mktemp("compiled"))
+def caches(tmp_path_factory, worker_id):
+    """One cache of compiled code for all the workers and the commands that they start, away from the user's own."""
+    own = tmp_path_factory.getbasetemp()
+    folder = os.environ.get("JAX_COMPILATION_CACHE_DIR") or str(
+        (own if worker_id == "master" else own.parent) / "compiled"
+    )
+    jax.config.update("jax_compilation_cache_dir", folder)
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("JAX_COMPILATION_CACHE_DIR", folder)
-        patch.setenv("XDG_CACHE_HOME", folder)
-        jax.config.update("jax_compilation_cache_dir", folder)
+        patch.setenv("PLAYFIT_CHECKPOINTS", str(own / "checkpoints"))
         yield

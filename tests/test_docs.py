@@ -10,6 +10,7 @@ import pytest
 from support import ROOT, shared
 
 from playfit.cli import main
+from playfit.data.study import built_in_studies
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -23,6 +24,8 @@ def run_command(line):
     if words[:1] != ["playfit"] or set(words) & {"|", ">", "&&", "<"}:
         subprocess.run(line, shell=True, check=True)
         return
+    if words[1] in ("fit", "compare") and words[2] in built_in_studies():  # these searches take minutes at full size
+        words += ["--groups", "8", *(["--folds", "2"] if words[1] == "compare" else [])]
     with pytest.raises(SystemExit) as stop:
         main(words[1:])
     assert stop.value.code == 0, line

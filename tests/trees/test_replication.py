@@ -8,8 +8,6 @@ from support import shared
 from playfit import InputError
 from playfit.papers.asymmetric_information import replicate
 
-pytestmark = pytest.mark.xdist_group("feltovich")
-
 ACCEPTED = {
     "BA(6.67,-0.030)": (0.034, 0.044),
     "RE0": (0.065, 0.083),
