@@ -1,6 +1,6 @@
 """How well random coefficients work: `python -m benchmarks.heterogeneity [PART ...]`.
 
-The parts are coverage, integration, patent-race and hunter. All but the first need the patent race data.
+The parts are coverage, draws, integration, patent-race and hunter. All but the first need the patent race data.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import pandas as pd
 from scipy.special import logsumexp, ndtr
 
 import playfit
+from benchmarks.peers.laplace_em import laplace_em
 from playfit.inference.estimation import Method, Problem
 from playfit.inference.members import Members
 from playfit.inference.tracks import Choices
@@ -21,6 +22,8 @@ from playfit.report.tables import render
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT.parent / "shared/data/patent-race/experiment1.csv"
+HUNTER = f"{ROOT / 'docs/examples/hunter.py'}:Hunter"
+PROBITS = ("probit_phi", "probit_delta")
 GAME = {
     "matrix": [[[0, 0], [2, 5], [6, 1]], [[5, 2], [0, 0], [1, 4]], [[1, 6], [4, 1], [0, 0]]],
     "roles": {"player": {"count": 2, "actions": ["a", "b", "c"]}},
@@ -106,14 +109,40 @@ def held_out(options):
 
 
 def hunter(options):
-    """The means of people's estimates under a user's model with eight random coefficients."""
-    start = time.perf_counter()
-    people = playfit.fit(patent_race(), f"{ROOT / 'docs/examples/hunter.py'}:Hunter").people.table
-    means = [people["lam"].mean(), 1 - ndtr(people["probit_phi"]).mean(), ndtr(people["probit_delta"]).mean()]
-    return pd.DataFrame([[*means, time.perf_counter() - start]], columns=["lam", "1 - phi", "delta", "seconds"])
+    """Means of people's estimates under a user's model with eight random coefficients: real people, then simulated."""
+    rows, panel = [], patent_race()
+    for people in ("real", "simulated"):
+        start = time.perf_counter()
+        fit = playfit.fit(panel, HUNTER)
+        own = fit.people.table
+        means = [ndtr(own[name] / np.sqrt(1 + own[f"{name}_sd"] ** 2)).mean() for name in PROBITS]
+        rows.append((people, "playfit", own["lam"].mean(), 1 - means[0], means[1], time.perf_counter() - start))
+        modes = laplace_em(panel, HUNTER)
+        rows.append((people, "Laplace-EM", modes[0].mean(), 1 - ndtr(modes[1]).mean(), ndtr(modes[2]).mean(), np.nan))
+        if people == "real":
+            found = fit.estimates
+            means = [ndtr(found[name] / np.sqrt(1 + found[f"sd({name})"] ** 2)) for name in PROBITS]
+            rows.append(("simulated", "the truth", found["lam"], 1 - means[0], means[1], np.nan))
+            panel = simulated_race(fit, panel.game)
+    return pd.DataFrame(rows, columns=["people", "method", "lam", "1 - phi", "delta", "seconds"])
 
 
-PARTS = {"coverage": coverage, "integration": integration, "patent-race": held_out, "hunter": hunter}
+def simulated_race(fit, game):
+    """As many weak players as the data have, drawn from the fitted population, against reinforcement learners."""
+    weak = fit.population().kinds[0].model(game, 0)
+    play = playfit.simulate(game, {"weak": weak, "strong": "rl(lam=1, w=0.1)"}, groups=410)
+    rows = playfit.load_panel(play, game).to_frame().query("role == 'weak'")
+    return playfit.load_panel(rows[["subject", "round", "action", "other_action"]], game)
+
+
+def draws(options):
+    """I-SAW's log-likelihood at its published values, by the numbers of draws."""
+    sizes, panel = ((50, 16), (200, 32), (800, 32), (200, 128)), patent_race()
+    found = [playfit.score(panel, "isaw", draws=a, samples=b).table["log_likelihood"][0].round() for a, b in sizes]
+    return pd.DataFrame(sizes, columns=["draws", "samples"]).assign(log_likelihood=found)
+
+
+PARTS = {"coverage": coverage, "draws": draws, "integration": integration, "patent-race": held_out, "hunter": hunter}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -8,7 +8,7 @@ import pytest
 from support import game_tables, shared, values_of
 
 import playfit
-from playfit.engine import simulation
+from playfit.engine import devices
 from playfit.games import catalogue
 from playfit.models import Model
 from playfit.scoring.ratios import Ratios
@@ -55,8 +55,10 @@ def test_a_seed_gives_one_result_whatever_the_workers_chunks_or_precision(monkey
     pd.testing.assert_frame_equal(run(workers=2), first, check_exact=True)
     with jax.enable_x64(True):
         pd.testing.assert_frame_equal(run(), first, check_exact=True)
-    monkeypatch.setattr(simulation, "CHUNK_NUMBERS", 1)
+    monkeypatch.setattr(devices, "CPU_NUMBERS", 1)
     pd.testing.assert_frame_equal(run(), first, rtol=1e-12)
+    monkeypatch.setattr(devices, "on_accelerator", lambda: True)
+    pd.testing.assert_frame_equal(run(), first, atol=1e-4)  # other machine code rounds a few choices otherwise
 
 
 def test_monte_carlo_errors_match_the_spread_over_seeds():

@@ -54,6 +54,13 @@ def test_bad_models_are_refused(text, message):
         load_model(text)
 
 
+def test_a_users_file_imports_what_is_beside_it(tmp_path):
+    (tmp_path / "my_lab_constants.py").write_text("WEIGHT = 0.25\n")
+    source = USER.format(choose=0, learn=0).replace("(0.5", "(WEIGHT")
+    (tmp_path / "mine.py").write_text(f"from my_lab_constants import WEIGHT\n{source}")
+    assert load_model(f"{tmp_path / 'mine.py'}:Mine").values == {"weight": 0.25}
+
+
 @pytest.mark.parametrize(
     ("choose", "learn", "message"),
     [

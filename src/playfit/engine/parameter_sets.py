@@ -12,9 +12,10 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.engine.averages import Cell, cells_of
+from playfit.engine.devices import Chunking
 from playfit.engine.faults import check_play
 from playfit.engine.kernel import Inputs, play_batch
-from playfit.engine.plan import Plan
+from playfit.engine.plan import Plan, probabilities_a_group
 from playfit.engine.players import COMPILER_OPTIONS
 from playfit.engine.recorders import PoolSums
 from playfit.engine.simulation import Run, first_key_of, inputs_of
@@ -22,9 +23,6 @@ from playfit.games import Game
 from playfit.models import Model
 from playfit.models.user_files import blaming_files
 from playfit.parallel import in_order
-
-BATCHES_A_CALL = 64
-"""Fixed, so that a model compiles once however many sets and conditions there are."""
 
 
 class ParameterSets:
@@ -37,6 +35,8 @@ class ParameterSets:
         self._wanted = [cells_of(self._games[0], blocks).index(cell) for cell in cells]
         batches = np.arange(math.ceil(pools / self._recorder.plan.pools))
         self._keys = (np.array([[first_key_of(run.seed, name)] for name in games]) + batches).astype(np.uint32)
+        numbers = self._recorder.plan.groups * probabilities_a_group(plan.rules) * plan.horizon * plan.spells
+        self._chunking = Chunking.of(numbers, most=2048, batches=16 * self._keys.size)  # about a generation of sets
         self._prepared: tuple[object, Inputs] | None = None
 
     def averages(self, sets: Sequence[Sequence[Model]]) -> tuple[Array, Array]:
@@ -48,13 +48,15 @@ class ParameterSets:
         places = np.indices((len(sets), *self._keys.shape)).reshape(3, -1)
 
         def play(first: int) -> Array:
-            count = min(BATCHES_A_CALL, places.shape[1] - first)
-            which, condition, batch = places[:, first + np.arange(BATCHES_A_CALL) % count]
+            count = min(self._chunking.size, places.shape[1] - first)
+            which, condition, batch = places[:, first + np.arange(self._chunking.size) % count]
             own = jax.tree.map(lambda part: part[which, condition], inputs)
             with blaming_files(sets[0]), jax.enable_x64(True):
-                return np.asarray(_moments(self._recorder, own, self._keys[condition, batch], np.int32(count)))[:count]
+                return np.asarray(
+                    _moments(self._recorder, self._chunking, own, self._keys[condition, batch], np.int32(count))
+                )[:count]
 
-        found = np.concatenate(list(in_order(play, range(0, places.shape[1], BATCHES_A_CALL), self._workers)))
+        found = np.concatenate(list(in_order(play, range(0, places.shape[1], self._chunking.size), self._workers)))
         moments = found.reshape(len(sets), *self._keys.shape, *found.shape[1:]).sum(2)
         invalid, undefined = moments[:, :, 0, :, -1].any(-1), ~np.isfinite(moments).all((2, 3, 4))
         for which, condition in np.argwhere(invalid | undefined):
@@ -79,15 +81,13 @@ def _ratios(moments: Array, pools: int) -> tuple[Array, Array]:
     return means, np.maximum(ss - 2 * means * sw + means**2 * ww, 0.0) / weight**2 * pools / (pools - 1)
 
 
-@partial(jax.jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
-def _moments(recorder: PoolSums, inputs: Inputs, keys: Array, count: Array) -> Any:
+@partial(jax.jit, static_argnums=(0, 1), compiler_options=COMPILER_OPTIONS)
+def _moments(recorder: PoolSums, chunking: Chunking, inputs: Inputs, keys: Array, count: Array) -> Any:
     """For the first `count` batches, the totals over pools of sums, of weights and of their products."""
 
-    @jax.jit
     def batch(number: Array) -> Array:
         key = jax.random.wrap_key_data(keys[number][None], impl="philox2x32")
         s, w = play_batch(recorder, jax.tree.map(lambda part: part[number], inputs), key)
         return jnp.stack([s, w, s * s, s * w, w * w]).sum(-1)
 
-    empty = jnp.zeros((len(keys), *jax.eval_shape(batch, count).shape))
-    return jax.lax.fori_loop(np.int32(0), count, lambda number, kept: kept.at[number].set(batch(number)), empty)
+    return chunking.run(batch, count)

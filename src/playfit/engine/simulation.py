@@ -17,6 +17,7 @@ import numpy as np
 
 from playfit import limits
 from playfit.arrays import Array
+from playfit.engine.devices import Chunking
 from playfit.engine.faults import check_resolution
 from playfit.engine.kernel import Inputs, Recorder, play_batch
 from playfit.engine.plan import probabilities_a_group, stage_of
@@ -28,8 +29,6 @@ from playfit.models.user_files import blaming_files
 from playfit.parallel import in_order
 from playfit.progress import Advance
 
-CHUNK_NUMBERS = 4_000_000
-"""Choice probabilities in one call of compiled code: enough to dwarf the cost of the call."""
 CHUNK_OUTPUT = 4_000_000
 """The most numbers that one call returns."""
 
@@ -93,21 +92,19 @@ def chunks(recorder: Recorder, inputs: Mapping[str, Inputs], run: Run) -> Iterat
     plan = recorder.plan
     batches = math.ceil(run.groups / plan.groups)
     numbers = plan.groups * probabilities_a_group(plan.rules)
-    size = max(
-        1, min(CHUNK_NUMBERS // (numbers * plan.horizon * plan.spells), CHUNK_OUTPUT // (numbers * plan.blocks), 64)
-    )
+    chunking = Chunking.of(numbers * plan.horizon * plan.spells, CHUNK_OUTPUT // (numbers * plan.blocks), batches)
     example = next(iter(inputs.values()))
     with blaming_files(example.models), jax.enable_x64(True):
-        compiled = _play_chunk.lower(recorder, size, example, np.uint32(0), np.int32(0)).compile()
+        compiled = _play_chunk.lower(recorder, chunking, example, np.uint32(0), np.int32(0)).compile()
 
     def play(task: tuple[str, int]) -> tuple[str, int, Any]:
         name, first = task
-        count = min(size, batches - first)
+        count = min(chunking.size, batches - first)
         with jax.enable_x64(True):
             kept = compiled(inputs[name], np.uint32((first_key_of(run.seed, name) + first) % 2**32), np.int32(count))
         return name, count, jax.tree.map(lambda part: np.asarray(part)[:count], kept)
 
-    tasks = ((name, first) for name in inputs for first in range(0, batches, size))
+    tasks = ((name, first) for name in inputs for first in range(0, batches, chunking.size))
     for name, count, kept in in_order(play, tasks, run.workers):
         run.advance(count / (batches * len(inputs)))
         yield name, kept
@@ -119,14 +116,9 @@ def first_key_of(seed: int, condition: str) -> int:
 
 
 @partial(jax.jit, static_argnums=(0, 1), compiler_options=COMPILER_OPTIONS)
-def _play_chunk(recorder: Recorder, size: int, inputs: Inputs, first_key: Array, count: Array) -> Any:
-    @jax.jit
+def _play_chunk(recorder: Recorder, chunking: Chunking, inputs: Inputs, first_key: Array, count: Array) -> Any:
     def batch(number: Array) -> Any:
         key = jax.random.wrap_key_data((first_key + number.astype(jnp.uint32))[None], impl="philox2x32")
         return play_batch(recorder, inputs, key)
 
-    def add(number: Array, kept: Any) -> Any:
-        return jax.tree.map(lambda rows, row: rows.at[number].set(row), kept, batch(number))
-
-    empty = jax.tree.map(lambda part: jnp.zeros((size, *part.shape), part.dtype), jax.eval_shape(batch, count))
-    return jax.lax.fori_loop(np.int32(0), count, add, empty)
+    return chunking.run(batch, count)

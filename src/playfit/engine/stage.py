@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
     payoff: Array
     revealed: dict[str, Any]
     statistics: list[tuple[Array, Array | None]]
-    """Values [statistic, ...] and their weights in the mean (None if equal), in the order of the stage's `statistics`."""
+    """Values [statistic, ...] and their weights in the mean (None if equal), in the stage's order."""
 
 
 @dataclass(frozen=True)

@@ -26,11 +26,14 @@ def model_in_file(path: Path, name: str) -> type[Model]:
     if identity not in sys.modules:
         module = sys.modules[identity] = ModuleType(identity)
         module.__dict__.update(__file__=str(path), _origin=(path.resolve(), hashlib.sha256(_text(source)).hexdigest()))
+        sys.path.insert(0, folder := str(path.resolve().parent))  # as for a script, so it can import what is beside it
         try:
             exec(compile(source, str(path), "exec"), module.__dict__)
         except Exception as error:
             del sys.modules[identity]
             raise _explained(error, [str(path)]) from error
+        finally:
+            sys.path.remove(folder)
     found = {
         label: kind
         for label, kind in vars(sys.modules[identity]).items()

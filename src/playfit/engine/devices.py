@@ -1,0 +1,48 @@
+"""How a chunk's batches are laid on the device. A batch's draws are the same either way."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from playfit.arrays import Array
+
+CPU_NUMBERS = 4_000_000
+"""Choice probabilities in one call of compiled code on a CPU: enough to dwarf the cost of the call."""
+GPU_NUMBERS = 250_000_000
+"""The same on an accelerator, where all are in memory at once: about a gigabyte for a model that keeps every round."""
+
+
+def on_accelerator() -> bool:
+    return jax.default_backend() != "cpu"
+
+
+@dataclass(frozen=True)
+class Chunking:
+    """`size` batches a call: one after another to stay in a CPU's cache, or `together` to fill an accelerator."""
+
+    size: int
+    together: bool
+
+    @classmethod
+    def of(cls, numbers: int, most: int, batches: int) -> "Chunking":
+        """For `batches` batches of `numbers` choice probabilities each, at `most` so many a call."""
+        if on_accelerator():
+            return cls(max(1, min(GPU_NUMBERS // numbers, most, batches)), together=True)
+        return cls(max(1, min(CPU_NUMBERS // numbers, most, 64)), together=False)
+
+    def run(self, batch: Callable[[Array], Any], count: Array) -> Any:
+        """Each batch's arrays, stacked. Those after the first `count` mean nothing."""
+        if self.together:
+            return jax.vmap(batch)(jnp.arange(self.size, dtype=jnp.int32))
+        batch = jax.jit(batch)  # so that it is traced once
+
+        def add(number: Array, kept: Any) -> Any:
+            return jax.tree.map(lambda rows, row: rows.at[number].set(row), kept, batch(number))
+
+        shapes = jax.eval_shape(batch, count)
+        empty = jax.tree.map(lambda part: jnp.zeros((self.size, *part.shape), part.dtype), shapes)
+        return jax.lax.fori_loop(np.int32(0), count, add, empty)
