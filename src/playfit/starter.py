@@ -24,7 +24,8 @@ _MATRIX = """\
 _HELP = {
     "parameters": """\
 # Numbers or texts that formulas may use. --set NAME=VALUE changes one for a run, and a data column of the same name
-# gives its value row by row, which is how treatments differ.
+# gives its value row by row, which is how treatments, or the people of a group, differ. Formulas compare a text with
+# == or !=, as in "30 if treat == 'high' else 50".
 """,
     "chance": """\
 # Draws made once a round for the whole group, which formulas may use. A data column of the same name gives what was

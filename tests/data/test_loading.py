@@ -4,8 +4,9 @@ import tomllib
 import numpy as np
 import pandas as pd
 import pytest
-from support import shared
+from support import game_tables, shared
 
+import playfit
 from playfit.data.loading import load_panel
 from playfit.errors import InputError
 
@@ -258,3 +259,84 @@ def test_a_wrong_game_file_is_caught():
     game = tomllib.loads(shared("games/public-goods.toml").read_text().replace("1.6", "1.2"))
     with pytest.raises(InputError, match=r"Profit is not what(.|\n)*26\.6 +23\.2"):
         load_panel(shared("data/ztree/221215_1449.xls"), game, columns={"action": "Contribution"})
+
+
+def notes_of(*arguments, **options):
+    return " ".join(load_panel(*arguments, **options).notes)
+
+
+def test_without_groups_a_payoff_must_be_one_that_the_action_can_pay():
+    alone = CLEAN.drop(columns=["group", "luck"])
+    assert "one that its action can pay" in notes_of(alone, trio())
+    with pytest.raises(InputError, match=r"not what the action can pay.* 2 rows(.|\n)*out +5 +0"):
+        load_panel(alone.assign(payoff=alone.groupby("subject")["payoff"].cumsum()), trio())
+    between = alone.assign(payoff=[4, 0, 5, 0, 0, 2])
+    with pytest.raises(InputError, match="in 1 row"):
+        load_panel(between, trio())
+    assert load_panel(between.assign(timed_out=[1, 0, 0, 0, 0, 0]), trio()).rows["payoff"][0] == 4
+
+
+def test_payoffs_are_checked_by_range_where_situations_are_too_many(monkeypatch):
+    monkeypatch.setattr("playfit.games.checks.MOST_CHECKED", 110)
+    game = game_tables("total - 2 * action", actions=10, count=4)
+    data = pd.DataFrame({"subject": 1, "round": [1, 2, 3], "action": [0, 9, 9], "payoff": [13, -9, 18]})
+    assert "range of its action's payoffs" in notes_of(data, game)
+    with pytest.raises(InputError, match=r"can pay.* 1 row"):
+        load_panel(data.assign(payoff=[13, -9, 27]), game)
+
+
+def test_a_misspelt_parameter_stops_until_it_is_explained():
+    game = game_tables("capacity * action", parameters={"capacity": 2})
+    data = pd.DataFrame({"subject": 1, "round": [1, 2, 3], "action": 1, "group.capcity": 3})
+    with pytest.raises(InputError, match=r"looks like 'capacity'.*--columns capacity=group\.capcity"):
+        load_panel(data, game)
+    assert load_panel(data, game, columns={"capacity": "capcity"}).rows["payoff"].tolist() == [3] * 3
+    assert "keep the game's value: capacity=2" in notes_of(data, game, columns={"capacity": ""})
+
+
+def test_a_setting_never_loses_to_a_column():
+    data = CLEAN.drop(columns="payoff").assign(k=2)
+    with pytest.raises(InputError, match="both by the column k and by --set"):
+        load_panel(data, trio(), parameters={"k": 9})
+    assert load_panel(data, trio(), parameters={"k": "2"}).games[0].parameters["k"] == 2
+    assert load_panel(data, trio(), parameters={"k": 9}, columns={"k": ""}).games[0].parameters["k"] == 9
+
+
+def test_a_protocol_of_another_length_is_noted():
+    assert "rounds = 1, but play goes on to round 2" in notes_of(CLEAN, trio(rounds=1))
+    assert "rounds = 5, but no match goes past round 2" in notes_of(CLEAN, trio(rounds=5))
+    assert "protocol has" not in notes_of(CLEAN, trio())
+
+
+@pytest.mark.parametrize(
+    ("matches", "given", "rounds", "note"),
+    [
+        (1, [3, 4, 5], [3, 4, 5], "starts at 3"),
+        (1, [0, 1, 2], [1, 2, 3], "counts from 0"),
+        ([1, 1, 2], [3, 4, 3], [3, 4, 3], "starts at 3"),
+        ([1, 1, 2], [3, 4, 5], [3, 4, 1], "runs on across matches"),
+    ],
+)
+def test_rounds_keep_their_numbers_or_a_note_says_why_not(matches, given, rounds, note):
+    panel = load_panel(pd.DataFrame({"subject": 1, "match": matches, "round": given, "action": 0}), game_tables())
+    assert panel.rows["round"].tolist() == rounds
+    assert note in " ".join(panel.notes)
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (CLEAN.assign(round=CLEAN["round"] - 2), {}, "round is negative"),
+        (CLEAN, {"columns": "action=x"}, "Give a mapping"),
+        (None, {}, "the data are None"),
+        (CLEAN.to_dict("list"), {}, r"DataFrame\(data\)"),
+        ("fit.json", {}, "fit.json: is JSON"),
+        ("game.toml", {}, "is a game or study file"),
+    ],
+)
+def test_what_is_not_choices_is_named(tmp_path, monkeypatch, data, options, message):
+    monkeypatch.chdir(tmp_path)
+    for name in ("fit.json", "game.toml"):
+        (tmp_path / name).write_text("a,b\n1,2\n")
+    with pytest.raises(InputError, match=message):
+        playfit.score(data, "uniform", game=trio(), **options)

@@ -103,3 +103,13 @@ def test_bad_games_are_refused_by_place(tables, message):
 def test_overrides_are_checked_like_the_file(parameters, message):
     with pytest.raises(InputError, match=message):
         load_game("market-entry", parameters)
+
+
+def test_listed_numbers_are_refused_where_formulas_would_read_other_values():
+    def values(actions, payoff="2 * minimum - action"):
+        role = {"count": 2, "actions": actions, "payoff": payoff}
+        return load_game({"roles": {"m": role}, "protocol": {"rounds": 5, "feedback": "full"}}).roles[0].values
+
+    with pytest.raises(InputError, match=r'roles\.m\.actions.*actions = \{ "1" = 1, "2" = 2 \}'):
+        values(["1", "2"])
+    assert values(["0", "1"]) == values({"1": 0, "2": 1}) == values(["1", "2"], "7") == values(["1", "x"]) == (0, 1)

@@ -56,3 +56,13 @@ def test_the_true_model_scores_about_1_and_a_false_one_more():
     study = study_from_panel(playfit.load_panel(choices, game), blocks=2)
     assert 0.75 < score_of("sfp", study, 512)[0] < 1.3
     assert score_of("sfp(lam=0)", study, 512)[0] > 2
+
+
+def test_trees_and_people_who_change_roles_are_refused():
+    rows = {"subject": [1, 2, 1, 2], "group": 1, "role": [1, 2, 1, 2], "round": 1, "stage": [1, 1, 2, 2]}
+    tree = playfit.load_panel(pd.DataFrame(rows).assign(action="A", state="Left"), "asymmetric-information")
+    with pytest.raises(InputError, match="is a game tree"):
+        study_from_panel(tree)
+    swapping = pd.DataFrame({"subject": 1, "round": [1, 2], "role": [1, 2], "action": 0})
+    with pytest.raises(InputError, match="people change roles"):
+        study_from_panel(playfit.load_panel(swapping, "matching-pennies"))

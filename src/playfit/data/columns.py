@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
 from typing import TypeAlias
 
 import pandas as pd
@@ -29,6 +30,9 @@ USUAL: dict[str, tuple[str, ...]] = {
 """The names that stand for each column when its own is absent, from the surest to the least sure."""
 
 REQUIRED = ("subject", "round", "action")
+
+NEAR_MISS = 0.75
+"""The likeness, from 0 to 1, at which a column's name is taken for a misspelt parameter."""
 
 _OF_THE_ROUND = ("", "player.", "group.", "subsession.")
 _OF_ANY = (*_OF_THE_ROUND, "session.config.", "participant.", "session.")
@@ -64,6 +68,23 @@ def find_columns(frame: pd.DataFrame, of_game: Collection[str], given: Columns) 
             f" Put the right one for each COLUMN in: --columns {option}"
         )
     return found
+
+
+def refuse_near_misses(frame: pd.DataFrame, parameters: Collection[str], found: Columns, given: Columns) -> None:
+    """Stop at an unused column whose name is nearly that of a parameter which has no column."""
+    known = {*found.values(), *USUAL, "condition"}
+    spare = {
+        plain(name.removeprefix(prefix)): name
+        for name in frame.columns
+        for prefix in _OF_ANY
+        if name not in known and name.startswith(prefix)
+    }
+    for key in (key for key in parameters if key not in found and key not in given):
+        for close in get_close_matches(plain(key), spare, n=1, cutoff=NEAR_MISS):
+            raise InputError(
+                f"the column {spare[close]!r} names no parameter but looks like {key!r}. If it holds {key}, add"
+                f" --columns {shlex.quote(f'{key}={spare[close]}')}. If it is unrelated, add --columns {key}="
+            )
 
 
 def timeout_pages(frame: pd.DataFrame) -> list[str]:

@@ -4,25 +4,36 @@ import os
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from playfit import limits
+from playfit.data.cells import as_text, plain
+from playfit.data.columns import NEAR_MISS
 from playfit.data.tables import TableLike, read_table
 from playfit.errors import InputError, listing, located
 from playfit.games import Game
 
+Conditions: TypeAlias = TableLike | Mapping[str, Any]
+"""A table with one game a row, or its columns by name."""
+
 STUDIES = Path(__file__).parent / "studies"
 _NAMING = ("condition", "game")
+_SUMMARIES = ("mean", "means", "average", "averages", "avg", "total", "totals", "sum")
 _MOST_CONDITIONS = 10_000
 
 
 def conditions_of(
-    game: Game, conditions: TableLike | None, set_already: Collection[str] = ()
+    game: Game, conditions: Conditions | None, set_already: Collection[str] = ()
 ) -> tuple[dict[str, Game], list[str], list[str]]:
     """The game in each condition, the parameters that the table sets, and notes. Without a table there is one."""
     if conditions is None:
         return {"1": game}, [], []
+    if isinstance(conditions, Mapping):
+        conditions = _from_columns(conditions)
+    if not isinstance(conditions, str | os.PathLike | pd.DataFrame):
+        raise InputError(f"conditions is {conditions!r:.60}. Give a file, a DataFrame or a mapping of columns.")
     source = "conditions" if isinstance(conditions, pd.DataFrame) else os.fspath(conditions)
     built_in = {path.stem: path for path in STUDIES.glob("*.csv")}
     table = read_table(built_in.get(source, conditions))
@@ -33,6 +44,13 @@ def conditions_of(
     return games, list(columns), [f"{source}: these columns name no parameter: {listing(unused)}."] if unused else []
 
 
+def _from_columns(columns: Mapping[str, Any]) -> pd.DataFrame:
+    try:
+        return pd.DataFrame(dict(columns))
+    except (ValueError, TypeError):
+        raise InputError("conditions: give each column as a list, all of one length, as in {'k': [2, 4]}.") from None
+
+
 def games_in(table: pd.DataFrame, game: Game, source: str) -> tuple[dict[str, Game], dict[str, str]]:
     """The game in each row by the row's name, and the column of each parameter that has one."""
     with located(source):
@@ -40,6 +58,7 @@ def games_in(table: pd.DataFrame, game: Game, source: str) -> tuple[dict[str, Ga
             raise InputError("has no rows. Add one for each condition.")
         limits.within(len(table), _MOST_CONDITIONS, "conditions", "Split the table.")
         columns = _parameter_columns(table, game.parameters)
+        _refuse_summary(table, columns.values())
         names = _names(table)
         for column in columns.values():
             if (blank := table[column].isna()).any():
@@ -62,7 +81,7 @@ def _parameter_columns(table: pd.DataFrame, parameters: Mapping[str, object]) ->
     columns = {name: column for name, column in found.items() if column and (column == name or column not in found)}
     spare = {column.casefold(): column for column in table.columns if column not in columns.values()}
     for name in parameters.keys() - columns.keys():
-        for close in get_close_matches(name.casefold(), spare.keys() - set(_NAMING), n=1, cutoff=0.75):
+        for close in get_close_matches(name.casefold(), spare.keys() - set(_NAMING), n=1, cutoff=NEAR_MISS):
             raise InputError(
                 f"the column {spare[close]!r} names no parameter but looks like {name!r}. Rename it, or remove it."
             )
@@ -72,6 +91,17 @@ def _parameter_columns(table: pd.DataFrame, parameters: Mapping[str, object]) ->
             " so every condition would be the same game. Rename the columns."
         )
     return columns
+
+
+def _refuse_summary(table: pd.DataFrame, of_parameters: Collection[str]) -> None:
+    """Stop at a last row that sums up the others, as papers' tables have. Its name is where any row's would be."""
+    for column in filter(None, (table.columns[0], *(column_named(table, name) for name in _NAMING))):
+        name = as_text(table[column].iloc[-1])
+        if len(table) > 1 and column not in of_parameters and plain(name).rstrip(":") in _SUMMARIES:
+            raise InputError(
+                f"the last row, {name!r}, looks like a summary of the others. Remove it, or rename it if it is a"
+                " condition."
+            )
 
 
 def _names(table: pd.DataFrame) -> list[str]:

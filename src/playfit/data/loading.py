@@ -1,5 +1,6 @@
 """From files of choices to one checked `Panel`."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -11,7 +12,7 @@ from playfit.arrays import Array
 from playfit.data import attendance, otree, people, ztree
 from playfit.data.cells import as_text
 from playfit.data.choices import action_indexes, role_indexes
-from playfit.data.columns import USUAL, Columns, find_columns
+from playfit.data.columns import USUAL, Columns, find_columns, refuse_near_misses
 from playfit.data.keys import changes, numbered, respelled
 from playfit.data.panel import LABELS, Panel, simultaneous
 from playfit.data.parameters import chance_draws, conditions, unmet_texts
@@ -31,6 +32,8 @@ def load_panel(
     data: PanelLike,
     game: GameLike | None = None,
     *,
+    parameters: Mapping[str, object] | None = None,
+    protocol: Mapping[str, object] | None = None,
     columns: Columns | None = None,
     table: str | None = None,
     treatment: Treatments = None,
@@ -39,13 +42,18 @@ def load_panel(
 ) -> Panel:
     """Choices from files, a DataFrame or a result, checked against their game. A panel is returned as it is.
 
-    `columns` maps meanings, parameters and chance draws to the data's columns. The other options are `read`'s.
+    `parameters` and `protocol` override the game's. `columns` maps meanings, parameters and chance draws to the data's
+    columns. The other options are `read`'s.
     """
     if isinstance(data, Panel):
+        if parameters or protocol:
+            raise InputError("this panel is already loaded. Give parameters and protocol where it is loaded.")
         return data
     if game is None:
         raise InputError("choices are read against the game that was played. Name it with --game.")
-    game = load_game(game)
+    if not isinstance(columns, Mapping | None):
+        raise InputError(f"columns is {columns!r:.60}. Give a mapping, as in columns={{'action': 'choice'}}.")
+    game = load_game(game, parameters, protocol)
     if not isinstance(data, Reading):
         files = data.table if isinstance(data, Result) else data
         data = read(files, table=table, treatment=treatment, app=app, encoding=encoding)
@@ -60,6 +68,7 @@ def load_panel(
         names = [*game.parameters, *(draw.name for draw in game.rules.chance)]
         names += TREE_COLUMNS if isinstance(game.rules, Tree) else ()
         records = Records(data.sheet, find_columns(data.sheet.frame, names, given))
+        refuse_near_misses(data.sheet.frame, game.parameters, records.found, given)
         notes = [*data.notes, *_column_notes(records, game)]
         panel: Panel
         if isinstance(game.rules, Tree):
@@ -69,8 +78,19 @@ def load_panel(
             rows["timed_out"] = attendance.timeouts(records, given)
             outsider = rows.pop("outsider").to_numpy()
             panel = _panel(records, rows, game)
+        _refuse_overridden(records, panel, parameters or ())
         panel = panel.select(~outsider) if outsider.any() else panel
-        return replace(panel, notes=(*notes, *left_out, *_play_notes(records, panel.rows), *panel.notes))
+        notes += [*left_out, *_play_notes(records, panel.rows), *_length_notes(panel)]
+        return replace(panel, notes=(*notes, *panel.notes))
+
+
+def _refuse_overridden(records: Records, panel: Panel, set_already: Collection[str]) -> None:
+    for name in set_already:
+        if any(each.scope[name] != panel.game.scope[name] for each in panel.games):
+            raise InputError(
+                f"{name} is set both by the column {records.name(name)} and by --set, and they differ. Leave out --set,"
+                f" or ignore the column with --columns {name}="
+            )
 
 
 def _play(records: Records) -> tuple[Records, pd.DataFrame, list[str]]:
@@ -79,7 +99,7 @@ def _play(records: Records) -> tuple[Records, pd.DataFrame, list[str]]:
     kept, idle = attendance.in_play(records, outsider)
     attendance.require_choices(records, kept)
     records, outsider = records.take(kept), outsider[kept]
-    order, rows = people.in_order(records)
+    order, rows, renumbered = people.in_order(records)
     records, rows["outsider"] = records.take(order), outsider[order]
     kept, unfinished = attendance.finished(records, rows["person"].to_numpy(), _meetings(rows))
     attendance.require_choices(records, kept & ~rows["outsider"])
@@ -87,7 +107,7 @@ def _play(records: Records) -> tuple[Records, pd.DataFrame, list[str]]:
     rows["person"] = numbered(rows["person"].to_numpy())
     longest = int(np.bincount(rows["person"]).max())
     limits.within(longest, limits.ROUNDS, "rounds a person", "Check the subject and session columns.")
-    return records, rows, [*absent, *idle, *unfinished]
+    return records, rows, [*absent, *idle, *renumbered, *unfinished]
 
 
 def _meetings(rows: pd.DataFrame) -> Array | None:
@@ -137,6 +157,8 @@ def _column_notes(records: Records, game: Game) -> list[str]:
     notes = [f"Columns: {', '.join(f'{key}={found[key]}' for key in meanings if key in found)}."]
     if of_game := [key if key == name else f"{key}={name}" for key, name in found.items() if key not in meanings]:
         notes.append(f"Taken row by row from the data, in place of the game's: {listing(of_game)}.")
+    if kept := [f"{name}={as_text(value)}" for name, value in game.parameters.items() if name not in found]:
+        notes.append(f"Parameters with no column keep the game's value: {listing(kept)}.")
     if found.get("session") == FILE:
         notes.append("There is no session column, so each file is a session with people of its own.")
     if otree.PERSON in records.sheet.frame and "timed_out" not in found:
@@ -156,8 +178,19 @@ def _play_notes(records: Records, rows: pd.DataFrame) -> list[str]:
     rows = rows[changes(*(rows[name].to_numpy() for name in ("person", "match_index", "round")))]
     rounds = rows["round"].to_numpy()
     first = changes(rows["person"].to_numpy(), rows["match_index"].to_numpy())
-    if gaps := rows["person"][rounds != np.where(first, 1, np.roll(rounds, 1) + 1)].nunique():
+    if gaps := rows["person"][rounds != np.where(first, rounds.min(), np.roll(rounds, 1) + 1)].nunique():
         notes.append(
             f"Rounds are missing for {counted(gaps, 'person', 'people')}; learning carries on across the gaps."
         )
     return notes
+
+
+def _length_notes(panel: Panel) -> list[str]:
+    planned, last = panel.game.protocol.rounds, panel.rows["round"].max()
+    if planned is None or last == planned:
+        return []
+    found = f"play goes on to round {last:,}" if last > planned else f"no match goes past round {last:,}"
+    return [
+        f"The game's protocol has rounds = {planned}, but {found}. Some models use that length, so if it is not the"
+        f" experiment's, correct it in the game file or with --protocol rounds={last}."
+    ]

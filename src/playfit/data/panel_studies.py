@@ -7,6 +7,7 @@ from playfit.data.panel import Panel
 from playfit.data.study import SCORE_COLUMNS, Study, Target
 from playfit.describing.blocks import statistics_by_block
 from playfit.errors import InputError, NotApplicable, listing, located
+from playfit.games import Tree
 
 _STATISTIC = ["role", "block", "statistic"]
 
@@ -66,6 +67,13 @@ def _error_variance(part: pd.DataFrame) -> float:
 def _check_design(panel: Panel) -> list[str]:
     """Refuse data whose paths are not those that simulation would play, and note people who played a part."""
     rows, protocol = panel.rows, panel.game.protocol
+    if isinstance(panel.game.rules, Tree):
+        raise NotApplicable(
+            f"{panel.game.name} is a game tree, and --paths takes only games in which everyone moves at once. Score the"
+            " choices one step ahead, or use `check`."
+        )
+    if (rows.groupby(["person", "condition"])["role_index"].nunique() > 1).any():
+        raise NotApplicable("people change roles, which simulated people do not. Score the choices one step ahead.")
     if panel.mixes_conditions:
         raise NotApplicable(
             "members of one group have different parameters, which simulated groups cannot. Score the choices one step"

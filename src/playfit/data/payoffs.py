@@ -11,10 +11,19 @@ from playfit.data.keys import places_by
 from playfit.data.records import Records, counted
 from playfit.data.seating import Seating
 from playfit.games import Game
+from playfit.games.checks import possible_payoffs, wholly_checked
 from playfit.games.simultaneous import Others, Simultaneous
 
 CELLS = 4_000_000
 """Payoffs (actions x rows) worked out at a time."""
+
+MARGIN = 0.1
+"""The share of a role's range of payoffs by which a record may pass its action's, where those come from a sample."""
+
+_REMEDY = (
+    "Check the game file, its parameters and the columns. If this column is not the round's payoff in the game's"
+    " units, name the one that is with --columns payoff=COLUMN, or none with --columns payoff="
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +68,7 @@ def obtained(
     """Each row's payoff, and notes on the check. It is NaN where neither the game nor the record gives it."""
     recorded = records.numbers("payoff") if "payoff" in records else np.full(len(rows), np.nan)
     if seating is None:
-        return recorded, ["Payoffs are not checked against the game, since the others' actions are not in the data."]
+        return recorded, _check_possible(records, rules, games, rows, recorded)
     nearest, certain = np.empty(len(rows)), np.empty(len(rows), dtype=bool)
     for role, own in places_by(rows["role_index"].to_numpy()):
         for batch in batches(rules, games, rows, draws, seating, role):
@@ -76,14 +85,13 @@ def checked(
     payoff = np.where(certain, nearest, recorded)
     if np.isnan(recorded).all():
         return payoff, ["There is no payoff column, so nothing checks the game's payoffs against the lab's."]
-    gap, noise = abs(recorded - nearest), 1e-6 * abs(nearest) + 1e-9
+    gap, noise = abs(recorded - nearest), _noise(nearest)
     unit = _rounding_unit(recorded[~np.isnan(recorded)])
     wrong = gap > unit / 2 + noise
     records.refuse(
         wrong & ~late,
         f"{records.name('payoff')} is not what {game} pays",
-        "Check the game file, its parameters and the columns. If this column is not the round's payoff in the game's"
-        " units, name the one that is with --columns payoff=COLUMN, or none with --columns payoff=",
+        _REMEDY,
         ["group", "action", "other_action", "payoff"],
         **{"game's payoff": nearest},
     )
@@ -94,6 +102,43 @@ def checked(
     if wrong.any():
         notes.append(f"{counted(wrong.sum(), 'timeout')} paid otherwise than the game does; the record is kept.")
     return np.where(wrong, recorded, payoff), notes
+
+
+def _check_possible(
+    records: Records, rules: Simultaneous, games: tuple[Game, ...], rows: pd.DataFrame, recorded: Array
+) -> list[str]:
+    """Refuse payoffs that the action cannot pay, whatever the others and chance did; and note the check."""
+    if np.isnan(recorded).all():
+        return ["Payoffs are unknown, since the data hold neither them nor the others' actions."]
+    condition, action = rows["condition"].to_numpy(), rows["action_index"].to_numpy()
+    nearest, listed = np.empty(len(rows)), True
+    for role, own in places_by(rows["role_index"].to_numpy()):
+        whole = wholly_checked(rules, role)
+        listed &= whole
+        for index, places in places_by(condition[own]):
+            possible, at = possible_payoffs(rules, role, games[index].scope), own[places]
+            margin = MARGIN * np.ptp(possible)
+            for chosen, alike in places_by(action[at]):
+                values, record = np.unique(possible[chosen]), recorded[at[alike]]
+                nearest[at[alike]] = (
+                    values[np.searchsorted((values[1:] + values[:-1]) / 2, record)]
+                    if whole
+                    else record.clip(values[0] - margin, values[-1] + margin)
+                )
+    wrong = abs(recorded - nearest) > _rounding_unit(recorded[~np.isnan(recorded)]) / 2 + _noise(nearest)
+    records.refuse(
+        wrong & ~rows["timed_out"].to_numpy(),
+        f"{records.name('payoff')} is not what the action can pay in {games[0].name}, whatever the others do,",
+        _REMEDY,
+        ["role", "action", "payoff"],
+        **{"nearest allowed": nearest},
+    )
+    how = "one that its action can pay" if listed else "in or near the range of its action's payoffs"
+    return [f"The others' actions are not in the data, so each payoff is checked only to be {how}."]
+
+
+def _noise(payoffs: Array) -> Array:
+    return 1e-6 * abs(payoffs) + 1e-9
 
 
 def _nearest(rules: Simultaneous, role: int, batch: Batch, action: Array, recorded: Array) -> tuple[Array, Array]:

@@ -13,10 +13,10 @@ from playfit.data.keys import changes, numbered, run_starts
 from playfit.data.records import Records
 
 
-def in_order(records: Records) -> tuple[Array, pd.DataFrame]:
+def in_order(records: Records) -> tuple[Array, pd.DataFrame, list[str]]:
     """The order that sorts rows by person and time, and in that order their `person`, `match_index` and `round`.
 
-    `meeting` numbers each round of each group, if the data have groups.
+    `meeting` numbers each round of each group, if the data have groups. The notes say how rounds are numbered.
     """
     session, match = records.codes("session"), records.codes("match")
     person = numbered(session, records.codes("subject"))
@@ -24,6 +24,8 @@ def in_order(records: Records) -> tuple[Array, pd.DataFrame]:
     records.require("round", ~np.isnan(rounds))
     whole = (rounds % 1 == 0) & (abs(rounds) < 2**53)
     records.refuse(~whole, f"{records.name('round')} is not a whole number", "Number the rounds 1, 2, 3 and so on.")
+    remedy = "Remove those rows if they are practice, or else number the rounds from 1."
+    records.refuse(rounds < 0, f"{records.name('round')} is negative", remedy)
     rounds = rounds.astype(np.int64)
     by_round = numbered(person, rounds)
     runs_on = by_round.max() + 1 == len(records)  # nobody's round numbers start again, so they alone give the order
@@ -41,7 +43,8 @@ def in_order(records: Records) -> tuple[Array, pd.DataFrame]:
     new_person, new_match = changes(person), changes(person, match)
     matches = np.cumsum(new_match)
     match_index = matches - matches[run_starts(new_person)]
-    origin = np.where(runs_on & (match_index > 0), rounds[run_starts(new_match)], rounds.min())
+    continued = runs_on & (match_index > 0)
+    origin = np.where(continued, rounds[run_starts(new_match)], min(rounds.min(), 1))
     rows = pd.DataFrame({"person": person, "match_index": match_index, "round": rounds - origin + 1})
     if "group" in records:
         chosen = records.column("action").notna().to_numpy()
@@ -49,7 +52,18 @@ def in_order(records: Records) -> tuple[Array, pd.DataFrame]:
         placed = chosen | records.column("group").notna().to_numpy()
         group[placed] = records.take(placed).codes("group") + 1
         rows["meeting"] = numbered(session[order], match, rounds, group[order])
-    return order, rows
+    return order, rows, _numbering_notes(records.name("round"), rounds.min(), continued.any())
+
+
+def _numbering_notes(column: str, first: int, continued: bool) -> list[str]:
+    notes = []
+    if first == 0:
+        notes.append(f"The column {column} counts from 0, so its 0 is round 1 here and in --from-round.")
+    elif first > 1:
+        notes.append(f"The column {column} starts at {first}. Its numbers are kept, and models start to learn there.")
+    if continued:
+        notes.append(f"The column {column} runs on across matches, so each match after a person's first counts from 1.")
+    return notes
 
 
 def _check_match_order(records: Records) -> None:

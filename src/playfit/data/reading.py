@@ -1,10 +1,10 @@
 """The `read` command: the files that lab software wrote, as one tidy table."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -42,9 +42,7 @@ def read(
 
     `table` picks a z-Tree table or an Excel sheet, `treatment` z-Tree's treatments, and `app` an oTree app.
     """
-    sources = [files] if isinstance(files, str | os.PathLike | pd.DataFrame) else list(files)
-    if not sources:
-        raise InputError("there is nothing to read. Give at least one file.")
+    sources = _sources(files)
     sheets = [_sheet(source, table, _numbers(treatment), encoding) for source in sources]
     times = [sheet for sheet in sheets if otree.is_page_times(sheet)]
     if len(times) == len(sheets):
@@ -63,6 +61,19 @@ def read(
         settings={"table": table, "treatment": treatment, "app": app, "encoding": encoding},
         sheet=sheet,
     )
+
+
+def _sources(files: Any) -> list[TableLike]:
+    several = isinstance(files, Iterable) and not isinstance(files, str | pd.DataFrame | Mapping)
+    sources: list[Any] = list(files) if several else [files]
+    if not sources:
+        raise InputError("there is nothing to read. Give at least one file.")
+    for source in sources:
+        if isinstance(source, Mapping):
+            raise InputError("the data are a mapping, not a table. Give pandas.DataFrame(data), or a file's path.")
+        if not isinstance(source, str | os.PathLike | pd.DataFrame):
+            raise InputError(f"the data are {source!r:.60}. Give a file's path or a DataFrame, or a list of them.")
+    return sources
 
 
 def _numbers(treatment: Treatments) -> list[int]:

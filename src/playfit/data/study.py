@@ -12,6 +12,7 @@ import pandas as pd
 from pydantic import Field
 
 from playfit.arrays import Array
+from playfit.data.cells import as_text
 from playfit.data.conditions import STUDIES, column_named, games_in
 from playfit.data.tables import read_table
 from playfit.errors import InputError, located, unknown
@@ -111,6 +112,13 @@ def built_in_studies() -> list[str]:
     return sorted(path.stem for path in STUDIES.glob("*.toml"))
 
 
+def is_study(data: object) -> bool:
+    """Whether DATA has the form of a study, and not of choices."""
+    if isinstance(data, str | os.PathLike):
+        return Path(data).suffix.lower() in ("", ".toml")
+    return isinstance(data, Study | Mapping)
+
+
 def load_study(study: StudyLike) -> Study:
     """A study from its built-in name, its file, or a mapping laid out like one (which may hold objects)."""
     if isinstance(study, Study):
@@ -178,5 +186,5 @@ def _column(table: pd.DataFrame, target: Target, rows: Sequence[str]) -> Array:
     if (bad := ~((values >= 0) & (values <= 1) if is_rate else np.isfinite(values))).any():
         wanted = "a proportion from 0 to 1" if is_rate else "a number"
         row = int(bad.argmax())
-        raise InputError(f"{column} in {rows[row]} is {table[column].iloc[row]}. Give {wanted}.")
+        raise InputError(f"{column} in {rows[row]} is {as_text(table[column].iloc[row]) or 'empty'}. Give {wanted}.")
     return values

@@ -16,6 +16,10 @@ from playfit.errors import InputError, listing, located, unknown
 TableLike: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_NOT_TABLES = {
+    ".toml": "is a game or study file, not a table. A game goes after --game, and a study stands alone as DATA.",
+    ".json": "is JSON, not a table. A saved fit goes after --model; save data as CSV.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,8 @@ def read_sheet(source: TableLike, *, sheet: str | None = None, encoding: str | N
             return Sheet("the table", _from_frame(source))
     name, path = os.fspath(source), Path(source)
     with located(name):
+        if path.suffix.lower() in _NOT_TABLES:
+            raise InputError(_NOT_TABLES[path.suffix.lower()])
         if is_workbook(path):
             return Sheet(name, table_from_grid(workbook_grid(path, sheet)))
         if sheet is not None:

@@ -61,7 +61,7 @@ def _in_order(records: Records, tree: Tree, outsider: Array) -> tuple[Records, p
         if np.bincount(turn, decided).max() > 1:
             notes.append("There is no stage column, so each person's rows of a round are taken in the file's order.")
     order = np.lexsort((place, ~decided, turn))
-    turns, rows = people.in_order(records.take(order[changes(turn[order])]))
+    turns, rows, renumbered = people.in_order(records.take(order[changes(turn[order])]))
     turn = np.argsort(turns)[turn]
     order = np.lexsort((place, ~decided, turn))
     records, turn, role, decided = records.take(order), turn[order], role[order], decided[order]
@@ -78,7 +78,11 @@ def _in_order(records: Records, tree: Tree, outsider: Array) -> tuple[Records, p
         _shown(records, tree),
     )
     rows = rows.assign(turn=turn, role_index=role, stage=stage, outsider=outsider[order])
-    return records, rows.assign(meeting=numbered(rows["meeting"].to_numpy()) if "meeting" in rows else turn), notes
+    return (
+        records,
+        rows.assign(meeting=numbered(rows["meeting"].to_numpy()) if "meeting" in rows else turn),
+        notes + renumbered,
+    )
 
 
 def _places_in_turn(records: Records, tree: Tree, role: Array, decided: Array) -> Array | None:

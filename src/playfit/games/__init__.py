@@ -1,7 +1,7 @@
 """What is played and under which protocol: games as data, game files and the catalogue."""
 
 from playfit.games.builder import Play, build_tree
-from playfit.games.gambit_writing import write_gambit
+from playfit.games.gambit_writing import convert, write_gambit
 from playfit.games.game import Game
 from playfit.games.loading import GameLike, catalogue, load_game
 from playfit.games.protocol import Protocol
@@ -20,6 +20,7 @@ __all__ = [
     "TreeRole",
     "build_tree",
     "catalogue",
+    "convert",
     "load_game",
     "write_gambit",
 ]

@@ -43,6 +43,13 @@ def wholly_checked(rules: Simultaneous, role: int) -> bool:
     return listed is not None and listed.examples.shape[1] <= _room(rules, role)
 
 
+def possible_payoffs(rules: Simultaneous, role: int, scope: Scope) -> Array:
+    """What each action pays, as [action, case], in the cases that `check_payoffs` tries."""
+    profiles, draws = _cases(rules, role, scope)
+    payoffs = rules.payoffs(role, {**scope, **draws}, rules.facing(role, profiles[:, None]))
+    return payoffs.reshape(len(payoffs), -1)
+
+
 def _listed(rules: Simultaneous, role: int) -> Situations | None:
     return situations(rules, role, frozenset().union(*(formula.names for formula in rules.formulas)))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from playfit import limits
-from playfit.errors import InputError, located
+from playfit.errors import InputError, listing, located
 from playfit.games.formula import FUNCTIONS, Formula
 from playfit.games.game import Game
 from playfit.games.matrices import read_matrix
@@ -38,6 +38,7 @@ def game_from_tables(tables: Mapping[str, Any], source: str = "game") -> Game:
         _check_names(file)
         words = Vocabulary(file.parameters)
         rules = _rules(file, words)
+        _check_listed_numbers(tables["roles"], rules)
         protocol = read_protocol(file.protocol, words)
     return Game(file.name or source, rules, protocol, file.parameters, source)
 
@@ -60,6 +61,26 @@ def _check_names(file: GameFile) -> None:
     for name in file.statistics:
         if name == "alternation" or name.startswith("rate_"):
             raise InputError(f"statistics.{name}: `alternation` and `rate_<action>` are built in. Use another name.")
+
+
+def _check_listed_numbers(roles: Mapping[str, Any], rules: Simultaneous) -> None:
+    """Refuse listed labels that look like values which they do not take, where a formula would read those."""
+    if not any(formula.names & {"action", "other", *AGGREGATES} for formula in rules.formulas):
+        return
+    for role in rules.roles:
+        try:
+            numbers = tuple(map(float, role.actions))
+        except ValueError:
+            continue
+        if isinstance(roles[role.name].get("actions"), list) and numbers != role.values:
+            own, places = (
+                listing((f'"{label}" = {value:.12g}' for label, value in zip(role.actions, values, strict=True)), 12)
+                for values in (numbers, role.values)
+            )
+            raise InputError(
+                f"roles.{role.name}.actions: listed labels take the values 0, 1, 2 and so on in formulas, though these"
+                f" are other numbers. Write actions = {{ {own} }} or, if they are only codes, {{ {places} }}."
+            )
 
 
 def _rules(file: GameFile, words: Vocabulary) -> Simultaneous:

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from pathlib import Path
 
@@ -14,7 +14,15 @@ from playfit.games.conversions import PayoffTable, table_of, tree_of
 from playfit.games.formula import Scope
 from playfit.games.gambit_reading import SUFFIXES
 from playfit.games.game import Game
+from playfit.games.loading import GameLike, load_game
 from playfit.games.tree import CHANCE, TERMINAL, Tree
+
+
+def convert(
+    game: GameLike, path: str | os.PathLike[str], *, parameters: Mapping[str, object] | None = None
+) -> tuple[str, ...]:
+    """Write a game, from its name or its file, as .efg or .nfg. Returns notes on what is lost."""
+    return write_gambit(load_game(game, parameters), path)
 
 
 def write_gambit(game: Game, path: str | os.PathLike[str]) -> tuple[str, ...]:

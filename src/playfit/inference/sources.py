@@ -1,6 +1,5 @@
 """DATA as every command takes it: a study, or choices together with their game."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias, TypedDict
@@ -10,9 +9,9 @@ from playfit.data.loading import PanelLike, load_panel
 from playfit.data.panel import Panel
 from playfit.data.panel_studies import study_from_panel
 from playfit.data.reading import Treatments
-from playfit.data.study import Study, StudyLike, load_study
+from playfit.data.study import Study, StudyLike, is_study, load_study
 from playfit.errors import InputError, listing
-from playfit.games import GameLike, load_game
+from playfit.games import GameLike
 
 Data: TypeAlias = StudyLike | PanelLike | list[StudyLike]
 
@@ -38,16 +37,13 @@ def load_data(data: Data, game: GameLike | None, reading: Reading, paths: int | 
         raise TypeError(f"unexpected keyword arguments: {listing(sorted(unexpected))}")
     options: dict[str, Any] = {name: value for name, value in reading.items() if value}
     entries: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
-    if game is None and all(map(_is_study, entries)):
+    if game is None and all(map(is_study, entries)):
         refuse("a study", **options, paths=paths)
         return [load_study(entry) for entry in entries]
     if isinstance(data, Panel):
         refuse("a panel that is already loaded", **options)
-    elif any(_is_study(entry) and not (isinstance(entry, str) and Path(entry).is_file()) for entry in entries):
+    elif any(map(_is_no_file, entries)):
         raise InputError(f"{listing(entries)}: no such file of choices. If it is a study, leave out --game.")
-    elif game is not None:
-        game = load_game(game, options.pop("parameters", None), options.pop("protocol", None))
-    options = {name: value for name, value in options.items() if name not in ("parameters", "protocol")}
     panel = load_panel(data, game, **options)  # type: ignore[arg-type]
     return panel if paths is None else [study_from_panel(panel, blocks=paths)]
 
@@ -68,7 +64,6 @@ def refuse(kind: str, **options: object) -> None:
         )
 
 
-def _is_study(entry: object) -> bool:
-    if isinstance(entry, str | os.PathLike):
-        return Path(entry).suffix.lower() in ("", ".toml")
-    return isinstance(entry, Study | Mapping)
+def _is_no_file(entry: object) -> bool:
+    """Whether an entry is a study, or the name of one, that cannot be read as choices."""
+    return isinstance(entry, Study) or (isinstance(entry, str | Path) and is_study(entry) and not Path(entry).is_file())
