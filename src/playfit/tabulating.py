@@ -12,7 +12,7 @@ from playfit.inference.fit_result import COLUMNS
 from playfit.inference.fitting import load_fit
 from playfit.models.saved import Fitted
 from playfit.report import tables
-from playfit.report.journal import journal
+from playfit.report.journal import is_difference, journal
 from playfit.results import Result
 
 FitLike = Fitted | str | os.PathLike[str]
@@ -46,6 +46,8 @@ def table(fits: FitLike | Sequence[FitLike], *, names: Sequence[str] | None = No
     )
     notes = ["Standard errors are in brackets. The statistics below them are in sample."]
     notes += [f"{name}: {each['title']}." for name, each in records.items()]
+    if "treatment" in estimates and is_difference(estimates).any():
+        notes.append("Differences between treatments, with their p-values, are shown only in csv and json.")
     settings = {name: each["settings"] for name, each in records.items()}
     if len({(each.get("data_sha256"), each.get("from_round")) for each in settings.values()}) > 1:
         notes.append("These fits are not all to the same choices, so their statistics cannot be compared.")

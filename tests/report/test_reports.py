@@ -246,3 +246,15 @@ def test_matplotlib_is_imported_only_to_draw_and_never_through_pyplot():
         "print('matplotlib.pyplot' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
+
+
+def test_a_small_number_is_not_shown_as_zero_unless_it_is_rounding_error():
+    columns = {"estimate": [-3e-5, 1e-10, *[2.5] * 7], "regret": [2e-16, *[0.0] * 8]}
+    rows = cells(result("table", columns).render("markdown"))
+    assert rows[2:4] == [["-3.00e-05", "0"], ["0.000", "0"]]
+    assert "$-$3.00e-05" in fit(estimate=[-3e-5, 0.5]).render("latex")
+
+
+def test_a_saved_fit_by_treatment_has_a_column_a_treatment():
+    columns = {"model": "by", "parameter": "lam", "treatment": ["a", "b", "b - a"], "estimate": [1.0, 3.0, 2.0]}
+    assert cells(result("estimates", columns).render("markdown"))[::2] == [["", "a", "b"], ["lam", "1.000", "3.000"]]

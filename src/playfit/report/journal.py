@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from playfit.report.shown import Shown
-from playfit.report.tables import Grid
+from playfit.report.tables import Grid, decimal
 
 WHOLE = "all"
 """The column of a fit by treatment that holds what its treatments share."""
@@ -35,6 +35,8 @@ def journal(result: Shown) -> Grid | None:
     if result.kind == "fit":
         table, statistics = table.assign(model=""), statistics.assign(model="")
     table = table.assign(treatment=table["treatment"].fillna("") if "treatment" in table else "")
+    if result.kind == "estimates":
+        table = table[~is_difference(table)]
     body: dict[str, dict[tuple[str, str], list[str]]] = {}
     for row in table.to_dict("records"):
         body.setdefault(row["parameter"], {})[row["model"], row["treatment"]] = _cell(row)
@@ -55,8 +57,17 @@ def journal(result: Shown) -> Grid | None:
         values = [beneath.get(column, {}).get(key) for column in columns]
         texts = ["" if pd.isna(value) else _written(value, form) for value in values]
         rows += [[label, *texts]] * any(texts)
-    header = ["", *(": ".join(filter(None, column)) or "Estimate" for column in columns)]
+    headings = [column[1:] if len(models) == 1 and divided else column for column in columns]
+    header = ["", *(": ".join(filter(None, heading)) or "Estimate" for heading in headings)]
     return Grid(header, rows, "l" + "c" * len(columns), rule if 0 < rule < len(rows) else None)
+
+
+def is_difference(table: pd.DataFrame) -> pd.Series:
+    """Which estimates are differences between two treatments of their fit."""
+    rows = list(zip(table["model"], table["treatment"], strict=True))
+    levels = set(rows)
+    pairs = {(model, f"{one} - {other}") for model, one in levels for its, other in levels if its == model}
+    return pd.Series([row in pairs for row in rows], table.index, dtype=bool)
 
 
 def _written(value: Any, form: str) -> str:
@@ -71,7 +82,7 @@ def _cell(row: Mapping[Any, Any]) -> list[str]:
     decimals = min(max(digits - 1 - math.floor(math.log10(size)), 3), 8) if 1e-9 < size < math.inf else 3
     status = row["status"] if isinstance(row.get("status"), str) else ""
     return [
-        "" if math.isnan(estimate) else f"{estimate:z.{decimals}f}",
-        f"({status})" * bool(status) if math.isnan(error) else f"({error:.{decimals}f})",
+        "" if math.isnan(estimate) else decimal(estimate, decimals, size),
+        f"({status})" * bool(status) if math.isnan(error) else f"({decimal(error, decimals, abs(estimate))})",
         "" if math.isnan(chance) else "p < 0.001" if chance < 0.001 else f"p = {chance:.3f}",
     ]

@@ -60,7 +60,17 @@ def _shown(column: pd.Series) -> list[str]:
     decimals = 0
     if (sizes % 1 != 0).any():
         decimals = min(max(2 - math.floor(math.log10(sizes.quantile(0.25))), 3), 10)
-    return ["" if pd.isna(value) else f"{value:z.{decimals}f}" for value in column]
+    largest = sizes.max() if len(sizes) else 0.0
+    return ["" if pd.isna(value) else decimal(value, decimals, largest) for value in column]
+
+
+def decimal(value: float, decimals: int, beside: float) -> str:
+    """A number to so many decimals, or in scientific form if those are all 0 and it is more than rounding error.
+
+    `beside` is the size of the numbers that it stands with.
+    """
+    text = f"{value:z.{decimals}f}"
+    return f"{value:.2e}" if float(text) == 0 and abs(value) > max(1e-9 * beside, 1e-12) else text
 
 
 def grid_of(frame: pd.DataFrame) -> Grid:
@@ -91,7 +101,7 @@ def _markdown(grid: Grid) -> str:
 
 
 def _for_latex(text: str) -> str:
-    if re.fullmatch(r"-\d[\d,.]*", text):
+    if re.fullmatch(r"-\d[\d,.]*(e-\d+)?", text):
         return f"$-${text[1:]}"
     return "".join(_LATEX.get(character, character) for character in text)
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
+import pandas as pd
+
 from playfit.report.charts.canvas import Chart
 from playfit.report.charts.dots import dots
 from playfit.report.kinds.kind import Charts, Kind, Section, joined, number, numbered, qualified
@@ -11,9 +13,14 @@ from playfit.report.shown import Shown
 _PANELS, _ROWS = 12, 110
 
 
+def _names(table: pd.DataFrame) -> pd.Series:
+    """Each row's equilibrium, after its condition if there are several."""
+    return qualified(table.assign(name="Equilibrium " + table["equilibrium"].astype(str)), "name", "condition")
+
+
 def _equilibria(result: Shown) -> str:
     table = result.table
-    count = table["equilibrium"].nunique()
+    count = _names(table).nunique()
     payoffs = table.groupby("role", sort=False)["payoff"].agg(["min", "max"])
     paid = joined(f"{role} {' to '.join(dict.fromkeys(map(number, ends)))}" for role, ends in payoffs.iterrows())
     found = "One equilibrium is listed, and it pays" if count == 1 else f"{count:,} equilibria are listed, and they pay"
@@ -24,9 +31,9 @@ def _equilibria(result: Shown) -> str:
 def _charts(result: Shown) -> Charts:
     table = result.table
     rows = qualified(table, "action", "role", "information_set")
-    table = table.assign(row=rows, value=table["probability"], panel="Equilibrium " + table["equilibrium"].astype(str))
+    table = table.assign(row=rows, value=table["probability"], panel=_names(table))
     caption = "Each action's probability." + " A line is its range over a continuum." * bool(table["low"].count())
-    pages = table.groupby([(table["equilibrium"] - 1) // _PANELS, rows.factorize()[0] // _ROWS])
+    pages = table.groupby([table["panel"].factorize()[0] // _PANELS, rows.factorize()[0] // _ROWS])
     charts = [
         Chart(caption, partial(dots, table=page, across="probability", unit=True), place > 0)
         for place, (_, page) in enumerate(pages)
