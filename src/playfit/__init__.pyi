@@ -6,12 +6,13 @@ from .data.study import Study as Study
 from .data.study import load_study as load_study
 from .describing import describe as describe
 from .describing import dynamics as dynamics
-from .equilibrium import solve as solve
+from .describing.equilibria import solve as solve
 from .errors import InputError as InputError
 from .errors import NotApplicable as NotApplicable
 from .errors import NotConverged as NotConverged
 from .games import Game as Game
 from .games import build_tree as build_tree
+from .games import convert as convert
 from .games import load_game as load_game
 from .games import write_gambit as write_gambit
 from .inference.checking import check as check

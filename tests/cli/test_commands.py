@@ -82,6 +82,9 @@ def test_listings(run, command, entry):
         ("score market-entry --from-round 3", "--from-round cannot be used with a study"),
         ("score play.csv", "--game"),
         ("power market-entry -m rl", "two conditions"),
+        ("describe market-entry --blocks 2", "Leave out --blocks"),
+        ("replicate feltovich", "asymmetric-information is Feltovich (2000)"),
+        ("replicate", "Erev"),
     ],
 )
 def test_bad_input_exits_2_with_the_remedy(run, arguments, message):
@@ -96,6 +99,8 @@ def test_bad_input_exits_2_with_the_remedy(run, arguments, message):
         ("stagg\n4\n5\n", "looks like 'stag'"),
         ("stag,hare\n4,\n", "has no value of hare"),
         ("condition,stag\na,4\na,5\n", "used before"),
+        ("condition,stag\na,4\nb,6\nMean,5\n", "the last row, 'Mean', looks like a summary"),
+        ("treatment,stag\na,4\nTOTAL:,\n", "looks like a summary"),
     ],
 )
 def test_bad_conditions_are_refused(run, tmp_path, text, message):
@@ -122,3 +127,48 @@ def test_a_fit_that_does_not_converge_exits_1_without_estimates(run, tmp_path):
 def test_help_loads_no_heavy_library():
     script = "import sys, playfit.cli; sys.exit(bool({'jax', 'pandas', 'numpy', 'matplotlib'} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_output_is_utf_8_whatever_the_streams_encoding(run, monkeypatch, tmp_path):
+    game = '[roles.p]\nactions = ["\u03bb", "b"]\npayoff = "action"\n[protocol]\nrounds = 2\nfeedback = "full"\n'
+    (tmp_path / "greek.toml").write_text(game, encoding="utf-8")
+    written = io.BytesIO()
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", stream := io.TextIOWrapper(written, "cp1252"))
+        assert run("solve", "greek.toml")[0] == 0
+    assert (stream.encoding, "\u03bb" in written.getvalue().decode()) == ("utf-8", True)
+
+
+def test_a_study_is_described(run):
+    table = pd.read_csv(io.StringIO(run("describe", "market-entry", "--format", "csv")[1]))
+    study = playfit.load_study("market-entry")
+    assert table[[target.name for target in study.targets]].to_numpy() == pytest.approx(study.observed)
+    assert "error_variance" in run("describe", "market-entry", "--part", "statistics")[1]
+
+
+def test_an_empty_cell_of_a_study_is_called_empty():
+    conditions = pd.DataFrame({"stag": [4, 8], "rate_stag": [0.5, None]})
+    with pytest.raises(playfit.InputError, match="rate_stag in row 2 is empty"):
+        playfit.load_study({"game": "stag-hunt", "conditions": conditions, "statistics": {"rate_stag": {}}})
+
+
+def test_each_condition_is_solved(run, tmp_path):
+    (tmp_path / "games.csv").write_text("stag\n4\n8\n")
+    table = pd.read_csv(io.StringIO(run("solve", "stag-hunt", "--conditions", "games.csv", "--format", "csv")[1]))
+    alone = playfit.solve("stag-hunt", parameters={"stag": 8}).table
+    assert list(table) == ["condition", *alone]
+    assert table.query("condition == 2")["probability"].tolist() == pytest.approx(alone["probability"].tolist())
+    mapped = playfit.solve("stag-hunt", conditions={"stag": [4, 8]})
+    assert mapped.table["payoff"].tolist() == pytest.approx(table["payoff"].tolist())
+    with pytest.raises(playfit.InputError, match="all of one length"):
+        playfit.solve("stag-hunt", conditions={"stag": [4, 8], "hare": [1]})
+
+
+def test_seed_and_workers_are_harmless_where_they_do_nothing(run):
+    assert run("solve", "stag-hunt", "--seed", "3", "--workers", "2") == run("solve", "stag-hunt")
+    assert "--seed" not in run("solve", "--help")[1]
+
+
+def test_convert_is_a_library_function(tmp_path):
+    playfit.convert("stag-hunt", tmp_path / "hunt.nfg", parameters={"stag": 17})
+    assert playfit.solve(tmp_path / "hunt.nfg").table["payoff"].max() == 17

@@ -159,5 +159,11 @@ def test_what_cannot_be_fitted_is_refused():
         fit([study_of(RATES[:2])], "default")
     with pytest.raises(NotApplicable, match="forgone"):
         fit([study_of(RATES)], "sfp")
-    with pytest.raises(InputError, match="folds is 11"):
-        compare_studies([study_of(RATES)], Coin, folds=11, work=ONE)
+    with pytest.raises(InputError, match="folds is 1"):
+        compare_studies([study_of(RATES)], Coin, folds=1, work=ONE)
+
+
+def test_there_are_no_more_folds_than_conditions(monkeypatch):
+    monkeypatch.setattr("playfit.inference.studies.comparing.fit_and_score", lambda _, __, scored: scored * 1.0)
+    result = compare_studies([study_of(RATES[:3])], Coin, work=ONE)
+    assert (result.settings["folds"], result.table["held_out"][0]) == (3, pytest.approx(1))

@@ -1,5 +1,6 @@
 """The command line. Each command parses its arguments, calls one library function and prints."""
 
+import io
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -29,6 +30,9 @@ def _playfit(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     cache_compiled_code()
     try:
         app(arguments, prog_name="playfit", obj=sys.argv[1:] if arguments is None else arguments)

@@ -22,8 +22,8 @@ def read(
 
 
 @command(app, READING)
-def describe(data: o.Files, blocks: o.Blocks = None) -> None:
-    """The design found, statistics by block, and regularities of behaviour."""
+def describe(data: o.Data, blocks: o.Blocks = None) -> None:
+    """The design found, statistics by block, and regularities of behaviour; or what a study observed."""
 
 
 @command(app, READING)

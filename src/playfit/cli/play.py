@@ -32,6 +32,7 @@ def solve(
     qre: Annotated[float | None, Option(metavar="LAMBDA", help="The logit equilibrium at this precision.")] = None,
     agent: Annotated[bool, Option("--agent", help="In a tree, that of the agent form.")] = False,
     parameters: o.Parameters = None,
+    conditions: o.Conditions = None,
 ) -> None:
     """Nash or logit equilibria."""
 
@@ -80,5 +81,5 @@ def convert(
 ) -> None:
     """Write a game in one of Gambit's formats."""
     check_writable(output, [game])
-    notes = playfit.write_gambit(playfit.load_game(game, assignments(parameters or [], "--set")), output)
+    notes = playfit.convert(game, output, parameters=assignments(parameters or [], "--set"))
     print(*notes, sep="\n", file=sys.stderr)

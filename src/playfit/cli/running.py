@@ -36,6 +36,8 @@ READING = {
 }
 VARYING = {"parameters": o.Parameters, "protocol": o.Protocol, "conditions": o.Conditions, "spreads": o.Spreads}
 RANDOM = {"seed": o.Seed, "workers": o.Workers}
+_IDLE = {name: Annotated[int | None, typer.Option(f"--{name}", hidden=True)] for name in RANDOM}
+"""Accepted by the commands that have no use for them, so that a script can give them to all."""
 _OUTPUT = {"part": o.Part, "format": o.Format, "output": o.Output}
 _ILLUSTRATION = {
     "report": Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a page to share.")],
@@ -56,13 +58,16 @@ def command(app: typer.Typer, *shared: dict[str, Any], function: str | None = No
     """Register a command with its own options, the `shared` ones, and those of output."""
 
     def register(declared: Command) -> Command:
+        own = inspect.signature(declared)
+        idle = {name: kind for name, kind in _IDLE.items() if not any(name in one for one in (own.parameters, *shared))}
+
         @wraps(declared)
         def run(**given: Any) -> None:
-            _run(function or declared.__name__, given)
+            _run(function or declared.__name__, {name: value for name, value in given.items() if name not in idle})
 
         added = {
             name: kind
-            for group in (*shared, _OUTPUT, _ILLUSTRATION, {"context": typer.Context})
+            for group in (*shared, idle, _OUTPUT, _ILLUSTRATION, {"context": typer.Context})
             for name, kind in group.items()
         }
         extra = [
@@ -71,10 +76,10 @@ def command(app: typer.Typer, *shared: dict[str, Any], function: str | None = No
             )
             for name, kind in added.items()
         ]
-        own = inspect.signature(declared)
         vars(run)["__signature__"] = own.replace(parameters=[*own.parameters.values(), *extra])
         run.__annotations__ = {**declared.__annotations__, **added}
-        return app.command(declared.__name__.rstrip("_").replace("_", "-"))(run)
+        needs_arguments = any(each.default is each.empty for each in own.parameters.values())
+        return app.command(declared.__name__.rstrip("_").replace("_", "-"), no_args_is_help=needs_arguments)(run)
 
     return register
 
@@ -98,9 +103,6 @@ def _run(name: str, given: dict[str, Any]) -> None:
     keywords = {key: _value(key, value) for key, value in given.items() if value is not None and value is not False}
     function = getattr(playfit, name)
     accepted = inspect.signature(function).parameters
-    if "parameters" in given and "parameters" not in accepted and not {"reading", "options"} & accepted.keys():
-        changes = [keywords.pop(key, None) for key in ("parameters", "protocol")]
-        keywords["game"] = keywords.get("game") and playfit.load_game(keywords["game"], *changes)
     if "model" in accepted and accepted["model"].default is inspect.Parameter.empty:
         keywords.setdefault("model", [])
     if "progress" in accepted or {"work", "options"} & accepted.keys():

@@ -46,7 +46,13 @@ def table(
 
 @command(app, RANDOM)
 def replicate(
-    paper: Annotated[str, Argument(metavar="PAPER", help="market-entry or asymmetric-information.")],
+    paper: Annotated[
+        str,
+        Argument(
+            metavar="PAPER",
+            help="market-entry (Erev, Ert and Roth, 2010) or asymmetric-information (Feltovich, 2000).",
+        ),
+    ],
     groups: Annotated[int | None, Option(help="For market-entry: groups a game.  [default: 8,000]")] = None,
 ) -> None:
     """A paper's tables and figures beside ours."""

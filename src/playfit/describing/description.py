@@ -1,6 +1,8 @@
 """The `describe` command."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -8,8 +10,10 @@ from playfit.data.columns import Columns
 from playfit.data.loading import PanelLike, load_panel
 from playfit.data.panel import Panel
 from playfit.data.reading import Treatments
+from playfit.data.study import Study, StudyLike, is_study, load_study
 from playfit.describing.blocks import statistics_by_block
 from playfit.describing.regularities import regularities
+from playfit.errors import InputError, listing
 from playfit.games import GameLike, Tree
 from playfit.report import tables
 from playfit.results import Result
@@ -37,18 +41,30 @@ class Description(Result):
 
 
 def describe(
-    data: PanelLike,
+    data: PanelLike | StudyLike,
     game: GameLike | None = None,
     *,
     blocks: int = 1,
+    parameters: Mapping[str, object] | None = None,
+    protocol: Mapping[str, object] | None = None,
     columns: Columns | None = None,
     table: str | None = None,
     treatment: Treatments = None,
     app: str | None = None,
     encoding: str | None = None,
-) -> Description:
-    """The design found in choices, their statistics by block and their regularities. The notes hold the checks."""
-    panel = load_panel(data, game, columns=columns, table=table, treatment=treatment, app=app, encoding=encoding)
+) -> Result:
+    """The design found in choices, their statistics by block and their regularities, as a `Description`.
+
+    The notes hold the checks. Of a study, the table is its conditions and the statistics observed in each.
+    """
+    reading: dict[str, Any] = {"parameters": parameters, "protocol": protocol, "columns": columns}
+    reading |= {"table": table, "treatment": treatment, "app": app, "encoding": encoding}
+    if game is None and is_study(data):
+        if given := [name for name, value in (reading | {"blocks": blocks != 1}).items() if value]:
+            flags = listing(f"--{'set' if name == 'parameters' else name}" for name in given)
+            raise InputError(f"a study is described as it stands. Leave out {flags}.")
+        return _of_study(load_study(data))  # type: ignore[arg-type]
+    panel = load_panel(data, game, **reading)  # type: ignore[arg-type]
     design, statistics, found = _design(panel), statistics_by_block(panel, blocks), regularities(panel)
     parts = [
         design.melt(["condition", "role"], var_name="statistic").dropna(subset="value").assign(section="design"),
@@ -66,6 +82,17 @@ def describe(
         statistics=statistics,
         regularities=found.table,
         unit_name=panel.unit_name,
+    )
+
+
+def _of_study(study: Study) -> Result:
+    targets = pd.DataFrame(map(asdict, study.targets)).rename(columns={"name": "column"}).dropna(axis=1, how="all")
+    return Result(
+        title=f"{study.name}: conditions and observed statistics",
+        table=study.to_frame(),
+        notes=tuple(filter(None, (study.credit, study.note))),
+        settings={"game": study.game.source, "blocks": study.blocks, "digest": study.digest},
+        parts={"statistics": Result(title="What each observed column holds", table=targets)},
     )
 
 

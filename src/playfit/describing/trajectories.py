@@ -1,6 +1,6 @@
 """The `dynamics` command: how two statistics move about an equilibrium, after Feltovich (2000, section 3)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,6 +55,8 @@ def dynamics(
     statistics: Sequence[str],
     blocks: int = 4,
     about: Sequence[float] | None = None,
+    parameters: Mapping[str, object] | None = None,
+    protocol: Mapping[str, object] | None = None,
     columns: Columns | None = None,
     table: str | None = None,
     treatment: Treatments = None,
@@ -68,7 +70,17 @@ def dynamics(
     """
     if isinstance(statistics, str) or len(statistics) != 2:
         raise InputError("a trajectory has two statistics, across and up. Give --statistic twice.")
-    panel = load_panel(data, game, columns=columns, table=table, treatment=treatment, app=app, encoding=encoding)
+    panel = load_panel(
+        data,
+        game,
+        parameters=parameters,
+        protocol=protocol,
+        columns=columns,
+        table=table,
+        treatment=treatment,
+        app=app,
+        encoding=encoding,
+    )
     by_unit = statistics_by_unit(panel, blocks)
     if blocks < 2 or by_unit["block"].nunique() < blocks:
         raise InputError(f"--blocks is {blocks}. Give at least 2, and no more than the rounds or matches played.")

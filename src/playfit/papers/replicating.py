@@ -5,7 +5,7 @@ from playfit.papers import asymmetric_information
 from playfit.papers.market_entry import replicating as market_entry
 from playfit.papers.replication import Replication
 
-PAPERS = ("market-entry", "asymmetric-information")
+PAPERS = {"market-entry": "Erev, Ert and Roth (2010)", "asymmetric-information": "Feltovich (2000)"}
 
 
 def replicate(
@@ -16,7 +16,8 @@ def replicate(
     The first simulates `groups` groups a game; the second, as many pairs as its paper did.
     """
     if paper not in PAPERS:
-        raise unknown("paper", paper, PAPERS)
+        authors = "; ".join(f"{name} is {cited}" for name, cited in PAPERS.items())
+        raise InputError(f"{unknown('paper', paper, PAPERS)} {authors}.")
     if paper == "market-entry":
         return market_entry.replicate(groups=groups, seed=seed, workers=workers, progress=progress)
     if groups is not None:

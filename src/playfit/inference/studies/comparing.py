@@ -26,13 +26,17 @@ def compare_studies(
     seed: int = 0,
     work: Work,
 ) -> Result:
-    """Cross-validation over conditions. A condition's fold is its row number modulo `folds`."""
+    """Cross-validation over conditions. A condition's fold is its row number modulo `folds`.
+
+    There are no more folds than conditions.
+    """
     joint, notes = study_weights(studies, weights, work.workers)
     smallest = min(studies, key=lambda study: len(study.games))
     if len(smallest.games) < 2:
         raise InputError(f"{smallest.source} has one condition, so none can be held out. Use `fit` or `score`.")
-    if not 2 <= folds <= (most := max(len(study.games) for study in studies)) or folds % 1:
-        raise InputError(f"folds is {folds}. Give a whole number from 2 to {most}, the number of conditions.")
+    if folds < 2 or folds % 1:
+        raise InputError(f"folds is {folds}. Give a whole number of at least 2.")
+    folds = min(folds, max(len(study.games) for study in studies))
     problems, left_out = candidates(
         models, studies[0].game, lambda each: Problem.of(studies, joint, each, groups, seed)
     )
