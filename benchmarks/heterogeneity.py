@@ -71,7 +71,7 @@ def integration(options):
         sizes, axes = np.linalg.eigh(-(both - first - second + neither).reshape(len(u), *moves.shape) / (2 * step) ** 2)
         return slope, axes / np.sqrt(sizes.clip(0.25))[:, None]
 
-    mode = objective.sketches.posteriors(means, spreads)[0]
+    mode = objective.quadrature.sketches.posteriors(means, spreads)[0]
     for _ in range(8):
         slope, factors = derivatives(mode)
         tries = mode[:, None] + np.einsum("t,mjk,mlk,ml->mtj", [0, 0.25, 0.5, 1], factors, factors, slope)
@@ -85,14 +85,14 @@ def integration(options):
         return logsumexp(terms, axis=1) + np.linalg.slogdet(factors)[1]
 
     def unadapted(count):
-        return type(objective)(objective.pooled, objective.sketches.flat(means), objective.resolution, count).values(x)
+        return objective.by(sketches=objective.quadrature.sketches.flat(means), count=count).values(x)
 
     methods = {
         ("Laplace", 1): lambda: gauss_hermite(1),
         ("Adaptive Gauss-Hermite", 81): lambda: gauss_hermite(3),
         ("Adaptive Gauss-Hermite", 625): lambda: gauss_hermite(5),
-        **{("Quasi-random, from the population", n): lambda n=n: unadapted(n) for n in (128, 512)},
-        **{("Quasi-random, adaptive", n): lambda n=n: objective.weighed(x, n).values for n in (128, 512)},
+        **{("Quasi-random, from the population", n): lambda n=n: unadapted(n) for n in (128, 1024)},
+        **{("Quasi-random, adaptive", n): lambda n=n: objective.weighed(x, n).values for n in (128, 1024)},
     }
     exact, rows = objective.weighed(x, 4096).values, []
     for (name, nodes), method in methods.items():

@@ -1,5 +1,7 @@
 import os
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the tests already fill the cores
+
 import jax
 import pytest
 from hypothesis import settings

@@ -11,6 +11,7 @@ from support import ROOT, shared
 
 from playfit.cli import main
 from playfit.data.study import built_in_studies
+from playfit.inference.studies import evolution
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -45,6 +46,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PATH", sys.exec_prefix + "/bin", prepend=":")
+    monkeypatch.setattr(evolution, "TOLERANCE", 10.0)  # searches of studies stop early, and have tests of their own
     scope = {"__name__": "example"}
     for kind, file, body in BLOCK.findall(text):
         if file:

@@ -42,7 +42,7 @@ def test_a_simulated_file_is_scored_fitted_saved_and_reused(run):
     code, out, err = run("fit", *data, "--model", "sfp", "--heterogeneity", "none", "--save", "fit.json")
     assert (code, "in sample" in err) == (0, True)
     assert out.startswith("parameter,estimate,std_error,lower,upper")
-    assert "fitted sfp" in run("predict", "market-entry", "--model", "fit.json", "--groups", "20")[1]
+    assert "play of fit.json" in run("predict", "market-entry", "--model", "fit.json", "--groups", "20")[1]
 
 
 def test_a_users_study_is_scored(run, tmp_path):

@@ -144,7 +144,7 @@ def test_logit_equilibrium_is_fitted_without_gradients():
 
 
 def test_a_model_with_traits_is_fitted_by_simulation():
-    fit = playfit.fit(simulated("saw(eps=0.6, w=0.5)", groups=60), "saw(w=0.5, rho=0.4)")
+    fit = playfit.fit(simulated("saw(eps=0.6, w=0.5)", groups=150), "saw(w=0.5, rho=0.4)")
     assert fit.estimates["eps"] == pytest.approx(0.6, abs=0.1)
     assert 0.01 < fit.table["std_error"][0] < 0.1
 
@@ -172,3 +172,22 @@ def test_a_model_is_refused_data_that_lack_its_feedback(learners):
     for model, message in (("sfp", "needs forgone payoffs.*--columns group"), ("rl", "needs every payoff")):
         with pytest.raises(playfit.NotApplicable, match=message):
             playfit.fit(alone, model, game=GAME)
+
+
+def test_sampled_forecasts_call_nothing_impossible_and_give_back_the_parameters():
+    panel = simulated("ibl(decay=0.5, noise=0.25, prior=3)", groups=10)
+    fit = playfit.fit(panel, "ibl(decay=0.5, prior=3)")
+    assert np.isfinite(fit.statistics["log_likelihood"])
+    assert fit.estimates["noise"] == pytest.approx(0.25, rel=0.3)
+
+
+def test_forced_moves_are_not_choices():
+    roles = {"a": {"actions": ["x", "y"], "payoff": "action"}, "b": {"actions": ["z"], "payoff": 0}}
+    game = {**game_tables(), "roles": roles}
+    row = playfit.score(playfit.simulate(game, "uniform", groups=2), "uniform", game=game).table.iloc[0]
+    assert (row.n, row.log_likelihood) == (6, pytest.approx(6 * np.log(0.5)))
+
+
+def test_a_files_own_condition_column_marks_treatments(sticky):
+    play = sticky.to_frame().assign(condition=lambda rows: np.where(rows["session"] % 2, "gain", "loss"))
+    assert set(pooled(play, "inertia", game=GAME, by="condition").estimates) > {"same[gain]", "same[loss]"}

@@ -2,6 +2,7 @@
 
 import json
 
+import jax
 import numpy as np
 import pandas as pd
 import pytest
@@ -130,3 +131,48 @@ def test_a_saved_fit_notices_that_a_users_model_has_changed(varied, tmp_path):
     source.write_text(source.read_text().replace("pass", "needs = 'full'"))
     with pytest.raises(InputError, match="has changed since the fit"):
         playfit.load_fit(tmp_path / "fit.json")
+
+
+def test_a_fit_scores_its_own_data_as_it_said_but_is_never_held_out(varied, mixed):
+    panel, fit = varied
+    table = playfit.score(panel, [fit, mixed, fit], draws=1000).to_frame().set_index("model")
+    assert len(table) == 3
+    assert table.loc["fitted inertia", "log_likelihood"] == pytest.approx(fit.statistics["log_likelihood"], abs=4)
+    with pytest.raises(InputError, match="already fitted"):
+        playfit.compare(panel, playfit.fit(panel, "inertia", heterogeneity="none"))
+
+
+@pytest.mark.parametrize("model", ["inertia", ["inertia", "uniform"]])
+def test_later_rounds_are_scored_given_the_earlier_ones(varied, model):
+    fit = playfit.fit(varied[0], model, from_round=31)
+    one_step = playfit.score(varied[0], fit, from_round=31, draws=2000).table["log_likelihood"][0]
+    assert fit.statistics["log_likelihood"] == pytest.approx(one_step, abs=2)
+
+
+def test_a_person_keeps_their_traits_when_learning_restarts():
+    class Coin(playfit.Model):
+        def start(self, setting, key):
+            return setting.uniform(key, 1)
+
+        def choose(self, state, setting, key):
+            return np.array([[1], [0]]) + np.array([[-1], [1]]) * state
+
+    class Careless(Coin):
+        def start(self, setting, key):
+            return jax.random.uniform(key, (1, setting.people))
+
+    game = game_tables(rounds=1, protocol={"matches": 4, "carry_over": False})
+    play = pd.DataFrame({"subject": 1, "match": [1, 2, 3, 4], "round": 1, "action": [1, 1, 1, 0]})
+    forecasts = playfit.replay(play, Coin, game=game, draws=20_000).table["forecast_1"]
+    np.testing.assert_allclose(forecasts, [1 / 2, 2 / 3, 3 / 4, 4 / 5], atol=0.01)
+    with pytest.raises(playfit.NotApplicable, match="keep a person's traits"):
+        playfit.replay(play, Careless, game=game)
+
+
+def test_a_model_without_gradients_gets_the_same_random_coefficients():
+    class Rough(playfit.models.Inertia):
+        smooth = False
+
+    panel = simulated("inertia(same=0.7)")
+    rough, exact = (playfit.fit(panel, model).estimates for model in (Rough, "inertia"))
+    assert rough == pytest.approx(exact, abs=0.01)

@@ -73,10 +73,10 @@ class Players:
     def _shares_cells(self) -> bool:
         return bool((self.cell_of != np.arange(len(self.cell_of))).any())
 
-    def start(self, key: Array, example: Feedback) -> State:
+    def start(self, key: Array, example: Feedback, identity: Array | None = None) -> State:
         """The first state, broadcast to the shapes and types that learning will give it."""
         with jax.enable_x64(self.double):
-            state = jax.tree.map(jnp.asarray, self.model.start(self.at(1), key))
+            state = jax.tree.map(jnp.asarray, self.model.start(replace(self.at(1), identity=identity), key))
             for _ in range(4):
                 later = jax.eval_shape(lambda earlier: self.learn(earlier, example, 1), state)
                 if jax.tree.structure(later) != jax.tree.structure(state):  # type: ignore[operator]

@@ -4,18 +4,19 @@ A role's data are a `Track`: time runs down the first axis, and each spell of le
 parameter may differ from column to column, so one backward pass gives every spell's own gradient.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+from jax.interpreters.partial_eval import dce_jaxpr
 
 from playfit.arrays import Array, add_up
 from playfit.engine.players import Players
 from playfit.games import Simultaneous, Tree
 from playfit.games.protocol import FeedbackLevel
-from playfit.models import Feedback, Model
+from playfit.models import Feedback, Model, Setting
 from playfit.models.model import State
 
 SMALLEST = 1e-300
@@ -41,7 +42,9 @@ class Part(NamedTuple):
     """Who is to forecast a track. `first_round` replaces the game's, as [cell, action, spell], unless it is None."""
 
     model: Model
-    first_round: Array | None = None
+    first_round: Array | None
+    member: Array
+    """Whose each spell is. A member's spells share their traits."""
 
 
 class Habits(NamedTuple):
@@ -50,6 +53,9 @@ class Habits(NamedTuple):
     traits: bool
     noise: bool
     payoff: bool
+    first_round: bool
+    own_generator: bool
+    """Whether traits are drawn otherwise than through `setting.uniform`, which alone knows whose a spell is."""
 
 
 @dataclass(frozen=True)
@@ -82,10 +88,17 @@ class Replay:
         players, key = self._players(part, track, 0), jax.random.key(0)
         feedback = self._feedback(players, track, 0)
         state = players.start(key, feedback)
+
+        def from_first_round(probabilities: Array) -> Array:
+            other = replace(players, setting=replace(players.setting, first_round=probabilities))
+            return other.choose(other.start(key, feedback), key, 1)
+
         return Habits(
             _reads(lambda key: players.model.start(players.at(1), key), key),
             _reads(lambda key: players.choose(state, key, 2), key),
             _reads(lambda payoff: players.learn(state, replace(feedback, payoff=payoff), 1), feedback.payoff),
+            _reads(from_first_round, players.setting.first_round),
+            _reads(lambda key: players.model.start(_Unrandom(**vars(players.at(1))), key), key),
         )
 
     def _scan(self, part: Part, track: Track, traits: Array, key: Array, keep: Callable[..., Array]) -> Array:
@@ -97,7 +110,7 @@ class Replay:
             kept = keep(probabilities, track.moves[t], track.scored[t])
             return players.learn(state, self._feedback(players, track, t), t + 1), kept
 
-        start = first.start(traits, self._feedback(first, track, 0))
+        start = first.start(traits, self._feedback(first, track, 0), part.member)
         return jax.lax.scan(step, start, jnp.arange(len(track.moves), dtype=jnp.int32))[1]
 
     def _choose(self, players: Players, state: State, key: Array, round: Array) -> Array:
@@ -143,7 +156,11 @@ def _log_product_derivative(probabilities: tuple[Array], changes: tuple[Array]) 
     return _log_product(*probabilities), (slopes * changes[0]).sum(0)
 
 
+class _Unrandom(Setting):
+    def uniform(self, key: Array, count: int) -> Array:
+        return jnp.full((count, self.people), 0.5)
+
+
 def _reads(function: Callable[[Array], Any], argument: Array) -> bool:
     traced = jax.make_jaxpr(function)(argument).jaxpr
-    used: Sequence[Any] = [*traced.outvars, *(variable for step in traced.eqns for variable in step.invars)]
-    return any(variable is traced.invars[0] for variable in used)
+    return bool(dce_jaxpr(traced, [True] * len(traced.outvars))[1][0])

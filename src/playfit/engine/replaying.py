@@ -35,6 +35,8 @@ class Rows(NamedTuple):
     """Of each row of the panel. Rows are in order of member and then of time."""
 
     action: Array
+    real: Array
+    """Whether it is a choice, scored or not."""
     scored: Array
     member: Array
     first: Array
@@ -53,7 +55,7 @@ class Program:
 
 def part_of(wiring: Wiring, data: RoleData, values: Array) -> Part:
     own = values[:, data.member]
-    return Part(wiring.model(data.model, own), wiring.probabilities(own))
+    return Part(wiring.model(data.model, own), wiring.probabilities(own), data.member)
 
 
 def habits(replay: Replay, wiring: Wiring, data: RoleData, values: Array) -> Habits:
@@ -104,22 +106,22 @@ def _for_each(function: Callable[[Array], Any], values: Array) -> Any:
 def forecasts(program: Program, data: list[RoleData], rows: Rows, values: Array, key: Array) -> tuple[Array, Array]:
     """Probabilities [row, action], and each member's effective number of draws once all their choices are seen.
 
-    Each draw of traits is weighted by the probability that it gave to the member's earlier scored choices.
+    Each draw of traits is weighted by the probability that it gave to the member's earlier choices.
     """
 
     def of_draw(draw: Array) -> Array:
-        traits, noise = jax.random.split(jax.random.fold_in(key, draw), (2, len(data)))
+        traits, *noise = jax.random.split(jax.random.fold_in(key, draw), 1 + len(data))
         found = jnp.zeros((len(rows.action), program.width))
         for place, ((replay, wiring), each) in enumerate(zip(program.roles, data, strict=True)):
             row, step, sets, spell = each.places
-            own = replay.forecasts(part_of(wiring, each, values), each.track, traits[place], noise[place])
+            own = replay.forecasts(part_of(wiring, each, values), each.track, traits, noise[place])
             found = found.at[row, : own.shape[2]].set(own[step, sets, :, spell], unique_indices=True)
         return found
 
     def add(so_far: tuple[Array, Array], draw: Array) -> tuple[tuple[Array, Array], Array]:
         (mean, log_total), probabilities = so_far, of_draw(draw)
         chosen = jnp.take_along_axis(probabilities, rows.action[:, None], axis=1)[:, 0]
-        evidence = jnp.where(rows.scored, jnp.log(jnp.maximum(chosen, SMALLEST)), 0.0)
+        evidence = jnp.where(rows.real, jnp.log(jnp.maximum(chosen, SMALLEST)), 0.0)
         before = jnp.cumsum(evidence) - evidence
         log_weight = before - before[rows.first]
         log_total = jnp.logaddexp(log_total, log_weight)

@@ -1,17 +1,16 @@
 """Models fitted to some people's choices and ranked by how well they forecast other people's."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-from playfit.errors import InputError, NotConverged
+from playfit.errors import InputError, NotConverged, listing
 from playfit.inference.candidates import Models, candidates
 from playfit.inference.choice_fits import estimates_table
 from playfit.inference.choice_scores import scope, simulation_note
-from playfit.inference.estimation import Method, Problem
+from playfit.inference.estimation import Method, Problem, Start
 from playfit.inference.members import Members
 from playfit.inference.paths import path_notes, path_score, path_table
 from playfit.inference.tracks import Choices
@@ -35,32 +34,31 @@ class Validated(NamedTuple):
     estimates: pd.DataFrame | None = None
     paths: pd.DataFrame | str = "it is no model of play"
     """The whole-path check, or why there is none."""
+    start: Start | None = None
 
 
 def compare_choices(
     choices: Choices, models: Models, method: Method, folds: int, by_game: bool, blocks: int, work: Work
 ) -> Result:
-    panel, members = choices.panel, Members.of(choices, "condition" if by_game else None)
-    # When folds are games, a person is a member in each game, but all the games share their parameters.
-    members = replace(members, level=np.zeros_like(members.level), levels=(EVERYONE,))
-    fold, split = _folds(choices, members, folds, by_game, method.seed)
+    panel, members = choices.panel, Members.by_game(choices) if by_game else Members.of(choices)
+    units = "games" if by_game else f"independent units ({panel.unit_name})"
+    fold, split = _folds(choices, members, folds, units, method.seed)
 
     def ready(each: Cast) -> tuple[Cast, bool]:
         return each, Problem.of(choices, members, [each], method).simulated
 
     taking_part, notes = candidates(models, panel.game, ready)
     taking_part.setdefault("inertia", (cast("inertia", panel.game), False))
-    arguments = [(choices, members, each, method, fold, blocks) for each, _ in taking_part.values()]
-    found = dict(zip(taking_part, work.run(cross_validate, arguments, "Fitting"), strict=True))
+    found = _validated(choices, members, {k: each for k, (each, _) in taking_part.items()}, method, fold, blocks, work)
     failures = [
-        f"Left out {label}, which did not converge: {each}" for label, each in found.items() if isinstance(each, str)
+        f"Left out {label}, whose fit did not converge: {why}" for label, why in found.items() if isinstance(why, str)
     ]
-    if failures and models is not None:
-        raise NotConverged(failures[0].removeprefix("Left out "))
+    if failures and len(failures) >= len(found) - 1:
+        raise NotConverged(next(f"{label}: {why}" for label, why in found.items() if isinstance(why, str)))
     results = {label: each for label, each in found.items() if isinstance(each, Validated)}
     results[BASE_RATE] = _base_rate(choices, members, fold)
     table = _ranking(results, members)
-    notes += [*failures, *_notes(choices, members, table, split)]
+    notes += [*failures, *_notes(members, table, split, units)]
     notes += [simulation_note(method.draws)] * any(simulated for _, simulated in taking_part.values())
     estimates = {label: each.estimates for label, each in results.items() if each.estimates is not None}
     paths = {label: each.paths for label, each in results.items() if isinstance(each.paths, pd.DataFrame)}
@@ -77,8 +75,9 @@ def compare_choices(
             " fitted model, simulated in this design.",
             *path_notes(panel),
         ]
-    reasons = {str(each.paths): label for label, each in results.items() if label not in (*paths, BASE_RATE)}
-    notes += [f"No whole-path check of {label}: {reason}" for reason, label in reasons.items()]
+    reasons = {label: str(each.paths) for label, each in results.items() if label not in (*paths, BASE_RATE)}
+    for reason in dict.fromkeys(reasons.values()):
+        notes.append(f"No whole-path check of {listing(k for k in reasons if reasons[k] == reason)}: {reason}")
     return Result(
         kind="comparison",
         title=f"{panel.source}: held-out forecasts of {scope(choices)}",
@@ -94,36 +93,53 @@ def compare_choices(
     )
 
 
-def cross_validate(
-    choices: Choices, members: Members, model: Cast, method: Method, fold: Array, blocks: int
-) -> Validated | str:
-    """One model's fit to everyone and to each fold's complement, or why a fit failed."""
+def _validated(
+    choices: Choices, members: Members, models: dict[str, Cast], method: Method, fold: Array, blocks: int, work: Work
+) -> dict[str, Validated | str]:
+    """Each model's fit to everyone is a task, and then each of its folds is. A failed fit leaves its reason."""
+    with work.in_stages() as stage:
+        arguments = [(choices, members, each, method, blocks) for each in models.values()]
+        found = dict(zip(models, stage.run(fit_everyone, arguments, "Fitting"), strict=True))
+        starts = {label: each.start for label, each in found.items() if isinstance(each, Validated) and each.parameters}
+        folds = [(label, fold == number) for label in starts for number in range(fold.max() + 1)]
+        tasks = [(choices, members, models[label], method, starts[label], held) for label, held in folds]
+        scores = stage.run(fit_without, tasks, "Refitting folds")
+    for (label, held), score in zip(folds, scores, strict=True):
+        if isinstance(so_far := found[label], Validated):
+            failed = isinstance(score, str)
+            found[label] = score if failed else so_far._replace(held_out=np.where(held, score, so_far.held_out))
+    return found
+
+
+def fit_everyone(choices: Choices, members: Members, model: Cast, method: Method, blocks: int) -> Validated | str:
     problem = Problem.of(choices, members, [model], method)
     try:
         whole = problem.solve()
         estimates, in_sample = estimates_table(whole), whole.log_likelihoods()
-        held_out = in_sample.copy()
-        for number in range(fold.max() + 1) if len(whole.x) else ():
-            held_out[fold == number] = whole.refitted((fold != number) * 1.0).log_likelihoods()[fold == number]
     except NotConverged as error:
         return str(error)
     heterogeneity = "random" if problem.is_random else "traits" if problem.types[0].forecaster.has_traits else "none"
     try:
-        paths: pd.DataFrame | str = path_table(
-            choices.panel, cast(whole.populations()[EVERYONE], choices.panel.game), blocks, method.seed, workers=1
-        )
+        people = cast(whole.populations()[EVERYONE], choices.panel.game)
+        paths: pd.DataFrame | str = path_table(choices.panel, people, blocks, method.seed, workers=1)
     except InputError as error:
         paths = str(error)
-    return Validated(in_sample, held_out, len(whole.x), heterogeneity, estimates, paths)
+    return Validated(in_sample, in_sample, len(whole.x), heterogeneity, estimates, paths, whole.start)
 
 
-def _folds(choices: Choices, members: Members, folds: int, by_game: bool, seed: int) -> tuple[Array, str]:
-    """Each member's fold, and what the folds divide, in words."""
+def fit_without(choices: Choices, members: Members, model: Cast, method: Method, start: Start, held: Array) -> Array:
+    """Each member's log-likelihood at the fit to those not `held` out; or why that fit failed."""
+    try:
+        return Problem.of(choices, members, [model], method).refit(start, ~held * 1.0).log_likelihoods()
+    except NotConverged as error:
+        return str(error)
+
+
+def _folds(choices: Choices, members: Members, folds: int, name: str, seed: int) -> tuple[Array, str]:
+    """Each member's fold, and in words what the folds divide: the members' units, which are called `name`."""
     if folds < 2:
         raise InputError(f"folds is {folds}. Give at least 2.")
-    group, name = members.unit, f"independent units ({choices.panel.unit_name})"
-    if by_game:
-        group, name = choices.column("condition")[np.unique(members.of_row, return_index=True)[1]], "games"
+    group = members.unit
     counted = np.unique(group[members.scored > 0])
     if len(counted) < 2:
         raise InputError(
@@ -177,13 +193,13 @@ def _ranking(results: dict[str, Validated], members: Members) -> pd.DataFrame:
     return pd.DataFrame(rows).sort_values("held_out", kind="stable", ignore_index=True)
 
 
-def _notes(choices: Choices, members: Members, table: pd.DataFrame, split: str) -> list[str]:
+def _notes(members: Members, table: pd.DataFrame, split: str, units: str) -> list[str]:
     notes = [
         f"Scores are mean negative log-likelihoods of a choice; lower is better. held_out is over {split}, with the"
         " fit redone for each. Judge a gap by paired_error, the standard error of behind_best."
     ]
     if members.units_in() < LEAST_UNITS:
-        notes.append(f"Standard errors take at least {LEAST_UNITS} independent units ({choices.panel.unit_name}).")
+        notes.append(f"Standard errors take at least {LEAST_UNITS} {units}.")
     if (table["heterogeneity"] != "none").any():
         notes.append(
             "Where people differ, each held-out choice is forecast from the population and that person's past."

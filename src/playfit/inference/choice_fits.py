@@ -126,12 +126,18 @@ def _notes(estimate: Estimate, table: pd.DataFrame, statistics: dict[str, float]
         gaps = estimate.posteriors.values - objective.values(estimate.x)
         notes.append(
             "A parameter's row is its median across people, and an sd row its spread on its unbounded scale. The"
-            f" log-likelihood is integrated over {4 * objective.count} nodes a person, with an error of about"
+            f" log-likelihood is integrated on {4 * objective.quadrature.count} nodes a person, to within about"
             f" {np.linalg.norm(gaps) / 2:.1g}."
         )
     elif problem.pooled_because and problem.method.heterogeneity is None and objective.free:
         notes.append(f"Coefficients are not random: {problem.pooled_because}.")
     notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
+    if problem.simulated and (table["status"] == FLAT).any():
+        notes.append("Simulation noise can also hide a value's curvature: raise --draws and --samples to see.")
+    if problem.method.first_round and not all(each.forecaster.reads_first_round for each in problem.types):
+        notes.append("First-round probabilities are not estimated for a model that does not choose by them.")
+    if profile and any(each.is_odds for each in objective.free):
+        notes.append("Where three or more probabilities sum to 1, their intervals are normal ones, not profiles.")
     notes += [simulation_note(problem.method.draws)] * problem.simulated
     if np.isinf(statistics["log_likelihood"]):
         notes.append("The model gives some choices no chance at all; `score` counts them.")

@@ -90,7 +90,8 @@ def scope(choices: Choices) -> str:
 def simulation_note(draws: Draws) -> str:
     return (
         f"Models that draw at random are forecast from {draws.traits} draws of each person's traits and {draws.noise}"
-        " of each round's noise. Too few lower the log-likelihood; --draws and --samples raise them."
+        " of each round's noise (16 times as many without traits)."
+        " Too few lower the log-likelihood; --draws and --samples raise them."
     )
 
 
@@ -125,6 +126,8 @@ def _first(choices: Choices) -> Array:
 
 def _parameter_count(forecaster: Forecaster) -> int:
     """As the paper counts them: every finite parameter that a fit could move, whether or not one did."""
+    if forecaster.space.cast.estimated is not None:
+        return forecaster.space.cast.estimated
     models = {id(model): model for model in (forecaster.space.cast.models[role] for role in forecaster.space.wirings)}
     return sum(
         not (each.fixed or each.whole or isinstance(model.named.get(name), str) or np.isinf(model.values[name]))

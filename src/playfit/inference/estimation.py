@@ -1,11 +1,12 @@
 """One model's fit to choices, however people are taken to differ: its problem, its maximum and its folds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
+import pandas as pd
 
 from playfit.arrays import Array
 from playfit.errors import InputError, NotApplicable, unknown
@@ -16,9 +17,10 @@ from playfit.inference.mixture import Mixture, fit_mixture
 from playfit.inference.objective import Objective
 from playfit.inference.pooled import Pooled
 from playfit.inference.population_search import climb, fit_population
-from playfit.inference.random_coefficients import RandomCoefficients, Weighed
+from playfit.inference.random_coefficients import Quadrature, RandomCoefficients, Weighed
 from playfit.inference.space import Space
 from playfit.inference.tracks import Choices
+from playfit.inference.uncertainty import Curvature
 from playfit.models.naming import Cast
 from playfit.models.population import Population
 from playfit.scoring.criteria import log_probabilities
@@ -26,7 +28,7 @@ from playfit.scoring.criteria import log_probabilities
 Heterogeneity = Literal["random", "none"]
 LEAST_PEOPLE = 10
 """To estimate how people differ."""
-SEARCH_SHARE = Draws(4, 2)
+SEARCH_SHARE = Draws(4, 4)
 """A search over a model that draws at random takes one in so many of the draws that its reported scores take."""
 
 
@@ -61,23 +63,31 @@ class Problem:
     method: Method
     types: tuple[Pooled, ...]
     pooled_because: str | None
+    early: tuple[Pooled, ...] = ()
+    """Where people differ, unscored early choices say who is who. These take those alone, and `types` take all."""
 
     @classmethod
     def of(cls, choices: Choices, members: Members, casts: Sequence[Cast], method: Method) -> "Problem":
         """Raises `NotApplicable` where a model cannot be fitted to these choices."""
-        fewer = Draws(*(max(1, count // share) for count, share in zip(method.draws, SEARCH_SHARE, strict=True)))
-        spaces = [Space.of(cast, choices.panel.game, choices.roles, method.first_round) for cast in casts]
-        forecasters = [Forecaster.of(choices, s, members.of_row, fewer, method.seed, method.criterion) for s in spaces]
         if len(casts) > 1 and (method.criterion != "likelihood" or len(members.levels) > 1):
             raise InputError(
                 "a mixture is fitted by likelihood, to all treatments at once. Leave out --criterion and --by."
             )
-        reason = _why_pooled(forecasters, members, method)
+        types = tuple(_pooled(choices, members, cast, method) for cast in casts)
+        reason = _why_pooled([each.forecaster for each in types], members, method)
         if reason and method.heterogeneity == "random":
             raise NotApplicable(f"coefficients cannot be random here: {reason}. Leave out --heterogeneity.")
-        return cls(
-            choices, members, method, tuple(Pooled(each, members.level, method.workers) for each in forecasters), reason
-        )
+        problem, unscored = cls(choices, members, method, types, reason), choices.real & ~choices.scored
+        if not (unscored.any() and (problem.is_random or len(casts) > 1)):
+            return problem
+        if (pd.Series(choices.scored).groupby(members.of_row).cummax() & unscored).any():
+            raise InputError(
+                "with several matches a person, --from-round cannot be used where people differ."
+                " Leave it out, or fit one model with --heterogeneity none."
+            )
+        parts = Choices(choices.panel), Choices(choices.panel, before_round=choices.from_round)
+        whole, early = (tuple(_pooled(part, members, cast, method) for cast in casts) for part in parts)
+        return replace(problem, types=whole, early=early)
 
     @property
     def is_random(self) -> bool:
@@ -87,15 +97,49 @@ class Problem:
     def simulated(self) -> bool:
         return any(each.forecaster.simulated for each in self.types)
 
-    def solve(self, weights: Array | None = None) -> "Estimate":
-        weights = np.ones(len(self.members)) if weights is None else weights
+    def solve(self) -> "Estimate":
+        weights, method = np.ones(len(self.members)), self.method
         if len(self.types) > 1:
-            mixture = Mixture(self.types)
-            return Estimate(self, mixture, fit_mixture(mixture, weights, self.method.starts, self.method.seed))
-        x = search.maximise(self.types[0], weights, self.method.starts)
+            mixture = Mixture(self.types, self.early)
+            return Estimate(self, mixture, fit_mixture(mixture, weights, method.starts, method.seed))
+        x = search.maximise(self.types[0], weights, method.starts)
         if self.is_random:
-            return Estimate(self, *fit_population(self.types[0], x, weights))
+            return Estimate(self, *fit_population(self.types[0], x, weights, method.starts, *self.early))
         return Estimate(self, self.types[0], x)
+
+    def refit(self, start: "Start", weights: Array) -> "Estimate":
+        """The estimate from the members with these weights. Raises `NotConverged` unless it is a maximum."""
+        if start.quadrature:
+            return Estimate(
+                self, *climb(RandomCoefficients(self.types[0], start.quadrature, *self.early), start.x, weights)
+            )
+        if start.expansions:
+            return Estimate(
+                self, self.types[0], search.on_quadratic(self.types[0], start.x, *start.expansions, weights)
+            )
+        x = search.refit(self.types[0], start.x, weights)
+        if self.types[0].surface == "exact":
+            Curvature.at(self.types[0], x, weights)
+        return Estimate(self, self.types[0], x)
+
+
+class Start(NamedTuple):
+    """What a fold takes over from one model's fit to everyone."""
+
+    x: Array
+    quadrature: Quadrature | None = None
+    expansions: tuple[Array, Array] | None = None
+    """Each member's gradient and Hessian, where every further value would take a long simulation."""
+
+
+def _pooled(choices: Choices, members: Members, cast: Cast, method: Method) -> Pooled:
+    """First-round probabilities are estimated only for a model that uses them."""
+    fewer = Draws(*(max(1, count // share) for count, share in zip(method.draws, SEARCH_SHARE, strict=True)))
+    space = Space.of(cast, choices.panel.game, choices.roles, method.first_round)
+    forecaster = Forecaster.of(choices, space, members.of_row, fewer, method.seed, method.criterion)
+    if method.first_round and not forecaster.reads_first_round:
+        return _pooled(choices, members, cast, replace(method, first_round=False))
+    return Pooled(forecaster, members.level, method.workers)
 
 
 def _why_pooled(forecasters: list[Forecaster], members: Members, method: Method) -> str | None:
@@ -120,17 +164,21 @@ class Estimate:
     objective: Objective
     x: Array
 
-    def refitted(self, weights: Array) -> "Estimate":
-        """The estimate from the members with these weights."""
-        if isinstance(self.objective, RandomCoefficients):
-            return Estimate(self.problem, *climb(self.objective, self.x, weights))
-        return Estimate(self.problem, self.objective, search.refit(self.objective, self.x, weights))
+    @property
+    def start(self) -> Start:
+        objective = self.objective
+        if isinstance(objective, RandomCoefficients):
+            return Start(self.x, objective.quadrature)
+        if objective.surface != "noisy" or not len(self.x):
+            return Start(self.x)
+        hessians = objective.differences(lambda near: objective.scores(near)[1], self.x)
+        return Start(self.x, expansions=(objective.scores(self.x)[1], hessians))
 
     @cached_property
     def posteriors(self) -> Weighed:
         """Of random coefficients: on more nodes than the search used, and other ones."""
         assert isinstance(self.objective, RandomCoefficients)
-        return self.objective.weighed(self.x, 4 * self.objective.count)
+        return self.objective.weighed(self.x, 4 * self.objective.quadrature.count)
 
     def log_likelihoods(self) -> Array:
         """Each member's, from fresh draws if the model has any. An impossible choice makes it minus infinity."""
@@ -139,7 +187,8 @@ class Estimate:
             self.forecasts()  # which checks that the model gives probabilities
             return self.posteriors.values
         if isinstance(objective, Mixture):
-            return Mixture([_afresh(each, problem.method) for each in problem.types]).values(self.x)
+            types, early = ([_afresh(each, problem.method) for each in part] for part in (problem.types, problem.early))
+            return Mixture(types, early).values(self.x)
         logs = log_probabilities(self.forecasts(), problem.choices.column("action_index"))
         return np.bincount(problem.members.of_row, np.where(problem.choices.scored, logs, 0.0))
 

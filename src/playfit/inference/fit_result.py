@@ -44,8 +44,11 @@ class Fit(Result, Fitted):
 
     @property
     def estimates(self) -> dict[str, float]:
-        """By parameter, for a fit that has one row for each."""
-        return dict(zip(self.table["parameter"].unique(), self.table["estimate"], strict=True))
+        """By parameter. In a fit by treatment or by person, by names such as `lam[treatment]`."""
+        names = self.table["parameter"]
+        for column in (name for name in ("treatment", "session", "subject") if name in self.table):
+            names = names + "[" + self.table[column].astype(str) + "]"
+        return dict(zip(names, self.table["estimate"], strict=True))
 
     def _body(self) -> str:
         figures = (f"{name} {value:,.8g}" for name, value in self.statistics.items())

@@ -35,6 +35,10 @@ class Draws(NamedTuple):
             raise InputError(f"--draws is {draws.traits} and --samples {draws.noise}. Give each from 1 to 100,000.")
         return draws
 
+    def samples(self, has_traits: bool) -> int:
+        """Draws of traits multiply a model's samples, so one without traits takes more."""
+        return self.noise * (1 if has_traits else 16)
+
 
 @dataclass(frozen=True, eq=False)
 class Forecaster:
@@ -50,6 +54,7 @@ class Forecaster:
     members: int
     has_traits: bool
     has_noise: bool
+    reads_first_round: bool
     seed: int
 
     @classmethod
@@ -59,9 +64,8 @@ class Forecaster:
         """`member` numbers each row's member from 0. Raises `NotApplicable` where the data cannot serve a model."""
         game, order = choices.panel.game, np.argsort(member, kind="stable")
         position, ordered = np.argsort(order), member[order]
-        rows = Rows(
-            choices.column("action_index")[order], choices.scored[order], ordered, np.searchsorted(ordered, ordered)
-        )
+        marks = (each[order] for each in (choices.column("action_index"), choices.real, choices.scored))
+        rows = Rows._make([*marks, ordered, np.searchsorted(ordered, ordered)])
         typical = [each.scale.natural(0.0) for each in space.free]
         values = np.tile(np.array(typical)[:, None], member.max() + 1)
         data, habits, roles = [], [], []
@@ -73,7 +77,12 @@ class Forecaster:
                 data.append(RoleData(model, choices.track(role, model), of_spell, (position[places.row], *places[1:])))
                 replay = Replay(game.rules, role, model.feedback_in(game.rules, game.protocol))
                 habits.append(replaying.habits(replay, wiring, data[-1], values))
-                roles.append((replace(replay, samples=draws.noise * habits[-1].noise), wiring))
+                roles.append((replace(replay, samples=draws.samples(habits[-1].traits) * habits[-1].noise), wiring))
+                if habits[-1].own_generator and len(np.unique(of_spell)) < len(of_spell):
+                    raise NotApplicable(
+                        f"model {model.name} must keep a person's traits when their learning restarts, as it does here."
+                        " Draw them with `setting.uniform` alone."
+                    )
                 if habits[-1].payoff and np.isnan(data[-1].track.payoff).any():
                     raise NotApplicable(
                         f"model {model.name} needs every payoff, which {choices.panel.source} cannot give."
@@ -82,7 +91,19 @@ class Forecaster:
             data = jax.tree.map(jnp.asarray, data)
         traits, noise = any(each.traits for each in habits), any(each.noise for each in habits)
         program = Program(tuple(roles), criterion, draws.traits if traits else 1, choices.legal.shape[1])
-        return cls(choices, space, program, data, rows, order, int(member.max()) + 1, traits, noise, seed)
+        return cls(
+            choices,
+            space,
+            program,
+            data,
+            rows,
+            order,
+            int(member.max()) + 1,
+            traits,
+            noise,
+            any(each.first_round for each in habits),
+            seed,
+        )
 
     @property
     def simulated(self) -> bool:
@@ -105,7 +126,10 @@ class Forecaster:
         return self.direct and all(each.model.smooth for each in self.data)
 
     def with_draws(self, draws: Draws, seed: int) -> "Forecaster":
-        roles = tuple((replace(r, samples=draws.noise if r.samples else 0), wiring) for r, wiring in self.program.roles)
+        roles = tuple(
+            (replace(r, samples=draws.samples(self.has_traits) if r.samples else 0), wiring)
+            for r, wiring in self.program.roles
+        )
         program = replace(self.program, roles=roles, draws=draws.traits if self.has_traits else 1)
         return replace(self, program=program, seed=seed)
 
@@ -144,7 +168,7 @@ class Forecaster:
             places = () if self.direct else (row - first, step, sets, np.searchsorted(own, spell))
             data.append(RoleData(each.model, track, np.zeros_like(columns), places))
         zeros = np.zeros(kept.sum(), int)
-        rows = Rows(self.rows.action[kept], self.rows.scored[kept], zeros, zeros)
+        rows = Rows(*(each[kept] for each in self.rows))._replace(member=zeros, first=zeros)
         with jax.enable_x64(True):
             return replace(self, data=jax.tree.map(jnp.asarray, data), rows=rows, order=self.order[kept], members=1)
 
@@ -154,9 +178,10 @@ class Forecaster:
     def _forecasts(self, values: Array) -> tuple[Array, Array]:
         word = jnp.asarray(np.random.SeedSequence(self.seed).generate_state(1))
         key = jax.random.wrap_key_data(word, impl="philox2x32")
-        if not self.prepares:
-            return self._call(replaying.forecasts, self.data, self.rows, values, key)  # type: ignore[no-any-return]
         found: Array = 0.0
+        if not self.prepares:
+            found, effective = self._call(replaying.forecasts, self.data, self.rows, values, key)
+            return self._without_sampling_zeros(found), effective
         distinct, which = np.unique(values, axis=1, return_inverse=True)
         for place, column in enumerate(distinct.T):
             facts = [self.choices.facts(role, self.space.models(column)[role]) for role in self.space.wirings]
@@ -164,6 +189,14 @@ class Forecaster:
             own, effective = self._call(replaying.forecasts, data, self.rows, values, key)
             found = np.where(which.ravel()[self.rows.member, None] == place, own, found)
         return found, effective
+
+    def _without_sampling_zeros(self, found: Array) -> Array:
+        """An action that no sample took counts as taken by half of one, since samples cannot show it impossible."""
+        if not self.has_noise:
+            return found
+        least = 0.5 / (self.program.draws * max(replay.samples for replay, _ in self.program.roles))
+        added = least * ((found == 0) & self.choices.legal[self.order])
+        return found * (1 - added.sum(1, keepdims=True)) + added
 
     def _from_forecasts(self, values: Array) -> Array:
         try:

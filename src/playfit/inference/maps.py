@@ -10,6 +10,7 @@ import pandas as pd
 
 from playfit import limits
 from playfit.arrays import Array
+from playfit.engine.replay import SMALLEST
 from playfit.errors import InputError, listing, located, unknown
 from playfit.games import GameLike
 from playfit.inference.candidates import Models
@@ -21,6 +22,7 @@ from playfit.inference.tracks import Choices
 from playfit.models.naming import casts
 from playfit.progress import progress_bar
 from playfit.results import Result
+from playfit.scoring.criteria import of_chosen
 
 _MOST_POINTS, _AT_ONCE = 100_000, 64
 
@@ -101,6 +103,12 @@ def _totals(forecaster: Forecaster, points: Array, progress: bool) -> Array:
     with progress_bar("Replaying", progress, math.ceil(len(points) / size)) as advance:
         for first in range(0, len(points), size):
             batch = np.resize(points[first : first + size], (size, points.shape[1]))
-            totals.append(forecaster.criteria(batch[..., None].repeat(forecaster.members, -1)).sum(1))
+            values = batch[..., None].repeat(forecaster.members, -1)
+            terms = forecaster.criteria(values)
+            for point in np.flatnonzero((terms < np.log(SMALLEST) + 1).any(1) & np.isfinite(terms).all(1)):
+                chances = of_chosen(forecaster.forecasts(values[point])[0], forecaster.choices.column("action_index"))
+                if forecaster.program.criterion == "likelihood" and not chances[forecaster.choices.scored].all():
+                    terms[point] = -np.inf  # where a search's criterion has a floor
+            totals.append(terms.sum(1))
             advance(1)
     return np.concatenate(totals)[: len(points)]

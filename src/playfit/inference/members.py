@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from playfit.arrays import Array
 from playfit.data.cells import as_text
@@ -43,6 +45,22 @@ class Members:
             of_row, level[first], choices.column("unit")[first], np.bincount(of_row, choices.scored), levels, names
         )
 
+    @classmethod
+    def by_game(cls, choices: Choices) -> "Members":
+        """A member for each game that a person plays, with the games as units. All share their parameters.
+
+        Sets of parameters that ever meet in one group, or in one spell of learning, are one game.
+        """
+        rows = choices.panel.rows
+        condition, count = rows["condition"].to_numpy(), len(choices.panel.games)
+        met = rows.groupby(["session", "match", "round", "group"], dropna=False)["condition"].transform("min")
+        links = [met.where(rows["group"].notna(), condition), rows.groupby("spell")["condition"].transform("min")]
+        graph = coo_array((np.ones(2 * len(rows)), (np.tile(condition, 2), np.concatenate(links))), (count, count))
+        game = connected_components(graph, directed=False)[1][condition]
+        _, first, of_row = np.unique(rows["person"].to_numpy() * count + game, return_index=True, return_inverse=True)
+        names = rows.loc[first, ["session", "subject"]].reset_index(drop=True)
+        return cls(of_row, 0 * first, game[first], np.bincount(of_row, choices.scored), (EVERYONE,), names)
+
     def __len__(self) -> int:
         return len(self.level)
 
@@ -52,10 +70,12 @@ class Members:
 
 
 def column_of(choices: Choices, name: str) -> pd.Series:
-    """A value for each row: of the panel's own column, or else of the file's. `condition` is the game played."""
+    """Each row's value in a column of the panel or of the file. `condition`, if neither has one, is the game."""
     panel = choices.panel
-    table = panel.to_frame().assign(condition=np.array(panel.condition_names)[choices.column("condition")])
+    table = panel.to_frame()
     table = table.join(panel.extra.drop(columns=table.columns, errors="ignore"))
+    if column_named(table, "condition") is None:
+        table["condition"] = np.array(panel.condition_names)[choices.column("condition")]
     with located(panel.source):
         if (found := column_named(table, name)) is None:
             raise unknown("column", name, table.columns)
@@ -72,6 +92,8 @@ def _levels(choices: Choices, by: str) -> tuple[Array, tuple[str, ...]]:
             f"{choices.panel.source}: {by} changes while a person's learning carries on, so it cannot have parameters"
             " of its own. If learning should restart with each match, add --protocol carry_over=false."
         )
+    if len(values) == 1:
+        raise InputError(f"{choices.panel.source}: {by} is the same in every row, so it marks no treatments.")
     if len(values) > 100:
         raise InputError(f"{by} has {len(values):,} values, past the limit of 100 treatments. Is --by person meant?")
     return level, tuple(as_text(value) for value in column.iloc[np.unique(level, return_index=True)[1]])

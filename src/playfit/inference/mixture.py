@@ -15,10 +15,13 @@ from playfit.models.population import Kind
 
 
 class Mixture(Objective):
-    """`x` is each type's parameters in turn, then the log-odds of each later type against the first."""
+    """`x` is each type's parameters in turn, then the log-odds of each later type against the first.
 
-    def __init__(self, types: Sequence[Pooled]) -> None:
-        self.types = types
+    Given each type on the `early` choices alone, the likelihood is that of the rest, conditional on those.
+    """
+
+    def __init__(self, types: Sequence[Pooled], early: Sequence[Pooled] = ()) -> None:
+        self.types, self._given = types, Mixture(early) if early else None
         labels = [each.forecaster.space.cast.label for each in types]
         self.names = [
             f"{label}#{labels[: at + 1].count(label)}" if labels.count(label) > 1 else label
@@ -29,7 +32,7 @@ class Mixture(Objective):
         self.surface = max((each.surface for each in types), key=["exact", "smooth", "noisy"].index)
 
     def values(self, x: Array) -> Array:
-        return logsumexp(self._joint(x), axis=0)
+        return logsumexp(self._joint(x), axis=0) - (self._given.values(x) if self._given else 0.0)
 
     def probabilities(self, x: Array) -> Array:
         """Of each type given a member's choices, as [type, member]."""
@@ -46,7 +49,8 @@ class Mixture(Objective):
         columns = [
             chance[:, None] * scores for chance, (_, scores), part in zip(chances, own, parts, strict=True) if len(part)
         ]
-        return logsumexp(joint, axis=0), np.hstack([*columns, chances[1:].T - np.exp(log_shares[1:])])
+        given, slopes = self._given.scores(x) if self._given else (0.0, 0.0)
+        return logsumexp(joint, axis=0) - given, np.hstack([*columns, chances[1:].T - np.exp(log_shares[1:])]) - slopes
 
     def reported(self, x: Array) -> dict[Label, float]:
         shown: dict[Label, float] = {}

@@ -16,7 +16,7 @@ Surface = Literal["exact", "smooth", "noisy", "steps"]
 Label = tuple[str, int | None]
 """A reported quantity's name, and its treatment: None if it is common to all."""
 
-_STEPS = {"exact": 1e-5, "smooth": 1e-3, "noisy": 0.04, "steps": 0.04}
+_STEPS = {"exact": 1e-5, "smooth": 1e-3}
 
 
 class Objective(ABC):
@@ -24,6 +24,8 @@ class Objective(ABC):
     surface: Surface
     one_sided = False
     """Whether to halve the cost of differences at some cost in their precision."""
+    unbounded = False
+    """Whether ridges are straight, so that a weak direction can be tested by a long step along it."""
     tolerance = 0.01
     """The most that a further step may promise to gain at what counts as a maximum."""
 
@@ -55,10 +57,28 @@ class Objective(ABC):
         low, high = np.array([(each.scale.low, each.scale.high) for each in self.free], float).reshape(-1, 2).T
         return low, high
 
-    def differences(self, function: Callable[[Array], Array], x: Array, step: float | None = None) -> Array:
-        """A function's derivatives as a last axis, by differences that stay within the bounds."""
+    @property
+    def domain(self) -> tuple[Array, Array]:
+        """Where the objective is defined, which may reach past its bounds."""
+        return self.bounds
+
+    def extreme(self, x: Array) -> Array:
+        """The coordinates that are as good as on a bound, though not on one."""
+        return np.zeros(len(x), bool)
+
+    def steps(self, x: Array) -> Array:
+        """For differences: long enough to rise above any noise, and no longer."""
+        if self.surface in _STEPS:
+            return self.units(x) * max(_STEPS[self.surface], 1e-4 * self.one_sided)
+        low, high = self.domain
+        room, span = np.minimum(x - low, high - x), np.where(np.isfinite(high - low), high - low, 0.0)
+        inside = np.where(span > 0, (0.3 * room).clip(0.005 * span, 0.08 * span), 0.3 * room)
+        return np.where(np.isfinite(room) & (room > 0), inside, 0.08 * self.units(x))
+
+    def differences(self, function: Callable[[Array], Array], x: Array, steps: Array | None = None) -> Array:
+        """A function's derivatives as a last axis, by differences that stay within the domain."""
         columns = []
-        for move in np.diag((step or max(_STEPS[self.surface], 1e-4 * self.one_sided)) * self.units(x)):
-            ahead, behind = np.clip(x + move, *self.bounds), np.clip(x - move * (not self.one_sided), *self.bounds)
+        for move in np.diag(self.steps(x) if steps is None else steps):
+            ahead, behind = np.clip(x + move, *self.domain), np.clip(x - move * (not self.one_sided), *self.domain)
             columns.append((function(ahead) - function(behind)) / (ahead - behind).sum())
         return np.stack(columns, axis=-1)

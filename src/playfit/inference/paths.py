@@ -11,7 +11,7 @@ from playfit.data.panel import Panel
 from playfit.describing.blocks import KEYS, block_of, statistics_by_block
 from playfit.engine.averages import cells_of, pool_sums
 from playfit.engine.simulation import Run
-from playfit.errors import NotApplicable
+from playfit.errors import NotApplicable, listing
 from playfit.games import Game
 from playfit.models.naming import Cast
 
@@ -26,6 +26,10 @@ def path_table(
     rows = panel.rows.assign(block=block_of(panel, blocks))[~_in_mixed_groups(panel)]
     if rows.empty:
         raise NotApplicable("parameters differ within the groups of these data, which a simulation cannot copy.")
+    if (rows.groupby("spell")["condition"].nunique() > 1).any():
+        raise NotApplicable("learning carries over between conditions in these data, which a simulation cannot copy.")
+    if (rows.groupby(["person", "condition"])["role_index"].nunique() > 1).any():
+        raise NotApplicable("people change roles in these data, which a simulation cannot copy.")
     rows["match"] = rows.groupby(["person", "condition"])["match_index"].rank(method="dense").astype(int) - 1
     protocol, tables = _protocol(panel.game, rows), []
     rows["position"] = rows["match"] * protocol.get("rounds", 1) + (rows["round"] - 1) * ("rounds" in protocol)
@@ -63,8 +67,12 @@ def path_score(table: pd.DataFrame) -> float:
 
 def path_notes(panel: Panel) -> list[str]:
     notes = []
-    if _in_mixed_groups(panel).any():
-        notes.append("Paths leave out the conditions in which parameters differ within a group.")
+    if (mixed := _in_mixed_groups(panel)).any():
+        kept = listing(panel.condition_names[each] for each in panel.rows["condition"][~mixed].unique())
+        notes.append(
+            f"Paths leave out the {mixed.mean():.0%} of choices whose conditions have parameters that differ within a"
+            f" group, and so cover only: {kept}."
+        )
     if panel.rows["role_index"].nunique() < len(panel.game.roles):
         notes.append("In simulated paths, the roles that the data lack are played by the same model.")
     return notes

@@ -1,5 +1,7 @@
 """Finding the population of highest likelihood: a cheap approach by reweighting, and then quasi-Newton steps."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import optimize
 from scipy.special import logsumexp, softmax
@@ -8,7 +10,7 @@ from playfit.arrays import Array
 from playfit.errors import NotConverged
 from playfit.inference.integration import Sketches
 from playfit.inference.pooled import Pooled
-from playfit.inference.random_coefficients import RandomCoefficients, Weighed
+from playfit.inference.random_coefficients import Quadrature, RandomCoefficients, Weighed
 from playfit.inference.search import refit, total
 
 _MOST_APPROACHES = 25
@@ -17,30 +19,53 @@ _CLOSE = 0.15
 """A search ends within about so many standard errors of the maximum."""
 
 
-def fit_population(pooled: Pooled, estimates: Array, weights: Array) -> tuple[RandomCoefficients, Array]:
-    """Maximum likelihood, starting from the pooled estimates."""
+def fit_population(
+    pooled: Pooled, estimates: Array, weights: Array, starts: int, early: Pooled | None = None
+) -> tuple[RandomCoefficients, Array]:
+    """Maximum likelihood, from the pooled estimates with narrow spreads and, given several `starts`, with wide ones."""
     means = _clear_of_bounds(pooled, estimates, weights)
     resolution = 1 / np.sqrt(np.maximum(_information(pooled, means), 1e-12))
-    count = {1: 32, 2: 64, 3: 128, 4: 128}.get(means.shape[1], 256)
-    objective = RandomCoefficients(pooled, Sketches.flat(means[pooled.level]), resolution, count)
-    x, heights = np.concatenate([means.ravel(), np.minimum(3 * resolution, 1.0)]), [-np.inf]
+    count = {1: 64, 2: 128}.get(means.shape[1], 256)
+    first = RandomCoefficients(pooled, Quadrature(Sketches.flat(means[pooled.level]), resolution, count))
+    narrow, between = (
+        np.minimum(3 * resolution, 1.0),
+        np.array([f.population_scale.sides == 2 for f in first.space.free]),
+    )
+    begins = [(means, narrow), (np.where(between, means.clip(-2, 2), means), np.where(between, 4.0, narrow))]
+    approaches = [
+        _approach(first, np.append(*each), weights) for each in begins[: 2 if starts > 1 and between.any() else 1]
+    ]
+    objective, x = max(approaches, key=lambda each: total(each[0].values(each[1]), weights))
+    for _ in range(3):
+        weighed = objective.weighed(x, 2 * count)
+        objective, x = climb(objective.resketched(weighed.nodes, weighed.weights, x), x, weights)
+        if (objective.weighed(x).weights ** 2).sum() < 3 * (weighed.weights**2).sum():
+            break  # the sketches still fit where the search ended
+    if early is None:
+        return objective, x
+    given = RandomCoefficients(early, first.quadrature)
+    for _ in range(4):
+        weighed = given.weighed(x)
+        given = given.resketched(weighed.nodes, weighed.weights, x)
+    return climb(
+        RandomCoefficients(pooled, replace(objective.quadrature, early=given.quadrature.sketches), early), x, weights
+    )
+
+
+def _approach(objective: RandomCoefficients, x: Array, weights: Array) -> tuple[RandomCoefficients, Array]:
+    heights, count = [-np.inf], objective.quadrature.count // (2 if len(objective.space.free) <= 4 else 1)
     while len(heights) <= _MOST_APPROACHES and (len(heights) < 5 or heights[-1] > heights[-3] + 1):
-        weighed = objective.weighed(x)
+        weighed = objective.weighed(x, count)
         heights.append(total(weighed.values, weights))
         x, node_weights = _reweighted(objective, weighed, x, weights)
         objective = objective.resketched(weighed.nodes, node_weights, x)
-    for _ in range(3):
-        weighed = objective.weighed(x, 4 * count)
-        objective, x = climb(objective.resketched(weighed.nodes, weighed.weights, x), x, weights)
-        if (objective.weighed(x).weights ** 2).sum() < 6 * (weighed.weights**2).sum():
-            break  # the sketches still fit where the search ended
     return objective, x
 
 
 def climb(objective: RandomCoefficients, start: Array, weights: Array) -> tuple[RandomCoefficients, Array]:
     """BFGS, in coordinates in which the outer product of the members' scores makes a unit about a standard error."""
-    size = len(objective.resolution)
-    floor = np.concatenate([np.zeros(len(start) - size), np.minimum(objective.resolution, 1.0) / 5])
+    size = len(objective.quadrature.resolution)
+    floor = np.concatenate([np.zeros(len(start) - size), np.minimum(objective.quadrature.resolution, 1.0) / 5])
     start = np.where(floor > 0, np.maximum(start, floor), start)  # a spread of 0 has no slope
     scores = objective.scores(start)[1] * np.sqrt(weights)[:, None]
     sizes, directions = np.linalg.eigh(scores.T @ scores + np.diag(4 / objective.units(start) ** 2))
@@ -83,7 +108,7 @@ def _reweighted(objective: RandomCoefficients, weighed: Weighed, here: Array, we
             base
         )
 
-    least = np.minimum(objective.resolution / 3, 0.3)  # below this, reweighting is mostly noise
+    least = np.minimum(objective.quadrature.resolution / 3, 0.3)  # below this, reweighting is mostly noise
     low = np.concatenate([-np.ones(len(here) - len(spreads)), ((least - spreads) / (0.4 * spreads)).clip(-1, 0)])
     found = optimize.minimize(loss, 0 * here, jac=True, method="L-BFGS-B", bounds=optimize.Bounds(low, 1.0), tol=1e-6)
     x = here + found.x * reach

@@ -50,8 +50,6 @@ def maximise(objective: Pooled, weights: Array, starts: int = STARTS) -> Array:
     picked = order[:1] if noisy else list(dict.fromkeys([order[0], 0, *order[1:]]))[:starts]
     begins = [points[at] for at in picked if np.isfinite(heights[at])]
     first = ascend(objective, begins[0], weights)
-    if noisy:
-        return first
     others = in_order(lambda begin: ascend(objective, begin, weights, known=first), begins[1:], objective.workers)
     return refine(objective, objective.best_of([first, *others], weights), weights)
 
@@ -64,7 +62,7 @@ def ascend(
     It ends early on reaching a summit that is already `known`.
     """
     if objective.surface == "noisy":
-        return _without_gradients(objective, start, weights, 0.2, 0.01)
+        return _without_gradients(objective, start, weights, 0.2 * objective.units(start), 0.15)
     bounds = [(-_REACH, _REACH) if each.scale.sides else (-np.inf, np.inf) for each in objective.free]
     begin = unbounded(objective, start).clip(*np.transpose(bounds))
     bounds = [(u, u) if place in held else bounds[place] for place, u in enumerate(begin)]
@@ -113,7 +111,7 @@ def refine(objective: Objective, start: Array, weights: Array, held: Sequence[in
     if not len(start) or objective.surface == "steps":
         return start
     if objective.surface == "noisy":
-        return _without_gradients(objective, start, weights, 0.08, 0.02)
+        return _without_gradients(objective, start, weights, objective.steps(start), 0.2)
     (low, high), unit = objective.bounds, objective.units(start)
     low[list(held)] = high[list(held)] = start[list(held)]
     spread = np.sqrt(total(np.nan_to_num(objective.scores(start)[1].T, posinf=0, neginf=0) ** 2, weights))
@@ -122,7 +120,11 @@ def refine(objective: Objective, start: Array, weights: Array, held: Sequence[in
     x = quasi_newton(
         objective, weights, bounds, lambda v: (start + v * step).clip(low, high), lambda _, g: g * step, 1e-12
     )
-    return np.where(x - low < 1e-6 * unit, low, np.where(high - x < 1e-6 * unit, high, x))
+    near = 1e-6 * np.minimum(high - low, 1.0)
+    snapped = np.where(x - low < near, low, np.where(high - x < near, high, x))
+    if (snapped != x).any() and total(objective.values(snapped) - objective.values(x), weights) > -1e-4:
+        return snapped
+    return x
 
 
 def refit(objective: Objective, start: Array, weights: Array, held: Sequence[int] = ()) -> Array:
@@ -130,6 +132,16 @@ def refit(objective: Objective, start: Array, weights: Array, held: Sequence[int
     if len(start) and objective.surface != "noisy":
         start = max([start, ascend(objective, start, weights, held)], key=lambda x: total(objective.values(x), weights))
     return refine(objective, start, weights, held)
+
+
+def on_quadratic(objective: Objective, x: Array, scores: Array, hessians: Array, weights: Array) -> Array:
+    """The maximum of the members' quadratic expansions about `x`, within the range over which they were measured."""
+    step, (low, high) = objective.steps(x), objective.bounds
+    slope, bend = weights @ scores * step, np.tensordot(weights, hessians, 1) * np.outer(step, step)
+    bend = (bend + bend.T) / 2
+    near = optimize.Bounds(np.maximum((low - x) / step, -2), np.minimum((high - x) / step, 2))
+    found = optimize.minimize(lambda v: -slope @ v - v @ bend @ v / 2, 0 * x, method="L-BFGS-B", bounds=near)
+    return (x + found.x * step).clip(low, high)
 
 
 def quasi_newton(
@@ -160,15 +172,15 @@ def _loss(objective: Objective, position: Callable[[Array], Array], weights: Arr
     return min(-float(total(objective.values(position(variables)), weights)), _WORST)
 
 
-def _without_gradients(objective: Objective, start: Array, weights: Array, first: float, last: float) -> Array:
-    """Trust-region steps on quadratic models, from a radius of `first` down to `last` times each parameter's range."""
-    (low, high), unit = objective.bounds, objective.units(start)
+def _without_gradients(objective: Objective, start: Array, weights: Array, unit: Array, last: float) -> Array:
+    """Trust-region steps on quadratic models, from a radius of one `unit` down to `last`."""
+    low, high = objective.bounds
     found = optimize.minimize(
         partial(_loss, objective, lambda v: (start + v * unit).clip(low, high), weights),
         np.zeros_like(start),
         method="COBYQA",
         bounds=optimize.Bounds((low - start) / unit, (high - start) / unit),
-        options={"initial_tr_radius": first, "final_tr_radius": last, "maxfev": 100 * len(start)},
+        options={"initial_tr_radius": 1.0, "final_tr_radius": last, "maxfev": 100 * len(start)},
     )
     if not found.success:
         raise NotConverged(f"the search without gradients stopped short ({found.message}). Hold a parameter fixed.")

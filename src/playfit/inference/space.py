@@ -39,7 +39,10 @@ class Free:
             return max(self.spread_unit, value)
         if self.is_odds or self.scale.sides == 0:
             return max(1.0, abs(value) / 10)
-        return self.scale.high - self.scale.low if self.scale.sides == 2 else max(self.scale.slope(value), 1e-4)
+        room = min(value - self.scale.low, self.scale.high - value)
+        if self.scale.sides == 1:
+            return room or 1e-4
+        return min(self.scale.high - self.scale.low, 20 * room or math.inf)
 
     @property
     def centre(self) -> float:
@@ -65,7 +68,7 @@ class Space:
     @classmethod
     def of(cls, cast: Cast, game: Game, roles: Collection[int] | None = None, first_round: bool = False) -> "Space":
         """The free parameters of `roles` (by default all), with their first-round probabilities if asked."""
-        if any(isinstance(model, Composite) for model in cast.models):
+        if cast.estimated is not None or any(isinstance(model, Composite) for model in cast.models):
             raise InputError(f"{cast.label} is already fitted. Give it to `score`, or name its model here.")
         shared = all(model is cast.models[0] for model in cast.models)
         free: dict[str, Free] = {}

@@ -1,5 +1,6 @@
 """A panel laid out for the engine's replay."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -30,19 +31,27 @@ class Places(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Choices:
-    """A panel, and which of its rows count: those from round `from_round` of a match that are not timeouts."""
+    """A panel, and which of its rows count: the choices in some rounds of each match."""
 
     panel: Panel
     from_round: int = 1
+    before_round: float = math.inf
 
     def __post_init__(self) -> None:
+        if not self.real.any():
+            raise InputError(f"{self.panel.source}: nobody ever has more than one action to choose from.")
         if self.from_round < 1 or not self.scored.any():
             last = self.panel.rows["round"].max()
             raise InputError(f"{self.panel.source}: --from-round is {self.from_round}. Give one from 1 to {last}.")
 
     @cached_property
+    def real(self) -> Array:
+        """The rows in which someone chose: no timeouts, and no forced moves."""
+        return self.panel.chosen & (self.legal.sum(1) > 1)
+
+    @cached_property
     def scored(self) -> Array:
-        return (self.panel.rows["round"] >= self.from_round).to_numpy() & self.panel.chosen
+        return self.real & (self.column("round") >= self.from_round) & (self.column("round") < self.before_round)
 
     @cached_property
     def roles(self) -> list[int]:
@@ -52,13 +61,13 @@ class Choices:
     @cached_property
     def sets(self) -> Array:
         """Each row's information set."""
-        return self.column("set_index") if "set_index" in self.panel.rows else np.zeros(len(self.scored), int)
+        return self.column("set_index") if "set_index" in self.panel.rows else np.zeros(len(self.panel.rows), int)
 
     @cached_property
     def legal(self) -> Array:
         """[row, action]: the actions that were open."""
         layouts = {role: Layout.of(self.panel.game.rules, role) for role in self.roles}
-        legal = np.zeros((len(self.scored), max(each.legal.shape[1] for each in layouts.values())), bool)
+        legal = np.zeros((len(self.panel.rows), max(each.legal.shape[1] for each in layouts.values())), bool)
         for role, each in layouts.items():
             places = self.places[role]
             legal[places.row, : each.legal.shape[1]] = each.legal[each.cell_of[places.set]]
@@ -130,6 +139,8 @@ class Choices:
             raise NotApplicable(
                 f"model {model.name} needs {FEEDBACK[level]}, which {self.panel.source} cannot give."
                 f" {self.panel.missing}"
+                + " If people saw only their own payoffs, add --protocol feedback=obtained."
+                * (level != model.needs)
             )
         return jax.tree.map(lambda part: part.reshape(-1, *part.shape[-2:]), {name: observed[name] for name in names})  # type: ignore[no-any-return]
 

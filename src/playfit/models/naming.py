@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -28,6 +28,8 @@ class Cast:
 
     models: tuple[Model, ...]
     label: str
+    estimated: int | None = None
+    """How many parameters describe it, if it comes from a fit or a population."""
 
 
 ModelLike: TypeAlias = OneModel | Mapping[str, OneModel] | Cast | Population | Fitted | os.PathLike[str]
@@ -71,11 +73,11 @@ def cast(model: ModelLike, game: Game) -> Cast:
     if isinstance(model, Cast):
         return model
     if isinstance(model, str | os.PathLike) and (saved := _SAVED.fullmatch(os.fspath(model))):
-        model = Fitted.read(Path(saved["file"]), load_model).population(saved["level"])
+        model = replace(Fitted.read(Path(saved["file"]), load_model).population(saved["level"]), label=saved[0])
     if isinstance(model, Fitted):
         model = model.population()
     if isinstance(model, Population):
-        return Cast(model.models(game), model.label)
+        return Cast(model.models(game), model.label, model.parameters)
     if isinstance(model, str) and _is_by_role(model):
         model = _by_role([model])
     if not isinstance(model, Mapping):
@@ -102,6 +104,10 @@ def casts(
     if not entries:
         raise InputError("no model is given. Name one, such as isaw; `playfit models` lists them.")
     found = [cast(entry, game) for entry in [*whole, *([_by_role(singles)] if singles else [])]]
+    labels = [each.label for each in found]
+    for place, label in enumerate(labels):
+        if earlier := labels[:place].count(label):
+            found[place] = replace(found[place], label=f"{label} ({earlier + 1})")
     known = [name for each in found for model in each.models for name in model.declared()]
     for name in (spreads or {}).keys() - set(known):
         raise unknown("parameter to spread", name, dict.fromkeys(known))

@@ -58,6 +58,11 @@ class Population:
     label: str
     kinds: tuple[Kind, ...] = field(repr=False)
 
+    @property
+    def parameters(self) -> int:
+        """How many numbers describe it."""
+        return sum(len(kind.medians) * (1 + bool(kind.spreads.any())) + 1 for kind in self.kinds) - 1
+
     def models(self, game: Game) -> tuple[Model, ...]:
         """Each role's model in this game."""
         by_role = [tuple(kind.model(game, role) for kind in self.kinds) for role in range(len(game.roles))]
@@ -73,6 +78,8 @@ class Population:
             for name, spread in spreads.items():
                 if name not in declared:
                     raise unknown("parameter that can vary", name, declared)
+                if name in model.prepares_with:
+                    raise InputError(f"{name} belongs to an equilibrium, so it cannot differ between people.")
                 if not 0 <= spread <= 100:
                     raise InputError(f"the spread of {name} is {spread}. Give a standard deviation from 0 to 100.")
                 if not declared[name].low < model.values[name] < declared[name].high:

@@ -13,16 +13,18 @@ import numpy as np
 from playfit.arrays import Array
 
 
-def words(key: Array, shape: tuple[int, ...]) -> Array:
-    """Random 32-bit integers, all different."""
+def words(key: Array, shape: tuple[int, ...], columns: Array | None = None) -> Array:
+    """Random 32-bit integers, all different, except that places on the last axis with equal `columns` share theirs."""
     data = jax.random.key_data(key)
     index = jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape)
+    if columns is not None:
+        index = columns.astype(jnp.uint32) * np.uint32(math.prod(shape[:-1])) + index // np.uint32(shape[-1])
     return _mixed(_mixed(index) ^ (data[0] + data[-1] * np.uint32(0x9E3779B8)))
 
 
-def uniforms(key: Array, shape: tuple[int, ...]) -> Array:
+def uniforms(key: Array, shape: tuple[int, ...], columns: Array | None = None) -> Array:
     """In single precision, and never 0 or 1."""
-    return ((words(key, shape) >> 9).astype(jnp.int32).astype(jnp.float32) + 0.5) * 2.0**-23
+    return ((words(key, shape, columns) >> 9).astype(jnp.int32).astype(jnp.float32) + 0.5) * 2.0**-23
 
 
 def _mixed(x: Array) -> Array:

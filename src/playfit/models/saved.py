@@ -45,7 +45,7 @@ class Fitted:
         if level is None and len(self.populations) > 1:
             first = next(iter(self.populations))
             raise InputError(
-                f"this fit is by treatment: {listing(self.populations)}. Pick one, as in fit.json:{first}."
+                f"this fit is by treatment: {listing(self.populations)}. Name one, as in 'FILE.json:{first}'."
             )
         if level is not None and level not in self.populations:
             raise unknown("treatment", level, filter(None, self.populations))

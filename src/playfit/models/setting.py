@@ -69,6 +69,8 @@ class Setting:
     """Each person's place, from 0, among their group's people of this role. Known only in simulation."""
     lot: Array | None = None
     """A uniform number that everyone in a pool shares. Known only in simulation."""
+    identity: Array | None = None
+    """In `start`, the person whom each place stands for, where one person fills several."""
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -79,7 +81,7 @@ class Setting:
 
     def uniform(self, key: Array, count: int) -> Array:
         """`count` numbers a person, uniform between 0 and 1, as [count, person]."""
-        return once(uniforms(once(key), (count, self.people)).astype(float))
+        return once(uniforms(once(key), (count, self.people), self.identity).astype(float))
 
     def proportional(self, weights: Array) -> Array:
         """Probabilities in proportion to `weights`; equal ones where all the weights are 0."""

@@ -7,6 +7,7 @@ from typing import Any, Self
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.scipy.special import ndtri
 
 from playfit.arrays import Array
 from playfit.errors import NotApplicable
@@ -39,6 +40,12 @@ class Composite(Model):
     @property
     def members(self) -> list[Model]:
         return [each for each in jax.tree.leaves(vars(self)["parts"], _is_model) if _is_model(each)]
+
+    def at(self, **values: float) -> Self:
+        return self  # it has no parameters of its own
+
+    def traced(self, values: Mapping[str, Array]) -> Self:
+        return self
 
     def check(self, game: Game) -> None:
         for each in self.members:
@@ -74,7 +81,7 @@ class Varied(Composite):
     def start(self, setting: Setting, key: Array) -> State:
         (_, scales), (_, centres, spreads) = vars(self)["structure"], vars(self)["parts"]
         own, inner = jax.random.split(key)
-        drawn = centres[:, None] + spreads[:, None] * jax.random.normal(own, (len(scales), setting.people))
+        drawn = centres[:, None] + spreads[:, None] * ndtri(setting.uniform(own, len(scales)))
         values = jnp.stack([scale.natural(row, jnp) for scale, row in zip(scales, drawn, strict=True)])
         model, setting = self._person(values, setting)
         return values, model.start(setting, inner)

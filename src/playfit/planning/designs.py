@@ -7,8 +7,7 @@ from typing import Unpack, get_args
 
 import pandas as pd
 
-from playfit.data.conditions import conditions_of
-from playfit.data.tables import TableLike
+from playfit.data.conditions import Conditions, conditions_of
 from playfit.errors import InputError, unknown
 from playfit.games import Game, GameLike, load_game
 from playfit.inference.sources import refuse
@@ -69,7 +68,7 @@ def power(
     spreads: Mapping[str, float] | None = None,
     parameters: Mapping[str, object] | None = None,
     protocol: Mapping[str, object] | None = None,
-    conditions: TableLike | None = None,
+    conditions: Conditions | None = None,
     seed: int = 0,
     **work: Unpack[WorkOptions],
 ) -> Result:

@@ -7,8 +7,7 @@ from typing import NamedTuple, Unpack
 import numpy as np
 import pandas as pd
 
-from playfit.data.conditions import conditions_of
-from playfit.data.tables import TableLike
+from playfit.data.conditions import Conditions, conditions_of
 from playfit.errors import InputError, NotConverged
 from playfit.games import Game, GameLike, load_game
 from playfit.inference.choice_fits import estimates_table
@@ -22,7 +21,7 @@ from playfit.report import tables
 from playfit.results import Result, stacked
 from playfit.tasks import Work, WorkOptions
 
-NO_FIT = "none converged"
+NO_FIT = "a fit failed"
 
 
 class Replication(NamedTuple):
@@ -51,7 +50,7 @@ def recover(
     spreads: Mapping[str, float] | None = None,
     parameters: Mapping[str, object] | None = None,
     protocol: Mapping[str, object] | None = None,
-    conditions: TableLike | None = None,
+    conditions: Conditions | None = None,
     seed: int = 0,
     **work: Unpack[WorkOptions],
 ) -> Recovery:
@@ -82,11 +81,11 @@ def recover(
         f" Its own standard error is about {np.sqrt(0.95 * 0.05 / replications):.2g}."
     )
     if failures := sum(each.estimates is None for each in done):
-        notes.append(f"{failures} of {len(done)} fits of the true model did not converge, and are left out.")
+        notes.append(f"{failures} of {len(done)} fits of the true model did not converge, and give no estimates.")
     return Recovery(
         kind="recovery",
         title=f"{game.name}: {replications} simulated experiments of {groups} groups a condition, refitted",
-        table=stacked(summaries),
+        table=stacked({label: each for label, each in summaries.items() if len(each)} or summaries),
         notes=tuple(notes),
         settings={"seed": seed, "groups": groups, "replications": replications},
         parts={"confusion": _confusion(by_model, [each.label for each in rivals])} if len(rivals) > 1 else {},
@@ -108,7 +107,7 @@ def replicate_once(
         estimates = table if rival.label == own else estimates
         height = estimate.log_likelihoods().sum() if len(rivals) > 1 else 0.0
         bics[rival.label] = len(estimate.x) * np.log(choices.scored.sum()) - 2 * height
-    return Replication(estimates, min(bics, key=bics.__getitem__, default=NO_FIT))
+    return Replication(estimates, min(bics, key=bics.__getitem__) if len(bics) == len(rivals) else NO_FIT)
 
 
 def _seed(seed: int, number: int) -> int:

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from playfit.data.conditions import conditions_of
-from playfit.data.tables import TableLike
+from playfit.data.conditions import Conditions, conditions_of
 from playfit.engine.averages import Averages, averages
 from playfit.engine.simulation import Run
 from playfit.games import Game, GameLike, load_game
@@ -24,7 +23,7 @@ def predict(
     blocks: int = 1,
     parameters: Mapping[str, object] | None = None,
     protocol: Mapping[str, object] | None = None,
-    conditions: TableLike | None = None,
+    conditions: Conditions | None = None,
     spreads: Mapping[str, float] | None = None,
     seed: int = 0,
     workers: int | None = None,

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from playfit import limits
-from playfit.data.conditions import conditions_of
-from playfit.data.tables import TableLike
+from playfit.data.conditions import Conditions, conditions_of
 from playfit.engine.choices import choices
 from playfit.engine.simulation import Run
 from playfit.errors import InputError
@@ -23,7 +22,7 @@ def simulate(
     groups: int = GROUPS,
     parameters: Mapping[str, object] | None = None,
     protocol: Mapping[str, object] | None = None,
-    conditions: TableLike | None = None,
+    conditions: Conditions | None = None,
     spreads: Mapping[str, float] | None = None,
     seed: int = 0,
     workers: int | None = None,

@@ -1,10 +1,10 @@
 """The one door through which a run's tasks go."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, as_completed
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar
 
@@ -42,6 +42,7 @@ class Work:
     executor: Executor | None = None
     cluster: str | None = None
     checkpoints: str | os.PathLike[str] | None = None
+    _finished: list[Checkpoints] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         worker_count(self.workers)
@@ -81,9 +82,19 @@ class Work:
                         collect(future)
                     elif self.executor:  # the others drop their tasks as they close
                         future.cancel()
-        if kept:
+        if kept and self._finished is not None:
+            self._finished.append(kept)
+        elif kept:
             kept.clear()
         return [results[number] for number in range(len(arguments))]
+
+    @contextmanager
+    def in_stages(self) -> Iterator["Work"]:
+        """For several runs that make one whole: the checkpoints of each stay until all have finished."""
+        finished: list[Checkpoints] = []
+        yield replace(self, _finished=finished)
+        for kept in finished:
+            kept.clear()
 
     def _opened(self) -> AbstractContextManager[Executor]:
         if self.cluster is not None:
