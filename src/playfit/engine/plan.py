@@ -41,7 +41,7 @@ class Plan:
         numbers = protocol.groups_per_pool * probabilities_a_group(rules)
         length = protocol.matches * (protocol.rounds or 100)
         pools = max(1, min(BATCH_PEOPLE // people, BATCH_NUMBERS // (numbers * length)))
-        return cls(rules, protocol, pools if pools < 16 else pools // 16 * 16, horizon, blocks)
+        return cls(rules, protocol, pools if pools < 8 else pools // 8 * 8, horizon, blocks)
 
     @property
     def stage(self) -> SimultaneousStage | TreeStage:

@@ -142,7 +142,7 @@ class Simultaneous:
         summaries: list[Others] = [{"total": total - own} for own in values]
         needed = {k for ranks in self._ranks.values() for rank in ranks for k in (rank - 1, rank)}
         if needed := needed & set(range(len(self.seats) - 1)):
-            ordered = xp.sort(xp.concatenate(values), axis=0)
+            ordered = self._order_statistics(xp.concatenate(values), needed | {k + 1 for k in needed}, xp)
             for own, summary in zip(values, summaries, strict=True):
                 summary |= {f"rank{k}": xp.where(ordered[k] < own, ordered[k], ordered[k + 1]) for k in needed}
         if isinstance(self.payoff_rule, Matrix):
@@ -151,6 +151,14 @@ class Simultaneous:
             for role, summary in enumerate(summaries):
                 summary["cell"] = xp.stack([cell for cell, r in zip(cells, self.seats, strict=True) if r == role])
         return summaries
+
+    def _order_statistics(self, values: Array, ranks: set[int], xp: Namespace) -> dict[int, Array]:
+        """Of the group's values. XLA's sort is slow, so the engine counts how many are at or below each level."""
+        if xp is np:
+            return dict(enumerate(np.sort(values, axis=0)))
+        levels = np.unique([value for role in self.roles for value in role.values])
+        below = add_up((values[:, None] <= levels.reshape(-1, *[1] * (values.ndim - 1))).astype(np.int32))
+        return {rank: xp.asarray(levels)[add_up((below <= rank).astype(np.int32))] for rank in ranks}
 
     def _cell(self, by_seat: list[Array], own: int, xp: Namespace) -> Array:
         cell = xp.zeros_like(by_seat[own])
