@@ -7,12 +7,13 @@ import pandas as pd
 
 from playfit.errors import InputError
 from playfit.inference.choice_scores import scope, simulation_note
+from playfit.inference.curvature import FLAT, ON_BOUND
 from playfit.inference.estimation import Estimate, Problem
 from playfit.inference.fit_result import COLUMNS, Fit
 from playfit.inference.members import Members
 from playfit.inference.mixture import Mixture
 from playfit.inference.random_coefficients import RandomCoefficients
-from playfit.inference.uncertainty import FLAT, LEAST_UNITS, ON_BOUND, Uncertainty
+from playfit.inference.uncertainty import LEAST_UNITS, Uncertainty
 from playfit.results import Result
 from playfit.scoring import criteria
 

@@ -11,6 +11,7 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.errors import InputError, NotApplicable, unknown
 from playfit.inference import search
+from playfit.inference.curvature import Curvature
 from playfit.inference.forecaster import Criterion, Draws, Forecaster
 from playfit.inference.members import Members
 from playfit.inference.mixture import Mixture, fit_mixture
@@ -20,7 +21,6 @@ from playfit.inference.population_search import climb, fit_population
 from playfit.inference.random_coefficients import Quadrature, RandomCoefficients, Weighed
 from playfit.inference.space import Space
 from playfit.inference.tracks import Choices
-from playfit.inference.uncertainty import Curvature
 from playfit.models.naming import Cast
 from playfit.models.population import Population
 from playfit.scoring.criteria import log_probabilities

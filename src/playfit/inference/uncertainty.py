@@ -1,4 +1,4 @@
-"""Standard errors and intervals at a maximum, and the check that it is one."""
+"""Standard errors and intervals at a maximum."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,103 +9,12 @@ import pandas as pd
 from scipy import optimize, stats
 
 from playfit.arrays import Array
-from playfit.errors import NotConverged
+from playfit.inference.curvature import Curvature
 from playfit.inference.members import Members
 from playfit.inference.objective import Objective
 from playfit.inference.search import refit
 
 LEAST_UNITS = 3
-ON_BOUND, FLAT = "on a bound", "flat"
-_NO_CURVATURE = 1e-3
-"""A direction is flat if a large move along it changes the criterion by less than about this."""
-_WEAK = 20.0
-"""Below this curvature, a direction on unbounded scales is tested by a long step."""
-
-
-def _runs_on(objective: Objective, x: Array, direction: Array, firm: Array, sizes: Array) -> bool:
-    """Whether a point three large moves away, one way or the other, still passes a likelihood-ratio test at 5%.
-
-    The `firm` directions, whose curvatures are `sizes`, are allowed a Newton step from there.
-    """
-    height = objective.scores(x)[0].sum()
-    for side in (3, -3):
-        values, scores = objective.scores(x + side * direction)
-        if height - values.sum() - min(((firm @ scores.sum(0)) ** 2 / sizes).sum() / 2, 10) < 1.92:
-            return True
-    return False
-
-
-@dataclass(frozen=True, eq=False)
-class Curvature:
-    """The shape of an objective about `x`. Coordinates on a bound are held there, and flat directions left out."""
-
-    scores: Array
-    """[member, coordinate]"""
-    inverse: Array
-    """Of the negative Hessian."""
-    on_bound: Array
-    flat: Array
-    """[direction, coordinate], in units of large moves."""
-    unit: Array
-    leeway: float
-    """How far a flat direction may move a quantity, for want of precision, without making it flat too."""
-
-    @classmethod
-    def at(cls, objective: Objective, x: Array, weights: Array = 1.0) -> "Curvature":
-        """Raises `NotConverged` unless `x` is a maximum for the members with these weights, each 1 or 0."""
-
-        def scores_at(point: Array) -> Array:
-            return np.where(np.reshape(weights, (-1, 1)) > 0, objective.scores(point)[1], 0.0)
-
-        unit, (low, high), scores = objective.units(x), objective.bounds, scores_at(x)
-        hessian = objective.differences(lambda near: scores_at(near).sum(0), x)
-        slope, bend = scores.sum(0) * unit, -(hessian + hessian.T) / 2 * np.outer(unit, unit)
-        if not (np.isfinite(slope).all() and np.isfinite(bend).all()):
-            raise NotConverged("the criterion is undefined next to the best point found. Narrow the model's bounds.")
-        idle = (abs(slope) < _NO_CURVATURE) & (abs(np.diag(bend)) < _NO_CURVATURE) & ((x <= low) | (x >= high))
-        spreads, extreme = np.array([each.spread_unit > 0 for each in objective.free]), objective.extreme(x)
-        # An extreme median is not held, since it may be the end of a ridge that takes other medians along.
-        on_bound, held = ((x <= low) | (x >= high) | (extreme & spreads)) & ~idle, np.zeros(len(x), bool)
-        while True:
-            inside = np.eye(len(x))[~(on_bound | held)]
-            sizes, directions = np.linalg.eigh(inside @ bend @ inside.T)
-            directions = directions.T @ inside
-            # A ridge's curvature is the rounding error of large ones, so it is also judged against those.
-            flat = sizes < _NO_CURVATURE + 1e-7 * directions**2 @ abs(np.diag(bend))
-            if len(scores) >= 10:  # slight curvature that members' scores do not bear out is the tail of a ridge
-                flat |= (sizes < 1) & ((((scores * unit) @ directions.T) ** 2).sum(0) < sizes / 10)
-            blame = (directions[flat] ** 2).sum(0) * spreads
-            if blame.max() < 0.05:
-                break
-            held[blame.argmax()] = True  # so that an undetermined spread does not cost the medians their errors
-        for weak in np.flatnonzero(~flat & (sizes < _WEAK) & (directions**2 @ spreads < 0.3) & objective.unbounded):
-            flat[weak] = _runs_on(
-                objective, x, directions[weak] * unit, directions[sizes >= _WEAK] * unit, sizes[sizes >= _WEAK]
-            )
-        flats = np.vstack([directions[flat], np.eye(len(x))[held]])
-        inverse = directions[~flat].T @ (directions[~flat] / sizes[~flat, None])
-        rising = np.where(x <= low, slope, np.where(x >= high, -slope, 0.0))[on_bound]
-        gain = max(slope @ inverse @ slope / 2, *abs(flats @ slope) / 10, *rising / 100, 0.0)
-        if gain > objective.tolerance and objective.surface in ("exact", "smooth"):
-            raise NotConverged(
-                "the search stopped where the criterion was still rising, so there are no estimates to give."
-                " Hold a parameter fixed, or raise --starts."
-            )
-        return cls(
-            scores,
-            inverse * np.outer(unit, unit),
-            on_bound | extreme,
-            flats,
-            unit,
-            0.1 if objective.unbounded else 0.02,
-        )
-
-    def status(self, gradient: Array) -> str:
-        """Of a quantity with this gradient: whether it is pinned to a bound, undetermined, or neither."""
-        scaled = gradient * self.unit
-        if not scaled[~self.on_bound].any():
-            return ON_BOUND
-        return FLAT if np.linalg.norm(self.flat @ scaled) > self.leeway * np.linalg.norm(scaled[~self.on_bound]) else ""
 
 
 @dataclass(frozen=True, eq=False)
