@@ -140,7 +140,11 @@ def on_quadratic(objective: Objective, x: Array, scores: Array, hessians: Array,
     slope, bend = weights @ scores * step, np.tensordot(weights, hessians, 1) * np.outer(step, step)
     bend = (bend + bend.T) / 2
     near = optimize.Bounds(np.maximum((low - x) / step, -2), np.minimum((high - x) / step, 2))
-    found = optimize.minimize(lambda v: -slope @ v - v @ bend @ v / 2, 0 * x, method="L-BFGS-B", bounds=near)
+
+    def loss(v: Array) -> float:
+        return -float(slope @ v + v @ bend @ v / 2)
+
+    found = optimize.minimize(loss, np.zeros(len(x)), method="L-BFGS-B", bounds=near)
     return (x + found.x * step).clip(low, high)
 
 
