@@ -15,6 +15,11 @@ from playfit.inference.studies import evolution
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+FEWER_FREE = {
+    "default": "default(eps=0.1, novelty=1, pi=0.5, w=0.5, anchor=0.5, curiosity=2, cap=4)",
+    "isaw": "isaw(w=1, rho=0.4, pi=0.4)",
+    "bisaw": "bisaw(w=1, rho=0.4, pi=0.4)",
+}
 DOWNLOADS = {"experiment1.csv": "data/patent-race/experiment1.csv"}
 
 
@@ -26,7 +31,8 @@ def run_command(line):
         subprocess.run(line, shell=True, check=True)
         return
     if words[1] in ("fit", "compare") and words[2] in built_in_studies():  # these searches take minutes at full size
-        words += ["--groups", "8", *(["--folds", "2"] if words[1] == "compare" else [])]
+        words += ["--groups", "8", *(["--folds", "2"] if words[1] == "compare" else ["--bootstrap", "0"])]
+        words = [FEWER_FREE.get(word, word) for word in words]
     with pytest.raises(SystemExit) as stop:
         main(words[1:])
     assert stop.value.code == 0, line
@@ -36,7 +42,7 @@ def runnable(page):
     return any(kind in ("sh", "python") for kind, _, _ in BLOCK.findall(page.read_text()))
 
 
-@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     text = page.read_text()
     shutil.copytree(ROOT / "docs/examples", tmp_path, dirs_exist_ok=True)
