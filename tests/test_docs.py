@@ -12,6 +12,7 @@ from support import ROOT, shared
 from playfit.cli import main
 from playfit.data.study import built_in_studies
 from playfit.inference.studies import evolution
+from playfit.papers.asymmetric_information import aggregates
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -53,6 +54,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PATH", sys.exec_prefix + "/bin", prepend=":")
     monkeypatch.setattr(evolution, "TOLERANCE", 10.0)  # searches of studies stop early, and have tests of their own
+    monkeypatch.setattr(aggregates, "SETS", 5)  # likewise the simulations of the Feltovich experiment
     scope = {"__name__": "example"}
     for kind, file, body in BLOCK.findall(text):
         if file:
