@@ -5,6 +5,8 @@ from functools import reduce
 from operator import add
 from typing import Any, TypeAlias
 
+import numpy as np
+
 Array: TypeAlias = Any
 """A NumPy array, a JAX array, or a number that broadcasts like one."""
 
@@ -15,6 +17,15 @@ SHORT_AXIS = 12
 """Up to this length an axis is combined slice by slice, which XLA fuses far better than a reduction."""
 
 
+def once(array: Array) -> Array:
+    """The array, computed once and stored. Left alone, XLA recomputes a value wherever it is read."""
+    if isinstance(array, np.ndarray | np.generic):
+        return array
+    from jax.lax import optimization_barrier  # here, so that reading a game does not load JAX
+
+    return optimization_barrier(array)
+
+
 def slices(array: Array, axis: int = 0) -> list[Array]:
     """The array's slices along an axis."""
     before = (slice(None),) * (axis % array.ndim)
@@ -22,10 +33,31 @@ def slices(array: Array, axis: int = 0) -> list[Array]:
 
 
 def fold(array: Array, axis: int, pairwise: Callable[[Array, Array], Array], whole: Callable[..., Array]) -> Array:
-    """Reduce an axis: with `pairwise` where it is short, else with `whole`."""
-    return reduce(pairwise, slices(array, axis)) if array.shape[axis] <= SHORT_AXIS else whole(array, axis=axis)
+    """Reduce an axis. XLA gets `pairwise` steps, a few slices at a time; NumPy's `whole` takes a long axis at once."""
+    length, before = array.shape[axis], (slice(None),) * (axis % array.ndim)
+    if length <= SHORT_AXIS:
+        return reduce(pairwise, slices(array, axis))
+    if isinstance(array, np.ndarray):
+        return whole(array, axis=axis)
+    count = next((n for n in range(SHORT_AXIS, 3, -1) if length % n == 0), 8)
+    step = length // count
+    parts = [array[(*before, slice(index * step, (index + 1) * step))] for index in range(count)]
+    rest = slices(array[(*before, slice(count * step, None))], axis)
+    return once(reduce(pairwise, rest, fold(once(reduce(pairwise, parts)), axis, pairwise, whole)))
 
 
 def add_up(array: Array, axis: int = 0) -> Array:
     """The sum along an axis of a numeric array."""
     return fold(array, axis, add, lambda whole, axis: whole.sum(axis=axis))
+
+
+def pick(table: Array, index: Array, xp: Namespace) -> Array:
+    """`table[..., index]`. XLA gathers number by number, so it goes through a short table by comparisons."""
+    table = xp.asarray(table)
+    if xp is np or table.shape[-1] > SHORT_AXIS:
+        return table[..., index]
+    entries = [entry.reshape(*entry.shape, *[1] * index.ndim) for entry in slices(table, -1)]
+    found = xp.broadcast_to(entries[0], (*table.shape[:-1], *index.shape))
+    for place, entry in enumerate(entries[1:], 1):
+        found = xp.where(index == place, entry, found)
+    return found

@@ -50,7 +50,9 @@ def pool_sums(models: Sequence[Model], games: Mapping[str, Game], blocks: int, r
     listed = list(games.values())
     recorder, left = PoolSums(Plan.of(listed, blocks)), dict.fromkeys(games, run.pools(listed[0]))
     for name, kept in chunks(recorder, dict(zip(games, inputs_of(models, listed), strict=True)), run):
-        by_pool: Array = np.concatenate(kept, axis=-1)[..., : left[name]]
-        check_play(models, games[name], invalid=by_pool[0, :, -1].any(), undefined=not np.isfinite(by_pool).all())
-        left[name] -= by_pool.shape[-1]
-        yield name, by_pool[:, :, :-1].reshape(2, -1, by_pool.shape[-1])
+        batches = np.moveaxis(kept, 0, -2)
+        sums = batches[:, :, :-1].reshape(2, -1, len(kept) * recorder.plan.pools)[..., : left[name]]
+        invalid = batches[0, :, -1].reshape(blocks, -1)[:, : left[name]].any()
+        check_play(models, games[name], invalid=bool(invalid), undefined=not np.isfinite(sums[0]).all())
+        left[name] -= sums.shape[-1]
+        yield name, sums

@@ -13,7 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array
+from playfit.arrays import Array, once
 from playfit.engine.plan import Plan
 from playfit.engine.players import REVEALED, Players
 from playfit.engine.sampling import draw, shuffle, to_people, to_seats
@@ -21,7 +21,6 @@ from playfit.engine.stage import Outcome
 from playfit.models import Feedback, Model
 from playfit.models.model import State
 from playfit.models.randomness import uniforms
-from playfit.models.setting import once
 
 
 class Inputs(NamedTuple):
@@ -174,4 +173,6 @@ class _Batch:
 
 
 def _by_person(parts: Any, seats: Array | None) -> Any:
-    return jax.tree.map(lambda part: to_people(part.reshape(*part.shape[:-2], -1), seats), parts)
+    """In single precision. Parts are stored before they are flattened, or XLA would unflatten every index."""
+    stored = jax.tree.map(lambda part: once(part.astype(jnp.float32)), parts)
+    return jax.tree.map(lambda part: to_people(part.reshape(*part.shape[:-2], -1), seats), stored)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import jax
 import numpy as np
 from scipy.stats import nbinom
 
@@ -58,9 +59,8 @@ class Plan:
     def block_of(self, match: Array, round: Array) -> Array:
         """The block of a round of a match, all from 0. Blocks divide the matches if their length is random."""
         matches, rounds = self.protocol.matches, self.protocol.rounds
-        if rounds is None:
-            return match * self.blocks // matches
-        return (match * rounds + round) * self.blocks // (matches * rounds)
+        place, places = (match * rounds + round, matches * rounds) if rounds else (match, matches)
+        return jax.lax.div(place * self.blocks, np.int32(places))  # `//` would spend steps on negative numbers
 
 
 def stage_of(rules: Simultaneous | Tree) -> SimultaneousStage | TreeStage:

@@ -8,14 +8,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array
+from playfit.arrays import Array, once
 from playfit.errors import InputError
 from playfit.games import Game, Simultaneous, Tree
 from playfit.games.protocol import FeedbackLevel
 from playfit.models import Feedback, Model, Setting
 from playfit.models.layout import Layout
 from playfit.models.model import State
-from playfit.models.setting import once
 
 REVEALED: dict[FeedbackLevel, tuple[str, ...]] = {
     "obtained": (),

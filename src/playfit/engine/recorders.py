@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array, add_up
+from playfit.arrays import Array, add_up, once
 from playfit.engine.kernel import Round
 from playfit.engine.plan import Plan
 from playfit.engine.sampling import INVALID
@@ -38,15 +38,16 @@ class PoolSums:
         return 1 if self.plan.protocol.rounds else self.plan.pools
 
     def start(self, example: Round) -> Any:
-        return jax.tree.map(lambda part: jnp.zeros((self.plan.blocks, *part.shape)), self._sums(example))
+        return jax.tree.map(lambda part: jnp.zeros((self.plan.blocks, *part.shape), part.dtype), self._sums(example))
 
     def record(self, kept: Any, played: Round) -> Any:
-        block = self.plan.block_of(played.move.match, played.move.round)
+        block = once(self.plan.block_of(played.move.match, played.move.round))
 
         def add(so_far: Array, sums: Array) -> Array:
             if block.ndim == 0:
-                return jax.lax.dynamic_update_index_in_dim(so_far, so_far[block] + sums, block, 0)
-            return so_far + jnp.where((block == np.arange(len(so_far))[:, None, None]) & played.playing, sums, 0.0)
+                sums = sums + jax.lax.dynamic_index_in_dim(so_far, block, allow_negative_indices=False)
+                return jax.lax.dynamic_update_index_in_dim(so_far, sums, block, 0, allow_negative_indices=False)
+            return so_far + jnp.where((block == np.arange(len(so_far))[:, None, None]) & played.playing, sums, 0)
 
         return jax.tree.map(add, kept, self._sums(played))
 
@@ -56,7 +57,7 @@ class PoolSums:
             jnp.broadcast_arrays(each.sums, rounds * each.people if each.people else each.weights)
             for each in statistics
         ]
-        return jnp.concatenate([jnp.stack(pair) for pair in pairs], axis=2)
+        return jnp.concatenate([jnp.stack(pair, dtype=float) for pair in pairs], axis=2)
 
     def _sums(self, played: Round) -> tuple[Array, list[Any]]:
         """1 for the round, and each statistic's sums."""
@@ -64,25 +65,21 @@ class PoolSums:
         for outcome, choices, before in zip(played.outcomes, played.move.choices, played.before, strict=True):
             statistics += outcome.statistics
             if self.plan.stage.alternates:
-                statistics.append((choices != before, played.move.round > 0))
+                later = played.move.round > 0
+                statistics.append(((choices != before).reshape(1, -1, self.plan.pools) & later, later))
             invalid = invalid + add_up((choices == INVALID).reshape(-1, self.plan.pools).astype(jnp.int32))
         by_pool = [self._by_pool(*pair) for pair in [*statistics, (invalid[None], None)]]
-        return jnp.ones((1, self._clocks)), by_pool
+        return jnp.ones((1, self._clocks), jnp.int32), by_pool
 
-    def _by_pool(self, values: Array, weights: Array | None) -> _Sums:
-        """Values [statistic, ...people] and their weights, each summed over a pool's people."""
-        values = values.reshape(len(values), -1, self.plan.pools)
-        values = values if values.dtype == jnp.float64 else values.astype(jnp.float32)  # counts are exact in that
-        if weights is None:
-            return _Sums(add_up(values, 1).astype(float), None, values.shape[1])
-        if weights.ndim > 1:
-            weights = weights.reshape(values.shape).astype(float)
-            return _Sums(add_up(values * weights, 1), add_up(weights, 1), 0)
-        return _Sums(
-            (add_up(values, 1) * weights).astype(float),
-            jnp.full((1, self._clocks), float(values.shape[1])) * weights,
-            0,
-        )
+    def _by_pool(self, sums: Array, cases: Array | None) -> _Sums:
+        """Sums [statistic, ...people] and their cases, each added over a pool's people. Counts stay integers."""
+        sums = sums.reshape(len(sums), -1, self.plan.pools)
+        pooled, people = add_up(sums if sums.dtype == jnp.float64 else sums.astype(jnp.int32), 1), sums.shape[1]
+        if cases is None:
+            return _Sums(pooled, None, people)
+        if cases.ndim > 1:
+            return _Sums(pooled, add_up(cases.reshape(sums.shape).astype(jnp.int32), 1), 0)
+        return _Sums(pooled, jnp.full((1, self._clocks), people, jnp.int32) * cases, 0)
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,8 @@
 import jax
 import jax.numpy as jnp
 
-from playfit.arrays import SHORT_AXIS, Array, add_up, fold, slices
+from playfit.arrays import SHORT_AXIS, Array, add_up, fold, once, slices
 from playfit.models.randomness import words
-from playfit.models.setting import once
 
 INVALID = -1
 """The action drawn from numbers that are not probabilities. The run is refused when one turns up."""
@@ -42,7 +41,7 @@ def drawn_value(values: Array, probabilities: Array, uniform: Array) -> Array:
 
 def fine_uniforms(key: Array, shape: tuple[int, ...]) -> Array:
     """In double precision, for chance draws whose probabilities may be tiny."""
-    return ((words(key, shape) >> 1).astype(jnp.int32).astype(jnp.float64) + 0.5) * 2.0**-31
+    return (once((words(key, shape) >> 1).astype(jnp.int32)).astype(jnp.float64) + 0.5) * 2.0**-31
 
 
 def shuffle(key: Array, people: int, pools: int) -> Array:

@@ -1,5 +1,6 @@
 """One round of a simultaneous game inside the engine: from everyone's actions to what each of them is told."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,12 +9,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array, add_up
+from playfit.arrays import SHORT_AXIS, Array, add_up, once
 from playfit.engine.sampling import drawn_value, fine_uniforms
 from playfit.games import Game, Simultaneous
 from playfit.games.checks import wholly_checked
 from playfit.games.simultaneous import Others
-from playfit.models.setting import once
 
 
 class Outcome(NamedTuple):
@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
     payoff: Array
     revealed: dict[str, Any]
     statistics: list[tuple[Array, Array | None]]
-    """Values [statistic, ...] and their weights in the mean (None if equal), in the stage's order."""
+    """In the stage's order, sums [statistic, ...] and the cases that each covers (None if one). Counts are integers."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class SimultaneousStage:
         return {"scope": game.scope, "chance": {each.name: each.distribution(game.scope) for each in self.rules.chance}}
 
     def draw_chance(self, constants: dict[str, Any], key: Array, groups: int) -> dict[str, Array]:
-        uniforms = once(fine_uniforms(key, (len(self.rules.chance), groups)))
+        uniforms = fine_uniforms(key, (len(self.rules.chance), groups))
         return {
             name: drawn_value(values, probabilities, uniform)
             for (name, (values, probabilities)), uniform in zip(constants["chance"].items(), uniforms, strict=True)
@@ -63,21 +63,21 @@ class SimultaneousStage:
         actions = [choice[0] for choice in choices]
         summaries = rules.summarise(actions, jnp)
         marks = [
-            (own == np.arange(len(role.actions), dtype=np.int32)[:, None, None]).astype(jnp.float32)
+            own == np.arange(len(role.actions), dtype=np.int32)[:, None, None]
             for own, role in zip(actions, rules.roles, strict=True)
         ]
         outcomes = []
         for index, (role, chosen, others) in enumerate(zip(rules.roles, marks, summaries, strict=True)):
-            forgone = once(rules.payoffs(index, scope, others, jnp))
-            payoff = add_up(chosen * forgone)  # a product, so that an undefined forgone payoff shows here too
+            forgone = rules.payoffs(index, scope, others, jnp)
+            # Payoffs that were not checked with the game are checked here: an undefined one spoils the statistics.
+            blank = jnp.zeros(chosen.shape[1:]) if wholly_checked(rules, index) else once(0 * add_up(forgone))
+            payoff = rules.payoff(index, scope, actions[index], others, jnp) + blank
             revealed: dict[str, Any] = {"forgone": forgone[None]}
             if "expected" in wanted[index]:
                 revealed["expected"] = self._expected(index, constants, others)[None]
-                counts = [add_up(mark, 1)[:, None] + 0 * chosen[0] for mark in marks]
+                counts = [add_up(mark.astype(jnp.int32), 1)[:, None] + 0 * actions[index] for mark in marks]
                 revealed["others"] = [(n - chosen if r == index else n)[None] for r, n in enumerate(counts)]
             played = scope | rules.outcome(role.value_of(actions[index], jnp), others, jnp) | {"payoff": payoff}
-            # A payoff that was not checked with the game is checked here, through the statistics.
-            blank = jnp.zeros_like(payoff) if wholly_checked(rules, index) else 0 * payoff
             named = {name: formula(played, jnp) + blank for name, formula in rules.statistics}
             values = {"efficiency": payoff} | named
             statistics = [(chosen, None), *((value[None], None) for value in values.values())]
@@ -90,8 +90,15 @@ class SimultaneousStage:
             if not draws:
                 return self.rules.payoffs(role, scope, others, jnp)
             values, probabilities = constants["chance"][draws[0]]
-            payoffs = jax.lax.map(lambda value: average(scope | {draws[0]: value}, draws[1:]), values)
-            weights = probabilities[:, None, None, None]
-            return add_up(jnp.where(weights > 0, weights * payoffs, 0.0))
 
-        return average(constants["scope"], sorted(constants["chance"].keys() & self.rules.payoff_names(role)))
+            def share(place: Array) -> Array:
+                payoffs = average(scope | {draws[0]: values[place]}, draws[1:])
+                return jnp.where(probabilities[place] > 0, probabilities[place] * payoffs, 0.0)
+
+            if outcomes <= SHORT_AXIS:
+                return sum(share(place) for place in range(len(values)))
+            return jax.lax.fori_loop(1, len(values), lambda place, so_far: so_far + share(place), share(0))
+
+        draws = sorted(constants["chance"].keys() & self.rules.payoff_names(role))
+        outcomes = math.prod(len(constants["chance"][name][0]) for name in draws)
+        return average(constants["scope"], draws)

@@ -13,13 +13,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array, add_up
+from playfit.arrays import Array, add_up, once
 from playfit.engine.sampling import INVALID, draw, fine_uniforms
 from playfit.engine.stage import Outcome
 from playfit.errors import located
 from playfit.games import Game, Tree
 from playfit.games.tree import CHANCE, DECISION
-from playfit.models.setting import once
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class TreeStage:
         return {"payoffs": self.rules.payoffs(game.scope).T, "chance": self.rules.move_probabilities(game.scope).T}
 
     def draw_chance(self, constants: dict[str, Any], key: Array, groups: int) -> Array:
-        uniforms = once(fine_uniforms(key, (len(self.rules.chance), groups)))
+        uniforms = fine_uniforms(key, (len(self.rules.chance), groups))
         return draw(constants["chance"][..., None], uniforms)
 
     def resolve(
@@ -103,13 +102,11 @@ class TreeStage:
     def _statistics(self, role: int, moves: Array, payoff: Array, terminal: Array) -> list[tuple[Array, Array | None]]:
         own = self.rules.roles[role]
         sets, actions = np.nonzero(own.legal)
+        moves = moves.astype(jnp.int32)
         taken, open_to = moves[sets, own.slots[sets, actions]], add_up(moves, 1)[sets]
         labels = np.array([own.actions.index(label) for each in own.sets for label in each.actions], int)
         pooled = [jax.ops.segment_sum(part, labels, len(own.actions)) for part in (taken, open_to)]
-        statistics: list[tuple[Array, Array | None]] = [
-            (pooled[0] / jnp.maximum(pooled[1], 1), pooled[1]),
-            (taken, open_to),
-        ]
+        statistics: list[tuple[Array, Array | None]] = [(pooled[0], pooled[1]), (taken, open_to)]
         for values in self._named(role).values():
             value = payoff if values is None else jnp.asarray(values)[terminal][None]
             statistics.append((jnp.nan_to_num(value)[None], ~jnp.isnan(value)[None]))

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from playfit.arrays import Array, Namespace, add_up
+from playfit.arrays import Array, Namespace, add_up, once, pick
 from playfit.errors import InputError
 from playfit.games.formula import Formula, Scope
 
@@ -35,7 +35,7 @@ class Role:
         """The values of an array of action indexes."""
         if self.values == tuple(self.values[0] + index for index in range(len(self.values))):
             return actions.astype(float) + self.values[0]
-        return xp.asarray(self.values)[actions]
+        return pick(self.values, actions, xp)
 
 
 @dataclass(frozen=True)
@@ -83,10 +83,10 @@ class Matrix:
     def look_up(self, role: int, cell: Array, scope: Scope, xp: Namespace) -> Array:
         formulas, numbers, which = self._tables[role]
         if not formulas:
-            return xp.asarray(numbers)[cell]
+            return pick(numbers, cell, xp)
         values = xp.stack(xp.broadcast_arrays(*(formula(scope, xp) for formula in formulas)))
         if values.ndim == 1:
-            return xp.where(which < 0, numbers, values[which])[cell]
+            return pick(xp.where(which < 0, numbers, values[which]), cell, xp)
         index = xp.asarray(which)[cell]
         values = values.reshape(len(values), *[1] * (cell.ndim - values.ndim), *values.shape[1:])
         return xp.where(index < 0, xp.asarray(numbers)[cell], xp.take_along_axis(values, xp.maximum(index, 0), axis=0))
@@ -138,7 +138,7 @@ class Simultaneous:
     def summarise(self, actions: Sequence[Array], xp: Namespace = np) -> list[Others]:
         """What each person's others did, from each role's actions [count, ...]. The cost is linear in players."""
         values = [role.value_of(chosen, xp) for role, chosen in zip(self.roles, actions, strict=True)]
-        total = sum(add_up(own) for own in values)
+        total = once(sum(add_up(own) for own in values))
         summaries: list[Others] = [{"total": total - own} for own in values]
         needed = {k for ranks in self._ranks.values() for rank in ranks for k in (rank - 1, rank)}
         if needed := needed & set(range(len(self.seats) - 1)):
@@ -158,7 +158,7 @@ class Simultaneous:
             return dict(enumerate(np.sort(values, axis=0)))
         levels = np.unique([value for role in self.roles for value in role.values])
         below = add_up((values[:, None] <= levels.reshape(-1, *[1] * (values.ndim - 1))).astype(np.int32))
-        return {rank: xp.asarray(levels)[add_up((below <= rank).astype(np.int32))] for rank in ranks}
+        return {rank: once(pick(levels, add_up((below <= rank).astype(np.int32)), xp)) for rank in ranks}
 
     def _cell(self, by_seat: list[Array], own: int, xp: Namespace) -> Array:
         cell = xp.zeros_like(by_seat[own])
@@ -184,18 +184,19 @@ class Simultaneous:
             names[name] = sum(placed) / len(placed)
         return names
 
-    def payoffs(self, role: int, scope: Scope, others: Others, xp: Namespace = np) -> Array:
-        """What each action pays against `others`, as [action, ...]. `scope` holds parameters and chance draws."""
-        values = self.roles[role].values
-        batch = np.broadcast_shapes(others["total"].shape, *(np.shape(value) for value in scope.values()))
-        column = (len(values), *[1] * len(batch))
+    def payoff(self, role: int, scope: Scope, action: Array, others: Others, xp: Namespace = np) -> Array:
+        """What an action, by its index, pays against `others`. `scope` holds parameters and chance draws."""
         if isinstance(self.payoff_rule, Matrix):
             width = math.prod(len(self.roles[other].actions) for other in self.others_of(role))
-            cell = np.arange(len(values), dtype=np.int32).reshape(column) * width + others["cell"]
-            payoffs = self.payoff_rule.look_up(role, cell, scope, xp)
-        else:
-            payoffs = self.payoff_rule[role]({**scope, **self.outcome(np.reshape(values, column), others, xp)}, xp)
-        return xp.broadcast_to(payoffs, (len(values), *batch))
+            return self.payoff_rule.look_up(role, action * width + others["cell"], scope, xp)
+        return self.payoff_rule[role]({**scope, **self.outcome(self.roles[role].value_of(action, xp), others, xp)}, xp)
+
+    def payoffs(self, role: int, scope: Scope, others: Others, xp: Namespace = np) -> Array:
+        """The `payoff` of each action, as [action, ...]."""
+        count = len(self.roles[role].actions)
+        batch = np.broadcast_shapes(others["total"].shape, *(np.shape(value) for value in scope.values()))
+        actions = np.arange(count, dtype=np.int32).reshape(count, *[1] * len(batch))
+        return xp.broadcast_to(self.payoff(role, scope, actions, others, xp), (count, *batch))
 
     def chance_outcomes(self, scope: Scope) -> tuple[dict[str, Array], Array]:
         """Each draw's value, and the probability, in every joint outcome that can occur at one set of parameters."""

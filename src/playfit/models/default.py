@@ -3,11 +3,11 @@ from typing import NamedTuple
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array
+from playfit.arrays import Array, once
 from playfit.models.memory import observed
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
-from playfit.models.setting import Feedback, Setting, once, total
+from playfit.models.setting import Feedback, Setting, total
 
 
 class Traits(NamedTuple):

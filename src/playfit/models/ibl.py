@@ -7,14 +7,14 @@ import jax.numpy as jnp
 import numpy as np
 
 from playfit import limits
-from playfit.arrays import Array, add_up, fold
+from playfit.arrays import Array, add_up, fold, once
 from playfit.errors import NotApplicable
 from playfit.games import Game, Tree
 from playfit.games.situations import situations
 from playfit.models.memory import observed
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
-from playfit.models.setting import Feedback, Setting, highest, once
+from playfit.models.setting import Feedback, Setting, highest
 
 _MOST_INSTANCES = 200
 """Distinct payoffs of an action. Each costs a draw of noise and a pass over the past in every round."""

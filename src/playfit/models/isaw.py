@@ -3,11 +3,11 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
-from playfit.arrays import Array
+from playfit.arrays import Array, once
 from playfit.models.model import State
 from playfit.models.parameters import parameter
 from playfit.models.saw import Saw
-from playfit.models.setting import Feedback, Setting, once, total
+from playfit.models.setting import Feedback, Setting, total
 
 
 class Habit(NamedTuple):

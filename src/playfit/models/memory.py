@@ -1,13 +1,18 @@
 """Memories of past payoffs, from which people draw small samples."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
-from playfit.arrays import Array
-from playfit.models.setting import Feedback, Setting, once, total
+from playfit.arrays import Array, once
+from playfit.models.setting import Feedback, Setting, total
+
+_LINE = 16
+"""Numbers in a line of a CPU's cache."""
 
 
 def observed(feedback: Feedback, setting: Setting) -> tuple[Array, Array]:
@@ -23,17 +28,18 @@ class Memory(NamedTuple):
     """Of rounds that show every action's payoff."""
 
     edges: Array
-    """What each later action paid over the first, as [round, cell, action, person]. Choices depend on no more."""
+    """What each later action paid over the first, in a `_table` with a row a round. Choices depend on no more."""
     sums: Array
     """Of each action's payoffs. Sums, unlike running means, are exact for whole payoffs, so ties stay ties."""
 
     @classmethod
     def empty(cls, setting: Setting) -> "Memory":
-        return cls(jnp.zeros((setting.horizon, *setting.shape))[:, :, 1:], setting.zeros())
+        return cls(_table(setting.horizon, setting.zeros()[:, 1:].size), setting.zeros())
 
     def after(self, feedback: Feedback, setting: Setting) -> "Memory":
         payoffs = feedback.forgone
-        edges = jax.lax.dynamic_update_index_in_dim(self.edges, payoffs[:, 1:] - payoffs[:, :1], setting.round - 1, 0)
+        row = (payoffs[:, 1:] - payoffs[:, :1]).reshape(1, -1)
+        edges = jax.lax.dynamic_update_slice_in_dim(self.edges, row, setting.round - 1, 0, allow_negative_indices=False)
         return Memory(edges, self.sums + payoffs)
 
     def mean(self, setting: Setting) -> Array:
@@ -46,12 +52,11 @@ class Memory(NamedTuple):
         `ages` is [draw, person], from 0 for the last round up to 1 for the first of the latest `span`. `weights`
         has an entry a draw.
         """
-        past, size = setting.round - 1, self.edges[0].size
-        if not size:
+        past, shape = setting.round - 1, self.sums[:, 1:].shape
+        if 0 in shape:
             return setting.zeros()
         when = jnp.maximum(past - 1 - (ages * jnp.minimum(past, span)).astype(jnp.int32), 0)
-        index = once(when[:, None, None] * size + jnp.arange(size, dtype=jnp.int32).reshape(self.edges.shape[1:]))
-        drawn = once(self.edges.ravel().at[index].get(mode="promise_in_bounds", wrap_negative_indices=False))
+        drawn = _read(self.edges, when[:, None, None], shape)
         edges = sum(weight * drawn[draw] for draw, weight in enumerate(weights))
         return jnp.pad(edges, ((0, 0), (1, 0), (0, 0)))
 
@@ -60,17 +65,18 @@ class OwnMemory(NamedTuple):
     """Of rounds that show only the payoff obtained. An action never tried is taken to pay the person's mean."""
 
     payoffs: Array
-    """Each action's own payoffs in order, as [place, cell, action, person]."""
+    """Each action's own payoffs in order, in a `_table`."""
     sums: Array
     counts: Array
 
     @classmethod
     def empty(cls, setting: Setting) -> "OwnMemory":
-        return cls(jnp.zeros((setting.horizon, *setting.shape)), setting.zeros(), setting.zeros())
+        return cls(_table(setting.horizon, setting.zeros().size), setting.zeros(), setting.zeros())
 
     def after(self, feedback: Feedback, setting: Setting) -> "OwnMemory":
         # Every action's next place is written, but only a chosen one's count moves on to include it.
-        index, latest = self._index(self.counts), jnp.broadcast_to(feedback.payoff, setting.shape)
+        index = _index(self.payoffs, self.counts, setting.shape)
+        latest = jnp.broadcast_to(feedback.payoff, setting.shape)
         flat = self.payoffs.ravel().at[index].set(latest, mode="promise_in_bounds", unique_indices=True)
         sums = self.sums + feedback.chosen * feedback.payoff
         return OwnMemory(flat.reshape(self.payoffs.shape), sums, self.counts + feedback.chosen)
@@ -83,11 +89,22 @@ class OwnMemory(NamedTuple):
     def sample(self, ages: Array, weights: Sequence[Array], span: int, setting: Setting) -> Array:
         """A weighted sum of each action's past payoffs. Ages run over the latest `span` of its own."""
         back = jnp.floor(ages[:, None, None] * jnp.minimum(self.counts, span))
-        index = self._index(jnp.maximum(self.counts - 1 - back, 0))
-        drawn = once(self.payoffs.ravel().at[index].get(mode="promise_in_bounds", wrap_negative_indices=False))
+        drawn = _read(self.payoffs, jnp.maximum(self.counts - 1 - back, 0), setting.shape)
         drawn = jnp.where(self.counts > 0, drawn, self.mean(setting))
         return once(sum(weight * drawn[draw] for draw, weight in enumerate(weights)))
 
-    def _index(self, places: Array) -> Array:
-        size = self.counts.size
-        return once(places.astype(jnp.int32) * size + jnp.arange(size, dtype=jnp.int32).reshape(self.counts.shape))
+
+def _table(rows: int, size: int) -> Array:
+    """Rows of `size` numbers, padded to an odd number of cache lines so that they do not compete for the same slots."""
+    return jnp.zeros((rows, (-(-size // _LINE) | 1) * _LINE))
+
+
+def _index(table: Array, rows: Array, shape: tuple[int, ...]) -> Array:
+    """Where in the flat table each entry of an array of this shape lies, given the row of each."""
+    index = rows.astype(jnp.int32) * table.shape[1] + np.arange(math.prod(shape), dtype=np.int32).reshape(shape)
+    return once(index)
+
+
+def _read(table: Array, rows: Array, shape: tuple[int, ...]) -> Array:
+    index = _index(table, rows, shape)
+    return once(table.ravel().at[index].get(mode="promise_in_bounds", wrap_negative_indices=False))

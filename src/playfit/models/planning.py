@@ -12,11 +12,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array
+from playfit.arrays import Array, once
 from playfit.games import Tree
 from playfit.games.formula import Scope
 from playfit.models.layout import Layout
-from playfit.models.setting import Setting, highest, once, total
+from playfit.models.setting import Setting, highest, total
 
 
 class _Paths(NamedTuple):

@@ -4,21 +4,18 @@ Arrays over actions are [cell, action, person]. A cell is one thing to be learne
 game tree has one for each information set, or for each group of sets that share their memory.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array, add_up, fold
+from playfit.arrays import Array, add_up, fold, once
 from playfit.errors import NotApplicable
 from playfit.games import Simultaneous, Tree
 from playfit.games.protocol import FEEDBACK, FeedbackLevel
 from playfit.models.randomness import uniforms
-
-once: Callable[[Array], Array] = jax.lax.optimization_barrier
-"""Returns its argument, computed once and stored. Left alone, XLA recomputes a value wherever it is read."""
 
 
 def total(values: Array) -> Array:
@@ -33,7 +30,11 @@ def highest(values: Array) -> Array:
 
 @jax.custom_jvp
 def _softmax(scores: Array) -> Array:
-    weights = jnp.exp(scores - highest(scores))
+    if scores.shape[-2] == 2:  # the higher score's weight is 1, which spares half of the exponentials
+        lead = scores[..., :1, :] - scores[..., 1:, :]
+        lower = once(jnp.exp(-abs(lead)))
+        return jnp.where((lead >= 0) == np.array([[True], [False]]), 1.0, lower) * (1 / (1 + lower))
+    weights = jnp.exp(scores - once(highest(scores)))
     return weights * (1 / total(weights))
 
 

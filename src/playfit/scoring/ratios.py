@@ -22,11 +22,12 @@ class Ratios:
         """Take in more units, each array as [statistic, unit]."""
         if not self.units:
             self._origin = sums.sum(1) / np.maximum(weights.sum(1), 1e-300)
-        both = np.stack([sums - self._origin[:, None] * weights, weights])
-        self.units += both.shape[-1]
-        self._totals = self._totals + both.sum(-1)
-        products = both[:, None] @ both.swapaxes(1, 2) if self._jointly else np.einsum("aiu,biu->abi", both, both)
-        self._products = self._products + products
+        centred = self._origin[:, None] * weights
+        both = np.subtract(sums, centred, out=centred), weights
+        self.units += sums.shape[-1]
+        self._totals = self._totals + np.array([each.sum(-1) for each in both])
+        products = [[a @ b.T if self._jointly else np.einsum("iu,iu->i", a, b) for b in both] for a in both]
+        self._products = self._products + np.array(products)
 
     @property
     def _shift(self) -> Array:
