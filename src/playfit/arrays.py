@@ -23,7 +23,7 @@ def once(array: Array) -> Array:
         return array
     from jax.lax import optimization_barrier  # here, so that reading a game does not load JAX
 
-    return optimization_barrier(array)
+    return optimization_barrier(array)  # type: ignore[no-untyped-call]
 
 
 def slices(array: Array, axis: int = 0) -> list[Array]:
@@ -52,10 +52,12 @@ def add_up(array: Array, axis: int = 0) -> Array:
 
 
 def pick(table: Array, index: Array, xp: Namespace) -> Array:
-    """`table[..., index]`. XLA gathers number by number, so it goes through a short table by comparisons."""
+    """`table[..., index]`, unchecked. XLA gathers number by number, so it goes through a short table by comparisons."""
     table = xp.asarray(table)
-    if xp is np or table.shape[-1] > SHORT_AXIS:
+    if xp is np:
         return table[..., index]
+    if table.shape[-1] > SHORT_AXIS:
+        return once(table.at[..., once(index)].get(mode="promise_in_bounds", wrap_negative_indices=False))
     entries = [entry.reshape(*entry.shape, *[1] * index.ndim) for entry in slices(table, -1)]
     found = xp.broadcast_to(entries[0], (*table.shape[:-1], *index.shape))
     for place, entry in enumerate(entries[1:], 1):

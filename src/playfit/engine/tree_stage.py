@@ -13,7 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array, add_up, once
+from playfit.arrays import Array, add_up, once, pick
 from playfit.engine.sampling import INVALID, draw, fine_uniforms
 from playfit.engine.stage import Outcome
 from playfit.errors import located
@@ -49,12 +49,8 @@ class TreeStage:
         picks = jnp.concatenate(
             [*(choice[:, 0] for choice in choices), chance, jnp.zeros_like(choices[0], shape=(1, chance.shape[-1]))]
         )
-        terminal, visited = self._walk(picks)
-        reached = np.split(np.arange(len(picks)), np.cumsum([len(role.sets) for role in tree.roles]))
-        moves = [
-            once(((choice == np.arange(role.width)[:, None]) & visited[sets, None]).astype(jnp.float32))[:, :, None]
-            for role, choice, sets in zip(tree.roles, choices, reached, strict=False)
-        ]
+        terminal = self._walk(picks)
+        moves = [self._moves(index, choice, terminal) for index, choice in enumerate(choices)]
         by_cell = [
             jax.ops.segment_sum(m, role.cell_of, len(role.cells)) for m, role in zip(moves, tree.roles, strict=True)
         ]
@@ -69,18 +65,27 @@ class TreeStage:
             )
         return outcomes
 
-    def _walk(self, picks: Array) -> tuple[Array, Array]:
-        """The terminal history of each group, and whether its path took each row of `picks`."""
-        deciders, children = (jnp.asarray(table) for table in self._tables)
+    def _walk(self, picks: Array) -> Array:
+        """The terminal history of each group."""
+        deciders, children = self._tables
+        groups = np.arange(picks.shape[1], dtype=np.int32)
 
-        def step(_: Array, so_far: tuple[Array, Array]) -> tuple[Array, Array]:
-            node, visited = so_far
-            pick = jnp.take_along_axis(picks, deciders[node][None], axis=0)[0]
-            return children[node, pick.clip(0)], visited | (np.arange(len(picks))[:, None] == deciders[node])
+        def step(_: Array, node: Array) -> Array:
+            slot = pick(picks.ravel(), pick(deciders, node, jnp) * len(groups) + groups, jnp)
+            return pick(children.ravel(), node * children.shape[1] + slot.clip(0), jnp)
 
-        start = (jnp.zeros_like(picks[0]), jnp.zeros_like(picks, bool))
-        node, visited = jax.lax.fori_loop(0, len(self.rules.levels), step, start)
-        return jnp.asarray(self.rules.table.set, jnp.int32)[node], visited
+        node = jax.lax.fori_loop(0, len(self.rules.levels), step, jnp.zeros_like(picks[0]))
+        return pick(self.rules.table.set.astype(np.int32), node, jnp)
+
+    def _moves(self, role: int, choices: Array, terminal: Array) -> Array:
+        """1 for the choices at the sets on each group's path. One look-up, of a word of bits, serves 32 sets."""
+        on_path, sets = self.rules.actions_taken(role) >= 0, len(choices)
+        table = np.packbits(np.pad(on_path, ((0, 0), (0, -sets % 32))), axis=1, bitorder="little").view("<u4")
+        words = pick(table.T, terminal, jnp)
+        bits = (words[:, None] >> np.arange(min(32, sets), dtype=np.uint32)[:, None]) & 1
+        slots = np.arange(self.rules.roles[role].width, dtype=np.int32)[:, None]
+        taken = (choices == slots) & (bits.reshape(-1, 1, len(terminal))[:sets] > 0)
+        return once(taken.astype(jnp.float32))[:, :, None]
 
     @cached_property
     def _tables(self) -> tuple[Array, Array]:

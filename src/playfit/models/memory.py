@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array, once
+from playfit.arrays import Array, once, pick
 from playfit.models.setting import Feedback, Setting, total
 
 _LINE = 16
@@ -75,7 +75,7 @@ class OwnMemory(NamedTuple):
 
     def after(self, feedback: Feedback, setting: Setting) -> "OwnMemory":
         # Every action's next place is written, but only a chosen one's count moves on to include it.
-        index = _index(self.payoffs, self.counts, setting.shape)
+        index = once(_index(self.payoffs, self.counts, setting.shape))
         latest = jnp.broadcast_to(feedback.payoff, setting.shape)
         flat = self.payoffs.ravel().at[index].set(latest, mode="promise_in_bounds", unique_indices=True)
         sums = self.sums + feedback.chosen * feedback.payoff
@@ -101,10 +101,8 @@ def _table(rows: int, size: int) -> Array:
 
 def _index(table: Array, rows: Array, shape: tuple[int, ...]) -> Array:
     """Where in the flat table each entry of an array of this shape lies, given the row of each."""
-    index = rows.astype(jnp.int32) * table.shape[1] + np.arange(math.prod(shape), dtype=np.int32).reshape(shape)
-    return once(index)
+    return rows.astype(jnp.int32) * table.shape[1] + np.arange(math.prod(shape), dtype=np.int32).reshape(shape)
 
 
 def _read(table: Array, rows: Array, shape: tuple[int, ...]) -> Array:
-    index = _index(table, rows, shape)
-    return once(table.ravel().at[index].get(mode="promise_in_bounds", wrap_negative_indices=False))
+    return pick(table.ravel(), _index(table, rows, shape), jnp)

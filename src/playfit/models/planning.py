@@ -69,7 +69,8 @@ def reply(tree: Tree, setting: Setting, beliefs: Array, lam: Array | None) -> Ar
             scores = jnp.where(values >= top - setting.slack(setting.prepared["scale"]), scores, -jnp.inf)
             values = direct + by_move(top[:, 0], paths.parents)
         if remaining:
-            onward = by_move(jax.nn.logsumexp(scores, axis=1), paths.parents)
+            peak = jax.lax.stop_gradient(highest(scores))  # as in `logsumexp`, whose reductions are slow
+            onward = by_move(once(peak + jnp.log(total(jnp.exp(scores - peak))))[:, 0], paths.parents)
             scores = once(onward if lam is None else lam * direct + onward)
     return setting.logit(scores)
 
