@@ -1,5 +1,6 @@
-"""How a chunk's batches are laid on the device. A batch's draws are the same either way."""
+"""How work is laid on the device: in pieces that fit a CPU's cache, or side by side to fill an accelerator."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -8,12 +9,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array
+from playfit.arrays import Array, once
 
 CPU_NUMBERS = 4_000_000
 """Choice probabilities in one call of compiled code on a CPU: enough to dwarf the cost of the call."""
 GPU_NUMBERS = 250_000_000
 """The same on an accelerator, where all are in memory at once: about a gigabyte for a model that keeps every round."""
+SLAB = 512
+"""Spells that a CPU replays at once. With thousands, a backward pass takes four times as long for each."""
 
 
 def on_accelerator() -> bool:
@@ -22,7 +25,7 @@ def on_accelerator() -> bool:
 
 @dataclass(frozen=True)
 class Chunking:
-    """`size` batches a call: one after another to stay in a CPU's cache, or `together` to fill an accelerator."""
+    """`size` batches a call: one after another, or `together`. A batch's draws are the same either way."""
 
     size: int
     together: bool
@@ -46,3 +49,21 @@ class Chunking:
         shapes = jax.eval_shape(batch, count)
         empty = jax.tree.map(lambda part: jnp.zeros((self.size, *part.shape), part.dtype), shapes)
         return jax.lax.fori_loop(np.int32(0), count, add, empty)
+
+
+def in_slabs(function: Callable[..., Array], *arguments: Any) -> Array:
+    """Apply a function that treats each column, the last axis of all its arrays, on its own."""
+    columns = arguments[-1].shape[-1]
+    if on_accelerator() or columns <= SLAB:
+        return function(*arguments)
+    count = math.ceil(columns / SLAB)
+    width = math.ceil(columns / count)
+
+    def slab(first: Array) -> Array:
+        return function(
+            *jax.tree.map(lambda part: once(jax.lax.dynamic_slice_in_dim(part, first, width, -1)), arguments)
+        )
+
+    found = jax.lax.map(slab, np.minimum(np.arange(count) * width, columns - width))  # the last overlaps the one before
+    side_by_side = jnp.moveaxis(found, 0, -2).reshape(*found.shape[1:-1], -1)
+    return jnp.concatenate([side_by_side[..., : (count - 1) * width], found[-1, ..., count * width - columns :]], -1)

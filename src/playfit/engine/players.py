@@ -24,7 +24,7 @@ REVEALED: dict[FeedbackLevel, tuple[str, ...]] = {
 """The parts of `Feedback` that a model gets for what it declares it needs."""
 
 COMPILER_OPTIONS = {
-    "xla_disable_hlo_passes": "cse_barrier_expander,small-while-loop-hoisting",
+    "xla_disable_hlo_passes": "cse_barrier_expander,small-while-loop-hoisting,dot-library-rewriter",
     "xla_cpu_copy_insertion_use_region_analysis": True,
 }
 """For speed on a CPU: the first makes `once` hold, and the second spares copies of a loop's state."""

@@ -12,12 +12,13 @@ import jax
 import jax.numpy as jnp
 from jax.interpreters.partial_eval import dce_jaxpr
 
-from playfit.arrays import Array, add_up
+from playfit.arrays import Array
 from playfit.engine.players import Players
 from playfit.games import Simultaneous, Tree
 from playfit.games.protocol import FeedbackLevel
 from playfit.models import Feedback, Model, Setting
 from playfit.models.model import State
+from playfit.models.setting import total
 
 SMALLEST = 1e-300
 """Stands in for a probability of 0 where a logarithm must stay finite: in a search, and in the weights of draws."""
@@ -76,8 +77,8 @@ class Replay:
 
         def of_round(probabilities: Array, moves: Array, scored: Array) -> Array:
             if name == "msd":
-                return jnp.where(scored, add_up((probabilities - moves) ** 2, 1), 0.0)
-            return jnp.where(scored, add_up(probabilities * moves, 1), 1.0)
+                return jnp.where(scored, total((probabilities - moves) ** 2)[:, 0], 0.0)
+            return jnp.where(scored, total(probabilities * moves)[:, 0], 1.0)
 
         key = jax.random.key(0)
         terms = self._scan(part, track, key, key, of_round).reshape(-1, track.payoff.shape[1])
@@ -122,7 +123,7 @@ class Replay:
 
         empty = jnp.zeros((len(players.cell_of), *players.setting.shape[1:]), jnp.float32)
         mean = jax.lax.fori_loop(jnp.int32(0), jnp.int32(self.samples), add, empty).astype(float) / self.samples
-        whole = add_up(mean, 1)[:, None]
+        whole = total(mean)
         return jnp.where(abs(whole - 1) < 1e-3, mean / whole, mean)
 
     def _players(self, part: Part, track: Track, t: Array) -> Players:

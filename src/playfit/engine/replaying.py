@@ -12,14 +12,13 @@ import jax
 import jax.numpy as jnp
 
 from playfit.arrays import Array
+from playfit.engine.devices import SLAB, in_slabs
 from playfit.engine.players import COMPILER_OPTIONS
 from playfit.engine.replay import SMALLEST, Habits, Part, Replay, Track
 from playfit.models import Model
 from playfit.models.wiring import Wiring
 
 _compiled = partial(jax.jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
-_SIDE_BY_SIDE = 512
-"""Spells replayed at once: sets of values are batched up to this width."""
 
 
 class RoleData(NamedTuple):
@@ -90,15 +89,25 @@ def criteria(program: Program, data: list[RoleData], values: Array) -> Array:
 def gradients(program: Program, data: list[RoleData], values: Array) -> tuple[Array, Array]:
     """`criteria`, and each member's gradient in their own values [set, free parameter, member]."""
 
-    def with_gradient(own: Array) -> tuple[Array, Array]:
-        found, pull_back = jax.vjp(partial(criterion, program, data), own)
-        return found, pull_back(jnp.ones_like(found))[0]
+    def of_role(replay: Replay, wiring: Wiring, each: RoleData, values: Array) -> Array:
+        def of_spells(track: Track, own: Array, member: Array) -> Array:
+            def height(own: Array) -> Array:
+                part = Part(wiring.model(each.model, own), wiring.probabilities(own), member)
+                return replay.criterion(program.criterion, part, track._replace(facts=each.track.facts))
 
-    return _for_each(with_gradient, values)  # type: ignore[no-any-return]
+            found, pull_back = jax.vjp(height, own)
+            return jnp.concatenate([found[None], *pull_back(jnp.ones_like(found))])
+
+        by_spell = in_slabs(of_spells, each.track._replace(facts={}), values[:, each.member], each.member)
+        return jax.ops.segment_sum(by_spell.T, each.member, values.shape[1]).T
+
+    roles = [(*role, each) for role, each in zip(program.roles, data, strict=True)]
+    both = _for_each(lambda own: sum(of_role(*role, own) for role in roles), values)
+    return both[:, 0], both[:, 1:]
 
 
 def _for_each(function: Callable[[Array], Any], values: Array) -> Any:
-    together = max(size for size in (1, 2, 4, 8, 16) if size == 1 or size * values.shape[-1] <= _SIDE_BY_SIDE)
+    together = max(size for size in (1, 2, 4, 8, 16) if size == 1 or size * values.shape[-1] <= SLAB)
     return jax.lax.map(function, values, batch_size=together if together > 1 and len(values) % together == 0 else None)
 
 

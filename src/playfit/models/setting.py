@@ -4,14 +4,14 @@ Arrays over actions are [cell, action, person]. A cell is one thing to be learne
 game tree has one for each information set, or for each group of sets that share their memory.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array, add_up, fold, once
+from playfit.arrays import SHORT_AXIS, Array, fold, once
 from playfit.errors import NotApplicable
 from playfit.games import Simultaneous, Tree
 from playfit.games.protocol import FEEDBACK, FeedbackLevel
@@ -20,12 +20,18 @@ from playfit.models.randomness import uniforms
 
 def total(values: Array) -> Array:
     """The sum over actions, as [cell, 1, person]."""
-    return add_up(values, -2)[..., None, :]
+    return _over_actions(values, jnp.add, jnp.sum)
 
 
 def highest(values: Array) -> Array:
     """The maximum over actions, as [cell, 1, person]."""
-    return fold(values, -2, jnp.maximum, jnp.max)[..., None, :]
+    return _over_actions(values, jnp.maximum, jnp.max)
+
+
+def _over_actions(values: Array, pairwise: Callable[[Array, Array], Array], whole: Callable[..., Array]) -> Array:
+    if values.dtype == np.float64 and values.shape[-2] > SHORT_AXIS:  # a likelihood, whose gradient slices would slow
+        return whole(values, axis=-2, keepdims=True)
+    return fold(values, -2, pairwise, whole)[..., None, :]
 
 
 @jax.custom_jvp
