@@ -28,6 +28,26 @@ def _runs_on(objective: Objective, x: Array, direction: Array, firm: Array, size
     return False
 
 
+def _principal_directions(bend: Array, scores: Array, on_bound: Array, spreads: Array) -> tuple[Array, ...]:
+    """The curvatures off the bounds, their directions, which of those are flat, and which spreads had to be held.
+
+    A spread that takes part in a flat direction is held, so that it does not cost the medians their errors.
+    """
+    held = np.zeros(len(bend), bool)
+    while True:
+        inside = np.eye(len(bend))[~(on_bound | held)]
+        sizes, directions = np.linalg.eigh(inside @ bend @ inside.T)
+        directions = directions.T @ inside
+        # A ridge's curvature is the rounding error of large ones, so it is also judged against those.
+        flat = sizes < _NO_CURVATURE + 1e-7 * directions**2 @ abs(np.diag(bend))
+        if len(scores) >= 10:  # slight curvature that members' scores do not bear out is the tail of a ridge
+            flat |= (sizes < 1) & (((scores @ directions.T) ** 2).sum(0) < sizes / 10)
+        blame = (directions[flat] ** 2).sum(0) * spreads
+        if blame.max() < 0.05:
+            return sizes, directions, flat, held
+        held[blame.argmax()] = True
+
+
 @dataclass(frozen=True, eq=False)
 class Curvature:
     """The shape of an objective about `x`. Coordinates on a bound are held there, and flat directions left out."""
@@ -58,19 +78,8 @@ class Curvature:
         idle = (abs(slope) < _NO_CURVATURE) & (abs(np.diag(bend)) < _NO_CURVATURE) & ((x <= low) | (x >= high))
         spreads, extreme = np.array([each.spread_unit > 0 for each in objective.free]), objective.extreme(x)
         # An extreme median is not held, since it may be the end of a ridge that takes other medians along.
-        on_bound, held = ((x <= low) | (x >= high) | (extreme & spreads)) & ~idle, np.zeros(len(x), bool)
-        while True:
-            inside = np.eye(len(x))[~(on_bound | held)]
-            sizes, directions = np.linalg.eigh(inside @ bend @ inside.T)
-            directions = directions.T @ inside
-            # A ridge's curvature is the rounding error of large ones, so it is also judged against those.
-            flat = sizes < _NO_CURVATURE + 1e-7 * directions**2 @ abs(np.diag(bend))
-            if len(scores) >= 10:  # slight curvature that members' scores do not bear out is the tail of a ridge
-                flat |= (sizes < 1) & ((((scores * unit) @ directions.T) ** 2).sum(0) < sizes / 10)
-            blame = (directions[flat] ** 2).sum(0) * spreads
-            if blame.max() < 0.05:
-                break
-            held[blame.argmax()] = True  # so that an undetermined spread does not cost the medians their errors
+        on_bound = ((x <= low) | (x >= high) | (extreme & spreads)) & ~idle
+        sizes, directions, flat, held = _principal_directions(bend, scores * unit, on_bound, spreads)
         for weak in np.flatnonzero(~flat & (sizes < _WEAK) & (directions**2 @ spreads < 0.3) & objective.unbounded):
             flat[weak] = _runs_on(
                 objective, x, directions[weak] * unit, directions[sizes >= _WEAK] * unit, sizes[sizes >= _WEAK]
