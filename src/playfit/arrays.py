@@ -14,7 +14,7 @@ Namespace: TypeAlias = Any
 """`numpy` or `jax.numpy`."""
 
 SHORT_AXIS = 12
-"""Up to this length an axis is combined slice by slice, which XLA fuses far better than a reduction."""
+"""Up to this many slices are combined at once, which XLA fuses far better than a reduction or a gather."""
 
 
 def once(array: Array) -> Array:

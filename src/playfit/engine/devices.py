@@ -60,9 +60,8 @@ def in_slabs(function: Callable[..., Array], *arguments: Any) -> Array:
     width = math.ceil(columns / count)
 
     def slab(first: Array) -> Array:
-        return function(
-            *jax.tree.map(lambda part: once(jax.lax.dynamic_slice_in_dim(part, first, width, -1)), arguments)
-        )
+        parts = jax.tree.map(lambda part: once(jax.lax.dynamic_slice_in_dim(part, first, width, -1)), arguments)
+        return function(*parts)
 
     found = jax.lax.map(slab, np.minimum(np.arange(count) * width, columns - width))  # the last overlaps the one before
     side_by_side = jnp.moveaxis(found, 0, -2).reshape(*found.shape[1:-1], -1)

@@ -25,7 +25,7 @@ class _Sums:
 
 @dataclass(frozen=True)
 class PoolSums:
-    """Keeps the weighted sum of each statistic and the sum of its weights, as [2, block, statistic, pool].
+    """Keeps the sum of each statistic and its weight, the number of cases, as [2, block, statistic, pool].
 
     Statistics run role by role, in the stage's order. A last one counts invalid choices.
     """
@@ -74,7 +74,7 @@ class PoolSums:
     def _by_pool(self, sums: Array, cases: Array | None) -> _Sums:
         """Sums [statistic, ...people] and their cases, each added over a pool's people. Counts stay integers."""
         sums = sums.reshape(len(sums), -1, self.plan.pools)
-        pooled, people = add_up(sums if sums.dtype == jnp.float64 else sums.astype(jnp.int32), 1), sums.shape[1]
+        pooled, people = add_up(sums.astype(jnp.int32) if sums.dtype == bool else sums, 1), sums.shape[1]
         if cases is None:
             return _Sums(pooled, None, people)
         if cases.ndim > 1:

@@ -107,6 +107,7 @@ def gradients(program: Program, data: list[RoleData], values: Array) -> tuple[Ar
 
 
 def _for_each(function: Callable[[Array], Any], values: Array) -> Any:
+    """Of each set of values. Where members are few, several sets share a slab."""
     together = max(size for size in (1, 2, 4, 8, 16) if size == 1 or size * values.shape[-1] <= SLAB)
     return jax.lax.map(function, values, batch_size=together if together > 1 and len(values) % together == 0 else None)
 

@@ -97,7 +97,8 @@ class SimultaneousStage:
 
             if outcomes <= SHORT_AXIS:
                 return sum(share(place) for place in range(len(values)))
-            return jax.lax.fori_loop(1, len(values), lambda place, so_far: so_far + share(place), share(0))
+            nothing = jnp.zeros((len(self.rules.roles[role].actions), *others["total"].shape))
+            return jax.lax.fori_loop(0, len(values), lambda place, so_far: so_far + share(place), nothing)
 
         draws = sorted(constants["chance"].keys() & self.rules.payoff_names(role))
         outcomes = math.prod(len(constants["chance"][name][0]) for name in draws)

@@ -4,14 +4,14 @@ Arrays over actions are [cell, action, person]. A cell is one thing to be learne
 game tree has one for each information set, or for each group of sets that share their memory.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import SHORT_AXIS, Array, fold, once
+from playfit.arrays import SHORT_AXIS, Array, add_up, fold, once
 from playfit.errors import NotApplicable
 from playfit.games import Simultaneous, Tree
 from playfit.games.protocol import FEEDBACK, FeedbackLevel
@@ -19,19 +19,19 @@ from playfit.models.randomness import uniforms
 
 
 def total(values: Array) -> Array:
-    """The sum over actions, as [cell, 1, person]."""
-    return _over_actions(values, jnp.add, jnp.sum)
+    """The sum over actions, as [cell, 1, person]. Of booleans, it is how many are true."""
+    values = values.astype(float) if values.dtype == bool else values
+    return (values.sum(-2) if _wide_likelihood(values) else add_up(values, -2))[..., None, :]
 
 
 def highest(values: Array) -> Array:
     """The maximum over actions, as [cell, 1, person]."""
-    return _over_actions(values, jnp.maximum, jnp.max)
+    return (values.max(-2) if _wide_likelihood(values) else fold(values, -2, jnp.maximum, jnp.max))[..., None, :]
 
 
-def _over_actions(values: Array, pairwise: Callable[[Array, Array], Array], whole: Callable[..., Array]) -> Array:
-    if values.dtype == np.float64 and values.shape[-2] > SHORT_AXIS:  # a likelihood, whose gradient slices would slow
-        return whole(values, axis=-2, keepdims=True)
-    return fold(values, -2, pairwise, whole)[..., None, :]
+def _wide_likelihood(values: Array) -> bool:
+    """Double precision marks a likelihood, whose gradient is slow through the slices of a long axis."""
+    return bool(values.dtype == np.float64 and values.shape[-2] > SHORT_AXIS)
 
 
 @jax.custom_jvp
