@@ -39,7 +39,7 @@ def fold(array: Array, axis: int, pairwise: Callable[[Array, Array], Array], who
         return reduce(pairwise, slices(array, axis))
     if isinstance(array, np.ndarray):
         return whole(array, axis=axis)
-    count = next((n for n in range(SHORT_AXIS, 3, -1) if length % n == 0), 8)
+    count = next((n for n in range(SHORT_AXIS, 3, -1) if length % n == 0), 8)  # equal parts if possible, and not few
     step = length // count
     parts = [array[(*before, slice(index * step, (index + 1) * step))] for index in range(count)]
     rest = slices(array[(*before, slice(count * step, None))], axis)
@@ -47,12 +47,12 @@ def fold(array: Array, axis: int, pairwise: Callable[[Array, Array], Array], who
 
 
 def add_up(array: Array, axis: int = 0) -> Array:
-    """The sum along an axis of a numeric array."""
+    """The sum along an axis of an array of numbers, not of booleans."""
     return fold(array, axis, add, lambda whole, axis: whole.sum(axis=axis))
 
 
 def pick(table: Array, index: Array, xp: Namespace) -> Array:
-    """`table[..., index]`, unchecked. XLA gathers number by number, so it goes through a short table by comparisons."""
+    """`table[..., index]`, unchecked. A short table is read by comparisons, since XLA gathers number by number."""
     table = xp.asarray(table)
     if xp is np:
         return table[..., index]

@@ -16,7 +16,7 @@ from playfit.models.setting import _softmax, total
 RNG = np.random.default_rng(0)
 
 
-def test_long_axes_are_reduced_whole():
+def test_no_slice_of_a_long_axis_is_left_out():
     arrays = [RNG.integers(-99, 99, (2, length, 3), np.int32) for length in (12, 13, 40, 199)]
     found = jax.jit(lambda arrays: [(add_up(a, 1), fold(a, -2, jnp.maximum, jnp.max)) for a in arrays])(arrays)
     for array, (sums, maxima) in zip(arrays, found, strict=True):

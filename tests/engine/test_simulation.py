@@ -162,3 +162,30 @@ def test_the_library_leaves_jax_settings_alone():
         "playfit.predict('stag-hunt', 'uniform', groups=8); assert dict(jax.config.values) == before"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_a_payoff_that_is_0_on_paper_is_0_in_play():
+    """XLA divides by multiplying, and fuses products with sums, so it leaves residues where NumPy leaves none."""
+
+    class Consistent(Model):
+        needs = "forgone"
+
+        def start(self, setting, key):
+            return setting.evenly()
+
+        def choose(self, state, setting, key):
+            return state
+
+        def learn(self, state, feedback, setting):
+            agrees = playfit.total(feedback.chosen * feedback.forgone) == feedback.payoff
+            return jax.numpy.where(agrees, state, np.nan)
+
+    game = game_tables("(1 - action / 10) ** 0.5 * (1 - 0.1 * other) ** 0.5", actions=11, count=2)
+    result = playfit.predict(game, Consistent, groups=4000)
+    assert values_of(result, "efficiency") == pytest.approx(np.sqrt(np.arange(11) / 10).mean() ** 2, abs=0.01)
+
+
+def test_the_lowest_payoff_reinforces_nothing_in_any_unit():
+    game = game_tables("action / 10 - 0.3", rounds=30, role={"action_range": [3, 7]})
+    rates = values_of(playfit.predict(game, "re0(strength=0)", groups=2000, blocks=2), "rate_3", block=2)
+    assert rates == 0

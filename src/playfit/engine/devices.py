@@ -16,7 +16,7 @@ CPU_NUMBERS = 4_000_000
 GPU_NUMBERS = 250_000_000
 """The same on an accelerator, where all are in memory at once: about a gigabyte for a model that keeps every round."""
 SLAB = 512
-"""Spells that a CPU replays at once. With thousands, a backward pass takes four times as long for each."""
+"""Spells whose gradients a CPU takes at once. With thousands at once, each takes four times as long."""
 
 
 def on_accelerator() -> bool:
@@ -52,8 +52,8 @@ class Chunking:
 
 
 def in_slabs(function: Callable[..., Array], *arguments: Any) -> Array:
-    """Apply a function that treats each column, the last axis of all its arrays, on its own."""
-    columns = arguments[-1].shape[-1]
+    """Apply a function that treats each column, along the last axis of all its arrays, on its own."""
+    columns = jax.tree.leaves(arguments)[0].shape[-1]
     if on_accelerator() or columns <= SLAB:
         return function(*arguments)
     count = math.ceil(columns / SLAB)

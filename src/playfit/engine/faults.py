@@ -36,4 +36,6 @@ def check_play(models: Sequence[Model], game: Game, *, invalid: bool, undefined:
         raise InputError(
             f"{game.source}: model {names} gave choice probabilities that are negative, undefined or do not sum to 1."
             " Check its `choose` and its parameters."
+            + " Or it learned from a payoff that divided by zero or had no real result."
+            * undefined
         )

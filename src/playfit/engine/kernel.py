@@ -13,7 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array, once
+from playfit.arrays import Array, add_up, once
 from playfit.engine.plan import Plan
 from playfit.engine.players import REVEALED, Players
 from playfit.engine.sampling import draw, shuffle, to_people, to_seats
@@ -165,11 +165,15 @@ class _Batch:
         ]
         wanted = [REVEALED[each.setting.feedback] for each in self.players]
         outcomes = self.plan.stage.resolve(self.inputs.constants, seated, move.chance, wanted)
-        feedback = [
-            each.feedback(*_by_person((outcome.moves, outcome.payoff, outcome.revealed), seats))
-            for each, outcome, seats in zip(self.players, outcomes, move.seats, strict=True)
-        ]
+        feedback = [_told(*role) for role in zip(self.players, outcomes, move.seats, strict=True)]
         return Round(step, playing, move, outcomes, feedback, before)
+
+
+def _told(players: Players, outcome: Outcome, seats: Array | None) -> Feedback:
+    moves, payoff, revealed = _by_person((outcome.moves, outcome.payoff, outcome.revealed), seats)
+    if "forgone" in revealed:  # a model may compare the two, so the payoff must be one of them to the last bit
+        payoff = add_up(moves[0] * revealed["forgone"][0])
+    return players.feedback(moves, payoff, revealed)
 
 
 def _by_person(parts: Any, seats: Array | None) -> Any:

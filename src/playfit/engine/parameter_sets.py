@@ -60,7 +60,8 @@ class ParameterSets:
         moments = found.reshape(len(sets), *self._keys.shape, *found.shape[1:]).sum(2)
         invalid, undefined = moments[:, :, 0, :, -1].any(-1), ~np.isfinite(moments).all((2, 3, 4))
         for which, condition in np.argwhere(invalid | undefined):
-            check_play(sets[which], self._games[condition], invalid=invalid[which, condition], undefined=True)
+            at = which, condition
+            check_play(sets[which], self._games[condition], invalid=bool(invalid[at]), undefined=bool(undefined[at]))
         wanted = moments[..., :-1].reshape(*moments.shape[:3], -1)[..., self._wanted]
         return _ratios(np.moveaxis(wanted, 2, 0), self._keys.shape[1] * self._recorder.plan.pools)
 

@@ -27,8 +27,8 @@ COMPILER_OPTIONS = {
     "xla_disable_hlo_passes": "cse_barrier_expander,small-while-loop-hoisting,dot-library-rewriter",
     "xla_cpu_copy_insertion_use_region_analysis": True,
 }
-"""For speed on a CPU. The first makes `once` hold and keeps small sums out of a library that is slow at them. The
-second spares copies of a loop's state."""
+"""For speed on a CPU. Without those passes `once` holds, and short sums are not sent to a library made for long ones.
+The analysis spares copies of a loop's state."""
 
 
 def prepare(model: Model, games: Sequence[Game], role: int) -> dict[str, Array]:

@@ -12,12 +12,14 @@ from itertools import pairwise
 import numpy as np
 
 from playfit import limits
-from playfit.arrays import Array, Namespace
+from playfit.arrays import Array, Namespace, once
 from playfit.errors import InputError, unknown
 
 FUNCTIONS = ("abs", "max", "min", "round")
 ROUNDING = 1e-12
 """Numbers this close count as equal, so that `0.1 + 0.2 == 0.3` holds as it does on paper."""
+_RESIDUE = 1e-13
+"""A sum that is less than this share of one of its terms is 0."""
 
 _DIVISIONS = (ast.Div, ast.FloorDiv, ast.Mod)
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Pow, *_DIVISIONS)
@@ -162,7 +164,9 @@ class _Evaluator:
         raise AssertionError(ast.dump(node))
 
     def _branch(self, test: ast.expr, then: Array, otherwise: Array) -> Array:
-        value = self.value(test)
+        value, most = self.value(test), max(np.size(then), np.size(otherwise))
+        # XLA would work out a side that a whole group shares again for each of its members and their actions.
+        then, otherwise = (once(side) if 1 < np.size(side) < most else side for side in (then, otherwise))
         return self._unless_undefined(test, value, self.xp.where(abs(value) > ROUNDING, then, otherwise))
 
     def _unless_undefined(self, node: ast.expr, value: Array, result: Array) -> Array:
@@ -175,9 +179,9 @@ class _Evaluator:
         xp = self.xp
         match op:
             case ast.Add():
-                return a + b
+                return self._cancelled(a + b, a)
             case ast.Sub():
-                return a - b
+                return self._cancelled(a - b, a)
             case ast.Mult():
                 return a * b
             case ast.Pow():
@@ -186,7 +190,11 @@ class _Evaluator:
         ratio = a / xp.where(abs(b) > ROUNDING, b, math.nan)
         if isinstance(op, ast.Div):
             return ratio
-        return self._floor(ratio) if isinstance(op, ast.FloorDiv) else a - b * self._floor(ratio)
+        return self._floor(ratio) if isinstance(op, ast.FloorDiv) else self._cancelled(a - b * self._floor(ratio), a)
+
+    def _cancelled(self, result: Array, term: Array) -> Array:
+        """0 where terms cancel. What rounding leaves of them differs between NumPy and XLA, even in sign."""
+        return self.xp.where(abs(result) < _RESIDUE * abs(term), 0.0, result)
 
     def _floor(self, value: Array) -> Array:
         return self.xp.floor(value + ROUNDING * (1 + abs(value)))

@@ -36,10 +36,10 @@ def _wide_likelihood(values: Array) -> bool:
 
 @jax.custom_jvp
 def _softmax(scores: Array) -> Array:
-    if scores.shape[-2] == 2:  # the higher score's weight is 1, which spares half of the exponentials
+    if scores.shape[-2] == 2:  # one exponential is enough
         lead = scores[..., :1, :] - scores[..., 1:, :]
-        lower = once(jnp.exp(-abs(lead)))
-        return jnp.where((lead >= 0) == np.array([[True], [False]]), 1.0, lower) * (1 / (1 + lower))
+        lower = once(1 / (1 + jnp.exp(abs(lead))))
+        return jnp.where((lead >= 0) == np.array([[True], [False]]), 1 - lower, lower)
     weights = jnp.exp(scores - once(highest(scores)))
     return weights * (1 / total(weights))
 
