@@ -170,13 +170,11 @@ class _Batch:
 
 
 def _told(players: Players, outcome: Outcome, seats: Array | None) -> Feedback:
-    moves, payoff, revealed = _by_person((outcome.moves, outcome.payoff, outcome.revealed), seats)
+    """Payoffs are stored before they are flattened, or XLA would unflatten every index to work them out."""
+    stored = jax.tree.map(lambda part: once(part.astype(jnp.float32)), (outcome.payoff, outcome.revealed))
+    moves, payoff, revealed = jax.tree.map(
+        lambda part: to_people(part.reshape(*part.shape[:-2], -1), seats), (outcome.moves.astype(jnp.float32), *stored)
+    )
     if "forgone" in revealed:  # a model may compare the two, so the payoff must be one of them to the last bit
         payoff = add_up(moves[0] * revealed["forgone"][0])
     return players.feedback(moves, payoff, revealed)
-
-
-def _by_person(parts: Any, seats: Array | None) -> Any:
-    """In single precision. Parts are stored before they are flattened, or XLA would unflatten every index."""
-    stored = jax.tree.map(lambda part: once(part.astype(jnp.float32)), parts)
-    return jax.tree.map(lambda part: to_people(part.reshape(*part.shape[:-2], -1), seats), stored)
