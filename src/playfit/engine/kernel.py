@@ -70,12 +70,12 @@ class Recorder(Protocol):
 def play_batch(recorder: Recorder, inputs: Inputs, key: Array) -> Any:
     """What the recorder keeps of one batch. Trace it with 64-bit types enabled."""
     plan = recorder.plan
-    traits_key, lot_key, play_key = jax.random.split(key, 3)
+    traits_key, lot_key, play_key = once(jax.random.split(once(key), 3))  # stored keys compile faster
     lot = jax.random.uniform(lot_key, (plan.pools,), jnp.float32)
     players = [_players(plan, inputs, role, lot) for role in range(len(plan.rules.roles))]
     batch = _Batch(plan, inputs, players, play_key)
     example = batch.example()
-    fresh = [each.start(jax.random.fold_in(traits_key, r), example.feedback[r]) for r, each in enumerate(players)]
+    fresh = [each.start(once(jax.random.fold_in(traits_key, r)), example.feedback[r]) for r, each in enumerate(players)]
     spell = partial(batch.spell, fresh, recorder)
     return recorder.finish(jax.lax.fori_loop(np.int32(0), np.int32(plan.spells), spell, recorder.start(example)))
 
@@ -108,7 +108,7 @@ class _Batch:
     def spell(self, fresh: list[State], recorder: Recorder, number: Array, kept: Any) -> Any:
         """Play from a fresh state until every pool has finished the spell's matches."""
         plan, matches = self.plan, self.plan.protocol.matches_per_spell
-        key, end = jax.random.fold_in(self.key, number), (number + 1) * matches
+        key, end = once(jax.random.fold_in(self.key, number)), (number + 1) * matches
 
         def step(carry: tuple[Any, ...]) -> tuple[Any, ...]:
             t, states, move, before, kept = carry
