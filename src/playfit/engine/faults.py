@@ -33,9 +33,8 @@ def check_play(models: Sequence[Model], game: Game, *, invalid: bool, undefined:
             " Say what happens then, as in `x / total if total > 0 else 0`."
         )
     if invalid:
+        payoffs = " Or it learned from a payoff that divided by zero or had no real result." if undefined else ""
         raise InputError(
             f"{game.source}: model {names} gave choice probabilities that are negative, undefined or do not sum to 1."
-            " Check its `choose` and its parameters."
-            + " Or it learned from a payoff that divided by zero or had no real result."
-            * undefined
+            f" Check its `choose` and its parameters.{payoffs}"
         )
