@@ -53,8 +53,12 @@ class Program:
 
 
 def part_of(wiring: Wiring, data: RoleData, values: Array) -> Part:
-    own = values[:, data.member]
-    return Part(wiring.model(data.model, own), wiring.probabilities(own), data.member)
+    return _part(wiring, data.model, values[:, data.member], data.member)
+
+
+def _part(wiring: Wiring, model: Model, own: Array, member: Array) -> Part:
+    """At each spell's `own` values."""
+    return Part(wiring.model(model, own), wiring.probabilities(own), member)
 
 
 def habits(replay: Replay, wiring: Wiring, data: RoleData, values: Array) -> Habits:
@@ -89,21 +93,24 @@ def criteria(program: Program, data: list[RoleData], values: Array) -> Array:
 def gradients(program: Program, data: list[RoleData], values: Array) -> tuple[Array, Array]:
     """`criteria`, and each member's gradient in their own values [set, free parameter, member]."""
 
-    def of_role(replay: Replay, wiring: Wiring, each: RoleData, values: Array) -> Array:
-        def of_spells(track: Track, own: Array, member: Array) -> Array:
-            def height(own: Array) -> Array:
-                part = Part(wiring.model(each.model, own), wiring.probabilities(own), member)
-                return replay.criterion(program.criterion, part, track._replace(facts=each.track.facts))
+    def of_set(own: Array) -> Array:
+        roles = zip(program.roles, data, strict=True)
+        return sum(_with_gradient(program.criterion, replay, wiring, each, own) for (replay, wiring), each in roles)
 
-            found, pull_back = jax.vjp(height, own)
-            return jnp.concatenate([found[None], *pull_back(jnp.ones_like(found))])
-
-        by_spell = in_slabs(of_spells, each.track._replace(facts={}), values[:, each.member], each.member)
-        return jax.ops.segment_sum(by_spell.T, each.member, values.shape[1]).T
-
-    roles = [(*role, each) for role, each in zip(program.roles, data, strict=True)]
-    both = _for_each(lambda own: sum(of_role(*role, own) for role in roles), values)
+    both = _for_each(of_set, values)
     return both[:, 0], both[:, 1:]
+
+
+def _with_gradient(name: str, replay: Replay, wiring: Wiring, data: RoleData, values: Array) -> Array:
+    """Each member's criterion in one role, and under it their gradient."""
+
+    def of_slab(track: Track, own: Array, member: Array) -> Array:
+        track = track._replace(facts=data.track.facts)
+        found, pull_back = jax.vjp(lambda at: replay.criterion(name, _part(wiring, data.model, at, member), track), own)
+        return jnp.concatenate([found[None], *pull_back(jnp.ones_like(found))])
+
+    by_spell = in_slabs(of_slab, data.track._replace(facts={}), values[:, data.member], data.member)
+    return jax.ops.segment_sum(by_spell.T, data.member, values.shape[1]).T
 
 
 def _for_each(function: Callable[[Array], Any], values: Array) -> Any:
