@@ -64,6 +64,16 @@ def _error_variance(part: pd.DataFrame) -> float:
     return float(squares.fillna((squares * part["units"]).mean()).mean())
 
 
+def changes_roles(rows: pd.DataFrame) -> bool:
+    """Whether anyone in a panel's rows has two roles in one condition, as no simulated person does."""
+    return bool((rows.groupby(["person", "condition"])["role_index"].nunique() > 1).any())
+
+
+def learns_across_conditions(rows: pd.DataFrame) -> bool:
+    """Whether a spell of learning in a panel's rows spans conditions, as no simulated one does."""
+    return bool((rows.groupby("spell")["condition"].nunique() > 1).any())
+
+
 def _check_design(panel: Panel) -> list[str]:
     """Refuse data whose paths are not those that simulation would play, and note people who played a part."""
     rows, protocol = panel.rows, panel.game.protocol
@@ -72,14 +82,14 @@ def _check_design(panel: Panel) -> list[str]:
             f"{panel.game.name} is a game tree, and --paths takes only games in which everyone moves at once. Score the"
             " choices one step ahead, or use `check`."
         )
-    if (rows.groupby(["person", "condition"])["role_index"].nunique() > 1).any():
+    if changes_roles(rows):
         raise NotApplicable("people change roles, which simulated people do not. Score the choices one step ahead.")
     if panel.mixes_conditions:
         raise NotApplicable(
             "members of one group have different parameters, which simulated groups cannot. Score the choices one step"
             " ahead."
         )
-    if (rows.groupby("spell")["condition"].nunique() > 1).any():
+    if learns_across_conditions(rows):
         raise NotApplicable(
             "learning carries over from one condition to the next, but each is simulated from the start. Set"
             " carry_over = false in the protocol, or score the choices one step ahead."

@@ -8,6 +8,7 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.data.panel import Panel
+from playfit.data.panel_studies import changes_roles, learns_across_conditions
 from playfit.describing.blocks import KEYS, block_of, statistics_by_block
 from playfit.engine.averages import cells_of, pool_sums
 from playfit.engine.simulation import Run
@@ -26,9 +27,9 @@ def path_table(
     rows = panel.rows.assign(block=block_of(panel, blocks))[~_in_mixed_groups(panel)]
     if rows.empty:
         raise NotApplicable("parameters differ within the groups of these data, which a simulation cannot copy.")
-    if (rows.groupby("spell")["condition"].nunique() > 1).any():
+    if learns_across_conditions(rows):
         raise NotApplicable("learning carries over between conditions in these data, which a simulation cannot copy.")
-    if (rows.groupby(["person", "condition"])["role_index"].nunique() > 1).any():
+    if changes_roles(rows):
         raise NotApplicable("people change roles in these data, which a simulation cannot copy.")
     rows["match"] = rows.groupby(["person", "condition"])["match_index"].rank(method="dense").astype(int) - 1
     protocol, tables = _protocol(panel.game, rows), []
