@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+import playfit
 
 ROOT = Path(__file__).parents[1]
 
@@ -28,3 +31,13 @@ def values_of(result, statistic, **where):
     for name, value in {"statistic": statistic, **where}.items():
         table = table[table[name] == value]
     return table["value"].to_numpy()
+
+
+class Coin(playfit.Model):
+    """Each person takes action 1 with a lasting chance of their own, uniform between 0 and 1."""
+
+    def start(self, setting, key):
+        return setting.uniform(key, 1)
+
+    def choose(self, state, setting, key):
+        return np.array([[1], [0]]) + np.array([[-1], [1]]) * state

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import optimize
 from scipy.special import expit, logsumexp
-from support import ROOT, game_tables, values_of
+from support import ROOT, Coin, game_tables, values_of
 
 import playfit
 from playfit import InputError, Population, load_model
@@ -150,13 +150,6 @@ def test_later_rounds_are_scored_given_the_earlier_ones(varied, model):
 
 
 def test_a_person_keeps_their_traits_when_learning_restarts():
-    class Coin(playfit.Model):
-        def start(self, setting, key):
-            return setting.uniform(key, 1)
-
-        def choose(self, state, setting, key):
-            return np.array([[1], [0]]) + np.array([[-1], [1]]) * state
-
     class Careless(Coin):
         def start(self, setting, key):
             return jax.random.uniform(key, (1, setting.people))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from support import game_tables
+from support import Coin, game_tables
 
 import playfit
 
@@ -65,13 +65,6 @@ def test_isaw_repeats_with_chance_pi_to_the_surprise():
 
 
 def test_traits_are_weighted_by_the_persons_past():
-    class Coin(playfit.Model):
-        def start(self, setting, key):
-            return setting.uniform(key, 1)
-
-        def choose(self, state, setting, key):
-            return np.array([[1], [0]]) + np.array([[-1], [1]]) * state
-
     np.testing.assert_allclose(chance_of_1(Coin, draws=20_000), [1 / 2, 2 / 3, 2 / 4, 3 / 5], atol=0.01)
 
 
