@@ -7,7 +7,8 @@ import typer
 from typer import Option
 
 from playfit.cli import options as o
-from playfit.cli.running import RANDOM, READING, command
+from playfit.cli.reading import READING, App, Encoding, Table, Treatment
+from playfit.cli.running import RANDOM, command
 from playfit.cli.work import WORK
 
 app = typer.Typer()
@@ -16,7 +17,7 @@ _FORECASTING = {"from_round": o.FromRound, "draws": o.Draws, "samples": o.Sample
 
 @command(app)
 def read(
-    files: o.Files, table: o.Table = None, treatment: o.Treatment = None, app: o.App = None, encoding: o.Encoding = None
+    files: o.Files, table: Table = None, treatment: Treatment = None, app: App = None, encoding: Encoding = None
 ) -> None:
     """A lab's file as a tidy table."""
 

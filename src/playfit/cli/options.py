@@ -34,14 +34,6 @@ Spreads = Annotated[
 Groups = Annotated[int | None, Option(help="Groups to simulate in each condition, rounded up to whole pools.")]
 Blocks = Annotated[int | None, Option(help="Blocks of rounds to report apart.")]
 
-Columns = Annotated[
-    list[str] | None, Option(metavar="MEANING=COLUMN,...", help="The file's names, as in subject=sub,action=s1.")
-]
-Table = Annotated[str | None, Option(metavar="NAME", help="The z-Tree table or Excel sheet.")]
-Treatment = Annotated[str | None, Option(metavar="N,...", help="The z-Tree treatments.")]
-App = Annotated[str | None, Option(metavar="NAME", help="The oTree app.")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="Of a text file that is not UTF-8.")]
-
 FromRound = Annotated[int | None, Option(help="Score from this round of a match on. Models learn from round 1.")]
 Floor = Annotated[float | None, Option(help="The least probability of any forecast.  [default: 0]")]
 Draws = Annotated[int | None, Option(help="Of each person's traits, if a model has them.  [default: 200]")]

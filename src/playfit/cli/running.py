@@ -24,16 +24,6 @@ if TYPE_CHECKING:
 
 Command = Callable[..., None]
 
-READING = {
-    "game": o.DataGame,
-    "columns": o.Columns,
-    "parameters": o.Parameters,
-    "protocol": o.Protocol,
-    "table": o.Table,
-    "treatment": o.Treatment,
-    "app": o.App,
-    "encoding": o.Encoding,
-}
 VARYING = {"parameters": o.Parameters, "protocol": o.Protocol, "conditions": o.Conditions, "spreads": o.Spreads}
 RANDOM = {"seed": o.Seed, "workers": o.Workers}
 _IDLE = {name: Annotated[int | None, typer.Option(f"--{name}", hidden=True)] for name in RANDOM}

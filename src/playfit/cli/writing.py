@@ -9,7 +9,8 @@ from typer import Argument, Option
 
 import playfit
 from playfit.cli import options as o
-from playfit.cli.running import RANDOM, READING, command
+from playfit.cli.reading import READING
+from playfit.cli.running import RANDOM, command
 
 app = typer.Typer()
 

@@ -1,0 +1,26 @@
+"""The options that say how files of choices are read."""
+
+from typing import Annotated
+
+from typer import Option
+
+from playfit.cli import options as o
+
+Columns = Annotated[
+    list[str] | None, Option(metavar="MEANING=COLUMN,...", help="The file's names, as in subject=sub,action=s1.")
+]
+Table = Annotated[str | None, Option(metavar="NAME", help="The z-Tree table or Excel sheet.")]
+Treatment = Annotated[str | None, Option(metavar="N,...", help="The z-Tree treatments.")]
+App = Annotated[str | None, Option(metavar="NAME", help="The oTree app.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="Of a text file that is not UTF-8.")]
+
+READING = {
+    "game": o.DataGame,
+    "columns": Columns,
+    "parameters": o.Parameters,
+    "protocol": o.Protocol,
+    "table": Table,
+    "treatment": Treatment,
+    "app": App,
+    "encoding": Encoding,
+}
