@@ -14,12 +14,13 @@ from playfit.data.cells import as_text
 from playfit.data.choices import action_indexes, role_indexes
 from playfit.data.columns import USUAL, Columns, find_columns, refuse_near_misses
 from playfit.data.keys import changes, numbered, respelled
-from playfit.data.panel import LABELS, Panel, simultaneous
+from playfit.data.panel import LABELS, NUMBERS, Panel, simultaneous
 from playfit.data.parameters import chance_draws, conditions, unmet_texts
 from playfit.data.payoffs import obtained
 from playfit.data.reading import FILE, Files, Reading, Treatments, read
 from playfit.data.records import Records, counted
 from playfit.data.seating import seat
+from playfit.data.spells import spells
 from playfit.data.tree_loading import TREE_COLUMNS, tree_panel
 from playfit.errors import InputError, listing, located
 from playfit.games import Game, GameLike, Tree, load_game
@@ -124,7 +125,8 @@ def _panel(records: Records, rows: pd.DataFrame, game: Game) -> Panel:
     seating = seat(records, rules, role, action, _meetings(rows))
     draws = chance_draws(records, rules.chance, games, condition)
     rows["payoff"], checks = obtained(records, rules, games, rows, draws, seating)
-    rows["spell"], rows["step"] = people.spells(rows, game.protocol.carry_over)
+    learning, restarts = spells(rows, games)
+    rows, notes = rows.join(learning), [*notes, *restarts]
     rows["unit"], unit_name = people.units(records, rows, alone=game.players == 1)
     if len(rows) > game.players and (rows["step"] == 0).all():
         notes.append("Nobody has two rounds in one spell of learning, so no model can learn from these data.")
@@ -135,13 +137,12 @@ def _panel(records: Records, rows: pd.DataFrame, game: Game) -> Panel:
     rows["action"] = pd.array([a for each in rules.roles for a in each.actions], dtype="str").take(
         offsets[role] + action
     )
-    numbers = ["person", "unit", "condition", "role_index", "action_index", "match_index", "spell", "step"]
     used = {records.name(key) for key in USUAL if key in records}
     return Panel(
         game=game,
         games=games,
         condition_names=condition_names,
-        rows=rows[[*LABELS, "timed_out", "payoff", *numbers]],
+        rows=rows[[*LABELS, "timed_out", "payoff", *NUMBERS]],
         draws=draws,
         extra=records.sheet.labelled().drop(columns=list(used)).reset_index(drop=True),
         seating=seating,

@@ -1,6 +1,7 @@
 """A panel: checked choices, in each person's order of play, and what each one revealed."""
 
 import hashlib
+import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
+from playfit.data.cells import as_text
 from playfit.data.keys import any_in, numbered
 from playfit.data.payoffs import batches, unrecorded
 from playfit.data.records import counted
@@ -17,6 +19,7 @@ from playfit.games import Game, Simultaneous
 from playfit.games.formula import text_code
 
 LABELS = ("session", "subject", "match", "round", "group", "role", "action")
+NUMBERS = ("person", "unit", "condition", "treatment", "role_index", "action_index", "match_index", "spell", "step")
 
 
 def simultaneous(game: Game) -> Simultaneous:
@@ -43,10 +46,11 @@ class Observed:
 class Panel:
     """Choices, one a row of `rows`, sorted by person and then by time.
 
-    `rows` has the `LABELS`, `timed_out`, `payoff`, and these numbers from 0: `person`, `unit`, `condition` (a place
-    in `games` and `condition_names`), `role_index`, `action_index`, `match_index` (among the person's matches), `spell`
-    and `step`. Learning carries on over a spell, which is one person's in one role. Among a role's rows it is one
-    unbroken run. `draws` (chance) and `extra` (the file's other columns) are aligned with `rows`.
+    `rows` has the `LABELS`, `timed_out`, `payoff`, and the `NUMBERS`, which count from 0. `condition` is a place in
+    `games` and `condition_names`, and conditions that differ only in redrawn parameters share a `treatment`.
+    `match_index` is among the person's matches. Learning carries on over a `spell`, which is one person's in one role.
+    Among a role's rows it is one unbroken run. `draws` (chance) and `extra` (the file's other columns) are aligned with
+    `rows`.
     """
 
     game: Game
@@ -134,6 +138,13 @@ class Panel:
         for column in (*self._own_columns(), *self._context_columns()):
             digest.update(np.nan_to_num(column.astype("<f8") + 0.0, nan=np.inf).tobytes())
         return digest.hexdigest()
+
+    def digest_with(self, *columns: pd.Series) -> str:
+        """The `digest` of the clean data together with further columns that an analysis read, a value a row."""
+        if not columns:
+            return self.digest
+        cells = [[as_text(cell).casefold() for cell in column] for column in columns]
+        return hashlib.sha256(json.dumps([self.digest, *cells]).encode()).hexdigest()
 
     def _own_columns(self) -> list[Array]:
         names = ["person", "unit", "match_index", "round", "role_index", "action_index", "timed_out", "payoff"]

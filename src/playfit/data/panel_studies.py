@@ -91,8 +91,8 @@ def _check_design(panel: Panel) -> list[str]:
         )
     if learns_across_conditions(rows):
         raise NotApplicable(
-            "learning carries over from one condition to the next, but each is simulated from the start. Set"
-            " carry_over = false in the protocol, or score the choices one step ahead."
+            "learning carries over from one set of parameters to the next, but each is simulated from the start. Score"
+            " the choices one step ahead."
         )
     stints = rows.groupby(["person", "condition"])
     lengths = stints.size() if protocol.rounds else stints["match_index"].nunique()

@@ -1,4 +1,4 @@
-"""Who played when and with whom: people, their order of play, spells of learning and independent units."""
+"""Who played when and with whom: people, their order of play and independent units."""
 
 import re
 
@@ -77,20 +77,6 @@ def _check_match_order(records: Records) -> None:
             f"the labels in {records.name('match')} do not say which match came first",
             "Number the matches in the order of play.",
         )
-
-
-def spells(rows: pd.DataFrame, carry_over: bool | None) -> tuple[Array, Array]:
-    """Each row's spell of learning, and its step in that spell.
-
-    People learn each role apart from the others, and take up where they left off when they return to one.
-    """
-    learner = numbered(rows["person"].to_numpy(), rows["role_index"].to_numpy())
-    order = np.argsort(learner, kind="stable")
-    restarts = {True: [], None: ["condition"], False: ["condition", "match_index"]}[carry_over]
-    starts = changes(learner[order], *(rows[name].to_numpy()[order] for name in restarts))
-    spell, step = np.empty_like(order), np.empty_like(order)
-    spell[order], step[order] = np.cumsum(starts), np.arange(len(order)) - run_starts(starts)
-    return pd.factorize(spell)[0], step
 
 
 def units(records: Records, rows: pd.DataFrame, alone: bool) -> tuple[Array, str]:

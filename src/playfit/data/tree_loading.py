@@ -9,10 +9,11 @@ from playfit.data import attendance, paths, people
 from playfit.data.choices import label_places, role_indexes
 from playfit.data.columns import USUAL, Columns
 from playfit.data.keys import any_in, changes, numbered, places_by, ranked, respelled, run_starts
-from playfit.data.panel import LABELS
+from playfit.data.panel import LABELS, NUMBERS
 from playfit.data.parameters import conditions
 from playfit.data.payoffs import checked
 from playfit.data.records import Records, counted
+from playfit.data.spells import spells
 from playfit.data.tree_panel import TreePanel
 from playfit.errors import InputError, listing
 from playfit.games import Game, Tree
@@ -168,7 +169,8 @@ def _panel(records: Records, game: Game, tree: Tree, rows: pd.DataFrame, kept: A
     records.refuse(mixed, "the game's parameters change within a round", remedy, list(game.parameters))
     rows = rows.assign(condition=condition)
     rows["payoff"], checks = _payoffs(records, tree, games, rows)
-    rows["spell"], rows["step"] = (part[turn] for part in people.spells(rows[firsts], game.protocol.carry_over))
+    learning, restarts = spells(rows[firsts], games)
+    rows, notes = rows.join(learning.iloc[turn].set_axis(rows.index)), [*notes, *restarts]
     linked = rows if "group" in records else rows.drop(columns="meeting")
     rows["unit"], unit_name = people.units(records, linked, alone=game.players == 1)
     for key in ("session", "subject", "match", "group"):
@@ -180,7 +182,6 @@ def _panel(records: Records, game: Game, tree: Tree, rows: pd.DataFrame, kept: A
     rows["role"] = pd.array([each.name for each in tree.roles], dtype="str").take(rows["role_index"].to_numpy())
     if watched := int((rows["set_index"] < 0).sum()):
         notes = [*notes, f"People learn from {counted(watched, 'round')} in which they had no decision to make."]
-    numbers = ["person", "unit", "condition", "role_index", "action_index", "match_index", "spell", "step"]
     draws = {name: drawn[rows["terminal"]] for name, drawn in tree.draws.items()}
     used = {records.name(key) for key in (*USUAL, *TREE_COLUMNS) if key in records}
     return TreePanel(
@@ -188,7 +189,7 @@ def _panel(records: Records, game: Game, tree: Tree, rows: pd.DataFrame, kept: A
         tree=tree,
         games=games,
         condition_names=condition_names,
-        rows=rows[[*LABELS, *TREE_COLUMNS, "timed_out", "payoff", *numbers, "set_index", "terminal"]],
+        rows=rows[[*LABELS, *TREE_COLUMNS, "timed_out", "payoff", *NUMBERS, "set_index", "terminal"]],
         draws=pd.DataFrame(draws, index=rows.index, dtype="str"),
         extra=records.sheet.labelled().drop(columns=list(used))[kept].reset_index(drop=True),
         seating=None,

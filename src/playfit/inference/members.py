@@ -29,6 +29,8 @@ class Members:
     levels: tuple[str, ...]
     names: pd.DataFrame
     """Each one's session, subject and treatment."""
+    digest: str
+    """A SHA-256 of the panel and of the column that gave the treatments."""
 
     @classmethod
     def of(cls, choices: Choices, by: str | None = None) -> "Members":
@@ -41,9 +43,9 @@ class Members:
         names = rows.loc[first, ["session", "subject"]].dropna(axis=1, how="all").reset_index(drop=True)
         if by is not None:
             names[by] = np.array(levels)[level[first]]
-        return cls(
-            of_row, level[first], choices.column("unit")[first], np.bincount(of_row, choices.scored), levels, names
-        )
+        digest = choices.panel.digest_with(*([] if by is None else [column_of(choices, by)]))
+        scored = np.bincount(of_row, choices.scored)
+        return cls(of_row, level[first], choices.column("unit")[first], scored, levels, names, digest)
 
     @classmethod
     def by_game(cls, choices: Choices) -> "Members":
@@ -59,7 +61,8 @@ class Members:
         game = connected_components(graph, directed=False)[1][condition]
         _, first, of_row = np.unique(rows["person"].to_numpy() * count + game, return_index=True, return_inverse=True)
         names = rows.loc[first, ["session", "subject"]].reset_index(drop=True)
-        return cls(of_row, 0 * first, game[first], np.bincount(of_row, choices.scored), (EVERYONE,), names)
+        scored = np.bincount(of_row, choices.scored)
+        return cls(of_row, 0 * first, game[first], scored, (EVERYONE,), names, choices.panel.digest)
 
     def __len__(self) -> int:
         return len(self.level)
@@ -90,7 +93,7 @@ def _levels(choices: Choices, by: str) -> tuple[Array, tuple[str, ...]]:
     if pd.Series(level).groupby(choices.column("spell")).nunique().max() > 1:
         raise InputError(
             f"{choices.panel.source}: {by} changes while a person's learning carries on, so it cannot have parameters"
-            " of its own. If learning should restart with each match, add --protocol carry_over=false."
+            " of its own. If it changes between matches, restart learning there with --protocol carry_over=false."
         )
     if len(values) == 1:
         raise InputError(f"{choices.panel.source}: {by} is the same in every row, so it marks no treatments.")

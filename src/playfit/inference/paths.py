@@ -28,7 +28,9 @@ def path_table(
     if rows.empty:
         raise NotApplicable("parameters differ within the groups of these data, which a simulation cannot copy.")
     if learns_across_conditions(rows):
-        raise NotApplicable("learning carries over between conditions in these data, which a simulation cannot copy.")
+        raise NotApplicable(
+            "learning carries over changes of the game's parameters in these data, which a simulation cannot copy."
+        )
     if changes_roles(rows):
         raise NotApplicable("people change roles in these data, which a simulation cannot copy.")
     rows["match"] = rows.groupby(["person", "condition"])["match_index"].rank(method="dense").astype(int) - 1
