@@ -50,6 +50,16 @@ def test_one_seed_gives_one_result_wherever_it_runs(own_files, pool, dask):
         assert table(**work).equals(alone), work
 
 
+def test_a_dask_client_serves_as_the_executor_and_stays_open(dask):
+    with pytest.importorskip("distributed").Client(dask["cluster"], set_as_default=False) as client:
+        for _ in range(2):
+            assert Work(executor=client).run(pow, [(3, 2), (2, 5), (3, 2)], "") == [9, 32, 9]
+        with pytest.raises(ZeroDivisionError):
+            Work(executor=client).run(divmod, [(1, 0)], "")
+    with pytest.raises(InputError, match="or a Dask Client"):
+        Work(executor=4)
+
+
 def traces(model):
     """The model's result from a compiled function that the worker keeps, and how often that has compiled."""
     compiled = vars(playfit).setdefault("_compiled_by_tests", {})

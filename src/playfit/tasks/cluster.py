@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from importlib import import_module
+from typing import Any
 
 from playfit.errors import InputError
 from playfit.tasks.executors import RESUME
@@ -34,9 +35,19 @@ def connected(address: str) -> Iterator[Executor]:
     with client:
         if not client.nthreads():
             print(f"Waiting for a worker. Start one with: dask worker {address}", file=sys.stderr)
-        try:
-            yield client.get_executor(pure=False)
-        except distributed.KilledWorker as error:
-            raise InputError(
-                f"--cluster {address}: several workers died on the same task. Give them more memory. {RESUME}"
-            ) from error
+        with of_client(client) as executor:
+            yield executor
+
+
+def is_client(executor: object) -> bool:
+    """Whether this is a Dask `Client`, which has `submit` but is no executor."""
+    return "distributed" in sys.modules and isinstance(executor, sys.modules["distributed"].Client)
+
+
+@contextmanager
+def of_client(client: Any) -> Iterator[Executor]:
+    """The client stays open."""
+    try:
+        yield client.get_executor(pure=False)
+    except import_module("distributed").KilledWorker as error:
+        raise InputError(f"several workers died on the same task. Give them more memory. {RESUME}") from error

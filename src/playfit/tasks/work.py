@@ -13,7 +13,7 @@ from playfit.parallel import worker_count
 from playfit.progress import progress_bar
 from playfit.tasks import executors, versions
 from playfit.tasks.checkpoints import Checkpoints
-from playfit.tasks.cluster import connected
+from playfit.tasks.cluster import connected, is_client, of_client
 from playfit.tasks.keys import key_of
 from playfit.tasks.shipping import Task
 
@@ -32,7 +32,7 @@ class WorkOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Work:
-    """Tasks run on `workers` threads, unless an `executor` or the address of a Dask `cluster` is given.
+    """Tasks run on `workers` threads, unless given an `executor` (or Dask `Client`) or a Dask `cluster`'s address.
 
     With a folder for `checkpoints`, finished tasks are kept there until the whole run has finished.
     """
@@ -48,6 +48,8 @@ class Work:
         worker_count(self.workers)
         if self.executor is not None and self.cluster is not None:
             raise InputError("both an executor and a cluster are given. Leave one out.")
+        if not (self.executor is None or hasattr(self.executor, "submit")):
+            raise InputError(f"executor is {self.executor!r:.60}. Give a concurrent.futures executor or a Dask Client.")
 
     def run(self, function: Callable[..., R], arguments: Sequence[tuple[Any, ...]], description: str) -> list[R]:
         """`function(*each)` for each of `arguments`, in order.
@@ -59,6 +61,7 @@ class Work:
             kept = self._kept(device, function, arguments)
             results: dict[int, R] = kept.load() if kept else {}
             waiting: dict[Future[R], int] = {}
+            on_dask = self.cluster is not None or is_client(self.executor)
 
             def collect(future: Future[R]) -> None:
                 result, number = future.result(), waiting.pop(future)
@@ -70,7 +73,7 @@ class Work:
                 for number, each in enumerate(arguments):
                     if number not in results:
                         task = Task(function, each, device)
-                        waiting[executor.submit(task if self.cluster is None else task.sealed())] = number
+                        waiting[executor.submit(task.sealed() if on_dask else task)] = number
                 with progress_bar(description, self.progress, len(arguments)) as advance:
                     advance(len(results))
                     for future in as_completed(list(waiting)):
@@ -99,6 +102,8 @@ class Work:
     def _opened(self) -> AbstractContextManager[Executor]:
         if self.cluster is not None:
             return connected(self.cluster)
+        if is_client(self.executor):
+            return of_client(self.executor)
         return executors.threads(self.workers) if self.executor is None else executors.borrowed(self.executor)
 
     def _kept(
