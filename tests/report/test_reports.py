@@ -32,7 +32,7 @@ def result(kind, columns, parts=None, **more):
 def comparison(gaps, errors, models=("a", "b", "c"), **more):
     scores = 0.5 + np.array(gaps)
     columns = {"in_sample": scores, "held_out": scores, "std_error": 0.1, "behind_best": gaps, "paired_error": errors}
-    return result("comparison", {"model": list(models), **columns}, **more)
+    return result("comparison", {"model": list(models), **columns}, **{"settings": {"units": 61}} | more)
 
 
 def check(conditions, statistics, models=("m",), role="player"):
@@ -70,9 +70,13 @@ class Page(HTMLParser):
 @pytest.mark.parametrize(
     ("gaps", "errors", "said"),
     [
-        ([0, 0.1, 0.2], [np.nan, 0.01, 0.01], "0.6 for b. Its lead over every other model is more than two"),
-        ([0, 0.1, 0.2], [np.nan, 0.06, 0.01], "do not separate it from b:"),
-        ([0, 0.1, 0.2], [np.nan, 0.01, 0.11], "do not separate it from c:"),
+        (
+            [0, 0.1, 0.2],
+            [np.nan, 0.01, 0.01],
+            "0.6 for b. Its lead over every other model is significant at the 5% level",
+        ),
+        ([0, 0.1, 0.2], [np.nan, 0.06, 0.01], "do not separate it from b at"),
+        ([0, 0.1, 0.2], [np.nan, 0.01, 0.11], "do not separate it from c at"),
         ([0, 0.1, 0.2], [np.nan] * 3, "too few independent data"),
         ([0, np.inf, np.inf], [np.nan] * 3, "Every other model gave some choice no chance"),
     ],
@@ -82,6 +86,41 @@ def test_a_lead_is_claimed_only_where_it_is_clear_of_every_error(gaps, errors, s
     assert finding(ranked).startswith("a has the best held-out score, 0.5")
     assert said in finding(ranked)
     assert {"a", "b", "c"} <= {each.get_text() for each in texts(ranked.plot())}
+
+
+@pytest.mark.parametrize(("units", "critical"), [(3, 4.303), (5, 2.776), (31, 2.042)])
+def test_a_lead_is_tested_by_students_t_on_the_units(units, critical):
+    close, clear = (
+        finding(comparison([0, gap], [np.nan, 0.01], "ab", settings={"units": units}))
+        for gap in (0.01 * critical - 1e-5, 0.01 * critical + 1e-5)
+    )
+    assert "do not separate" in close
+    assert f"significant at the 5% level (paired Student's t, {units - 1} degrees of freedom)" in clear
+
+
+@pytest.mark.parametrize(("conditions", "statistics"), [(2, 7), (3, 5), (4, 4), (2, 30), (13, 2)])
+def test_a_figure_shows_and_names_every_condition(conditions, statistics):
+    names = [f"arm {chr(65 + each)}" for each in range(conditions)]
+    figures = check(names, [f"rate_{each}" for each in range(statistics)]).figures
+    titles = [axes.get_title("left") for axes in figures[list(figures)[-1]].axes]
+    assert {title.partition(":")[0] for title in titles} == set(names)
+
+
+def test_a_condition_alone_on_its_page_is_named():
+    table = check([f"arm {each}" for each in range(13)], [f"rate_{each}" for each in range(14)]).table
+    figures = result("check", table.query("block == 1")).figures
+    assert [axes.get_title("left") for axes in figures["paths-2"].axes] == ["arm 12"]
+
+
+def test_first_round_probabilities_stay_out_of_the_way():
+    names = [*(f"first_round[{action}]" for action in range(101)), "lam"]
+    columns = {"estimate": 0.01, "std_error": 0.001, "lower": 0.008, "upper": 0.012, "status": ""}
+    fitted = fit(parameter=names, **columns)
+    assert [row[0] for row in cells(fitted.render("markdown"))][2:5] == ["lam", "", "First round"]
+    assert fitted.render("csv").count("first_round[") == 101
+    assert finding(fitted).startswith("Fitted in sample, lam is 0.01")
+    assert [axes.get_title("left") for axes in fitted.plot().axes] == ["lam"]
+    assert list(fitted.figures) == ["estimates", "first-round"]
 
 
 def test_scores_of_choices_get_errors_clustered_on_units():
@@ -94,7 +133,7 @@ def test_scores_of_choices_get_errors_clustered_on_units():
     scores = result("choice scores", {"model": ["a", "b"], "msd": [0.4, 0.5]}, parts)
     gap, error = 0.2, np.std([0.1, 0.3, 0.2], ddof=1) / 3**0.5
     segments = scores.plot().axes[1].collections[0].get_segments()
-    np.testing.assert_allclose(segments[1][:, 0], [gap - 2 * error, gap + 2 * error])
+    np.testing.assert_allclose(segments[1][:, 0], [gap - 4.302653 * error, gap + 4.302653 * error], rtol=1e-5)
     np.testing.assert_allclose(scores.plot("reliability").axes[1].collections[0].get_offsets(), [[0.5, 0.7]])
 
 
@@ -151,7 +190,7 @@ def test_labels_stay_text_in_figures_whatever_the_hosts_settings():
 
 
 def test_the_page_is_whole_in_order_and_keeps_labels_as_text(tmp_path):
-    settings = {"seed": 7, "data_sha256": "abc123", HOSTILE[0]: HOSTILE[0]}
+    settings = {"units": 9, "seed": 7, "data_sha256": "abc123", HOSTILE[0]: HOSTILE[0]}
     parts = {"more": result("table", {f"a_{HOSTILE[0]}": [1]}, title=HOSTILE[0])}
     ranked = comparison(
         [0, 1, 2, 3], 0.1, HOSTILE, title=HOSTILE[0], notes=(HOSTILE[0],), settings=settings, parts=parts

@@ -86,6 +86,7 @@ def compare_choices(
         settings={
             "seed": method.seed,
             "folds": int(fold.max()) + 1,
+            "units": members.units_in(),
             "from_round": choices.from_round,
             "data_sha256": panel.digest,
         },

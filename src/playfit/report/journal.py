@@ -12,6 +12,7 @@ from playfit.report.tables import Grid, decimal
 WHOLE = "all"
 """The column of a fit by treatment that holds what its treatments share."""
 _BENEATH = {
+    "first_round": ("First round", "{}"),
     "heterogeneity": ("Heterogeneity", "{}"),
     "n": ("Choices", "{:,.0f}"),
     "log_likelihood": ("Log-likelihood (in sample)", "{:,.1f}"),
@@ -37,6 +38,11 @@ def journal(result: Shown) -> Grid | None:
     table = table.assign(treatment=table["treatment"].fillna("") if "treatment" in table else "")
     if result.kind == "estimates":
         table = table[~is_difference(table)]
+    starts = is_first_round(table)
+    statistics = statistics.assign(
+        first_round=statistics["model"].map(dict.fromkeys(table["model"][starts], "estimated"))
+    )
+    table = table[~starts]
     body: dict[str, dict[tuple[str, str], list[str]]] = {}
     for row in table.to_dict("records"):
         body.setdefault(row["parameter"], {})[row["model"], row["treatment"]] = _cell(row)
@@ -60,6 +66,11 @@ def journal(result: Shown) -> Grid | None:
     headings = [column[1:] if len(models) == 1 and divided else column for column in columns]
     header = ["", *(": ".join(filter(None, heading)) or "Estimate" for heading in headings)]
     return Grid(header, rows, "l" + "c" * len(columns), rule if 0 < rule < len(rows) else None)
+
+
+def is_first_round(table: pd.DataFrame) -> pd.Series:
+    """Which estimates are first-round probabilities. There may be a hundred, and they are seldom the point."""
+    return table["parameter"].astype("str").str.contains("first_round[", regex=False)
 
 
 def is_difference(table: pd.DataFrame) -> pd.Series:

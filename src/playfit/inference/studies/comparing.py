@@ -28,7 +28,7 @@ def compare_studies(
 ) -> Result:
     """Cross-validation over conditions. A condition's fold is its row number modulo `folds`.
 
-    There are no more folds than conditions.
+    There are no more folds than conditions. A lead is tested on as many `units` as the smallest study has conditions.
     """
     joint, notes = study_weights(studies, weights, work.workers)
     smallest = min(studies, key=lambda study: len(study.games))
@@ -63,7 +63,7 @@ def compare_studies(
         title=f"{' and '.join(study.name for study in studies)}: {folds}-fold cross-validation over conditions",
         table=_table(example, losses),
         notes=(*left_out, *notes, *_MEANING, *study_notes(studies)),
-        settings={"folds": folds, **study_settings(example)},
+        settings={"folds": folds, "units": len(smallest.games), **study_settings(example)},
     )
 
 

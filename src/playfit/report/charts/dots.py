@@ -73,6 +73,7 @@ def _scale(axes: Axes, values: pd.Series, log: bool) -> None:
         )
 
 
-def within(table: pd.DataFrame, value: str, error: str) -> pd.DataFrame:
-    """The table with `value`, and `low` and `high` two standard errors from it."""
-    return table.assign(value=table[value], low=table[value] - 2 * table[error], high=table[value] + 2 * table[error])
+def within(table: pd.DataFrame, value: str, error: str, errors: float = 2) -> pd.DataFrame:
+    """The table with `value`, and `low` and `high` so many standard `errors` from it."""
+    reach = errors * table[error]
+    return table.assign(value=table[value], low=table[value] - reach, high=table[value] + reach)

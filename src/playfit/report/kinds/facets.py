@@ -17,6 +17,7 @@ _TOGETHER = 12
 def by_block(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
     """Charts of `condition, role, block, statistic, series, value, low, high`: curves, or dots for one block."""
     table = without_complements(table)
+    table = table.assign(named=(labelled(table, "condition") + ": ").replace(": ", ""))
     draw = _curves if table["block"].nunique() > 1 else _dots
     charts = (chart for _, own in table.groupby(at_one_set(table)) for chart in draw(own, caption))
     for place, chart in enumerate(charts):
@@ -52,19 +53,16 @@ def _curves(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
 
 
 def _divided(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, str, str]]:
-    """One figure if the panels are few; else one a statistic or a condition, whichever makes fewer."""
+    """Figures that each show every condition: of one statistic if conditions are many, else of as many as fit."""
     conditions, statistics = table["condition"].nunique(), table["what"].nunique()
-    if conditions * statistics <= _TOGETHER:
-        yield table.assign(panel=qualified(table, "what", "condition"), scale=table["what"]), "", ""
-    elif conditions > statistics:
+    if conditions > statistics and conditions * statistics > _TOGETHER:
         for name, own in table.groupby("what", sort=False):
             yield own.assign(panel=own["condition"], scale=""), str(name), " A panel is a condition."
-    else:
-        table = table.assign(
-            panel=table["what"], scale=table["what"].mask(table["statistic"].str.startswith("rate_"), "")
-        )
-        for name, own in table.groupby("condition", sort=False):
-            yield own, "", f" Condition {name}." * (conditions > 1)
+        return
+    rates = table["statistic"].str.startswith("rate_") & (conditions * statistics > _TOGETHER)
+    table = table.assign(panel=table["named"] + table["what"], scale=table["what"].mask(rates, ""))
+    for own in _pages(table, "what", max(1, MOST_PANELS // conditions)):
+        yield own, "", ""
 
 
 def _dots(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
@@ -72,10 +70,12 @@ def _dots(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
     rates = table["statistic"].str.startswith("rate_")
     if table["what"][rates].nunique() > max(2, table["condition"].nunique()):
         for page in _pages(table[rates], "condition", _TOGETHER):
-            for rows in _pages(page.assign(panel=labelled(page, "condition"), row=page["what"]), "row", 2 * MOST_ROWS):
+            for rows in _pages(
+                page.assign(panel=page["named"].str.removesuffix(": "), row=page["what"]), "row", 2 * MOST_ROWS
+            ):
                 yield Chart(caption, partial(dots, table=rows, across="share of choices"))
         table = table[~rates]
     for page in _pages(table, "what", _TOGETHER):
-        single = table["condition"].nunique() == 1
+        single = not table["named"].any()
         for rows in _pages(page.assign(panel=page["what"], row="" if single else page["condition"]), "row", MOST_ROWS):
             yield Chart(caption + " A row is a condition." * (not single), partial(dots, table=rows))

@@ -7,6 +7,7 @@ import pandas as pd
 from playfit.report.charts.canvas import Chart
 from playfit.report.charts.dots import dots
 from playfit.report.charts.points import histograms
+from playfit.report.journal import is_first_round
 from playfit.report.kinds.kind import Charts, Kind, counted, joined, labelled, number
 from playfit.report.kinds.maps import map_charts
 from playfit.report.shown import Shown
@@ -16,8 +17,14 @@ def _by_person(result: Shown) -> bool:
     return result.settings.get("by") == "person"
 
 
+def _own(table: pd.DataFrame) -> pd.DataFrame:
+    """The estimates of the model's own parameters; or the first round's, if it has no others."""
+    starts = is_first_round(table)
+    return table if starts.all() else table[~starts]
+
+
 def _fit(result: Shown) -> str:
-    table = result.table
+    table = _own(result.table)
     if table.empty:
         return "This model has nothing to estimate. Its score below is at the values given."
     if _by_person(result):
@@ -51,11 +58,17 @@ def _estimate(row: pd.Series) -> str:
 
 
 def _intervals(table: pd.DataFrame) -> Charts:
-    if len(table):
-        rows = table.assign(panel=table["parameter"], value=table["estimate"], low=table["lower"], high=table["upper"])
-        names = labelled(table.fillna({"treatment": ""}), "model", "treatment").str.removesuffix(": ")
-        paint = partial(dots, table=rows.assign(row=names))
+    if table.empty:
+        return
+    whose = labelled(table.fillna({"treatment": ""}), "model", "treatment").str.removesuffix(": ")
+    rows = table.assign(whose=whose, value=table["estimate"], low=table["lower"], high=table["upper"])
+    starts = is_first_round(table)
+    if len(own := rows[~starts]):
+        paint = partial(dots, table=own.assign(panel=own["parameter"], row=own["whose"]))
         yield "estimates", Chart("Estimates, with 95% intervals where there are any.", paint)
+    if len(first := rows[starts]):
+        paint = partial(dots, table=first.assign(panel=first["whose"], row=first["parameter"]), across="probability")
+        yield "first-round", Chart("First-round probabilities, with any 95% intervals.", paint, extra=len(own) > 0)
 
 
 def _people(table: pd.DataFrame, caption: str) -> tuple[str, Chart]:
@@ -65,7 +78,7 @@ def _people(table: pd.DataFrame, caption: str) -> tuple[str, Chart]:
 def _fit_charts(result: Shown) -> Charts:
     table = result.table
     if _by_person(result):
-        own = table.assign(panel=table["parameter"], value=table["estimate"])
+        own = _own(table).assign(panel=lambda rows: rows["parameter"], value=lambda rows: rows["estimate"])
         yield _people(own, "Each person's own estimates. Their noise makes people look more different than they are.")
         return
     if "grid" in result.parts:
@@ -80,7 +93,8 @@ def _fit_charts(result: Shown) -> Charts:
             if result.settings.get("heterogeneity") == "random"
             else "Each person's probability of being of each type."
         )
-        yield _people(values.melt(var_name="panel"), caption)
+        values = _own(values.melt(var_name="parameter"))
+        yield _people(values.assign(panel=values["parameter"]), caption)
 
 
 def _estimates(result: Shown) -> str:

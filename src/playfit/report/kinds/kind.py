@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import pandas as pd
 
 from playfit.report.charts.canvas import Chart
-from playfit.report.journal import journal
+from playfit.report.journal import is_first_round, journal
 from playfit.report.shown import Shown
 from playfit.report.tables import Grid
 
@@ -28,7 +28,12 @@ def with_parts(result: Shown) -> Iterator[Section]:
     grid = journal(result)
     if grid:
         yield Section("Estimates, with standard errors beneath", result.table.iloc[:0], grid)
-    yield Section("With 95% intervals" if grid else "", result.table)
+        starts = is_first_round(result.table)
+        yield Section("With 95% intervals", result.table[~starts])
+        if starts.any():
+            yield Section("First-round probabilities", result.table[starts])
+    else:
+        yield Section("", result.table)
     for name, part in result.parts.items():
         if not (grid and name == "statistics"):
             own = journal(part)

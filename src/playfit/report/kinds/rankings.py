@@ -1,14 +1,16 @@
 """Models in order: at given values, and fitted and held out."""
 
+import re
 from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from playfit.report.charts.canvas import Chart
 from playfit.report.charts.dots import dots, within
 from playfit.report.charts.points import scatter
-from playfit.report.kinds.kind import Charts, Kind, joined, number
+from playfit.report.kinds.kind import Charts, Kind, counted, joined, number
 from playfit.report.kinds.play import path_charts
 from playfit.report.shown import Shown
 
@@ -17,7 +19,20 @@ _GIVEN = "Nothing was fitted here, but a score is in sample wherever a model's v
 _FEWEST_UNITS = 3
 
 
-def _verdict(table: pd.DataFrame, score: str, called: str) -> str:
+def _units(result: Shown) -> int:
+    """How many independent units, or conditions of a study, the errors of a ranking rest on."""
+    if result.kind == "comparison":
+        return int(str(result.settings["units"]))
+    part, column = ("units", "unit") if result.kind == "choice scores" else ("predictions", "condition")
+    return result.parts[part].table[column].nunique()
+
+
+def _critical(units: int) -> float:
+    """How many standard errors a 95% interval reaches on each side, by Student's t."""
+    return float(stdtrit(units - 1, 0.975))
+
+
+def _verdict(table: pd.DataFrame, score: str, called: str, units: int) -> str:
     """Who leads, and whether the lead is clear of its error. The table is best first, with `gap` and `gap_error`."""
     best, rivals = table.iloc[0], table.iloc[1:]
     if rivals.empty:
@@ -28,20 +43,20 @@ def _verdict(table: pd.DataFrame, score: str, called: str) -> str:
     lead = f"{best['model']} has the best {called}, {number(best[score])}"
     against = f"against {number(second[score])} for {second['model']}"
     finite = rivals[np.isfinite(rivals[score])]
-    if len(close := finite[finite["gap"] <= 2 * finite["gap_error"]]):
-        return (
-            f"{lead}, but these data do not separate it from {joined(close['model'])}:"
-            f" {'the' if len(close) == 1 else 'each'} gap is within two standard errors."
-        )
-    if finite["gap_error"].hasnans:
+    test = f"at the 5% level (paired Student's t, {counted(units - 1, 'degree')} of freedom)"
+    if len(close := finite[finite["gap"] <= _critical(units) * finite["gap_error"]]):
+        return f"{lead}, but these data do not separate it from {joined(close['model'])} {test}."
+    if (_critical(units) * finite["gap_error"]).hasnans:
         return f"{lead}, {against}. There are too few independent data to say whether the gap is more than chance."
     if finite.empty:
         return f"{lead}. Every other model gave some choice no chance at all."
-    return f"{lead}, {against}. Its lead over every other model is more than two standard errors."
+    return f"{lead}, {against}. Its lead over every other model is significant {test}."
 
 
-def _ranking(table: pd.DataFrame, first: pd.DataFrame, caption: str, *more: pd.DataFrame) -> tuple[str, Chart]:
-    gaps = within(table, "gap", "gap_error").assign(panel=_GAP)
+def _ranking(
+    table: pd.DataFrame, units: int, first: pd.DataFrame, caption: str, *more: pd.DataFrame
+) -> tuple[str, Chart]:
+    gaps = within(table, "gap", "gap_error", _critical(units)).assign(panel=_GAP)
     panels = pd.concat([first, *[gaps] * (len(table) > 1), *more])
     paint = partial(dots, table=panels.assign(row=panels["model"]), zero=[_GAP], log=set(panels["panel"]) - {_GAP})
     return "ranking", Chart(f"{caption} Lower is better.", paint)
@@ -54,16 +69,18 @@ def _gapped(table: pd.DataFrame) -> pd.DataFrame:
 
 def _study(result: Shown) -> str:
     """A study may say itself which models' scores are in sample."""
-    said = [note for note in result.notes if note.endswith("scores are in sample.")] or [_GIVEN]
-    return f"{_verdict(_gapped(result.table), 'nmsd', 'score')} {said[0]}"
+    sentences = [sentence for note in result.notes for sentence in re.split(r"(?<=\.) (?=[A-Z])", note)]
+    said = [each for each in sentences if re.search(r"\bin[ -]sample\b", each) and not each.startswith("Nothing is")]
+    return f"{_verdict(_gapped(result.table), 'nmsd', 'score', _units(result))} {' '.join(said) or _GIVEN}"
 
 
 def _study_charts(result: Shown) -> Charts:
     table = _gapped(result.table)
     yield _ranking(
         table,
+        _units(result),
         within(table, "nmsd", "mc_error").assign(panel="Score (nmsd)"),
-        "Scores with two simulation errors on each side, and each gap from the best with two standard errors, paired"
+        "Scores with two simulation errors on each side, and each gap from the best with its 95% interval, paired"
         " by condition.",
     )
     beside = result.parts["predictions"].table.groupby("model")
@@ -97,13 +114,18 @@ def _losses(result: Shown) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(["loss", "std_error", "gap", "gap_error"], columns, strict=True))).assign(model=models)
 
 
+def _choices(result: Shown) -> str:
+    return f"{_verdict(_losses(result), 'loss', 'mean log loss', _units(result))} {_GIVEN}"
+
+
 def _choice_charts(result: Shown) -> Charts:
     table = _losses(result)
     yield _ranking(
         table,
-        within(table, "loss", "std_error").assign(panel="Mean log loss"),
-        "The mean negative log-likelihood of a choice, and each paired gap from the best, with two standard errors on"
-        " each side, clustered on independent units.",
+        _units(result),
+        within(table, "loss", "std_error", _critical(_units(result))).assign(panel="Mean log loss"),
+        "The mean negative log-likelihood of a choice, and each paired gap from the best, with 95% intervals"
+        " clustered on independent units.",
         result.table.assign(value=result.table["msd"], panel="MSD"),
     )
     bins = table[["model"]].merge(result.parts["reliability"].table)
@@ -120,7 +142,7 @@ def _choice_charts(result: Shown) -> Charts:
 
 def _comparison(result: Shown) -> str:
     table = _gapped(result.table)
-    finding = _verdict(table, "held_out", "held-out score")
+    finding = _verdict(table, "held_out", "held-out score", _units(result))
     if "path_msd" in table and table["path_msd"].count() > 1:
         nearest = table.sort_values("path_msd")["model"].iloc[0]
         finding += f" In sample, the simulated paths of {nearest} come nearest to the observed ones."
@@ -128,17 +150,19 @@ def _comparison(result: Shown) -> str:
 
 
 def _comparison_charts(result: Shown) -> Charts:
-    table = _gapped(result.table)
-    first = within(table, "held_out", "std_error").assign(panel="Held-out score")
-    caption = "Held-out scores, and each paired gap from the best, with two standard errors on each side."
+    table, units = _gapped(result.table), _units(result)
+    first = within(table, "held_out", "std_error", _critical(units)).assign(panel="Held-out score")
+    caption = "Held-out scores, and each paired gap from the best, with 95% intervals."
     if "paths" not in result.parts:
-        yield _ranking(table, first, caption)
+        yield _ranking(table, units, first, caption)
         return
     paths = table.assign(value=table["path_msd"], panel="Whole paths, in sample")
-    yield _ranking(table, first, f"{caption} The second ranking is by path_msd, whose error is not estimated.", paths)
+    yield _ranking(
+        table, units, first, f"{caption} The second ranking is by path_msd, whose error is not estimated.", paths
+    )
     yield from path_charts(table[["model"]].merge(result.parts["paths"].table))
 
 
 STUDY_SCORES = Kind(_study, _study_charts)
-CHOICE_SCORES = Kind(lambda result: f"{_verdict(_losses(result), 'loss', 'mean log loss')} {_GIVEN}", _choice_charts)
+CHOICE_SCORES = Kind(_choices, _choice_charts)
 COMPARISON = Kind(_comparison, _comparison_charts)
