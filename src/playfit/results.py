@@ -1,14 +1,16 @@
 """What every command returns: a small immutable result that prints well and has `to_frame()`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from playfit.report import files, tables
+from playfit import files
+from playfit.report import tables
 from playfit.report.journal import journal
+from playfit.report.sharing import shareable
 
 if TYPE_CHECKING:
     from playfit.report.charts.canvas import Plot
@@ -49,19 +51,25 @@ class Result:
         """Every figure by name, the main one first."""
         from playfit.report.figures import Figures
 
-        return Figures(self)
+        return Figures(shareable(self))
 
-    def plot(self, name: str | None = None, *, width: float | None = None) -> "Plot":
+    def plot(self, name: str | None = None, *, width: float | None = None, keep_labels: bool = False) -> "Plot":
         """The main figure or another of `figures`, `width` inches wide. Its `savefig` writes PDF, SVG or PNG."""
-        return self.figures.draw(name, width)
+        from playfit.report.figures import Figures
 
-    def report(self, path: str | os.PathLike[str], *, command: str | None = None) -> None:
-        """Write one HTML page that opens offline. `command` is shown as what reproduces it."""
+        return Figures(shareable(self, keep_labels)).draw(name, width)
+
+    def report(
+        self, path: str | os.PathLike[str], *, command: str | Sequence[str] | None = None, keep_labels: bool = False
+    ) -> None:
+        """Write one HTML page that opens offline. `command`, a line or its words, is shown as what reproduces it.
+
+        The page holds no absolute path and, unless you `keep_labels`, no label of a participant, group or session.
+        """
         from playfit.report.page import page
 
-        file, text = files.ending_in(path, files.PAGES), page(self, command)
-        with files.writing(file):
-            file.write_text(text, encoding="utf-8", errors="backslashreplace")
+        file, shared = files.ending_in(path, files.PAGES), shareable(self, keep_labels, command)
+        files.write(file, page(shared, shared.command))
 
     def _repr_html_(self) -> str:
         from playfit.report.page import fragment

@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 
 from playfit.errors import InputError, unknown
+from playfit.files import ending_in, write
 from playfit.games.catalogue_trees import TREES
 from playfit.games.gambit_writing import gambit_text
 from playfit.games.loading import CATALOGUE, catalogue, load_game
-from playfit.report.files import ending_in, writing
 
 _TOP = """\
 # A playfit game file, started from the catalogue's {game}. Edit it, then check it with `playfit solve` or
@@ -78,8 +78,7 @@ def new(game: str, path: str | os.PathLike[str]) -> tuple[Path, ...]:
         if os.path.lexists(each):
             raise InputError(f"{each}: exists already, and is left as it is. Choose another name.")
     for each, text in texts.items():
-        with writing(each), each.open("x", encoding="utf-8") as opened:
-            opened.write(text)
+        write(each, text)
     return tuple(texts)
 
 

@@ -49,7 +49,7 @@ def table(fits: FitLike | Sequence[FitLike], *, names: Sequence[str] | None = No
     if "treatment" in estimates and is_difference(estimates).any():
         notes.append("Differences between treatments, with their p-values, are shown only in csv and json.")
     settings = {name: each["settings"] for name, each in records.items()}
-    if len({(each.get("data_sha256"), each.get("from_round")) for each in settings.values()}) > 1:
+    if len({f"{each.get('data_sha256')} {each.get('from_round')}" for each in settings.values()}) > 1:
         notes.append("These fits are not all to the same choices, so their statistics cannot be compared.")
     return Estimates(
         kind="estimates",

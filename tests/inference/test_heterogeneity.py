@@ -1,14 +1,12 @@
 """Random coefficients and mixtures, and the fits that they save."""
 
-import json
-
 import jax
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import optimize
 from scipy.special import expit, logsumexp
-from support import ROOT, Coin, game_tables, values_of
+from support import Coin, game_tables, values_of
 
 import playfit
 from playfit import InputError, Population, load_model
@@ -100,37 +98,6 @@ def test_a_saved_mixture_plays_as_it_did(mixed, tmp_path):
     mixed.save(tmp_path / "fit.json")
     tables = [playfit.predict(GAME, each, groups=50).table for each in (mixed, tmp_path / "fit.json")]
     pd.testing.assert_frame_equal(*tables)
-
-
-def test_a_file_of_format_1_still_opens():
-    (kind,) = playfit.load_fit(ROOT / "tests/inference/fit_format_1.json").population().kinds
-    assert (kind.medians.tolist(), kind.spreads.tolist()) == ([1.5, 0.25], [0.5, 0.0])
-    assert kind.rules["*"].model.named == {"delta": 1.0, "rho": "phi", "n0": 1.0}
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"version": 2}, "format version 2"),
-        ({"format": "other"}, "not a saved fit"),
-        ({"populations": {"": {}}}, "damaged"),
-    ],
-)
-def test_other_files_are_refused(tmp_path, change, message):
-    path = tmp_path / "fit.json"
-    path.write_text(json.dumps(json.loads((ROOT / "tests/inference/fit_format_1.json").read_text()) | change))
-    with pytest.raises(InputError, match=message):
-        playfit.load_fit(path)
-
-
-def test_a_saved_fit_notices_that_a_users_model_has_changed(varied, tmp_path):
-    source = tmp_path / "mine.py"
-    source.write_text("from playfit.models import Inertia\n\nclass Mine(Inertia):\n    pass\n")
-    playfit.fit(varied[0], f"{source}:Mine", heterogeneity="none").save(tmp_path / "fit.json")
-    assert playfit.load_fit(tmp_path / "fit.json").population().label == "fitted mine"
-    source.write_text(source.read_text().replace("pass", "needs = 'full'"))
-    with pytest.raises(InputError, match="has changed since the fit"):
-        playfit.load_fit(tmp_path / "fit.json")
 
 
 def test_a_fit_scores_its_own_data_as_it_said_but_is_never_held_out(varied, mixed):

@@ -54,6 +54,17 @@ def test_bad_models_are_refused(text, message):
         load_model(text)
 
 
+@pytest.mark.parametrize("folder", ["Program Files (x86)", "models [old], v2", "w=0.5", "a.json b"])
+def test_a_models_path_may_hold_spaces_and_brackets(tmp_path, monkeypatch, folder):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / folder).mkdir()
+    (tmp_path / folder / "my (2).py").write_text(USER.format(choose=0, learn=0))
+    game, name = load_game("matching-pennies"), f"{folder}/my (2).py:Mine(weight=0.2)"
+    assert casts(name, game)[0].label == "mine(weight=0.2)"
+    assert casts(f"matcher={name}, mismatcher=rl", game)[0].label == "matcher=mine(weight=0.2), mismatcher=rl"
+    assert casts(f"matcher=rl(w=1), mismatcher={name}", game)[0].label == "matcher=rl(w=1), mismatcher=mine(weight=0.2)"
+
+
 def test_a_users_file_imports_what_is_beside_it(tmp_path):
     (tmp_path / "my_lab_constants.py").write_text("WEIGHT = 0.25\n")
     source = USER.format(choose=0, learn=0).replace("(0.5", "(WEIGHT")

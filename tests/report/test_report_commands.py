@@ -11,8 +11,10 @@ import pytest
 
 import playfit
 from playfit.cli import main
+from playfit.cli.offers import OFFERS
 from playfit.games import schema
 from playfit.games.loading import catalogue
+from playfit.report.kinds import KINDS
 
 GAME = """
 name = "<script>game"
@@ -78,16 +80,38 @@ def test_commands_write_their_reports(arguments, figures):
     ("options", "message"),
     [
         (["--report", "absent/r.html"], "cannot be written"),
-        (["--report", DATA], "is an input"),
         (["--report", "r.txt"], "ends in .html"),
         (["--figure", "f.jpg"], "ends in .pdf or .svg or .png"),
         (["--plot", "paths"], "Add --figure"),
+        (["--plot", "rankin", "--figure", "f.pdf"], "Did you mean 'ranking'"),
+        (["--part", "unit"], "Did you mean 'units'"),
         (["-o", "r.html"], "Use --report r.html"),
     ],
 )
 def test_destinations_are_checked_before_any_work(options, message, capsys):
     assert run("score", DATA, "--game", "no-such-game", *options) == 2
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("command", "options"),
+    [
+        ("score", {}),
+        ("fit", {}),
+        ("compare", {"heterogeneity": "none", "folds": 2}),
+        ("parameter_map", {"grid": {"same": [0.2, 0.8]}}),
+    ],
+)
+def test_no_part_or_figure_that_a_result_has_is_refused_beforehand(command, options):
+    result = getattr(playfit, command)(DATA, "inertia", game="game.toml", **options)
+    assert set(result.parts) <= set(OFFERS[command].parts)
+    assert set(result.figures) <= set(OFFERS[command].figures)
+
+
+@pytest.mark.parametrize("study", ["risky-choice", "two-by-two"])
+def test_a_ranking_on_a_study_says_whose_scores_are_in_sample(study):
+    ranking = playfit.score(study, "uniform", groups=8)
+    assert "The values of default" in KINDS[ranking.kind].finding(ranking)
 
 
 def test_a_mistyped_part_does_not_cost_the_report_or_the_figure(tmp_path):

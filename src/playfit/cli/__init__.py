@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from playfit import files
 from playfit.cli import analysis, listings, play, writing
 from playfit.cli.output import cache_compiled_code
 from playfit.errors import InputError, NotConverged
@@ -35,7 +36,8 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
     cache_compiled_code()
     try:
-        app(arguments, prog_name="playfit", obj=sys.argv[1:] if arguments is None else arguments)
+        with files.one_command():
+            app(arguments, prog_name="playfit", obj=sys.argv[1:] if arguments is None else arguments)
     except InputError as error:
         print(f"playfit: error: {error}", file=sys.stderr)
         sys.exit(2)

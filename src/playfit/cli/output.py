@@ -2,14 +2,17 @@
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from platformdirs import user_cache_path
 
+from playfit import files
+from playfit.cli.offers import check_offered
 from playfit.errors import InputError, listing, unknown
-from playfit.report import files
+from playfit.shell import quoted
 
 if TYPE_CHECKING:
     from playfit.results import Result
@@ -19,71 +22,92 @@ _NOT_WRITTEN = (".xlsx", ".xls", ".dta", ".parquet", ".toml", ".py")
 _ILLUSTRATIONS = dict.fromkeys(files.PAGES, "--report") | dict.fromkeys(files.FIGURES, "--figure")
 
 
-class Destination:
-    """Checked before any work is done, and written only once there is a result."""
+@dataclass(frozen=True)
+class Outputs:
+    """The options of output, by their names. They are checked before the work, and written once there is a result."""
 
-    def __init__(self, format: str | None, path: Path | None, inputs: Iterable[str | Path | None] = ()) -> None:
-        self.path = path
-        self.format = format or _ENDINGS.get(path.suffix.lower() if path else "", "text")
-        if path is not None:
-            check_writable(path, inputs)
-            if path.suffix.lower() in _NOT_WRITTEN:
-                raise InputError(f"{path}: results are not written as {path.suffix}. Use .csv, which other tools read.")
-            if flag := _ILLUSTRATIONS.get(path.suffix.lower()):
-                raise InputError(f"{path}: -o writes tables. Use {flag} {path}.")
+    part: str | None
+    format: str | None
+    output: Path | None
+    report: Path | None
+    figure: Path | None
+    plot: str | None
+    keep_labels: bool | None
+    save: Path | None
 
-    def show(self, result: "Result", part: str | None = None) -> None:
-        if part is not None and part not in result.parts:
-            raise unknown("part", part, result.parts)
-        shown = result if part is None else result.parts[part]
-        text = shown.render(self.format)
-        if self.path is None:
-            print(text, end="", flush=True)
-        else:
-            write(self.path, text)
-        notes = list(dict.fromkeys([*result.notes, *shown.notes]))
-        if result.parts and part is None:
-            notes.append(f"--part shows more: {', '.join(result.parts)}.")
-        if notes:
-            print("", *notes, sep="\n", file=sys.stderr)
-
-
-class Illustration:
-    """The page and the figure that were asked for, checked before any work is done."""
-
-    def __init__(self, report: Path | None, figure: Path | None, plot: str | None, inputs: Sequence[str]) -> None:
-        self.report, self.figure, self.plot = report, figure, plot
-        if plot is not None and figure is None:
+    def check(self, command: str) -> None:
+        if self.plot is not None and self.figure is None:
             raise InputError("--plot names a figure. Add --figure FILE.pdf, to say where it goes.")
-        for path, endings in ((report, files.PAGES), (figure, files.FIGURES)):
-            if path is not None:
-                check_writable(path, inputs)
-                files.ending_in(path, endings)
-
-    def write(self, result: "Result", part: str | None, command: str | None) -> None:
-        """The page has the whole result. The figure is the one named, else the part's own, else the main one."""
+        check_offered(command, self.part, self.figure is not None, self.plot)
+        if self.output:
+            ending = self.output.suffix.lower()
+            if ending in _NOT_WRITTEN:
+                raise InputError(
+                    f"{self.output}: results are not written as {ending}. Use .csv, which other tools read."
+                )
+            if ending in _ILLUSTRATIONS:
+                raise InputError(f"{self.output}: -o writes tables. Use {_ILLUSTRATIONS[ending]} {quoted(self.output)}")
+            files.reserve(self.output)
         if self.report:
-            result.report(self.report, command=command)
+            files.reserve(files.ending_in(self.report, files.PAGES))
         if self.figure:
-            figure = result.plot(self.plot or (part if part in result.figures else None))
-            with files.writing(self.figure):
-                figure.savefig(self.figure)
-            if len(result.figures) > 1 and not self.plot:
-                print(f"--plot draws any of: {listing(result.figures)}.", file=sys.stderr)
+            files.reserve(files.ending_in(self.figure, files.FIGURES))
+        if self.save:
+            files.reserve(files.ending_in(self.save, [".json"]), fit=True)
+
+    def write(self, result: "Result", command: list[str] | None) -> None:
+        """One output that fails does not cost the others. The failures are raised together at the end."""
+        failures, keep_labels = [], bool(self.keep_labels)
+
+        def attempt(step: Callable[[], object]) -> None:
+            try:
+                step()
+            except InputError as error:
+                failures.append(str(error))
+
+        if self.save:
+            attempt(lambda: result.save(self.save, keep_labels=keep_labels))  # type: ignore[attr-defined]
+        attempt(lambda: self._show(result))
+        if report := self.report:
+            attempt(lambda: result.report(report, command=command, keep_labels=keep_labels))
+        if figure := self.figure:
+            attempt(lambda: self._draw(result, figure))
+        if failures:
+            raise InputError("\n".join(failures))
+
+    def _show(self, result: "Result") -> None:
+        """A table that cannot go where it should is printed, and a missing part gives way to the main table."""
+        shown = result.parts.get(self.part or "", result)
+        missing = self.part is not None and shown is result
+        text = shown.render(self.format or _ENDINGS.get(self.output.suffix.lower() if self.output else "", "text"))
+        notes = list(dict.fromkeys([*result.notes, *shown.notes]))
+        if result.parts and self.part is None:
+            notes.append(f"--part shows more: {', '.join(result.parts)}.")
+        try:
+            if self.output and not missing:
+                files.write(self.output, text)
+                text = ""
+        finally:
+            print(text, end="", flush=True)
+            if notes:
+                print("", *notes, sep="\n", file=sys.stderr)
+        if missing:
+            raise unknown("part", self.part, result.parts)
+
+    def _draw(self, result: "Result", path: Path) -> None:
+        """The figure is the one named, else the part's own, else the main one."""
+        names = list(result.figures)
+        name = self.plot or (self.part if self.part in names else None)
+        result.plot(name, keep_labels=bool(self.keep_labels)).savefig(path)
+        if len(names) > 1 and not self.plot:
+            print(f"--plot draws any of: {listing(map(quoted, names))}.", file=sys.stderr)
 
 
-def check_writable(path: Path, inputs: Iterable[str | Path | None]) -> None:
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"{path}: cannot be written. Name a file in a folder that exists.")
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise InputError(f"{path}: you may not write there. Choose another place.")
-    if path.exists() and any(each and os.path.exists(each) and path.samefile(each) for each in inputs):  # noqa: PTH110
-        raise InputError(f"{path}: is an input of this command. Write the result to another file.")
-
-
-def write(path: Path, text: str) -> None:
-    with files.writing(path):
-        path.write_text(text, encoding="utf-8")
+def check_writable(path: Path, inputs: Iterable[str]) -> None:
+    """For a command whose library function writes its one output."""
+    files.reserve(path)
+    for each in filter(os.path.isfile, inputs):
+        files.protect(each)
 
 
 def cache_compiled_code() -> None:

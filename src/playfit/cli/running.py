@@ -6,21 +6,17 @@ defaults are the only ones.
 
 import inspect
 import math
-import shlex
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 import playfit
 from playfit.cli import options as o
-from playfit.cli.output import Destination, Illustration, check_writable
+from playfit.cli.output import Outputs
 from playfit.errors import InputError
-
-if TYPE_CHECKING:
-    from playfit.results import Result
 
 Command = Callable[..., None]
 
@@ -33,6 +29,9 @@ _ILLUSTRATION = {
     "report": Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a page to share.")],
     "figure": Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw a figure: .pdf, .svg or .png.")],
     "plot": Annotated[str | None, typer.Option(metavar="NAME", help="Which figure.  [default: the main one]")],
+    "keep_labels": Annotated[
+        bool | None, typer.Option("--keep-labels", help="Keep participants' labels in a page, figure or saved fit.")
+    ],
 }
 _MOST_VALUES = 10_000
 _FLAGS = {
@@ -75,21 +74,9 @@ def command(app: typer.Typer, *shared: dict[str, Any], function: str | None = No
 
 
 def _run(name: str, given: dict[str, Any]) -> None:
-    part, format, output, save = (given.pop(key, None) for key in (*_OUTPUT, "save"))
-    report, figure, plot = (given.pop(key) for key in _ILLUSTRATION)
     typed = given.pop("context").obj
-    inputs = [
-        each
-        for value in given.values()
-        for each in (value if isinstance(value, list) else [value])
-        if isinstance(each, str)
-    ]
-    destination = Destination(format, output, inputs)
-    illustration = Illustration(report, figure, plot, inputs)
-    if save:
-        check_writable(save, inputs)
-        if save.suffix != ".json" or save == output:
-            raise InputError(f"--save {save}: give a name of its own that ends in .json.")
+    outputs = Outputs(**{key: given.pop(key, None) for key in (*_OUTPUT, *_ILLUSTRATION, "save")})
+    outputs.check(name)
     keywords = {key: _value(key, value) for key, value in given.items() if value is not None and value is not False}
     function = getattr(playfit, name)
     accepted = inspect.signature(function).parameters
@@ -97,13 +84,7 @@ def _run(name: str, given: dict[str, Any]) -> None:
         keywords.setdefault("model", [])
     if "progress" in accepted or {"work", "options"} & accepted.keys():
         keywords["progress"] = True
-    result: Result = function(**keywords)
-    if save:
-        result.save(save)  # type: ignore[attr-defined]
-    try:
-        destination.show(result, part)
-    finally:  # a mistyped --part must not cost the report
-        illustration.write(result, part, typed and shlex.join(["playfit", *typed]))
+    outputs.write(function(**keywords), typed and ["playfit", *typed])
 
 
 def _value(key: str, value: Any) -> Any:

@@ -14,6 +14,7 @@ import pandas as pd
 
 from playfit.data.tables import read_table
 from playfit.errors import InputError
+from playfit.files import protect
 
 GAMES = "games.csv"
 _MOST_BYTES = 50_000_000
@@ -33,6 +34,8 @@ def words_of(command: str) -> list[str]:
     if not words:
         raise InputError("an entrant's command is empty. Give one such as 'python entrant.py'.")
     is_file = os.path.isfile  # unlike Path.is_file, it bears a word too long to be a file's name
+    for file in filter(is_file, {*words, *(word.partition("=")[2] for word in words)}):
+        protect(file)
     return [str(Path(word).absolute()) if is_file(word) and Path(word) != Path(GAMES) else word for word in words]
 
 

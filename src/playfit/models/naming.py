@@ -17,9 +17,11 @@ from playfit.models.user_files import model_in_file
 
 OneModel: TypeAlias = Model | type[Model] | str
 
-_MODEL = re.compile(r"(?:(?P<file>.+\.py):)?(?P<name>[\w-]+)\s*(?:\((?P<values>[^()]*)\))?")
-_SAVED = re.compile(r"(?P<file>.+\.json)(?::(?P<level>.+))?")
-_BY_ROLE = re.compile(r"\s*(?P<role>[^=(),]+?)\s*=\s*(?P<model>[^(),]+(?:\([^()]*\))?)\s*(?:,|$)")
+_CALL = r"(?P<name>[\w-]+)\s*(?:\((?P<values>[^()]*)\))?"
+_MODEL = re.compile(rf"(?:(?P<file>.+\.py):)?{_CALL}")
+_SAVED = re.compile(r"(?P<fit>(?P<file>.+?\.json)(?::(?P<level>.+?))?)(?: with (?P<code>.+\.py))?", re.IGNORECASE)
+_BY_ROLE = re.compile(rf"\s*(?P<role>[^=(),]+?)\s*=\s*(?P<model>(?:.+?\.py:)??{_CALL})\s*(?:,(?=[^=(),]+=)|,?\s*$)")
+"""A file's path may hold any character, so a role's model ends only where the next role, or the text, does."""
 
 
 @dataclass(frozen=True)
@@ -68,14 +70,16 @@ def _values(text: str) -> dict[str, float | str]:
     return values
 
 
-def cast(model: ModelLike, game: Game) -> Cast:
-    """Give every role of the game its model."""
+def cast(model: ModelLike, game: Game, named_files: Iterable[str] = ()) -> Cast:
+    """Give every role of the game its model. A saved fit may run the `named_files`, and those after its `with`."""
     if isinstance(model, Cast):
         return model
     if isinstance(model, str | os.PathLike) and (saved := _SAVED.fullmatch(os.fspath(model))):
-        model = replace(Fitted.read(Path(saved["file"]), load_model).population(saved["level"]), label=saved[0])
+        code = re.split(r"(?<=\.py) with ", saved["code"]) if saved["code"] else []
+        fitted = Fitted.read(Path(saved["file"])).with_code(*code, *named_files)
+        model = replace(fitted.population(saved["level"]), label=saved["fit"])
     if isinstance(model, Fitted):
-        model = model.population()
+        model = model.with_code(*named_files).population()
     if isinstance(model, Population):
         return Cast(model.models(game), model.label, model.parameters)
     if isinstance(model, str) and _is_by_role(model):
@@ -103,7 +107,8 @@ def casts(
     whole = [entry for entry in entries if entry not in singles]
     if not entries:
         raise InputError("no model is given. Name one, such as isaw; `playfit models` lists them.")
-    found = [cast(entry, game) for entry in [*whole, *([_by_role(singles)] if singles else [])]]
+    named = [each["file"] for e in whole if isinstance(e, str) and (each := _MODEL.fullmatch(e)) and each["file"]]
+    found = [cast(entry, game, named) for entry in [*whole, *([_by_role(singles)] if singles else [])]]
     labels = [each.label for each in found]
     for place, label in enumerate(labels):
         if earlier := labels[:place].count(label):
@@ -124,7 +129,9 @@ def _spread(plain: Cast, game: Game, spreads: Mapping[str, float]) -> Cast:
 
 
 def _is_by_role(text: str) -> bool:
-    return bool(re.match(r"[^(/\\]+=", text))
+    """Whether the text starts with ROLE=, and not with a file whose name has an equals sign."""
+    one = _SAVED.fullmatch(text) or _MODEL.fullmatch(text)
+    return bool(re.match(r"[^(/\\]+=", text)) and not (one and os.path.isfile(one["file"] or ""))  # noqa: PTH113
 
 
 def _by_role(texts: list[str]) -> dict[str, OneModel]:

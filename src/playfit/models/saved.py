@@ -1,26 +1,30 @@
-"""What a fit leaves for later use, and its file: versioned JSON."""
+"""What a fit leaves for later use, and how it is saved and restored. Reading a saved fit runs no code."""
 
 import json
 import math
-import os
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePosixPath
+from typing import Any, Self
 
 import numpy as np
 
+from playfit import files
 from playfit.errors import InputError, listing, located, unknown
+from playfit.models import BUILT_IN
 from playfit.models.model import Model
 from playfit.models.population import Kind, Population, Rule
+from playfit.models.saved_format import FORMAT, VERSION, SavedPopulation, SavedRule, SavedType, read_fit
 from playfit.models.scales import Scale
-from playfit.models.user_files import origin
+from playfit.models.user_files import code_of, model_in_file
+from playfit.models.user_imports import Code
 from playfit.models.wiring import Wiring
-from playfit.settings_files import read_text
+from playfit.report.sharing import shareable_fit
+from playfit.shell import quoted
 
-FORMAT, VERSION = "playfit fit", 1
 EVERYONE = ""
 """The key of the one population of a fit that has no treatments."""
 
@@ -40,91 +44,154 @@ class Fitted:
 
     def population(self, level: str | None = None) -> Population:
         """The fitted people, to give to `predict`, `simulate` or `score`: in one treatment, if there are several."""
-        if not self.populations:
+        levels = list(self.populations)
+        if not levels:
             raise InputError("a fit person by person describes no population. Fit again without --by.")
-        if level is None and len(self.populations) > 1:
-            first = next(iter(self.populations))
-            raise InputError(
-                f"this fit is by treatment: {listing(self.populations)}. Name one, as in 'FILE.json:{first}'."
-            )
-        if level is not None and level not in self.populations:
-            raise unknown("treatment", level, filter(None, self.populations))
-        return next(iter(self.populations.values())) if level is None else self.populations[level]
+        if level is None and len(levels) > 1:
+            file = self.populations.file if isinstance(self.populations, _InFile) else "FILE.json"
+            example = quoted(f"{file}:{levels[0]}")
+            raise InputError(f"this fit is by treatment: {listing(levels)}. Name one, as in {example}")
+        if level is not None and level not in levels:
+            raise unknown("treatment", level, filter(None, levels))
+        return self.populations[levels[0] if level is None else level]
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        populations = {level: _population_json(each, Path(path).parent) for level, each in self.populations.items()}
-        document = {"format": FORMAT, "version": VERSION, **self.record, "populations": populations}
-        try:
-            Path(path).write_text(json.dumps(document, indent=1, allow_nan=False) + "\n", encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from None
+    def with_code(self, *paths: files.PathLike) -> Self:
+        """This fit, allowed to run these Python files if they are the ones that its models were fitted with."""
+        if not isinstance(self.populations, _InFile):
+            return self
+        return replace(self, populations=replace(self.populations, named=(*self.populations.named, *map(Path, paths))))
+
+    def save(self, path: files.PathLike, *, keep_labels: bool = False) -> None:
+        """Write the fit as JSON, with no absolute path and, unless you `keep_labels`, no participant's label."""
+        if isinstance(self.populations, _InFile):
+            if Path(path).exists() and self.populations.file.exists() and Path(path).samefile(self.populations.file):
+                raise InputError(f"{path}: is the file that this fit was read from. Choose another name.")
+            saved = dict(self.populations.saved)
+        else:
+            saved = {level: _saved(each) for level, each in self.populations.items()}
+        record, populations = shareable_fit(self.record, {k: v.model_dump() for k, v in saved.items()}, keep_labels)
+        document = {"format": FORMAT, "version": VERSION, **record, "populations": populations}
+        files.write(path, json.dumps(document, indent=1, allow_nan=False) + "\n", fit=True)
 
     @staticmethod
-    def read(path: Path, load: Callable[[str], Model]) -> "Fitted":
-        """`load` makes a model from its name."""
+    def read(path: Path, _load: object = None) -> "Fitted":
         with located(path):
-            try:
-                document = json.loads(read_text(path))
-                if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
-                    raise InputError("is not a saved fit. Write one with `playfit fit ... --save FILE.json`.")
-                if (written := document.pop("version")) != VERSION:
-                    raise InputError(f"has format version {written}, and this playfit reads {VERSION}. Upgrade it.")
-                stored = document.pop("populations").items()
-                return Fitted(populations={k: _population(v, path.parent, load) for k, v in stored}, record=document)
-            except InputError:
-                raise
-            except (ValueError, KeyError, IndexError, TypeError, AttributeError, RecursionError) as error:
-                raise InputError(f"is damaged ({type(error).__name__}: {error}). Fit and save again.") from None
+            record, saved = read_fit(path)
+        for rule in (rule for each in saved.values() for kind in each.types for rule in kind.roles.values()):
+            rule.model = PurePosixPath(rule.model).name  # version 1 has the folder too
+        return Fitted(populations=_InFile(path, saved), record=record)
 
 
-def _population_json(population: Population, folder: Path) -> dict[str, Any]:
-    kinds = [
-        {
-            "share": kind.share,
-            "bounds": [[b if math.isfinite(b) else None for b in (scale.low, scale.high)] for scale in kind.scales],
-            "medians": kind.medians.tolist(),
-            "spreads": kind.spreads.tolist(),
-            "roles": {role: _rule_json(rule, folder) for role, rule in kind.rules.items()},
-        }
+@dataclass(frozen=True, eq=False)
+class _InFile(Mapping[str, Population]):
+    """A saved fit's populations, each built when it is asked for. Only the Python files in `named` may be run."""
+
+    file: Path
+    saved: Mapping[str, SavedPopulation]
+    named: tuple[Path, ...] = ()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.saved)
+
+    def __len__(self) -> int:
+        return len(self.saved)
+
+    def __contains__(self, level: object) -> bool:
+        return level in self.saved
+
+    def __getitem__(self, level: str) -> Population:
+        saved = self.saved[level]
+        with located(self.file):
+            rules = [rule for kind in saved.types for rule in kind.roles.values() if rule.source_sha256]
+            checked = {rule.source_sha256: self._checked_file(rule, level, rules) for rule in rules}
+            return Population(saved.label, tuple(_restored(kind, checked) for kind in saved.types))
+
+    def _checked_file(self, rule: SavedRule, level: str, rules: list[SavedRule]) -> Path:
+        """The named file that is this rule's. It may have been moved or renamed, but not edited."""
+        name = _file_name(rule)
+        candidates = [Code.of(path, also=rule.imports or ()) for path in self.named]
+        code = next((each for each in candidates if each.sha256 == rule.source_sha256), None)
+        if code is None and any(path.name == name for path in self.named):
+            raise InputError(f"{name} has changed since the fit. Restore that file, or fit again.")
+        if code is None:
+            needed = dict.fromkeys(str(self.file.parent / _file_name(each)) for each in rules)
+            option = quoted(" with ".join([f"{self.file}{f':{level}' * bool(level)}", *needed]))
+            raise InputError(
+                f"its model is the Python file {name}, which is run only if you name it. If you trust that file, give"
+                f" --model {option} (with the path of your copy)."
+            )
+        if rule.imports is not None:
+            _check_imports(code, rule.imports)
+        elif code.imports:
+            print(
+                f"{self.file} is too old to say whether these have changed: {listing(code.imports)}.", file=sys.stderr
+            )
+        return code.path
+
+
+def _file_name(rule: SavedRule) -> str:
+    return rule.model.rpartition(":")[0]
+
+
+def _check_imports(code: Code, then: Mapping[str, str]) -> None:
+    for name in then.keys() - code.imports.keys():
+        raise InputError(
+            f"{code.path} imported the module {name} in the fit, and it cannot be found to be checked. Put it beside"
+            " that file, or its folder on PYTHONPATH."
+        )
+    for name, source in code.imports.items():
+        if name not in then:
+            raise InputError(f"{code.path} would import {source.file}, which was no part of the fit. Move it away.")
+        if source.sha256 != then[name]:
+            raise InputError(
+                f"{source.file}, which {code.path} imports, has changed since the fit. Restore that file, or fit again."
+            )
+
+
+def _restored(saved: SavedType, checked: Mapping[str | None, Path]) -> Kind:
+    rules = {}
+    for role, rule in saved.roles.items():
+        held: dict[str, Any] = {name: math.inf if value == "inf" else value for name, value in rule.held.items()}
+        model = _model_class(rule, checked)(**held)
+        model.at(**{name: saved.medians[place] for name, place in rule.free.items()})  # refuses impossible values
+        wiring = Wiring(tuple(rule.free.items()), tuple(map(tuple, rule.first_round)))
+        rules[role] = Rule(model, wiring, tuple(map(tuple, rule.options)))
+    scales = tuple(Scale(-math.inf if a is None else a, math.inf if b is None else b) for a, b in saved.bounds)
+    return Kind(saved.share, rules, scales, np.array(saved.medians, float), np.array(saved.spreads, float))
+
+
+def _model_class(rule: SavedRule, checked: Mapping[str | None, Path]) -> type[Model]:
+    if rule.source_sha256:
+        return model_in_file(checked[rule.source_sha256], rule.model.rpartition(":")[2])
+    if rule.model not in BUILT_IN:
+        raise InputError(f"is damaged, or from a later playfit: there is no built-in model {rule.model!r}.")
+    return BUILT_IN[rule.model]
+
+
+def _saved(population: Population) -> SavedPopulation:
+    types = [
+        SavedType(
+            share=float(kind.share),
+            bounds=[[float(b) if math.isfinite(b) else None for b in (scale.low, scale.high)] for scale in kind.scales],
+            medians=kind.medians.tolist(),
+            spreads=kind.spreads.tolist(),
+            roles={role: _saved_rule(rule) for role, rule in kind.rules.items()},
+        )
         for kind in population.kinds
     ]
-    return {"label": population.label, "types": kinds}
+    return SavedPopulation(label=population.label, types=types)
 
 
-def _rule_json(rule: Rule, folder: Path) -> dict[str, Any]:
+def _saved_rule(rule: Rule) -> SavedRule:
     """Values that were not estimated are all written out, so that a later change of defaults cannot alter them."""
-    model, (file, digest) = rule.model, origin(type(rule.model))
+    model, code = rule.model, code_of(type(rule.model))
     held = {name: value for name, value in (model.values | model.named).items() if name not in model.free}
-    return {
-        "model": model.name
-        if file is None
-        else f"{Path(os.path.relpath(file, folder)).as_posix()}:{type(model).__name__}",
-        "source_sha256": digest,
-        "held": {name: "inf" if value == math.inf else value for name, value in held.items()},
-        "free": dict(rule.wiring.parameters),
-        "first_round": rule.wiring.first_round,
-        "options": rule.options,
-    }
-
-
-def _population(stored: Mapping[str, Any], folder: Path, load: Callable[[str], Model]) -> Population:
-    kinds = []
-    for kind in stored["types"]:
-        scales = tuple(Scale(-math.inf if a is None else a, math.inf if b is None else b) for a, b in kind["bounds"])
-        medians, spreads = np.array([kind["medians"], kind["spreads"]], float).reshape(2, len(scales))
-        rules = {role: _rule(rule, folder, load) for role, rule in kind["roles"].items()}
-        for rule in rules.values():
-            rule.model.at(**{name: medians[place] for name, place in rule.wiring.parameters})
-        kinds.append(Kind(float(kind["share"]), rules, scales, medians, spreads))
-    if abs(sum(kind.share for kind in kinds) - 1) > 1e-6:
-        raise ValueError("the shares do not sum to 1")
-    return Population(stored["label"], tuple(kinds))
-
-
-def _rule(stored: Mapping[str, Any], folder: Path, load: Callable[[str], Model]) -> Rule:
-    kind = type(load(str(folder / stored["model"]) if stored["source_sha256"] else stored["model"]))
-    if origin(kind)[1] != stored["source_sha256"]:
-        raise InputError(f"{stored['model']} has changed since the fit. Restore that file, or fit again.")
-    model = kind(**{name: math.inf if value == "inf" else value for name, value in stored["held"].items()})
-    wiring = Wiring(tuple(stored["free"].items()), tuple(map(tuple, stored["first_round"])))
-    return Rule(model, wiring, tuple(map(tuple, stored["options"])))
+    return SavedRule(
+        model=f"{code.path.name}:{type(model).__name__}" if code else model.name,
+        source_sha256=code.sha256 if code else None,
+        imports={name: source.sha256 for name, source in code.imports.items()} if code else None,
+        held={name: "inf" if value == math.inf else value for name, value in held.items()},
+        free={name: int(place) for name, place in rule.wiring.parameters},
+        first_round=[list(map(int, cell)) for cell in rule.wiring.first_round],
+        options=[list(cell) for cell in rule.options],
+    )

@@ -1,39 +1,29 @@
 """Models in users' own Python files."""
 
 import hashlib
-import os
 import sys
 import traceback
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib.util import cache_from_source
 from pathlib import Path
 from types import ModuleType
 
-from playfit.errors import InputError, located, unknown
+from playfit.errors import InputError, unknown
 from playfit.models.model import Model
+from playfit.models.user_imports import Code
 
 _PREFIX = "playfit_user_"
+_IMPORTED: set[str] = set()
+"""The user's modules that models have imported."""
 
 
 def model_in_file(path: Path, name: str) -> type[Model]:
-    """The class `name` of a Python file. The file is run, once for each version of its text."""
-    with located(path):
-        try:
-            source = path.read_bytes()
-        except OSError as error:
-            raise InputError(f"cannot be read ({error.strerror}). Check the path.") from None
-    identity = _PREFIX + hashlib.sha256(_text(source) + os.fsencode(path.resolve())).hexdigest()[:16]
-    if identity not in sys.modules:
-        module = sys.modules[identity] = ModuleType(identity)
-        module.__dict__.update(__file__=str(path), _origin=(path.resolve(), hashlib.sha256(_text(source)).hexdigest()))
-        sys.path.insert(0, folder := str(path.resolve().parent))  # as for a script, so it can import what is beside it
-        try:
-            exec(compile(source, str(path), "exec"), module.__dict__)
-        except Exception as error:
-            del sys.modules[identity]
-            raise _explained(error, [str(path)]) from error
-        finally:
-            sys.path.remove(folder)
+    """The class `name` of a Python file. The file is run once for each version of it and of the modules it imports."""
+    code = Code.of(path)
+    identity = _PREFIX + hashlib.sha256(repr((path.resolve(), code.sha256, code.imports)).encode()).hexdigest()[:16]
+    if identity not in sys.modules or vars(sys.modules[identity])["_code"].imports_changed():
+        _run(code, identity)
     found = {
         label: kind
         for label, kind in vars(sys.modules[identity]).items()
@@ -45,22 +35,48 @@ def model_in_file(path: Path, name: str) -> type[Model]:
     return found[name]
 
 
-def _text(source: bytes) -> bytes:
-    return source.replace(b"\r\n", b"\n")
+def _run(code: Code, identity: str) -> None:
+    """Each model imports the user's modules afresh, so that it gets those beside it as they are now."""
+    stale = {name for name, source in code.imports.items() if _is_another_file(name, source.file)} | _IMPORTED
+    set_aside = {name: sys.modules.pop(name) for name in stale if name in sys.modules}
+    for source in code.imports.values():
+        with suppress(OSError):  # cached bytecode misses an edit that keeps a file's size and time
+            Path(cache_from_source(str(source.file))).unlink()
+    path, module = code.path, ModuleType(identity)
+    module.__file__, sys.modules[identity] = str(path), module
+    before = set(sys.modules)
+    sys.path.insert(0, folder := str(path.resolve().parent))  # as for a script, so it can import what is beside it
+    try:
+        exec(compile(code.text, str(path), "exec"), module.__dict__)
+    except Exception as error:
+        del sys.modules[identity]
+        raise _explained(error, [str(path)]) from error
+    finally:
+        sys.path.remove(folder)
+        loaded = sys.modules.keys() - before
+        vars(module)["_code"] = code = code.with_loaded(loaded)
+        _IMPORTED.update(loaded & code.imports.keys())
+        for name, earlier in set_aside.items():
+            sys.modules.setdefault(name, earlier)
 
 
-def origin(kind: type[Model]) -> tuple[Path | None, str | None]:
-    """The file of a user's model and a hash of its text. A built-in model has neither."""
+def _is_another_file(module: str, file: Path) -> bool:
+    loaded = getattr(sys.modules.get(module), "__file__", None)
+    return loaded is not None and Path(loaded).resolve() != file
+
+
+def code_of(kind: type[Model]) -> Code | None:
+    """The code of a user's model. A built-in model has none."""
     module = sys.modules[kind.__module__]
     if kind.__module__.startswith("playfit."):
-        return None, None
+        return None
     if kind.__module__.startswith(_PREFIX):
-        return vars(module)["_origin"]  # type: ignore[no-any-return]
+        return vars(module)["_code"]  # type: ignore[no-any-return]
     if kind.__module__ == "__main__" or not module.__file__ or getattr(module, kind.__name__, None) is not kind:
         raise InputError(
             f"model {kind.name} is not in a file of its own. Move it to one, and name it as file.py:Class."
         )
-    return Path(module.__file__), hashlib.sha256(_text(Path(module.__file__).read_bytes())).hexdigest()
+    return Code.of(Path(module.__file__))
 
 
 @contextmanager

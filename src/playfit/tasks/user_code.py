@@ -2,7 +2,6 @@
 
 import dis
 import sys
-import sysconfig
 from collections.abc import Iterator
 from functools import cached_property
 from importlib.util import find_spec, resolve_name
@@ -11,8 +10,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from playfit.models.model import Model
-
-_STANDARD = Path(sysconfig.get_path("stdlib"))
+from playfit.models.user_imports import is_installed
 
 
 def is_local(module: str) -> bool:
@@ -34,8 +32,7 @@ def is_local(module: str) -> bool:
 
 
 def _is_local_place(place: Path) -> bool:
-    installed = place.is_relative_to(_STANDARD) or {"site-packages", "dist-packages"} & set(place.parts)
-    return not installed and (place.suffix == ".py" or place.is_dir())
+    return not is_installed(place) and (place.suffix == ".py" or place.is_dir())
 
 
 def is_users(thing: type | FunctionType) -> bool:

@@ -2,15 +2,19 @@
 
 import io
 import math
+import os
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from matplotlib import style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from playfit import files
 
 WIDE, NARROW = 7.5, 3.7
 """Inches: a page, and a journal's column or a phone."""
@@ -52,6 +56,11 @@ class Plot(Figure):
             super().draw(renderer)
 
     def savefig(self, fname: Any, **options: Any) -> None:
+        """As Matplotlib's, except that a file is written whole or not at all, and never over an input."""
+        if isinstance(fname, str | os.PathLike):
+            format = options.pop("format", None) or Path(fname).suffix[1:].lower()
+            files.write(fname if format else f"{os.fspath(fname)}.png", self.as_bytes(format or "png", **options))
+            return
         with style.context(_STYLE):
             super().savefig(fname, **options)
 

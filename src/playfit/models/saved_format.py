@@ -1,0 +1,127 @@
+"""The layout of a saved fit's JSON, against which a file is checked as it is read.
+
+Version 2 adds `imports` to a user's model, and names the model's file without its folder. A file of version 1 is
+therefore a valid one of version 2, in which the imports are unknown.
+"""
+
+import json
+import math
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
+
+from playfit import limits
+from playfit.errors import InputError
+from playfit.models.wiring import ABSENT
+
+FORMAT, VERSION = "playfit fit", 2
+_MOST_BYTES = 200_000_000
+
+Number = float | Literal["inf", "-inf"] | None
+Cell = str | float | bool | None
+
+
+class _Checked(BaseModel):
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+
+class SavedRule(_Checked):
+    """`model` is a built-in model's name, or FILE.py:Class with the hashes of that file and of its `imports`."""
+
+    model: str
+    source_sha256: str | None
+    imports: dict[str, str] | None = None
+    held: dict[str, int | float | str | None]
+    free: dict[str, int]
+    first_round: list[list[int]]
+    options: list[list[str]]
+
+
+class SavedType(_Checked):
+    share: Annotated[float, Field(ge=0)]
+    bounds: list[Annotated[list[float | None], Field(min_length=2, max_length=2)]]
+    medians: list[float]
+    spreads: list[Annotated[float, Field(ge=0)]]
+    roles: Annotated[dict[str, SavedRule], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        count = len(self.bounds)
+        if not count == len(self.medians) == len(self.spreads):
+            raise ValueError("bounds, medians and spreads differ in length")
+        for (low, high), median in zip(self.bounds, self.medians, strict=True):
+            if not (-math.inf if low is None else low) <= median <= (math.inf if high is None else high):
+                raise ValueError("a median is outside its bounds")
+        for rule in self.roles.values():
+            cells = rule.first_round
+            if not all(0 <= place < count for place in rule.free.values()):
+                raise ValueError("a free parameter has no median")
+            if not all(ABSENT <= place < count for cell in cells for place in cell):
+                raise ValueError("a first-round probability has no median")
+            actions = [sum(place != ABSENT for place in cell) for cell in cells]
+            if cells and (len(set(map(len, cells))) > 1 or actions != list(map(len, rule.options))):
+                raise ValueError("the first-round probabilities do not match their actions")
+        return self
+
+
+class SavedPopulation(_Checked):
+    label: str
+    types: list[SavedType]
+
+    @model_validator(mode="after")
+    def _shares_sum_to_one(self) -> Self:
+        if abs(sum(each.share for each in self.types) - 1) > 1e-6:
+            raise ValueError("the shares do not sum to 1")
+        return self
+
+
+class _Estimate(_Checked):
+    parameter: str
+    estimate: Number
+    std_error: Number = None
+    lower: Number = None
+    upper: Number = None
+    p_value: Number = None
+    treatment: str | None = None
+    status: str | None = None
+
+
+class _SavedFit(_Checked):
+    """Keys that are not listed here are kept in the record unchecked."""
+
+    title: str
+    settings: dict[str, JsonValue]
+    statistics: dict[str, Number] = {}
+    estimates: list[_Estimate] = []
+    people: list[dict[str, Cell]] | None = None
+    notes: list[str] = []
+    populations: dict[str, SavedPopulation]
+
+
+def read_fit(path: Path) -> tuple[dict[str, Any], dict[str, SavedPopulation]]:
+    """The record of a saved fit, and its populations by treatment."""
+    try:
+        limits.within(path.stat().st_size, _MOST_BYTES, "bytes", "Is this the right file?")
+        document = json.loads(path.read_bytes())
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror}). Check the path.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"is damaged, or is not a saved fit ({error}). Fit and save again.") from None
+    if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
+        raise InputError("is not a saved fit. Write one with `playfit fit ... --save FILE.json`.")
+    version = document.pop("version", None)
+    if not isinstance(version, int) or version < 1:
+        raise InputError("is damaged (it has no format version). Fit and save again.")
+    if version > VERSION:
+        raise InputError(f"has format version {version}, and this playfit reads up to {VERSION}. Upgrade it.")
+    try:
+        populations = _SavedFit.model_validate(document).populations
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(str(part) for part in fault["loc"] if part != "")
+        raise InputError(f"is damaged ({place:.200}: {fault['msg']}). Fit and save again.") from None
+    del document["populations"]
+    return {"statistics": {}, "estimates": [], **document}, populations

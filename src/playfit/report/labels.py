@@ -1,0 +1,109 @@
+"""Stand-ins for the labels that could identify a participant: those of people, groups and sessions."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+_STAND_INS = {"session": "session", "subject": "person", "group": "group"}
+"""The columns of labels in results. A stand-in is no bare number, which could be joined to the wrong person."""
+_IDENTIFYING = re.compile(
+    r"(player\.)?(sess(ion)?|subj?|subject|participant|person|player|group|worker|prolific|mturk|student|user)"
+    r"[\W_]*(p?id|id_in_\w+|code|label|name|num(ber)?|nr|no)?|p?id|code|label|name|source_file|.*(e-?mail|worker_?id)",
+    re.IGNORECASE,
+)
+"""The names that lab files give to such columns."""
+_VALUE = r"""(?:"[^"]*"|'[^']*'|\d+(?:\.\d+)?)"""
+_COLUMN = r"(?:`[^`]+`|[^\W\d][\w.]*)"
+_COMPARISON = re.compile(
+    rf"(?P<column>{_COLUMN})\s*(?:[=!<>]=|[<>]|\s(?:not\s+)?in\b)\s*(?P<value>{_VALUE}|[(\[{{](?:\s*{_VALUE}\s*,?)+\s*[)\]}}])"
+    rf"|(?P<first>(?<![\w.]){_VALUE})\s*(?:[=!]=|\s(?:not\s+)?in\b)\s*(?P<second>{_COLUMN})"
+)
+"""As in a --where formula: subject != "anna"."""
+_FOUND_COLUMN = re.compile(r"\b(?:session|subject|group)=([^,]+?)(?=,|\.?$)")
+"""In the note that says which of the file's columns were used."""
+
+
+@dataclass
+class Labels:
+    """Gives each label one stand-in, the same in every table of a result."""
+
+    columns: set[str]
+    """The data's own names for the columns of labels."""
+    treatments: set[str]
+    """The columns of labels that a fit is `by`."""
+    ordinary_fits: set[str] = field(default_factory=set)
+    """Among several fits side by side, those whose treatments are no labels."""
+    _given: dict[str, dict[Any, str]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any], notes: Iterable[str]) -> "Labels":
+        columns = {name for note in notes if note.startswith("Columns: ") for name in _FOUND_COLUMN.findall(note)}
+        labels = cls({name.casefold() for name in columns}, set())
+        several = {name.removeprefix("fit "): each for name, each in settings.items() if name.startswith("fit ")}
+        for name, fit in (several or {"": settings}).items():
+            by = fit.get("by")
+            if isinstance(by, str) and by != "person" and (labels.identifies(by) or fit.get("by_labels")):
+                labels.treatments.add(by)
+            else:
+                labels.ordinary_fits.add(name)
+        return labels
+
+    @property
+    def replaced(self) -> bool:
+        return any(self._given.values())
+
+    def identifies(self, column: str) -> bool:
+        return column.casefold() in self.columns or bool(_IDENTIFYING.fullmatch(column))
+
+    def table(self, table: pd.DataFrame) -> pd.DataFrame:
+        table = table.reset_index(drop=True)
+        hidden = {name: self._of_people(table, name) for name in _STAND_INS if name in table}
+        if self.treatments:
+            hidden |= {
+                name: self._of_treatments(table, name) for name in ("treatment", *self.treatments) if name in table
+            }
+        return table.assign(**hidden)
+
+    def _of_people(self, table: pd.DataFrame, column: str) -> pd.Series:
+        """Labels of people and groups may start again in each session."""
+        keys = table[[name for name in dict.fromkeys(["session", column]) if name in table]][table[column].notna()]
+        numbers = keys.groupby(list(keys), sort=False, dropna=False).ngroup()
+        names = [
+            self._stand_in(_STAND_INS[column], str(key)) for key in keys[~numbers.duplicated()].to_numpy().tolist()
+        ]
+        return pd.Series(pd.array(names, "str").take(numbers.to_numpy()), keys.index)
+
+    def _of_treatments(self, table: pd.DataFrame, column: str) -> pd.Series:
+        levels = set(table[column].dropna().astype(str))
+        kept = table[column].isna() | (table["model"].isin(self.ordinary_fits) if "model" in table else False)
+        return (
+            table[column].astype(object).where(kept, table[column][~kept].map(lambda v: self._compared(str(v), levels)))
+        )
+
+    def treatment(self, level: str) -> str:
+        return self._stand_in("treatment", level) if self.treatments and level not in ("", "all") else level
+
+    def _compared(self, text: str, levels: set[str]) -> str:
+        """A treatment, or the difference between two."""
+        for one in levels:
+            if text.startswith(f"{one} - ") and (other := text.removeprefix(f"{one} - ")) in levels:
+                return f"{self.treatment(one)} - {self.treatment(other)}"
+        return self.treatment(text)
+
+    def _stand_in(self, noun: str, label: Any) -> str:
+        given = self._given.setdefault(noun, {})
+        return given.setdefault(label, f"{noun} {len(given) + 1}")
+
+    def text(self, text: str) -> str:
+        """The text without the labels with which a formula in it compares a column."""
+
+        def hidden(found: re.Match[str]) -> str:
+            column, value = (found["column"], "value") if found["column"] else (found["second"], "first")
+            if not self.identifies(column.strip("`")):
+                return found[0]
+            return f"{text[found.start() : found.start(value)]}...{text[found.end(value) : found.end()]}"
+
+        return _COMPARISON.sub(hidden, text)

@@ -1,0 +1,128 @@
+"""Results and fits as they are shared: with no absolute path and, by default, no participant's label.
+
+Every page, figure and saved fit is made from such a copy, so no command has to hide anything itself.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any, TypeVar
+
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from playfit.report.folders import Folders
+from playfit.report.labels import Labels
+from playfit.report.shown import Shown
+from playfit.report.tables import plain_rows
+from playfit.shell import command_line
+
+T = TypeVar("T")
+
+REPLACED = "Stand-ins replace the labels of people, groups and sessions. --keep-labels keeps the data's own."
+CELLS_LEFT_OUT = "The cells are left out, since any column may identify a participant. --keep-labels shows them."
+
+
+@dataclass(frozen=True)
+class Shared:
+    """A result as a page or a figure sees it, and the command that made it."""
+
+    kind: str
+    title: str
+    table: pd.DataFrame
+    notes: tuple[str, ...]
+    settings: Mapping[str, object]
+    parts: Mapping[str, "Shared"]
+    command: str | None = None
+
+
+def shareable(result: Shown, keep_labels: bool = False, command: str | Sequence[str] | None = None) -> Shared:
+    def copy(editor: _Editor) -> Shared:
+        shared = editor.result(result)
+        line = editor.text(command) if isinstance(command, str) else command_line(map(editor.text, command or ()))
+        return replace(shared, notes=(*shared.notes, *editor.notes), command=line)
+
+    return _edited(copy, result.settings, result.notes, keep_labels)
+
+
+def shareable_fit(
+    record: Mapping[str, Any], populations: Mapping[str, dict[str, Any]], keep_labels: bool
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The record and the populations of a saved fit. Names of roles and actions must stay, to match the game's."""
+
+    def copy(editor: _Editor) -> tuple[dict[str, Any], dict[str, Any]]:
+        shared = editor.value(record)
+        levels = {
+            editor.labels.treatment(level) if editor.labels else level: each | {"label": editor.text(each["label"])}
+            for level, each in populations.items()
+        }
+        return shared | {"notes": list(dict.fromkeys([*shared.get("notes", ()), *editor.notes]))}, levels
+
+    return _edited(copy, record.get("settings", {}), record.get("notes", ()), keep_labels)
+
+
+def _edited(copy: Callable[["_Editor"], T], settings: Mapping[str, Any], notes: Iterable[str], keep_labels: bool) -> T:
+    """Folders are dropped, or numbered if two files would otherwise have one name."""
+
+    def editor(numbered: bool) -> _Editor:
+        return _Editor(Folders(numbered), None if keep_labels else Labels.of(settings, notes))
+
+    try:
+        return copy(editor(numbered=False))
+    except _SameName:
+        return copy(editor(numbered=True))
+
+
+class _SameName(Exception):
+    """Two names differ only in their folders."""
+
+
+@dataclass(frozen=True)
+class _Editor:
+    folders: Folders
+    labels: Labels | None
+
+    @property
+    def notes(self) -> list[str]:
+        return [REPLACED] if self.labels and self.labels.replaced else []
+
+    def result(self, result: Shown) -> Shared:
+        table, notes = result.table, tuple(map(self.text, result.notes))
+        if self.labels and hasattr(result, "sheet"):  # a lab's file, with whatever columns it has
+            table = pd.DataFrame(
+                {"column": table.columns, "filled": table.count().array, "distinct": table.nunique().array}
+            )
+            notes = (*notes, CELLS_LEFT_OUT)
+        table = self.table(table)
+        parts = {name: self.result(part) for name, part in result.parts.items()}
+        return Shared(result.kind, self.text(result.title), table, notes, self.value(result.settings), parts)
+
+    def text(self, text: str) -> str:
+        return self.folders.removed(self.labels.text(text) if self.labels else text)
+
+    def table(self, table: pd.DataFrame) -> pd.DataFrame:
+        table = self.labels.table(table) if self.labels else table.copy(deep=False)
+        for place, (_, column) in enumerate(table.items()):
+            if not is_numeric_dtype(column) and (changed := self._renamed(column.unique())):
+                table.isetitem(place, column.astype(object).replace(changed).infer_objects().array)
+        return table.rename(columns=self._renamed(table.columns))
+
+    def value(self, value: Any) -> Any:
+        """Settings, or a part of a fit's record, in which a list of mappings is a table."""
+        if isinstance(value, str | PathLike):
+            return self.text(str(value))
+        if isinstance(value, Mapping):
+            names = self._renamed(value)
+            return {names.get(name, name): self.value(each) for name, each in value.items()}
+        if isinstance(value, list | tuple):
+            if value and all(isinstance(each, Mapping) for each in value):
+                return plain_rows(self.table(pd.DataFrame(value, dtype=object)))
+            return [self.value(each) for each in value]
+        return value
+
+    def _renamed(self, names: Any) -> dict[str, str]:
+        """Those of the names that change."""
+        new = {name: self.folders.removed(name) for name in names if isinstance(name, str)}
+        if len(set(new.values())) < len(new) and not self.folders.numbered:
+            raise _SameName
+        return {name: shared for name, shared in new.items() if shared != name}
