@@ -8,23 +8,10 @@ from pandas.api.types import is_bool_dtype, is_float_dtype, is_integer_dtype, is
 
 from playfit.arrays import Array
 from playfit.errors import InputError
+from playfit.spreadsheets.grid import DIGIT_GAPS, NUMBER
 
 MISSING = ("na", "n/a", "#n/a", "nan", "null", ".", "-")
 """What programs write for a missing number. In a column that holds other text these are labels."""
-
-_GAPS = " '\u2019\xa0\u202f"
-
-
-def _number(decimal: str, thousands: str) -> str:
-    whole = f"(?:[0-9]+|[1-9][0-9]?[0-9]?(?:[{thousands}{_GAPS}][0-9][0-9][0-9])+)"
-    return f"[-+\N{MINUS SIGN}]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
-
-
-_NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
-
-
-def looks_numeric(cell: str) -> bool:
-    return any(re.fullmatch(pattern, cell) for pattern in _NUMBER.values())
 
 
 def as_text(value: object) -> str:
@@ -40,8 +27,8 @@ def plain(name: str) -> str:
 
 
 def trimmed(texts: pd.Series) -> pd.Series:
-    """Text without outer spaces, or the apostrophe that keeps a spreadsheet from running it."""
-    return texts.str.strip().str.replace(r"^'\s*([=+@-])", r"\1", regex=True)
+    """Text with composed accents, without outer spaces or the apostrophe that keeps a spreadsheet from running it."""
+    return texts.str.normalize("NFC").str.strip().str.replace(r"^'\s*([=+@-])", r"\1", regex=True)
 
 
 def typed(frame: pd.DataFrame, *, usual_decimal: str | None = ".") -> pd.DataFrame:
@@ -94,14 +81,14 @@ class _Text:
         only_markers = self.given.empty and (self.cells != "").any()
         self.decimals = [
             mark
-            for mark, pattern in _NUMBER.items()
+            for mark, pattern in NUMBER.items()
             if not (identifiers or only_markers) and self.given.str.fullmatch(pattern).all()
         ]
 
     def values(self, decimal: str | None) -> Array:
         if decimal is None:
             return self.cells.where(self.cells != "").array.take(self.codes)
-        digits = self.given.str.replace(f"[{',' if decimal == '.' else '.'}{_GAPS}]", "", regex=True)
+        digits = self.given.str.replace(f"[{',' if decimal == '.' else '.'}{DIGIT_GAPS}]", "", regex=True)
         digits = digits.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-")
         numbers = digits.astype("float64")
         if digits.str.fullmatch(r"[0-9]+\.[1-9][0-9]*").all() and numbers.nunique() < digits.nunique():

@@ -11,7 +11,7 @@ import pandas as pd
 from playfit import limits
 from playfit.data.cells import as_text, plain
 from playfit.data.columns import NEAR_MISS
-from playfit.data.tables import TableLike, read_table
+from playfit.data.tables import TableLike, read_sheet
 from playfit.errors import InputError, listing, located
 from playfit.games import Game
 
@@ -36,12 +36,14 @@ def conditions_of(
         raise InputError(f"conditions is {conditions!r:.60}. Give a file, a DataFrame or a mapping of columns.")
     source = "conditions" if isinstance(conditions, pd.DataFrame) else os.fspath(conditions)
     built_in = {path.stem: path for path in STUDIES.glob("*.csv")}
-    table = read_table(built_in.get(source, conditions))
+    sheet = read_sheet(built_in.get(source, conditions), expected=game.parameters)
+    table = sheet.labelled().reset_index(drop=True)
     games, columns = games_in(table, game, source)
     if both := [name for name in set_already if name in columns]:
         raise InputError(f"{source}: {listing(both)} is set both by a column and by --set. Remove one of them.")
     unused = [name for name in table if name not in columns.values() and str(name).casefold() not in _NAMING]
-    return games, list(columns), [f"{source}: these columns name no parameter: {listing(unused)}."] if unused else []
+    notes = [f"{source}: these columns name no parameter: {listing(unused)}."] if unused else []
+    return games, list(columns), [*sheet.notes, *notes]
 
 
 def _from_columns(columns: Mapping[str, Any]) -> pd.DataFrame:
@@ -71,8 +73,9 @@ def games_in(table: pd.DataFrame, game: Game, source: str) -> tuple[dict[str, Ga
 
 
 def column_named(table: pd.DataFrame, name: str) -> str | None:
-    """The column of this name, or failing that the one whose name differs in case alone."""
+    """The column of this name, or failing that the one whose name differs only in case, spaces and punctuation."""
     alike = [column for column in table.columns if column.casefold() == name.casefold()]
+    alike = alike or [column for column in table.columns if plain(column) == plain(name)]
     return name if name in alike else alike[0] if len(alike) == 1 else None
 
 

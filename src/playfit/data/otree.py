@@ -1,34 +1,34 @@
-"""oTree's exports: the wide one laid out as the per-app one is, and the timeouts that PageTimes records."""
+"""oTree's exports: the wide one laid out as the per-app one is, and the columns that say who really played."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
-from playfit.data.cells import as_text, plain, typed
+from playfit.data.cells import plain, typed
 from playfit.data.tables import Sheet
 from playfit.errors import InputError, listing, unknown
 
 PERSON, ROUND = "participant.code", "subsession.round_number"
 VISITED, DEMO, BOT = "participant.visited", "session.is_demo", "participant._is_bot"
+PAGE_INDEX, LAST_PAGE_INDEX = "participant._index_in_pages", "participant._max_page_index"
+CURRENT_APP, CURRENT_PAGE = "participant._current_app_name", "participant._current_page_name"
 TIMEOUT = "timeout."
 """In front of a page's name, the column that says whether the page timed out."""
 
 _WIDE = re.compile(r"(\w+)\.(\d+)\.((?:player|group|subsession)\..+)", re.IGNORECASE)
-_PAGE_TIMES = {"participant_code", "app_name", "page_name", "round_number", "timeout_happened", "is_wait_page"}
 
 
 def respelled(sheet: Sheet) -> Sheet:
     """An export with oTree's spelling of the columns that say who really played, which Stata and R change."""
-    own = {plain(name): name for name in (PERSON, ROUND, VISITED, DEMO, BOT) if name not in sheet.frame}
+    spellings = (PERSON, ROUND, VISITED, DEMO, BOT, PAGE_INDEX, LAST_PAGE_INDEX, CURRENT_APP, CURRENT_PAGE)
+    own = {plain(name): name for name in spellings if name not in sheet.frame}
     names = {name: own.pop(plain(name)) for name in sheet.frame.columns if plain(name) in own}
     if len(names) + (PERSON in sheet.frame) < 2:
         return sheet
     return replace(sheet, frame=sheet.frame.rename(columns=names))
-
-
-def is_page_times(sheet: Sheet) -> bool:
-    return set(sheet.frame.columns) >= _PAGE_TIMES
 
 
 def apps_of(sheet: Sheet) -> list[str]:
@@ -39,10 +39,17 @@ def apps_of(sheet: Sheet) -> list[str]:
 
 def chosen_app(apps: list[str], app: str | None) -> str:
     if app is None and len(apps) > 1:
-        raise InputError(f"covers several apps: {listing(apps)}. Name the game's with --app.")
+        raise InputError(f"covers several apps: {listing(apps)}. Name the game's with --app, or several with commas.")
     if not (named := [each for each in apps if app is None or each.casefold() == app.casefold()]):
         raise unknown("app", app, apps)
     return named[0]
+
+
+def app_in_name(source: str, apps: Iterable[str]) -> str | None:
+    """The app whose name is part of a file's, as it is when oTree names a download."""
+    stem = Path(source).stem.casefold()
+    named = [app for app in apps if re.search(rf"(?<![a-z0-9]){re.escape(app.casefold())}(?![a-z0-9])", stem)]
+    return max(named, key=len, default=None)
 
 
 def lengthened(sheet: Sheet, app: str) -> Sheet:
@@ -58,22 +65,3 @@ def lengthened(sheet: Sheet, app: str) -> Sheet:
     ]
     played = typed(pd.concat(parts))
     return replace(sheet, frame=pd.concat([lasting.loc[played.index], played], axis=1))
-
-
-def with_timeouts(frame: pd.DataFrame, times: pd.DataFrame, app: str | None) -> tuple[pd.DataFrame, list[str]]:
-    """The table with a column for each page of the app, and notes. Only the user knows which page took the choice."""
-    if PERSON not in frame or ROUND not in frame:
-        raise InputError("is oTree's PageTimes, but the other files are not oTree exports. Leave it out.")
-    people = frame[PERSON].map(as_text)
-    times = times.assign(participant_code=times["participant_code"].map(as_text))
-    times = times[times["participant_code"].isin(people) & times["app_name"].notna()]
-    notes = []
-    if uncovered := people[~people.isin(times["participant_code"])].nunique():
-        notes.append(f"PageTimes has no pages for {uncovered:,} of {people.nunique():,} participants.")
-    if times.empty:
-        return frame, notes
-    app = chosen_app(list(times["app_name"].unique()), app)
-    pages = times[(times["app_name"] == app) & (times["is_wait_page"] == 0)]
-    late = pages.groupby(["participant_code", "round_number", "page_name"])["timeout_happened"].max().unstack()
-    late = late.reindex(pd.MultiIndex.from_arrays([people, frame[ROUND]])).fillna(0).astype("int64")
-    return frame.assign(**{f"{TIMEOUT}{page}": column.to_numpy() for page, column in late.items()}), notes

@@ -1,7 +1,7 @@
 """The `read` command: the files that lab software wrote, as one tidy table."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -9,18 +9,19 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from playfit.data import otree
-from playfit.data.cells import typed
-from playfit.data.tables import Sheet, TableLike, read_sheet
-from playfit.data.ztree import SESSION, ztree_sheet, ztree_text
-from playfit.errors import InputError, listing, located
+from playfit.data import otree, page_times
+from playfit.data.joining import FILE as FILE
+from playfit.data.joining import Question, joined
+from playfit.data.otree_progress import without_unplayed
+from playfit.data.tables import Sheet, TableLike, read_sheet, sheet_from_grid
+from playfit.data.ztree import ztree_sheet, ztree_text, ztree_text_in
+from playfit.data.ztree_restarts import with_restarts
+from playfit.errors import InputError, located
 from playfit.results import Result
+from playfit.spreadsheets.workbooks import chosen_grid, is_workbook, workbook_grids
 
 Files: TypeAlias = TableLike | Sequence[TableLike]
 Treatments: TypeAlias = int | str | Sequence[int] | None
-
-FILE = "source_file"
-"""The column that tells the rows of several files apart."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -28,6 +29,13 @@ class Reading(Result):
     """A tidy table, and the `sheet` behind it, whose index gives each row's file and row number."""
 
     sheet: Sheet
+    questions: tuple[Question, ...] = ()
+
+    def require_answers(self, columns: Collection[str]) -> None:
+        """Stop if the files can be read in two ways, and the meanings named in `columns` do not say which."""
+        for question in self.questions:
+            if not set(question.settled_by) & set(columns):
+                raise InputError(question.text)
 
 
 def read(
@@ -40,26 +48,25 @@ def read(
 ) -> Reading:
     """One or more files as a table with the files' own columns and every one of their rows.
 
-    `table` picks a z-Tree table or an Excel sheet, `treatment` z-Tree's treatments, and `app` an oTree app.
+    `table` picks a z-Tree table or an Excel sheet, `treatment` z-Tree's treatments, and `app` an oTree app, or
+    several with commas between them. oTree's fields are emptied in rounds that a participant never played.
     """
-    sources = _sources(files)
-    sheets = [_sheet(source, table, _numbers(treatment), encoding) for source in sources]
-    times = [sheet for sheet in sheets if otree.is_page_times(sheet)]
-    if len(times) == len(sheets):
-        times = []
-    sheets, app = _one_app([sheet for sheet in sheets if sheet not in times], app)
-    sheet, notes = _joined(sheets), list[str]()
-    if times:
-        pages = _joined(times)
-        with located(pages.source):
-            frame, notes = otree.with_timeouts(sheet.frame, pages.frame, app)
-        sheet = replace(sheet, frame=frame)
+    sheets = [_sheet(source, table, _numbers(treatment), encoding) for source in _sources(files)]
+    timings = [sheet for sheet in sheets if page_times.is_page_times(sheet)]
+    if len(timings) == len(sheets):
+        timings = []
+    apps = [name.strip() for name in app.split(",")] if app else []
+    exports = [otree.respelled(sheet) for sheet in sheets if sheet not in timings]
+    parts = _by_app(exports, apps, page_times.pages_in(timings) if timings else None)
+    sheet, questions = joined(parts)
+    sheet, restarts = with_restarts(sheet)
     return Reading(
         title=f"{sheet.source}: {len(sheet.frame):,} rows",
         table=sheet.labelled().drop(columns=list(sheet.borrowed)).reset_index(drop=True),
-        notes=tuple(notes),
+        notes=sheet.notes,
         settings={"table": table, "treatment": treatment, "app": app, "encoding": encoding},
         sheet=sheet,
+        questions=(*questions, *restarts),
     )
 
 
@@ -85,53 +92,36 @@ def _numbers(treatment: Treatments) -> list[int]:
 
 
 def _sheet(source: TableLike, table: str | None, treatments: list[int], encoding: str | None) -> Sheet:
+    sheet = None
     if not isinstance(source, pd.DataFrame):
-        with located(os.fspath(source)):
-            if (text := ztree_text(Path(source), encoding)) is not None:
-                return ztree_sheet(os.fspath(source), text, table, treatments)
-    sheet = otree.respelled(read_sheet(source, sheet=table, encoding=encoding))
+        name, path = os.fspath(source), Path(source)
+        with located(name):
+            grids = workbook_grids(path, table) if is_workbook(path) else {}
+            text = ztree_text_in(next(iter(grids.values()))) if grids else ztree_text(path, encoding)
+            if text is not None:
+                return ztree_sheet(name, text, table, treatments)
+            if grids:
+                sheet = sheet_from_grid(name, chosen_grid(grids, table, "Pick one with --table, or save it alone."))
+    sheet = sheet or read_sheet(source, sheet=table, encoding=encoding)
     if treatments:
         raise InputError(f"{sheet.source}: --treatment picks part of a z-Tree file, and this is not one. Leave it out.")
     return sheet
 
 
-def _one_app(sheets: list[Sheet], app: str | None) -> tuple[list[Sheet], str | None]:
-    """The sheets with wide exports made long, all for the same app."""
-    long = []
-    for sheet in sheets:
+def _by_app(sheets: list[Sheet], apps: list[str], pages: pd.DataFrame | None) -> list[Sheet]:
+    """The sheets with a wide export made into one for each app, and with what oTree recorded of people's progress."""
+    parts = []
+    for place, sheet in enumerate(sheets):
         with located(sheet.source):
-            if apps := otree.apps_of(sheet):
-                app = otree.chosen_app(apps, app)
-                sheet = otree.lengthened(sheet, app)
-            elif app is not None and otree.PERSON not in sheet.frame:
+            if held := otree.apps_of(sheet):
+                chosen = [otree.chosen_app(held, app) for app in apps] or [otree.chosen_app(held, None)]
+                for app in chosen:
+                    part = without_unplayed(otree.lengthened(sheet, app), app, pages, other_apps=len(held) > 1)
+                    parts.append(replace(part, source=f"{sheet.source} ({app})") if len(chosen) > 1 else part)
+                continue
+            if apps and otree.PERSON not in sheet.frame and pages is None:
                 raise InputError("--app picks part of an oTree export, and this is not one. Leave it out.")
-        long.append(sheet)
-    return long, app
-
-
-def _joined(sheets: list[Sheet]) -> Sheet:
-    """The sheets one under another, with columns matched by name whatever their case."""
-    names = [sheet.source for sheet in sheets]
-    names = [f"{name} {place}" if names.count(name) > 1 else name for place, name in enumerate(names, 1)]
-    spelling: dict[str, str] = {}
-    labels: dict[str, dict[float, str]] = {}
-    frames: list[pd.DataFrame] = []
-    for sheet in sheets:
-        if twins := [name for name, frame in zip(names, frames, strict=False) if frame.equals(sheet.frame)]:
-            raise InputError(f"{sheet.source} holds the same rows as {twins[0]}. Give each file once.")
-        renamed = {name: spelling.get(name.casefold(), name) for name in sheet.frame.columns}
-        renamed = {name: name if new in sheet.frame else new for name, new in renamed.items()}
-        spelling = {name.casefold(): name for name in renamed.values()} | spelling
-        frames.append(sheet.frame.rename(columns=renamed))
-        for column, given in sheet.labels.items():
-            known = labels.setdefault(renamed[column], {})
-            if any(known.setdefault(value, label) != label for value, label in given.items()):
-                raise InputError(f"{sheet.source}: {column} has other value labels than in {names[0]}. Recode one.")
-    frame = pd.concat(frames, keys=names)
-    if len(sheets) > 1:
-        frame = typed(frame)
-        if not {FILE, SESSION, otree.PERSON} & set(frame.columns):
-            frame.insert(0, FILE, frame.index.get_level_values(0))
-    own = {name for sheet in sheets for name in sheet.frame.columns if name not in sheet.borrowed}
-    borrowed = {name for sheet in sheets for name in sheet.borrowed if name in frame} - own
-    return Sheet(listing(names, 3), frame, labels, tuple(borrowed))
+            if len(apps) not in (0, 1, len(sheets)):
+                raise InputError("holds one app. Give --app one name for each export, in the order of the files.")
+            parts.append(without_unplayed(sheet, apps[place % len(apps)] if apps else None, pages))
+    return parts

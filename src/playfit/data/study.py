@@ -14,7 +14,7 @@ from pydantic import Field
 from playfit.arrays import Array
 from playfit.data.cells import as_text
 from playfit.data.conditions import STUDIES, column_named, games_in
-from playfit.data.tables import read_table
+from playfit.data.tables import read_sheet
 from playfit.errors import InputError, located, unknown
 from playfit.games import Game, catalogue, load_game
 from playfit.games.files import Vocabulary
@@ -138,7 +138,7 @@ def _study(tables: Mapping[str, Any], source: str, folder: Path) -> Study:
     if "roles" in tables:
         raise InputError("is a game file, and holds no observed play. Give a study file, or use `predict`.")
     file = validated(_StudyFile, tables)
-    if not isinstance(file.game, str | os.PathLike | Mapping | Game):
+    if not isinstance(file.game, str | os.PathLike | Mapping | Game | pd.DataFrame | np.ndarray | tuple):
         raise InputError("game: give a catalogue name or the path of a game file, in quotes.")
     if not isinstance(file.conditions, str | os.PathLike | pd.DataFrame):
         raise InputError("conditions: give the path of a table, in quotes.")
@@ -147,15 +147,18 @@ def _study(tables: Mapping[str, Any], source: str, folder: Path) -> Study:
         for name in file.solve_at.keys() - game.parameters.keys():
             raise unknown("game parameter", name, game.parameters)
         solve_at = tuple((name, Vocabulary(game.parameters).parse(text)) for name, text in file.solve_at.items())
-    table = read_table(folder / file.conditions if isinstance(file.conditions, str) else file.conditions)
+    conditions = folder / file.conditions if isinstance(file.conditions, str) else file.conditions
+    sheet = read_sheet(conditions, expected=[*game.parameters, *file.statistics])
+    table = sheet.labelled().reset_index(drop=True)
     place = file.conditions if isinstance(file.conditions, str) else "conditions"
     targets = _targets(file)
     with located(place):
-        observed = values_in(table, targets, [f"row {row + 1}" for row in range(len(table))])
+        observed = values_in(table, targets, [f"row {row}" for row in sheet.frame.index])
     described = table.drop(columns=[str(column_named(table, target.name)) for target in targets])
     games, _ = games_in(described, replace(game, solve_at=solve_at), place)
     floor = 1.0 if file.sampling_error is None and targets[0].error_variance else file.sampling_error
-    return Study(file.name or source, source, games, file.blocks, targets, observed, file.credit, file.note, floor)
+    note = " ".join(filter(None, [file.note, *sheet.notes]))
+    return Study(file.name or source, source, games, file.blocks, targets, observed, file.credit, note, floor)
 
 
 def _targets(file: _StudyFile) -> tuple[Target, ...]:

@@ -1,21 +1,22 @@
 """One table from a CSV, TSV, Excel, Stata or Parquet file, or from a DataFrame."""
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
 
-from playfit.data.cells import as_text, typed
-from playfit.data.grids import column_names, table_from_grid, table_from_text
-from playfit.errors import InputError, listing, located, unknown
+from playfit.data.cells import typed
+from playfit.data.grids import column_names, table_from_grid
+from playfit.errors import InputError, located
+from playfit.spreadsheets.grid import Grid
+from playfit.spreadsheets.text import opening, read_text, text_grid
+from playfit.spreadsheets.workbooks import chosen_grid, is_workbook, parsing, workbook_grids
 
 TableLike: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _NOT_TABLES = {
     ".toml": "is a game or study file, not a table. A game goes after --game, and a study stands alone as DATA.",
     ".json": "is JSON, not a table. A saved fit goes after --model; save data as CSV.",
@@ -26,13 +27,15 @@ _NOT_TABLES = {
 class Sheet:
     """A table indexed by its rows' numbers in `source`.
 
-    `labels` are Stata's, by column and then by value. `borrowed` columns were joined on from another of its tables.
+    `labels` are Stata's, by column and then by value. `borrowed` columns were joined on from another of its tables,
+    or worked out. `notes` say what was done in reading it.
     """
 
     source: str
     frame: pd.DataFrame
     labels: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
     borrowed: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     def labelled(self) -> pd.DataFrame:
         """The table with labels in place of numbers, in the columns where each number has a label of its own."""
@@ -49,7 +52,10 @@ def read_table(source: TableLike, *, sheet: str | None = None, encoding: str | N
     return read_sheet(source, sheet=sheet, encoding=encoding).labelled().reset_index(drop=True)
 
 
-def read_sheet(source: TableLike, *, sheet: str | None = None, encoding: str | None = None) -> Sheet:
+def read_sheet(
+    source: TableLike, *, sheet: str | None = None, encoding: str | None = None, expected: Collection[str] = ()
+) -> Sheet:
+    """`expected` are names of columns, which help to tell the header from titles."""
     if isinstance(source, pd.DataFrame):
         with located("the table"):
             return Sheet("the table", _from_frame(source))
@@ -58,70 +64,24 @@ def read_sheet(source: TableLike, *, sheet: str | None = None, encoding: str | N
         if path.suffix.lower() in _NOT_TABLES:
             raise InputError(_NOT_TABLES[path.suffix.lower()])
         if is_workbook(path):
-            return Sheet(name, table_from_grid(workbook_grid(path, sheet)))
+            return sheet_from_grid(name, chosen_grid(workbook_grids(path, sheet), sheet), expected)
         if sheet is not None:
             raise InputError("holds one table, so leave out --table.")
         if path.suffix.lower() == ".dta":
             return _stata(name)
         if opening(path).startswith(b"PAR1"):
-            with _parsing("Parquet"):
+            with parsing("Parquet"):
                 return Sheet(name, _from_frame(pd.read_parquet(path)))
-        return Sheet(name, table_from_text(read_text(path, encoding or "utf-8")))
+        return sheet_from_grid(name, text_grid(read_text(path, encoding or "utf-8")), expected)
 
 
-def opening(path: Path) -> bytes:
-    """A file's first bytes, which tell its kind better than its name does."""
-    try:
-        with path.open("rb") as file:
-            return file.read(512)
-    except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror}). Check the path.") from None
-
-
-def is_workbook(path: Path) -> bool:
-    return opening(path).startswith(_WORKBOOKS)
-
-
-def read_text(path: Path, encoding: str) -> str:
-    try:
-        text = path.read_text(encoding=encoding).removeprefix("\ufeff")
-    except LookupError:
-        raise InputError(f"unknown encoding {encoding!r}. Give one such as utf-8, cp1252 or utf-16.") from None
-    except UnicodeError:
-        text = "\0"
-    if "\0" in text:
-        raise InputError(
-            f"is not text in the encoding {encoding}. Save it as CSV UTF-8, or name its encoding, as in --encoding"
-            " cp1252 or --encoding utf-16."
-        )
-    return text
-
-
-def workbook_grid(path: Path, sheet: str | int | None, rows: int | None = None) -> pd.DataFrame:
-    """The cells, as text, of the sheet with that name or place, or else of the only one in use."""
-    with _parsing("Excel"):
-        grids = pd.read_excel(path, None, engine="calamine", header=None, nrows=rows, dtype=object, na_filter=False)
-    used = [name for name, grid in grids.items() if grid.size] or list(grids)[:1]
-    if sheet is None and len(used) > 1:
-        raise InputError(f"has several sheets: {listing(used)}. Pick one with --table, or save it alone.")
-    if isinstance(sheet, str) and sheet not in grids:
-        raise unknown("sheet", sheet, used)
-    return grids[sheet if isinstance(sheet, str) else used[sheet or 0]].map(as_text).astype("str")
-
-
-@contextmanager
-def _parsing(kind: str) -> Iterator[None]:
-    """Report a damaged file, for which each library raises errors of its own."""
-    try:
-        yield
-    except (InputError, ImportError, MemoryError):
-        raise
-    except Exception as error:
-        raise InputError(f"is not a readable {kind} file ({error}). Save it again, or as CSV.") from None
+def sheet_from_grid(source: str, grid: Grid, expected: Collection[str] = ()) -> Sheet:
+    frame, notes = table_from_grid(grid, expected)
+    return Sheet(source, frame, notes=tuple(f"{source}: {note}" for note in notes))
 
 
 def _stata(name: str) -> Sheet:
-    with _parsing("Stata"), pd.read_stata(name, iterator=True, convert_categoricals=False) as reader:
+    with parsing("Stata"), pd.read_stata(name, iterator=True, convert_categoricals=False) as reader:
         frame, sets = reader.read(), reader.value_labels()  # type: ignore[attr-defined]
         chosen = dict(zip(frame.columns, reader._lbllist, strict=True))  # type: ignore[attr-defined]
     labels = {

@@ -7,48 +7,60 @@ from pathlib import Path
 
 import pandas as pd
 
-from playfit.data.cells import typed
+from playfit.data import usual_names
+from playfit.data.cells import plain, typed
 from playfit.data.grids import column_names
-from playfit.data.tables import Sheet, is_workbook, opening, read_text, workbook_grid
+from playfit.data.tables import Sheet
 from playfit.errors import InputError, listing, unknown
+from playfit.spreadsheets.grid import Grid
+from playfit.spreadsheets.text import opening, read_text, text_grid
 
 SESSION, TREATMENT = "ztree_session", "ztree_treatment"
 
-_FIRST_LINE = re.compile(r"\s*[^\t\n]+\t\d+\t(?:globals|subjects)\tPeriod\b")
+_FIRST_LINE = re.compile(r'\s*[^\t\n]+?([\t,;]) ?"?\d+"?\1 ?"?(?:globals|subjects)"?\1 ?"?Period\b')
 _VARIABLE = re.compile(r"[^\W\d][^\t\"]*")
+_CELL = re.compile(r'(?:^|\t)("[^"]*"(?=\t|$)|[^\t]*)')
+_PERSONAL = usual_names.SUBJECT | usual_names.ROLE | usual_names.ACTION | usual_names.PAYOFF | usual_names.TIMEOUT
+"""Names that a global cannot have in the sense of the subjects' own column. `Timeout` there is a time limit."""
 
 
 @dataclass
 class _Block:
-    """A header, and the rows under it by line number."""
+    """A header, and the rows under it by line number. A `fault` matters only if the block is read."""
 
     stamp: str
     treatment: str
     table: str
     header: list[str]
     rows: dict[int, list[str]] = field(default_factory=dict)
+    fault: str | None = None
 
 
 def ztree_text(path: Path, encoding: str | None) -> str | None:
-    """The file's text if z-Tree wrote it, even if Excel has saved it since."""
-    if is_workbook(path):
-        if path.suffix.lower() not in (".xls", ".xlsx") or not _FIRST_LINE.match(_lines(workbook_grid(path, 0, 5))):
-            return None
-        return _lines(workbook_grid(path, 0))
+    """The lines of a text file, with tabs between cells, if z-Tree wrote it. It may have been saved as CSV since."""
     start = opening(path).replace(b"\0", b"").decode("ascii", errors="ignore")
-    if not _FIRST_LINE.match(start):
+    if not (first := _FIRST_LINE.match(start)):
         return None
     # z-Tree writes the lab's code page. Latin-1 reads any of those, and only free text can come out wrong.
-    return read_text(path, encoding or "latin-1").removeprefix("\xef\xbb\xbf")
+    text = read_text(path, encoding or "latin-1").removeprefix("\xef\xbb\xbf")
+    return text if first[1] == "\t" else _lines(text_grid(text, first[1]).cells)
 
 
-def _lines(grid: pd.DataFrame) -> str:
-    return "\n".join("\t".join(row) for row in grid.to_numpy().tolist())
+def ztree_text_in(grid: Grid) -> str | None:
+    """The same for a sheet of a workbook."""
+    return _lines(grid.cells) if _FIRST_LINE.match(_lines(grid.cells.head(1))) else None
+
+
+def _lines(cells: pd.DataFrame) -> str:
+    lines = [""] * max(cells.index, default=0)
+    for number, row in zip(cells.index, cells.replace(r"[\t\n]", " ", regex=True).to_numpy().tolist(), strict=True):
+        lines[number - 1] = "\t".join(row)
+    return "\n".join(lines)
 
 
 def ztree_sheet(source: str, text: str, table: str | None, treatments: Collection[int]) -> Sheet:
     """One table over the chosen treatments, or all. The `subjects` table borrows each period's `globals`."""
-    blocks = [block for block in _blocks(text) if block.rows]
+    blocks = [block for block in _blocks(text) if block.rows or block.fault]
     numbers = dict.fromkeys(block.treatment for block in blocks)
     for treatment in treatments:
         if str(treatment) not in numbers:
@@ -62,8 +74,9 @@ def ztree_sheet(source: str, text: str, table: str | None, treatments: Collectio
     if name != "subjects" or "globals" not in tables or "Period" not in frame:
         return Sheet(source, frame)
     shared = _stacked(blocks, tables["globals"]).drop_duplicates(keys, keep="last").set_index(keys)
-    borrowed = [column for column in shared.columns if column not in frame]
-    return Sheet(source, frame.join(shared[borrowed], on=keys), borrowed=tuple(borrowed))
+    shared = shared.drop(columns=frame.columns, errors="ignore")
+    shared = shared.rename(columns={name: f"globals.{name}" for name in shared.columns if plain(name) in _PERSONAL})
+    return Sheet(source, frame.join(shared, on=keys), borrowed=tuple(shared.columns))
 
 
 def _records(text: str) -> Iterator[tuple[int, list[str]]]:
@@ -86,14 +99,16 @@ def _blocks(text: str) -> list[_Block]:
             continue
         last = blocks[-1] if blocks else None
         if last is None or (last.stamp, last.treatment, last.table) != (stamp, treatment, table):
-            if not _VARIABLE.fullmatch(cells[0]):
-                raise InputError(f"row {number}: the table {table} has no header here. Use the file unsorted.")
             blocks.append(_Block(stamp, treatment, table, cells))
+            if not _VARIABLE.fullmatch(cells[0]):
+                blocks[-1].fault = f"row {number}: the table {table} has no header here. Use the file unsorted."
         elif cells[0] == last.header[0]:
             blocks.append(_Block(stamp, treatment, table, cells))
-        elif len(cells) > len(last.header):
-            raise InputError(f"row {number} has more cells than its header. Remove any tab inside a cell.")
         else:
+            if len(cells) > len(last.header):
+                cells = _CELL.findall("\t".join(cells))  # a tab between quotes is part of a text
+            if len(cells) > len(last.header):
+                last.fault = f"row {number} has more cells than its header. Remove any tab inside a cell."
             last.rows[number] = cells
     return blocks
 
@@ -103,6 +118,8 @@ def _stacked(blocks: list[_Block], table: str) -> pd.DataFrame:
     by_header: dict[tuple[str, ...], dict[int, list[str]]] = {}
     for block in blocks:
         if block.table == table:
+            if block.fault:
+                raise InputError(block.fault)
             rows = by_header.setdefault((SESSION, TREATMENT, *block.header), {})
             for number, cells in block.rows.items():
                 unset = [""] * (len(block.header) - len(cells))
