@@ -68,7 +68,9 @@ def test_the_first_players_strategy_varies_fastest():
         (OUTCOMES + " 1", "surplus"),
         (OUTCOMES.replace("2 20", "2 20 3"), "3 payoffs for 2 players"),
         (OUTCOMES.replace("0 0", "0 3"), "no outcome 3"),
-        (TREE.replace("2/3", "0.6667"), "line 3: .*sum exactly 1"),
+        (TREE.replace("2/3", "0.6668"), "line 3: .*their sum 1"),
+        (TREE.replace('1/3 "t" 2/3', '0.3 "t" 0.6'), "their sum 1"),
+        (TREE.replace('1/3 "t" 2/3', '0.5 "t" 0.498'), "their sum 1"),
         (TREE.replace('1/3 "t" 2/3', '-1 "t" 2'), "at least 0"),
         (TREE.replace("2.5 0.1", "2.5 0.2"), "line 12: outcome 2 differs"),
         (TREE.replace('p "" 2 1 0', 'p "" 2 1 "guess" { "x" } 0'), "information set 1 differs"),
@@ -158,3 +160,28 @@ def test_a_mutated_file_gives_a_clear_error_or_a_game_that_survives_a_round_trip
             games += 1
             assert parse_gambit(gambit_text(game, ".efg" if source is TREE else ".nfg")).rules == game.rules
     assert 100 < games < 2000
+
+
+@pytest.mark.parametrize(
+    ("written", "chances"),
+    [
+        ("0.3333333333 0.3333333333 0.3333333333", [1 / 3] * 3),
+        (".33 .33 .33", [1 / 3] * 3),
+        ("0.667 0.167 0.167", [667 / 1001, 167 / 1001, 167 / 1001]),
+        ("0.0333333 0.3 0.666667", [1 / 30, 0.3, 2 / 3]),
+        ("0.1 0.30000000000000004 0.6", [0.1, 0.3, 0.6]),
+    ],
+)
+def test_rounded_chances_are_scaled_to_sum_to_one(written, chances):
+    outcomes = " ".join(f'"" {chance}' for chance in written.split())
+    game = parse_gambit(f'EFG 2 R "" {{ "A" }} p "" 1 1 "" {{ "go" }} 0 c "" 1 "" {{ {outcomes} }} 0' + ' t "" 0' * 3)
+    found = game.rules.chance_probabilities({})
+    assert found.tolist() == pytest.approx(chances, rel=1e-5)
+    assert found.sum() == pytest.approx(1, abs=1e-15)
+
+
+def test_a_backslash_escapes_nothing_but_a_quote():
+    labels = r"""{ "$\alpha$" "a\\b" "say \"no\"" "end\ " }"""
+    game = parse_gambit(f'NFG 1 R "" {{ "A" }} {{ {labels} }} 1 2 3 4')
+    assert game.roles[0].actions == (r"$\alpha$", r"a\\b", 'say "no"', "end\\")
+    assert labels in gambit_text(game, ".nfg")

@@ -1,6 +1,7 @@
 """Read Gambit's .efg (tree) and .nfg (matrix) files."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
@@ -18,6 +19,9 @@ from playfit.games.tree_assembly import Assembly, Decision
 from playfit.settings_files import read_text
 
 SUFFIXES = (".efg", ".nfg")
+
+_DOUBLE_PRECISION = Fraction(1, 10**14)
+"""What a sum can be off by when a program has printed its floating-point numbers in full."""
 
 T = TypeVar("T")
 
@@ -143,17 +147,12 @@ class _TreeReader:
         key = f"chance's information set {tokens.whole('an information set')}"
         if tokens.at_text:
             label = tokens.text("its label")
-            pairs = tokens.braced(
-                lambda: (tokens.text("an outcome's label"), tokens.number("its probability")), limits.ACTIONS, "actions"
+            entries = tokens.braced(
+                lambda: (tokens.text("an outcome's label"), *tokens.probability()), limits.ACTIONS, "actions"
             )
-            if self._is_new(key, (label, pairs)):
-                labels, chances = zip(*pairs, strict=True)
-                limits.within(len(str(max(p.denominator for p in chances))), 40, "digits in a probability", "Round it.")
-                if min(chances) < 0 or sum(chances) != 1:
-                    raise InputError(
-                        f"chance has the probabilities {listing(f'{float(p):.10g}' for p in chances)}. Make each at"
-                        " least 0 and their sum exactly 1; a fraction can be written as 1/3."
-                    )
+            if self._is_new(key, (label, [entry[:2] for entry in entries])):
+                labels, written, roundings = zip(*entries, strict=True)
+                chances = _summing_to_one(written, roundings)
                 self.draws[key] = ChanceMove(label or "chance", tuple(distinct(labels)), tuple(map(float, chances)))
         return _described(self.draws, key)
 
@@ -167,6 +166,22 @@ class _TreeReader:
             if self._is_new(key, (label, payoffs := self.tokens.payoffs(len(self.players)))):
                 self.outcomes[key] = tuple(map(float, payoffs))
         return _described(self.outcomes, key) if number else ()
+
+
+def _summing_to_one(chances: Sequence[Fraction], roundings: Sequence[Fraction]) -> list[Fraction]:
+    """Chance's probabilities, scaled to a sum of 1 if their rounding explains why they miss it."""
+    limits.within(len(str(max(p.denominator for p in chances))), 40, "digits in a probability", "Round it.")
+    # Zeros at the end are often dropped, so 0.5 beside 0.167 is taken to be 0.500. Tenths alone are taken as exact.
+    inexact = [rounding for rounding in roundings if rounding]
+    finest = min(inexact, default=Fraction(1))
+    slack = sum(each if each < 0.001 else finest for each in inexact) if finest < 0.01 else 0
+    total = sum(chances, Fraction(0))
+    if min(chances) < 0 or not total or abs(total - 1) > max(slack, _DOUBLE_PRECISION):
+        raise InputError(
+            f"chance has the probabilities {listing(f'{float(p):.10g}' for p in chances)}. Make each at least 0 and"
+            " their sum 1; a fraction can be written as 1/3."
+        )
+    return [chance / total for chance in chances]
 
 
 def _described(known: dict[str, T], key: str) -> T:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 from fractions import Fraction
 from typing import TypeVar
 
@@ -10,7 +11,7 @@ from playfit.errors import InputError
 
 T = TypeVar("T")
 
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{},"]|[^\s{},"]+', re.DOTALL)
+_TOKEN = re.compile(r'"(?:[^"\\]++|\\"?)*+"|[{},"]|[^\s{},"]+')  # a backslash escapes nothing but a quote
 _NUMBER = re.compile(r"[+-]?(?:\d{1,400}/(?=0*[1-9])\d{1,400}|(?=\.?\d)\d{0,400}(?:\.\d{0,400})?(?:[eE][+-]?\d{1,3})?)")
 
 
@@ -54,7 +55,7 @@ class Tokens:
 
     def text(self, what: str) -> str:
         quoted = self._take(self.at_text, f"{what} in straight quotes")
-        return " ".join(re.sub(r'\\(["\\])', r"\1", quoted[1:-1]).split())
+        return " ".join(quoted[1:-1].replace('\\"', '"').split())
 
     def whole(self, what: str) -> int:
         return int(self._take(re.fullmatch(r"[0-9]{1,18}", self.next), f"{what}, a whole number,"))
@@ -66,6 +67,13 @@ class Tokens:
             raise InputError(f"{token:.40} is past the limit of {limits.PAYOFF:g}. Use a larger unit.")
         self.skip(",")
         return number
+
+    def probability(self) -> tuple[Fraction, Fraction]:
+        """A number, and how far rounding can have moved it: half a unit in its last decimal place, if it has one."""
+        written = self.next
+        number = self.number("its probability")
+        decimals = 0 if "/" in written else -int(Decimal(written).as_tuple().exponent)
+        return number, Fraction(1, 2 * 10**decimals) if decimals > 0 and number else Fraction(0)
 
     def braced(self, item: Callable[[], T], most: int, what: str) -> list[T]:
         """One or more items between braces."""

@@ -84,7 +84,8 @@ def _efg(title: str, tree: Tree, scope: Scope) -> Iterator[str]:
 
 
 def _quoted(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    """Gambit unescapes only quotes. A space keeps a label's last backslash from escaping the closing one."""
+    return '"' + text.replace('"', '\\"') + (' "' if text.endswith("\\") else '"')
 
 
 def _braced(items: Iterable[str]) -> str:

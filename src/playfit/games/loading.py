@@ -6,9 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
+import pandas as pd
 from pydantic import Field
 
 from playfit.errors import InputError, located, unknown
+from playfit.games import matrix_tables
 from playfit.games.catalogue_trees import TREES
 from playfit.games.files import game_from_tables
 from playfit.games.gambit_reading import SUFFIXES, read_gambit
@@ -17,7 +20,8 @@ from playfit.settings_files import Table, read_toml, validated
 
 CATALOGUE = Path(__file__).parent / "catalogue"
 
-GameLike: TypeAlias = Game | str | os.PathLike[str] | Mapping[str, Any]
+Payoffs: TypeAlias = pd.DataFrame | np.ndarray
+GameLike: TypeAlias = Game | str | os.PathLike[str] | Mapping[str, Any] | Payoffs | tuple[Payoffs, Payoffs]
 
 
 class GambitGameFile(Table):
@@ -36,14 +40,21 @@ def catalogue() -> list[str]:
 def load_game(
     game: GameLike, parameters: Mapping[str, object] | None = None, protocol: Mapping[str, object] | None = None
 ) -> Game:
-    """A game from a catalogue name, a file or a mapping laid out like a game file.
+    """A game from a catalogue name, a file, a mapping laid out like a game file, or a payoff matrix.
 
     `parameters` and `protocol` override the game's own. Their values may be text.
     """
     if isinstance(game, Mapping):
         game = _from_tables(game, "game", Path())
-    elif not isinstance(game, Game):
+    elif isinstance(game, str | os.PathLike):
         game = _from_file(os.fspath(game))
+    elif matrix_tables.is_matrix(game):
+        game = _from_tables({"matrix": game}, "matrix", Path())
+    elif not isinstance(game, Game):
+        raise InputError(
+            f"the game is {game!r:.60}. Give a catalogue name, a file's path, a mapping laid out like a game file, or a"
+            " payoff matrix as a DataFrame or a NumPy array."
+        )
     game = game.with_parameters(parameters) if parameters else game
     return game.with_protocol(protocol) if protocol else game
 
@@ -56,12 +67,17 @@ def _from_file(name: str) -> Game:
         raise InputError(f"{unknown('game', name, catalogue())} Or give the path of a game file.")
     if path.suffix.lower() in SUFFIXES:
         return read_gambit(path)
+    if path.suffix.lower() in matrix_tables.SUFFIXES:
+        return _from_tables({"matrix": path}, name, Path())
     with located(name):
         tables = read_toml(path)
     return _from_tables(tables, name, path.parent)
 
 
 def _from_tables(tables: Mapping[str, Any], source: str, folder: Path) -> Game:
+    if matrix_tables.is_matrix(tables.get("matrix")):
+        with located(source):
+            tables = matrix_tables.with_matrix_read(tables, folder)
     if "gambit" not in tables:
         return game_from_tables(tables, source)
     with located(source):
