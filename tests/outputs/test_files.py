@@ -50,6 +50,8 @@ def lab(run, play):
         ("solve stag-hunt -o by.json", "holds a saved fit"),
         (f"{FIT} -o a.json --save {{here}}/a.json", "are one file"),
         (f"{FIT} -o a.json --save A.json", "are one file"),
+        (f"{FIT} --checkpoints play.csv/kept", "checkpoints cannot be written"),
+        (f"{FIT} --cluster no-port", "tcp://HOST:PORT"),
         ("simulate stag-hunt --figure play.pdf", "has no figure"),
     ],
 )

@@ -92,6 +92,12 @@ def test_true_treatments_keep_their_names(play, tmp_path):
     assert ("a: low" in page, "b: treatment 2" in page, "SECRET" in page) == (True, True, False)
 
 
+def test_a_fit_may_say_that_its_treatments_are_labels():
+    table = pd.DataFrame({"treatment": ["ann", "bo", "bo - ann", "all"]})
+    hidden = Labels.of({"by": "vp", "by_labels": True}, []).table(table)["treatment"]
+    assert list(hidden) == ["treatment 1", "treatment 2", "treatment 2 - treatment 1", "all"]
+
+
 @pytest.mark.parametrize(
     ("text", "shared"),
     [

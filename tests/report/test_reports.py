@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 from matplotlib.text import Text
 
-from playfit import InputError, Result
+from playfit import Fit, InputError, Result
 from playfit.report.charts.canvas import NARROW, WIDE
 from playfit.report.kinds import KINDS
 
@@ -121,6 +121,8 @@ def test_first_round_probabilities_stay_out_of_the_way():
     assert finding(fitted).startswith("Fitted in sample, lam is 0.01")
     assert [axes.get_title("left") for axes in fitted.plot().axes] == ["lam"]
     assert list(fitted.figures) == ["estimates", "first-round"]
+    printed = Fit(title="", table=fitted.table, statistics={"n": 9}, populations={}).render().splitlines()
+    assert [line.split()[:2] for line in printed[3:5]] == [["lam", "0.0100"], ["101", "rows"]]
 
 
 def test_scores_of_choices_get_errors_clustered_on_units():
@@ -280,7 +282,7 @@ def test_latex_tables_compile(tmp_path):
 
 def test_matplotlib_is_imported_only_to_draw_and_never_through_pyplot():
     code = (
-        "import sys, pandas, playfit.cli; from playfit import Result; assert 'matplotlib' not in sys.modules;"
+        "import sys, pandas, playfit.cli; from playfit import Fit, Result; assert 'matplotlib' not in sys.modules;"
         "Result(kind='map', title='', table=pandas.DataFrame({'a': [1, 2], 'msd': [1, 2]})).plot()._repr_png_();"
         "print('matplotlib.pyplot' in sys.modules)"
     )

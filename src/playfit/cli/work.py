@@ -2,10 +2,13 @@
 
 import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from platformdirs import user_cache_path
 from typer import Context, Option
+
+from playfit.errors import InputError
 
 INTERRUPTED = 130
 
@@ -19,7 +22,15 @@ def _leave_if_interrupted() -> None:
 
 def _folder(context: Context, given: str | None) -> str | None:
     context.call_on_close(_leave_if_interrupted)
-    return None if given == "off" else given or str(user_cache_path("playfit") / "checkpoints")
+    if not given:
+        return str(user_cache_path("playfit") / "checkpoints")
+    if given == "off":
+        return None
+    folder = Path(given).expanduser().absolute()
+    nearest = next(filter(os.path.exists, (folder, *folder.parents)), folder)
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):  # the first task may come only after a long search
+        raise InputError(f"{given}: checkpoints cannot be written. Choose another folder, or give --checkpoints off.")
+    return given
 
 
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Dask scheduler at tcp://HOST:PORT.")]

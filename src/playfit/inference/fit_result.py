@@ -7,10 +7,12 @@ from typing import Any
 import pandas as pd
 
 from playfit.models.saved import Fitted, versions
-from playfit.report.tables import plain_rows
+from playfit.report.journal import is_first_round
+from playfit.report.tables import plain_rows, render
 from playfit.results import Result
 
 COLUMNS = ["parameter", "estimate", "std_error", "lower", "upper"]
+_MOST_FIRST_ROUND_ROWS = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -52,4 +54,10 @@ class Fit(Result, Fitted):
 
     def _body(self) -> str:
         figures = (f"{name} {value:,.8g}" for name, value in self.statistics.items())
-        return f"{super()._body()}\n{'   '.join(figures)}\n"
+        starts = is_first_round(self.table)
+        if starts.sum() <= _MOST_FIRST_ROUND_ROWS or starts.all():
+            table = render(pd.concat([self.table[~starts], self.table[starts]]), "text")
+        else:
+            table = render(self.table[~starts], "text")
+            table += f"{starts.sum():,} rows of first-round probabilities are left out; --format csv has them.\n"
+        return f"{table}\n{'   '.join(figures)}\n"

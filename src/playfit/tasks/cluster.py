@@ -16,12 +16,15 @@ PATIENCE = 5.0
 _ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[0-9a-fA-F:]+\]):(?P<port>[0-9]{1,5})")
 
 
-@contextmanager
-def connected(address: str) -> Iterator[Executor]:
-    """Closing it withdraws this run's tasks and leaves the cluster running."""
+def check_address(address: str) -> None:
     parts = _ADDRESS.fullmatch(str(address))
     if not parts or not 0 < int(parts["port"]) < 2**16:
         raise InputError(f"--cluster {address}: write the address that `dask scheduler` prints, as tcp://HOST:PORT.")
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Executor]:
+    """Closing it withdraws this run's tasks and leaves the cluster running."""
     try:
         distributed = import_module("distributed")
     except ImportError:

@@ -13,7 +13,7 @@ from playfit.parallel import worker_count
 from playfit.progress import progress_bar
 from playfit.tasks import executors, versions
 from playfit.tasks.checkpoints import Checkpoints
-from playfit.tasks.cluster import connected, is_client, of_client
+from playfit.tasks.cluster import check_address, connected, is_client, of_client
 from playfit.tasks.keys import key_of
 from playfit.tasks.shipping import Task
 
@@ -48,6 +48,8 @@ class Work:
         worker_count(self.workers)
         if self.executor is not None and self.cluster is not None:
             raise InputError("both an executor and a cluster are given. Leave one out.")
+        if self.cluster is not None:
+            check_address(self.cluster)
         if not (self.executor is None or hasattr(self.executor, "submit")):
             raise InputError(f"executor is {self.executor!r:.60}. Give a concurrent.futures executor or a Dask Client.")
 
