@@ -34,6 +34,7 @@ def home(run, play, tmp_path):
     folder = tmp_path / "Ann O'PRIVATE" / "OneDrive - PRIVATE (2)"
     (folder / "other").mkdir(parents=True)
     play.to_csv(folder / "play.csv", index=False)
+    (folder / "noted.csv").write_text((folder / "play.csv").read_text() + "\nSECRETsubject3 was late\n")
     for number in (0, 1):
         play[play["treat"].eq("low") == number].drop(columns="session").to_csv(folder / f"{number}.csv", index=False)
     shutil.copy(CATALOGUE / "stag-hunt.toml", folder / "game.toml")
@@ -51,7 +52,7 @@ def home(run, play, tmp_path):
     "command",
     [
         "read @/play.csv",
-        "describe @/play.csv --game=@/game.toml",
+        "describe @/noted.csv --game=@/game.toml",
         "replay @/0.csv @/1.csv --game @/game.toml -m @/fit.json",
         "score @/play.csv --game @/game.toml -m @/fit.json -m @/other/fit.json",
         "score @/study.toml --entry @/games.csv --entry me=@/absent.csv",
@@ -119,6 +120,7 @@ def test_a_formula_keeps_every_value_but_the_labels():
     labels = Labels.of({}, ["Columns: subject=who, round=t."])
     formula = """who not in ("ann", 7) and treat != "pilot" and 'x9' != participant.code and late == 1"""
     assert labels.text(formula) == 'who not in ... and treat != "pilot" and ... != participant.code and late == 1'
+    assert "ann" not in labels.text("--where names 'ann', which no row has in who.")
 
 
 WORDS = [

@@ -22,6 +22,8 @@ _COMPARISON = re.compile(
     rf"|(?P<first>(?<![\w.]){_VALUE})\s*(?:[=!]=|\s(?:not\s+)?in\b)\s*(?P<second>{_COLUMN})"
 )
 """As in a --where formula: subject != "anna"."""
+_QUOTATION = re.compile(rf"(\brow [\d,]+:|--where names) {_VALUE}")
+"""A note may quote a row that was left out, such as a remark on a participant, or a label that matched no row."""
 _FOUND_COLUMN = re.compile(r"\b(?:session|subject|group)=([^,]+?)(?=,|\.?$)")
 """In the note that says which of the file's columns were used."""
 
@@ -98,7 +100,7 @@ class Labels:
         return given.setdefault(label, f"{noun} {len(given) + 1}")
 
     def text(self, text: str) -> str:
-        """The text without the labels with which a formula in it compares a column."""
+        """The text without the labels in its formulas, and without what it quotes from the data."""
 
         def hidden(found: re.Match[str]) -> str:
             column, value = (found["column"], "value") if found["column"] else (found["second"], "first")
@@ -106,4 +108,4 @@ class Labels:
                 return found[0]
             return f"{text[found.start() : found.start(value)]}...{text[found.end(value) : found.end()]}"
 
-        return _COMPARISON.sub(hidden, text)
+        return _QUOTATION.sub(r"\1 ...", _COMPARISON.sub(hidden, text))
