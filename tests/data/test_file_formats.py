@@ -77,6 +77,15 @@ def test_a_last_row_that_can_be_data_is_kept(tmp_path, last):
     assert len(read_table(saved(tmp_path / "a.csv", f"condition,k\na,1\nb,2\n{last}\n"))) == 3
 
 
+def test_a_wordy_name_among_numbered_conditions_is_not_a_note(tmp_path):
+    assert read_table(saved(tmp_path / "a.csv", "condition,k\n1,1\n2,2\nthe old pilot,3\n"))["k"].tolist() == [1, 2, 3]
+
+
+def test_details_of_an_export_above_a_narrow_table(tmp_path):
+    text = "Lab,2\nYear,2024\nSessions,4\nRows,2\nSeed,1\ncondition,k\na,1\nb,2\n"
+    assert read_table(saved(tmp_path / "a.csv", text)).to_dict("list") == {"condition": ["a", "b"], "k": [1, 2]}
+
+
 def test_a_row_of_units_is_not_data(tmp_path):
     assert read_table(saved(tmp_path / "a.csv", "k,cost\n(n),(EUR)\n1,2\n3,4\n"))["cost"].tolist() == [2, 4]
 
@@ -157,7 +166,7 @@ def test_two_apps_of_a_wide_export():
 
 def test_page_times_put_apps_in_order():
     pages = [
-        (person, app, "Decide", number, start + number, 0, 0)
+        (person, app, f"Decide_{app}", number, start + number, int(number == 2), 0)
         for person in ("pa", "pb")
         for app, start in (("app2", 0), ("app1", 4))
         for number in range(1, 5)
@@ -172,7 +181,8 @@ def test_page_times_put_apps_in_order():
         "is_wait_page",
     ]
     panel = load("otree-app1.csv", "otree-app2.csv", pd.DataFrame(pages, columns=names))
-    assert panel.digest == load("otree-app2.csv", "otree-app1.csv").digest
+    assert panel.rows["action"].equals(load("otree-app2.csv", "otree-app1.csv").rows["action"])
+    assert panel.rows["timed_out"].tolist() == [False, True, False, False] * 4
 
 
 def test_two_downloads_of_one_app_are_not_two_matches():

@@ -60,7 +60,7 @@ def games_in(table: pd.DataFrame, game: Game, source: str) -> tuple[dict[str, Ga
             raise InputError("has no rows. Add one for each condition.")
         limits.within(len(table), _MOST_CONDITIONS, "conditions", "Split the table.")
         columns = _parameter_columns(table, game.parameters)
-        _refuse_summary(table, columns.values())
+        refuse_summary(table, columns.values())
         names = _names(table)
         for column in columns.values():
             if (blank := table[column].isna()).any():
@@ -96,11 +96,13 @@ def _parameter_columns(table: pd.DataFrame, parameters: Mapping[str, object]) ->
     return columns
 
 
-def _refuse_summary(table: pd.DataFrame, of_parameters: Collection[str]) -> None:
+def refuse_summary(table: pd.DataFrame, of_parameters: Collection[str]) -> None:
     """Stop at a last row that sums up the others, as papers' tables have. Its name is where any row's would be."""
+    if len(table) < 2:
+        return
     for column in filter(None, (table.columns[0], *(column_named(table, name) for name in _NAMING))):
         name = as_text(table[column].iloc[-1])
-        if len(table) > 1 and column not in of_parameters and plain(name).rstrip(":") in _SUMMARIES:
+        if column not in of_parameters and plain(name).rstrip(":") in _SUMMARIES:
             raise InputError(
                 f"the last row, {name!r}, looks like a summary of the others. Remove it, or rename it if it is a"
                 " condition."
@@ -113,7 +115,9 @@ def _names(table: pd.DataFrame) -> list[str]:
         return [str(row + 1) for row in range(len(table))]
     names = table[column].map(_plain).astype(str)
     if (bad := table[column].isna() | names.duplicated()).any():
-        raise InputError(f"the {column} of row {bad.argmax() + 1} is blank or used before. Give each row its own name.")
+        raise InputError(
+            f"the {column} of row {bad.argmax() + 1} under the header is blank or used before. Give each row its own name."
+        )
     return list(names)
 
 

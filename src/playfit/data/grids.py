@@ -95,10 +95,12 @@ class _Shape:
 def _header(rows: dict[int, _Row], shape: _Shape, known: Collection[str]) -> int:
     """The number of the row that best names the columns of the data, whatever stands above it."""
     merits: dict[int, tuple[float, ...]] = {}
-    data_above = 0
+    data_above = details_above = 0
     for number, row in rows.items():
-        data_above += shape.is_data(row)
-        if data_above > 3:  # a few details of an export can look like data, but no more
+        if shape.is_data(row):
+            data_above += 1
+            details_above += len(row) == 2 and not looks_numeric(row[min(row)])
+        if data_above - details_above > 3:  # a title can look like data, as can details such as "Sessions, 4"
             break
         named = len(shape.used & row.keys())
         if not shape.is_wordy(row) or 2 * named < len(shape.used):
@@ -135,6 +137,8 @@ def _is_note(row: _Row, shape: _Shape, header: _Row, set_off: bool) -> bool:
     if looks_numeric(text) or text.casefold() in MISSING or row == header:
         return False
     short, misplaced, numbers = len(row) < len(shape.used), place in shape.numbers, shape.numbers_in(row)
+    if numbers and numbers + misplaced == len(shape.numbers) and not short and row.keys() <= header.keys():
+        return False  # a whole row of data, whatever its name
     if _REMARK.match(text):
         return short or misplaced or not numbers
     if len(text.split()) > 2:

@@ -10,6 +10,7 @@ from playfit.arrays import Array
 from playfit.data import otree, usual_names, ztree
 from playfit.data.cells import as_text, typed
 from playfit.data.otree_progress import FIRST_PAGE
+from playfit.data.page_times import takes_choices
 from playfit.data.tables import Sheet
 from playfit.data.usual_names import bare, first_named
 from playfit.errors import InputError, listing
@@ -37,7 +38,7 @@ def joined(sheets: list[Sheet]) -> tuple[Sheet, list[Question]]:
     own = {name for sheet in sheets for name in sheet.frame.columns if name not in sheet.borrowed}
     borrowed = [name for name in dict.fromkeys(name for sheet in sheets for name in sheet.borrowed) if name not in own]
     _refuse_other_tables(dict(zip(names, frames, strict=True)), borrowed)
-    frame = pd.concat(frames, keys=names)
+    frame = pd.concat(_pages_named_alike(frames), keys=names)
     notes, questions = [note for sheet in sheets for note in sheet.notes], list[Question]()
     if len(sheets) > 1:
         frame = typed(frame)
@@ -75,6 +76,16 @@ def _spelled_alike(sheets: list[Sheet], names: list[str]) -> tuple[list[pd.DataF
             if any(known.setdefault(value, label) != label for value, label in given.items()):
                 raise InputError(f"{sheet.source}: {column} has other value labels than in {names[0]}. Recode one.")
     return frames, labels
+
+
+def _pages_named_alike(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """Where each app has its own name for the one page that takes a choice, the tables with one column for them all."""
+    pages = [
+        [name for name in frame.columns if name.startswith(otree.TIMEOUT) and takes_choices(name)] for frame in frames
+    ]
+    if any(len(own) != 1 for own in pages):
+        return frames
+    return [frame.rename(columns={own[0]: pages[0][0]}) for frame, own in zip(frames, pages, strict=True)]
 
 
 def _refuse_other_tables(frames: dict[str, pd.DataFrame], borrowed: list[str]) -> None:

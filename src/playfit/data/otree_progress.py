@@ -10,7 +10,7 @@ from playfit.arrays import Array
 from playfit.data import otree, page_times, usual_names
 from playfit.data.cells import as_text, plain
 from playfit.data.otree_stops import stops
-from playfit.data.page_times import AFTER_CHOICE, BEFORE_CHOICE, CHOOSING, WAITING
+from playfit.data.page_times import AFTER_CHOICE, CHOOSING, WAITING, takes_choices
 from playfit.data.tables import Sheet
 from playfit.errors import InputError, listing
 
@@ -78,7 +78,7 @@ class _Rows:
     def mark_by_pages(self, pages: pd.DataFrame, covered: Array) -> list[str]:
         """A round is unseen if it has no completed page that could take a choice."""
         forms = pages[~pages["waiting"]]
-        choosing = forms[~(forms["page"].str.contains(AFTER_CHOICE) | forms["page"].str.contains(BEFORE_CHOICE))]
+        choosing = forms[forms["page"].isin(list(filter(takes_choices, forms["page"].unique())))]
         done = (choosing if len(choosing) else forms).groupby(["person", "round"])["page"].nunique()
         count = done.reindex(self.keys, fill_value=0).to_numpy()
         unseen = covered & (count == 0)
@@ -124,8 +124,8 @@ class _Rows:
             names = frame[otree.CURRENT_APP][unsure].unique()
             raise InputError(
                 f"{listing(self.person[unsure].unique(), 3)} stopped in the app {listing(names)}, and this export does"
-                " not say which app it holds. If it is that one, their last rounds hold initial values and not choices."
-                f" Name the export's app, as in --app {names[0]}, or add the PageTimes file."
+                " not say which app it holds. If it holds that one, their last rounds are initial values: add"
+                f" --app {names[0]}. If it holds another, give that one's name to --app. Or add the PageTimes file."
             )
         self.unseen |= unseen
         self.interrupted |= interrupted

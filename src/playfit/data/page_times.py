@@ -23,6 +23,11 @@ _PAGE_TIMES = _EITHER | {"roundnumber", "timeouthappened"}
 _TIME_SPENT = _EITHER | {"subsessionpk", "autosubmitted"}
 
 
+def takes_choices(page: str) -> bool:
+    """Whether a page can be one on which people choose, as far as its name tells."""
+    return not AFTER_CHOICE.search(page) and not (BEFORE_CHOICE.search(page) and not CHOOSING.search(page))
+
+
 def is_page_times(sheet: Sheet) -> bool:
     names = set(map(plain, sheet.frame.columns))
     return names >= _PAGE_TIMES or names >= _TIME_SPENT

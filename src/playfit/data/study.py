@@ -13,7 +13,7 @@ from pydantic import Field
 
 from playfit.arrays import Array
 from playfit.data.cells import as_text
-from playfit.data.conditions import STUDIES, column_named, games_in
+from playfit.data.conditions import STUDIES, column_named, games_in, refuse_summary
 from playfit.data.tables import read_sheet
 from playfit.errors import InputError, located, unknown
 from playfit.games import Game, catalogue, load_game
@@ -153,6 +153,7 @@ def _study(tables: Mapping[str, Any], source: str, folder: Path) -> Study:
     place = file.conditions if isinstance(file.conditions, str) else "conditions"
     targets = _targets(file)
     with located(place):
+        refuse_summary(table, game.parameters)
         observed = values_in(table, targets, [f"row {row}" for row in sheet.frame.index])
     described = table.drop(columns=[str(column_named(table, target.name)) for target in targets])
     games, _ = games_in(described, replace(game, solve_at=solve_at), place)

@@ -29,12 +29,15 @@ def read_text(path: Path, encoding: str) -> str:
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}. Give one such as utf-8, cp1252 or utf-16.") from None
     except UnicodeError:
-        text = "\0"
-    if "\0" in text:
+        text = None
+    if text is None or 10 * text.count("\0") > len(text):
         raise InputError(
             f"is not text in the encoding {encoding}. Save it as CSV UTF-8. A file of choices can instead have its"
             " encoding named, as in --encoding cp1252 or --encoding utf-16."
         )
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"line {line} holds a NUL character, which is not text. Remove it in a text editor.")
     return text
 
 
