@@ -78,9 +78,8 @@ def test_the_digest_follows_the_data():
     ("data", "message"),
     [
         (pd.concat([CLEAN, CLEAN.head(1)]), r"more than once in 2 rows(.|\n)*\n *7 (.|\n)*session=COLUMN"),
-        (CLEAN.drop(index=3), r"incomplete.* in 2 rows(.|\n)*\n *2 +1 +2 +1 +2"),
+        (CLEAN.head(4), r"not the game's \(3 firm\) in 4 rows(.|\n)*\n *2 +1 +2 +1 +2"),
         (CLEAN.replace({"action": {"out": "stay"}}), r"not an action of the game in 3 rows(.|\n)*out = 0, in = 1"),
-        (CLEAN.assign(action=[None, *CLEAN["action"][1:]]), "action is empty in 1 row"),
         (CLEAN.assign(subject=[1, 1, 2, 2, 3, None]), "subject is empty in 1 row"),
         (CLEAN.assign(round=CLEAN["round"] / 2), "not a whole number"),
         (CLEAN.assign(k=3), r"payoff is not what .* pays in 3 rows(.|\n)*game's payoff"),
@@ -131,12 +130,6 @@ def test_a_timeout_counts_for_others_and_keeps_its_penalty():
     panel = load_panel(CLEAN.assign(timed_out=[1, 0, 0, 0, 0, 0], payoff=[-9, 0, 5, 0, 0, 2]), trio())
     assert panel.rows["payoff"].tolist() == [-9, 0, 5, 0, 0, 2]
     assert panel.rows["timed_out"].tolist() == [True] + [False] * 5
-
-
-def test_a_round_that_a_dropout_left_unfinished_is_left_out():
-    panel = load_panel(CLEAN.assign(action=["in", None, "in", "out", "out", "in"]), trio())
-    assert panel.rows["round"].tolist() == [1, 1, 1]
-    assert any("2 last choices" in note for note in panel.notes)
 
 
 def three_matches(**changes):

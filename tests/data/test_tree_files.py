@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import playfit
 from playfit import InputError
 from playfit.data.loading import load_panel
 from playfit.describing import describe
@@ -85,9 +86,7 @@ def test_other_layouts_give_the_same_panel(variant):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (frame().drop(index=2), r"a decision of player1 is missing after \(Left, A, A\) in 3 rows"),
-        (frame().drop(index=7), "a decision of player2 is missing"),
-        (changed(3, action=None), "a decision of player2 is missing"),
+        (frame().query("stage == 1"), r"a decision of player1 is missing after \(Left, A, A\) in 2 rows"),
         (changed(2, action="C"), "player1 cannot choose 'C'"),
         (changed([0, 2], state="Up"), "state cannot give 'Up'"),
         (changed(1, state="Right"), "state differs within a group"),
@@ -107,10 +106,66 @@ def test_faults_are_named(table, message):
         load_panel(table, GAME)
 
 
-def test_an_abandoned_last_round_is_left_out():
-    panel = load_panel(changed(7, action=None), GAME)
-    assert panel.rows["round"].tolist() == [1] * 4
-    assert "Left out 4 rows of last rounds that a group did not finish." in panel.notes
+@pytest.mark.parametrize("table", [changed(7, action=None), frame().drop(index=7), changed(7, action="NA")])
+def test_the_decisions_of_an_unfinished_round_are_scored(table):
+    panel = load_panel(table.drop(columns="payoff"), GAME)
+    assert panel.rows["information_set"].tolist()[2:4] == ["Right", "Right A B"]
+    assert panel.incomplete.tolist() == [False, False, True, True, False, False, True]
+    assert panel.rows["payoff"].isna().tolist() == panel.incomplete.tolist()
+    assert "missing in 1 round of a group. Kept 3 other decisions" in " ".join(panel.notes)
+    assert load_panel(panel.to_frame(), GAME).rows["action"].tolist() == panel.rows["action"].tolist()
+    found = describe(panel).statistics.set_index(["role", "statistic"])[["value", "n"]]
+    assert found.loc["player2", "rate_A"].tolist() == [1 / 3, 3]
+    assert found.loc["player2", "efficiency"].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("table", [changed(0, action=None), frame().drop(index=0)])
+def test_a_decision_after_a_gap_is_not_taken_for_the_missing_one(table):
+    panel = load_panel(table, GAME)
+    first = panel.rows[panel.rows["round"] == 1]
+    assert first[["role", "information_set", "action"]].to_numpy().tolist() == [["player2", "start", "A"]]
+    assert "left out 2 whose information set the gap leaves open" in " ".join(panel.notes)
+
+
+@pytest.mark.parametrize("model", ["re0", "ba(lam=1, delta=0.1, strength=1)"])
+def test_nobody_learns_from_a_round_whose_outcome_is_unknown(model):
+    whole = pd.concat([frame(), frame().assign(round=frame()["round"] + 2)], ignore_index=True).drop(columns="payoff")
+    found, expected = (
+        playfit.replay(table, model, game=GAME).table.query("round != 2")["p_chosen"].tolist()
+        for table in (whole.drop(index=7), whole.query("round != 2"))
+    )
+    assert found == pytest.approx(expected)
+
+
+WIDE = """subject,group,id_in_group,round,choice1,choice2,state
+1,1,1,1,A,A,Left
+2,1,2,1,A,B,Left
+1,1,1,2,A,B,Right
+2,1,2,2,B,A,Right
+"""
+
+
+def test_a_column_for_each_decision():
+    expected = load_panel(frame(), GAME).digest
+    assert load_panel(frame(WIDE), GAME).digest == expected
+    named = frame(WIDE).rename(columns={"choice1": "player.early", "choice2": "player.late"})
+    with pytest.raises(InputError, match=r"action=first\+second"):
+        load_panel(named, GAME)
+    assert load_panel(named, GAME, columns={"action": "early+late"}).digest == expected
+
+
+def test_decisions_that_are_fields_of_the_group():
+    export = frame(TRUST).drop(columns="action")
+    export["group.sent"], export["group.back"] = ["keep", "keep", "send", "send"], [None, None, "return", "return"]
+    with pytest.raises(InputError, match=r"decides again(.|\n)*--columns (sender|receiver)=COLUMN"):
+        load_panel(export, trust_game(), columns={"action": "sent+back"})
+    panel = load_panel(export, trust_game(), columns={"sender": "sent", "receiver": "back"})
+    assert panel.digest == load_panel(frame(TRUST), trust_game()).digest
+
+
+def test_where_keeps_one_role_of_a_tree():
+    panel, whole = load_panel(frame(), GAME, where='role == "player2"'), load_panel(frame(), GAME)
+    assert panel.digest == whole.select((whole.rows["role"] == "player2").to_numpy()).digest
 
 
 def test_a_round_without_a_decision_is_still_a_step_of_learning():
@@ -122,8 +177,9 @@ def test_a_round_without_a_decision_is_still_a_step_of_learning():
     found = describe(panel).statistics.set_index(["role", "statistic"])[["value", "n"]]
     assert found.loc["receiver", "efficiency"].tolist() == [1, 2]
     assert found.loc["receiver", "rate_return"].tolist() == [1, 1]
-    with pytest.raises(InputError, match="still learns its outcome"):
-        load_panel(frame(TRUST).dropna(), trust_game())
+    without = load_panel(frame(TRUST).dropna(), trust_game())
+    assert without.rows["payoff"].tolist() == [1, 2, 2]
+    assert "has no row, and so learns nothing" in " ".join(without.notes)
 
 
 def test_a_timeout_leaves_its_round_out_of_the_statistics():

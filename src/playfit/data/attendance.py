@@ -1,12 +1,11 @@
-"""Rows that are not play: no-shows, demos, bots, practice, and rounds that were never finished."""
+"""Rows that are not play: no-shows, demos, bots, practice, and rounds that nobody played."""
 
 import numpy as np
-import pandas as pd
 
 from playfit.arrays import Array
 from playfit.data import ztree
 from playfit.data.columns import Columns, timeout_pages
-from playfit.data.keys import any_in, numbered, ranked
+from playfit.data.keys import any_in, numbered
 from playfit.data.otree import BOT, DEMO, VISITED
 from playfit.data.records import Records, counted
 from playfit.errors import InputError
@@ -37,8 +36,8 @@ def in_play(records: Records, outsider: Array, passive: bool = False) -> tuple[A
 
     In a `passive` game, chance can end a round before anybody moves.
     """
-    moment = numbered(*(_ranks(records, key) for key in ("session", "match", "round")))
-    group = numbered(moment, _ranks(records, "group")) if "group" in records else np.arange(len(records))
+    moment = numbered(*(records.ranks(key) for key in ("session", "match", "round")))
+    group = numbered(moment, records.ranks("group")) if "group" in records else np.arange(len(records))
     kept = any_in(group, ~outsider)
     notes = []
     if ztree.SESSION in records.sheet.frame and "Period" in records.sheet.frame:
@@ -52,36 +51,9 @@ def in_play(records: Records, outsider: Array, passive: bool = False) -> tuple[A
     return kept & ~idle, notes
 
 
-def finished(records: Records, person: Array, group: Array | None) -> tuple[Array, list[str]]:
-    """Of rows in each person's order of play, those with an action and an outcome; and notes.
-
-    An action may be missing after a person's last choice, or at a timeout. A round that it leaves unfinished for a
-    group is left out if none of the group plays on.
-    """
-    blank = records.column("action").isna().to_numpy()
-    if not blank.any():
-        return ~blank, []
-    last_choice = pd.Series(np.where(blank, -1, np.arange(len(blank)))).groupby(person).transform("max").to_numpy()
-    plays_on = np.arange(len(blank)) < last_choice
-    records.require("action", ~(blank & plays_on & ~records.flags("timed_out")))
-    notes = [f"Left out {counted(blank.sum(), 'row')} with no action, after a person's last choice or at a timeout."]
-    if group is None:
-        return ~blank, notes
-    stranded = any_in(group, blank) & ~blank
-    records.refuse(
-        blank & any_in(group, stranded & plays_on),
-        f"{records.name('action')} is empty, though the rest of the group chose and played on,",
-        "Fill in the action that the software used for them, and mark it in a timed_out column.",
-        ["group"],
-    )
-    if stranded.any():
-        notes.append(f"Left out {counted(stranded.sum(), 'last choice')} in groups that did not finish the round.")
-    return ~blank & ~stranded, notes
-
-
 def require_choices(records: Records, kept: Array) -> None:
     if not kept.any():
-        raise InputError(f"nobody who took part has a finished round with a {records.name('action')}. Check --columns.")
+        raise InputError(f"nobody who took part made a move in {records.name('action')}. Check --columns.")
 
 
 def timeouts(records: Records, given: Columns) -> Array:
@@ -89,7 +61,3 @@ def timeouts(records: Records, given: Columns) -> Array:
     late = records.flags("timed_out")
     pages = timeout_pages(records.sheet.frame)
     return late | records.flags(pages[0]) if len(pages) == 1 and "timed_out" not in given else late
-
-
-def _ranks(records: Records, key: str) -> Array:
-    return ranked(records.column(key)) if key in records else np.zeros(len(records), dtype=np.int64)

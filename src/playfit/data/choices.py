@@ -1,60 +1,80 @@
 """Roles and actions, from the labels or values in a file to indexes into the game."""
 
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from playfit.arrays import Array
-from playfit.data.cells import as_text
+from playfit.data.cells import as_text, plain
+from playfit.data.columns import SEAT
 from playfit.data.records import Records
 from playfit.errors import listing
-from playfit.games import Role
+from playfit.games import Game, Role
 
 
-def role_indexes(records: Records, names: Sequence[str]) -> tuple[Array, list[str]]:
-    """Each row's role, and notes. Roles are named, or numbered in the game's order from 0 or from 1."""
+def role_indexes(records: Records, game: Game, needed: Array) -> tuple[Array, list[str]]:
+    """Each row's role, and notes. It is -1 where the row has none of the game's and is not `needed`.
+
+    Roles are named, numbered in the game's order from 0 or from 1, or follow from oTree's `id_in_group`.
+    """
+    names = [role.name for role in game.roles]
     if "role" not in records:
         notes = [f"There is no role column, so everyone is {names[0]}."] if len(names) > 1 else []
         return np.zeros(len(records), dtype=np.int64), notes
+    records.require("role", records.column("role").notna().to_numpy() | ~needed)
     codes, texts = records.texts("role")
-    role = label_places(texts, names)[codes]
-    numbers = records.values("role")
+    role, notes = label_places(texts, names)[codes], []
     if (role < 0).all():
-        for first in (0, 1):
-            if np.array_equal(np.unique(numbers), np.arange(len(names)) + first):
-                meaning = listing(f"{place} is {name}" for place, name in enumerate(names, first))
-                return numbers.astype(np.int64) - first, [f"In {records.name('role')}, {meaning}."]
-    remedy = f"The game's roles are: {listing(names)}. Rename them there, or ignore the column with --columns role="
-    records.refuse(role < 0, f"{records.name('role')} is not a role of the game", remedy, ["role"])
-    return role, []
+        numbers = records.values("role")
+        by_seat = plain(records.name("role")).endswith(plain(SEAT))
+        meant = np.array(game.rules.seats if by_seat else range(len(names)))
+        fits = [first for first in (0, 1) if np.isin(numbers[needed], np.arange(len(meant)) + first).all()]
+        if len(fits) == 2:  # the rows that are needed do not tell, but the others may
+            fits = [first for first in fits if (numbers == (0, len(meant))[first]).any() or (by_seat and first)]
+        if len(fits) == 1:
+            listed = np.isin(numbers, np.arange(len(meant)) + fits[0])
+            role = np.where(listed, meant[np.where(listed, numbers - fits[0], 0).astype(np.int64)], -1)
+            meaning = listing(f"{place} is {names[each]}" for place, each in enumerate(meant, fits[0]))
+            notes = [f"In {records.name('role')}, {meaning}."]
+    remedy = f"The game's roles are: {listing(names)}. Use those names in the data, or the data's in the game file."
+    remedy += " Or ignore the column with --columns role=" * (len(names) == 1)
+    records.refuse((role < 0) & needed, f"{records.name('role')} is not a role of the game", remedy, ["role"])
+    return role, notes
 
 
-def action_indexes(records: Records, key: str, roles: Sequence[Role], role: Array) -> Array:
-    """The actions in a column, each among those of `roles[role]`: as labels if all are labels, else as values."""
-    records.require(key, records.column(key).notna().to_numpy())
+def action_indexes(records: Records, key: str, roles: Sequence[Role], role: Array, needed: Array) -> Array:
+    """The actions in a column, each among those of `roles[role]`: as labels if all are labels, else as values.
+
+    An empty cell gives -1, as does any other that is no action in a row that is not `needed`.
+    """
+    filled = records.column(key).notna().to_numpy()
+    needed = needed & filled
     codes, texts = records.texts(key)
     by_label = np.array([label_places(texts, each.actions) for each in roles])[role, codes]
-    if (by_label >= 0).all():
-        return by_label
     first = np.unique(codes, return_index=True)[1]
     values = records.values(key)[first]
     by_code = np.array([label_places([as_text(value) for value in values], each.actions) for each in roles])[
         role, codes
     ]
     by_value = np.array([_with_value(values, each) for each in roles])[role, codes]
+    if (by_label >= 0)[needed].all() and ((by_label >= 0)[filled].all() or not (by_value >= 0)[filled].all()):
+        return np.where(filled, by_label, -1)
     has_value_labels = records.name(key) in records.sheet.labels
-    action = by_code if has_value_labels and (by_code >= 0).all() else by_value
+    action = by_code if has_value_labels and (by_code >= 0)[needed].all() else by_value
     offered = "; ".join(f"{roles[index].name} has {_offered(roles[index])}" for index in np.unique(role))
     remedy = f"Use the game's labels throughout, or its values throughout: {offered}."
-    if (action < 0).any():
-        nearest = min(by_label, action, key=lambda reading: (reading < 0).sum())
-        records.refuse(nearest < 0, f"{records.name(key)} is not an action of the game", remedy, [key])
+    if (action < 0)[needed].any():
+        wrong = needed & (min(by_label, action, key=lambda reading: (reading < 0)[needed].sum()) < 0)
+        label = texts[codes[wrong.argmax()]]
+        remedy += f" If {label} means that no move was made, add --missing={shlex.quote(label)}"
+        records.refuse(wrong, f"{records.name(key)} is not an action of the game", remedy, [key])
     if has_value_labels:
         named = np.array([text != as_text(value) for text, value in zip(texts, values, strict=True)])[codes]
-        clash = named & (by_label >= 0) & (by_label != action)
+        clash = needed & named & (by_label >= 0) & (by_label != action)
         records.refuse(clash, f"the label of {records.name(key)} is one action and its value another", remedy, [key])
-    return action
+    return np.where(filled, action, -1)
 
 
 def _key(label: str) -> str:

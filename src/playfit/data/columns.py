@@ -17,7 +17,11 @@ Columns: TypeAlias = Mapping[str, str | None]
 
 USUAL: dict[str, tuple[str, ...]] = {
     "session": (f"session.code {ztree.SESSION}", "session_id session_code session_number", FILE),
-    "subject": (otree.PERSON, "subject_id subj sub sid participant participant_id participant_code", "player id"),
+    "subject": (
+        otree.PERSON,
+        "subject_id subj_id subj sub sid participant participant_id participant_code",
+        "player id",
+    ),
     "match": ("supergame sgame match_number", ztree.TREATMENT),
     "round": (otree.ROUND, "period round_number trial", "t"),
     "group": ("group.id_in_subsession", "group_id gid group_number pair pair_id"),
@@ -31,6 +35,9 @@ USUAL: dict[str, tuple[str, ...]] = {
 
 REQUIRED = ("subject", "round", "action")
 
+SEAT = "id_in_group"
+"""oTree's number for a place in the group, which stands for the role where there is no column of roles."""
+
 NEAR_MISS = 0.75
 """The likeness, from 0 to 1, at which a column's name is taken for a misspelt parameter."""
 
@@ -38,13 +45,18 @@ _OF_THE_ROUND = ("", "player.", "group.", "subsession.")
 _OF_ANY = (*_OF_THE_ROUND, "session.config.", "participant.", "session.")
 
 
-def find_columns(frame: pd.DataFrame, of_game: Collection[str], given: Columns) -> dict[str, str]:
-    """The column for each meaning that the table has. `of_game` names the game's parameters and chance draws."""
+def find_columns(
+    frame: pd.DataFrame, of_game: Collection[str], given: Columns, if_given: Collection[str] = ()
+) -> dict[str, str]:
+    """The column for each meaning that the table has.
+
+    `of_game` names the game's parameters and chance draws, and `if_given` further meanings that are not looked for.
+    """
     names = list(frame.columns)
     found = {}
     for key, name in given.items():
-        if key not in USUAL and key not in of_game:
-            raise unknown("name in --columns", key, [*USUAL, *of_game])
+        if key not in (known := [*USUAL, *of_game, *if_given]):
+            raise unknown("name in --columns", key, known)
         if name:
             if not (column := _named(name, names, _OF_ANY, key)):
                 raise unknown("column", name, names)
@@ -62,10 +74,12 @@ def find_columns(frame: pd.DataFrame, of_game: Collection[str], given: Columns) 
         found |= _page_timeouts(frame)
     if lacking := [key for key in REQUIRED if key not in found]:
         pairs = [f"{key}={name or ''}" for key, name in given.items() if key not in lacking]
+        in_tree = "action" in lacking and "stage" in of_game
         option = shlex.quote(",".join(pairs + [f"{key}=COLUMN" for key in lacking]))
         raise InputError(
             f"found no column for the {' or the '.join(lacking)}. The columns are: {listing(names, 80)}."
             f" Put the right one for each COLUMN in: --columns {option}"
+            + (". If each decision has its own, join them, as in action=first+second" if in_tree else "")
         )
     return found
 
@@ -85,6 +99,11 @@ def refuse_near_misses(frame: pd.DataFrame, parameters: Collection[str], found: 
                 f"the column {spare[close]!r} names no parameter but looks like {key!r}. If it holds {key}, add"
                 f" --columns {shlex.quote(f'{key}={spare[close]}')}. If it is unrelated, add --columns {key}="
             )
+
+
+def column_called(name: str, names: Sequence[str]) -> str | None:
+    """The column that a user means by a name, which may lack oTree's prefix."""
+    return _named(name, names, _OF_ANY, name)
 
 
 def timeout_pages(frame: pd.DataFrame) -> list[str]:

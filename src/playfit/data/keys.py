@@ -19,6 +19,20 @@ def ranked(column: pd.Series) -> Array:
     return np.append(pd.factorize(np.array(keys, dtype=object), sort=True)[0], -1)[codes]
 
 
+def identified(column: pd.Series) -> Array:
+    """As `ranked`, for ids. Those that differ only in leading zeros, case or spaces are one."""
+    if not is_string_dtype(column.dtype):
+        return ranked(column)
+    codes, labels = pd.factorize(column)
+    return np.append(pd.factorize(np.array(list(map(_id, labels)), dtype=object), sort=True)[0], -1)[codes]
+
+
+def _id(text: str) -> str:
+    text = re.sub(r"(?<!\d) | (?!\d)", "", " ".join(text.casefold().split()))
+    decimals = re.findall(r"\d\.(\d+)", text)  # 1.01 is not 1.1
+    return " ".join([re.sub(r"\d+", lambda digits: digits[0].lstrip("0").zfill(20), text), *decimals])
+
+
 def numbered(first: Array, *rest: Array) -> Array:
     """Codes from 0 for the distinct combinations of some numeric keys, in their sorted order."""
     codes = pd.factorize(first, sort=True)[0]
@@ -59,5 +73,5 @@ def respelled(column: pd.Series) -> pd.Series:
         return column.astype("int64") if ((column % 1 == 0) & (column.abs() < 2**53)).all() else column
     if column.dtype != "str":
         return column
-    codes = ranked(column)
-    return column.iloc[np.unique(codes, return_index=True)[1][codes]].reset_index(drop=True)
+    _, first, codes = np.unique(identified(column), return_index=True, return_inverse=True)
+    return column.iloc[first[codes]].reset_index(drop=True)

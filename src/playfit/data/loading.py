@@ -2,25 +2,25 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
 
-from playfit import limits
-from playfit.arrays import Array
-from playfit.data import attendance, otree, people, ztree
+from playfit.data import attendance, otree, ztree
 from playfit.data.cells import as_text
-from playfit.data.choices import action_indexes, role_indexes
-from playfit.data.columns import USUAL, Columns, find_columns, refuse_near_misses
-from playfit.data.keys import changes, numbered, respelled
-from playfit.data.panel import LABELS, NUMBERS, Panel, simultaneous
-from playfit.data.parameters import chance_draws, conditions, unmet_texts
-from playfit.data.payoffs import obtained
-from playfit.data.reading import FILE, Files, Reading, Treatments, read
+from playfit.data.columns import SEAT, USUAL, Columns, column_called, find_columns, refuse_near_misses
+from playfit.data.decision_columns import decision_columns, one_row_a_decision, role_keys
+from playfit.data.keys import changes
+from playfit.data.missing import blanked
+from playfit.data.options import ReadingOptions, given_options
+from playfit.data.panel import Panel
+from playfit.data.reading import FILE, Files, Reading, read
 from playfit.data.records import Records, counted
-from playfit.data.seating import seat
-from playfit.data.spells import spells
+from playfit.data.selection import selected
+from playfit.data.simultaneous_loading import simultaneous_panel
+from playfit.data.tables import Sheet
+from playfit.data.totals import TOTALS, with_total
 from playfit.data.tree_loading import TREE_COLUMNS, tree_panel
 from playfit.errors import InputError, listing, located
 from playfit.games import Game, GameLike, Tree, load_game
@@ -29,60 +29,64 @@ from playfit.results import Result
 PanelLike: TypeAlias = Panel | Result | Files
 
 
-def load_panel(
-    data: PanelLike,
-    game: GameLike | None = None,
-    *,
-    parameters: Mapping[str, object] | None = None,
-    protocol: Mapping[str, object] | None = None,
-    columns: Columns | None = None,
-    table: str | None = None,
-    treatment: Treatments = None,
-    app: str | None = None,
-    encoding: str | None = None,
-) -> Panel:
+def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[ReadingOptions]) -> Panel:
     """Choices from files, a DataFrame or a result, checked against their game. A panel is returned as it is.
 
     `parameters` and `protocol` override the game's. `columns` maps meanings, parameters and chance draws to the data's
-    columns. The other options are `read`'s.
+    columns. `where` is a formula that rows must pass, and `missing` the labels which mean that no move was made. The
+    other options are `read`'s.
     """
+    given = given_options(options)
     if isinstance(data, Panel):
-        if parameters or protocol:
-            raise InputError("this panel is already loaded. Give parameters and protocol where it is loaded.")
+        if given:
+            raise InputError(f"this panel is already loaded. Give {listing(given)} where it is loaded.")
         return data
     if game is None:
         raise InputError("choices are read against the game that was played. Name it with --game.")
-    if not isinstance(columns, Mapping | None):
+    parameters, columns = given.pop("parameters", None), given.pop("columns", {})
+    if not isinstance(columns, Mapping):
         raise InputError(f"columns is {columns!r:.60}. Give a mapping, as in columns={{'action': 'choice'}}.")
-    game = load_game(game, parameters, protocol)
-    if not isinstance(data, Reading):
-        files = data.table if isinstance(data, Result) else data
-        data = read(files, table=table, treatment=treatment, app=app, encoding=encoding)
-    elif (table, treatment, app, encoding) != (None,) * 4:
-        raise InputError("these data are already read. Give table, treatment, app and encoding to `read`.")
+    game = load_game(game, parameters, given.pop("protocol", None))
+    where, missing = given.pop("where", None), given.pop("missing", ())
+    data = _read(data, given)
     with located(data.sheet.source):
         if data.sheet.frame.empty:
             raise InputError("has no rows under its header. Is this the right file?")
-        given = dict(columns or {})
-        if game.players == 1:
-            given["group"] = None
-        names = [*game.parameters, *(draw.name for draw in game.rules.chance)]
-        names += TREE_COLUMNS if isinstance(game.rules, Tree) else ()
-        records = Records(data.sheet, find_columns(data.sheet.frame, names, given))
-        refuse_near_misses(data.sheet.frame, game.parameters, records.found, given)
-        notes = [*data.notes, *_column_notes(records, game)]
-        panel: Panel
-        if isinstance(game.rules, Tree):
-            panel, outsider, left_out = tree_panel(records, game, game.rules, given)
-        else:
-            records, rows, left_out = _play(records)
-            rows["timed_out"] = attendance.timeouts(records, given)
-            outsider = rows.pop("outsider").to_numpy()
-            panel = _panel(records, rows, game)
+        columns = {**columns, "group": None} if game.players == 1 else dict(columns)
+        records, stacked = _records(data.sheet, game, columns)
+        records, no_move = blanked(records, game, missing)
+        records, unselected, selection = selected(records, where, game)
+        outsider, absent = attendance.outsiders(records)
+        build = tree_panel if isinstance(game.rules, Tree) else simultaneous_panel
+        panel, left_out = build(records, game, columns, outsider | unselected)
         _refuse_overridden(records, panel, parameters or ())
-        panel = panel.select(~outsider) if outsider.any() else panel
-        notes += [*left_out, *_play_notes(records, panel.rows), *_length_notes(panel)]
-        return replace(panel, notes=(*notes, *panel.notes))
+        notes = [*data.notes, *_column_notes(records, game), *stacked, *selection, *no_move, *absent, *left_out]
+        return replace(panel, notes=(*notes, *_play_notes(records, panel.rows), *_length_notes(panel), *panel.notes))
+
+
+def _read(data: Result | Files, options: dict[str, Any]) -> Reading:
+    if not isinstance(data, Reading):
+        return read(data.table if isinstance(data, Result) else data, **options)
+    if options:
+        raise InputError(f"these data are already read. Give {listing(options)} to `read`.")
+    return data
+
+
+def _records(sheet: Sheet, game: Game, given: Columns) -> tuple[Records, list[str]]:
+    """The sheet with its columns' meanings, and one row for each decision; and notes."""
+    names = [*game.parameters, *(draw.name for draw in game.rules.chance)]
+    names += TREE_COLUMNS if isinstance(game.rules, Tree) else ()
+    decisions = decision_columns(sheet.frame, game, given)
+    if decisions:  # any one of them stands for the action until they are stacked
+        given = {key: name for key, name in given.items() if key not in decisions.keys() - names - USUAL.keys()}
+        given["action"] = next(iter(decisions.values()))[0]
+    found = find_columns(sheet.frame, names, given, [*TOTALS, *role_keys(game)])
+    roleless = len(game.roles) > 1 and "role" not in found and "role" not in given
+    if roleless and (seat := column_called(SEAT, list(sheet.frame.columns))):
+        found["role"] = seat
+    records = with_total(Records(sheet, found), game, given)
+    refuse_near_misses(sheet.frame, game.parameters, records.found, given)
+    return one_row_a_decision(records, game, decisions)
 
 
 def _refuse_overridden(records: Records, panel: Panel, set_already: Collection[str]) -> None:
@@ -94,67 +98,10 @@ def _refuse_overridden(records: Records, panel: Panel, set_already: Collection[s
             )
 
 
-def _play(records: Records) -> tuple[Records, pd.DataFrame, list[str]]:
-    """The rows that are play, in each person's order, with their people and times; and notes on the rest."""
-    outsider, absent = attendance.outsiders(records)
-    kept, idle = attendance.in_play(records, outsider)
-    attendance.require_choices(records, kept)
-    records, outsider = records.take(kept), outsider[kept]
-    order, rows, renumbered = people.in_order(records)
-    records, rows["outsider"] = records.take(order), outsider[order]
-    kept, unfinished = attendance.finished(records, rows["person"].to_numpy(), _meetings(rows))
-    attendance.require_choices(records, kept & ~rows["outsider"])
-    records, rows = records.take(kept), rows[kept].reset_index(drop=True)
-    rows["person"] = numbered(rows["person"].to_numpy())
-    longest = int(np.bincount(rows["person"]).max())
-    limits.within(longest, limits.ROUNDS, "rounds a person", "Check the subject and session columns.")
-    return records, rows, [*absent, *idle, *renumbered, *unfinished]
-
-
-def _meetings(rows: pd.DataFrame) -> Array | None:
-    return rows["meeting"].to_numpy() if "meeting" in rows else None
-
-
-def _panel(records: Records, rows: pd.DataFrame, game: Game) -> Panel:
-    rules = simultaneous(game)
-    role, notes = role_indexes(records, [each.name for each in rules.roles])
-    condition, games, condition_names = conditions(records, game)
-    notes += unmet_texts(records, game, games, {text for formula in rules.formulas for text in formula.quoted()})
-    action = action_indexes(records, "action", rules.roles, role)
-    rows = rows.assign(condition=condition, role_index=role, action_index=action)
-    seating = seat(records, rules, role, action, _meetings(rows))
-    draws = chance_draws(records, rules.chance, games, condition)
-    rows["payoff"], checks = obtained(records, rules, games, rows, draws, seating)
-    learning, restarts = spells(rows, games)
-    rows, notes = rows.join(learning), [*notes, *restarts]
-    rows["unit"], unit_name = people.units(records, rows, alone=game.players == 1)
-    if len(rows) > game.players and (rows["step"] == 0).all():
-        notes.append("Nobody has two rounds in one spell of learning, so no model can learn from these data.")
-    for key in ("session", "subject", "match", "group"):
-        rows[key] = respelled(records.column(key)) if key in records else 1 if key == "match" else np.nan
-    offsets = np.cumsum([0, *(len(each.actions) for each in rules.roles)])
-    rows["role"] = pd.array([each.name for each in rules.roles], dtype="str").take(role)
-    rows["action"] = pd.array([a for each in rules.roles for a in each.actions], dtype="str").take(
-        offsets[role] + action
-    )
-    used = {records.name(key) for key in USUAL if key in records}
-    return Panel(
-        game=game,
-        games=games,
-        condition_names=condition_names,
-        rows=rows[[*LABELS, "timed_out", "payoff", *NUMBERS]],
-        draws=draws,
-        extra=records.sheet.labelled().drop(columns=list(used)).reset_index(drop=True),
-        seating=seating,
-        unit_name=unit_name,
-        source=records.sheet.source,
-        notes=(*notes, *checks),
-    )
-
-
 def _column_notes(records: Records, game: Game) -> list[str]:
     found = records.found
-    meanings = [*USUAL, *TREE_COLUMNS] if isinstance(game.rules, Tree) else list(USUAL)
+    further = TREE_COLUMNS if isinstance(game.rules, Tree) else TOTALS
+    meanings = [*USUAL, *(key for key in further if key not in game.parameters)]
     notes = [f"Columns: {', '.join(f'{key}={found[key]}' for key in meanings if key in found)}."]
     if of_game := [key if key == name else f"{key}={name}" for key, name in found.items() if key not in meanings]:
         notes.append(f"Taken row by row from the data, in place of the game's: {listing(of_game)}.")

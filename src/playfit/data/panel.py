@@ -33,6 +33,7 @@ def simultaneous(game: Game) -> Simultaneous:
 class Observed:
     """What one role's rows revealed, with rows on the last axis. Whatever the data cannot give is None.
 
+    What they give of some rounds only is NaN in the rest.
     `forgone[action]` is what the action would have paid, and `expected[action]` its mean over chance.
     `others[role][action]` counts the other members of the group who have that role and chose that action.
     """
@@ -63,6 +64,8 @@ class Panel:
     unit_name: str
     source: str
     notes: tuple[str, ...] = ()
+    others_differ: bool = False
+    """Whether members of these people's groups who are not in `rows` had other parameters than theirs."""
 
     @property
     def rules(self) -> Simultaneous:
@@ -74,12 +77,37 @@ class Panel:
         return ~self.rows["timed_out"].to_numpy()
 
     @property
+    def incomplete(self) -> Array:
+        """Whether each row is of a round in which another member's move is missing."""
+        return self.seating.incomplete if self.seating else np.zeros(len(self.rows), bool)
+
+    def lacks(self, role: int, unknown: Array) -> bool:
+        """Whether something that is `unknown` in some of a role's rows is too often so for anyone to learn from it.
+
+        Missing play and stray empty cells are passed over. But the rest are no fair sample if, in whole rounds, it is
+        unknown a quarter of the time, or mostly after some action, or always for some person.
+        """
+        own = self.rows["role_index"].to_numpy() == role
+        whole = ~self.incomplete[own]
+        if not unknown[whole].any():
+            return bool(unknown.any() and unknown.all())
+        rows = self.rows[own].assign(unknown=unknown)[whole]
+        if len(rows.loc[rows["unknown"], ["match_index", "round"]].drop_duplicates()) == 1:
+            return bool(unknown.all())
+        action, person = (rows.groupby(key)["unknown"].agg(["sum", "mean"]) for key in ("action_index", "person"))
+        return bool(
+            rows["unknown"].mean() > 0.25
+            or ((action["sum"] >= 3) & (action["mean"] > 0.5)).any()
+            or ((person["sum"] >= 5) & (person["mean"] == 1)).any()
+        )
+
+    @property
     def missing(self) -> str | None:
         """What to add to the data to get the feedback that they cannot give."""
         roles = self.rows["role_index"].unique()
         names = dict.fromkeys(name for role in roles for name in self._unrecorded(role))
         wanted = [f"the chance draw {name} in every row (--columns {name}=COLUMN)" for name in names]
-        if self.seating is None:
+        if self.seating is None or self.seating.totals_only or not all(map(self._knows_others, roles)):
             partner = " or the partner's action (--columns other_action=COLUMN)" if self.game.players == 2 else ""
             wanted.insert(0, f"who played with whom (--columns group=COLUMN){partner}")
         return f"Add or name a column for {', and for '.join(wanted)}." if wanted else None
@@ -88,14 +116,19 @@ class Panel:
     def mixes_conditions(self) -> bool:
         """Whether the members of some group have different parameters, so that no one of `games` is their game."""
         pairs = self.rows[["session", "match", "round", "group", "condition"]].dropna(subset="group").drop_duplicates()
-        return bool(pairs.duplicated(["session", "match", "round", "group"]).any())
+        return self.others_differ or bool(pairs.duplicated(["session", "match", "round", "group"]).any())
+
+    def _knows_others(self, role: int) -> bool:
+        return not self.lacks(role, self.incomplete[self.rows["role_index"].to_numpy() == role])
 
     def _unrecorded(self, role: int) -> list[str]:
-        return unrecorded(self.rules, self.draws[self.rows["role_index"] == role], role)
+        draws = self.draws[self.rows["role_index"] == role]
+        names = unrecorded(self.rules, draws, role)
+        return [name for name in names if name not in draws or self.lacks(role, draws[name].isna().to_numpy())]
 
     def feedback(self, role_index: int) -> Observed:
         """What each of a role's rows revealed, in the order of `rows`."""
-        if self.seating is None:
+        if self.seating is None or not self._knows_others(role_index):
             return Observed(None, None, None)
         rules, own = self.rules, self.rows["role_index"].to_numpy() == role_index
         expected = np.empty((len(rules.roles[role_index].actions), own.sum()))
@@ -104,7 +137,14 @@ class Panel:
             expected[:, batch.places] = rules.expected_payoffs(role_index, batch.scope, batch.others)
             if forgone is not None:
                 forgone[:, batch.places] = rules.payoffs(role_index, {**batch.scope, **batch.draws}, batch.others)
-        return Observed(forgone, expected, self.seating.take(own).counts(rules, role_index))
+        others = None if self.seating.totals_only else self.seating.take(own).counts(rules, role_index)
+        unknown = self.incomplete[own]
+        for part in (expected, *(others or ())):
+            part[:, unknown] = np.nan
+        if forgone is not None:
+            draws = self.draws[own]
+            forgone[:, unknown | draws[unrecorded(rules, draws, role_index)].isna().any(axis=1).to_numpy()] = np.nan
+        return Observed(forgone, expected, others)
 
     def select(self, mask: Array) -> "Panel":
         """The whole spells under a mask over rows. People, units and spells are numbered anew, but not conditions."""
@@ -124,7 +164,11 @@ class Panel:
             offsets = np.cumsum([0, *(len(role.actions) for role in self.rules.roles)])
             labels = pd.array([label for role in self.rules.roles for label in role.actions], dtype="str")
             other = offsets[np.array(self.rules.seats)[1 - self.seating.seat]] + self.seating.other_action()
-            frame.insert(len(LABELS), "other_action", pd.Series(labels.take(other)))
+            frame.insert(len(LABELS), "other_action", pd.Series(labels.take(other)).mask(self.incomplete))
+        elif self.seating and self.game.players > 2 and self.rows["group"].isna().all():
+            values = [np.array(self.rules.roles[role].values) for role in self.rules.seats]
+            total = pd.Series(sum(map(np.take, values, self.seating.actions[:, self.seating.meeting])))
+            frame.insert(len(LABELS), "total", total.mask(self.incomplete))
         return self._with_setting(frame)
 
     def _with_setting(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -160,8 +204,9 @@ class Panel:
         columns = [self.draws[name].to_numpy() for name in sorted(self.draws.columns)]
         if self.seating:
             for role in range(len(self.rules.roles)):
-                others = self.seating.take(self.rows["role_index"].to_numpy() == role).facing(self.rules, role)
-                columns += [others[name] for name in sorted(others)]
+                seating = self.seating.take(self.rows["role_index"].to_numpy() == role)
+                others = seating.facing(self.rules, role)
+                columns += [np.where(seating.incomplete, np.nan, others[name]) for name in sorted(others)]
         return columns
 
     def __repr__(self) -> str:

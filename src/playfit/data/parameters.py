@@ -47,6 +47,15 @@ def _parameter(records: Records, game: Game, name: str) -> pd.Series:
     return pd.Series(values)
 
 
+def outsiders_differ(records: Records, game: Game, rows: pd.DataFrame) -> bool:
+    """Whether an outsider has other parameters than the rest of their group."""
+    if "meeting" not in rows or not rows["outsider"].any():
+        return False
+    columns = (ranked(records.column(name)) for name in game.parameters if name in records)
+    values = pd.Series(numbered(np.zeros(len(rows)), *columns))
+    return bool((values.groupby(rows["meeting"]).transform("nunique")[rows["outsider"]] > 1).any())
+
+
 def unmet_texts(records: Records, game: Game, games: tuple[Game, ...], quoted: set[str]) -> list[str]:
     """A note if formulas test for text that the data never hold, which may be spelled otherwise there."""
     texts = [name for name, value in game.parameters.items() if isinstance(value, str)]

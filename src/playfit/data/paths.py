@@ -1,5 +1,6 @@
 """The path through a tree that each group took, from its decisions and the recorded moves of chance."""
 
+import shlex
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from playfit.data.keys import numbered
 from playfit.data.records import Records
 from playfit.errors import listing
 from playfit.games import Tree
+from playfit.games.decisions import decisions
 from playfit.games.tree import CHANCE, DECISION
 
 
@@ -36,9 +38,22 @@ class Walker:
 
     tree: Tree
     by_value: bool
+    allows_gaps: bool = False
+    """Whether a decision that the account lacks may have been any."""
 
     def terminal(self, account: Account) -> int | Fault:
-        """The one terminal history that fits. Every outcome of an unrecorded chance move is tried."""
+        """The one terminal history that fits."""
+        tree, ends = self.tree, self.ends(account)
+        if isinstance(ends, Fault):
+            return ends
+        if len(ends) > 1:
+            name = next((name for name, drawn in tree.draws.items() if len(set(drawn[ends])) > 1), "chance")
+            remedy = f"Give its outcome in some row of each group and round, or name it with --columns {name}=COLUMN"
+            return Fault(f"the chance move {name} is not recorded", remedy)
+        return ends[0]
+
+    def ends(self, account: Account) -> list[int] | Fault:
+        """Every terminal history that fits. Every outcome of an unrecorded chance move is tried."""
         tree, ends, faults = self.tree, [], []
         waiting = [(0, (0,) * len(tree.roles))]
         while waiting:
@@ -56,17 +71,18 @@ class Walker:
                 faults.append((depth, found))
             else:
                 waiting += [(int(tree.table.children[node, branch]), made) for branch in found]
-        if len(ends) > 1:
-            name = next((name for name, drawn in tree.draws.items() if len(set(drawn[ends])) > 1), "chance")
-            remedy = f"Give its outcome in some row of each group and round, or name it with --columns {name}=COLUMN"
-            return Fault(f"the chance move {name} is not recorded", remedy)
-        return ends[0] if ends else max(faults)[1]
+        return ends or max(faults)[1]
 
     def _decision(self, account: Account, node: int, made: int) -> list[int] | Fault:
         _, role, index = self.tree.nodes[node][:3]
         own, actions = self.tree.roles[role], self.tree.branches(node)
-        if made == len(account.actions[role]):
-            remedy = "Restore its row or its action, or remove the group's other rows of that round."
+        if made >= len(account.actions[role]):
+            if self.allows_gaps:
+                return list(range(len(actions)))
+            remedy = (
+                "These people never have a whole round. Check the game and the columns: if each decision has its own,"
+                " name them in order, as in --columns action=first+second"
+            )
             return Fault(f"a decision of {own.name} is missing {self._after(node)}", remedy, unfinished=True)
         action, named = account.actions[role][made], account.sets[role][made]
         if named and label_places([named], [each.name for each in own.sets])[0] != index:
@@ -76,6 +92,7 @@ class Walker:
         branch = int(label_places([action], list(map(str, range(len(actions)))) if self.by_value else actions)[0])
         if branch < 0:
             remedy = f"Its actions there are: {listing(actions)}. Check the labels, and the order of the decisions."
+            remedy += f" If {action} means that no move was made, add --missing={shlex.quote(action)}"
             return Fault(f"{own.name} cannot choose {action!r} {self._after(node)}", remedy)
         return [branch]
 
@@ -91,7 +108,10 @@ class Walker:
     def _surplus(self, account: Account, node: int, made: tuple[int, ...]) -> Fault | None:
         for role, actions, count in zip(self.tree.roles, account.actions, made, strict=True):
             if len(actions) > count:
-                remedy = "Remove the copies or empty the action, and check the round and match columns."
+                remedy = (
+                    "Remove the copies or empty the action, and check the round and match columns. If each role has"
+                    f" its own columns, name them role by role, as in --columns {role.name}=COLUMN"
+                )
                 return Fault(f"the round ends {self._after(node)}, but {role.name} decides again", remedy)
         return None
 
@@ -99,13 +119,29 @@ class Walker:
         return f"after ({self.tree.history(node)})" if node else "at the start"
 
 
-def terminals(
-    records: Records, tree: Tree, meeting: Array, role: Array, stage: Array
-) -> tuple[Array, list[Fault], list[str]]:
-    """Each row's terminal history, the faults, and notes. Fault k, from 1, has the terminal -k.
+class Paths(NamedTuple):
+    """Of each row. `terminal` is -1 where the round's path is not whole, and `fault` a place in `faults`, or -1.
 
-    `stage` counts a person's decisions in the round from 1, and is 0 in a row that holds none.
+    `set` and `slot` are the row's decision: -1 if it holds none, or if a gap in the path leaves its set open.
     """
+
+    terminal: Array
+    set: Array
+    slot: Array
+    fault: Array
+    faults: list[Fault]
+
+
+def by_value(records: Records, tree: Tree) -> bool:
+    """Whether actions are given as places from 0 and not as labels."""
+    given = [text for text in records.texts("action")[1] if text]
+    labels = list(dict.fromkeys(label for each in tree.roles for label in each.actions))
+    return all(map(str.isdecimal, given)) and bool((label_places(given, labels) < 0).all())
+
+
+def follow(records: Records, walker: Walker, meeting: Array, role: Array, stage: Array) -> Paths:
+    """Each row's path. `stage` counts a person's decisions in the round from 1, and is 0 in a row that holds none."""
+    tree, meeting = walker.tree, numbered(meeting)
     decided, meetings = stage > 0, meeting.max() + 1
     texts, moves = {}, np.full((2, len(tree.roles), max(stage.max(), 1), meetings), -1)
     for place, key in enumerate(("action", "information_set")):
@@ -113,20 +149,36 @@ def terminals(
         moves[place, role[decided], stage[decided] - 1, meeting[decided]] = codes[decided]
     drawn = {name: _outcomes(records, name, meeting) for name in tree.draws if name in records}
     kind = numbered(*moves.reshape(-1, meetings), *(codes for codes, _ in drawn.values()))
-    given = [text for text in texts["action"] if text]
-    labels = list(dict.fromkeys(label for each in tree.roles for label in each.actions))
-    by_value = all(map(str.isdecimal, given)) and bool((label_places(given, labels) < 0).all())
-    walker, found, faults = Walker(tree, by_value), [], []
-    for first in np.unique(kind, return_index=True)[1]:
+    firsts = np.unique(kind, return_index=True)[1]
+    terminal, fault, faults = np.full(len(firsts), -1), np.full(len(firsts), -1), []
+    taken = _decisions_by_terminal(tree, moves.shape[2])
+    made = np.full((len(firsts), *taken.shape[1:]), -1)
+    for place, first in enumerate(firsts):
         actions, sets = (
             [[texts[key][code] for code in own if code >= 0] for own in part[..., first]]
             for key, part in zip(texts, moves, strict=True)
         )
-        end = walker.terminal(Account(actions, sets, {name: its[codes[first]] for name, (codes, its) in drawn.items()}))
-        faults += [end] if isinstance(end, Fault) else []
-        found.append(-len(faults) if isinstance(end, Fault) else end)
-    notes = [f"In {records.name('action')}, 0 is the first action of each decision, 1 the second and so on."]
-    return np.array(found)[kind][meeting], faults, notes * by_value
+        account = Account(actions, sets, {name: its[codes[first]] for name, (codes, its) in drawn.items()})
+        ends = walker.ends(account) if walker.allows_gaps else walker.terminal(account)
+        if isinstance(ends, Fault):
+            fault[place] = len(faults)
+            faults.append(ends)
+        elif isinstance(ends, list):
+            agreed = (taken[ends] == taken[ends[0]]).all(axis=(0, -1))
+            made[place][agreed] = taken[ends[0]][agreed]
+        else:
+            terminal[place], made[place] = ends, taken[ends]
+    of_row = kind[meeting]
+    sets, slots = made[of_row, role, stage].T
+    return Paths(terminal[of_row], sets, slots, fault[of_row], faults)
+
+
+def _decisions_by_terminal(tree: Tree, stages: int) -> Array:
+    """The set and the slot of each decision, as [terminal, role, stage, 2], or -1. Stage 0 is no decision."""
+    moves = decisions(tree)
+    taken = np.full((len(tree.terminals), len(tree.roles), max(stages, moves["stage"].max()) + 1, 2), -1)
+    taken[moves["terminal"], moves["role"], moves["stage"]] = moves[["set", "slot"]]
+    return taken
 
 
 def _outcomes(records: Records, name: str, meeting: Array) -> tuple[Array, list[str]]:

@@ -74,14 +74,20 @@ def obtained(
         for batch in batches(rules, games, rows, draws, seating, role):
             at = own[batch.places]
             nearest[at], certain[at] = _nearest(rules, role, batch, rows["action_index"].to_numpy()[at], recorded[at])
-    records.refuse(~np.isfinite(nearest), "the game's payoff divides by zero or has no result", "Mend the formula.")
+    unknown = seating.incomplete
+    problem = "the game's payoff divides by zero or has no result"
+    records.refuse(~np.isfinite(nearest) & ~unknown, problem, "Mend the formula.")
+    nearest[unknown], certain[unknown] = np.nan, False
     return checked(records, games[0].name, recorded, nearest, certain, rows["timed_out"].to_numpy())
 
 
 def checked(
     records: Records, game: str, recorded: Array, nearest: Array, certain: Array, late: Array
 ) -> tuple[Array, list[str]]:
-    """The payoffs to use, and notes, if the record is the game's `nearest` payoff in all rows but `late` ones."""
+    """The payoffs to use, and notes, if the record is the game's `nearest` payoff in all rows but `late` ones.
+
+    Where a move is missing the game gives no payoff, so `nearest` is NaN and the record stands unchecked.
+    """
     payoff = np.where(certain, nearest, recorded)
     if np.isnan(recorded).all():
         return payoff, ["There is no payoff column, so nothing checks the game's payoffs against the lab's."]
@@ -95,10 +101,12 @@ def checked(
         ["group", "action", "other_action", "payoff"],
         **{"game's payoff": nearest},
     )
-    agreed = ~np.isnan(recorded) & ~wrong
+    agreed = ~np.isnan(gap) & ~wrong
     rounded = f", once rounded to the nearest {unit:g}" if (agreed & (gap > noise)).any() else ""
-    possible = "" if certain.all() else " for some outcome of chance"
+    possible = "" if (certain | np.isnan(nearest)).all() else " for some outcome of chance"
     notes = [f"The game gives the recorded payoff in {counted(agreed.sum(), 'row')}{possible}{rounded}."]
+    if unchecked := (np.isnan(nearest) & ~np.isnan(recorded)).sum():
+        notes.append(f"The recorded payoff is used unchecked in {counted(unchecked, 'row')} where a move is missing.")
     if wrong.any():
         notes.append(f"{counted(wrong.sum(), 'timeout')} paid otherwise than the game does; the record is kept.")
     return np.where(wrong, recorded, payoff), notes

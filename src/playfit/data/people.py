@@ -9,8 +9,14 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from playfit.arrays import Array
-from playfit.data.keys import changes, numbered, run_starts
-from playfit.data.records import Records
+from playfit.data.keys import any_in, changes, numbered, run_starts
+from playfit.data.records import Records, counted
+
+REPEATED = (
+    "Remove the copies. If subject numbers start again in each lab session, or rounds in each match, name the column"
+    " that tells them apart: --columns session=COLUMN or --columns match=COLUMN. Ids that differ only in leading zeros,"
+    " case or spaces are one id, so rename any that are not."
+)
 
 
 def in_order(records: Records) -> tuple[Array, pd.DataFrame, list[str]]:
@@ -24,7 +30,7 @@ def in_order(records: Records) -> tuple[Array, pd.DataFrame, list[str]]:
     records.require("round", ~np.isnan(rounds))
     whole = (rounds % 1 == 0) & (abs(rounds) < 2**53)
     records.refuse(~whole, f"{records.name('round')} is not a whole number", "Number the rounds 1, 2, 3 and so on.")
-    remedy = "Remove those rows if they are practice, or else number the rounds from 1."
+    remedy = "If they are practice, leave them out with --where 'round > 0'. Or else number the rounds from 1."
     records.refuse(rounds < 0, f"{records.name('round')} is negative", remedy)
     rounds = rounds.astype(np.int64)
     by_round = numbered(person, rounds)
@@ -34,8 +40,7 @@ def in_order(records: Records) -> tuple[Array, pd.DataFrame, list[str]]:
     records.take(order).refuse(
         (np.bincount(time) > 1)[time[order]],
         "the same person and round come more than once",
-        "Remove the copies. If subject numbers start again in each lab session, or rounds in each match, name the"
-        " column that tells them apart: --columns session=COLUMN or --columns match=COLUMN",
+        REPEATED,
     )
     if not runs_on:
         _check_match_order(records)
@@ -43,16 +48,35 @@ def in_order(records: Records) -> tuple[Array, pd.DataFrame, list[str]]:
     new_person, new_match = changes(person), changes(person, match)
     matches = np.cumsum(new_match)
     match_index = matches - matches[run_starts(new_person)]
-    continued = runs_on & (match_index > 0)
-    origin = np.where(continued, rounds[run_starts(new_match)], min(rounds.min(), 1))
+    if records.match_starts is None:
+        continued, start = runs_on & (match_index > 0), rounds[run_starts(new_match)]
+    else:  # numbered as in the whole file, in which practice rounds below 1 may make a match of their own
+        start = np.nan_to_num(records.match_starts[order]).astype(np.int64)
+        continued = start > 1
+    origin = np.where(continued, start, min(rounds.min(), 1))
     rows = pd.DataFrame({"person": person, "match_index": match_index, "round": rounds - origin + 1})
     if "group" in records:
-        chosen = records.column("action").notna().to_numpy()
-        group = np.zeros(len(records), dtype=np.int64)
-        placed = chosen | records.column("group").notna().to_numpy()
-        group[placed] = records.take(placed).codes("group") + 1
+        group = records.ranks("group")
+        chosen = records.column("action").notna().to_numpy()[order]
+        ungrouped = chosen & ~any_in(person, group[order] >= 0)  # one choice without a group is a bye, and more are not
+        records.take(order).require("group", ~(ungrouped & (np.bincount(person, ungrouped) > 1)[person]))
+        group = np.where(group < 0, -1 - np.arange(len(group)), group)
         rows["meeting"] = numbered(session[order], match, rounds, group[order])
-    return order, rows, _numbering_notes(records.name("round"), rounds.min(), continued.any())
+    first = rounds[~continued].min() if not continued.all() else 1
+    return order, rows, [*_numbering_notes(records.name("round"), first, continued.any()), *_spelling_notes(records)]
+
+
+def _spelling_notes(records: Records) -> list[str]:
+    notes = []
+    for key in (key for key in ("session", "subject", "match", "group") if key in records):
+        spellings = pd.DataFrame({"id": records.ranks(key), "text": records.column(key)}).drop_duplicates()
+        if len(shared := spellings[spellings.duplicated("id", keep=False)]):
+            example = " and ".join(map(repr, shared["text"][shared["id"] == shared["id"].iloc[0]]))
+            notes.append(
+                f"{records.name(key)} has {counted(shared['id'].nunique(), 'id')} spelt in several ways, such as"
+                f" {example}. Each is read as one."
+            )
+    return notes
 
 
 def _numbering_notes(column: str, first: int, continued: bool) -> list[str]:

@@ -1,5 +1,6 @@
 """A file's rows by meaning, with errors that name the rows at fault."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,7 +10,7 @@ from pandas.api.types import is_numeric_dtype
 
 from playfit.arrays import Array
 from playfit.data.cells import MISSING, as_text
-from playfit.data.keys import ranked
+from playfit.data.keys import identified
 from playfit.data.tables import Sheet
 from playfit.errors import InputError
 from playfit.report import tables
@@ -29,6 +30,9 @@ class Records:
 
     sheet: Sheet
     found: Mapping[str, str]
+    match_starts: Array | None = None
+    """If rows were selected from a file whose rounds run on across matches: the round at which each row's match began
+    there, or NaN in a person's first match."""
 
     def __len__(self) -> int:
         return len(self.sheet.frame)
@@ -38,7 +42,9 @@ class Records:
 
     def take(self, rows: Array) -> "Records":
         """The rows at these places, or under this mask."""
-        return replace(self, sheet=replace(self.sheet, frame=self.sheet.frame.take(np.arange(len(self))[rows])))
+        places = np.arange(len(self))[rows]
+        starts = None if self.match_starts is None else self.match_starts[places]
+        return replace(self, sheet=replace(self.sheet, frame=self.sheet.frame.take(places)), match_starts=starts)
 
     def name(self, key: str) -> str:
         return self.found.get(key, key)
@@ -52,11 +58,13 @@ class Records:
         labels = self.sheet.labels.get(self.name(key), {})
         return codes, [labels.get(value) or as_text(value) for value in distinct]
 
+    def ranks(self, key: str) -> Array:
+        """The rank of each row's id: -1 where it is empty, and 0 throughout if there is no such column."""
+        return identified(self.column(key)) if key in self else np.zeros(len(self), dtype=np.int64)
+
     def codes(self, key: str) -> Array:
-        """The rank of each row's label, which is 0 throughout if there is no such column."""
-        if key not in self:
-            return np.zeros(len(self), dtype=np.int64)
-        codes = ranked(self.column(key))
+        """The `ranks` of an id that every row must have."""
+        codes = self.ranks(key)
         self.require(key, codes >= 0)
         return codes
 
@@ -87,7 +95,9 @@ class Records:
         return values == 1
 
     def require(self, key: str, filled: Array) -> None:
-        self.refuse(~filled, f"{self.name(key)} is empty", "Fill it in, or remove those rows.", [key])
+        name = self.name(key)
+        test = shlex.quote((name if name.replace(".", "_").isidentifier() else f"`{name}`") + ' != ""')
+        self.refuse(~filled, f"{name} is empty", f"Fill it in, or leave those rows out with --where {test}", [key])
 
     def refuse(self, faulty: Array, problem: str, remedy: str, keys: Sequence[str] = (), **beside: Array) -> None:
         """Stop if any row is `faulty`, and show the first few with their cells for `keys` and any values `beside`."""

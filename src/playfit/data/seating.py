@@ -3,28 +3,41 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from playfit.arrays import Array
 from playfit.data.choices import action_indexes
-from playfit.data.keys import changes, numbered, run_starts
+from playfit.data.keys import any_in, changes, numbered, run_starts
 from playfit.data.records import Records
+from playfit.data.totals import gives_counts, groups_with_total, total_key
 from playfit.errors import InputError, listing
+from playfit.games import Game
 from playfit.games.simultaneous import Others, Simultaneous
 
 
 @dataclass(frozen=True, eq=False)
 class Seating:
-    """`actions[seat, meeting]` is every group's play in every round. Each row has its `meeting` and its `seat`."""
+    """`actions[seat, meeting]` is every group's play in every round. Each row has its `meeting` and its `seat`.
+
+    A move that was not made, or is not in the data, is -1. What `facing` and `counts` give means nothing there.
+    """
 
     actions: Array
     meeting: Array
     seat: Array
+    totals_only: bool = False
+    """Whether the others' actions merely stand for their total, which is all that the data hold."""
+
+    @property
+    def incomplete(self) -> Array:
+        """Whether some move of each row's group is unknown."""
+        return (self.actions < 0).any(0)[self.meeting]
 
     def take(self, rows: Array) -> "Seating":
         return replace(self, meeting=self.meeting[rows], seat=self.seat[rows])
 
     def _by_role(self, rules: Simultaneous) -> list[Array]:
-        return np.split(self.actions, np.cumsum([role.count for role in rules.roles])[:-1])
+        return np.split(np.maximum(self.actions, 0), np.cumsum([role.count for role in rules.roles])[:-1])
 
     def facing(self, rules: Simultaneous, role: int) -> Others:
         """What payoffs depend on in the others' actions, for rows that are all of `role`."""
@@ -46,8 +59,9 @@ class Seating:
         return self.actions[1 - self.seat, self.meeting]
 
 
-def seat(records: Records, rules: Simultaneous, role: Array, action: Array, meeting: Array | None) -> Seating | None:
-    """Seat each row from `other_action` or from its group. Without either, the others' actions are unknown."""
+def seat(records: Records, game: Game, rules: Simultaneous, rows: pd.DataFrame) -> Seating | None:
+    """Seat each row from `other_action`, a total or its group. Without any, the others' actions are unknown."""
+    role, action, own = rows["role_index"].to_numpy(), rows["action_index"].to_numpy(), ~rows["outsider"].to_numpy()
     each = np.arange(len(records))
     if "other_action" in records and len(rules.seats) != 2:
         raise InputError(
@@ -56,55 +70,74 @@ def seat(records: Records, rules: Simultaneous, role: Array, action: Array, meet
         )
     if len(rules.seats) == 1:
         return Seating(action[None], each, np.zeros_like(each))
-    if "other_action" in records:
-        other = action_indexes(records, "other_action", rules.roles, np.array(rules.seats)[1 - role])
-        if meeting is not None:
-            _check_pairs(records, rules, role, action, other, numbered(meeting))
-        return Seating(np.where(role == 0, [action, other], [other, action]), each, role)
-    return None if meeting is None else _from_groups(records, rules, role, action, numbered(meeting))
-
-
-def _from_groups(records: Records, rules: Simultaneous, role: Array, action: Array, meeting: Array) -> Seating:
-    order = np.argsort(meeting * len(rules.roles) + role, kind="stable")
-    whole = np.ones(meeting.max() + 1, dtype=bool)
-    for index, each in enumerate(rules.roles):
-        whole &= np.bincount(meeting, role == index) == each.count
-    _refuse_groups(records, rules, ~whole[meeting], meeting)
-    seats = np.empty_like(order)
-    seats[order] = np.arange(len(order)) - run_starts(changes(meeting[order]))
-    return Seating(action[order].reshape(-1, len(rules.seats)).T, meeting, seats)
-
-
-def _check_pairs(
-    records: Records, rules: Simultaneous, role: Array, action: Array, other: Array, meeting: Array
-) -> None:
-    """Where the data hold both of a pair, each one's `other_action` must be what the other did."""
-    paired = np.bincount(meeting)[meeting] > 1
-    if paired.any():
-        pairs = records.take(paired)
-        partner = _from_groups(pairs, rules, role[paired], action[paired], numbered(meeting[paired])).other_action()
-        pairs.refuse(
-            partner != other[paired],
-            f"{records.name('other_action')} is not what the other member of the group chose",
-            "Ignore the wrong column with --columns group= or --columns other_action=",
-            ["group", "action", "other_action"],
-        )
-
-
-def _refuse_groups(records: Records, rules: Simultaneous, faulty: Array, meeting: Array) -> None:
-    if not faulty.any():
-        return
-    size = np.bincount(meeting)[meeting]
-    if size[faulty].max() > len(rules.seats):
-        remedy = (
-            "If group numbers start again in each lab session, add --columns session=COLUMN. If this column is not who"
-            " played with whom, name the one that is with --columns group=COLUMN, or none with --columns group="
-        )
-    elif "role" not in records and len(rules.roles) > 1:
-        remedy = "Name the column of roles with --columns role=COLUMN, or add other_action if the data hold one role."
+    key = "other_action" if "other_action" in records else total_key(records, game)
+    groups = _from_groups(records, rules, role, action, rows["meeting"].to_numpy(), key) if "meeting" in rows else None
+    if key is None:
+        return groups
+    if key == "other_action":
+        other = action_indexes(records, key, rules.roles, np.array(rules.seats)[1 - role], own)
+        actions = np.where(role == 0, [action, other], [other, action])
     else:
-        remedy = "Restore the missing rows or roles, or remove the rest of those groups' rows."
+        actions = np.full((len(rules.seats), len(records)), -1)
+        actions[:, own] = groups_with_total(records.take(own), key, rules, role[own], action[own])
+    seats = np.array([rules.first_seat(index) for index in range(len(rules.roles))])[role]
+    stated = Seating(actions, each, seats, totals_only=key != "other_action" and not gives_counts(rules))
+    return stated if groups is None else _reconciled(records, rules, key, stated, groups, own)
+
+
+def _from_groups(
+    records: Records, rules: Simultaneous, role: Array, action: Array, meeting: Array, beside: str | None
+) -> Seating:
+    """`beside` is the column, if any, that also gives the others' play."""
+    meeting = numbered(meeting)
+    order = np.argsort(meeting * len(rules.roles) + role, kind="stable")
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order)) - run_starts(changes(meeting[order], role[order]))
+    counts = np.array([each.count for each in rules.roles])
+    if (crowded := any_in(meeting, place >= counts[role])).any():
+        if np.bincount(meeting).max() > len(rules.seats):
+            remedy = (
+                "If group numbers start again in each lab session, add --columns session=COLUMN. If this column is not"
+                " who played with whom, name the one that is with --columns group=COLUMN, or none with --columns group="
+            )
+        elif "role" not in records:
+            remedy = "Name the column of roles with --columns role=COLUMN."
+            remedy += " If the data hold one role, ignore the groups with --columns group=" * bool(beside)
+        else:
+            remedy = "Correct their roles or groups, or remove those rows."
+        refuse_groups(records, rules, crowded, meeting, remedy)
+    seats = (np.cumsum(counts) - counts)[role] + place
+    actions = np.full((len(rules.seats), meeting.max() + 1), -1)
+    actions[seats, meeting] = action
+    return Seating(actions, meeting, seats)
+
+
+def _reconciled(
+    records: Records, rules: Simultaneous, key: str, stated: Seating, groups: Seating, own: Array
+) -> Seating:
+    """What a column `stated` of the others, checked against the `groups`' own rows, which also fill its empty cells."""
+    actions = groups.actions[:, groups.meeting]
+    actions[groups.seat, stated.meeting] = actions[stated.seat, stated.meeting]  # each row to the seat that it states
+    actions[stated.seat, stated.meeting] = groups.actions[groups.seat, groups.meeting]
+    if key == "other_action":
+        differs = (actions != stated.actions).any(0)
+    else:
+        values = [np.array(rules.roles[role].values) for role in rules.seats]
+        totals = [sum(map(np.take, values, each)) for each in (actions, stated.actions)]
+        differs = ~np.isclose(*totals)
+    records.refuse(
+        differs & own & ~stated.incomplete & ~groups.incomplete,
+        f"{records.name(key)} is not what the other member{'s' * (len(rules.seats) > 2)} of the group chose",
+        f"Ignore the wrong column with --columns group= or --columns {key}=",
+        ["group", "action", key],
+    )
+    totals_only = stated.totals_only and bool((groups.incomplete & ~stated.incomplete).any())
+    return Seating(np.where(groups.incomplete, stated.actions, actions), stated.meeting, stated.seat, totals_only)
+
+
+def refuse_groups(records: Records, rules: Simultaneous, faulty: Array, meeting: Array, remedy: str) -> None:
+    """Stop if any row is `faulty`, showing each group's round together."""
     order = np.argsort(meeting, kind="stable")
-    wanted = listing(f"{role.count} {role.name}" for role in rules.roles)
-    problem = f"the group is incomplete or is not the game's ({wanted})"
-    records.take(order).refuse(faulty[order], problem, remedy, ["group", "role"], members=size[order])
+    problem = f"the group is not the game's ({listing(f'{role.count} {role.name}' for role in rules.roles)})"
+    members = np.bincount(meeting)[meeting[order]]
+    records.take(order).refuse(faulty[order], problem, remedy, ["group", "role"], members=members)

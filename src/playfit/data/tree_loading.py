@@ -1,16 +1,18 @@
 """From rows of decisions in a game tree to a checked panel. A turn is one person's round."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from playfit import limits
 from playfit.arrays import Array
-from playfit.data import attendance, paths, people
+from playfit.data import attendance, missing, paths, people
 from playfit.data.choices import label_places, role_indexes
 from playfit.data.columns import USUAL, Columns
-from playfit.data.keys import any_in, changes, numbered, places_by, ranked, respelled, run_starts
-from playfit.data.panel import LABELS, NUMBERS
-from playfit.data.parameters import conditions
+from playfit.data.keys import any_in, changes, numbered, places_by, respelled, run_starts
+from playfit.data.panel import LABELS, NUMBERS, Panel
+from playfit.data.parameters import conditions, outsiders_differ
 from playfit.data.payoffs import checked
 from playfit.data.records import Records, counted
 from playfit.data.spells import spells
@@ -23,8 +25,10 @@ TREE_COLUMNS = ("stage", "information_set")
 """The meanings that a column can have only in a tree."""
 
 
-def tree_panel(records: Records, game: Game, tree: Tree, given: Columns) -> tuple[TreePanel, Array, list[str]]:
-    """The panel, which of its rows are outsiders', and notes on the rows left out."""
+def tree_panel(records: Records, game: Game, given: Columns, outsider: Array) -> tuple[Panel, list[str]]:
+    """The panel, and notes on the rows left out. An `outsider`'s row counts only as a move that others faced."""
+    tree = game.rules
+    assert isinstance(tree, Tree)
     for role in tree.seats:
         tree.actions_taken(role)  # refuses a set that can be reached twice in a round
     for key in ("group", "role") if game.players > 1 else ():
@@ -33,26 +37,29 @@ def tree_panel(records: Records, game: Game, tree: Tree, given: Columns) -> tupl
                 f"a path through a game tree is worked out from each group's decisions, and there is no {key} column."
                 f" Add one, or name it with --columns {key}=COLUMN"
             )
-    outsider, absent = attendance.outsiders(records)
     kept, idle = attendance.in_play(records, outsider, decisions(tree)["terminal"].nunique() < len(tree.terminals))
     attendance.require_choices(records, kept)
-    records, rows, notes = _in_order(records.take(kept), tree, outsider[kept])
+    records, rows, notes = _in_order(records.take(kept), game, tree, outsider[kept])
     _check_groups(records, tree, rows)
-    arguments = (rows[name].to_numpy() for name in ("meeting", "role_index", "stage"))
-    rows["terminal"], faults, coding = paths.terminals(records, tree, *arguments)
-    kept, unfinished = _finished(records, tree, rows, faults)
-    attendance.require_choices(records, kept & ~rows["outsider"].to_numpy())
-    records, rows = records.take(kept), rows[kept].reset_index(drop=True)
-    rows = rows.assign(**{name: numbered(rows[name].to_numpy()) for name in ("person", "turn")})
     rows["timed_out"] = attendance.timeouts(records, given)
-    kept = ((rows["stage"] > 0) | changes(rows["turn"].to_numpy())).to_numpy()
-    panel = _panel(records, game, tree, rows, kept, [*notes, *coding])
-    return panel, rows["outsider"].to_numpy()[kept], [*absent, *idle, *unfinished]
+    rows, unmade = _with_paths(records, tree, rows)
+    played = ((rows["terminal"] >= 0) | (rows["set_index"] >= 0)).to_numpy()
+    attendance.require_choices(records, played & ~rows["outsider"].to_numpy())
+    records, rows = records.take(played), rows[played].reset_index(drop=True)
+    linked = rows if "group" in records else rows.drop(columns="meeting")
+    rows["unit"], unit_name = people.units(records, linked, alone=game.players == 1)
+    others_differ = outsiders_differ(records, game, rows)
+    own = ~rows["outsider"].to_numpy()
+    records, rows = records.take(own), rows[own].reset_index(drop=True)
+    rows = rows.assign(**{name: numbered(rows[name].to_numpy()) for name in ("person", "turn", "unit")})
+    panel = _panel(records, game, tree, rows, unit_name, notes)
+    return replace(panel, others_differ=others_differ), [*idle, *unmade]
 
 
-def _in_order(records: Records, tree: Tree, outsider: Array) -> tuple[Records, pd.DataFrame, list[str]]:
+def _in_order(records: Records, game: Game, tree: Tree, outsider: Array) -> tuple[Records, pd.DataFrame, list[str]]:
     """The rows by person, round and decision, with those that hold no decision last in their turn; and notes."""
-    role, notes = role_indexes(records, [each.name for each in tree.roles])
+    role, notes = role_indexes(records, game, records.column("action").notna().to_numpy() & ~outsider)
+    records, role, outsider = records.take(role >= 0), role[role >= 0], outsider[role >= 0]
     records.require("round", ~np.isnan(rounds := records.numbers("round")))
     turn = numbered(*(records.codes(key) for key in ("session", "subject", "match")), rounds)
     decided = records.column("action").notna().to_numpy()
@@ -69,16 +76,15 @@ def _in_order(records: Records, tree: Tree, outsider: Array) -> tuple[Records, p
     limits.within(np.bincount(rows["person"]).max(), limits.ROUNDS, "rounds a person", "Check the subject column.")
     rows, first = rows.iloc[turn].reset_index(drop=True), run_starts(changes(turn))
     stage = np.where(decided, np.arange(len(turn)) - first + 1, 0)
-    group = ranked(records.column("group")) if "group" in records else np.zeros_like(turn)
+    group = records.ranks("group")
     copied = (decided & ~changes(turn, place[order])) | (stage > len(tree.levels))
     records.refuse(
         any_in(turn, copied | (role != role[first]) | (decided & (group != group[first]))),
         "the same person and round come with a repeated decision, or with several roles or groups,",
-        "Remove the copies. If subject numbers start again in each lab session, or rounds in each match, name the"
-        " column that tells them apart: --columns session=COLUMN or --columns match=COLUMN",
+        people.REPEATED,
         _shown(records, tree),
     )
-    rows = rows.assign(turn=turn, role_index=role, stage=stage, outsider=outsider[order])
+    rows = rows.assign(turn=turn, role_index=role, stage=stage, place=place[order], outsider=outsider[order])
     return (
         records,
         rows.assign(meeting=numbered(rows["meeting"].to_numpy()) if "meeting" in rows else turn),
@@ -91,7 +97,7 @@ def _places_in_turn(records: Records, tree: Tree, role: Array, decided: Array) -
     if "stage" in records:
         stage = records.numbers("stage")
         records.require("stage", ~(decided & np.isnan(stage)))
-        return np.nan_to_num(stage)
+        return np.nan_to_num(stage, nan=np.inf)
     if "information_set" not in records or any(each.forgets is not None for each in tree.roles):
         return None
     codes, texts = records.texts("information_set")
@@ -99,35 +105,81 @@ def _places_in_turn(records: Records, tree: Tree, role: Array, decided: Array) -
     remedy = "Use the names that `solve` shows, or ignore the column with --columns information_set="
     problem = f"{records.name('information_set')} is not an information set of the role"
     records.refuse(decided & (sets < 0), problem, remedy, _shown(records, tree))
-    return sets
+    return np.where(sets < 0, np.inf, sets)
 
 
 def _check_groups(records: Records, tree: Tree, rows: pd.DataFrame) -> None:
     meeting, role = rows["meeting"].to_numpy(), rows["role_index"].to_numpy()
     firsts = changes(rows["turn"].to_numpy())
     members = np.array([np.bincount(meeting, firsts & (role == each)) for each in tree.seats])[:, meeting]
-    if members.max() > 1:
-        remedy = "If group numbers start again in each lab session, add --columns session=COLUMN."
-    else:
-        remedy = (
-            "Restore the missing rows. Someone who decides nothing in a round still learns its outcome, so give them a"
-            " row with their group and role and an empty action."
+    remedy = "If group numbers start again in each lab session, add --columns session=COLUMN. Else check the roles."
+    problem = f"the group is not the game's ({listing(f'1 {each.name}' for each in tree.roles)})"
+    _refuse_rounds(records, tree, rows, (members > 1).any(axis=0), problem, remedy)
+
+
+def _with_paths(records: Records, tree: Tree, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The rows with their round's `terminal` history and their decision's `set_index` and `action_index`; and notes.
+
+    Where a decision is missing the terminal is -1. The others of that round stand if their information set is the same
+    whatever the missing one was. `unplaced` marks the turns that have a decision which does not.
+    """
+    meeting, role, stage, person = (rows[name].to_numpy() for name in ("meeting", "role_index", "stage", "person"))
+    own, walker = ~rows["outsider"].to_numpy(), paths.Walker(tree, paths.by_value(records.take(stage > 0), tree))
+    whole = paths.follow(records, walker, meeting, role, stage)
+    terminal, sets, slots = whole.terminal, whole.set, whole.slot
+    notes = [f"In {records.name('action')}, 0 is the first action of each decision, 1 the second and so on."]
+    notes *= walker.by_value
+    after_gap = _after_gap(records, rows, terminal >= 0)
+    unfinished = np.isin(whole.fault, [place for place, each in enumerate(whole.faults) if each.unfinished])
+    gapped = (terminal < 0) & (unfinished | any_in(meeting, after_gap | (~own & (stage > 0))))
+    _refuse_faults(records, tree, rows, whole, (terminal < 0) & ~gapped)
+    _refuse_faults(records, tree, rows, whole, missing.never_whole(person, ~gapped, own & (stage > 0), len(tree.roles)))
+    if gapped.any():
+        trusted = np.where(after_gap | (~own & ~unfinished), 0, stage)[gapped]
+        part, lenient = records.take(gapped), replace(walker, allows_gaps=True)
+        partial = paths.follow(part, lenient, meeting[gapped], role[gapped], trusted)
+        _refuse_faults(part, tree, rows[gapped], partial, partial.fault >= 0)
+        sets[gapped], slots[gapped] = partial.set, partial.slot
+    unplaced = (stage > 0) & (sets < 0)
+    if gapped.any():
+        note = f"A decision is missing in {counted(len(np.unique(meeting[gapped])), 'round')} of a group."
+        note += f" Kept {counted((gapped & own & (sets >= 0)).sum(), 'other decision')} of those rounds"
+        lost = (unplaced & own).sum()
+        note += f", and left out {lost:,} whose information set the gap leaves open." if lost else "."
+        notes += [note, missing.PASSED_OVER]
+    members = pd.Series(person).groupby(meeting).transform("nunique").to_numpy()
+    if short := len(np.unique(meeting[~gapped & (members < len(tree.roles))])):
+        notes.append(
+            f"In {counted(short, 'round')} of a group, someone with no decision to make has no row, and so learns"
+            " nothing from it. If they saw the outcome, give them a row with their group and role and an empty action."
         )
-    problem = f"the group is incomplete or is not the game's ({listing(f'1 {each.name}' for each in tree.roles)})"
-    _refuse_rounds(records, tree, rows, (members != 1).any(axis=0), problem, remedy)
+    unplaced = any_in(rows["turn"].to_numpy(), unplaced)
+    return rows.assign(terminal=terminal, set_index=sets, action_index=np.maximum(slots, 0), unplaced=unplaced), notes
 
 
-def _finished(records: Records, tree: Tree, rows: pd.DataFrame, faults: list[paths.Fault]) -> tuple[Array, list[str]]:
-    """The rows of whole paths, and notes. A round may stop at an empty action if none of the group plays on."""
-    terminal, meeting, turn, stage = (rows[name].to_numpy() for name in ("terminal", "meeting", "turn", "stage"))
-    last_turn = rows["turn"].where(stage > 0, -1).groupby(rows["person"]).transform("max").to_numpy()
-    short = np.isin(-terminal, [number for number, fault in enumerate(faults, 1) if fault.unfinished])
-    abandoned = short & any_in(meeting, stage == 0) & ~any_in(meeting, turn < last_turn)
-    for number in terminal[(terminal < 0) & ~abandoned][:1]:
-        problem, remedy, _ = faults[-number - 1]
-        _refuse_rounds(records, tree, rows, (terminal == number) & ~abandoned, problem, remedy)
-    note = f"Left out {counted(abandoned.sum(), 'row')} of last rounds that a group did not finish."
-    return ~abandoned, [note] if abandoned.any() else []
+def _after_gap(records: Records, rows: pd.DataFrame, whole: Array) -> Array:
+    """The decisions, in rounds that are not `whole`, that come after one which their person did not make.
+
+    An empty action earlier in the turn shows it, and so does a stage that no whole round has at that point of a turn.
+    """
+    decided, turn = rows["stage"] > 0, rows["turn"]
+    after = rows["place"] > rows["place"].where(~decided).groupby(turn).transform("min")
+    if "stage" in records or "information_set" in records:
+        points = pd.MultiIndex.from_frame(rows[["role_index", "stage", "place"]])
+        seen = points[whole & decided]
+        if "stage" in records:  # an empty row may then be of a decision that the path passed by
+            after &= ~points.isin(seen)
+        known = points.droplevel("place").isin(seen.droplevel("place"))
+        later = rows["place"] > rows["place"].where(whole).groupby([rows["role_index"], rows["stage"]]).transform("max")
+        after |= known & later
+    return ((after & decided).groupby(turn).cummax() & decided).to_numpy() & ~whole
+
+
+def _refuse_faults(records: Records, tree: Tree, rows: pd.DataFrame, found: paths.Paths, faulty: Array) -> None:
+    """Stop at the first fault among the `faulty` rows."""
+    for number in found.fault[faulty][:1]:
+        problem, remedy, _ = found.faults[number]
+        _refuse_rounds(records, tree, rows, faulty & (found.fault == number), problem, remedy)
 
 
 def _refuse_rounds(records: Records, tree: Tree, rows: pd.DataFrame, faulty: Array, problem: str, remedy: str) -> None:
@@ -148,19 +200,22 @@ def _payoffs(records: Records, tree: Tree, games: tuple[Game, ...], rows: pd.Dat
     for index, at in places_by(rows["condition"].to_numpy()):
         paid[at] = tree.payoffs(games[index].scope)[terminal[at], role[at]]
         chance[at] = tree.chance_probabilities(games[index].scope)[terminal[at]]
+    paid[terminal < 0] = chance[terminal < 0] = np.nan
     _refuse_rounds(records, tree, rows, chance == 0, "chance cannot take this path", "Check the game's parameters.")
     recorded = records.numbers("payoff") if "payoff" in records else np.full(len(rows), np.nan)
     late, notes = any_in(turn, rows["timed_out"].to_numpy()), []
     sums = pd.Series(recorded).groupby(turn).transform("sum", min_count=1).to_numpy()
     if (abs(sums - paid) > 1e-6)[~late].sum() < (abs(recorded - paid) > 1e-6)[~late].sum():
-        recorded, notes = sums, [f"{records.name('payoff')} is added up over each person's rows of a round."]
-    payoff, checks = checked(records, games[0].name, recorded, paid, np.ones(len(rows), dtype=bool), late)
+        recorded = np.where(terminal < 0, np.nan, sums)  # the parts of an unfinished round are not all there
+        notes = [f"{records.name('payoff')} is added up over each person's rows of a round."]
+    payoff, checks = checked(records, games[0].name, recorded, paid, terminal >= 0, late)
     otherwise = pd.Series(payoff).where(payoff != paid).groupby(turn).transform("last").to_numpy()
-    return np.where(np.isnan(otherwise), paid, otherwise), [*notes, *checks]
+    payoff = np.where(np.isnan(otherwise), paid, otherwise)
+    return np.where(rows["unplaced"], np.nan, payoff), [*notes, *checks]
 
 
-def _panel(records: Records, game: Game, tree: Tree, rows: pd.DataFrame, kept: Array, notes: list[str]) -> TreePanel:
-    """The panel of the `kept` rows: the decisions, and one row of each turn that has none."""
+def _panel(records: Records, game: Game, tree: Tree, rows: pd.DataFrame, unit_name: str, notes: list[str]) -> TreePanel:
+    """The panel of the decisions, and of one row of each turn that has none."""
     condition, games, condition_names = conditions(records, game)
     turn = rows["turn"].to_numpy()
     firsts = changes(turn)
@@ -171,18 +226,17 @@ def _panel(records: Records, game: Game, tree: Tree, rows: pd.DataFrame, kept: A
     rows["payoff"], checks = _payoffs(records, tree, games, rows)
     learning, restarts = spells(rows[firsts], games)
     rows, notes = rows.join(learning.iloc[turn].set_axis(rows.index)), [*notes, *restarts]
-    linked = rows if "group" in records else rows.drop(columns="meeting")
-    rows["unit"], unit_name = people.units(records, linked, alone=game.players == 1)
     for key in ("session", "subject", "match", "group"):
         rows[key] = respelled(records.column(key)) if key in records else 1 if key == "match" else np.nan
-    moves = decisions(tree).rename(columns={"role": "role_index", "set": "set_index", "slot": "action_index"})
-    rows = rows[kept].merge(moves, on=["terminal", "role_index", "stage"], how="left")
-    rows = rows.fillna({"set_index": -1, "action_index": 0}).astype({"set_index": "int64", "action_index": "int64"})
+    kept = firsts | (rows["stage"] > 0).to_numpy()
+    keys = ["role_index", "set_index", "action_index"]
+    moves = decisions(tree).rename(columns=dict(zip(("role", "set", "slot"), keys, strict=True)))
+    rows = rows[kept].merge(moves[[*keys, "information_set", "action"]].drop_duplicates(keys), on=keys, how="left")
     rows["stage"] = rows["stage"].astype("Int64").where(rows["stage"] > 0)
     rows["role"] = pd.array([each.name for each in tree.roles], dtype="str").take(rows["role_index"].to_numpy())
     if watched := int((rows["set_index"] < 0).sum()):
         notes = [*notes, f"People learn from {counted(watched, 'round')} in which they had no decision to make."]
-    draws = {name: drawn[rows["terminal"]] for name, drawn in tree.draws.items()}
+    draws = {name: np.where(rows["terminal"] < 0, None, drawn[rows["terminal"]]) for name, drawn in tree.draws.items()}
     used = {records.name(key) for key in (*USUAL, *TREE_COLUMNS) if key in records}
     return TreePanel(
         game=game,

@@ -17,7 +17,8 @@ class TreePanel(Panel):
 
     `rows` also has `stage` (the person's decisions in the round, from 1), `information_set`, `set_index` and the
     group's `terminal` history, and `action_index` is the action's slot in its cell. A round in which a person decides
-    nothing has one row, from which they learn: its `set_index` is -1, and it has no stage, set or action.
+    nothing has one row, from which they learn: its `set_index` is -1, and it has no stage, set or action. Where a
+    decision of the round is missing, `terminal` is -1.
     """
 
     tree: Tree
@@ -25,6 +26,10 @@ class TreePanel(Panel):
     @property
     def chosen(self) -> Array:
         return super().chosen & (self.rows["set_index"].to_numpy() >= 0)
+
+    @property
+    def incomplete(self) -> Array:
+        return self.rows["terminal"].to_numpy() < 0
 
     @property
     def missing(self) -> None:
@@ -39,6 +44,7 @@ class TreePanel(Panel):
         for index, role in enumerate(self.tree.roles):
             own, counts = moves[moves["role"] == index], np.zeros((len(role.cells), role.width, len(ends)))
             np.add.at(counts, (role.cell_of[own["set"]], own["slot"], np.searchsorted(ends, own["terminal"])), 1)
+            counts[..., ends < 0] = np.nan
             others.append(counts[..., of_row])
         return Observed(None, None, tuple(others))
 
@@ -48,4 +54,4 @@ class TreePanel(Panel):
         )
 
     def _context_columns(self) -> list[Array]:
-        return [self.rows["terminal"].to_numpy()]
+        return [self.rows["terminal"].to_numpy(), self.rows["set_index"].to_numpy()[self.incomplete]]

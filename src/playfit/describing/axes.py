@@ -10,6 +10,7 @@ from playfit.describing import tree_statistics
 from playfit.equilibrium import nash_equilibrium
 from playfit.errors import InputError, NotApplicable, listing, unknown
 from playfit.games import Game, Tree
+from playfit.games.decisions import decisions
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,9 @@ class Axis:
 
     def _tally(self, game: Game, tree: Tree) -> tuple[Array, Array]:
         role = game.role_index(self.role)
-        for name, sums, cases in (*tree_statistics.recorded(tree, role), *tree_statistics.rates(tree, role)):
+        moves = decisions(tree)[decisions(tree)["role"] == role].rename(columns={"terminal": "play"})
+        rates = tree_statistics.rates(tree, role, moves, len(tree.terminals))
+        for name, sums, cases in (*tree_statistics.recorded(tree, role), *rates):
             if name == self.statistic:
                 return sums, cases
         return tree.payoffs(game.scope)[:, role], np.ones(len(tree.terminals))

@@ -45,18 +45,21 @@ def statistics_by_unit(panel: Panel, blocks: int = 1) -> pd.DataFrame:
     """Each independent unit's `value` of each statistic, and the `n` choices behind it. Timeouts count in none.
 
     A statistic is left out of a condition if the data lack it for any choice there, since the rest are no fair sample.
-    In a tree, a timeout takes its person's whole round out.
+    Rounds with a missing move are the exception: they count in whatever is known of them. In a tree, a timeout takes
+    its person's whole round out.
     """
     rows = panel.rows.assign(block=block_of(panel, blocks) + 1, alternation=alternation(panel))
     starts = round_starts(panel)
     counts = starts & ~any_in(np.cumsum(starts), rows["timed_out"].to_numpy())
-    parts = []
+    parts, incomplete = [], panel.incomplete
     rows = rows[counts]
     for role, own in places_by(rows["role_index"].to_numpy()):
         choices = rows.iloc[own]
         cell = numbered(*(choices[name].to_numpy() for name in ("condition", "block", "unit")))
         cells = choices[["condition", "role_index", "role", "block", "unit"]].groupby(cell).first()
         for place, (name, sums, cases) in enumerate(_by_round(panel, choices, role)):
+            unknown = np.isnan(sums) & incomplete[choices.index]
+            sums, cases = np.where(unknown, 0, sums), np.where(unknown, 0, cases)
             n = np.bincount(cell, cases).astype(np.int64)
             usable = (n > 0) & ~cells["condition"].isin(choices["condition"][np.isnan(sums)]).to_numpy()
             mean = np.bincount(cell, np.nan_to_num(sums)) / np.maximum(n, 1)
@@ -86,8 +89,15 @@ def _by_round(panel: Panel, rows: pd.DataFrame, role: int) -> Iterator[tuple[str
     tree, one, payoff = panel.game.rules, np.ones(len(rows)), {"efficiency": rows["payoff"].to_numpy()}
     if isinstance(tree, Tree):
         ends = rows["terminal"].to_numpy()
-        yield from ((name, sums[ends], cases[ends]) for name, sums, cases in tree_statistics.rates(tree, role))
-        recorded = {name: (sums[ends], cases[ends]) for name, sums, cases in tree_statistics.recorded(tree, role)}
+        decided = panel.rows.assign(turn=np.cumsum(round_starts(panel)))
+        turns = decided.loc[rows.index, "turn"].to_numpy()
+        decided = decided[decided["turn"].isin(turns) & (decided["set_index"] >= 0)]
+        moves = decided.assign(play=np.searchsorted(turns, decided["turn"]), set=decided["set_index"])
+        yield from tree_statistics.rates(tree, role, moves, len(rows))
+        recorded = {
+            name: (np.where(ends < 0, np.nan, sums[ends]), cases[ends])
+            for name, sums, cases in tree_statistics.recorded(tree, role)
+        }
         for name, (sums, cases) in ({"efficiency": (payoff["efficiency"], one)} | recorded).items():
             yield name, sums, cases
         return
@@ -108,7 +118,9 @@ def _of_the_game(panel: Panel, rows: pd.DataFrame, role: int) -> dict[str, Array
     scope = {str(name): column.to_numpy() for name, column in [*names.items(), *panel.draws.loc[rows.index].items()]}
     scope |= {"action": value, "payoff": rows["payoff"].to_numpy()}
     if panel.seating:
-        scope |= rules.outcome(value, panel.seating.take(rows.index.to_numpy()).facing(rules, role))
+        seating = panel.seating.take(rows.index.to_numpy())
+        outcome = rules.outcome(value, seating.facing(rules, role))
+        scope = {name: np.where(seating.incomplete, np.nan, each) for name, each in outcome.items()} | scope
     results = {}
     for name, formula in rules.statistics:
         inputs = {used: scope.get(used, np.full(len(rows), np.nan)) for used in formula.names}

@@ -1,15 +1,13 @@
 """The `describe` command."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Unpack
 
 import pandas as pd
 
-from playfit.data.columns import Columns
 from playfit.data.loading import PanelLike, load_panel
+from playfit.data.options import ReadingOptions, given_options
 from playfit.data.panel import Panel
-from playfit.data.reading import Treatments
 from playfit.data.study import Study, StudyLike, is_study, load_study
 from playfit.describing.blocks import statistics_by_block
 from playfit.describing.regularities import regularities
@@ -45,22 +43,14 @@ def describe(
     game: GameLike | None = None,
     *,
     blocks: int = 1,
-    parameters: Mapping[str, object] | None = None,
-    protocol: Mapping[str, object] | None = None,
-    columns: Columns | None = None,
-    table: str | None = None,
-    treatment: Treatments = None,
-    app: str | None = None,
-    encoding: str | None = None,
+    **reading: Unpack[ReadingOptions],
 ) -> Result:
     """The design found in choices, their statistics by block and their regularities, as a `Description`.
 
     The notes hold the checks. Of a study, the table is its conditions and the statistics observed in each.
     """
-    reading: dict[str, Any] = {"parameters": parameters, "protocol": protocol, "columns": columns}
-    reading |= {"table": table, "treatment": treatment, "app": app, "encoding": encoding}
     if game is None and is_study(data):
-        if given := [name for name, value in (reading | {"blocks": blocks != 1}).items() if value]:
+        if given := [*given_options(reading), *["blocks"] * (blocks != 1)]:
             flags = listing(f"--{'set' if name == 'parameters' else name}" for name in given)
             raise InputError(f"a study is described as it stands. Leave out {flags}.")
         return _of_study(load_study(data))  # type: ignore[arg-type]
@@ -77,7 +67,7 @@ def describe(
         title=f"{panel.game.name}: {panel.source}",
         table=long.astype({"block": "Int64", "value": "float64", "n": "Int64"}),
         notes=(*panel.notes, *_statistics_notes(panel, statistics, blocks), *found.notes),
-        settings={"blocks": blocks, "columns": dict(columns or {}), "digest": panel.digest},
+        settings={"blocks": blocks, "columns": dict(reading.get("columns") or {}), "digest": panel.digest},
         design=design,
         statistics=statistics,
         regularities=found.table,

@@ -18,6 +18,9 @@ from playfit.games import Game, Role
 MOST_CONDITIONS = 200
 """The most that are solved or paired for a description."""
 
+LONG_AGO = 1000
+"""More rounds than any lag."""
+
 
 @dataclass(frozen=True, eq=False)
 class Play:
@@ -54,8 +57,8 @@ class Play:
 
     @property
     def payoff(self) -> Array:
-        if self.rows["payoff"].hasnans:
-            raise NotApplicable("the data do not give every payoff. Add or name a column (--columns payoff=COLUMN).")
+        if self.panel.lacks(self.role_index, self.rows["payoff"].isna().to_numpy()):
+            raise NotApplicable("the data do not give the payoffs. Add or name a column (--columns payoff=COLUMN).")
         return self.rows["payoff"].to_numpy()
 
     @cached_property
@@ -115,15 +118,24 @@ class Play:
 
     @cached_property
     def _best(self) -> tuple[Array, Array]:
-        """Which actions paid most [action, row], and whether any paid less."""
+        """Which actions paid most [action, row], and whether that is known and any paid less."""
         best = self.forgone >= self.forgone.max(axis=0) - 1e-9
-        return best, ~best.all(axis=0)
+        return best, best.any(axis=0) & ~best.all(axis=0)
 
     def best_reply(self, lag: int) -> Array:
         """Whether the choice would have paid most `lag` rounds earlier in the spell, if the actions differed then."""
         best, telling = self._best
-        earlier = np.maximum(np.arange(len(self.action)) - lag, 0)
-        return self.chosen(np.where((self.rows["step"] >= lag) & telling[earlier], best[self.action, earlier], np.nan))
+        earlier = np.searchsorted(self._clock, self._clock - lag)
+        played = self._clock[earlier] == self._clock - lag
+        return self.chosen(np.where(played & telling[earlier], best[self.action, earlier], np.nan))
+
+    @cached_property
+    def _clock(self) -> Array:
+        """Rises by 1 a round within a spell, missed rounds included, and by far more between spells."""
+        rows = self.panel.rows
+        missed = rows.groupby(["person", "match_index"])["round"].diff().fillna(1).clip(upper=LONG_AGO) - 1
+        time = (rows["step"] + missed.cumsum())[self.own].to_numpy(np.int64)
+        return np.cumsum(np.where(self.rows["step"] == 0, LONG_AGO, np.diff(time, prepend=0)))
 
     @cached_property
     def risks(self) -> pd.DataFrame:
@@ -134,6 +146,7 @@ class Play:
             raise NotApplicable("the game has no chance draws.")
         if panel.seating is None:
             raise NotApplicable(f"the data do not give the others' actions. {panel.missing}")
+        whole = ~panel.incomplete[self.own]
         sums = np.zeros((2, len(self.role.actions), len(panel.games)))
         for batch in batches(rules, panel.games, panel.rows, panel.draws, panel.seating, self.role_index):
             condition = self.rows["condition"].iloc[batch.places[0]]
@@ -142,8 +155,8 @@ class Play:
             for at, chance in enumerate(chances):
                 scope = {**batch.scope, **{name: values[at] for name, values in draws.items()}}
                 luck = rules.payoffs(self.role_index, scope, batch.others) - mean
-                sums[:, :, condition] += chance * np.array([luck**2, luck > 1e-9]).sum(axis=2)
-        variance, better = sums / np.maximum(np.bincount(self.rows["condition"], minlength=len(panel.games)), 1)
+                sums[:, :, condition] += chance * np.array([luck**2, luck > 1e-9])[..., whole[batch.places]].sum(2)
+        variance, better = sums / np.maximum(np.bincount(self.rows["condition"], whole, len(panel.games)), 1)
         action, each = variance.argmax(axis=0), np.arange(len(panel.games))
         risks = pd.DataFrame(
             {"action": action, "deviation": variance.max(axis=0) ** 0.5, "better": better[action, each]}

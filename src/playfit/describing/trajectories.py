@@ -1,15 +1,15 @@
 """The `dynamics` command: how two statistics move about an equilibrium, after Feltovich (2000, section 3)."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
-from playfit.data.columns import Columns
 from playfit.data.loading import PanelLike, load_panel
+from playfit.data.options import ReadingOptions
 from playfit.data.panel import Panel
-from playfit.data.reading import Treatments
 from playfit.data.records import counted
 from playfit.describing.axes import Axis
 from playfit.describing.blocks import statistics_by_unit
@@ -55,13 +55,7 @@ def dynamics(
     statistics: Sequence[str],
     blocks: int = 4,
     about: Sequence[float] | None = None,
-    parameters: Mapping[str, object] | None = None,
-    protocol: Mapping[str, object] | None = None,
-    columns: Columns | None = None,
-    table: str | None = None,
-    treatment: Treatments = None,
-    app: str | None = None,
-    encoding: str | None = None,
+    **reading: Unpack[ReadingOptions],
 ) -> Dynamics:
     """The path of two `statistics` over blocks, in polar coordinates `about` a point, and tests of how it moves.
 
@@ -70,17 +64,7 @@ def dynamics(
     """
     if isinstance(statistics, str) or len(statistics) != 2:
         raise InputError("a trajectory has two statistics, across and up. Give --statistic twice.")
-    panel = load_panel(
-        data,
-        game,
-        parameters=parameters,
-        protocol=protocol,
-        columns=columns,
-        table=table,
-        treatment=treatment,
-        app=app,
-        encoding=encoding,
-    )
+    panel = load_panel(data, game, **reading)
     by_unit = statistics_by_unit(panel, blocks)
     if blocks < 2 or by_unit["block"].nunique() < blocks:
         raise InputError(f"--blocks is {blocks}. Give at least 2, and no more than the rounds or matches played.")

@@ -37,6 +37,12 @@ class Track(NamedTuple):
     """An index into the last axis of `facts`. One step long where it never changes within a spell."""
     facts: dict[str, Any]
     """`prepared` and `rounds` of the `Setting`, by condition."""
+    tally: Array | None = None
+    """How many scored choices each action has, by information set; or None where those are the `moves`.
+
+    A round from which nothing is learned is no step. Its choice is made in the same state as the next one, and is
+    tallied with it. So a model never sees such a round, and `setting.round` counts the rounds learned from.
+    """
 
 
 class Part(NamedTuple):
@@ -75,12 +81,21 @@ class Replay:
     def criterion(self, name: str, part: Part, track: Track) -> Array:
         """Each spell's log-likelihood, or minus its sum of squared errors, under a model that draws nothing."""
 
+        def of_tally(probabilities: Array, tally: Array, scored: Array) -> Array:
+            if name == "msd":
+                each = 2 * probabilities - 1 - total(probabilities**2)
+            else:
+                each = jnp.log(jnp.maximum(probabilities, SMALLEST))
+            return jnp.where(scored, total(tally * each)[:, 0], 0.0)
+
         def of_round(probabilities: Array, moves: Array, scored: Array) -> Array:
             if name == "msd":
                 return jnp.where(scored, total((probabilities - moves) ** 2)[:, 0], 0.0)
             return jnp.where(scored, total(probabilities * moves)[:, 0], 1.0)
 
         key = jax.random.key(0)
+        if track.tally is not None:
+            return self._scan(part, track, key, key, of_tally).sum((0, 1))
         terms = self._scan(part, track, key, key, of_round).reshape(-1, track.payoff.shape[1])
         return -terms.sum(0) if name == "msd" else _log_product(terms)
 
@@ -104,11 +119,12 @@ class Replay:
 
     def _scan(self, part: Part, track: Track, traits: Array, key: Array, keep: Callable[..., Array]) -> Array:
         first = self._players(part, track, 0)
+        chosen = track.moves if track.tally is None else track.tally
 
         def step(state: State, t: Array) -> tuple[State, Array]:
             players = self._players(part, track, t) if len(track.condition) > 1 else first
             probabilities = self._choose(players, state, jax.random.fold_in(key, t), t + 1)
-            kept = keep(probabilities, track.moves[t], track.scored[t])
+            kept = keep(probabilities, chosen[t], track.scored[t])
             return players.learn(state, self._feedback(players, track, t), t + 1), kept
 
         start = first.start(traits, self._feedback(first, track, 0), part.member)

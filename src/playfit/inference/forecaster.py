@@ -16,6 +16,7 @@ from playfit.engine.replaying import Program, RoleData, Rows
 from playfit.errors import InputError, NotApplicable
 from playfit.inference.space import Space
 from playfit.inference.tracks import Choices
+from playfit.models import Model
 from playfit.models.user_files import blaming_files
 from playfit.scoring.criteria import inaccuracies, squared_errors
 
@@ -71,22 +72,18 @@ class Forecaster:
         data, habits, roles = [], [], []
         with blaming_files(space.cast.models), jax.enable_x64(True):
             for role, wiring in space.wirings.items():
-                model, places = space.models(typical)[role], choices.places[role]
+                model = space.models(typical)[role]
                 model.check_complete()
-                of_spell = member[places.row][np.unique(places.spell, return_index=True)[1]]
-                data.append(RoleData(model, choices.track(role, model), of_spell, (position[places.row], *places[1:])))
+                data.append(_role_data(choices, role, model, member, position))
                 replay = Replay(game.rules, role, model.feedback_in(game.rules, game.protocol))
                 habits.append(replaying.habits(replay, wiring, data[-1], values))
                 roles.append((replace(replay, samples=draws.samples(habits[-1].traits) * habits[-1].noise), wiring))
-                if habits[-1].own_generator and len(np.unique(of_spell)) < len(of_spell):
+                if habits[-1].payoff and np.isnan(data[-1].track.payoff).any():
+                    data[-1] = _role_data(choices, role, model, member, position, reads_payoff=True)
+                if habits[-1].own_generator and len(np.unique(data[-1].member)) < len(data[-1].member):
                     raise NotApplicable(
                         f"model {model.name} must keep a person's traits when their learning restarts, as it does here."
                         " Draw them with `setting.uniform` alone."
-                    )
-                if habits[-1].payoff and np.isnan(data[-1].track.payoff).any():
-                    raise NotApplicable(
-                        f"model {model.name} needs every payoff, which {choices.panel.source} cannot give."
-                        " Add or name a column of payoffs (--columns payoff=COLUMN), or of groups."
                     )
             data = jax.tree.map(jnp.asarray, data)
         traits, noise = any(each.traits for each in habits), any(each.noise for each in habits)
@@ -212,3 +209,11 @@ class Forecaster:
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         with blaming_files(self.space.cast.models), jax.enable_x64(True):
             return jax.tree.map(np.asarray, function(self.program, *arguments))
+
+
+def _role_data(
+    choices: Choices, role: int, model: Model, member: Array, position: Array, reads_payoff: bool = False
+) -> RoleData:
+    track, places = choices.track(role, model, reads_payoff)
+    of_spell = member[places.row][np.unique(places.spell, return_index=True)[1]]
+    return RoleData(model, track, of_spell, (position[places.row], *places[1:]))

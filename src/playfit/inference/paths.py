@@ -84,8 +84,8 @@ def path_notes(panel: Panel) -> list[str]:
 def _in_mixed_groups(panel: Panel) -> Array:
     """The rows of every condition that ever shares a group with another."""
     rows = panel.rows
-    if not panel.mixes_conditions:
-        return np.zeros(len(rows), bool)
+    if panel.others_differ or not panel.mixes_conditions:
+        return np.full(len(rows), panel.others_differ)
     mixed = rows.groupby(["session", "match", "round", "group"], dropna=False)["condition"].transform("nunique") > 1
     return rows["condition"].isin(rows["condition"][mixed]).to_numpy()
 

@@ -1,31 +1,18 @@
 """DATA as every command takes it: a study, or choices together with their game."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, TypeAlias
 
-from playfit.data.columns import Columns
 from playfit.data.loading import PanelLike, load_panel
+from playfit.data.options import ReadingOptions, given_options
 from playfit.data.panel import Panel
 from playfit.data.panel_studies import study_from_panel
-from playfit.data.reading import Treatments
 from playfit.data.study import Study, StudyLike, is_study, load_study
 from playfit.errors import InputError, listing
 from playfit.games import GameLike
 
 Data: TypeAlias = StudyLike | PanelLike | list[StudyLike]
-
-
-class Reading(TypedDict, total=False):
-    """How choices are read: overrides of the game's parameters and protocol, then `load_panel`'s options."""
-
-    parameters: Mapping[str, object] | None
-    protocol: Mapping[str, object] | None
-    columns: Columns | None
-    table: str | None
-    treatment: Treatments
-    app: str | None
-    encoding: str | None
+Reading: TypeAlias = ReadingOptions
 
 
 def load_data(data: Data, game: GameLike | None, reading: Reading, paths: int | None = None) -> Panel | list[Study]:
@@ -33,9 +20,7 @@ def load_data(data: Data, game: GameLike | None, reading: Reading, paths: int | 
 
     With `paths`, choices become a study of their statistics in that many blocks.
     """
-    if unexpected := reading.keys() - Reading.__annotations__.keys():
-        raise TypeError(f"unexpected keyword arguments: {listing(sorted(unexpected))}")
-    options: dict[str, Any] = {name: value for name, value in reading.items() if value}
+    options = given_options(reading)
     entries: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
     if game is None and all(map(is_study, entries)):
         refuse("a study", **options, paths=paths)

@@ -3,30 +3,23 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import numpy as np
 
 from playfit.arrays import Array
+from playfit.data.keys import changes
 from playfit.data.panel import Panel
 from playfit.engine.players import REVEALED, prepare
 from playfit.engine.replay import Track
 from playfit.errors import InputError, NotApplicable
 from playfit.games import Tree
 from playfit.games.protocol import FEEDBACK
+from playfit.inference.steps import Places, lay_out
 from playfit.models import Model
 from playfit.models.layout import Layout
 from playfit.models.stationary import Stationary
-
-
-class Places(NamedTuple):
-    """Where a role's rows of the panel stand in its track."""
-
-    row: Array
-    step: Array
-    set: Array
-    spell: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,31 +78,51 @@ class Choices:
     def column(self, name: str) -> Array:
         return self.panel.rows[name].to_numpy()
 
-    def track(self, role: int, model: Model) -> Track:
-        """The role's rows with what the model needs of them. Raises `NotApplicable` where they cannot give it."""
+    def track(self, role: int, model: Model, reads_payoff: bool = False) -> tuple[Track, Places]:
+        """The role's rows with what the model needs of them, and where each stands.
+
+        The model learns from the rounds in which all that it needs is known. Raises `NotApplicable` where the data
+        cannot give that at all.
+        """
         panel, places = self.panel, self.places[role]
-        layout = Layout.of(panel.game.rules, role)
-        row = np.zeros((places.step.max() + 1, places.spell.max() + 1), int)
-        row[places.step, places.spell] = np.arange(len(places.row))
-        step = np.minimum(np.arange(len(row))[:, None], np.maximum.reduceat(places.step, _firsts(places.spell)))
-        row = np.take_along_axis(row, step, axis=0)
-        moves = np.zeros((len(row), len(layout.cell_of), layout.legal.shape[1], row.shape[1]), np.float32)
-        moves[places.step, places.set, self.column("action_index")[places.row], places.spell] = places.set >= 0
-        scored = np.zeros_like(moves[:, :, 0], bool)
-        scored[places.step, places.set, places.spell] = self.scored[places.row]
-        condition = self._conditions(role)[1][row]
-        steady = bool((condition == condition[0]).all())
-        if model.one_game and not steady:
-            raise NotApplicable(f"model {model.name} learns about one game, and here its parameters change meanwhile.")
+        payoff, condition = self.column("payoff")[places.row], self._conditions(role)[1]
+        if model.one_game and (changes(condition) & ~changes(places.spell)).any():
+            raise NotApplicable(
+                f"model {model.name} learns about one game, and here the game's parameters change while learning"
+                " carries on. Use another model."
+            )
+        revealed, known = self._revealed(role, model)
+        if reads_payoff:
+            if panel.lacks(role, np.isnan(payoff)):
+                raise NotApplicable(
+                    f"model {model.name} needs the payoffs, which {panel.source} cannot give."
+                    " Add or name a column of payoffs (--columns payoff=COLUMN), or of groups."
+                )
+            known &= ~np.isnan(payoff)
         facts = self.facts(role, model)
-        return Track(
-            np.take_along_axis(moves, step[:, None, None], axis=0),
-            scored,
-            self.column("payoff")[places.row][row],
-            jax.tree.map(lambda part: np.moveaxis(part[..., row], -2, 0), self._revealed(role, model)),
-            condition[:1] if steady else condition,
+        sees_condition = bool(facts["prepared"]) or np.ptp(facts["rounds"]) > 0
+        steps = lay_out(places, known, condition * sees_condition)
+        moves = self._marks(role, places, places.set >= 0)
+        tally = self._marks(role, steps.places, self.scored[places.row])
+        condition = condition[steps.played]
+        track = Track(
+            np.moveaxis(moves[places.step[steps.learned], ..., places.spell[steps.learned]], 1, -1),
+            tally.any(2),
+            payoff[steps.learned],
+            jax.tree.map(lambda part: np.moveaxis(part[..., steps.learned], -2, 0), revealed),
+            condition[:1] if (condition == condition[0]).all() else condition,
             facts,
+            None if known.all() else tally,
         )
+        return track, steps.places
+
+    def _marks(self, role: int, places: Places, marked: Array) -> Array:
+        """How many of the `marked` rows take each action, as [step, set, action, spell]."""
+        layout = Layout.of(self.panel.game.rules, role)
+        shape = (places.step.max() + 1, len(layout.cell_of), layout.legal.shape[1], places.spell.max() + 1)
+        marks = np.zeros(shape, np.float32)
+        np.add.at(marks, (places.step, places.set, self.column("action_index")[places.row], places.spell), marked)
+        return marks
 
     def facts(self, role: int, model: Model) -> dict[str, Any]:
         if any(isinstance(each, Stationary) for each in model.members) and self.panel.mixes_conditions:
@@ -124,12 +137,12 @@ class Choices:
         """The conditions that the role meets, and each of its rows' place among them."""
         return np.unique(self.column("condition")[self.places[role].row], return_inverse=True)
 
-    def _revealed(self, role: int, model: Model) -> dict[str, Any]:
-        """Arrays [cell, action, row]."""
+    def _revealed(self, role: int, model: Model) -> tuple[dict[str, Any], Array]:
+        """Arrays [cell, action, row], and whether they are all known in each row."""
         level = model.feedback_in(self.panel.game.rules, self.panel.game.protocol)
-        names = REVEALED[level]
+        names, known = REVEALED[level], np.ones(len(self.places[role].row), bool)
         if not names:
-            return {}
+            return {}, known
         observed = vars(self.panel.feedback(role))
         if isinstance(self.panel.game.rules, Tree):
             names = ("others",)
@@ -142,8 +155,7 @@ class Choices:
                 + " If people saw only their own payoffs, add --protocol feedback=obtained."
                 * (level != model.needs)
             )
-        return jax.tree.map(lambda part: part.reshape(-1, *part.shape[-2:]), {name: observed[name] for name in names})  # type: ignore[no-any-return]
-
-
-def _firsts(spell: Array) -> Array:
-    return np.flatnonzero(np.diff(spell, prepend=-1))
+        revealed = jax.tree.map(lambda part: part.reshape(-1, *part.shape[-2:]), {key: observed[key] for key in names})
+        for part in jax.tree.leaves(revealed):
+            known &= ~np.isnan(part).any((0, 1))
+        return revealed, known

@@ -1,0 +1,59 @@
+"""What `--where` keeps: the rows that pass, and the moves that the rest of their groups made."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from playfit.arrays import Array
+from playfit.data.keys import any_in, numbered
+from playfit.data.records import Records, counted
+from playfit.data.row_tests import rows_passing
+from playfit.errors import InputError
+from playfit.games import Game, Simultaneous
+
+
+def selected(records: Records, where: str | None, game: Game) -> tuple[Records, Array, list[str]]:
+    """The rows to go on with, which of them failed the test and are there only for their group, and notes."""
+    if where is None:
+        return records, np.zeros(len(records), bool), []
+    passed, notes = rows_passing(records, where)
+    if not passed.any():
+        raise InputError(" ".join([f"no row passes --where {where:.200}.", *notes, "Check its names and values."]))
+    person = numbered(records.ranks("session"), records.ranks("subject"))
+    partners = _partners(records, passed, person, game)
+    summary = f"--where keeps {passed.sum():,} of {counted(len(records), 'row')}."
+    if partners.any():
+        summary += f" The moves in {partners.sum():,} of the others still count for the kept members of their groups."
+    chose = records.column("action").notna().to_numpy()
+    if (any_in(person, passed) & ~passed & chose).any():
+        notes.append(
+            "People learn only from their rows that are kept. To learn from early rounds without scoring them, use"
+            " --from-round."
+        )
+    kept = passed | partners
+    records = replace(records, match_starts=_match_starts(records, person))
+    return records.take(kept), ~passed[kept], [summary, *notes]
+
+
+def _partners(records: Records, passed: Array, person: Array, game: Game) -> Array:
+    """The failed rows that fill the empty places of a kept group. A copy of someone's round fills none."""
+    if "group" not in records:
+        return np.zeros(len(records), bool)
+    meeting = numbered(*(records.ranks(key) for key in ("session", "match", "round", "group")))
+    turn = numbered(person, records.ranks("match"), records.ranks("round"))
+    placed = (records.ranks("group") >= 0) & (records.ranks("subject") >= 0)
+    partners = placed & any_in(meeting, passed) & ~any_in(turn, passed)
+    members = pd.Series(person).where(passed | partners).groupby(meeting).transform("nunique").to_numpy()
+    copied = np.bincount(turn)[turn] > 1 if isinstance(game.rules, Simultaneous) else np.zeros_like(passed)
+    return partners & (members <= game.players) & ~copied
+
+
+def _match_starts(records: Records, person: Array) -> Array | None:
+    """Where the file's round numbers run on across matches, the first of each match but a person's first, else NaN."""
+    rounds, match = pd.Series(records.values("round")), records.ranks("match")
+    turns = pd.DataFrame({"person": person, "match": match, "round": rounds}).drop_duplicates()
+    if "match" not in records or turns.duplicated(["person", "round"]).any():
+        return None
+    start = rounds.groupby([person, match]).transform("min")
+    return start.where(start > rounds.groupby(person).transform("min")).to_numpy()

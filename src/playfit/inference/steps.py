@@ -1,0 +1,53 @@
+"""Which round of which spell stands at each step of a replay."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.data.keys import changes, numbered, run_starts
+
+
+class Places(NamedTuple):
+    """Where a role's rows of the panel stand in its track."""
+
+    row: Array
+    step: Array
+    set: Array
+    spell: Array
+
+
+class Steps(NamedTuple):
+    """Where each row is scored, and two tables [step, spell] of places among the role's rows.
+
+    `played` is the round in whose condition the step's choice is made, and `learned` the round learned from after it.
+    They differ only at a spell's end, where no choice follows and any round that is known will do.
+    """
+
+    places: Places
+    played: Array
+    learned: Array
+
+
+def lay_out(places: Places, known: Array, condition: Array) -> Steps:
+    """A step for each round that is `known` well enough to learn from. Any other shares the step of the round after.
+
+    A step has one `condition`. A round that cannot share its step for that reason gets a copy of the spell so far.
+    """
+    starts = changes(places.spell, places.step)  # a tree gives a round several rows
+    first, of_row = np.flatnonzero(starts), np.cumsum(starts) - 1
+    spell, learns = places.spell[first], known[first]
+    before = np.cumsum(learns) - learns
+    step = before - before[run_starts(changes(spell))]
+    last_of_step = np.roll(changes(spell, step), -1)
+    played = np.full((step.max() + 1, spell.max() + 1), -1)
+    played[step[last_of_step], spell[last_of_step]] = first[last_of_step]
+    if (apart := condition[first] != condition[played[step, spell]]).any():
+        copy = numbered(spell[apart], step[apart], condition[first][apart])
+        each = np.flatnonzero(apart)[np.unique(copy, return_index=True)[1]]
+        copies = np.where(np.arange(len(played))[:, None] < step[each], played[:, spell[each]], first[each])
+        spell[apart] = played.shape[1] + copy
+        played = np.hstack([played, copies])
+    played = np.maximum.accumulate(played)
+    learned = np.where(known[played], played, known.argmax())
+    return Steps(places._replace(step=step[of_row], spell=spell[of_row]), played, learned)
