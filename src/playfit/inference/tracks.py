@@ -95,7 +95,7 @@ class Choices:
         if reads_payoff:
             if panel.lacks(role, np.isnan(payoff)):
                 raise NotApplicable(
-                    f"model {model.name} needs the payoffs, which {panel.source} cannot give."
+                    f"model {model.name} needs every payoff, which {panel.source} cannot give."
                     " Add or name a column of payoffs (--columns payoff=COLUMN), or of groups."
                 )
             known &= ~np.isnan(payoff)
