@@ -86,8 +86,9 @@ def test_details_of_an_export_above_a_narrow_table(tmp_path):
     assert read_table(saved(tmp_path / "a.csv", text)).to_dict("list") == {"condition": ["a", "b"], "k": [1, 2]}
 
 
-def test_a_row_of_units_is_not_data(tmp_path):
-    assert read_table(saved(tmp_path / "a.csv", "k,cost\n(n),(EUR)\n1,2\n3,4\n"))["cost"].tolist() == [2, 4]
+@pytest.mark.parametrize("units", ["(n),(EUR)", "-,$"])
+def test_a_row_of_units_is_not_data(tmp_path, units):
+    assert read_table(saved(tmp_path / "a.csv", f"k,cost\n{units}\n1,2\n3,4\n"))["cost"].tolist() == [2, 4]
 
 
 def test_merged_cells(tmp_path):

@@ -116,7 +116,7 @@ def _names(table: pd.DataFrame) -> list[str]:
     names = table[column].map(_plain).astype(str)
     if (bad := table[column].isna() | names.duplicated()).any():
         raise InputError(
-            f"the {column} of row {bad.argmax() + 1} under the header is blank or used before. Give each row its own name."
+            f"the {column} of row {bad.argmax() + 1} under the header is blank or used before. Give each its own name."
         )
     return list(names)
 

@@ -18,7 +18,7 @@ TOP = 1_000
 
 _KNOWN = usual_names.LABELS | usual_names.ACTION | usual_names.PAYOFF | {"condition", "game"}
 _REMARK = re.compile(r"[#*]+ |```|.*:(?: |$)")
-_UNIT = re.compile(r"\(.*\)|\[.*\]")
+_UNIT = re.compile(r"\(.*\)|\[.*\]|[$€£¥%]|EUR|USD|GBP|CHF|ECU|points")
 
 _Row = dict[int, str]
 """A row's filled cells by place."""
@@ -35,13 +35,13 @@ def table_from_grid(grid: Grid, expected: Collection[str] = ()) -> tuple[pd.Data
     shape = _Shape(list(top.values()))
     header = _header(top, shape, _KNOWN | set(map(plain, expected)))
     body = grid.cells.loc[header + 1 :]
-    if (below := top.get(header + 1)) and shape.is_wordy(below) and all(map(_UNIT.fullmatch, below.values())):
+    below = top.get(header + 1, {})
+    if shape.is_wordy(below) and all(cell == "-" or _UNIT.fullmatch(cell) for cell in below.values()):
         body = body.iloc[1:]
     notes = []
     if footer := _footer(_rows(body.iloc[-TOP:]), shape, top[header]):
         body = body.iloc[: -len(footer)]
-        number, row = next(iter(footer.items()))
-        notes.append(f"Left out the notes below the table, from row {number:,}: {next(iter(row.values()))[:40]!r}.")
+        notes.append(f"Left out the notes below the table, from row {min(footer):,} on.")
     if grid.widths is not None and (beyond := filled_rows(body.iloc[:, grid.widths[header] :])).any():
         raise InputError(
             f"row {body.index[beyond.argmax()]} has more cells than the header, row {header}. Name every column,"
