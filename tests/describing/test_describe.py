@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from support import shared
 
+import playfit
 from playfit.data.loading import load_panel
 from playfit.describing import describe, regularities, statistics_by_block, statistics_by_unit
 from playfit.errors import InputError
@@ -91,12 +92,12 @@ def test_regularities_across_conditions_find_what_was_planted():
     assert found["correlation of taking the risk with its chance of a good outcome"] > 0.99
     assert found["correlation of rate_risky with high"] < -0.7
     assert found["correlation of alternation with the entropy of chance"] > 0.99
-    assert found["rate_risky in the symmetric equilibrium"] == 0.5
+    assert found["rate_risky in the equilibrium"] == 0.5
     assert found["rate_risky: share of correlations above 0"] == 1
     rates = action[:, :, 30:].mean(axis=(1, 2))
     risk = (high * np.sqrt(p * (1 - p)))[:, 0, 0]
     expected = np.corrcoef(abs(rates - [1, 0, 1, 0]), risk)[0, 1]
-    assert found["correlation of the symmetric one's error with risk"] == pytest.approx(expected)
+    assert found["correlation of the equilibrium's error with risk"] == pytest.approx(expected)
 
 
 def test_surprise_is_measured_against_the_same_actions_earlier_payoffs():
@@ -120,3 +121,49 @@ def test_published_cooperation_rates():
     data, game = shared("data/prisoners-dilemma/play.csv"), shared("games/prisoners-dilemma.toml")
     rates = describe(data, game, columns={"action": "coop"}).statistics.query("statistic == 'rate_cooperate'")
     assert rates["value"].tolist() == pytest.approx([0.098, 0.203, 0.180, 0.587, 0.353, 0.764], abs=5e-4)
+
+
+def benchmarks(game, **options):
+    result = describe(playfit.simulate(game, "uniform", groups=4, **options), game, **options)
+    table = result.regularities[result.regularities["regularity"].isin(["excess entry", "level of play"])]
+    theory = table[table["statistic"].str.contains(" in the .*equilibrium")]
+    return set(table["regularity"]), list(zip(theory["statistic"], theory["value"].round(4), strict=True))
+
+
+BATTLE = {
+    "matrix": [[[5, 3], [1, 1]], [[1, 1], [3, 5]]],
+    "roles": {"red": {"actions": ["red", "green"]}, "green": {"actions": ["red", "green"]}},
+    "protocol": {"rounds": 4, "feedback": "full"},
+}
+HANDS = {
+    "matrix": [[[(a - b + 1) % 3, (b - a + 1) % 3] for b in range(3)] for a in range(3)],
+    "roles": {"player": {"count": 2, "actions": ["rock", "paper", "scissors"]}},
+    "protocol": BATTLE["protocol"],
+}
+ENTER_FIRST = {
+    "roles": {"firm": {"count": 2, "actions": {"enter": 0, "out": 1}, "payoff": "0 if action else 4 * other - 1"}},
+    "protocol": BATTLE["protocol"],
+}
+ENDLESS = {
+    "roles": {"player": {"count": 2, "actions": ["defect", "cooperate"], "payoff": "3 * other - action"}},
+    "protocol": {"continuation": 0.9, "feedback": "full"},
+}
+MIXED = "rate_green in the mixed equilibrium"
+
+
+@pytest.mark.parametrize(
+    ("game", "titles", "expected"),
+    [
+        (BATTLE, {"level of play"}, [(MIXED, 0.3333), (MIXED, 0.6667)]),
+        (ENTER_FIRST, {"excess entry"}, [("rate_enter in the symmetric equilibrium", 0.75)]),
+        ("market-entry-12", {"excess entry"}, [("rate_enter in the symmetric equilibrium", 0.6364)]),
+        ("volunteers-dilemma", {"level of play"}, [("rate_volunteer in the symmetric equilibrium", 0.2094)]),
+        ("stag-hunt", {"level of play"}, [("rate_stag in the mixed equilibrium", 0.6)]),
+        ("public-goods", {"level of play"}, [("mean action in the symmetric equilibrium", 0)]),
+        ("minimum-effort", {"level of play"}, []),
+        (ENDLESS, {"level of play"}, []),
+        (HANDS, set(), []),
+    ],
+)
+def test_only_benchmarks_that_apply_are_given(game, titles, expected):
+    assert benchmarks(game) == (titles, expected)

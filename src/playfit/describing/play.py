@@ -1,8 +1,9 @@
 """One role's play, laid out for measuring regularities."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,20 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.data.panel import Observed, Panel
 from playfit.data.payoffs import batches
+from playfit.describing.benchmarks import is_entry, pure_level, symmetric_level
 from playfit.describing.blocks import alternation, block_of
-from playfit.equilibrium import pure_equilibria, symmetric_equilibrium
 from playfit.errors import NotApplicable
 from playfit.games import Game, Role
+from playfit.games.simultaneous import Matrix
+from playfit.spreadsheets.grid import looks_numeric
 
 MOST_CONDITIONS = 200
 """The most that are solved or paired for a description."""
+
+ENTERING = ("enter", "entry", "in")
+"""Of two actions, the level is the rate of one so named, and otherwise of the one with the higher value."""
+
+Found = TypeVar("Found")
 
 LONG_AGO = 1000
 """More rounds than any lag."""
@@ -64,11 +72,22 @@ class Play:
     @cached_property
     def levels(self) -> tuple[str, Array]:
         """One number for how people choose: its name, and what each action adds to it."""
-        values = np.array(self.role.values)
+        values, labels = np.array(self.role.values), self.role.actions
         if len(values) == 2:
-            higher = int(values[1] >= values[0])
-            return f"rate_{self.role.actions[higher]}", np.eye(2)[higher]
+            named = [place for place, label in enumerate(labels) if label.casefold() in ENTERING]
+            counted = named[0] if named else int(values[1] >= values[0])
+            return f"rate_{labels[counted]}", np.eye(2)[counted]
+        placeholders = np.array_equal(values, np.arange(len(values))) and not all(map(looks_numeric, labels))
+        if placeholders and isinstance(self.panel.rules.payoff_rule, Matrix):
+            raise NotApplicable("the actions are not amounts, so play has no level.")
         return "mean action", values
+
+    @cached_property
+    def enters(self) -> bool:
+        """Whether the level is a rate of entry into a market."""
+        games = (self.panel.games[each] for each in self.rows["condition"].unique()[:MOST_CONDITIONS])
+        binary = len(self.role.actions) == 2
+        return binary and is_entry(self.panel.rules, games, self.role_index, int(self.levels[1].argmax()))
 
     @cached_property
     def level(self) -> Array:
@@ -98,23 +117,36 @@ class Play:
         return pd.Series(values).groupby(self.rows["condition"]).mean()
 
     @cached_property
-    def symmetric(self) -> pd.Series:
-        """The level in each condition's symmetric equilibrium."""
-        return self._solved(symmetric_equilibrium)
+    def equilibrium(self) -> tuple[str, pd.Series]:
+        """The name of the equilibrium in which a role's people play alike, and its level in each condition."""
+        found = self._solved(symmetric_level)
+        kind = "symmetric " if len(self.panel.game.roles) == 1 < self.panel.game.players else ""
+        kind = "mixed " if any(among_several for _, among_several in found.values()) else kind
+        return f"the {kind}equilibrium", pd.Series({each: level for each, (level, _) in found.items()})
 
     @cached_property
     def pure(self) -> pd.Series:
-        return self._solved(pure_equilibria) / self.role.count
+        return pd.Series(self._solved(pure_level))
 
-    def _solved(self, solve: Callable[[Game], Sequence[Sequence[Array]]]) -> pd.Series:
+    def _solved(self, solve: Callable[[Game, int, Array], Found]) -> dict[int, Found]:
+        """Of the conditions for which `solve` has an answer."""
         conditions = np.unique(self.rows["condition"])
         if len(conditions) > MOST_CONDITIONS:
             raise NotApplicable(f"there are more than {MOST_CONDITIONS} conditions to solve.")
         if self.panel.mixes_conditions:
             raise NotApplicable("parameters differ within a group, so no one set of them gives its equilibrium.")
-        found = (solve(self.panel.games[condition]) for condition in conditions)
-        rates = [np.mean([each[self.role_index] for each in equilibria], axis=0) for equilibria in found]
-        return pd.Series(np.array(rates) @ self.levels[1], index=conditions)
+        protocol = self.panel.game.protocol
+        if protocol.continuation and protocol.matching == "fixed" and self.panel.game.players > 1:
+            raise NotApplicable("matches have no known end, so the equilibrium of one round is not theirs.")
+        found, failures = {}, []
+        for condition in conditions:
+            try:
+                found[int(condition)] = solve(self.panel.games[condition], self.role_index, self.levels[1])
+            except NotApplicable as error:
+                failures.append(error)
+        if not found:
+            raise failures[0]
+        return found
 
     @cached_property
     def _best(self) -> tuple[Array, Array]:

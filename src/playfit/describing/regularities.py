@@ -36,7 +36,8 @@ def regularities(panel: Panel) -> Result:
         roles, notes = roles[:0], ["The regularities are left out: they are defined for one choice a round."]
     for role in roles:
         play = Play(panel, int(role))
-        for name, measure in REGULARITIES.items():
+        for title, measure in REGULARITIES.items():
+            name = "level of play" if measure is _excess_entry and not play.enters else title
             measures, reason = [], "there are too few choices, or they do not vary."
             try:
                 for each in measure(play):
@@ -54,14 +55,16 @@ def regularities(panel: Panel) -> Result:
 
 def _payoff_variability(play: Play) -> Iterator[Measure]:
     """Equilibria predict play well, and worse the more that chance moves payoffs."""
+    _need_chance(play)
     _need_conditions(play)
     name, late = play.levels[0], play.by_condition(play.late(play.level))
-    symmetric = play.symmetric
-    yield _correlation(f"correlation of late {name} with the symmetric equilibrium", late, symmetric)
-    with suppress(NotApplicable):  # many games have no pure equilibrium
-        yield _correlation(f"correlation of late {name} with the pure equilibrium", late, play.pure)
-    error = (late - symmetric).abs()
-    yield _correlation("correlation of the symmetric one's error with risk", error, play.risks["deviation"])
+    equilibrium, predicted = play.equilibrium
+    yield _correlation(f"correlation of late {name} with {equilibrium}", late, predicted)
+    if play.panel.game.players > 1:
+        with suppress(NotApplicable):  # many games have no pure equilibrium
+            yield _correlation(f"correlation of late {name} with the pure equilibrium", late, play.pure)
+    error, whose = (late - predicted).abs(), equilibrium.replace("symmetric equilibrium", "symmetric one")
+    yield _correlation(f"correlation of {whose}'s error with risk", error, play.risks["deviation"])
 
 
 def _forgone_payoffs(play: Play) -> Iterator[Measure]:
@@ -75,19 +78,18 @@ def _forgone_payoffs(play: Play) -> Iterator[Measure]:
 
 
 def _excess_entry(play: Play) -> Iterator[Measure]:
-    """People enter more often than risk-neutral players would in equilibrium."""
+    """People enter more often than risk-neutral players would in equilibrium. In other games, the level."""
     name, observed = play.levels[0], play.by_condition(play.level).dropna()
     yield _mean(name, observed)
     yield _mean(f"{name} in the first round", np.where(play.rows["step"] == 0, play.level, np.nan))
-    predicted = play.symmetric[observed.index]
-    yield _mean(f"{name} in the symmetric equilibrium", predicted)
+    equilibrium, predicted = play.equilibrium
+    yield _mean(f"{name} in {equilibrium}", predicted.reindex(observed.index))
     yield _mean("excess over the equilibrium", observed - predicted)
 
 
 def _rare_events(play: Play) -> Iterator[Measure]:
     """A risk is taken more where it usually turns out well, whatever the size of its rare outcome."""
-    if not play.panel.rules.chance:
-        raise NotApplicable("the game has no chance draws.")
+    _need_chance(play)
     _need_conditions(play)
     formulas = [formula for draw in play.panel.rules.chance for formula in (*draw.probabilities, *draw.values)]
     for parameter in dict.fromkeys(name for formula in formulas for name in sorted(formula.names - formula.texts)):
@@ -131,19 +133,20 @@ def _inertia(play: Play) -> Iterator[Measure]:
 def _individual_differences(play: Play) -> Iterator[Measure]:
     """How someone plays one game foretells how they play another."""
     rows = play.rows
-    linked = (rows.groupby("person")["condition"].transform("nunique") > 1).to_numpy()
+    linked = (rows.groupby("person")["treatment"].transform("nunique") > 1).to_numpy()
     if not linked.any():
-        raise NotApplicable("nobody plays under two sets of parameters.")
-    if rows["condition"][linked].nunique() > MOST_CONDITIONS:
+        raise NotApplicable("nobody plays in two treatments.")
+    if rows["treatment"][linked].nunique() > MOST_CONDITIONS:
         raise NotApplicable(f"there are more than {MOST_CONDITIONS} conditions to pair.")
 
     def across_games(name: str, values: Array) -> Iterator[Measure]:
-        means = pd.Series(values)[linked].groupby([rows["person"], rows["condition"]]).mean().unstack().round(12)
+        means = pd.Series(values)[linked].groupby([rows["person"], rows["treatment"]]).mean().unstack().round(12)
         pairs = means.corr(min_periods=FEWEST).to_numpy()[np.triu_indices(means.shape[1], 1)]
         yield _mean(f"{name}: mean correlation between games", pairs)
         yield _mean(f"{name}: share of correlations above 0", pairs[~np.isnan(pairs)] > 1e-12)
 
-    yield from across_games(play.levels[0], play.level)
+    with suppress(NotApplicable):  # actions that are not amounts have no level
+        yield from across_games(play.levels[0], play.level)
     yield from across_games("alternation", play.switched)
     if play.seen.expected is not None:
         yield from across_games("expected payoff", play.chosen(play.of_action(play.seen.expected)))
@@ -160,6 +163,11 @@ REGULARITIES: dict[str, Callable[[Play], Iterator[Measure]]] = {
     "inertia": _inertia,
     "individual differences": _individual_differences,
 }
+
+
+def _need_chance(play: Play) -> None:
+    if not play.panel.rules.chance:
+        raise NotApplicable("the game has no chance draws.")
 
 
 def _need_conditions(play: Play) -> None:
