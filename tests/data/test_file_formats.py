@@ -44,7 +44,8 @@ def workbook(path, text, merged=(), **cells):
 
 def offered(question):
     """The `columns` of each --columns that a message offers."""
-    return [dict(pair.split("=") for pair in text.split(",")) for text in re.findall(r"--columns ([\w=,]+)", question)]
+    options = re.findall(r"--columns '?([\w=,]+)", question)
+    return [dict(pair.split("=") for pair in text.split(",")) for text in options]
 
 
 @pytest.mark.parametrize(
@@ -195,7 +196,7 @@ def test_plain_files_that_repeat_a_session_raise_a_question(tmp_path):
     table = pd.read_csv(FILES / "title.csv", skiprows=1).assign(session=1)
     reading = playfit.read([table, table.assign(action="out")])
     with pytest.raises(InputError, match="more than one file has session 1") as question:
-        reading.require_answers({})
+        playfit.load_panel(reading, GAME)
     people = [
         playfit.load_panel(reading, GAME, columns=each).rows["person"].nunique()
         for each in offered(str(question.value))
@@ -244,9 +245,8 @@ def test_a_ztree_run_that_goes_on_from_another_is_the_same_session(tmp_path, tre
 def test_a_doubtful_restart_raises_a_question_with_an_option_for_each_reading(tmp_path, after):
     reading = playfit.read([FILES / "ztree-before-restart.xls", saved(tmp_path / "b.xls", after)])
     with pytest.raises(InputError, match="may have been restarted") as question:
-        reading.require_answers({"action": "Choice"})
+        playfit.load_panel(reading, GAME, columns={"action": "Choice"})
     for columns, people in zip(offered(str(question.value)), (2, 4), strict=True):
-        reading.require_answers(columns)
         panel = playfit.load_panel(reading, GAME, columns=columns)
         assert (panel.rows["person"].nunique(), choices(panel)) == (people, 8)
 

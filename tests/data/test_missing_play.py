@@ -24,7 +24,7 @@ def notes_of(panel):
 @pytest.mark.parametrize(
     ("file", "choices", "people", "note"),
     [
-        ("zeros.csv", 8, 2, "such as '001' and '1'"),
+        ("zeros.csv", 8, 2, "subject has 2 ids spelt in several ways"),
         ("otree-bye.csv", 14, 4, "2 in a group in which nobody moved (byes)"),
         ("dropout.csv", 7, 2, "1 where the group lacks a member's row"),
         ("from-r.csv", 6, 2, "Read as no move: NA"),

@@ -169,6 +169,8 @@ def test_ids_that_differ_in_zeros_case_or_spaces_are_one():
     data = pd.DataFrame({"subject": ["S 01", "s1", "S001", "1.1", "1.01", "1 1", "11"], "action": 0})
     rows = load_panel(data.assign(round=[1, 2, 3, 1, 1, 1, 1]), ALONE).rows
     assert sorted(rows["subject"].value_counts()) == [1, 1, 1, 1, 3]
+    panel = load_panel(data.assign(round=[1, 2, 3, 1, 1, 1, 1]), ALONE, where='subject != "s1"')
+    assert sorted(panel.rows["subject"]) == ["1 1", "1.01", "1.1", "11"]
     with pytest.raises(InputError, match=r"more than once(.|\n)*S 01(.|\n)*s1(.|\n)*leading zeros"):
         load_panel(data.assign(round=1), ALONE)
 
@@ -214,3 +216,11 @@ def test_removing_a_faulty_row_cures_it(cells):
     with pytest.raises(InputError):
         load_panel(spoilt(**cells), COSTLY)
     assert len(load_panel(spoilt(**cells).drop(index=3), COSTLY).rows) == 11
+
+
+def test_read_takes_both_options_without_a_game():
+    data = pd.DataFrame({"Period": [1, 2, 3], "choice": ["NA", "none", "in"], "remark": "none"})
+    table = playfit.read(data, where="round < 3", missing="none").table.fillna("")
+    assert table.to_numpy().tolist() == [[1, "NA", "none"], [2, "", "none"]]
+    with pytest.raises(InputError, match="Leave out --missing here"):
+        playfit.read(data.drop(columns="choice"), missing="none")

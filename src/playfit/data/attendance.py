@@ -47,7 +47,7 @@ def in_play(records: Records, outsider: Array, passive: bool = False) -> tuple[A
     if passive:
         return kept, notes
     if (idle := kept & ~any_in(moment, records.column("action").notna().to_numpy())).any():
-        notes.append(f"Left out {counted(idle.sum(), 'row')} of rounds in which nobody has a {records.name('action')}.")
+        notes.append(f"Left out {counted(idle.sum(), 'row')} of rounds in which nobody moved.")
     return kept & ~idle, notes
 
 

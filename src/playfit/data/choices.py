@@ -1,6 +1,5 @@
 """Roles and actions, from the labels or values in a file to indexes into the game."""
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 
@@ -12,6 +11,7 @@ from playfit.data.columns import SEAT
 from playfit.data.records import Records
 from playfit.errors import listing
 from playfit.games import Game, Role
+from playfit.shell import quoted
 
 
 def role_indexes(records: Records, game: Game, needed: Array) -> tuple[Array, list[str]]:
@@ -68,7 +68,7 @@ def action_indexes(records: Records, key: str, roles: Sequence[Role], role: Arra
     if (action < 0)[needed].any():
         wrong = needed & (min(by_label, action, key=lambda reading: (reading < 0)[needed].sum()) < 0)
         label = texts[codes[wrong.argmax()]]
-        remedy += f" If {label} means that no move was made, add --missing={shlex.quote(label)}"
+        remedy += f" If {label} means that no move was made, add --missing={quoted(label)}"
         records.refuse(wrong, f"{records.name(key)} is not an action of the game", remedy, [key])
     if has_value_labels:
         named = np.array([text != as_text(value) for text, value in zip(texts, values, strict=True)])[codes]

@@ -1,7 +1,7 @@
 """Which of a file's columns holds the subject, the round, the action and the rest."""
 
-import shlex
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import TypeAlias
 
@@ -9,8 +9,9 @@ import pandas as pd
 
 from playfit.data import otree, ztree
 from playfit.data.cells import plain
-from playfit.data.reading import FILE
+from playfit.data.joining import FILE
 from playfit.errors import InputError, listing, unknown
+from playfit.shell import quoted
 
 Columns: TypeAlias = Mapping[str, str | None]
 """The file's column for each of `USUAL`, a parameter or a chance draw. An empty name says that there is none."""
@@ -75,7 +76,7 @@ def find_columns(
     if lacking := [key for key in REQUIRED if key not in found]:
         pairs = [f"{key}={name or ''}" for key, name in given.items() if key not in lacking]
         in_tree = "action" in lacking and "stage" in of_game
-        option = shlex.quote(",".join(pairs + [f"{key}=COLUMN" for key in lacking]))
+        option = quoted(",".join(pairs + [f"{key}=COLUMN" for key in lacking]))
         raise InputError(
             f"found no column for the {' or the '.join(lacking)}. The columns are: {listing(names, 80)}."
             f" Put the right one for each COLUMN in: --columns {option}"
@@ -97,8 +98,17 @@ def refuse_near_misses(frame: pd.DataFrame, parameters: Collection[str], found: 
         for close in get_close_matches(plain(key), spare, n=1, cutoff=NEAR_MISS):
             raise InputError(
                 f"the column {spare[close]!r} names no parameter but looks like {key!r}. If it holds {key}, add"
-                f" --columns {shlex.quote(f'{key}={spare[close]}')}. If it is unrelated, add --columns {key}="
+                f" --columns {quoted(f'{key}={spare[close]}')}. If it is unrelated, add --columns {key}="
             )
+
+
+def evident_columns(frame: pd.DataFrame) -> dict[str, str]:
+    """The column for each meaning that the names alone make plain, where there is no game to read them against."""
+    found = {}
+    for key in USUAL:
+        with suppress(InputError):  # several columns could be it
+            found[key] = _usual(key, list(frame.columns))
+    return {key: name for key, name in found.items() if name}
 
 
 def column_called(name: str, names: Sequence[str]) -> str | None:
@@ -132,7 +142,7 @@ def _usual(key: str, names: Sequence[str]) -> str | None:
 
 def _only(hits: list[str], key: str) -> str:
     if len(hits) > 1:
-        option = shlex.quote(f"{key}={hits[0]}")
+        option = quoted(f"{key}={hits[0]}")
         raise InputError(f"any of {listing(hits)} could be the {key}. Say which, as in --columns {option}")
     return hits[0]
 
@@ -143,6 +153,6 @@ def _page_timeouts(frame: pd.DataFrame) -> dict[str, str]:
     if len(pages) > 1 and frame[pages].any(axis=None):
         raise InputError(
             f"some pages timed out, and the app has several: {listing(pages)}. Name the one on which people chose, as"
-            f" in --columns timed_out={pages[0]}"
+            f" in --columns {quoted(f'timed_out={pages[0]}')}"
         )
     return {"timed_out": pages[0]} if pages else {}

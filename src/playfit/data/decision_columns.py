@@ -12,6 +12,7 @@ from playfit.data.columns import USUAL, Columns, column_called
 from playfit.data.records import Records
 from playfit.errors import InputError, listing, unknown
 from playfit.games import Game, Tree
+from playfit.shell import quoted
 
 _NUMBERED = re.compile(r"(?:player)?(action|choice|decision)(\d+)")
 ACTION, STAGE = "(action)", "(stage)"
@@ -33,7 +34,7 @@ def decision_columns(frame: pd.DataFrame, game: Game, given: Columns) -> dict[st
         return {}
     found = {role.name: _columns(own.get(role.name) or "", names) or shared for role in game.roles}
     if lacking := [name for name, columns in found.items() if not columns]:
-        raise InputError(f"no column is named for {listing(lacking)}. Add --columns {lacking[0]}=COLUMN")
+        raise InputError(f"no column is named for {listing(lacking)}. Add --columns {quoted(f'{lacking[0]}=COLUMN')}")
     if not isinstance(game.rules, Tree) and max(map(len, found.values())) > 1:
         raise InputError(f"in {game.name} each person has one action a round. Name one column for it.")
     return found

@@ -24,10 +24,11 @@ def identified(column: pd.Series) -> Array:
     if not is_string_dtype(column.dtype):
         return ranked(column)
     codes, labels = pd.factorize(column)
-    return np.append(pd.factorize(np.array(list(map(_id, labels)), dtype=object), sort=True)[0], -1)[codes]
+    return np.append(pd.factorize(np.array(list(map(id_key, labels)), dtype=object), sort=True)[0], -1)[codes]
 
 
-def _id(text: str) -> str:
+def id_key(text: str) -> str:
+    """An id without what people vary in typing it: leading zeros, case and spaces."""
     text = re.sub(r"(?<!\d) | (?!\d)", "", " ".join(text.casefold().split()))
     decimals = re.findall(r"\d\.(\d+)", text)  # 1.01 is not 1.1
     return " ".join([re.sub(r"\d+", lambda digits: digits[0].lstrip("0").zfill(20), text), *decimals])

@@ -11,11 +11,12 @@ from playfit.data import attendance, otree, ztree
 from playfit.data.cells import as_text
 from playfit.data.columns import SEAT, USUAL, Columns, column_called, find_columns, refuse_near_misses
 from playfit.data.decision_columns import decision_columns, one_row_a_decision, role_keys
+from playfit.data.joining import FILE
 from playfit.data.keys import changes
 from playfit.data.missing import blanked
 from playfit.data.options import ReadingOptions, given_options
 from playfit.data.panel import Panel
-from playfit.data.reading import FILE, Files, Reading, read
+from playfit.data.reading import Files, Reading, read
 from playfit.data.records import Records, counted
 from playfit.data.selection import selected
 from playfit.data.simultaneous_loading import simultaneous_panel
@@ -49,6 +50,7 @@ def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[
     game = load_game(game, parameters, given.pop("protocol", None))
     where, missing = given.pop("where", None), given.pop("missing", ())
     data = _read(data, given)
+    data.require_answers(columns)
     with located(data.sheet.source):
         if data.sheet.frame.empty:
             raise InputError("has no rows under its header. Is this the right file?")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,17 +14,19 @@ from playfit.data.records import Records, counted
 from playfit.errors import listing
 from playfit.games import Game
 
+Labels: TypeAlias = str | float | Sequence[str | float]
+
 PASSED_OVER = "A model that needs what is unknown of such a round learns nothing from it."
 
 
-def blanked(records: Records, game: Game, missing: str | float | Sequence[str | float]) -> tuple[Records, list[str]]:
+def blanked(records: Records, game: Game | None, missing: Labels) -> tuple[Records, list[str]]:
     """The records with an empty cell for every action that means no move; and notes.
 
-    Those are the `missing` labels, and what programs write for an empty cell unless the game has such an action.
+    Those are the `missing` labels, and what programs write for an empty cell if there is a game without such an action.
     """
-    labels = [as_text(each) for each in ([missing] if isinstance(missing, str | int | float) else missing)]
+    labels = [as_text(each) for each in ([missing] if isinstance(missing, str | int | float | np.number) else missing)]
     labels = [label for label in labels if label]
-    actions = {label.strip().casefold() for role in game.roles for label in role.actions}
+    actions = {label.strip().casefold() for role in game.roles for label in role.actions} if game else set(MISSING)
     marks = [*labels, *(mark for mark in MISSING if mark not in actions)]
     frame, met = records.sheet.frame, set()
     for key in (key for key in ("action", "other_action") if key in records):

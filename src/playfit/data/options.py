@@ -1,9 +1,10 @@
 """The options that every function which reads choices takes as keywords."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, TypedDict
 
 from playfit.data.columns import Columns
+from playfit.data.missing import Labels
 from playfit.data.reading import Treatments
 from playfit.errors import listing
 
@@ -19,7 +20,7 @@ class ReadingOptions(TypedDict, total=False):
     """The data's column for a meaning such as "action", for a parameter or for a chance draw."""
     where: str | None
     """A formula over the data's columns. Only the rows that pass are kept."""
-    missing: str | float | Sequence[str | float] | None
+    missing: Labels | None
     """Labels which mean that no move was made."""
     table: str | None
     treatment: Treatments

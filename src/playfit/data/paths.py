@@ -1,6 +1,5 @@
 """The path through a tree that each group took, from its decisions and the recorded moves of chance."""
 
-import shlex
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from playfit.errors import listing
 from playfit.games import Tree
 from playfit.games.decisions import decisions
 from playfit.games.tree import CHANCE, DECISION
+from playfit.shell import quoted
 
 
 class Account(NamedTuple):
@@ -48,7 +48,8 @@ class Walker:
             return ends
         if len(ends) > 1:
             name = next((name for name, drawn in tree.draws.items() if len(set(drawn[ends])) > 1), "chance")
-            remedy = f"Give its outcome in some row of each group and round, or name it with --columns {name}=COLUMN"
+            option = quoted(f"{name}=COLUMN")
+            remedy = f"Give its outcome in some row of each group and round, or name it with --columns {option}"
             return Fault(f"the chance move {name} is not recorded", remedy)
         return ends[0]
 
@@ -92,7 +93,7 @@ class Walker:
         branch = int(label_places([action], list(map(str, range(len(actions)))) if self.by_value else actions)[0])
         if branch < 0:
             remedy = f"Its actions there are: {listing(actions)}. Check the labels, and the order of the decisions."
-            remedy += f" If {action} means that no move was made, add --missing={shlex.quote(action)}"
+            remedy += f" If {action} means that no move was made, add --missing={quoted(action)}"
             return Fault(f"{own.name} cannot choose {action!r} {self._after(node)}", remedy)
         return [branch]
 
@@ -110,7 +111,7 @@ class Walker:
             if len(actions) > count:
                 remedy = (
                     "Remove the copies or empty the action, and check the round and match columns. If each role has"
-                    f" its own columns, name them role by role, as in --columns {role.name}=COLUMN"
+                    f" its own columns, name them role by role, as in --columns {quoted(f'{role.name}=COLUMN')}"
                 )
                 return Fault(f"the round ends {self._after(node)}, but {role.name} decides again", remedy)
         return None

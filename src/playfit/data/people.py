@@ -71,10 +71,9 @@ def _spelling_notes(records: Records) -> list[str]:
     for key in (key for key in ("session", "subject", "match", "group") if key in records):
         spellings = pd.DataFrame({"id": records.ranks(key), "text": records.column(key)}).drop_duplicates()
         if len(shared := spellings[spellings.duplicated("id", keep=False)]):
-            example = " and ".join(map(repr, shared["text"][shared["id"] == shared["id"].iloc[0]]))
             notes.append(
-                f"{records.name(key)} has {counted(shared['id'].nunique(), 'id')} spelt in several ways, such as"
-                f" {example}. Each is read as one."
+                f"{records.name(key)} has {counted(shared['id'].nunique(), 'id')} spelt in several ways, which differ"
+                " in leading zeros, case or spaces. Each is read as one."
             )
     return notes
 

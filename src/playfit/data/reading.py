@@ -10,9 +10,12 @@ import numpy as np
 import pandas as pd
 
 from playfit.data import otree, page_times
-from playfit.data.joining import FILE as FILE
+from playfit.data.columns import evident_columns
 from playfit.data.joining import Question, joined
+from playfit.data.missing import Labels, blanked
 from playfit.data.otree_progress import without_unplayed
+from playfit.data.records import Records
+from playfit.data.row_tests import rows_passing
 from playfit.data.tables import Sheet, TableLike, read_sheet, sheet_from_grid
 from playfit.data.ztree import ztree_sheet, ztree_text, ztree_text_in
 from playfit.data.ztree_restarts import with_restarts
@@ -41,6 +44,8 @@ class Reading(Result):
 def read(
     files: Files,
     *,
+    where: str | None = None,
+    missing: Labels | None = None,
     table: str | None = None,
     treatment: Treatments = None,
     app: str | None = None,
@@ -48,6 +53,7 @@ def read(
 ) -> Reading:
     """One or more files as a table with the files' own columns and every one of their rows.
 
+    `where` is a formula that rows must pass, and `missing` the labels to take out of the columns of actions.
     `table` picks a z-Tree table or an Excel sheet, `treatment` z-Tree's treatments, and `app` an oTree app, or
     several with commas between them. oTree's fields are emptied in rounds that a participant never played.
     """
@@ -60,14 +66,36 @@ def read(
     parts = _by_app(exports, apps, page_times.pages_in(timings) if timings else None)
     sheet, questions = joined(parts)
     sheet, restarts = with_restarts(sheet)
+    sheet = _cleaned(sheet, where, missing)
     return Reading(
         title=f"{sheet.source}: {len(sheet.frame):,} rows",
         table=sheet.labelled().drop(columns=list(sheet.borrowed)).reset_index(drop=True),
         notes=sheet.notes,
-        settings={"table": table, "treatment": treatment, "app": app, "encoding": encoding},
+        settings={"where": where, "missing": missing}
+        | {"table": table, "treatment": treatment, "app": app, "encoding": encoding},
         sheet=sheet,
         questions=(*questions, *restarts),
     )
+
+
+def _cleaned(sheet: Sheet, where: str | None, missing: Labels | None) -> Sheet:
+    """The sheet without the `missing` labels, and with only the rows that pass `where`."""
+    labels = [] if missing is None else np.ravel(np.array(missing, dtype=object)).tolist()
+    if not (where or labels):
+        return sheet
+    records, notes = Records(sheet, evident_columns(sheet.frame)), list[str]()
+    with located(sheet.source):
+        if labels:
+            if "action" not in records:
+                raise InputError(
+                    "no column's name says that it holds the actions. Leave out --missing here, and give it to the"
+                    " command that analyses the choices, with --columns action=COLUMN."
+                )
+            records, notes = blanked(records, None, labels)
+        if where:
+            passed, selection = rows_passing(records, where)
+            records, notes = records.take(passed), [*notes, *selection]
+    return replace(records.sheet, notes=(*sheet.notes, *notes))
 
 
 def _sources(files: Any) -> list[TableLike]:

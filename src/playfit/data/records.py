@@ -1,6 +1,5 @@
 """A file's rows by meaning, with errors that name the rows at fault."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -14,6 +13,7 @@ from playfit.data.keys import identified
 from playfit.data.tables import Sheet
 from playfit.errors import InputError
 from playfit.report import tables
+from playfit.shell import quoted
 
 SHOWN = 5
 """Rows shown in an error."""
@@ -96,7 +96,7 @@ class Records:
 
     def require(self, key: str, filled: Array) -> None:
         name = self.name(key)
-        test = shlex.quote((name if name.replace(".", "_").isidentifier() else f"`{name}`") + ' != ""')
+        test = quoted((name if name.replace(".", "_").isidentifier() else f"`{name}`") + ' != ""')
         self.refuse(~filled, f"{name} is empty", f"Fill it in, or leave those rows out with --where {test}", [key])
 
     def refuse(self, faulty: Array, problem: str, remedy: str, keys: Sequence[str] = (), **beside: Array) -> None:

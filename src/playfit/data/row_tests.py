@@ -13,7 +13,8 @@ from playfit import limits
 from playfit.arrays import Array
 from playfit.data.cells import MISSING
 from playfit.data.columns import column_called
-from playfit.data.records import Records
+from playfit.data.keys import id_key
+from playfit.data.records import Records, counted
 from playfit.errors import InputError, located, unknown
 from playfit.games.formula import FUNCTIONS, ROUNDING, Formula
 
@@ -27,7 +28,7 @@ Constant = str | float
 
 
 def rows_passing(records: Records, text: str) -> tuple[Array, list[str]]:
-    """Whether each row passes, and notes on values that the formula names and no row has."""
+    """Whether each row passes, and notes: their count, then any values that the formula names and no row has."""
     with located("--where"):
         if not isinstance(text, str):
             raise InputError(f"is {text!r:.60}, not a formula. {_HOW}")
@@ -42,7 +43,10 @@ def rows_passing(records: Records, text: str) -> tuple[Array, list[str]]:
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             raise InputError(f"cannot read {text!r:.200}. {_HOW}") from None
         passed = abs(Formula.parse(numeric, columns.scope)(columns.scope)) > ROUNDING
-    return np.broadcast_to(passed, len(records)), list(dict.fromkeys(columns.notes))
+    passed, notes = np.broadcast_to(passed, len(records)), list(dict.fromkeys(columns.notes))
+    if not passed.any():
+        raise InputError(" ".join([f"no row passes --where {text:.200}.", *notes, "Check its names and values."]))
+    return passed, [f"--where keeps {passed.sum():,} of {counted(len(records), 'row')}.", *notes]
 
 
 class _Columns(ast.NodeTransformer):
@@ -111,15 +115,20 @@ class _Columns(ast.NodeTransformer):
         return self.visit(copy)  # type: ignore[no-any-return]
 
     def _holds(self, column: str, constants: list[Constant]) -> Array:
-        """Whether each cell is one of the constants. Case and outer spaces are ignored, and "" is an empty cell."""
+        """Whether each cell is one of the constants. Case and outer spaces are ignored, and "" is an empty cell.
+
+        An id is the same in all its spellings, so that leaving a person out leaves out all their rows.
+        """
+        is_id = column in {self.records.found.get(key) for key in ("session", "subject", "match", "group")}
+        spelt = id_key if is_id else str.casefold
         codes, texts = self.records.texts(column)
         first = np.unique(codes, return_index=True)[1]
-        words, values = np.array([text.casefold() for text in texts]), self.records.values(column)[first]
+        words, values = np.array(list(map(spelt, texts))), self.records.values(column)[first]
         numeric, found = is_numeric_dtype(self.records.column(column)), np.zeros(len(texts), bool)
         for each in constants:
             if isinstance(each, str):
                 number = pd.to_numeric(each, errors="coerce") if numeric else np.nan
-                same = (words == each.strip().casefold()) | (values == number)
+                same = (words == spelt(each.strip())) | (values == number)
             else:
                 same = np.isclose(values, each, rtol=1e-15, atol=ROUNDING)
             if not same.any() and each != "":

@@ -7,9 +7,8 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.data.keys import any_in, numbered
-from playfit.data.records import Records, counted
+from playfit.data.records import Records
 from playfit.data.row_tests import rows_passing
-from playfit.errors import InputError
 from playfit.games import Game, Simultaneous
 
 
@@ -17,12 +16,9 @@ def selected(records: Records, where: str | None, game: Game) -> tuple[Records, 
     """The rows to go on with, which of them failed the test and are there only for their group, and notes."""
     if where is None:
         return records, np.zeros(len(records), bool), []
-    passed, notes = rows_passing(records, where)
-    if not passed.any():
-        raise InputError(" ".join([f"no row passes --where {where:.200}.", *notes, "Check its names and values."]))
+    passed, (summary, *notes) = rows_passing(records, where)
     person = numbered(records.ranks("session"), records.ranks("subject"))
     partners = _partners(records, passed, person, game)
-    summary = f"--where keeps {passed.sum():,} of {counted(len(records), 'row')}."
     if partners.any():
         summary += f" The moves in {partners.sum():,} of the others still count for the kept members of their groups."
     chose = records.column("action").notna().to_numpy()

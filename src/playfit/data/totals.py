@@ -12,6 +12,7 @@ from playfit.errors import InputError
 from playfit.games import Game, Simultaneous
 from playfit.games.simultaneous import Matrix
 from playfit.games.situations import situations
+from playfit.shell import quoted
 
 TOTALS = {
     "others_total": ("others_total", "other_total", "others_sum", "others_count"),
@@ -76,8 +77,8 @@ def groups_with_total(records: Records, key: str, rules: Simultaneous, role: Arr
     records.refuse(
         impossible,
         f"{name} is not a total that {'the whole group' if key == 'total' else 'the others'} can reach",
-        f"If it {'leaves out' if key == 'total' else 'includes'} the person's own action, add --columns {other}={name}."
-        f" If it is something else, ignore it with --columns {key}=",
+        f"If it {'leaves out' if key == 'total' else 'includes'} the person's own action, add"
+        f" --columns {quoted(f'{other}={name}')}. If it is something else, ignore it with --columns {key}=",
         ["action", key],
     )
     return groups

@@ -83,7 +83,7 @@ def with_restarts(sheet: Sheet) -> tuple[Sheet, list[Question]]:
     if doubts := [f"{stamp} {each.evidence}" for stamp, each in restarts.items() if not each.certain]:
         notes.append(f"z-Tree may have been restarted within a session: run {listing(doubts, 3)}.")
         options = (
-            f"If the same people went on under the same subject numbers, add --columns session={JOINED},match={PART}"
+            f"If the same people went on under the same subject numbers, add --columns 'session={JOINED},match={PART}'"
             f" to join the runs. If they were other people, add --columns session={SESSION}"
         )
         questions.append(Question(f"{notes[-1]} {options}", ("session",)))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from playfit import files
 from playfit.arrays import Array
 from playfit.errors import InputError, located
 from playfit.games.conversions import PayoffTable, table_of, tree_of
@@ -30,11 +31,7 @@ def write_gambit(game: Game, path: str | os.PathLike[str]) -> tuple[str, ...]:
     suffix = Path(path).suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"{path}: the name does not say which format to write. End it in .efg or .nfg.")
-    text = gambit_text(game, suffix)
-    try:
-        Path(path).write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror}). Check the path.") from None
+    files.write(path, gambit_text(game, suffix))
     notes = ["A Gambit file holds no parameters, protocol, statistics, learning cells or initial probabilities."]
     if isinstance(game.rules, Tree) and suffix == ".nfg":
         notes.append("The strategies are the tree's reduced strategies.")
