@@ -87,9 +87,21 @@ def test_details_of_an_export_above_a_narrow_table(tmp_path):
     assert read_table(saved(tmp_path / "a.csv", text)).to_dict("list") == {"condition": ["a", "b"], "k": [1, 2]}
 
 
-@pytest.mark.parametrize("units", ["(n),(EUR)", "-,$"])
+@pytest.mark.parametrize("units", ["(n),(EUR)", "-,$", "-,-"])
 def test_a_row_of_units_is_not_data(tmp_path, units):
     assert read_table(saved(tmp_path / "a.csv", f"k,cost\n{units}\n1,2\n3,4\n"))["cost"].tolist() == [2, 4]
+
+
+def test_a_sheet_of_notes_is_passed_over_but_a_second_table_is_not(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", CLEAN)
+    book = openpyxl.load_workbook(path)
+    book.create_sheet("Read me", 0).append(["action", "What the firm did, as of May 2024"])
+    book.save(path)
+    assert choices(load(path)) == 8
+    book.create_sheet("Evening").append([1, 1, 1, "out"])
+    book.save(path)
+    with pytest.raises(InputError, match="has several sheets"):
+        load(path)
 
 
 def test_merged_cells(tmp_path):

@@ -224,3 +224,13 @@ def test_read_takes_both_options_without_a_game():
     assert table.to_numpy().tolist() == [[1, "NA", "none"], [2, "", "none"]]
     with pytest.raises(InputError, match="Leave out --missing here"):
         playfit.read(data.drop(columns="choice"), missing="none")
+
+
+def test_rounds_from_the_order_of_rows():
+    data = pd.DataFrame({"subjID": [2, 1, 2, 1, 2], "choice": [1, 0, 0, 0, 1]})
+    for panel in (load_panel(data, ALONE), load_panel(data.add_prefix("player."), ALONE, columns={"round": ""})):
+        rows = panel.rows[["subject", "round", "action_index"]].to_numpy().tolist()
+        assert rows == [[1, 1, 0], [1, 2, 0], [2, 1, 1], [2, 2, 0], [2, 3, 1]]
+    assert load_panel(data.assign(trial=[3, 2, 2, 1, 1]), ALONE).rows["action_index"].tolist() == [0, 0, 1, 0, 1]
+    with pytest.raises(InputError, match="in order, give round="):
+        load_panel(data.rename(columns={"subjID": "subject"}), ALONE)

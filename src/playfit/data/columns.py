@@ -76,11 +76,13 @@ def find_columns(
     if lacking := [key for key in REQUIRED if key not in found]:
         pairs = [f"{key}={name or ''}" for key, name in given.items() if key not in lacking]
         in_tree = "action" in lacking and "stage" in of_game
+        in_order = lacking == ["round"] and "stage" not in of_game
         option = quoted(",".join(pairs + [f"{key}=COLUMN" for key in lacking]))
         raise InputError(
             f"found no column for the {' or the '.join(lacking)}. The columns are: {listing(names, 80)}."
             f" Put the right one for each COLUMN in: --columns {option}"
             + (". If each decision has its own, join them, as in action=first+second" if in_tree else "")
+            + (". If each person's rows are their rounds in order, give round=" if in_order else "")
         )
     return found
 
@@ -109,6 +111,10 @@ def evident_columns(frame: pd.DataFrame) -> dict[str, str]:
         with suppress(InputError):  # several columns could be it
             found[key] = _usual(key, list(frame.columns))
     return {key: name for key, name in found.items() if name}
+
+
+def has_usual_column(key: str, frame: pd.DataFrame) -> bool:
+    return _usual(key, list(frame.columns)) is not None
 
 
 def column_called(name: str, names: Sequence[str]) -> str | None:

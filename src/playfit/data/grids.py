@@ -18,7 +18,7 @@ TOP = 1_000
 
 _KNOWN = usual_names.LABELS | usual_names.ACTION | usual_names.PAYOFF | {"condition", "game"}
 _REMARK = re.compile(r"[#*]+ |```|.*:(?: |$)")
-_UNIT = re.compile(r"\(.*\)|\[.*\]|[$€£¥%]|EUR|USD|GBP|CHF|ECU|points")
+_UNIT = re.compile(r"\((?![\d.,]+\)).*\)|\[.*\]|[-$€£¥%]|EUR|USD|GBP|CHF|ECU|points")
 
 _Row = dict[int, str]
 """A row's filled cells by place."""
@@ -36,7 +36,7 @@ def table_from_grid(grid: Grid, expected: Collection[str] = ()) -> tuple[pd.Data
     header = _header(top, shape, _KNOWN | set(map(plain, expected)))
     body = grid.cells.loc[header + 1 :]
     below = top.get(header + 1, {})
-    if shape.is_wordy(below) and all(cell == "-" or _UNIT.fullmatch(cell) for cell in below.values()):
+    if shape.numbers and below and all(map(_UNIT.fullmatch, below.values())):
         body = body.iloc[1:]
     notes = []
     if footer := _footer(_rows(body.iloc[-TOP:]), shape, top[header]):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from playfit.data import attendance, otree, ztree
 from playfit.data.cells import as_text
-from playfit.data.columns import SEAT, USUAL, Columns, column_called, find_columns, refuse_near_misses
+from playfit.data.columns import SEAT, USUAL, Columns, column_called, find_columns, has_usual_column, refuse_near_misses
 from playfit.data.decision_columns import decision_columns, one_row_a_decision, role_keys
 from playfit.data.joining import FILE
 from playfit.data.keys import changes
@@ -28,6 +28,9 @@ from playfit.games import Game, GameLike, Tree, load_game
 from playfit.results import Result
 
 PanelLike: TypeAlias = Panel | Result | Files
+
+ROW_ORDER = "(order of rows)"
+"""The column of rounds that is made for a file which has none."""
 
 
 def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[ReadingOptions]) -> Panel:
@@ -82,13 +85,30 @@ def _records(sheet: Sheet, game: Game, given: Columns) -> tuple[Records, list[st
     if decisions:  # any one of them stands for the action until they are stacked
         given = {key: name for key, name in given.items() if key not in decisions.keys() - names - USUAL.keys()}
         given["action"] = next(iter(decisions.values()))[0]
+    if in_row_order := _rounds_follow_rows(sheet, game, given):
+        sheet, given = replace(sheet, frame=sheet.frame.assign(**{ROW_ORDER: 0})), {**given, "round": ROW_ORDER}
     found = find_columns(sheet.frame, names, given, [*TOTALS, *role_keys(game)])
     roleless = len(game.roles) > 1 and "role" not in found and "role" not in given
     if roleless and (seat := column_called(SEAT, list(sheet.frame.columns))):
         found["role"] = seat
     records = with_total(Records(sheet, found), game, given)
     refuse_near_misses(sheet.frame, game.parameters, records.found, given)
-    return one_row_a_decision(records, game, decisions)
+    if not in_row_order:
+        return one_row_a_decision(records, game, decisions)
+    keys = [records.ranks(key) for key in ("session", "subject", "match")]
+    rounds = pd.Series(np.zeros(len(records))).groupby(keys).cumcount().to_numpy() + 1
+    records = replace(records, sheet=replace(sheet, frame=sheet.frame.assign(**{ROW_ORDER: rounds})))
+    records, notes = one_row_a_decision(records, game, decisions)
+    return records, ["There is no column of rounds, so each person's rows are taken to be in order of play.", *notes]
+
+
+def _rounds_follow_rows(sheet: Sheet, game: Game, given: Columns) -> bool:
+    """Whether each row is its person's next round: as `--columns round=` says, or as in hBayesDM's files."""
+    if "round" in given:
+        return not given["round"] and not isinstance(game.rules, Tree)
+    if game.players > 1 or isinstance(game.rules, Tree) or "subjID" not in sheet.frame:
+        return False
+    return not has_usual_column("round", sheet.frame)
 
 
 def _refuse_overridden(records: Records, panel: Panel, set_already: Collection[str]) -> None:

@@ -14,6 +14,7 @@ from playfit.data.keys import any_in, numbered
 from playfit.data.payoffs import batches, unrecorded
 from playfit.data.records import counted
 from playfit.data.seating import Seating
+from playfit.data.totals import total_suffices
 from playfit.errors import InputError, NotApplicable
 from playfit.games import Game, Simultaneous
 from playfit.games.formula import text_code
@@ -109,6 +110,8 @@ class Panel:
         wanted = [f"the chance draw {name} in every row (--columns {name}=COLUMN)" for name in names]
         if self.seating is None or self.seating.totals_only or not all(map(self._knows_others, roles)):
             partner = " or the partner's action (--columns other_action=COLUMN)" if self.game.players == 2 else ""
+            if self.seating is None and self.game.players > 2 and total_suffices(self.rules):
+                partner = " or the group's total (--columns total=COLUMN)"
             wanted.insert(0, f"who played with whom (--columns group=COLUMN){partner}")
         return f"Add or name a column for {', and for '.join(wanted)}." if wanted else None
 

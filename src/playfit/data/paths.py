@@ -151,7 +151,7 @@ def follow(records: Records, walker: Walker, meeting: Array, role: Array, stage:
     drawn = {name: _outcomes(records, name, meeting) for name in tree.draws if name in records}
     kind = numbered(*moves.reshape(-1, meetings), *(codes for codes, _ in drawn.values()))
     firsts = np.unique(kind, return_index=True)[1]
-    terminal, fault, faults = np.full(len(firsts), -1), np.full(len(firsts), -1), []
+    terminal, fault, faults = np.full(len(firsts), -1), np.full(len(firsts), -1), list[Fault]()
     taken = _decisions_by_terminal(tree, moves.shape[2])
     made = np.full((len(firsts), *taken.shape[1:]), -1)
     for place, first in enumerate(firsts):

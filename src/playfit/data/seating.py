@@ -123,8 +123,8 @@ def _reconciled(
         differs = (actions != stated.actions).any(0)
     else:
         values = [np.array(rules.roles[role].values) for role in rules.seats]
-        totals = [sum(map(np.take, values, each)) for each in (actions, stated.actions)]
-        differs = ~np.isclose(*totals)
+        found, total = (sum(map(np.take, values, each)) for each in (actions, stated.actions))
+        differs = ~np.isclose(found, total)
     records.refuse(
         differs & own & ~stated.incomplete & ~groups.incomplete,
         f"{records.name(key)} is not what the other member{'s' * (len(rules.seats) > 2)} of the group chose",

@@ -115,7 +115,7 @@ def _unknown_notes(records: Records, panel: Panel, rows: pd.DataFrame) -> list[s
         notes.append(f"Kept {counted(incomplete.sum(), 'choice')} whose others' moves are not all known: {counts}.")
         if never := rows["person"][~any_in(rows["person"].to_numpy(), ~incomplete)].nunique():
             notes.append(f"For {counted(never, 'person', 'people')} that is every round.")
-    for key, column in [("payoff", panel.rows["payoff"]), *panel.draws.items()]:
-        if key in records and (blank := (column.isna() & ~incomplete).sum()):
-            notes.append(f"{records.name(str(key))} is unknown in {counted(blank, 'row')} of whole rounds.")
+    for name, column in [("payoff", panel.rows["payoff"]), *panel.draws.items()]:
+        if str(name) in records and (blank := (column.isna() & ~incomplete).sum()):
+            notes.append(f"{records.name(str(name))} is unknown in {counted(blank, 'row')} of whole rounds.")
     return [*notes, missing.PASSED_OVER] if notes else []

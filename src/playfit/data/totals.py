@@ -25,7 +25,7 @@ def with_total(records: Records, game: Game, given: Columns) -> Records:
     """The records with one column of totals, if one is named, or is found and nothing else gives the others' play."""
     found, rules = dict(records.found), game.rules
     named = [key for key in TOTALS if given.get(key) and key not in game.parameters]
-    usable = isinstance(rules, Simultaneous) and game.players > 1 and _suffices(rules)
+    usable = isinstance(rules, Simultaneous) and game.players > 1 and total_suffices(rules)
     if named and not usable:
         raise InputError(
             f"a total does not tell what each action would have paid in {game.name}. Leave {named[0]} out of --columns,"
@@ -51,7 +51,8 @@ def gives_counts(rules: Simultaneous) -> bool:
     return len(rules.seats) == 2 or (len(rules.roles) == 1 and len(rules.roles[0].actions) == 2)
 
 
-def _suffices(rules: Simultaneous) -> bool:
+def total_suffices(rules: Simultaneous) -> bool:
+    """Whether the others' total tells what each action would have paid."""
     ranks = any(formula.names & {"minimum", "maximum", "median"} for formula in rules.formulas)
     enough = gives_counts(rules) or not (ranks or isinstance(rules.payoff_rule, Matrix))
     return enough and all(situations(rules, role, frozenset({"total"})) for role in range(len(rules.roles)))

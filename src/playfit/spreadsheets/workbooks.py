@@ -49,7 +49,9 @@ def workbook_grids(path: Path, only: str | None = None) -> dict[str, Grid]:
 
 
 def chosen_grid(grids: dict[str, Grid], name: str | None, remedy: str = "") -> Grid:
-    """The sheet of that name, or else the only one."""
+    """The sheet of that name, or else the only one that is not a sheet of notes."""
+    if name is None and len(tables := [each for each in grids.values() if not _holds_notes(each)]) == 1:
+        return tables[0]
     if name is None and len(grids) > 1:
         raise InputError(
             f"has several sheets: {listing(grids)}. {remedy or 'Save the right one as a file of its own.'}"
@@ -57,6 +59,11 @@ def chosen_grid(grids: dict[str, Grid], name: str | None, remedy: str = "") -> G
     if name is not None and name not in grids:
         raise unknown("sheet", name, grids)
     return grids[name or next(iter(grids))]
+
+
+def _holds_notes(grid: Grid) -> bool:
+    """Whether a sheet has no cell that starts with a number, as a read-me or a codebook has none."""
+    return not any(column.str.match(r"\W*\d").any() for _, column in grid.cells.items())
 
 
 def _grid(sheet: CalamineSheet, has_merged_cells: bool) -> Grid:
