@@ -35,7 +35,7 @@ def blanked(records: Records, game: Game | None, missing: Labels) -> tuple[Recor
         numbers = records.values(key)[np.unique(codes, return_index=True)[1]]
         marked = np.array([(words == each.casefold()) | (numbers == pd.to_numeric(each, "coerce")) for each in marks])
         met |= {mark for mark, found in zip(marks, marked, strict=True) if found.any()}
-        if (blank := marked[:, codes].any(0)).any():
+        if (blank := np.asarray(marked.any(0))[codes]).any():
             frame = frame.assign(**{records.name(key): frame[records.name(key)].mask(blank)})
     notes = []
     if read := [mark for mark in dict.fromkeys(marks) if mark in met]:
