@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp, ndtr
+from scipy.special import ndtr
 
 import playfit
 from benchmarks.peers.laplace_em import laplace_em
@@ -52,54 +52,12 @@ def coverage(options):
 
 
 def integration(options):
-    """Ways to integrate EWA's likelihood at its fitted population, against 4,096 nodes a person."""
+    """The error of EWA's integrated log-likelihood at its fitted population, against 8,192 nodes a person."""
     choices = Choices(patent_race())
     estimate = Problem.of(choices, Members.of(choices), [cast("ewa", choices.panel.game)], Method()).solve()
-    objective, x = estimate.objective, estimate.x
-    means, spreads = objective.split(x)
-
-    def log_posterior(u):
-        """At points [member, node, parameter] in the population's standard units."""
-        values = objective.natural(means[:, None] + spreads * u).transpose(2, 0, 1)
-        return np.array([objective.pooled.forecaster.criteria(each[None])[0] for each in values]).T - (u**2).sum(-1) / 2
-
-    def derivatives(u, step=1e-2):
-        moves = step * np.eye(len(spreads))
-        slope = np.subtract(*(log_posterior(u[:, None] + side * moves) for side in (1, -1))) / (2 * step)
-        pairs = [(a * moves[:, None] + b * moves).reshape(-1, len(spreads)) for a, b in product((1, -1), repeat=2)]
-        both, first, second, neither = (log_posterior(u[:, None] + each) for each in pairs)
-        sizes, axes = np.linalg.eigh(-(both - first - second + neither).reshape(len(u), *moves.shape) / (2 * step) ** 2)
-        return slope, axes / np.sqrt(sizes.clip(0.25))[:, None]
-
-    mode = objective.quadrature.sketches.posteriors(means, spreads)[0]
-    for _ in range(8):
-        slope, factors = derivatives(mode)
-        tries = mode[:, None] + np.einsum("t,mjk,mlk,ml->mtj", [0, 0.25, 0.5, 1], factors, factors, slope)
-        mode = tries[np.arange(len(mode)), log_posterior(tries).argmax(1)]
-    factors = derivatives(mode)[1]
-
-    def gauss_hermite(order):
-        z, weights = np.polynomial.hermite_e.hermegauss(order)
-        z, weights = (np.array(list(product(each, repeat=len(spreads)))) for each in (z, weights / weights.sum()))
-        terms = log_posterior(mode[:, None] + z @ factors.swapaxes(1, 2)) + (z**2).sum(1) / 2 + np.log(weights).sum(1)
-        return logsumexp(terms, axis=1) + np.linalg.slogdet(factors)[1]
-
-    def unadapted(count):
-        return objective.by(sketches=objective.quadrature.sketches.flat(means), count=count).values(x)
-
-    methods = {
-        ("Laplace", 1): lambda: gauss_hermite(1),
-        ("Adaptive Gauss-Hermite", 81): lambda: gauss_hermite(3),
-        ("Adaptive Gauss-Hermite", 625): lambda: gauss_hermite(5),
-        **{("Quasi-random, from the population", n): lambda n=n: unadapted(n) for n in (128, 1024)},
-        **{("Quasi-random, adaptive", n): lambda n=n: objective.weighed(x, n).values for n in (128, 1024)},
-    }
-    exact, rows = objective.weighed(x, 4096).values, []
-    for (name, nodes), method in methods.items():
-        start = time.process_time()
-        gaps = method() - exact
-        rows.append((name, nodes, gaps.sum(), np.sqrt((gaps**2).mean()), time.process_time() - start))
-    return pd.DataFrame(rows, columns=["method", "nodes", "total error", "error a person", "seconds"])
+    exact = estimate.without_penalty.weighed(estimate.x, 8192).values
+    gaps = estimate.posteriors.values - exact
+    return pd.DataFrame({"total error": [gaps.sum()], "error a person": np.sqrt((gaps**2).mean())})
 
 
 def held_out(options):

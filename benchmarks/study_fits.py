@@ -1,10 +1,13 @@
 """Refit the entry paper's baselines, and check the quick intervals: the figures of docs/fitting-studies.md.
 
-Run as `python benchmarks/study_fits.py PART...`, the parts being baselines, identical and intervals.
+Run as `python benchmarks/study_fits.py PART...`, the parts being baselines, identical, intervals and coverage.
 """
 
 import argparse
 import time
+
+import numpy as np
+import pandas as pd
 
 import playfit
 from playfit.inference.studies.fitting import fit_studies
@@ -41,8 +44,30 @@ def intervals(work: Work) -> None:
         print(f"bootstrap={bootstrap}", fit.table.to_string(index=False), sep="\n", flush=True)
 
 
+def coverage(work: Work, replications: int = 100) -> None:
+    """How often the default intervals hold the truth, in studies of 10 groups a condition played by known learners."""
+    truth, game = {"lam": 1.0, "w": 0.2}, playfit.load_game("matching-pennies", protocol={"rounds": 12})
+    statistics = {
+        f"{role.name}_{block}": {"role": role.name, "statistic": f"rate_{role.actions[0]}", "block": block}
+        for role in game.roles
+        for block in (1, 2)
+    }
+    for size in (6, 15):
+        covered = []
+        for seed in range(replications):
+            table = pd.DataFrame({"heads_prize": np.random.default_rng(seed).uniform(0, 6, size)})
+            model = playfit.load_model("sfp").at(**truth)
+            played = playfit.predict(game, model, conditions=table, groups=10, blocks=2, seed=1000 + seed).table
+            for name, cell in statistics.items():
+                table[name] = played["value"][(played[list(cell)] == pd.Series(cell)).all(axis=1)].to_numpy()
+            study = playfit.load_study({"game": game, "conditions": table, "blocks": 2, "statistics": statistics})
+            found = fit_studies([study], "sfp", groups=256, seed=seed, work=work).table.set_index("parameter")
+            covered.append((found["lower"] <= pd.Series(truth)) & (pd.Series(truth) <= found["upper"]))
+        print(f"{size} conditions:", pd.DataFrame(covered).mean().to_dict(), flush=True)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (baselines, identical, intervals)}
+    parts = {part.__name__: part for part in (baselines, identical, intervals, coverage)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--workers", type=int)

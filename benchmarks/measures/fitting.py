@@ -1,5 +1,6 @@
 """Likelihoods and fits."""
 
+from functools import partial
 from typing import Any
 from unittest.mock import patch
 
@@ -9,7 +10,7 @@ import pandas as pd
 import playfit
 from benchmarks.peers import scipy_ewa
 from benchmarks.timing import Effort, peak_megabytes, seconds_of
-from playfit.inference import search
+from playfit.inference import global_search
 
 COLUMNS = {"subject": "sub", "round": "t", "action": "s1", "other_action": "s2", "payoff": "r"}
 
@@ -50,14 +51,16 @@ def load_and_fit(effort: Effort, path: str) -> dict[str, float]:
 
 
 def patent_race(effort: Effort, data: str, game: str) -> dict[str, Any]:
-    """playfit's whole pooled fit of EWA, and the points from which it climbed."""
+    """playfit's whole pooled fit of EWA from an even first round, and the points from which it climbed freely."""
     panel = playfit.load_panel(_patent_rows(effort, data), game, columns=COLUMNS)
-    with patch.object(search, "ascend", wraps=search.ascend) as ascend:
-        fit = playfit.fit(panel, "ewa", heterogeneity="none")
+    run = partial(playfit.fit, panel, "ewa", heterogeneity="none", first_round=False)
+    with patch.object(global_search, "ascend", wraps=global_search.ascend) as ascend:
+        fit = run()
+    factors = [each.factor for each in ascend.call_args.args[0].free]
     return {
-        "seconds": effort.best(lambda: playfit.fit(panel, "ewa", heterogeneity="none")),
+        "seconds": effort.best(run),
         "maximum": fit.statistics["log_likelihood"],
-        "starts": [call.args[1].tolist() for call in ascend.call_args_list],
+        "starts": [(call.args[1] * factors).tolist() for call in ascend.call_args_list[: global_search.STARTS]],
     }
 
 

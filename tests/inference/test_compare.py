@@ -19,7 +19,7 @@ def panel():
 
 @pytest.fixture(scope="module")
 def comparison(panel):
-    return playfit.compare(panel, ["rl", "sfp"], heterogeneity="none", folds=24)
+    return playfit.compare(panel, ["rl", "sfp"], heterogeneity="none", folds=24, first_round=False)
 
 
 def inertia_held_out(panel, by):
@@ -45,7 +45,8 @@ def test_leaving_one_unit_out_matches_the_closed_form(panel, comparison):
 
 
 def test_leaving_one_game_out_matches_the_closed_form(panel):
-    table = playfit.compare(panel, "inertia", heterogeneity="none", hold_out="games").to_frame().set_index("model")
+    found = playfit.compare(panel, "inertia", heterogeneity="none", hold_out="games", first_round=False)
+    table = found.to_frame().set_index("model")
     assert table.loc["inertia", "held_out"] == pytest.approx(inertia_held_out(panel, "condition").sum() / 960, rel=1e-6)
 
 

@@ -20,8 +20,9 @@ def simulated(model, groups=30, **options):
     return playfit.load_panel(playfit.simulate(GAME, model, groups=groups, **options), GAME)
 
 
-def pooled(panel, model, **options):
-    return playfit.fit(panel, model, heterogeneity="none", **options)
+def pooled(panel, model, first_round=False, **options):
+    """From the even first round in which the simulated people start, as the closed forms assume."""
+    return playfit.fit(panel, model, heterogeneity="none", first_round=first_round, **options)
 
 
 def repeats(panel):
@@ -73,9 +74,9 @@ def test_each_person_gets_their_own_estimate_and_an_odd_one_stops_nothing(sticky
     assert list(table["status"][3:]) == ["on a bound", "flat"]
 
 
-def test_first_round_probabilities_are_their_frequencies(sticky):
+def test_first_round_probabilities_are_their_frequencies_with_one_choice_of_each_added(sticky):
     table = pooled(sticky, "inertia", first_round=True).table.set_index("parameter")
-    first = sticky.rows.query("round == 1")["action"].value_counts(normalize=True).sort_index()
+    first = sticky.rows.query("round == 1")["action"].value_counts().sort_index().add(1) / (60 + 3)
     np.testing.assert_allclose(table.loc[[f"first_round[{a}]" for a in "012"], "estimate"], first, atol=1e-4)
 
 

@@ -21,7 +21,7 @@ def simulated(model, groups=100, **options):
 @pytest.fixture(scope="module")
 def varied():
     panel = simulated("inertia(same=0.7)", spreads={"same": 1.2})
-    return panel, playfit.fit(panel, "inertia")
+    return panel, playfit.fit(panel, "inertia", first_round=False)
 
 
 def test_random_inertia_matches_fine_quadrature(varied):
@@ -77,7 +77,7 @@ def test_a_mixture_of_reinforcement_and_beliefs_is_recovered(mixed):
 def test_types_of_one_model_come_in_order_of_share():
     people = Population.mixture((0.3, load_model("inertia(same=0.9)")), (0.7, load_model("inertia(same=0.4)")))
     estimates = playfit.fit(simulated(people, groups=500), "inertia", types=2).estimates
-    assert list(estimates.values()) == pytest.approx([0.7, 0.4, 0.3, 0.9], abs=0.06)
+    assert list(estimates.values())[:4] == pytest.approx([0.7, 0.4, 0.3, 0.9], abs=0.06)
 
 
 def test_a_saved_fit_predicts_another_game_with_its_heterogeneity(varied, tmp_path):
@@ -134,5 +134,5 @@ def test_a_model_without_gradients_gets_the_same_random_coefficients():
         smooth = False
 
     panel = simulated("inertia(same=0.7)")
-    rough, exact = (playfit.fit(panel, model).estimates for model in (Rough, "inertia"))
+    rough, exact = (playfit.fit(panel, model, first_round=False).estimates for model in (Rough, "inertia"))
     assert rough == pytest.approx(exact, abs=0.01)

@@ -37,13 +37,13 @@ def test_scores(patent_race, model, expected):
     [
         ("ewa", [0.9244, 0.9126, 0.0235, 0.8951], -31275.37),
         ("rl", [0.983, 0.0879], -32974.02),
-        ("nrl", [2.515, 0.0843], -33055.75),
-        ("nfp", [6.341, 0.0179], -45900.88),
+        ("nrl(first_regret=1)", [2.515, 0.0843], -33055.75),
+        ("nfp(first_regret=1)", [6.341, 0.0179], -45900.88),
         ("sfp", [2.390, 0.0167], -47209.50),
     ],
 )
 def test_pooled_maxima(patent_race, model, estimates, height):
-    fit = playfit.fit(patent_race, model, heterogeneity="none")
+    fit = playfit.fit(patent_race, model, heterogeneity="none", first_round=False)
     assert fit.statistics["log_likelihood"] == pytest.approx(height, abs=0.1)
     np.testing.assert_allclose(fit.table["estimate"], estimates, rtol=5e-3)
 

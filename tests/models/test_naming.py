@@ -21,7 +21,7 @@ class Mine(playfit.Model):
 
 def test_named_values_are_held_and_the_rest_take_their_defaults():
     model = load_model(" EWA( phi=0.9, rho=phi )")
-    assert model.values == {"lam": 0.7, "phi": 0.9, "delta": 0.5, "rho": 0.9, "n0": 1}
+    assert model.values == {"lam": 0.7, "phi": 0.9, "delta": 0.5, "rho": 0.9, "n0": 1, "reference": 0}
     assert list(model.free) == ["lam", "delta"]
     assert load_model(repr(model)).named == model.named
 

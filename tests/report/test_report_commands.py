@@ -158,7 +158,8 @@ def test_saved_fits_stand_side_by_side(capsys):
     assert rows[0] == ["a", "b"]
     assert rows[1] == ["same", *(f"{fit.estimates['same']:.3f}" for fit in fits)]
     assert rows[2] == [f"({fit.table['std_error'][0]:.3f})" for fit in fits]
-    assert rows[3] == ["Choices", "144", "96"]
+    assert rows[3] == ["First", "round", "estimated", "estimated"]
+    assert rows[4] == ["Choices", "144", "96"]
     assert "cannot be compared" in err
     assert playfit.table(fits, names=["a", "b"]).render() == out
     with pytest.raises(playfit.InputError, match="--name of its own"):

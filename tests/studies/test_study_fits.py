@@ -127,7 +127,9 @@ def test_a_learning_model_is_recovered_from_its_own_play(tmp_path):
     result = fit([replace(study, observed=played)], "nfp", bootstrap=0)
     assert result.estimates == pytest.approx({"lam": 1.5, "w": 0.3}, rel=0.1)
     result.save(tmp_path / "fit.json")
-    assert cast(tmp_path / "fit.json", study.game).models[0].values == pytest.approx(result.estimates)
+    assert cast(tmp_path / "fit.json", study.game).models[0].values == pytest.approx(
+        {**result.estimates, "first_regret": 1}
+    )
 
 
 def test_an_equilibrium_is_solved_anew_for_each_value():

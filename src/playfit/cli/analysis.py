@@ -68,7 +68,7 @@ def fit(
     by: Annotated[str | None, Option(metavar="COLUMN", help="Fit each treatment, or each `person`.")] = None,
     types: Annotated[int | None, Option(help="Fit a mixture of so many parameter sets.")] = None,
     criterion: Annotated[Literal["likelihood", "msd", "poi"] | None, Option(help="[default: likelihood]")] = None,
-    first_round: o.FirstRound = False,
+    first_round: o.FirstRound = None,
     profile: Annotated[bool, Option("--profile", help="Give profile intervals.")] = False,
     starts: o.Starts = None,
     groups: o.Groups = None,
@@ -90,7 +90,7 @@ def compare(
     heterogeneity: o.Heterogeneity = None,
     folds: Annotated[int | None, Option(help="[default: 5]")] = None,
     hold_out: Annotated[Literal["units", "games"] | None, Option(help="What folds divide.  [default: units]")] = None,
-    first_round: o.FirstRound = False,
+    first_round: o.FirstRound = None,
     blocks: o.Blocks = None,
     starts: o.Starts = None,
     groups: o.Groups = None,
@@ -106,5 +106,6 @@ def check(
     model: o.Models = None,
     blocks: o.Blocks = None,
     copies: Annotated[int | None, Option(help="Simulated copies of the experiment.  [default: 400]")] = None,
+    first_round: o.FirstRound = None,
 ) -> None:
     """Observed paths against a model's bands."""

@@ -42,7 +42,13 @@ Heterogeneity = Annotated[
     Literal["random", "none"] | None,
     Option(help="Whether parameters differ between people.  [default: random, wherever they can]"),
 ]
-FirstRound = Annotated[bool, Option("--first-round", help="Estimate the first round's probabilities too.")]
+FirstRound = Annotated[
+    bool | None,
+    Option(
+        "--first-round/--no-first-round",
+        help="Estimate the first round's probabilities, or hold the game's.  [default: estimate, unless it sets them]",
+    ),
+]
 Starts = Annotated[int | None, Option(help="Starting points of the search.  [default: 4]")]
 Paths = Annotated[
     int | None, Option(metavar="BLOCKS", help="Judge choices as a study: by simulated averages in so many blocks.")

@@ -44,6 +44,7 @@ def recover(
     groups: o.Groups = None,
     replications: o.Replications = None,
     heterogeneity: o.Heterogeneity = None,
+    first_round: o.FirstRound = None,
 ) -> None:
     """Bias, coverage and confusion of models in a planned design.
 

@@ -77,7 +77,7 @@ def _run(name: str, given: dict[str, Any]) -> None:
     typed = given.pop("context").obj
     outputs = Outputs(**{key: given.pop(key, None) for key in (*_OUTPUT, *_ILLUSTRATION, "save")})
     outputs.check(name)
-    keywords = {key: _value(key, value) for key, value in given.items() if value is not None and value is not False}
+    keywords = {key: _value(key, value) for key, value in given.items() if value is not None}
     function = getattr(playfit, name)
     accepted = inspect.signature(function).parameters
     if "model" in accepted and accepted["model"].default is inspect.Parameter.empty:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -45,6 +45,19 @@ def prepare(model: Model, games: Sequence[Game], role: int) -> dict[str, Array]:
     return stacked
 
 
+class Choice(NamedTuple):
+    """What a model's `choose` gave, as [information set, action, person]."""
+
+    probabilities: Array
+    scores: Array | None = None
+    """Where the probabilities are a logit's, its scores. They tell how unlikely an action is when that rounds to 0."""
+
+    @property
+    def logs(self) -> Array:
+        """The logarithms of the probabilities."""
+        return jnp.log(self.probabilities) if self.scores is None else jax.nn.log_softmax(self.scores, axis=1)
+
+
 @dataclass(frozen=True)
 class Players:
     """Calls a model in single or double precision, whatever the caller's, and checks the shapes that it returns."""
@@ -62,6 +75,7 @@ class Players:
         """`first_round` is by cell, or None for the game's own. `facts` are the rest of the `Setting`."""
         layout = Layout.of(rules, role)
         rows = layout.cell_of if model.by_set else slice(None)
+        facts["first_round_estimated"] = first_round is not None
         first_round = layout.first_round[..., None] if first_round is None else first_round
         numbers = {"first_round": first_round[rows], **{k: facts[k] for k in ("rounds", "prepared")}}
         kind = jnp.float64 if double else jnp.float32
@@ -89,17 +103,26 @@ class Players:
 
     def choose(self, state: State, key: Array, round: Array) -> Array:
         """Probabilities [information set, action, person]."""
+        return self.choice(state, key, round).probabilities
+
+    def choice(self, state: State, key: Array, round: Array) -> Choice:
+        setting = self.at(round)
         with jax.enable_x64(self.double):
-            probabilities = jnp.asarray(self.model.choose(state, self.at(round), key), float)
+            returned = self.model.choose(state, setting, key)
+            probabilities = jnp.asarray(returned, float)
         shape, wanted = probabilities.shape, self.setting.shape
         if not (2 <= len(shape) <= 3 and all(a in (1, b) for a, b in zip(shape[::-1], wanted[::-1], strict=False))):
             raise InputError(
                 f"model {self.model.name}: `choose` returned the shape {shape}. Return [cell, action, person]."
             )
-        probabilities = jnp.broadcast_to(probabilities, wanted)
         if not self.setting.legal.all():  # so that weight on an action that a set lacks fails the engine's check
             probabilities = jnp.where(self.setting.legal, probabilities, 0.0)
-        return probabilities[self.cell_of] if self._shares_cells else probabilities
+        scores = next((scores for result, scores in setting.logits if result is returned and shape[-2] > 1), None)
+        return Choice(self._by_set(probabilities), None if scores is None else self._by_set(scores))
+
+    def _by_set(self, by_cell: Array) -> Array:
+        by_cell = jnp.broadcast_to(by_cell, self.setting.shape)
+        return by_cell[self.cell_of] if self._shares_cells else by_cell
 
     def learn(self, state: State, feedback: Feedback, round: Array) -> State:
         with jax.enable_x64(self.double):
@@ -113,7 +136,7 @@ class Players:
         return Feedback(*jax.tree.map(lambda part: once(part.astype(kind)), (chosen, payoff, dict(revealed))))
 
     def at(self, round: Array) -> Setting:
-        return replace(self.setting, round=jnp.asarray(round, jnp.int32))
+        return replace(self.setting, round=jnp.asarray(round, jnp.int32), logits=[])
 
 
 def _like(part: Array, later: Array) -> Array:

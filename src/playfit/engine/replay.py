@@ -13,7 +13,7 @@ import jax.numpy as jnp
 from jax.interpreters.partial_eval import dce_jaxpr
 
 from playfit.arrays import Array
-from playfit.engine.players import Players
+from playfit.engine.players import Choice, Players
 from playfit.games import Simultaneous, Tree
 from playfit.games.protocol import FeedbackLevel
 from playfit.models import Feedback, Model, Setting
@@ -73,31 +73,33 @@ class Replay:
     role: int
     feedback: FeedbackLevel
     samples: int = 0
+    exact_logs: bool = False
+    """Whether `criterion` follows a logit's log-probabilities below that of `SMALLEST`, at some cost in speed."""
 
-    def forecasts(self, part: Part, track: Track, traits: Array, key: Array) -> Array:
-        """Probabilities [step, set, action, spell]. The key `traits` draws everyone's lasting traits."""
-        return self._scan(part, track, traits, key, lambda probabilities, moves, scored: probabilities)
+    def forecasts(self, part: Part, track: Track, traits: Array, key: Array, logs: bool = False) -> Array:
+        """Probabilities [step, set, action, spell], or their `logs`. The key `traits` draws lasting traits."""
+        return self._scan(part, track, traits, key, lambda choice, *_: choice.logs if logs else choice.probabilities)
 
     def criterion(self, name: str, part: Part, track: Track) -> Array:
         """Each spell's log-likelihood, or minus its sum of squared errors, under a model that draws nothing."""
 
-        def of_tally(probabilities: Array, tally: Array, scored: Array) -> Array:
+        def of_tally(choice: Choice, tally: Array, scored: Array) -> Array:
+            probabilities = choice.probabilities
             if name == "msd":
                 each = 2 * probabilities - 1 - total(probabilities**2)
+            elif self.exact_logs and choice.scores is not None:
+                each = jnp.where(tally > 0, choice.logs, 0.0)
             else:
                 each = jnp.log(jnp.maximum(probabilities, SMALLEST))
             return jnp.where(scored, total(tally * each)[:, 0], 0.0)
 
-        def of_round(probabilities: Array, moves: Array, scored: Array) -> Array:
-            if name == "msd":
-                return jnp.where(scored, total((probabilities - moves) ** 2)[:, 0], 0.0)
-            return jnp.where(scored, total(probabilities * moves)[:, 0], 1.0)
+        def of_round(choice: Choice, moves: Array, scored: Array) -> Array:
+            return jnp.where(scored, total(choice.probabilities * moves)[:, 0], 1.0)
 
         key = jax.random.key(0)
-        if track.tally is not None:
+        if track.tally is not None or name == "msd" or self.exact_logs:
             return self._scan(part, track, key, key, of_tally).sum((0, 1))
-        terms = self._scan(part, track, key, key, of_round).reshape(-1, track.payoff.shape[1])
-        return -terms.sum(0) if name == "msd" else _log_product(terms)
+        return _log_product(self._scan(part, track, key, key, of_round).reshape(-1, track.payoff.shape[1]))
 
     def habits(self, part: Part, track: Track) -> Habits:
         """Found by tracing the model, so that nobody has to declare them."""
@@ -106,7 +108,9 @@ class Replay:
         state = players.start(key, feedback)
 
         def from_first_round(probabilities: Array) -> Array:
-            other = replace(players, setting=replace(players.setting, first_round=probabilities))
+            other = replace(
+                players, setting=replace(players.setting, first_round=probabilities, first_round_estimated=True)
+            )
             return other.choose(other.start(key, feedback), key, 1)
 
         return Habits(
@@ -117,22 +121,21 @@ class Replay:
             _reads(lambda key: players.model.start(_Unrandom(**vars(players.at(1))), key), key),
         )
 
-    def _scan(self, part: Part, track: Track, traits: Array, key: Array, keep: Callable[..., Array]) -> Array:
+    def _scan(self, part: Part, track: Track, traits: Array, key: Array, keep: Callable[..., Any]) -> Any:
         first = self._players(part, track, 0)
         chosen = track.moves if track.tally is None else track.tally
 
         def step(state: State, t: Array) -> tuple[State, Array]:
             players = self._players(part, track, t) if len(track.condition) > 1 else first
-            probabilities = self._choose(players, state, jax.random.fold_in(key, t), t + 1)
-            kept = keep(probabilities, chosen[t], track.scored[t])
+            kept = keep(self._choice(players, state, jax.random.fold_in(key, t), t + 1), chosen[t], track.scored[t])
             return players.learn(state, self._feedback(players, track, t), t + 1), kept
 
         start = first.start(traits, self._feedback(first, track, 0), part.member)
         return jax.lax.scan(step, start, jnp.arange(len(track.moves), dtype=jnp.int32))[1]
 
-    def _choose(self, players: Players, state: State, key: Array, round: Array) -> Array:
+    def _choice(self, players: Players, state: State, key: Array, round: Array) -> Choice:
         if not self.samples:
-            return players.choose(state, key, round)
+            return players.choice(state, key, round)
 
         def add(sample: Array, so_far: Array) -> Array:
             return so_far + players.choose(state, jax.random.fold_in(key, sample), round)
@@ -140,7 +143,7 @@ class Replay:
         empty = jnp.zeros((len(players.cell_of), *players.setting.shape[1:]), jnp.float32)
         mean = jax.lax.fori_loop(jnp.int32(0), jnp.int32(self.samples), add, empty).astype(float) / self.samples
         whole = total(mean)
-        return jnp.where(abs(whole - 1) < 1e-3, mean / whole, mean)
+        return Choice(jnp.where(abs(whole - 1) < 1e-3, mean / whole, mean))
 
     def _players(self, part: Part, track: Track, t: Array) -> Players:
         facts = jax.tree.map(lambda a: a if a.shape[-1] == 1 else jnp.asarray(a)[..., track.condition[t]], track.facts)

@@ -6,6 +6,7 @@ A member is a person, or a person in one treatment. Call these with 64-bit types
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import jax
@@ -16,6 +17,7 @@ from playfit.engine.devices import SLAB, in_slabs
 from playfit.engine.players import COMPILER_OPTIONS
 from playfit.engine.replay import SMALLEST, Habits, Part, Replay, Track
 from playfit.models import Model
+from playfit.models.layout import Layout
 from playfit.models.wiring import Wiring
 
 _compiled = partial(jax.jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
@@ -28,6 +30,8 @@ class RoleData(NamedTuple):
     """Of each spell."""
     places: Any
     """The row, step, set and spell of each of the role's rows."""
+    features: Array | None = None
+    """Of an estimated first round, as [feature, cell, action, spell]."""
 
 
 class Rows(NamedTuple):
@@ -52,13 +56,19 @@ class Program:
     width: int
 
 
-def part_of(wiring: Wiring, data: RoleData, values: Array) -> Part:
-    return _part(wiring, data.model, values[:, data.member], data.member)
+def part_of(replay: Replay, wiring: Wiring, data: RoleData, values: Array) -> Part:
+    return _part(replay, wiring, data, values[:, data.member])
 
 
-def _part(wiring: Wiring, model: Model, own: Array, member: Array) -> Part:
-    """At each spell's `own` values."""
-    return Part(wiring.model(model, own), wiring.probabilities(own), member)
+def _part(replay: Replay, wiring: Wiring, data: RoleData, own: Array) -> Part:
+    """At each spell's `own` values. A feature of the first round that has no coefficient counts in full."""
+    first_round = None
+    if data.features is not None:
+        coefficients = chain((own[place] for place in wiring.coefficients), repeat(1.0))
+        scores = sum(feature * coefficient for feature, coefficient in zip(data.features, coefficients, strict=False))
+        legal = Layout.of(replay.rules, replay.role).legal[..., None]
+        first_round = jax.nn.softmax(jnp.where(legal, scores, -jnp.inf), axis=1)
+    return Part(wiring.model(data.model, own), first_round, data.member)
 
 
 def habits(replay: Replay, wiring: Wiring, data: RoleData, values: Array) -> Habits:
@@ -70,14 +80,16 @@ def habits(replay: Replay, wiring: Wiring, data: RoleData, values: Array) -> Hab
 @partial(jax.jit, static_argnums=(0, 1))
 def _habits(replay: Replay, wiring: Wiring, data: RoleData, values: Array) -> list[Array]:
     """The answers as sizes, which JAX's cache of traces then keeps."""
-    return [jnp.zeros(int(each)) for each in replay.habits(part_of(wiring, data, values), data.track)]
+    return [jnp.zeros(int(each)) for each in replay.habits(part_of(replay, wiring, data, values), data.track)]
 
 
 def criterion(program: Program, data: list[RoleData], values: Array) -> Array:
     """Each member's, for models that draw nothing."""
     return sum(
         jax.ops.segment_sum(
-            replay.criterion(program.criterion, part_of(wiring, each, values), each.track), each.member, values.shape[1]
+            replay.criterion(program.criterion, part_of(replay, wiring, each, values), each.track),
+            each.member,
+            values.shape[1],
         )
         for (replay, wiring), each in zip(program.roles, data, strict=True)
     )
@@ -104,12 +116,12 @@ def gradients(program: Program, data: list[RoleData], values: Array) -> tuple[Ar
 def _with_gradient(name: str, replay: Replay, wiring: Wiring, data: RoleData, values: Array) -> Array:
     """Each member's criterion in one role, and under it their gradient."""
 
-    def of_slab(track: Track, own: Array, member: Array) -> Array:
-        track = track._replace(facts=data.track.facts)
-        found, pull_back = jax.vjp(lambda at: replay.criterion(name, _part(wiring, data.model, at, member), track), own)
+    def of_slab(track: Track, own: Array, member: Array, features: Array | None) -> Array:
+        slab = data._replace(track=track._replace(facts=data.track.facts), member=member, features=features)
+        found, pull_back = jax.vjp(lambda at: replay.criterion(name, _part(replay, wiring, slab, at), slab.track), own)
         return jnp.concatenate([found[None], *pull_back(jnp.ones_like(found))])
 
-    by_spell = in_slabs(of_slab, data.track._replace(facts={}), values[:, data.member], data.member)
+    by_spell = in_slabs(of_slab, data.track._replace(facts={}), values[:, data.member], data.member, data.features)
     return jax.ops.segment_sum(by_spell.T, data.member, values.shape[1]).T
 
 
@@ -126,21 +138,13 @@ def forecasts(program: Program, data: list[RoleData], rows: Rows, values: Array,
     Each draw of traits is weighted by the probability that it gave to the member's earlier choices.
     """
 
-    def of_draw(draw: Array) -> Array:
-        traits, *noise = jax.random.split(jax.random.fold_in(key, draw), 1 + len(data))
-        found = jnp.zeros((len(rows.action), program.width))
-        for place, ((replay, wiring), each) in enumerate(zip(program.roles, data, strict=True)):
-            row, step, sets, spell = each.places
-            own = replay.forecasts(part_of(wiring, each, values), each.track, traits, noise[place])
-            found = found.at[row, : own.shape[2]].set(own[step, sets, :, spell], unique_indices=True)
-        return found
+    of_draw = partial(_of_draw, program, data, rows, values, key)
 
     def add(so_far: tuple[Array, Array], draw: Array) -> tuple[tuple[Array, Array], Array]:
         (mean, log_total), probabilities = so_far, of_draw(draw)
         chosen = jnp.take_along_axis(probabilities, rows.action[:, None], axis=1)[:, 0]
         evidence = jnp.where(rows.real, jnp.log(jnp.maximum(chosen, SMALLEST)), 0.0)
-        before = jnp.cumsum(evidence) - evidence
-        log_weight = before - before[rows.first]
+        log_weight = _earlier(evidence, rows)
         log_total = jnp.logaddexp(log_total, log_weight)
         mean = mean + jnp.exp(log_weight - log_total)[:, None] * (probabilities - mean)
         return (mean, log_total), jax.ops.segment_sum(evidence, rows.member, values.shape[1])
@@ -150,3 +154,36 @@ def forecasts(program: Program, data: list[RoleData], rows: Rows, values: Array,
     empty = jnp.zeros((len(rows.action), program.width)), jnp.full(len(rows.action), -jnp.inf)
     (mean, _), evidence = jax.lax.scan(add, empty, jnp.arange(program.draws))
     return mean, 1 / (jax.nn.softmax(evidence, axis=0) ** 2).sum(0)
+
+
+@_compiled
+def chosen_logs(program: Program, data: list[RoleData], rows: Rows, values: Array, key: Array) -> Array:
+    """The logarithm of each row's forecast of the action taken, without underflow where it is a logit's."""
+
+    def add(so_far: Array, draw: Array) -> tuple[Array, None]:
+        logs = _of_draw(program, data, rows, values, key, draw, logs=True)
+        chosen = jnp.take_along_axis(logs, rows.action[:, None], axis=1)[:, 0]
+        log_weight = _earlier(jnp.where(rows.real, jnp.maximum(chosen, -1e6), 0.0), rows) * (program.draws > 1)
+        return jnp.logaddexp(so_far, jnp.stack([log_weight + chosen, log_weight])), None
+
+    weighted, weights = jax.lax.scan(add, jnp.full((2, len(rows.action)), -jnp.inf), jnp.arange(program.draws))[0]
+    return weighted - weights
+
+
+def _of_draw(
+    program: Program, data: list[RoleData], rows: Rows, values: Array, key: Array, draw: Array, logs: bool = False
+) -> Array:
+    """Forecasts [row, action] under one draw of everyone's traits."""
+    traits, *noise = jax.random.split(jax.random.fold_in(key, draw), 1 + len(data))
+    found = jnp.zeros((len(rows.action), program.width))
+    for place, ((replay, wiring), each) in enumerate(zip(program.roles, data, strict=True)):
+        row, step, sets, spell = each.places
+        own = replay.forecasts(part_of(replay, wiring, each, values), each.track, traits, noise[place], logs)
+        found = found.at[row, : own.shape[2]].set(own[step, sets, :, spell], unique_indices=True)
+    return found
+
+
+def _earlier(evidence: Array, rows: Rows) -> Array:
+    """For each row, the sum over the same member's earlier rows."""
+    before = jnp.cumsum(evidence) - evidence
+    return before - before[rows.first]

@@ -46,17 +46,18 @@ def path_of(form: Form, agent: bool) -> LogitPath:
     return LogitPath(form, agent=agent)
 
 
-def logit_equilibrium(game: Game, lam: float, agent: bool = False) -> Profile:
+def logit_equilibrium(game: Game, lam: float, agent: bool = False, *, logs: bool = False) -> Profile:
     """For each role [information set, action], where the branch from uniform play first has the precision `lam`.
 
-    In a tree each role makes one logit choice among its reduced strategies, or with `agent` one at each set.
+    In a tree each role makes one logit choice among its reduced strategies, or with `agent` one at each set. With
+    `logs`, and a finite `lam`, the result is the probabilities' logarithms.
     """
     form = form_of(game)
     with located(game.source):
-        return form.strategies(logit_play(form, lam, agent))
+        return form.strategies(logit_play(form, lam, agent, logs))
 
 
-def logit_play(form: Form, lam: float, agent: bool) -> Array:
+def logit_play(form: Form, lam: float, agent: bool, logs: bool = False) -> Array:
     if not lam >= 0:
         raise InputError(f"the precision lambda is {lam}. Give a number of at least 0.")
     if limits.LOGIT_PRECISION < lam * form.unit < math.inf:
@@ -65,7 +66,7 @@ def logit_play(form: Form, lam: float, agent: bool) -> Array:
             " Use a smaller lambda, or inf."
         )
     path = path_of(form, agent)
-    found = limit(path) if math.isinf(lam) else path.at(lam * form.unit)
+    found = limit(path) if math.isinf(lam) else (path.logs_at if logs else path.at)(lam * form.unit)
     if found is None:
         raise NotApplicable(
             f"the branch of logit equilibria winds too much, or is lost in rounding error, before lambda is {lam:g}."

@@ -63,6 +63,11 @@ class LogitPath:
 
     def at(self, precision: float) -> Array | None:
         """The probabilities where the branch first has this precision, or None where it cannot be followed so far."""
+        logs = self.logs_at(precision)
+        return None if logs is None else self.form.layout.normalised(np.exp(logs))
+
+    def logs_at(self, precision: float) -> Array | None:
+        """The logarithms of those probabilities, which stay finite where the probabilities round to 0."""
         level = math.log1p(precision)
         with self._lock, np.errstate(all="ignore"):
             while len(self._points) < 2 or not any(point.place[-1] >= level for point in reversed(self._points)):
@@ -76,7 +81,7 @@ class LogitPath:
                     return None
             except _Lost:
                 return None
-        return self.form.layout.normalised(np.exp(-np.expm1(place[:-1])))
+        return -np.expm1(place[:-1])
 
     def forks_before(self, precision: float) -> bool:
         """Whether the branch, as traced so far, is known to turn back or cross another below this precision."""

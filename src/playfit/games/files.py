@@ -121,7 +121,7 @@ def _role(name: str, table: RoleTable) -> Role:
             with located("first_round"):
                 first_round = _first_round(table.first_round, len(actions))
     labels, values = zip(*actions, strict=True)
-    return Role(name, table.count, labels, values, tuple(first_round))
+    return Role(name, table.count, labels, values, tuple(first_round), table.first_round is not None)
 
 
 def _actions(table: RoleTable) -> list[tuple[str, float]]:

@@ -30,6 +30,8 @@ class Role:
     actions: tuple[str, ...]
     values: tuple[float, ...]
     first_round: tuple[float, ...]
+    sets_first_round: bool = False
+    """Whether the game file gives `first_round`, which fits then take as known."""
 
     def value_of(self, actions: Array, xp: Namespace = np) -> Array:
         """The values of an array of action indexes."""

@@ -103,6 +103,11 @@ class TreeRole:
         """[cell, slot]: choice probabilities before any experience."""
         return padded([cell.first_round for cell in self.cells], self.width, 0.0)
 
+    @property
+    def sets_first_round(self) -> bool:
+        """Whether `first_round` was changed from even chances, so that fits take it as known."""
+        return any(len(set(cell.first_round)) > 1 for cell in self.cells)
+
     @cached_property
     def beliefs(self) -> Array:
         """[cell, slot]: what the others believe of this role before any experience."""

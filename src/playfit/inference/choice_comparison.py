@@ -11,8 +11,10 @@ from playfit.inference.candidates import Models, candidates
 from playfit.inference.choice_fits import estimates_table
 from playfit.inference.choice_scores import scope, simulation_note
 from playfit.inference.estimation import Method, Problem, Start
+from playfit.inference.fit_notes import first_round_notes, reference_notes
 from playfit.inference.members import Members
 from playfit.inference.paths import path_notes, path_score, path_table
+from playfit.inference.space import Space
 from playfit.inference.tracks import Choices
 from playfit.inference.uncertainty import LEAST_UNITS
 from playfit.models.naming import Cast, cast
@@ -44,12 +46,14 @@ def compare_choices(
     units = "games" if by_game else f"independent units ({panel.unit_name})"
     fold, split = _folds(choices, members, folds, units, method.seed)
 
-    def ready(each: Cast) -> tuple[Cast, bool]:
-        return each, Problem.of(choices, members, [each], method).simulated
+    def ready(each: Cast) -> tuple[Cast, bool, Space]:
+        problem = Problem.of(choices, members, [each], method)
+        return each, problem.simulated, problem.types[0].forecaster.space
 
     taking_part, notes = candidates(models, panel.game, ready)
-    taking_part.setdefault("inertia", (cast("inertia", panel.game), False))
-    found = _validated(choices, members, {k: each for k, (each, _) in taking_part.items()}, method, fold, blocks, work)
+    if "inertia" not in taking_part:
+        taking_part["inertia"] = ready(cast("inertia", panel.game))
+    found = _validated(choices, members, {k: each for k, (each, *_) in taking_part.items()}, method, fold, blocks, work)
     failures = [
         f"Left out {label}, whose fit did not converge: {why}" for label, why in found.items() if isinstance(why, str)
     ]
@@ -59,7 +63,9 @@ def compare_choices(
     results[BASE_RATE] = _base_rate(choices, members, fold)
     table = _ranking(results, members)
     notes += [*failures, *_notes(members, table, split, units)]
-    notes += [simulation_note(method.draws)] * any(simulated for _, simulated in taking_part.values())
+    notes += [simulation_note(method.draws)] * any(simulated for _, simulated, _ in taking_part.values())
+    spaces = [space for *_, space in taking_part.values()]
+    notes += [*first_round_notes(spaces, held_out=True), *reference_notes(spaces)]
     estimates = {label: each.estimates for label, each in results.items() if each.estimates is not None}
     paths = {label: each.paths for label, each in results.items() if isinstance(each.paths, pd.DataFrame)}
     totals = table.assign(n=members.scored.sum(), log_likelihood=-table["in_sample"] * members.scored.sum())
@@ -101,7 +107,7 @@ def _validated(
     with work.in_stages() as stage:
         arguments = [(choices, members, each, method, blocks) for each in models.values()]
         found = dict(zip(models, stage.run(fit_everyone, arguments, "Fitting"), strict=True))
-        starts = {label: each.start for label, each in found.items() if isinstance(each, Validated) and each.parameters}
+        starts = {label: each.start for label, each in found.items() if isinstance(each, Validated) and each.start}
         folds = [(label, fold == number) for label in starts for number in range(fold.max() + 1)]
         tasks = [(choices, members, models[label], method, starts[label], held) for label, held in folds]
         scores = stage.run(fit_without, tasks, "Refitting folds")
@@ -125,13 +131,15 @@ def fit_everyone(choices: Choices, members: Members, model: Cast, method: Method
         paths: pd.DataFrame | str = path_table(choices.panel, people, blocks, method.seed, workers=1)
     except InputError as error:
         paths = str(error)
-    return Validated(in_sample, in_sample, len(whole.x), heterogeneity, estimates, paths, whole.start)
+    return Validated(
+        in_sample, in_sample, whole.parameters, heterogeneity, estimates, paths, whole.start if len(whole.x) else None
+    )
 
 
 def fit_without(choices: Choices, members: Members, model: Cast, method: Method, start: Start, held: Array) -> Array:
     """Each member's log-likelihood at the fit to those not `held` out; or why that fit failed."""
     try:
-        return Problem.of(choices, members, [model], method).refit(start, ~held * 1.0).log_likelihoods()
+        return Problem.of(choices, members, [model], method, ~held * 1.0).refit(start).log_likelihoods()
     except NotConverged as error:
         return str(error)
 

@@ -1,19 +1,24 @@
 """A fit to choices as users see it: estimates, statistics, each person's values, and notes."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from playfit.data.cells import as_text
 from playfit.errors import InputError
 from playfit.inference.choice_scores import scope, simulation_note
 from playfit.inference.curvature import FLAT, ON_BOUND
 from playfit.inference.estimation import Estimate, Problem
+from playfit.inference.fit_notes import first_round_notes, reference_notes
 from playfit.inference.fit_result import COLUMNS, Fit
 from playfit.inference.members import Members
 from playfit.inference.mixture import Mixture
 from playfit.inference.random_coefficients import RandomCoefficients
 from playfit.inference.uncertainty import LEAST_UNITS, Uncertainty
+from playfit.models.population import Population
+from playfit.report.journal import is_first_round
 from playfit.results import Result
 from playfit.scoring import criteria
 
@@ -35,22 +40,41 @@ def fit_choices(problem: Problem, by: str | None, profile: bool) -> Fit:
     populations = estimate.populations()
     label = next(iter(populations.values())).label.removeprefix("fitted ")
     how = "random coefficients" if problem.is_random else "a mixture" if len(problem.types) > 1 else "pooled"
+    by_labels = by is not None and bool(np.bincount(problem.members.level).max() == 1)
     return Fit(
         title=f"{label} fitted to {scope(problem.choices)}: {how}, {CRITERIA[problem.method.criterion]}",
         table=table,
         notes=(*problem.choices.panel.notes, *_notes(estimate, table, statistics, profile)),
-        settings=settings_of(problem) | {"by": by},
+        settings=settings_of(problem) | {"by": by, "by_labels": by_labels},
         statistics=statistics,
         people=_people(estimate),
         populations=populations,
+        parts=_first_rounds(populations),
     )
+
+
+def _first_rounds(populations: Mapping[str, Population]) -> dict[str, Result]:
+    """The part that shows every estimated first-round probability, if there are any."""
+    rows = [
+        (treatment, number, role, ", ".join(f"{k}={as_text(v)}" for k, v in condition) or "any other", label, chance)
+        for treatment, population in populations.items()
+        for number, kind in enumerate(population.kinds, 1)
+        for role, rule in kind.rules.items()
+        if (own := rule.first_rounds)
+        for condition, table in (*own.by_condition, ((), own.elsewhere))
+        for labels, chances in zip(own.options, table, strict=True)
+        for label, chance in zip(labels, chances, strict=False)
+    ]
+    table = pd.DataFrame(rows, columns=["treatment", "type", "role", "condition", "action", "probability"])
+    table = table.drop(columns=[name for name in ("treatment", "type", "condition") if table[name].nunique() < 2])
+    return {"first_round": Result(title="The first round's probabilities", table=table)} if rows else {}
 
 
 def settings_of(problem: Problem) -> dict[str, Any]:
     method, choices = problem.method, problem.choices
     return {
         "data": choices.panel.source,
-        "data_sha256": choices.panel.digest,
+        "data_sha256": problem.members.digest,
         "game": choices.panel.game.source,
         "seed": method.seed,
         "from_round": choices.from_round,
@@ -70,6 +94,7 @@ def estimates_table(estimate: Estimate, by: str | None = None, profile: bool = F
         uncertainty = Uncertainty(objective, estimate.x, members)
         table = uncertainty.table(profile)
         table = pd.concat([table, uncertainty.effects()], ignore_index=True) if len(members.levels) > 1 else table
+    table = table.iloc[np.argsort(is_first_round(table), kind="stable")].reset_index(drop=True)
     if by is None:
         return table.drop(columns="level")
     return table.assign(level=[_level_name(members, level) for level in table["level"]]).rename(
@@ -84,7 +109,7 @@ def _level_name(members: Members, level: Any) -> str:
 
 
 def _statistics(estimate: Estimate) -> dict[str, float]:
-    choices, count = estimate.problem.choices, len(estimate.x)
+    choices, count = estimate.problem.choices, estimate.parameters
     height, n = float(estimate.log_likelihoods().sum()), int(choices.scored.sum())
     statistics = {
         "n": n,
@@ -94,7 +119,8 @@ def _statistics(estimate: Estimate) -> dict[str, float]:
     }
     if estimate.problem.method.criterion != "likelihood":
         found, chosen, legal = (
-            a[choices.scored] for a in (estimate.forecasts(), choices.column("action_index"), choices.legal)
+            a[choices.scored]
+            for a in (estimate.forecasts().probabilities, choices.column("action_index"), choices.legal)
         )
         statistics |= {"msd": criteria.msd(found, chosen, legal), "poi": criteria.inaccuracies(found, chosen).mean()}
     return statistics
@@ -108,9 +134,10 @@ def _people(estimate: Estimate) -> Result | None:
     if not isinstance(objective, RandomCoefficients):
         return None
     weights, columns = estimate.posteriors.weights, {}
-    for name, draws in objective.space.reported(objective.natural(estimate.posteriors.nodes)).items():
-        columns[name] = (weights * draws).sum(1)
-        columns[f"{name}_sd"] = np.sqrt((weights * (draws - columns[name][:, None]) ** 2).sum(1))
+    for each, nodes in zip(objective.varying, objective.natural(estimate.posteriors.nodes), strict=True):
+        draws = each.origin + each.factor * nodes
+        columns[each.name] = (weights * draws).sum(1)
+        columns[f"{each.name}_sd"] = np.sqrt((weights * (draws - columns[each.name][:, None]) ** 2).sum(1))
     return Result(title="Each person's posterior means and standard deviations", table=names.assign(**columns))
 
 
@@ -127,15 +154,17 @@ def _notes(estimate: Estimate, table: pd.DataFrame, statistics: dict[str, float]
         gaps = estimate.posteriors.values - objective.values(estimate.x)
         notes.append(
             "A parameter's row is its median across people, and an sd row its spread on its unbounded scale. The"
-            f" log-likelihood is integrated on {4 * objective.quadrature.count} nodes a person, to within about"
-            f" {np.linalg.norm(gaps) / 2:.1g}."
+            f" log-likelihood is integrated on {2 * objective.quadrature.count} nodes a person, to within about"
+            f" {np.linalg.norm(gaps) / 1.7:.1g}."
         )
     elif problem.pooled_because and problem.method.heterogeneity is None and objective.free:
         notes.append(f"Coefficients are not random: {problem.pooled_because}.")
     notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
     if problem.simulated and (table["status"] == FLAT).any():
         notes.append("Simulation noise can also hide a value's curvature: raise --draws and --samples to see.")
-    if problem.method.first_round and not all(each.forecaster.reads_first_round for each in problem.types):
+    spaces = [each.forecaster.space for each in problem.types]
+    notes += [*first_round_notes(spaces), *reference_notes(spaces)]
+    if problem.method.first_round and not all(each.first_rounds for each in spaces):
         notes.append("First-round probabilities are not estimated for a model that does not choose by them.")
     if profile and any(each.is_odds for each in objective.free):
         notes.append("Where three or more probabilities sum to 1, their intervals are normal ones, not profiles.")

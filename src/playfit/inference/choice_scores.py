@@ -9,7 +9,7 @@ from playfit.arrays import Array
 from playfit.errors import InputError
 from playfit.games import Tree
 from playfit.inference.candidates import UNFITTED, Models, candidates
-from playfit.inference.forecaster import Draws, Forecaster
+from playfit.inference.forecaster import Draws, Forecaster, Forecasts
 from playfit.inference.space import Space
 from playfit.inference.tracks import Choices
 from playfit.models.naming import Cast
@@ -25,14 +25,16 @@ def at_given_values(choices: Choices, cast: Cast, draws: Draws, seed: int) -> Fo
     return Forecaster.of(choices, space, choices.column("person"), draws, seed)
 
 
-def forecast(forecaster: Forecaster, floor: float) -> tuple[Array, float]:
-    """Probabilities [row, action], each at least `floor`, and the median effective number of draws, if any."""
+def forecast(forecaster: Forecaster, floor: float) -> Forecasts:
+    """Each probability is at least `floor`. The effective draws are the median person's, or NaN without traits."""
     legal = forecaster.choices.legal
     if not 0 <= floor <= 1 / legal.shape[1]:
         raise InputError(f"floor is {floor}. Give a probability from 0 to {1 / legal.shape[1]:.3g}.")
-    found, effective = forecaster.forecasts(np.zeros((0, forecaster.members)))
-    found = found * (1 - floor * legal.sum(1, keepdims=True)) + floor * legal
-    return found, float(np.median(effective)) if forecaster.has_traits else np.nan
+    found, logs, effective = forecaster.forecasts(np.zeros((0, forecaster.members)))
+    if floor:
+        found = found * (1 - floor * legal.sum(1, keepdims=True)) + floor * legal
+        logs = criteria.log_probabilities(found, forecaster.choices.column("action_index"))
+    return Forecasts(found, logs, float(np.median(effective)) if forecaster.has_traits else np.nan)
 
 
 def score_choices(
@@ -42,11 +44,11 @@ def score_choices(
     ready, left_out = candidates(models, panel.game, lambda each: at_given_values(choices, each, draws, seed))
     rows, bins, units = [], {}, {}
     with progress_bar("Replaying", progress, len(ready)) as advance:
-        for label, (found, effective) in zip(
+        for label, (found, logs, effective) in zip(
             ready, in_order(lambda f: forecast(f, floor), ready.values(), workers), strict=True
         ):
-            row, bins[label] = _criteria(choices, found)
-            units[label] = _by_unit(choices, found)
+            row, bins[label] = _criteria(choices, found, logs[choices.scored])
+            units[label] = _by_unit(choices, logs[choices.scored])
             rows.append({"model": label, **row, "effective_draws": effective})
             advance(1)
     table = pd.DataFrame(rows)
@@ -74,8 +76,7 @@ def score_choices(
     )
 
 
-def _by_unit(choices: Choices, found: Array) -> pd.DataFrame:
-    logs = criteria.log_probabilities(found[choices.scored], choices.column("action_index")[choices.scored])
+def _by_unit(choices: Choices, logs: Array) -> pd.DataFrame:
     rows = pd.DataFrame({"unit": choices.column("unit")[choices.scored], "n": 1, "log_likelihood": logs})
     return rows.groupby("unit", as_index=False).sum()
 
@@ -95,13 +96,10 @@ def simulation_note(draws: Draws) -> str:
     )
 
 
-def _criteria(choices: Choices, found: Array) -> tuple[dict[str, Any], pd.DataFrame]:
+def _criteria(choices: Choices, found: Array, logs: Array) -> tuple[dict[str, Any], pd.DataFrame]:
     scored = choices.scored
     found, chosen, legal = found[scored], choices.column("action_index")[scored], choices.legal[scored]
-    logs, bins = (
-        criteria.log_probabilities(found, chosen),
-        criteria.reliability(found, chosen, legal, _first(choices)[scored]),
-    )
+    bins = criteria.reliability(found, chosen, legal, _first(choices)[scored])
     row = {
         "n": len(chosen),
         "log_likelihood": logs.sum(),

@@ -1,6 +1,7 @@
 """The shape of an objective at its maximum: the check that it is one, and which directions the data determine."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,6 +14,10 @@ _NO_CURVATURE = 1e-3
 """A direction is flat if a large move along it changes the criterion by less than about this."""
 _WEAK = 20.0
 """Below this curvature, a direction on unbounded scales is tested by a long step."""
+_STEADY = 0.35
+"""An estimate that other nodes would move by more than this share of its error is as good as flat."""
+_LATEST: "WeakKeyDictionary[Objective, tuple[object, Curvature]]" = WeakKeyDictionary()
+"""The search checks its answer, and the standard errors then ask for the same curvature."""
 
 
 def _runs_on(objective: Objective, x: Array, direction: Array, firm: Array, sizes: Array) -> bool:
@@ -20,9 +25,9 @@ def _runs_on(objective: Objective, x: Array, direction: Array, firm: Array, size
 
     The `firm` directions, whose curvatures are `sizes`, are allowed a Newton step from there.
     """
-    height = objective.scores(x)[0].sum()
+    height = objective.rough_scores(x)[0].sum()
     for side in (3, -3):
-        values, scores = objective.scores(x + side * direction)
+        values, scores = objective.rough_scores((x + side * direction).clip(*objective.bounds))
         if height - values.sum() - min(((firm @ scores.sum(0)) ** 2 / sizes).sum() / 2, 10) < 1.92:
             return True
     return False
@@ -62,11 +67,19 @@ class Curvature:
     unit: Array
     leeway: float
     """How far a flat direction may move a quantity, for want of precision, without making it flat too."""
+    noise: Array
+    """[member, coordinate]: a draw of the error that integrating leaves in the scores."""
 
     @classmethod
     def at(cls, objective: Objective, x: Array, weights: Array = 1.0) -> "Curvature":
         """Raises `NotConverged` unless `x` is a maximum for the members with these weights, each 1 or 0."""
+        point = x.tobytes(), (np.ravel(weights) > 0).all() or (np.ravel(weights) > 0).tobytes()
+        if (known := _LATEST.get(objective)) is None or known[0] != point:
+            known = _LATEST[objective] = point, cls._measured(objective, x, weights)
+        return known[1]
 
+    @classmethod
+    def _measured(cls, objective: Objective, x: Array, weights: Array) -> "Curvature":
         def scores_at(point: Array) -> Array:
             return np.where(np.reshape(weights, (-1, 1)) > 0, objective.scores(point)[1], 0.0)
 
@@ -100,6 +113,7 @@ class Curvature:
             flats,
             unit,
             0.1 if objective.unbounded else 0.02,
+            np.where(np.reshape(weights, (-1, 1)) > 0, objective.rough_scores(x)[1] - scores, 0.0) / np.sqrt(5),
         )
 
     def status(self, gradient: Array) -> str:
@@ -107,4 +121,7 @@ class Curvature:
         scaled = gradient * self.unit
         if not scaled[~self.on_bound].any():
             return ON_BOUND
-        return FLAT if np.linalg.norm(self.flat @ scaled) > self.leeway * np.linalg.norm(scaled[~self.on_bound]) else ""
+        on_a_ridge = np.linalg.norm(self.flat @ scaled) > self.leeway * np.linalg.norm(scaled[~self.on_bound])
+        step = self.inverse @ gradient
+        unsteady = np.linalg.norm(self.noise @ step) > _STEADY * np.sqrt(max(gradient @ step, 0.0))
+        return FLAT if on_a_ridge or unsteady else ""

@@ -1,6 +1,7 @@
 """One model's fit to choices, however people are taken to differ: its problem, its maximum and its folds."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, get_args
@@ -12,18 +13,20 @@ from playfit.arrays import Array
 from playfit.errors import InputError, NotApplicable, unknown
 from playfit.inference import search
 from playfit.inference.curvature import Curvature
-from playfit.inference.forecaster import Criterion, Draws, Forecaster
+from playfit.inference.first_round import FirstRound, Freedom, roles_to_estimate
+from playfit.inference.forecaster import Criterion, Draws, Forecaster, Forecasts
+from playfit.inference.global_search import STARTS, maximise
 from playfit.inference.members import Members
 from playfit.inference.mixture import Mixture, fit_mixture
 from playfit.inference.objective import Objective
 from playfit.inference.pooled import Pooled
-from playfit.inference.population_search import climb, fit_population
-from playfit.inference.random_coefficients import Quadrature, RandomCoefficients, Weighed
-from playfit.inference.space import Space
+from playfit.inference.population_search import checked_climb, fit_population
+from playfit.inference.random_coefficients import BATCH, Quadrature, RandomCoefficients, Weighed, without_spreads
+from playfit.inference.space import PayoffSize, Space
 from playfit.inference.tracks import Choices
+from playfit.models.game_facts import payoff_range
 from playfit.models.naming import Cast
 from playfit.models.population import Population
-from playfit.scoring.criteria import log_probabilities
 
 Heterogeneity = Literal["random", "none"]
 LEAST_PEOPLE = 10
@@ -38,8 +41,10 @@ class Method:
 
     heterogeneity: Heterogeneity | None = None
     criterion: Criterion = "likelihood"
-    first_round: bool = False
-    starts: int = search.STARTS
+    first_round: bool | None = None
+    """Whether to estimate the first round's probabilities. By default they are, unless the game sets them."""
+    by_person: bool = False
+    starts: int = STARTS
     draws: Draws = Draws()  # noqa: RUF009
     seed: int = 0
     workers: int | None = 1
@@ -61,23 +66,30 @@ class Problem:
     choices: Choices
     members: Members
     method: Method
+    weights: Array
     types: tuple[Pooled, ...]
     pooled_because: str | None
     early: tuple[Pooled, ...] = ()
     """Where people differ, unscored early choices say who is who. These take those alone, and `types` take all."""
 
     @classmethod
-    def of(cls, choices: Choices, members: Members, casts: Sequence[Cast], method: Method) -> "Problem":
-        """Raises `NotApplicable` where a model cannot be fitted to these choices."""
+    def of(
+        cls, choices: Choices, members: Members, casts: Sequence[Cast], method: Method, weights: Array | None = None
+    ) -> "Problem":
+        """Raises `NotApplicable` where a model cannot be fitted to these choices.
+
+        `weights` are 1 for each member to be fitted and 0 for one held out, whose first choices are then not looked at.
+        """
         if len(casts) > 1 and (method.criterion != "likelihood" or len(members.levels) > 1):
             raise InputError(
                 "a mixture is fitted by likelihood, to all treatments at once. Leave out --criterion and --by."
             )
-        types = tuple(_pooled(choices, members, cast, method) for cast in casts)
+        weights = np.ones(len(members)) if weights is None else weights
+        types = tuple(_pooled(choices, members, cast, method, weights) for cast in casts)
         reason = _why_pooled([each.forecaster for each in types], members, method)
         if reason and method.heterogeneity == "random":
             raise NotApplicable(f"coefficients cannot be random here: {reason}. Leave out --heterogeneity.")
-        problem, unscored = cls(choices, members, method, types, reason), choices.real & ~choices.scored
+        problem, unscored = cls(choices, members, method, weights, types, reason), choices.real & ~choices.scored
         if not (unscored.any() and (problem.is_random or len(casts) > 1)):
             return problem
         if (pd.Series(choices.scored).groupby(members.of_row).cummax() & unscored).any():
@@ -86,33 +98,46 @@ class Problem:
                 " Leave it out, or fit one model with --heterogeneity none."
             )
         parts = Choices(choices.panel), Choices(choices.panel, before_round=choices.from_round)
-        whole, early = (tuple(_pooled(part, members, cast, method) for cast in casts) for part in parts)
+        whole, early = (tuple(_pooled(part, members, cast, method, weights) for cast in casts) for part in parts)
+        early = tuple(Pooled(replace(each.forecaster, penalty_shares=None), each.level) for each in early)
         return replace(problem, types=whole, early=early)
 
     @property
     def is_random(self) -> bool:
-        return self.method.heterogeneity != "none" and not self.pooled_because and bool(self.types[0].free)
+        varying = self.types[0].forecaster.space.parameters
+        return self.method.heterogeneity != "none" and not self.pooled_because and bool(varying)
 
     @property
     def simulated(self) -> bool:
         return any(each.forecaster.simulated for each in self.types)
 
     def solve(self) -> "Estimate":
-        weights, method = np.ones(len(self.members)), self.method
+        weights, method, pooled = self.weights, self.method, self.types[0]
         if len(self.types) > 1:
             mixture = Mixture(self.types, self.early)
             return Estimate(self, mixture, fit_mixture(mixture, weights, method.starts, method.seed))
-        x = search.maximise(self.types[0], weights, method.starts)
-        if self.is_random:
-            return Estimate(self, *fit_population(self.types[0], x, weights, method.starts, *self.early))
-        return Estimate(self, self.types[0], x)
+        x = maximise(pooled, weights, method.starts)
+        if pooled.forecaster.underflows(pooled.by_level(x)[pooled.level].T):
+            return self._with_exact_logs().solve()
+        if not self.is_random:
+            return Estimate(self, pooled, x)
+        objective, varied = fit_population(pooled, x, weights, method.starts, *self.early)
+        alike = without_spreads(pooled, x)
+        differing, same = Estimate(self, objective, varied), Estimate(self, objective.by(anchor=alike), alike)
+        if differing.posteriors.values.sum() < same.without_penalty.weighed(alike, BATCH).values.sum():
+            return same
+        return differing
 
-    def refit(self, start: "Start", weights: Array) -> "Estimate":
-        """The estimate from the members with these weights. Raises `NotConverged` unless it is a maximum."""
+    def refit(self, start: "Start") -> "Estimate":
+        """The estimate from one to other members. Raises `NotConverged` unless it is a maximum."""
+        weights, pooled = self.weights, self.types[0]
+        if not start.quadrature and pooled.forecaster.underflows(pooled.by_level(start.x)[pooled.level].T):
+            return self._with_exact_logs().refit(start)
         if start.quadrature:
-            return Estimate(
-                self, *climb(RandomCoefficients(self.types[0], start.quadrature, *self.early), start.x, weights)
-            )
+            fewer = replace(start.quadrature, count=max(BATCH, start.quadrature.count // 2))
+            objective = RandomCoefficients(self.types[0], fewer, *self.early)
+            objective, x = checked_climb(objective, start.x, weights)
+            return Estimate(self, objective.by(count=start.quadrature.count), x)
         if start.expansions:
             return Estimate(
                 self, self.types[0], search.on_quadratic(self.types[0], start.x, *start.expansions, weights)
@@ -121,6 +146,13 @@ class Problem:
         if self.types[0].surface == "exact":
             Curvature.at(self.types[0], x, weights)
         return Estimate(self, self.types[0], x)
+
+    def _with_exact_logs(self) -> "Problem":
+        types, early = (
+            tuple(Pooled(each.forecaster.with_exact_logs(), each.level, each.workers) for each in part)
+            for part in (self.types, self.early)
+        )
+        return replace(self, types=types, early=early)
 
 
 class Start(NamedTuple):
@@ -132,14 +164,31 @@ class Start(NamedTuple):
     """Each member's gradient and Hessian, where every further value would take a long simulation."""
 
 
-def _pooled(choices: Choices, members: Members, cast: Cast, method: Method) -> Pooled:
-    """First-round probabilities are estimated only for a model that uses them."""
+def _pooled(choices: Choices, members: Members, cast: Cast, method: Method, weights: Array) -> Pooled:
+    """The first round is estimated only for a role whose model makes use of it."""
     fewer = Draws(*(max(1, count // share) for count, share in zip(method.draws, SEARCH_SHARE, strict=True)))
-    space = Space.of(cast, choices.panel.game, choices.roles, method.first_round)
+    space = Space.of(cast, choices.panel.game, choices.roles, _payoff_size(choices))
     forecaster = Forecaster.of(choices, space, members.of_row, fewer, method.seed, method.criterion)
-    if method.first_round and not forecaster.reads_first_round:
-        return _pooled(choices, members, cast, replace(method, first_round=False))
+    freedom: Freedom = "contrasts" if forecaster.exact and method.criterion == "likelihood" else "pattern"
+    treatment, fitted = members.level[members.of_row], weights[members.of_row] > 0
+    first_rounds = {
+        role: FirstRound.of(choices, role, treatment, fitted, "none" if method.by_person else freedom)
+        for role in roles_to_estimate(choices, method.first_round)
+        if role in forecaster.reading_first_round
+    }
+    if first_rounds:
+        shares = 1 / np.maximum(np.bincount(members.level, weights), 1)[members.level]
+        forecaster = forecaster.with_first_rounds(first_rounds, None if method.by_person else shares)
     return Pooled(forecaster, members.level, method.workers)
+
+
+def _payoff_size(choices: Choices) -> PayoffSize:
+    """From the payoffs obtained, or failing those from the game's range."""
+    payoffs = choices.panel.rows["payoff"].dropna().to_numpy()
+    if not (len(payoffs) and np.ptp(payoffs)):
+        with suppress(NotApplicable):
+            payoffs = np.array(payoff_range(choices.panel.games[0]))
+    return PayoffSize(payoffs.mean(), payoffs.std()) if len(payoffs) and np.ptp(payoffs) else PayoffSize(0.0, 1.0)
 
 
 def _why_pooled(forecasters: list[Forecaster], members: Members, method: Method) -> str | None:
@@ -165,6 +214,12 @@ class Estimate:
     x: Array
 
     @property
+    def parameters(self) -> int:
+        """How many numbers were estimated. Smoothed first choices count for as many as their fit is worth."""
+        spaces = [each.forecaster.space for each in self.problem.types]
+        return len(self.x) + sum(each.hidden_parameters for space in spaces for each in space.first_rounds.values())
+
+    @property
     def start(self) -> Start:
         objective = self.objective
         if isinstance(objective, RandomCoefficients):
@@ -174,11 +229,20 @@ class Estimate:
         hessians = objective.differences(lambda near: objective.scores(near)[1], self.x)
         return Start(self.x, expansions=(objective.scores(self.x)[1], hessians))
 
+    @property
+    def without_penalty(self) -> RandomCoefficients:
+        """Of random coefficients: the objective that is the log-likelihood alone."""
+        objective = self.objective
+        assert isinstance(objective, RandomCoefficients)
+        forecaster = replace(objective.pooled.forecaster, penalty_shares=None)
+        pooled = Pooled(forecaster, objective.pooled.level, objective.pooled.workers)
+        return RandomCoefficients(pooled, objective.quadrature, objective.early)
+
     @cached_property
     def posteriors(self) -> Weighed:
-        """Of random coefficients: on more nodes than the search used, and other ones."""
-        assert isinstance(self.objective, RandomCoefficients)
-        return self.objective.weighed(self.x, 4 * self.objective.quadrature.count)
+        """Of random coefficients: on twice as many nodes as the search used, and other ones."""
+        objective = self.without_penalty
+        return objective.weighed(self.x, 2 * objective.quadrature.count)
 
     def log_likelihoods(self) -> Array:
         """Each member's, from fresh draws if the model has any. An impossible choice makes it minus infinity."""
@@ -189,14 +253,13 @@ class Estimate:
         if isinstance(objective, Mixture):
             types, early = ([_afresh(each, problem.method) for each in part] for part in (problem.types, problem.early))
             return Mixture(types, early).values(self.x)
-        logs = log_probabilities(self.forecasts(), problem.choices.column("action_index"))
-        return np.bincount(problem.members.of_row, np.where(problem.choices.scored, logs, 0.0))
+        return np.bincount(problem.members.of_row, np.where(problem.choices.scored, self.forecasts().logs, 0.0))
 
-    def forecasts(self) -> Array:
-        """[row, action] of the first type, with everyone at their treatment's estimates or medians."""
+    def forecasts(self) -> Forecasts:
+        """Of the first type, with everyone at their treatment's estimates or medians."""
         pooled = _afresh(self.problem.types[0], self.problem.method)
-        medians = np.array([self.objective.kinds(self.x, level)[0].medians for level in range(pooled.levels)])
-        return pooled.forecaster.forecasts(medians[pooled.level].T)[0]
+        x = self.objective.medians(self.x) if isinstance(self.objective, RandomCoefficients) else self.x
+        return pooled.forecaster.forecasts(pooled.by_level(x[: len(pooled.free)])[pooled.level].T)
 
     def populations(self) -> dict[str, Population]:
         label = " + ".join(each.forecaster.space.cast.label for each in self.problem.types)
@@ -206,4 +269,4 @@ class Estimate:
 
 def _afresh(pooled: Pooled, method: Method) -> Pooled:
     """With all the draws, and new ones, so that a score does not profit from the noise that its search saw."""
-    return Pooled(pooled.forecaster.with_draws(method.draws, method.seed + 1), pooled.level)
+    return Pooled(pooled.forecaster.for_scores(method.draws, method.seed + 1), pooled.level)

@@ -56,7 +56,7 @@ class Fit(Result, Fitted):
         figures = (f"{name} {value:,.8g}" for name, value in self.statistics.items())
         starts = is_first_round(self.table)
         if starts.sum() <= _MOST_FIRST_ROUND_ROWS or starts.all():
-            table = render(pd.concat([self.table[~starts], self.table[starts]]), "text")
+            table = render(self.table, "text")
         else:
             table = render(self.table[~starts], "text")
             table += f"{starts.sum():,} rows of first-round probabilities are left out; --format csv has them.\n"

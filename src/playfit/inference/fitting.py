@@ -15,16 +15,16 @@ from playfit.inference.choice_fits import fit_choices
 from playfit.inference.estimation import Heterogeneity, Method, Problem
 from playfit.inference.fit_result import Fit
 from playfit.inference.forecaster import Criterion, Draws
+from playfit.inference.global_search import STARTS
 from playfit.inference.members import BY_PERSON, Members
 from playfit.inference.paths import BLOCKS
 from playfit.inference.person_fits import fit_people
-from playfit.inference.search import STARTS
 from playfit.inference.sources import Data, Reading, load_data, refuse
 from playfit.inference.studies.comparing import compare_studies
 from playfit.inference.studies.fitting import fit_studies
 from playfit.inference.studies.grids import Grid
 from playfit.inference.tracks import Choices
-from playfit.models.naming import casts, load_model
+from playfit.models.naming import casts
 from playfit.models.saved import Fitted
 from playfit.results import Result
 from playfit.tasks import Work, WorkOptions
@@ -45,7 +45,7 @@ def fit(
     by: str | None = None,
     types: int | None = None,
     criterion: Criterion | None = None,
-    first_round: bool = False,
+    first_round: bool | None = None,
     profile: bool = False,
     from_round: int | None = None,
     starts: int | None = None,
@@ -63,7 +63,8 @@ def fit(
 
     On choices, people's parameters differ at random unless `heterogeneity` is "none". `by` is a column of treatments
     with parameters of their own, or "person". Several models, or several `types` of one, make a finite mixture.
-    `first_round` also estimates the first round's probabilities, and `profile` gives profile intervals.
+    The first round's probabilities are estimated too, unless the game sets them; `first_round` says so either way.
+    `profile` gives profile intervals.
 
     On one study or several (or on choices with `paths` blocks), play is simulated in `groups` groups a condition. The
     search is CMA-ES, or over a `grid` of values by parameter. `bootstrap` refits on so many resamples of conditions.
@@ -103,7 +104,7 @@ def fit(
         raise InputError(f"types is {types}. Give a number from 1 to 8.")
     choices = Choices(loaded, 1 if from_round is None else from_round)
     method = _method("none" if by_person else heterogeneity, criterion, first_round, starts, draws, samples, seed)
-    method = replace(method, workers=work.workers)
+    method = replace(method, workers=work.workers, by_person=by_person)
     members = Members.of(choices, None if by_person else by)
     problem = Problem.of(choices, members, casts(model or [], loaded.game) * (types or 1), method)
     return fit_people(problem, profile, work.progress) if by_person else fit_choices(problem, by, profile)
@@ -117,7 +118,7 @@ def compare(
     heterogeneity: Heterogeneity | None = None,
     folds: int = 5,
     hold_out: HoldOut | None = None,
-    first_round: bool = False,
+    first_round: bool | None = None,
     from_round: int | None = None,
     blocks: int | None = None,
     starts: int | None = None,
@@ -157,7 +158,7 @@ def compare(
 
 def load_fit(path: str | os.PathLike[str]) -> Fitted:
     """A fit that `Fit.save` wrote. Its `record` holds the estimates, settings, data hash and versions."""
-    return Fitted.read(Path(path), load_model)
+    return Fitted.read(Path(path))
 
 
 def _work(options: Options) -> Work:
@@ -168,11 +169,13 @@ def _work(options: Options) -> Work:
 def _method(
     heterogeneity: Heterogeneity | None,
     criterion: Criterion | None,
-    first_round: bool,
+    first_round: bool | None,
     starts: int | None,
     draws: int | None,
     samples: int | None,
     seed: int,
 ) -> Method:
     starts = STARTS if starts is None else starts
-    return Method(heterogeneity, criterion or "likelihood", first_round, starts, Draws.of(draws, samples), seed)
+    return Method(
+        heterogeneity, criterion or "likelihood", first_round, starts=starts, draws=Draws.of(draws, samples), seed=seed
+    )

@@ -1,6 +1,6 @@
 """A cast's forecasts of a panel's choices, and each member's criterion, at any values of the free parameters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
@@ -14,11 +14,12 @@ from playfit.engine.faults import check_play
 from playfit.engine.replay import SMALLEST, Replay
 from playfit.engine.replaying import Program, RoleData, Rows
 from playfit.errors import InputError, NotApplicable
+from playfit.inference.first_round import FirstRound
 from playfit.inference.space import Space
 from playfit.inference.tracks import Choices
 from playfit.models import Model
 from playfit.models.user_files import blaming_files
-from playfit.scoring.criteria import inaccuracies, squared_errors
+from playfit.scoring.criteria import inaccuracies, of_chosen, squared_errors
 
 Criterion = Literal["likelihood", "msd", "poi"]
 
@@ -41,9 +42,18 @@ class Draws(NamedTuple):
         return self.noise * (1 if has_traits else 16)
 
 
+class Forecasts(NamedTuple):
+    probabilities: Array
+    """[row of the panel, action]"""
+    logs: Array
+    """Of each row's chosen action's probability. It is minus infinity only where the model rules that action out."""
+    effective_draws: Array
+    """How many draws of traits each member's weights are worth, once all their choices are seen."""
+
+
 @dataclass(frozen=True, eq=False)
 class Forecaster:
-    """`values` are always [free parameter, member]. Criteria are signed so that higher is better."""
+    """`values` are always a search's, as [free parameter, member]. Criteria are signed so that higher is better."""
 
     choices: Choices
     space: Space
@@ -55,8 +65,11 @@ class Forecaster:
     members: int
     has_traits: bool
     has_noise: bool
-    reads_first_round: bool
+    reading_first_round: tuple[int, ...]
+    """The roles whose models make use of the first round's probabilities."""
     seed: int
+    penalty_shares: Array | None = None
+    """Each member's share of their treatment's penalty on the first round, which a search's criterion includes."""
 
     @classmethod
     def of(
@@ -98,7 +111,7 @@ class Forecaster:
             int(member.max()) + 1,
             traits,
             noise,
-            any(each.first_round for each in habits),
+            tuple(role for role, each in zip(space.wirings, habits, strict=True) if each.first_round),
             seed,
         )
 
@@ -122,35 +135,72 @@ class Forecaster:
         """Whether the criterion has exact gradients."""
         return self.direct and all(each.model.smooth for each in self.data)
 
-    def with_draws(self, draws: Draws, seed: int) -> "Forecaster":
+    def with_first_rounds(self, first_rounds: Mapping[int, FirstRound], penalty_shares: Array | None) -> "Forecaster":
+        """With these roles' first rounds estimated too."""
+        space = self.space.with_first_rounds(first_rounds)
+        roles = tuple((replay, space.wirings[replay.role]) for replay, _ in self.program.roles)
+        with jax.enable_x64(True):
+            data = [
+                each._replace(features=jnp.asarray(first_rounds[role].features)) if role in first_rounds else each
+                for role, each in zip(space.wirings, self.data, strict=True)
+            ]
+        program = replace(self.program, roles=roles)
+        return replace(self, space=space, program=program, data=data, penalty_shares=penalty_shares)
+
+    def with_exact_logs(self) -> "Forecaster":
+        """With a criterion that is exact even where a logit's probability is too small for a float."""
+        roles = tuple((replace(replay, exact_logs=True), wiring) for replay, wiring in self.program.roles)
+        return replace(self, program=replace(self.program, roles=roles))
+
+    def underflows(self, values: Array) -> bool:
+        """Whether the criterion at these values needs `with_exact_logs`."""
+        if not self.direct or self.program.criterion != "likelihood" or self.program.roles[0][0].exact_logs:
+            return False
+        if self.criteria(values[None]).min() > np.log(SMALLEST):
+            return False
+        logs = self._forecasts(values).logs[self.rows.scored]
+        return bool((np.isfinite(logs) & (logs < np.log(SMALLEST))).any())
+
+    def for_scores(self, draws: Draws, seed: int) -> "Forecaster":
+        """With these draws and no penalty, as reported figures take."""
         roles = tuple(
             (replace(r, samples=draws.samples(self.has_traits) if r.samples else 0), wiring)
             for r, wiring in self.program.roles
         )
         program = replace(self.program, roles=roles, draws=draws.traits if self.has_traits else 1)
-        return replace(self, program=program, seed=seed)
+        return replace(self, program=program, seed=seed, penalty_shares=None)
 
-    def forecasts(self, values: Array) -> tuple[Array, Array]:
-        """Probabilities [row of the panel, action], and each member's effective number of draws."""
-        found, effective = self._forecasts(values)
-        in_order = np.empty_like(found)
-        in_order[self.order] = found
-        legal = self.choices.legal
-        invalid = ~(abs((in_order * legal).sum(1) - 1) < 1e-3) | (in_order < -1e-6).any(1)
+    def forecasts(self, values: Array) -> Forecasts:
+        found, logs, effective = self._forecasts(values)
+        position = np.argsort(self.order)
+        found = found[position]
+        invalid = ~(abs((found * self.choices.legal).sum(1) - 1) < 1e-3) | (found < -1e-6).any(1)
         check_play(self.space.cast.models, self.space.game, invalid=bool(invalid.any()), undefined=False)
-        return in_order.clip(0, 1), effective
+        return Forecasts(found.clip(0, 1, out=found), logs[position], effective)
 
     def criteria(self, values: Array) -> Array:
         """[set, member] for several sets of values. Where the model breaks down, it is minus infinity."""
         if self.direct:
-            found = self._call(replaying.criteria, self.data, values)
+            found = self._call(replaying.criteria, self.data, self.space.for_models(values, 1))
         else:
             found = np.array([self._from_forecasts(each) for each in values])
-        return np.where(np.isnan(found), -np.inf, found)
+        return np.where(np.isnan(found), -np.inf, found) + self._penalty(values)[0]
 
     def gradients(self, values: Array) -> tuple[Array, Array]:
-        found, gradients = self._call(replaying.gradients, self.data, values)
-        return np.where(np.isnan(found), -np.inf, found), gradients
+        """`criteria`, and their gradients [set, free parameter, member]."""
+        found, gradients = self._call(replaying.gradients, self.data, self.space.for_models(values, 1))
+        penalty, slopes = self._penalty(values)
+        factors = np.array([each.factor for each in self.space.free])[:, None]
+        return np.where(np.isnan(found), -np.inf, found) + penalty, gradients * factors + slopes
+
+    def _penalty(self, values: Array) -> tuple[Array, Array]:
+        """The first round is the same in all the sets of a batch more often than not, so it is then taken once."""
+        if self.penalty_shares is None:
+            return 0.0, 0.0
+        coefficients = values[:, len(self.space.parameters) :]
+        distinct = values[:1] if (coefficients == coefficients[0]).all() else values
+        penalty, slopes = self.space.penalty(distinct.swapaxes(0, 1))
+        return penalty * self.penalty_shares, slopes.swapaxes(0, 1) * self.penalty_shares
 
     def only(self, member: int) -> "Forecaster":
         """For one member alone. Every member's has the same shapes, so the criterion compiles once for all."""
@@ -163,7 +213,8 @@ class Forecaster:
             track = track._replace(scored=track.scored & (np.arange(len(columns)) < len(own)), facts=each.track.facts)
             row, step, sets, spell = (part[kept[each.places[0]]] for part in each.places)
             places = () if self.direct else (row - first, step, sets, np.searchsorted(own, spell))
-            data.append(RoleData(each.model, track, np.zeros_like(columns), places))
+            features = None if each.features is None else each.features[..., columns]
+            data.append(RoleData(each.model, track, np.zeros_like(columns), places, features))
         zeros = np.zeros(kept.sum(), int)
         rows = Rows(*(each[kept] for each in self.rows))._replace(member=zeros, first=zeros)
         with jax.enable_x64(True):
@@ -172,20 +223,29 @@ class Forecaster:
     def _roles(self) -> "zip[tuple[RoleData, tuple[Replay, Any]]]":
         return zip(self.data, self.program.roles, strict=True)
 
-    def _forecasts(self, values: Array) -> tuple[Array, Array]:
-        word = jnp.asarray(np.random.SeedSequence(self.seed).generate_state(1))
-        key = jax.random.wrap_key_data(word, impl="philox2x32")
-        found: Array = 0.0
+    def _forecasts(self, values: Array) -> Forecasts:
+        """In the order of `rows`."""
         if not self.prepares:
-            found, effective = self._call(replaying.forecasts, self.data, self.rows, values, key)
-            return self._without_sampling_zeros(found), effective
+            return self._replayed(self.data, values)
         distinct, which = np.unique(values, axis=1, return_inverse=True)
+        found, logs = np.zeros(()), np.zeros(())
         for place, column in enumerate(distinct.T):
             facts = [self.choices.facts(role, self.space.models(column)[role]) for role in self.space.wirings]
             data = [each._replace(track=each.track._replace(facts=f)) for each, f in zip(self.data, facts, strict=True)]
-            own, effective = self._call(replaying.forecasts, data, self.rows, values, key)
-            found = np.where(which.ravel()[self.rows.member, None] == place, own, found)
-        return found, effective
+            own, applies = self._replayed(data, values), which.ravel()[self.rows.member] == place
+            found, logs = np.where(applies[:, None], own.probabilities, found), np.where(applies, own.logs, logs)
+        return Forecasts(found, logs, own.effective_draws)
+
+    def _replayed(self, data: list[RoleData], values: Array) -> Forecasts:
+        word = jnp.asarray(np.random.SeedSequence(self.seed).generate_state(1))
+        arguments = data, self.rows, self.space.for_models(values), jax.random.wrap_key_data(word, impl="philox2x32")
+        found, effective = self._call(replaying.forecasts, *arguments)
+        found = self._without_sampling_zeros(found)
+        chosen = of_chosen(found, self.rows.action)
+        if (underflows := self.rows.real & (chosen < SMALLEST)).any():
+            exact = self._call(replaying.chosen_logs, *arguments)
+            return Forecasts(found, np.where(underflows, exact, np.log(chosen.clip(SMALLEST, 1))), effective)
+        return Forecasts(found, np.log(chosen.clip(SMALLEST, 1)), effective)
 
     def _without_sampling_zeros(self, found: Array) -> Array:
         """An action that no sample took counts as taken by half of one, since samples cannot show it impossible."""
@@ -197,11 +257,11 @@ class Forecaster:
 
     def _from_forecasts(self, values: Array) -> Array:
         try:
-            forecasts, action = self._forecasts(values)[0], self.rows.action
+            (forecasts, logs, _), action = self._forecasts(values), self.rows.action
         except NotApplicable:  # at these values alone, such as a precision at which no equilibrium can be computed
             return np.full(self.members, np.nan)
         if self.program.criterion == "likelihood":
-            each = np.log(np.maximum(forecasts[np.arange(len(action)), action], SMALLEST))
+            each = np.where(np.isneginf(logs), np.log(SMALLEST), logs)
         else:
             each = -(squared_errors if self.program.criterion == "msd" else inaccuracies)(forecasts, action)
         return np.bincount(self.rows.member, np.where(self.rows.scored, each, 0.0), self.members)

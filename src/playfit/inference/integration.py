@@ -1,8 +1,8 @@
 """Adaptive quasi-random quadrature: each member's nodes and weights for an integral over a normal population.
 
 Each member has a quadratic sketch of their log-likelihood. With any population it gives a normal posterior, on which
-that member's nodes are laid. So the nodes move smoothly with the population, the integral is exact where the sketch
-is, and a spread may be 0. Means are [member, parameter], spreads [parameter] and nodes [member, node, parameter].
+that member's nodes are laid. So the integral is exact where the sketch is, and a spread may be 0.
+Means are [member, parameter], spreads [parameter] and nodes [member, node, parameter].
 """
 
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ class Sketches:
         return np.einsum("mjk,mk->mj", covariances, pull), covariances
 
     def nodes(self, means: Array, spreads: Array, count: int, seed: int) -> tuple[Array, Array]:
-        """The nodes, and their log weights [member, node]."""
+        """The nodes in the population's standard units, and their log weights [member, node]."""
         centres, covariances = self.posteriors(means, spreads)
         z, wide, factors = (
             _points(*means.shape, count, seed, self.generation),
@@ -60,12 +60,13 @@ class Sketches:
             population / _WIDENING**2 + np.log(wide), posterior / _WIDENING**2 - volume + np.log(count - wide)
         )
         scale = logsumexp(posterior - volume - density, axis=1, keepdims=True)
-        return means[:, None] + spreads * u, population - density - scale
+        return u, population - density - scale
 
-    def redrawn(self, nodes: Array, weights: Array, means: Array, spreads: Array) -> "Sketches":
+    def redrawn(self, nodes: Array, weights: Array, means: Array, spreads: Array, narrow: Array) -> "Sketches":
         """Sketches whose posteriors have the moments of the weighted nodes, as far as their number warrants.
 
-        Nodes say nothing of a parameter whose spread is 0, so its sketch is flat.
+        Nodes that hardly differ in a parameter say little of it, and dividing by their spread would magnify their noise
+        into false maxima. So a sketch flattens as a spread falls below `narrow`.
         """
         size, inverse = len(spreads), np.divide(1, spreads, where=spreads != 0, out=np.zeros_like(spreads))
         u = (nodes - means[:, None]) * inverse
@@ -75,6 +76,7 @@ class Sketches:
         trust = 1 / (1 + size * (weights**2).sum(1))[:, None, None]
         sizes, directions = np.linalg.eigh(trust * measured + (1 - trust) * self.posteriors(means, spreads)[1])
         bends = (directions * (1 / sizes - 1).clip(0)[:, None]) @ directions.swapaxes(1, 2)
+        inverse = (spreads > 0) / np.maximum(spreads, narrow)
         return Sketches(
             means + spreads * centres, centres * inverse, bends * np.outer(inverse, inverse), self.generation + 1
         )

@@ -49,7 +49,7 @@ def log_likelihood(
     """The exact log-likelihood of the choices under a model, as a function of the parameters that are not named."""
     choices = Choices(load_choices(data, game, reading, "log_likelihood"), from_round)
     space, members = Space.of(cast(model, choices.panel.game), choices.panel.game, choices.roles), Members.of(choices)
-    forecaster = Forecaster.of(choices, space, members.of_row, Draws(), seed=0)
+    forecaster = Forecaster.of(choices, space, members.of_row, Draws(), seed=0).with_exact_logs()
     if not forecaster.direct:
         raise NotApplicable(
             f"the likelihood of {space.cast.label} takes random draws or an equilibrium solver, so it is no JAX"

@@ -22,7 +22,6 @@ from playfit.inference.tracks import Choices
 from playfit.models.naming import casts
 from playfit.progress import progress_bar
 from playfit.results import Result
-from playfit.scoring.criteria import of_chosen
 
 _MOST_POINTS, _AT_ONCE = 100_000, 64
 
@@ -105,10 +104,9 @@ def _totals(forecaster: Forecaster, points: Array, progress: bool) -> Array:
             batch = np.resize(points[first : first + size], (size, points.shape[1]))
             values = batch[..., None].repeat(forecaster.members, -1)
             terms = forecaster.criteria(values)
-            for point in np.flatnonzero((terms < np.log(SMALLEST) + 1).any(1) & np.isfinite(terms).all(1)):
-                chances = of_chosen(forecaster.forecasts(values[point])[0], forecaster.choices.column("action_index"))
-                if forecaster.program.criterion == "likelihood" and not chances[forecaster.choices.scored].all():
-                    terms[point] = -np.inf  # where a search's criterion has a floor
             totals.append(terms.sum(1))
+            for point in np.flatnonzero((terms < np.log(SMALLEST) + 1).any(1) & np.isfinite(terms).all(1)):
+                if forecaster.program.criterion == "likelihood":  # which in a search has a floor
+                    totals[-1][point] = forecaster.forecasts(values[point]).logs[forecaster.choices.scored].sum()
             advance(1)
     return np.concatenate(totals)[: len(points)]

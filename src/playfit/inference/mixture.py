@@ -7,9 +7,10 @@ import numpy as np
 from scipy.special import log_softmax, logsumexp, softmax
 
 from playfit.arrays import Array
+from playfit.inference.global_search import search_once
 from playfit.inference.objective import Label, Objective
 from playfit.inference.pooled import Pooled
-from playfit.inference.search import ascend, maximise, refine, total
+from playfit.inference.search import ascend, refine, total
 from playfit.inference.space import ODDS, Free
 from playfit.models.population import Kind
 
@@ -86,10 +87,14 @@ def fit_mixture(mixture: Mixture, weights: Array, starts: int, seed: int) -> Arr
     """Start each type from its fit to everyone, and then from its fits to a few people drawn at random."""
     rng, fitted, summits = np.random.default_rng(seed), np.flatnonzero(weights), []
     alike = any("#" in name for name in mixture.names)
+    alone = [search_once(each, weights, starts) for each in mixture.types]
+    for only in np.eye(len(alone)):  # each type by itself is a special case
+        summits.append(np.concatenate([*alone, ODDS.high * (only[1:] - only[0])]))
     for start in range(2 * starts if mixture.surface != "noisy" else 1):
         few = [np.isin(np.arange(len(weights)), rng.choice(fitted, 3)) * 1.0 for _ in mixture.types]
         parts = [
-            maximise(each, own if start or alike else weights, 1) for each, own in zip(mixture.types, few, strict=True)
+            search_once(each, own, 1) if start or alike else everyone
+            for each, own, everyone in zip(mixture.types, few, alone, strict=True)
         ]
         summits.append(ascend(mixture, np.concatenate([*parts, np.zeros(len(parts) - 1)]), weights))
     best = max(summits, key=lambda x: total(mixture.values(x), weights))

@@ -49,6 +49,10 @@ class Objective(ABC):
         """Each member's term, and its gradient [member, coordinate]."""
         return self.values(x), self.differences(self.values, x)
 
+    def rough_scores(self, x: Array) -> tuple[Array, Array]:
+        """`scores`, or where they are integrals, a quicker and independent estimate with four times the variance."""
+        return self.scores(x)
+
     def units(self, x: Array) -> Array:
         return np.array([each.unit(value) for each, value in zip(self.free, x, strict=True)])
 
@@ -69,7 +73,9 @@ class Objective(ABC):
     def steps(self, x: Array) -> Array:
         """For differences: long enough to rise above any noise, and no longer."""
         if self.surface in _STEPS:
-            return self.units(x) * max(_STEPS[self.surface], 1e-4 * self.one_sided)
+            # A first round takes a long step, which measures the curvature fairly at a corner too.
+            long = [0.1 * (each.of_first_round and each.is_odds and not self.one_sided) for each in self.free]
+            return np.maximum(self.units(x) * max(_STEPS[self.surface], 1e-4 * self.one_sided), long)
         low, high = self.domain
         room, span = np.minimum(x - low, high - x), np.where(np.isfinite(high - low), high - low, 0.0)
         inside = np.where(span > 0, (0.3 * room).clip(0.005 * span, 0.08 * span), 0.3 * room)

@@ -7,9 +7,10 @@ from playfit.errors import InputError, NotApplicable, NotConverged
 from playfit.inference.choice_fits import CRITERIA, STATUSES, settings_of
 from playfit.inference.choice_scores import scope
 from playfit.inference.estimation import Problem
+from playfit.inference.fit_notes import reference_notes
 from playfit.inference.fit_result import COLUMNS, Fit
+from playfit.inference.global_search import maximise
 from playfit.inference.pooled import Pooled
-from playfit.inference.search import maximise
 from playfit.inference.uncertainty import Uncertainty
 from playfit.progress import progress_bar
 
@@ -41,6 +42,7 @@ def fit_people(problem: Problem, profile: bool, progress: bool) -> Fit:
         statistics |= {"log_likelihood": height, "aic": 2 * count - 2 * height, "bic": count * np.log(n) - 2 * height}
         notes.append("One person is one unit, so errors come from the information matrix and assume the model.")
     notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
+    notes += reference_notes([space])
     if failed := int(np.isnan(each).sum()):
         notes.append(f"{failed} of {len(each)} people have no estimates, for the reason in `status`.")
     how = CRITERIA[problem.method.criterion]

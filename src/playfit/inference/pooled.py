@@ -19,12 +19,14 @@ class Pooled(Objective):
         if forecaster.program.criterion == "poi":
             self.surface = "steps"
         self._seen: dict[bytes, Array] = {}
-        self._last: tuple[Array, Array, Array] | None = None
+        self._recent: dict[bytes, tuple[Array, Array]] = {}
 
     def by_level(self, x: Array) -> Array:
         return np.reshape(x, (self.levels, -1))
 
     def values(self, x: Array) -> Array:
+        if recent := self._recent.get(x.tobytes()):
+            return recent[0]
         if self.surface != "noisy":
             return self.many(x[None])[0]
         if (key := x.round(9).tobytes()) not in self._seen:  # these are dear, and folds and differences share them
@@ -35,13 +37,15 @@ class Pooled(Objective):
         return self.forecaster.criteria(np.array([self.by_level(x)[self.level].T for x in points]))
 
     def scores(self, x: Array) -> tuple[Array, Array]:
-        if self.surface != "exact":
-            return super().scores(x)
-        last = self._last  # a search often asks for the same point twice
-        if last is None or not np.array_equal(last[0], x):
+        if found := self._recent.get(x.tobytes()):  # a search often asks for the same point twice
+            return found
+        if self.surface == "exact":
             values, own = self.forecaster.gradients(self.by_level(x)[self.level].T[None])
-            last = self._last = x.copy(), values[0], self.spread_out(own[0].T)
-        return last[1:]
+            found = values[0], self.spread_out(own[0].T)
+        else:
+            found = super().scores(x)
+        self._recent = dict([*list(self._recent.items())[-8:], (x.tobytes(), found)])
+        return found
 
     def spread_out(self, own: Array) -> Array:
         """Derivatives in each member's own parameters, placed among those of all the treatments."""
@@ -54,9 +58,20 @@ class Pooled(Objective):
         return {(name, level): value for level, each in enumerate(shown) for name, value in each.items()}
 
     def kinds(self, x: Array, level: int) -> tuple[Kind, ...]:
-        return (self.forecaster.space.kind(self.by_level(x)[level]),)
+        return (self.forecaster.space.kind(self.by_level(x)[level], treatment=level),)
+
+    def as_observed(self, x: Array) -> Array:
+        """The point with its first rounds at the smoothed frequencies of people's first choices."""
+        space, table = self.forecaster.space, self.by_level(x).copy()
+        for role, first_round in space.first_rounds.items():
+            table[:, list(space.wirings[role].coefficients)] = first_round.observed
+        return table.ravel()
+
+    def by_treatment(self, values: Array, weights: Array) -> Array:
+        """The weighted sum of the members' terms in each treatment."""
+        return np.bincount(self.level, np.where(weights > 0, values, 0) * weights)
 
     def best_of(self, points: list[Array], weights: Array) -> Array:
         """Treatments are independent problems, so take each one's best from among the points."""
-        totals = [np.bincount(self.level, np.where(weights > 0, self.values(x), 0) * weights) for x in points]
+        totals = [self.by_treatment(self.values(x), weights) for x in points]
         return np.concatenate([self.by_level(points[at])[level] for level, at in enumerate(np.argmax(totals, axis=0))])

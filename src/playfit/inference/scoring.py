@@ -75,7 +75,7 @@ def replay(
         raise InputError("replay takes one model, or one for each role, as in 'row=rl, column=sfp'.")
     choices, counts = Choices(panel, from_round), Draws.of(draws, samples)
     forecaster = choice_scores.at_given_values(choices, cast, counts, seed)
-    found, effective = choice_scores.forecast(forecaster, floor)
+    found, _, effective = choice_scores.forecast(forecaster, floor)
     notes = [choice_scores.simulation_note(counts)] * forecaster.simulated
     notes += [f"The median person's weights end up worth {effective:.1f} draws."] * forecaster.has_traits
     return Result(

@@ -1,20 +1,16 @@
-"""Finding the maximum of an objective. `weights` are the members': 1 for those fitted and 0 for those held out."""
+"""Climbing to a local maximum. `weights` are the members': 1 for those fitted and 0 for those held out."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 from scipy import optimize
-from scipy.stats import qmc
 
 from playfit.arrays import Array
 from playfit.errors import NotConverged
 from playfit.inference.objective import Objective
-from playfit.inference.pooled import Pooled
-from playfit.parallel import in_order
 
-STARTS = 4
-_REACH = 16.0
+_REACH = 28.0
 """How far a search goes on the unbounded scales of bounded parameters."""
 _WORST = 1e300
 
@@ -32,39 +28,24 @@ def unbounded(objective: Objective, x: Array) -> Array:
     return np.array([each.scale.unbounded(value) for each, value in zip(objective.free, x, strict=True)])
 
 
-def maximise(objective: Pooled, weights: Array, starts: int = STARTS) -> Array:
-    """Climb from the published values and from the best of many scattered points, and keep the highest summit."""
-    if not objective.free:
-        return np.zeros(0)
-    free = objective.forecaster.space.free
-    noisy = objective.forecaster.simulated
-    reach = 3 if objective.forecaster.prepares else 8
-    scatter = qmc.Sobol(len(free), rng=0).random(32 if objective.forecaster.direct else 8 if noisy else 16)
-    far = np.tan(np.pi * (scatter - 0.5)).clip(-reach, reach) * [0.0 if each.is_odds else 1.2 for each in free]
-    tried = np.array([each.centre for each in free]) + np.vstack([np.zeros(len(free)), far[1:]])
-    points = np.array([natural(objective, np.tile(u, objective.levels)) for u in tried])
-    heights = total(objective.many(points), weights)
-    if not np.isfinite(heights).any():
-        raise NotConverged("the model's probabilities are undefined at every value tried. Check its `choose`.")
-    order = np.argsort(-heights, kind="stable")
-    picked = order[:1] if noisy else list(dict.fromkeys([order[0], 0, *order[1:]]))[:starts]
-    begins = [points[at] for at in picked if np.isfinite(heights[at])]
-    first = ascend(objective, begins[0], weights)
-    others = in_order(lambda begin: ascend(objective, begin, weights, known=first), begins[1:], objective.workers)
-    return refine(objective, objective.best_of([first, *others], weights), weights)
-
-
 def ascend(
-    objective: Objective, start: Array, weights: Array, held: Sequence[int] = (), known: Array | None = None
+    objective: Objective,
+    start: Array,
+    weights: Array,
+    held: Sequence[int] = (),
+    give_up: Callable[[Array], bool] | None = None,
 ) -> Array:
     """A local search that may travel far. It works on the unbounded scales, where ridges are straighter.
 
-    It ends early on reaching a summit that is already `known`.
+    It ends early at a point for which `give_up` is true.
     """
     if objective.surface == "noisy":
         return _without_gradients(objective, start, weights, 0.2 * objective.units(start), 0.15)
-    bounds = [(-_REACH, _REACH) if each.scale.sides else (-np.inf, np.inf) for each in objective.free]
+    bounds = [((-np.inf, np.inf), (-_REACH, _REACH), (-16.0, 16.0))[each.scale.sides] for each in objective.free]
     begin = unbounded(objective, start).clip(*np.transpose(bounds))
+    # A coefficient of the first round that is let go from its bound needs a slope to follow.
+    let_go = [each.of_first_round and place not in held for place, each in enumerate(objective.free)]
+    begin = np.where(let_go, begin.clip(-2, 2), begin)
     bounds = [(u, u) if place in held else bounds[place] for place, u in enumerate(begin)]
     if objective.surface == "steps":
         near = [(max(low, u - 4), min(high, u + 4)) for (low, high), u in zip(bounds, begin, strict=True)]
@@ -81,6 +62,8 @@ def ascend(
         return natural(objective, found.x)
 
     moving = np.eye(len(begin))[:, [low < high for low, high in bounds]]
+    if not moving.size:
+        return natural(objective, begin)
 
     def slopes(u: Array) -> Array:
         return np.array(
@@ -100,7 +83,7 @@ def ascend(
         return (gradient * slopes(begin + basis @ v)) @ basis
 
     def watch(v: Array) -> None:
-        if known is not None and (abs(position(v) - known) < 0.03 * objective.units(known)).all():
+        if give_up and give_up(position(v)):
             raise StopIteration
 
     return quasi_newton(objective, weights, [(-np.inf, np.inf)] * len(sizes), position, chain, 1e-6, watch)
@@ -118,7 +101,7 @@ def refine(objective: Objective, start: Array, weights: Array, held: Sequence[in
     step = 1 / np.maximum(spread, 10 / unit)  # about a standard error
     bounds = list(zip((low - start) / step, (high - start) / step, strict=True))
     x = quasi_newton(
-        objective, weights, bounds, lambda v: (start + v * step).clip(low, high), lambda _, g: g * step, 1e-12
+        objective, weights, bounds, lambda v: (start + v * step).clip(low, high), lambda _, g: g * step, 1e-11
     )
     near = 1e-6 * np.minimum(high - low, 1.0)
     snapped = np.where(x - low < near, low, np.where(high - x < near, high, x))

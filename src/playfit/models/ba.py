@@ -8,6 +8,7 @@ from playfit.arrays import Array
 from playfit.games import Game, Tree
 from playfit.models import planning
 from playfit.models.game_facts import payoff_range, payoffs_against
+from playfit.models.layout import Layout
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
 from playfit.models.setting import Feedback, Setting, total
@@ -22,12 +23,16 @@ class Ba(Model):
 
     Expected payoffs are linear in beliefs, so in a simultaneous game the state holds those payoffs themselves. That
     makes the beliefs joint ones, over whatever the payoff depends on, at no cost in the number of players.
+
+    A `first_round` that a fit estimates adds ln(estimate/game's) to the logit's scores, and fades as the initial
+    beliefs do. So people may start anywhere, as they may in the other learning models.
     """
 
     needs = "full"
     by_set = True
     one_game = True
-    lam: float = parameter(4.44, low=0, infinite=True)
+    first_round_note = "it multiplies the reply to the initial beliefs, and is the first choice where all actions tie"
+    lam: float = parameter(4.44, low=0, infinite=True, unit=-1)
     delta: float = parameter(-0.105, high=1)
     strength: float = parameter(6, low=0, fixed=True)
 
@@ -43,10 +48,10 @@ class Ba(Model):
 
     def start(self, setting: Setting, key: Array) -> State:
         prior, flat = self._before_play(setting)
-        return jnp.where(self.strength > 0, prior, flat), self.strength
+        return jnp.where(self.strength > 0, prior, flat), self.strength, self._first_round_tilt(setting)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
-        means, weight = state
+        means, weight, tilt = state
         if isinstance(setting.rules, Tree):
             seen = planning.side_by_side(feedback.others)
             count = total(seen)
@@ -54,13 +59,29 @@ class Ba(Model):
             seen, count = feedback.expected, 1.0
         weight = jnp.minimum((1 - self.delta) * weight + count, 1e20)
         means = means + (seen - count * means) / jnp.where(count > 0, weight, 1.0)
-        return jnp.where((self.delta == 1) & (count == 0), self._before_play(setting)[1], means), weight
+        means = jnp.where((self.delta == 1) & (count == 0), self._before_play(setting)[1], means)
+        if not setting.first_round_estimated:
+            return means, weight, ()
+        scores, rounds_weight = tilt
+        rounds_weight = jnp.minimum((1 - self.delta) * rounds_weight + 1, 1e20)
+        return means, weight, (scores * (1 - 1 / rounds_weight), rounds_weight)
 
     def choose(self, state: State, setting: Setting, key: Array) -> Array:
         lam = None if isinstance(self.lam, float) and math.isinf(self.lam) else self.lam
+        tilt = state[2][0] if state[2] and lam is not None else 0.0
         if isinstance(setting.rules, Tree):
-            return planning.reply(setting.rules, setting, state[0], lam)
-        return setting.best(state[0], setting.prepared["scale"]) if lam is None else setting.logit(lam * state[0])
+            return planning.reply(setting.rules, setting, state[0], lam, tilt)
+        if lam is None:
+            return setting.best(state[0], setting.prepared["scale"])
+        return setting.logit(lam * state[0] + tilt)
+
+    def _first_round_tilt(self, setting: Setting) -> State:
+        """What an estimated first round adds to the scores, and the weight of the rounds so far, prior included."""
+        if not setting.first_round_estimated:
+            return ()
+        layout = Layout.of(setting.rules, setting.role)
+        given = layout.first_round[layout.cell_of, :, None].astype(np.float32).clip(1e-6)
+        return jnp.log(jnp.where(setting.legal, setting.first_round / given, 1.0)), self.strength
 
     def _before_play(self, setting: Setting) -> tuple[Array, Array]:
         """The state's means under the initial beliefs, and under uniform ones."""

@@ -1,18 +1,13 @@
-from collections.abc import Mapping
-
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array
-from playfit.games import Game
-from playfit.models.game_facts import payoff_range
 from playfit.models.model import State
 from playfit.models.parameters import parameter
-from playfit.models.re0 import Re0
+from playfit.models.re0 import Proportional
 from playfit.models.setting import Feedback, Setting, total
 
 
-class ErevRoth(Re0):
+class ErevRoth(Proportional):
     """Reinforcement with forgetting and experimentation.
 
     R is the payoff less the game's lowest. Propensities shrink by `forgetting`; then the action taken gains
@@ -25,11 +20,8 @@ class ErevRoth(Re0):
     forgetting: float = parameter(low=0, high=1)
     experimentation: float = parameter(low=0, high=1)
 
-    def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
-        return {"origin": payoff_range(game)[0]}
-
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
-        reward, moves = (feedback.payoff - setting.prepared["origin"]).clip(0), total(feedback.chosen)
+        reward, moves = (feedback.payoff - setting.prepared["lowest"]).clip(0), total(feedback.chosen)
         others = np.maximum(setting.legal.sum(-2, keepdims=True) - 1, 1).astype(np.float32)
         shares = (1 - self.experimentation) * feedback.chosen + self.experimentation * (
             moves - feedback.chosen

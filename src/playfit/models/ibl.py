@@ -45,7 +45,7 @@ class Ibl(Model):
     one_game = True
     decay: float = parameter(5, low=0, high=15)
     noise: float = parameter(1.5, low=0)
-    prior: float = parameter(30)
+    prior: float = parameter(30, unit=1)
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
         rounds = game.protocol.rounds * game.protocol.matches_per_spell if game.protocol.rounds else limits.ROUNDS

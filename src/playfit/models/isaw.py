@@ -5,7 +5,7 @@ import jax.numpy as jnp
 
 from playfit.arrays import Array, once
 from playfit.models.model import State
-from playfit.models.parameters import parameter
+from playfit.models.parameters import parameter, payoff_reference
 from playfit.models.saw import Saw
 from playfit.models.setting import Feedback, Setting, total
 
@@ -24,17 +24,21 @@ class Isaw(Saw):
 
     Short of exploring, a person repeats with chance pi^surprise, their pi being uniform between 0 and the parameter.
     The gap is the mean absolute difference of the payoffs from the last ones and from their grand means. Surprise is
-    gap/(mean gap + gap), and the mean gap moves from 1e-5 by 1/rounds. Erev, Ert and Roth (2010), section 5.5.
+    gap/(mean gap + gap), and the mean gap moves from `first_gap` by 1/rounds. Before round 1, last payoffs and grand
+    means are `reference`. Erev, Ert and Roth (2010), section 5.5.
 
     Without forgone payoffs the gap is that of the action taken. In a tree, the last choice is the last in that cell.
     """
 
     eps: float = parameter(0.28, low=0, high=1)
     pi: float = parameter(0.4, low=0, high=1)
+    first_gap: float = parameter(1e-5, low=0, fixed=True, unit=1)
+    reference: float = payoff_reference()
 
     def start(self, setting: Setting, key: Array) -> State:
         pi = self.pi * self.shares(setting, jax.random.fold_in(key, 1), 1)[0]
-        return *super().start(setting, key), Habit(jnp.log(pi), 0.0, setting.zeros(), setting.zeros(), 1e-5)
+        habit = Habit(jnp.log(pi), 0.0, setting.zeros(), setting.zeros() + self.reference, self.first_gap)
+        return *super().start(setting, key), habit
 
     def choose(self, state: State, setting: Setting, key: Array) -> Array:
         traits, memory, habit = state
@@ -43,7 +47,7 @@ class Isaw(Saw):
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
         traits, memory, habit = state
-        mean = memory.mean(setting)
+        mean = memory.mean(setting) + (setting.round == 1) * self.reference
         if setting.feedback == "obtained":
             gap, chosen, payoffs = _from_own_payoff(habit, mean, feedback)
         else:

@@ -9,7 +9,12 @@ from playfit.errors import NotApplicable
 from playfit.games import Game
 from playfit.models.layout import Layout
 from playfit.models.model import Model, State
-from playfit.models.setting import Feedback, Setting, highest
+from playfit.models.parameters import parameter
+from playfit.models.setting import Feedback, Setting, highest, total
+
+_CORNER = 0.02
+"""Where first-round probabilities are estimated, log-probabilities this close share the role of the smallest. A sharp
+minimum would give the likelihood a corner, at which a search stalls."""
 
 
 class Logit(Model):
@@ -30,6 +35,8 @@ class Logit(Model):
 
     def start(self, setting: Setting, key: Array) -> State:
         scores = jnp.log(jnp.where(setting.legal, setting.first_round, 1.0))
+        if setting.first_round_estimated:
+            return scores - total(setting.logit(-scores / _CORNER) * scores)
         return scores + highest(-scores)
 
     def choose(self, state: State, setting: Setting, key: Array) -> Array:
@@ -39,13 +46,15 @@ class Logit(Model):
 class Normalised(Logit):
     """Another logit model with its precision divided by S, the mean regret so far.
 
-    S starts at 1; after round t, S = (t S + highest payoff - payoff obtained)/(t + 1).
+    S starts at `first_regret`; after round t, S = (t S + highest payoff - payoff obtained)/(t + 1).
     """
 
     needs = "forgone"
+    first_regret: float = parameter(1, low=0, fixed="in studies", unit=1)
 
     def start(self, setting: Setting, key: Array) -> State:
-        return super().start(setting, key), 1.0
+        regret = jnp.maximum(self.first_regret, 1e-20)
+        return super().start(setting, key) * regret, regret
 
     def choose(self, state: State, setting: Setting, key: Array) -> Array:
         scores, regret = state

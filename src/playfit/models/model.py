@@ -13,8 +13,9 @@ from playfit.arrays import Array
 from playfit.errors import InputError, NotApplicable, located, unknown
 from playfit.games import Game, Protocol, Simultaneous, Tree
 from playfit.games.protocol import FEEDBACK, FeedbackLevel
-from playfit.models.parameters import Parameter
+from playfit.models.parameters import FREE, Parameter
 from playfit.models.setting import Feedback, Setting
+from playfit.shell import quoted
 
 State: TypeAlias = Any
 """Arrays, alone or in tuples and dicts. A model's functions return new ones and change none."""
@@ -26,7 +27,7 @@ class Model:
 
     The functions act on many people at once: people are the last axis of every array, and actions the one before.
     Inside them a parameter is a JAX number, or one number a person. `Ewa(phi=0.8)` names a value, which a fit holds,
-    and `Ewa(rho="phi")` ties one parameter to another.
+    `Ewa(rho="phi")` ties one parameter to another, and `Ewa(n0="free")` has a fit estimate one that is usually fixed.
     """
 
     name: ClassVar[str]
@@ -45,6 +46,9 @@ class Model:
     keeps_seat: ClassVar[bool] = False
     """Whether play belongs to a group's seats and not to people, so that rematching leaves it alone."""
 
+    first_round_note: ClassVar[str] = ""
+    """What `first_round` means to the model, if it is not simply its choice probabilities in the first round."""
+
     def __init_subclass__(cls) -> None:
         cls.name = cls.__dict__.get("name", cls.__name__.lower())
         dataclass(frozen=True, init=False, repr=False, eq=False, kw_only=True)(cls)
@@ -56,12 +60,13 @@ class Model:
             for name in values.keys() - declared.keys():
                 raise unknown("parameter", name, declared)
             ties = {name: to for name, to in values.items() if isinstance(to, str) and to in declared}
-            checked = {name: declared[name].checked(name, values[name]) for name in values.keys() - ties.keys()}
+            freed = {name: FREE for name, to in values.items() if to == FREE and not declared[name].whole}
+            checked = {name: declared[name].checked(name, values[name]) for name in values.keys() - {*ties, *freed}}
             for name, to in ties.items():
                 if to in ties or not declared[name].covers(declared[to]):
                     raise InputError(f"{name} cannot be tied to {to}. Tie it to an untied parameter within its bounds.")
         found = {name: each.default for name, each in declared.items()} | checked
-        given = {name: (checked | ties)[name] for name in declared if name in values}
+        given = {name: (freed | checked | ties)[name] for name in declared if name in values}
         self.__dict__.update(found | {name: found[to] for name, to in ties.items()}, _named=given)
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
@@ -104,21 +109,25 @@ class Model:
 
     @property
     def named(self) -> dict[str, float | str]:
-        """What was given: a value, or the name of the parameter to which this one is tied."""
+        """What was given: a value, `free`, or the name of the parameter to which this one is tied."""
         return dict(self.__dict__.get("_named", {}))
 
     @property
     def free(self) -> dict[str, Parameter]:
         """The parameters that a fit estimates."""
-        declared = self.declared().items()
-        return {name: each for name, each in declared if not (each.whole or each.fixed or name in self.named)}
+        named = self.named
+        return {
+            name: each
+            for name, each in self.declared().items()
+            if (named[name] == FREE if name in named else not (each.whole or each.fixed))
+        }
 
     @property
     def members(self) -> list["Model"]:
         """The models that do the work: this one, unless it is made of others."""
         return [self]
 
-    def at(self, **values: float) -> Self:
+    def at(self, **values: float | str) -> Self:
         """This model with more values named."""
         return type(self)(**{**self.named, **values})
 
@@ -160,7 +169,8 @@ class Model:
         if missing := [name for name, value in self.values.items() if value is None]:
             example = ", ".join(f"{name}=..." for name in missing)
             raise NotApplicable(
-                f"model {self.name} has no published value of {' or '.join(missing)}. Give one: {self.name}({example})."
+                f"model {self.name} has no published value of {' or '.join(missing)}. Give one:"
+                f" {quoted(f'{self.name}({example})')}"
             )
 
     def __repr__(self) -> str:

@@ -3,9 +3,12 @@
 import math
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 from playfit.errors import InputError
+
+FREE = "free"
+"""Given in place of a value, as in `ewa(reference=free)`, it has a fit estimate a parameter that is usually fixed."""
 
 
 @dataclass(frozen=True)
@@ -16,8 +19,9 @@ class Parameter:
     low: float = -math.inf
     high: float = math.inf
     whole: bool = False
-    fixed: bool = False
+    fixed: bool | Literal["in studies"] = False
     infinite: bool = False
+    unit: int = 0
 
     @property
     def bounds(self) -> str:
@@ -35,7 +39,7 @@ class Parameter:
 
     def checked(self, name: str, value: object) -> float:
         number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
-        allowed = abs(number) <= 1e12 or (self.infinite and number == math.inf)
+        allowed = abs(number) <= 1e18 or (self.infinite and number == math.inf)
         if not (allowed and self.low <= number <= self.high) or (self.whole and number % 1):
             raise InputError(f"{name} is {value!r}. Give {self.bounds}.")
         return int(number) if self.whole else number
@@ -47,12 +51,24 @@ def parameter(
     low: float = -math.inf,
     high: float = math.inf,
     whole: bool = False,
-    fixed: bool = False,
+    fixed: bool | Literal["in studies"] = False,
     infinite: bool = False,
+    unit: int = 0,
 ) -> Any:
     """Declare a parameter of a model, between `low` and `high` inclusive.
 
     `default` is its published value, if it has one. A `whole` one is a Python int inside the model, so it may set an
-    array's shape. A `fixed` one is never estimated. An `infinite` one may also be given as inf.
+    array's shape. An `infinite` one may also be given as inf.
+
+    A `fixed` one is estimated only if it is named as `free`. With `fixed="in studies"`, fits to choices estimate it.
+
+    `unit` is 1 for an amount of payoff and -1 for a precision, which multiplies payoffs. A fit to choices measures such
+    a parameter against the size of the payoffs, so that it gives the same answer in cents as in dollars.
     """
-    return field(default=default, metadata={"parameter": Parameter(default, low, high, whole, fixed, infinite)})
+    declared = Parameter(default, low, high, whole, fixed, infinite, unit)
+    return field(default=default, metadata={"parameter": declared})
+
+
+def payoff_reference() -> Any:
+    """Declare `reference`, the payoff that counts as nothing, in a model that depends on where the payoffs' zero is."""
+    return parameter(0, fixed=True, unit=1)

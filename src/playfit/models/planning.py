@@ -47,8 +47,11 @@ def initial_beliefs(tree: Tree) -> tuple[Array, Array]:
     return side_by_side([jnp.asarray(role.beliefs[..., None], float) for role in tree.roles]), legal / total(legal)
 
 
-def reply(tree: Tree, setting: Setting, beliefs: Array, lam: Array | None) -> Array:
-    """Probabilities [set, slot, person] of logit choice among strategies; if `lam` is None, among the best ones."""
+def reply(tree: Tree, setting: Setting, beliefs: Array, lam: Array | None, tilt: Array = 0.0) -> Array:
+    """Probabilities [set, slot, person] of logit choice among strategies; if `lam` is None, among the best ones.
+
+    `tilt` is added to each set's scores.
+    """
     paths, (sets, width, _) = _paths(tree, setting.role), setting.shape
     flat = jnp.concatenate([beliefs.reshape(-1, beliefs.shape[-1]), jnp.ones_like(beliefs[0, :1])])
     at_terminals = setting.prepared["worth"]
@@ -72,7 +75,7 @@ def reply(tree: Tree, setting: Setting, beliefs: Array, lam: Array | None) -> Ar
             peak = jax.lax.stop_gradient(highest(scores))  # as in `logsumexp`, whose reductions are slow
             onward = by_move(once(peak + jnp.log(total(jnp.exp(scores - peak))))[:, 0], paths.parents)
             scores = once(onward if lam is None else lam * direct + onward)
-    return setting.logit(scores)
+    return setting.logit(scores + tilt)
 
 
 @lru_cache(maxsize=16)

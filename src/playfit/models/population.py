@@ -8,6 +8,7 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.errors import InputError, listing, located, unknown
 from playfit.games import Game
+from playfit.models.first_round import FirstRounds
 from playfit.models.layout import option_labels
 from playfit.models.model import Model
 from playfit.models.scales import Scale
@@ -19,11 +20,15 @@ EVERY_ROLE = "*"
 
 @dataclass(frozen=True)
 class Rule:
-    """A role's model, and where its free parameters are. `options` names the actions of its first-round ones."""
+    """A role's model, where its free parameters are, and its estimated first round, if it has one.
+
+    Fits saved in format 1 keep first-round log-odds among the free parameters instead. `options` names their actions.
+    """
 
     model: Model
     wiring: Wiring
     options: tuple[tuple[str, ...], ...] = ()
+    first_rounds: FirstRounds | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +50,10 @@ class Kind:
             )
         wiring = rule.wiring if rule.options == option_labels(game.rules, role) else Wiring(rule.wiring.parameters)
         model = rule.model.at(**{name: float(self.medians[place]) for name, place in wiring.parameters})
-        if not (wiring.first_round or self.spreads.any()):
-            return model
-        centres = [scale.unbounded(median) for scale, median in zip(self.scales, self.medians, strict=True)]
-        return Varied.of((wiring, self.scales), (model, np.array(centres), self.spreads))
+        if wiring.first_round or self.spreads.any():
+            centres = [scale.unbounded(median) for scale, median in zip(self.scales, self.medians, strict=True)]
+            model = Varied.of((wiring, self.scales), (model, np.array(centres), self.spreads))
+        return rule.first_rounds.starting(model, game, role) if rule.first_rounds else model
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +66,9 @@ class Population:
     @property
     def parameters(self) -> int:
         """How many numbers describe it."""
-        return sum(len(kind.medians) * (1 + bool(kind.spreads.any())) + 1 for kind in self.kinds) - 1
+        started = [rule.first_rounds for kind in self.kinds for rule in kind.rules.values() if rule.first_rounds]
+        own = sum(len(kind.medians) * (1 + bool(kind.spreads.any())) + 1 for kind in self.kinds) - 1
+        return own + sum(each.estimated for each in started)
 
     def models(self, game: Game) -> tuple[Model, ...]:
         """Each role's model in this game."""

@@ -1,21 +1,29 @@
+from collections.abc import Mapping
+
 from playfit.arrays import Array
 from playfit.equilibrium import logit_equilibrium
 from playfit.games import Game
 from playfit.models.layout import in_slot_order
+from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
-from playfit.models.stationary import Stationary
+from playfit.models.setting import Setting
 
 
-class Qre(Stationary):
+class Qre(Model):
     """Logit equilibrium at precision `lam`, on the branch that starts from uniform play.
 
     In a tree it is the equilibrium of the normal form, or with agent=1 that of the agent form.
     """
 
     smooth = False
+    by_set = True
     prepares_with = ("lam",)
-    lam: float = parameter(low=0)
+    lam: float = parameter(low=0, unit=-1)
     agent: int = parameter(0, low=0, high=1, whole=True, fixed=True)
 
-    def strategies(self, game: Game, role: int) -> Array:
-        return in_slot_order(game.rules, role, logit_equilibrium(game, self.lam, bool(self.agent))[role])[None, None]
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
+        logs = logit_equilibrium(game, self.lam, bool(self.agent), logs=True)[role]
+        return {"logs": in_slot_order(game.rules, role, logs)}
+
+    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+        return setting.logit(setting.prepared["logs"])

@@ -1,25 +1,22 @@
 from collections.abc import Mapping
 
+import jax.numpy as jnp
+
 from playfit.arrays import Array
 from playfit.games import Game
 from playfit.models.game_facts import payoff_range
 from playfit.models.model import Model, State
-from playfit.models.parameters import parameter
+from playfit.models.parameters import parameter, payoff_reference
 from playfit.models.setting import Feedback, Setting
 
 
-class Re0(Model):
-    """Basic reinforcement: probabilities in proportion to the payoffs that each action has brought.
+class Proportional(Model):
+    """Choice in proportion to propensities, which start at `strength` times `first_round`."""
 
-    Propensities start at `strength` times `first_round`, and the round's whole payoff is added to each action taken.
-    Where the game has negative payoffs, they are measured from its lowest. With no propensity at all, choice is
-    uniform. Feltovich (2000), after Roth and Erev (1995).
-    """
-
-    strength: float = parameter(6, low=0, fixed=True)
+    strength: float = parameter(6, low=0, fixed="in studies", unit=1)
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
-        return {"origin": min(payoff_range(game)[0], 0.0)}
+        return {"lowest": payoff_range(game)[0]}
 
     def start(self, setting: Setting, key: Array) -> State:
         return self.strength * setting.first_round
@@ -27,5 +24,17 @@ class Re0(Model):
     def choose(self, state: State, setting: Setting, key: Array) -> Array:
         return setting.proportional(state)
 
+
+class Re0(Proportional):
+    """Basic reinforcement: probabilities in proportion to the payoffs that each action has brought.
+
+    Propensities start at `strength` times `first_round`, and the round's whole payoff is added to each action taken.
+    It is measured from `reference`, or from the game's lowest payoff if that is lower. With no propensity at all,
+    choice is uniform. Feltovich (2000), after Roth and Erev (1995).
+    """
+
+    reference: float = payoff_reference()
+
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
-        return state + feedback.chosen * (feedback.payoff - setting.prepared["origin"]).clip(0)
+        origin = jnp.minimum(setting.prepared["lowest"], self.reference)
+        return state + feedback.chosen * (feedback.payoff - origin).clip(0)

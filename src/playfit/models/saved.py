@@ -15,9 +15,19 @@ import numpy as np
 from playfit import files
 from playfit.errors import InputError, listing, located, unknown
 from playfit.models import BUILT_IN
+from playfit.models.first_round import FirstRounds
 from playfit.models.model import Model
 from playfit.models.population import Kind, Population, Rule
-from playfit.models.saved_format import FORMAT, VERSION, SavedPopulation, SavedRule, SavedType, read_fit
+from playfit.models.saved_format import (
+    FORMAT,
+    VERSION,
+    SavedFirstRounds,
+    SavedPopulation,
+    SavedRule,
+    SavedStart,
+    SavedType,
+    read_fit,
+)
 from playfit.models.scales import Scale
 from playfit.models.user_files import code_of, model_in_file
 from playfit.models.user_imports import Code
@@ -74,7 +84,7 @@ class Fitted:
         files.write(path, json.dumps(document, indent=1, allow_nan=False) + "\n", fit=True)
 
     @staticmethod
-    def read(path: Path, _load: object = None) -> "Fitted":
+    def read(path: Path) -> "Fitted":
         with located(path):
             record, saved = read_fit(path)
         for rule in (rule for each in saved.values() for kind in each.types for rule in kind.roles.values()):
@@ -155,7 +165,11 @@ def _restored(saved: SavedType, checked: Mapping[str | None, Path]) -> Kind:
         model = _model_class(rule, checked)(**held)
         model.at(**{name: saved.medians[place] for name, place in rule.free.items()})  # refuses impossible values
         wiring = Wiring(tuple(rule.free.items()), tuple(map(tuple, rule.first_round)))
-        rules[role] = Rule(model, wiring, tuple(map(tuple, rule.options)))
+        first_rounds = None
+        if starts := rule.first_rounds:
+            by_condition = [(each.parameters, each.probabilities) for each in starts.by_condition]
+            first_rounds = FirstRounds.of(starts.options, starts.estimated, starts.elsewhere, by_condition)
+        rules[role] = Rule(model, wiring, tuple(map(tuple, rule.options)), first_rounds)
     scales = tuple(Scale(-math.inf if a is None else a, math.inf if b is None else b) for a, b in saved.bounds)
     return Kind(saved.share, rules, scales, np.array(saved.medians, float), np.array(saved.spreads, float))
 
@@ -194,4 +208,17 @@ def _saved_rule(rule: Rule) -> SavedRule:
         free={name: int(place) for name, place in rule.wiring.parameters},
         first_round=[list(map(int, cell)) for cell in rule.wiring.first_round],
         options=[list(cell) for cell in rule.options],
+        first_rounds=_saved_first_rounds(rule.first_rounds) if rule.first_rounds else None,
+    )
+
+
+def _saved_first_rounds(first_rounds: FirstRounds) -> SavedFirstRounds:
+    return SavedFirstRounds(
+        options=list(map(list, first_rounds.options)),
+        estimated=first_rounds.estimated,
+        elsewhere=list(map(list, first_rounds.elsewhere)),
+        by_condition=[
+            SavedStart(parameters=dict(condition), probabilities=list(map(list, table)))
+            for condition, table in first_rounds.by_condition
+        ],
     )

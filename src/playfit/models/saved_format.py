@@ -1,7 +1,7 @@
 """The layout of a saved fit's JSON, against which a file is checked as it is read.
 
-Version 2 adds `imports` to a user's model, and names the model's file without its folder. A file of version 1 is
-therefore a valid one of version 2, in which the imports are unknown.
+Version 2 adds a role's `first_rounds` and the `imports` of a user's model, and names the model's file without its
+folder. A file of version 1 is therefore a valid one of version 2, in which the imports are unknown.
 """
 
 import json
@@ -26,6 +26,30 @@ class _Checked(BaseModel):
     model_config = ConfigDict(strict=True, allow_inf_nan=False)
 
 
+class SavedStart(_Checked):
+    """Probabilities [cell][action] in the condition with these `parameters`."""
+
+    parameters: dict[str, float | str]
+    probabilities: list[list[Annotated[float, Field(ge=0)]]]
+
+
+class SavedFirstRounds(_Checked):
+    options: list[list[str]]
+    estimated: Annotated[int, Field(ge=0)]
+    elsewhere: list[list[Annotated[float, Field(ge=0)]]]
+    by_condition: list[SavedStart]
+
+    @model_validator(mode="after")
+    def _are_probabilities(self) -> Self:
+        width = max(map(len, self.options), default=0)
+        for table in (self.elsewhere, *(each.probabilities for each in self.by_condition)):
+            if [len(cell) for cell in table] != [width] * len(self.options):
+                raise ValueError("the first-round probabilities do not match their actions")
+            if any(abs(sum(cell[: len(labels)]) - 1) > 1e-6 for cell, labels in zip(table, self.options, strict=True)):
+                raise ValueError("the first-round probabilities do not sum to 1")
+        return self
+
+
 class SavedRule(_Checked):
     """`model` is a built-in model's name, or FILE.py:Class with the hashes of that file and of its `imports`."""
 
@@ -36,6 +60,7 @@ class SavedRule(_Checked):
     free: dict[str, int]
     first_round: list[list[int]]
     options: list[list[str]]
+    first_rounds: SavedFirstRounds | None = None
 
 
 class SavedType(_Checked):

@@ -5,7 +5,7 @@ game tree has one for each information set, or for each group of sets that share
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import jax
 import jax.numpy as jnp
@@ -36,6 +36,7 @@ def _wide_likelihood(values: Array) -> bool:
 
 @jax.custom_jvp
 def _softmax(scores: Array) -> Array:
+    """Probabilities in proportion to exp(scores), over actions."""
     if scores.shape[-2] == 2:  # one exponential is enough
         lead = scores[..., :1, :] - scores[..., 1:, :]
         lower = once(1 / (1 + jnp.exp(abs(lead))))
@@ -78,6 +79,10 @@ class Setting:
     """A uniform number that everyone in a pool shares. Known only in simulation."""
     identity: Array | None = None
     """In `start`, the person whom each place stands for, where one person fills several."""
+    first_round_estimated: bool = False
+    """Whether `first_round` comes from a fit, in place of the game's own."""
+    logits: list[tuple[Array, Array]] = field(default_factory=list)
+    """What `logit` has returned, each with its scores, from which a likelihood takes exact logarithms."""
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -102,7 +107,9 @@ class Setting:
 
     def logit(self, scores: Array) -> Array:
         """Probabilities in proportion to exp(scores), however large the scores."""
-        return _softmax(self._only_legal(scores, -jnp.inf))
+        scores = self._only_legal(scores, -jnp.inf)
+        self.logits.append((_softmax(scores), scores))
+        return self.logits[-1][0]
 
     def best(self, values: Array, scale: Array | None = None) -> Array:
         """Equal probabilities on the highest values, with ties up to the rounding error of numbers of size `scale`."""

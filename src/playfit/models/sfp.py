@@ -11,7 +11,7 @@ class Sfp(Logit):
     """
 
     needs = "forgone"
-    lam: float = parameter(1, low=0)
+    lam: float = parameter(1, low=0, unit=-1)
     w: float = parameter(0.1, low=0, high=1)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:

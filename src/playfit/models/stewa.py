@@ -7,7 +7,7 @@ from playfit.errors import NotApplicable
 from playfit.games import Game
 from playfit.models.logit import Logit
 from playfit.models.model import State
-from playfit.models.parameters import parameter
+from playfit.models.parameters import parameter, payoff_reference
 from playfit.models.setting import Feedback, Setting, highest, total
 
 
@@ -20,7 +20,8 @@ class Stewa(Logit):
     """
 
     needs = "full"
-    lam: float = parameter(low=0)
+    lam: float = parameter(low=0, unit=-1)
+    reference: float = payoff_reference()
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
         self.check_forgone(game)
@@ -42,4 +43,4 @@ class Stewa(Logit):
         payoffs = feedback.forgone
         attended = payoffs >= total(feedback.chosen * payoffs) - setting.slack(highest(abs(payoffs)))
         grown = phi * experience + 1
-        return (phi * experience * scores + self.lam * attended * payoffs) / grown, grown, history
+        return (phi * experience * scores + self.lam * attended * (payoffs - self.reference)) / grown, grown, history

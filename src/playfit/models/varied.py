@@ -34,6 +34,7 @@ class Composite(Model):
             uses=max((each.uses or each.needs for each in inner), key=list(FEEDBACK).index),
             by_set=any(each.by_set for each in inner),
             one_game=any(each.one_game for each in inner),
+            first_round_note=max(each.first_round_note for each in inner),
         )
         return model
 
@@ -41,7 +42,7 @@ class Composite(Model):
     def members(self) -> list[Model]:
         return [each for each in jax.tree.leaves(vars(self)["parts"], _is_model) if _is_model(each)]
 
-    def at(self, **values: float) -> Self:
+    def at(self, **values: float | str) -> Self:
         return self  # it has no parameters of its own
 
     def traced(self, values: Mapping[str, Array]) -> Self:

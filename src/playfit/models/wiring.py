@@ -14,10 +14,14 @@ REFERENCE, ABSENT = -1, -2
 
 @dataclass(frozen=True)
 class Wiring:
-    """Places in the vector: of the model's `parameters` and, if estimated, of first-round log-odds [cell][action]."""
+    """Places in the vector: of the model's `parameters`, and of the `coefficients` of its first round's features.
+
+    `first_round` places the log-odds [cell][action] of a fit saved in format 1.
+    """
 
     parameters: tuple[tuple[str, int], ...] = ()
     first_round: tuple[tuple[int, ...], ...] = ()
+    coefficients: tuple[int, ...] = ()
 
     def model(self, model: Model, values: Array) -> Model:
         """The model at `values` [free parameter, person]."""

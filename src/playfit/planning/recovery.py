@@ -1,19 +1,21 @@
 """`recover`: simulate a planned design, refit, and see what comes back."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
 
+from playfit.arrays import Array
 from playfit.data.conditions import Conditions, conditions_of
 from playfit.errors import InputError, NotConverged
 from playfit.games import Game, GameLike, load_game
 from playfit.inference.choice_fits import estimates_table
+from playfit.inference.curvature import FLAT
 from playfit.inference.estimation import Heterogeneity, Method, Problem
 from playfit.inference.members import Members
-from playfit.inference.space import Space
+from playfit.inference.space import PayoffSize, Space
 from playfit.inference.tracks import Choices
 from playfit.models.naming import Cast, ModelLike, casts
 from playfit.planning.experiments import simulated_panel
@@ -28,6 +30,12 @@ class Replication(NamedTuple):
     estimates: pd.DataFrame | None
     """Of the true model, unless its fit did not converge."""
     winner: str
+
+
+class _Truth(NamedTuple):
+    value: float
+    open_ended: bool
+    """Whether its estimates can be any size."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -47,6 +55,7 @@ def recover(
     groups: int = 20,
     replications: int = 50,
     heterogeneity: Heterogeneity | None = None,
+    first_round: bool | None = None,
     spreads: Mapping[str, float] | None = None,
     parameters: Mapping[str, object] | None = None,
     protocol: Mapping[str, object] | None = None,
@@ -65,8 +74,9 @@ def recover(
     given = casts(model, game)
     truths, free = casts(given, game, spreads), [_freed(each, game) for each in given]
     rivals = list({each.label: each for each in free}.values())
+    method = Method(heterogeneity, first_round=first_round)
     arguments = [
-        (games, truth, own.label, rivals, groups, Method(heterogeneity, seed=_seed(seed, number)))
+        (games, truth, own.label, rivals, groups, replace(method, seed=_seed(seed, number)))
         for truth, own in zip(truths, free, strict=True)
         for number in range(replications)
     ]
@@ -80,6 +90,11 @@ def recover(
         "coverage is the share of 95% intervals that hold the truth, among the `intervals` share of fits that gave one."
         f" Its own standard error is about {np.sqrt(0.95 * 0.05 / replications):.2g}."
     )
+    if any(each["runaways"].any() for each in summaries.values()):
+        notes.append(
+            "runaways counts the estimates that lie far beyond all the rest, as on a ridge that the design cannot"
+            " resolve. mean, bias and rmse leave them out; median does not."
+        )
     if failures := sum(each.estimates is None for each in done):
         notes.append(f"{failures} of {len(done)} fits of the true model did not converge, and give no estimates.")
     return Recovery(
@@ -106,7 +121,7 @@ def replicate_once(
             continue
         estimates = table if rival.label == own else estimates
         height = estimate.log_likelihoods().sum() if len(rivals) > 1 else 0.0
-        bics[rival.label] = len(estimate.x) * np.log(choices.scored.sum()) - 2 * height
+        bics[rival.label] = estimate.parameters * np.log(choices.scored.sum()) - 2 * height
     return Replication(estimates, min(bics, key=bics.__getitem__) if len(bics) == len(rivals) else NO_FIT)
 
 
@@ -119,38 +134,47 @@ def _freed(truth: Cast, game: Game) -> Cast:
     Space.of(truth, game)  # which refuses a fitted population
     freed = {}
     for model in truth.models:
-        estimated = type(model)().free
+        declared = model.declared().items()
+        estimated = [name for name, each in declared if not each.whole and each.fixed in (False, "in studies")]
         kept = {name: value for name, value in model.named.items() if isinstance(value, str) or name not in estimated}
         freed[id(model)] = type(model)(**kept)
     by_role = {role.name: freed[id(model)] for role, model in zip(game.roles, truth.models, strict=True)}
     return casts(by_role if len(freed) > 1 else next(iter(freed.values())), game)[0]
 
 
-def _true_values(truth: Cast, freed: Cast, game: Game, spreads: Mapping[str, float]) -> dict[str, float]:
-    space, values = Space.of(freed, game), {}
+def _true_values(truth: Cast, freed: Cast, game: Game, spreads: Mapping[str, float]) -> dict[str, _Truth]:
+    space, values = Space.of(freed, game, payoffs=PayoffSize(0.0, 1.0)), {}
     for role, wiring in space.wirings.items():
         for name, place in wiring.parameters:
             free = space.free[place]
-            values[free.name] = truth.models[role].values[name]
-            values[f"sd({free.scale.name(free.name)})"] = spreads.get(name, 0.0)
+            values[free.name] = _Truth(truth.models[role].values[name], free.scale.sides < 2)
+            values[f"sd({free.scale.name(free.name)})"] = _Truth(spreads.get(name, 0.0), free.scale.sides == 0)
     return values
 
 
-def _summary(replications: Sequence[Replication], truth: Mapping[str, float]) -> pd.DataFrame:
+def _summary(replications: Sequence[Replication], truths: Mapping[str, _Truth]) -> pd.DataFrame:
     fits = [each.estimates for each in replications if each.estimates is not None]
     if not fits:
         raise NotConverged("no fit of the true model converged, so this design cannot estimate it.")
-    rows = []
-    for name, own in pd.concat(fits).groupby("parameter", sort=False):
-        true, estimate, has = truth[str(name)], own["estimate"], own["lower"].notna()
-        covered = (own["lower"] <= true) & (true <= own["upper"])
+    rows, estimates = [], pd.concat(fits, ignore_index=True)
+    for name, own in estimates[estimates["parameter"].isin(truths)].groupby("parameter", sort=False):
+        true, has = truths[str(name)].value, own["lower"].notna()
+        runaway = _runaways(own, true) & truths[str(name)].open_ended
+        covered, kept = (own["lower"] <= true) & (true <= own["upper"]), own["estimate"][~runaway]
         # People who are all alike put a spread on its bound, where an interval means nothing.
         coverage = np.nan if str(name).startswith("sd(") and not true else covered[has].mean()
-        errors = (estimate.mean() - true, estimate.sem(), np.sqrt(((estimate - true) ** 2).mean()))
-        rows.append((name, true, estimate.mean(), *errors, coverage, has.mean()))
-    return pd.DataFrame(
-        rows, columns=["parameter", "truth", "mean", "bias", "bias_error", "rmse", "coverage", "intervals"]
-    )
+        errors = (kept.mean() - true, kept.sem(), np.sqrt(((kept - true) ** 2).mean()))
+        rows.append((name, true, own["estimate"].median(), kept.mean(), *errors, coverage, has.mean(), runaway.sum()))
+    summaries = ["median", "mean", "bias", "bias_error", "rmse", "coverage", "intervals", "runaways"]
+    return pd.DataFrame(rows, columns=["parameter", "truth", *summaries])
+
+
+def _runaways(estimates: pd.DataFrame, truth: float) -> Array:
+    """Those more than ten robust standard deviations from the median, or flat and a hundred times the truth."""
+    value = estimates["estimate"].to_numpy()
+    gaps = abs(value - np.median(value))
+    far = gaps > max(10 * 1.4826 * np.median(gaps), abs(np.median(value)))
+    return far | ((estimates["status"] == FLAT) & (abs(value) > 100 * abs(truth)) & (truth != 0))
 
 
 def _confusion(by_model: Mapping[str, Sequence[Replication]], labels: list[str]) -> Result:

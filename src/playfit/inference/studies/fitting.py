@@ -10,6 +10,7 @@ from playfit.arrays import Array
 from playfit.data.study import Study
 from playfit.engine.simulation import Run
 from playfit.errors import InputError, NotApplicable, listing, unknown
+from playfit.inference.fit_notes import reference_notes
 from playfit.inference.fit_result import COLUMNS, Fit
 from playfit.inference.studies import grids
 from playfit.inference.studies.evolution import estimate
@@ -86,7 +87,7 @@ def fit_studies(
         table=table,
         statistics={**_statistics(found.problem.fresh(), values, work), "evaluations": found.tried},
         populations={EVERYONE: Population(f"fitted {label}", (found.problem.space.kind(values),))},
-        notes=(*notes, scored, *found.notes, *remarks, *study_notes(studies)),
+        notes=(*notes, scored, *found.notes, *remarks, *reference_notes([problem.space]), *study_notes(studies)),
         settings={"method": method, "bootstrap": bootstrap, **study_settings(problem)},
         parts={"grid": found.grid} if found.grid else {},
     )
@@ -113,8 +114,7 @@ def _evolved(problem: Problem, counts: Array | None, bootstrap: int | None, work
         draws = surface_estimates(Objective(problem.fresh(), workers=work.workers), values, counts)
         notes = [
             f"Intervals are from {len(counts):,} resamples of the conditions, each refitted to a quadratic"
-            " approximation of the predictions, and can be somewhat narrow. For a paper use --bootstrap 200, which"
-            " searches each anew."
+            " approximation of the predictions. --bootstrap 200 searches each anew."
         ]
     estimates = {each.name: float(value) for each, value in zip(problem.space.free, values, strict=True)}
     return _Found(problem, estimates, draws, tried, notes)
@@ -142,6 +142,7 @@ def _table(found: _Found) -> tuple[pd.DataFrame, list[str]]:
     if found.draws is not None:
         error, lower, upper = spread(found.draws, sum(found.problem.sizes))
         still = np.ptp(found.draws, axis=0) <= 1e-9 * abs(estimates)
+        error = np.hypot(error, np.median(found.draws, axis=0) - estimates)
         errors = np.where(still, np.nan, [error, np.minimum(lower, estimates), np.maximum(upper, estimates)])
         if still.any():
             notes.append(

@@ -15,7 +15,11 @@ _REACH = 2.0
 
 
 def surface_estimates(objective: Objective, values: Array, counts: Array) -> Array:
-    """Estimates [resample, parameter] about `values`, for resamples that count each condition so many times."""
+    """Estimates [resample, parameter] about `values`, for resamples that count each condition so many times.
+
+    They centre on the surface's own best point, so that the search's noise shows in their distance from `values`. Where
+    a few conditions decide a value, resamples vary too little, so they are spread as widely as the jackknife says.
+    """
     linear, size = Linear.about(objective, values), len(values)
     shifts = _REACH * np.array([linear.shift(count) for count in counts[: max(16, (size + 1) * (size + 2) // 2 + 4)]])
     points = np.clip(values + np.vstack([np.zeros(size), shifts, -shifts]), *linear.limits)
@@ -34,7 +38,12 @@ def surface_estimates(objective: Objective, values: Array, counts: Array) -> Arr
             weighted /= np.linalg.norm(weighted[0]) or 1.0
             return least_squares(_gaps, 0 * unit, bounds=bounds, method="dogbox", args=(weighted,)).x
 
-        estimates[:, moving] += unit * (np.array([refitted(count) for count in counts]) - refitted(1.0))
+        centre, conditions = refitted(1.0), counts.shape[1]
+        shifts = np.array([refitted(count) for count in counts]) - centre
+        without_one = np.array([refitted(1 - one) for one in np.eye(conditions)]) - centre
+        jackknife = np.sqrt((without_one**2).sum(0) * (conditions - 1) / conditions)
+        bootstrap = shifts.std(0) * np.sqrt(conditions / (conditions - 1))
+        estimates[:, moving] += unit * (centre + shifts * np.maximum(jackknife / bootstrap.clip(1e-12), 1))
     return np.clip(estimates, *linear.limits)
 
 

@@ -60,7 +60,8 @@ class ScatteredBa(Scattered, Ba):
     def start(self, setting: Setting, key: Array) -> State:
         assert isinstance(setting.rules, Tree)
         roles = zip(setting.rules.roles, jax.random.split(key), strict=True)
-        return planning.side_by_side([self.drawn(role, role.beliefs, setting, k) for role, k in roles]), self.strength
+        beliefs = planning.side_by_side([self.drawn(role, role.beliefs, setting, k) for role, k in roles])
+        return beliefs, *super().start(setting, key)[1:]
 
 
 def for_scattering(p: float) -> Game:
