@@ -59,6 +59,7 @@ class Forecaster:
     space: Space
     program: Program
     data: list[RoleData]
+    """A role has several where its spells are of very unequal lengths. `program.roles` has an entry for each."""
     rows: Rows
     order: Array
     """The panel's row at each place of `rows`."""
@@ -87,17 +88,19 @@ class Forecaster:
             for role, wiring in space.wirings.items():
                 model = space.models(typical)[role]
                 model.check_complete()
-                data.append(_role_data(choices, role, model, member, position))
+                own = _role_data(choices, role, model, member, position)
                 replay = Replay(game.rules, role, model.feedback_in(game.rules, game.protocol))
-                habits.append(replaying.habits(replay, wiring, data[-1], values))
-                roles.append((replace(replay, samples=draws.samples(habits[-1].traits) * habits[-1].noise), wiring))
-                if habits[-1].payoff and np.isnan(data[-1].track.payoff).any():
-                    data[-1] = _role_data(choices, role, model, member, position, reads_payoff=True)
-                if habits[-1].own_generator and len(np.unique(data[-1].member)) < len(data[-1].member):
+                habits.append(replaying.habits(replay, wiring, own[0], values))
+                if habits[-1].payoff and any(np.isnan(each.track.payoff).any() for each in own):
+                    own = _role_data(choices, role, model, member, position, reads_payoff=True)
+                if habits[-1].own_generator and np.bincount(np.concatenate([each.member for each in own])).max() > 1:
                     raise NotApplicable(
                         f"model {model.name} must keep a person's traits when their learning restarts, as it does here."
                         " Draw them with `setting.uniform` alone."
                     )
+                replay = replace(replay, samples=draws.samples(habits[-1].traits) * habits[-1].noise)
+                roles += [(replay, wiring)] * len(own)
+                data += own
             data = jax.tree.map(jnp.asarray, data)
         traits, noise = any(each.traits for each in habits), any(each.noise for each in habits)
         program = Program(tuple(roles), criterion, draws.traits if traits else 1, choices.legal.shape[1])
@@ -141,11 +144,19 @@ class Forecaster:
         roles = tuple((replay, space.wirings[replay.role]) for replay, _ in self.program.roles)
         with jax.enable_x64(True):
             data = [
-                each._replace(features=jnp.asarray(first_rounds[role].features)) if role in first_rounds else each
-                for role, each in zip(space.wirings, self.data, strict=True)
+                each._replace(features=jnp.asarray(first_rounds[replay.role].features[..., self._spells(replay, each)]))
+                if replay.role in first_rounds
+                else each
+                for each, (replay, _) in self._roles()
             ]
         program = replace(self.program, roles=roles)
         return replace(self, space=space, program=program, data=data, penalty_shares=penalty_shares)
+
+    def _spells(self, replay: Replay, data: RoleData) -> Array:
+        """Which of its role's spells each column of a track is."""
+        row, _, _, column = map(np.asarray, data.places)
+        places = self.choices.places[replay.role]
+        return places.spell[np.searchsorted(places.row, self.order[row[np.unique(column, return_index=True)[1]]])]
 
     def with_exact_logs(self) -> "Forecaster":
         """With a criterion that is exact even where a logit's probability is too small for a float."""
@@ -203,12 +214,14 @@ class Forecaster:
         return penalty * self.penalty_shares, slopes.swapaxes(0, 1) * self.penalty_shares
 
     def only(self, member: int) -> "Forecaster":
-        """For one member alone. Every member's has the same shapes, so the criterion compiles once for all."""
+        """For one member alone. Members of the same tracks get the same shapes, so their criterion compiles once."""
         kept = self.rows.member == member
-        first, data = kept.argmax(), []
-        for each in jax.tree.map(np.asarray, self.data):
-            own = np.flatnonzero(each.member == member)
-            columns = np.resize(own if len(own) else [0], np.bincount(each.member).max())
+        first, data, roles = kept.argmax(), [], []
+        for each, role in zip(jax.tree.map(np.asarray, self.data), self.program.roles, strict=True):
+            if not len(own := np.flatnonzero(each.member == member)):
+                continue
+            roles.append(role)
+            columns = np.resize(own, np.bincount(each.member).max())
             track = jax.tree.map(lambda part, at=columns: part[..., at], each.track._replace(facts={}))
             track = track._replace(scored=track.scored & (np.arange(len(columns)) < len(own)), facts=each.track.facts)
             row, step, sets, spell = (part[kept[each.places[0]]] for part in each.places)
@@ -218,7 +231,9 @@ class Forecaster:
         zeros = np.zeros(kept.sum(), int)
         rows = Rows(*(each[kept] for each in self.rows))._replace(member=zeros, first=zeros)
         with jax.enable_x64(True):
-            return replace(self, data=jax.tree.map(jnp.asarray, data), rows=rows, order=self.order[kept], members=1)
+            data = jax.tree.map(jnp.asarray, data)
+        program = replace(self.program, roles=tuple(roles))
+        return replace(self, program=program, data=data, rows=rows, order=self.order[kept], members=1)
 
     def _roles(self) -> "zip[tuple[RoleData, tuple[Replay, Any]]]":
         return zip(self.data, self.program.roles, strict=True)
@@ -230,8 +245,8 @@ class Forecaster:
         distinct, which = np.unique(values, axis=1, return_inverse=True)
         found, logs = np.zeros(()), np.zeros(())
         for place, column in enumerate(distinct.T):
-            facts = [self.choices.facts(role, self.space.models(column)[role]) for role in self.space.wirings]
-            data = [each._replace(track=each.track._replace(facts=f)) for each, f in zip(self.data, facts, strict=True)]
+            facts = {role: self.choices.facts(role, self.space.models(column)[role]) for role in self.space.wirings}
+            data = [each._replace(track=each.track._replace(facts=facts[r.role])) for each, (r, _) in self._roles()]
             own, applies = self._replayed(data, values), which.ravel()[self.rows.member] == place
             found, logs = np.where(applies[:, None], own.probabilities, found), np.where(applies, own.logs, logs)
         return Forecasts(found, logs, own.effective_draws)
@@ -273,7 +288,9 @@ class Forecaster:
 
 def _role_data(
     choices: Choices, role: int, model: Model, member: Array, position: Array, reads_payoff: bool = False
-) -> RoleData:
-    track, places = choices.track(role, model, reads_payoff)
-    of_spell = member[places.row][np.unique(places.spell, return_index=True)[1]]
-    return RoleData(model, track, of_spell, (position[places.row], *places[1:]))
+) -> list[RoleData]:
+    data = []
+    for track, places in choices.tracks(role, model, reads_payoff):
+        of_spell = member[places.row][np.unique(places.spell, return_index=True)[1]]
+        data.append(RoleData(model, track, of_spell, (position[places.row], *places[1:])))
+    return data

@@ -7,6 +7,9 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.data.keys import changes, numbered, run_starts
 
+WORTH_A_TRACK = 400_000
+"""The padding, in choice probabilities, whose replay over a fit takes as long as compiling one more track does."""
+
 
 class Places(NamedTuple):
     """Where a role's rows of the panel stand in its track."""
@@ -27,6 +30,20 @@ class Steps(NamedTuple):
     places: Places
     played: Array
     learned: Array
+
+
+def by_length(lengths: Array, width: int) -> list[Array]:
+    """The spells to replay together, since each is padded to the longest of its track. A step has `width` forecasts.
+
+    Spells are parted only where that saves a third of the steps, and more than another track costs.
+    """
+    ordered = np.sort(lengths)
+    saved = np.arange(1, len(ordered) + 1) * (ordered[-1] - ordered)
+    if saved.max() * width < WORTH_A_TRACK or 3 * saved.max() < len(ordered) * ordered[-1]:
+        return [np.arange(len(lengths))]
+    short = lengths <= ordered[saved.argmax()]
+    parts = np.flatnonzero(short), np.flatnonzero(~short)
+    return [spells[each] for spells in parts for each in by_length(lengths[spells], width)]
 
 
 def lay_out(places: Places, known: Array, condition: Array) -> Steps:

@@ -9,14 +9,14 @@ import jax
 import numpy as np
 
 from playfit.arrays import Array
-from playfit.data.keys import changes
+from playfit.data.keys import changes, numbered
 from playfit.data.panel import Panel
 from playfit.engine.players import REVEALED, prepare
 from playfit.engine.replay import Track
 from playfit.errors import InputError, NotApplicable
 from playfit.games import Tree
 from playfit.games.protocol import FEEDBACK
-from playfit.inference.steps import Places, lay_out
+from playfit.inference.steps import Places, by_length, lay_out
 from playfit.models import Model
 from playfit.models.layout import Layout
 from playfit.models.stationary import Stationary
@@ -78,8 +78,8 @@ class Choices:
     def column(self, name: str) -> Array:
         return self.panel.rows[name].to_numpy()
 
-    def track(self, role: int, model: Model, reads_payoff: bool = False) -> tuple[Track, Places]:
-        """The role's rows with what the model needs of them, and where each stands.
+    def tracks(self, role: int, model: Model, reads_payoff: bool = False) -> list[tuple[Track, Places]]:
+        """The role's rows with what the model needs of them, and where each stands: a track for spells of like length.
 
         The model learns from the rounds in which all that it needs is known. Raises `NotApplicable` where the data
         cannot give that at all.
@@ -101,20 +101,28 @@ class Choices:
             known &= ~np.isnan(payoff)
         facts = self.facts(role, model)
         sees_condition = bool(facts["prepared"]) or np.ptp(facts["rounds"]) > 0
-        steps = lay_out(places, known, condition * sees_condition)
-        moves = self._marks(role, places, places.set >= 0)
-        tally = self._marks(role, steps.places, self.scored[places.row])
-        condition = condition[steps.played]
-        track = Track(
-            np.moveaxis(moves[places.step[steps.learned], ..., places.spell[steps.learned]], 1, -1),
-            tally.any(2),
-            payoff[steps.learned],
-            jax.tree.map(lambda part: np.moveaxis(part[..., steps.learned], -2, 0), revealed),
-            condition[:1] if (condition == condition[0]).all() else condition,
-            facts,
-            None if known.all() else tally,
-        )
-        return track, steps.places
+        tracks, width = [], len(Layout.of(panel.game.rules, role).cell_of) * self.legal.shape[1]
+        lengths = np.zeros(places.spell.max() + 1, int)
+        np.maximum.at(lengths, places.spell, places.step + 1)
+        for spells in by_length(lengths, width):
+            own = np.flatnonzero(np.isin(places.spell, spells))
+            part = Places(places.row[own], places.step[own], places.set[own], numbered(places.spell[own]))
+            steps = lay_out(part, known[own], condition[own] * sees_condition)
+            moves = self._marks(role, part, part.set >= 0)
+            tally = self._marks(role, steps.places, self.scored[part.row])
+            played = condition[own[steps.played]]
+            learned = own[steps.learned] if known[own].any() else np.full_like(steps.learned, known.argmax())
+            track = Track(
+                np.moveaxis(moves[part.step[steps.learned], ..., part.spell[steps.learned]], 1, -1),
+                tally.any(2),
+                payoff[learned],
+                jax.tree.map(lambda each, at=learned: np.moveaxis(each[..., at], -2, 0), revealed),
+                played[:1] if (played == played[0]).all() else played,
+                facts,
+                None if known[own].all() else tally,
+            )
+            tracks.append((track, steps.places))
+        return tracks
 
     def _marks(self, role: int, places: Places, marked: Array) -> Array:
         """How many of the `marked` rows take each action, as [step, set, action, spell]."""
