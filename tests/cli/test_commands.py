@@ -100,7 +100,7 @@ def test_bad_input_exits_2_with_the_remedy(run, arguments, message):
         ("stag,hare\n4,\n", "has no value of hare"),
         ("condition,stag\na,4\na,5\n", "used before"),
         ("condition,stag\na,4\nb,6\nMean,5\n", "the last row, 'Mean', looks like a summary"),
-        ("treatment,stag\na,4\nTOTAL:,\n", "looks like a summary"),
+        ("treatment,stag\na,4\nTOTAL:,4\n", "looks like a summary"),
     ],
 )
 def test_bad_conditions_are_refused(run, tmp_path, text, message):
