@@ -10,6 +10,7 @@ from support import game_tables, shared
 
 import playfit
 from playfit import InputError, load_panel
+from playfit.cli import main
 
 ALONE = game_tables()
 PEOPLE = pd.DataFrame(
@@ -234,3 +235,10 @@ def test_rounds_from_the_order_of_rows():
     assert load_panel(data.assign(trial=[3, 2, 2, 1, 1]), ALONE).rows["action_index"].tolist() == [0, 0, 1, 0, 1]
     with pytest.raises(InputError, match="in order, give round="):
         load_panel(data.rename(columns={"subjID": "subject"}), ALONE)
+
+
+def test_the_read_command_takes_both_options(tmp_path, capsys):
+    (path := tmp_path / "a.csv").write_text("round,action\n1,none\n2,in\n3,out\n")
+    with pytest.raises(SystemExit):
+        main(["read", str(path), "--where", "round < 3", "--missing", "none", "--format", "csv"])
+    assert capsys.readouterr().out.split() == ["round,action", "1,", "2,in"]

@@ -5,8 +5,11 @@ import pandas as pd
 import pytest
 
 import playfit
-from playfit.inference import steps
+from playfit.inference import steps, tracks
+from playfit.inference.forecaster import Draws, Forecaster
+from playfit.inference.space import Space
 from playfit.inference.steps import by_length
+from playfit.models.naming import cast
 
 GAME = {
     "parameters": {"prize": 5},
@@ -47,3 +50,25 @@ def test_tracks_by_length_give_the_same_fit(options, monkeypatch):
     monkeypatch.setattr(steps, "WORTH_A_TRACK", 1)
     parted = playfit.fit(panel, "sfp(w=0.2)", **options).table
     pd.testing.assert_frame_equal(parted, whole, rtol=1e-3, atol=1e-5)
+
+
+def test_pieces_give_the_same_scores(monkeypatch):
+    panel = ragged()
+    whole = playfit.score(panel, ["sfp", "uniform"], from_round=3)
+    monkeypatch.setattr(tracks, "PIECE", 150)
+    assert [len(each.panel.rows) for each in tracks.Choices(panel).pieces()] == [52, 56, 24]
+    parted = playfit.score(panel, ["sfp", "uniform"], from_round=3)
+    pd.testing.assert_frame_equal(parted.table, whole.table)
+    for name, part in whole.parts.items():
+        pd.testing.assert_frame_equal(parted.parts[name].table, part.table)
+
+
+def test_a_long_spells_gradient_is_the_slope_of_its_likelihood():
+    actions = np.random.default_rng(0).integers(0, 3, (1200, 2))
+    data = pd.DataFrame(actions, columns=["action", "other_action"]).assign(subject=1, round=np.arange(1200) + 1)
+    choices = tracks.Choices(playfit.load_panel(data, GAME))
+    space = Space.of(cast("ewa", choices.panel.game), choices.panel.game, choices.roles)
+    forecaster = Forecaster.of(choices, space, np.zeros(1200, int), Draws(), seed=0)
+    values, nudges = np.full((1, len(space.free), 1), 0.4), 1e-6 * np.eye(len(space.free))[..., None]
+    slopes = (forecaster.criteria(values + nudges) - forecaster.criteria(values - nudges)) / 2e-6
+    assert forecaster.gradients(values)[1][0] == pytest.approx(slopes, rel=1e-4, abs=1e-4)

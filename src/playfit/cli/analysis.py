@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from playfit.cli import options as o
-from playfit.cli.reading import READING, App, Encoding, Table, Treatment
+from playfit.cli.reading import READING, App, Encoding, Missing, Table, Treatment, Where
 from playfit.cli.running import RANDOM, command
 from playfit.cli.work import WORK
 
@@ -17,7 +17,13 @@ _FORECASTING = {"from_round": o.FromRound, "draws": o.Draws, "samples": o.Sample
 
 @command(app)
 def read(
-    files: o.Files, table: Table = None, treatment: Treatment = None, app: App = None, encoding: Encoding = None
+    files: o.Files,
+    where: Where = None,
+    missing: Missing = None,
+    table: Table = None,
+    treatment: Treatment = None,
+    app: App = None,
+    encoding: Encoding = None,
 ) -> None:
     """A lab's file as a tidy table."""
 

@@ -118,7 +118,15 @@ def _with_gradient(name: str, replay: Replay, wiring: Wiring, data: RoleData, va
 
     def of_slab(track: Track, own: Array, member: Array, features: Array | None) -> Array:
         slab = data._replace(track=track._replace(facts=data.track.facts), member=member, features=features)
-        found, pull_back = jax.vjp(lambda at: replay.criterion(name, _part(replay, wiring, slab, at), slab.track), own)
+
+        def at(own: Array) -> Array:
+            return replay.criterion(name, _part(replay, wiring, slab, own), slab.track)
+
+        if len(track.moves) > 1000 and len(member) <= 8:  # carrying slopes forward then beats storing every step
+            directions = jnp.broadcast_to(jnp.eye(len(own))[..., None], (len(own), *own.shape))
+            found, slopes = jax.vmap(lambda each: jax.jvp(at, (own,), (each,)), out_axes=(None, 0))(directions)
+            return jnp.concatenate([found[None], slopes])
+        found, pull_back = jax.vjp(at, own)
         return jnp.concatenate([found[None], *pull_back(jnp.ones_like(found))])
 
     by_spell = in_slabs(of_slab, data.track._replace(facts={}), values[:, data.member], data.member, data.features)

@@ -1,6 +1,6 @@
 """Models at given values against people's choices, one step ahead."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,6 @@ from playfit.inference.space import Space
 from playfit.inference.tracks import Choices
 from playfit.models.naming import Cast
 from playfit.models.wiring import Wiring
-from playfit.parallel import in_order
-from playfit.progress import progress_bar
 from playfit.results import Result, stacked
 from playfit.scoring import criteria
 
@@ -41,25 +39,19 @@ def score_choices(
     choices: Choices, models: Models, draws: Draws, floor: float, seed: int, workers: int | None, progress: bool
 ) -> Result:
     panel = choices.panel
-    ready, left_out = candidates(models, panel.game, lambda each: at_given_values(choices, each, draws, seed))
-    rows, bins, units = [], {}, {}
-    with progress_bar("Replaying", progress, len(ready)) as advance:
-        for label, (found, logs, effective) in zip(
-            ready, in_order(lambda f: forecast(f, floor), ready.values(), workers), strict=True
-        ):
-            row, bins[label] = _criteria(choices, found, logs[choices.scored])
-            units[label] = _by_unit(choices, logs[choices.scored])
-            rows.append({"model": label, **row, "effective_draws": effective})
-            advance(1)
-    table = pd.DataFrame(rows)
-    counts = [_parameter_count(each) for each in ready.values()]
+    scores, left_out = candidates(
+        models, panel.game, lambda each: _score(choices, each, draws, floor, seed), workers=workers, progress=progress
+    )
+    table = pd.DataFrame([{"model": label, **each.row} for label, each in scores.items()])
+    bins, units = ({label: getattr(each, part) for label, each in scores.items()} for part in ("bins", "units"))
+    counts = [each.parameters for each in scores.values()]
     table.insert(
         len(table.columns) - 1, "posterior", criteria.posteriors(table["log_likelihood"], counts, table["n"][0])
     )
     notes = [*panel.notes, *left_out, UNFITTED, "A higher log-likelihood is better; for the other criteria, lower is."]
     if table["impossible"].any():
         notes.append("A choice forecast as impossible makes the log-likelihood -inf. --floor sets a least probability.")
-    if any(each.simulated for each in ready.values()):
+    if any(each.simulated for each in scores.values()):
         notes.append(simulation_note(draws))
     return Result(
         kind="choice scores",
@@ -96,21 +88,45 @@ def simulation_note(draws: Draws) -> str:
     )
 
 
-def _criteria(choices: Choices, found: Array, logs: Array) -> tuple[dict[str, Any], pd.DataFrame]:
-    scored = choices.scored
-    found, chosen, legal = found[scored], choices.column("action_index")[scored], choices.legal[scored]
-    bins = criteria.reliability(found, chosen, legal, _first(choices)[scored])
+class _Score(NamedTuple):
+    """One model's `row` of criteria, its forecasts in `bins`, and the log-likelihood of each of the `units`."""
+
+    row: dict[str, Any]
+    bins: pd.DataFrame
+    units: pd.DataFrame
+    parameters: int
+    simulated: bool
+
+
+def _score(choices: Choices, cast: Cast, draws: Draws, floor: float, seed: int) -> _Score:
+    """The forecasts of all the choices may not fit in memory, so each piece's are summed up before the next's."""
+    actions = choices.legal.sum(1)[choices.scored]
+    of_choices, reliabilities, effective, simulated = [], [], [], False
+    for piece in choices.pieces():
+        forecaster, scored = at_given_values(piece, cast, draws, seed), piece.scored
+        found, logs, worth = forecast(forecaster, floor)
+        effective.append(worth)
+        simulated |= forecaster.simulated
+        del forecaster
+        found, chosen = found[scored], piece.column("action_index")[scored]
+        of_choices.append([logs[scored], criteria.squared_errors(found, chosen), criteria.inaccuracies(found, chosen)])
+        first = _first(piece)[scored] if (actions == 2).all() else None
+        reliabilities.append(criteria.reliability(found, chosen, piece.legal[scored], first))
+    logs, squared_errors, inaccuracies = np.concatenate(of_choices, axis=1)
+    bins = criteria.Reliability.pooled(reliabilities)
     row = {
-        "n": len(chosen),
+        "n": len(logs),
         "log_likelihood": logs.sum(),
-        "msd": criteria.msd(found, chosen, legal),
-        "poi": criteria.inaccuracies(found, chosen).mean(),
+        "msd": float(np.sqrt(max(squared_errors.sum(), 0) / actions.sum())),
+        "poi": inaccuracies.mean(),
         "calibration": bins.calibration,
         "resolution": bins.resolution,
         "probability_score": bins.calibration + bins.resolution,
         "impossible": int(np.isinf(logs).sum()),
+        "effective_draws": pd.Series(effective).dropna().median(),
     }
-    return row, pd.DataFrame({"count": bins.counts, "forecast": bins.forecast, "observed": bins.observed})
+    table = pd.DataFrame({"count": bins.counts, "forecast": bins.forecast, "observed": bins.observed})
+    return _Score(row, table, _by_unit(choices, logs), _parameter_count(cast, choices.roles), simulated)
 
 
 def _first(choices: Choices) -> Array:
@@ -122,11 +138,11 @@ def _first(choices: Choices) -> Array:
     return first
 
 
-def _parameter_count(forecaster: Forecaster) -> int:
+def _parameter_count(cast: Cast, roles: list[int]) -> int:
     """As the paper counts them: every finite parameter that a fit could move, whether or not one did."""
-    if forecaster.space.cast.estimated is not None:
-        return forecaster.space.cast.estimated
-    models = {id(model): model for model in (forecaster.space.cast.models[role] for role in forecaster.space.wirings)}
+    if cast.estimated is not None:
+        return cast.estimated
+    models = {id(model): model for model in (cast.models[role] for role in roles)}
     return sum(
         not (each.fixed or each.whole or isinstance(model.named.get(name), str) or np.isinf(model.values[name]))
         for model in models.values()

@@ -1,7 +1,8 @@
 """A panel laid out for the engine's replay."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +21,9 @@ from playfit.inference.steps import Places, by_length, lay_out
 from playfit.models import Model
 from playfit.models.layout import Layout
 from playfit.models.stationary import Stationary
+
+PIECE = 2_500_000
+"""Choice probabilities that are scored at a time. A replay holds about a dozen arrays of that size."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +81,16 @@ class Choices:
 
     def column(self, name: str) -> Array:
         return self.panel.rows[name].to_numpy()
+
+    def pieces(self) -> Iterator["Choices"]:
+        """The choices of a few whole people at a time, in order, so that scoring takes bounded memory."""
+        if self.legal.size <= PIECE:
+            yield self
+            return
+        person, mixed = self.column("person"), self.panel.mixes_conditions
+        piece: Array = np.searchsorted(person, person) // max(1, PIECE // self.legal.shape[1])
+        for each in np.unique(piece[self.scored]):
+            yield replace(self, panel=replace(self.panel.select(piece == each), others_differ=mixed))
 
     def tracks(self, role: int, model: Model, reads_payoff: bool = False) -> list[tuple[Track, Places]]:
         """The role's rows with what the model needs of them, and where each stands: a track for spells of like length.

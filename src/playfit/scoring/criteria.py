@@ -4,6 +4,7 @@
 and `chosen` indexes the one taken.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,12 @@ class Reliability(NamedTuple):
     counts: Array
     forecast: Array
     observed: Array
+
+    @classmethod
+    def pooled(cls, parts: Sequence["Reliability"]) -> "Reliability":
+        """Of all the forecasts behind the parts."""
+        counts, forecast, observed = np.concatenate(parts, axis=1)
+        return _binned(forecast, observed, counts)
 
     @property
     def calibration(self) -> float:
@@ -57,15 +64,20 @@ def inaccuracies(forecasts: Array, chosen: Array) -> Array:
     return 1 - of_chosen(likeliest, chosen) / np.maximum(likeliest.sum(1), 1)
 
 
-def reliability(forecasts: Array, chosen: Array, legal: Array, first: Array | int = 0) -> Reliability:
-    """Of the `first` action alone where every decision has two, and otherwise of all actions together."""
+def reliability(forecasts: Array, chosen: Array, legal: Array, first: Array | int | None = 0) -> Reliability:
+    """Of the `first` action alone, if one is given and every decision has two, and otherwise of all together."""
     actions = np.arange(forecasts.shape[1])
-    used = actions == np.reshape(first, (-1, 1)) if (legal.sum(1) == 2).all() else legal
+    used = actions == np.reshape(first, (-1, 1)) if first is not None and (legal.sum(1) == 2).all() else legal
     used = np.broadcast_to(used, forecasts.shape)
-    forecast, happened = forecasts[used], (actions == chosen[:, None])[used]
-    bins = np.unique(np.searchsorted(_BIN_TOPS + TIE, forecast), return_inverse=True)[1]
-    counts = np.bincount(bins)
-    return Reliability(counts, np.bincount(bins, forecast) / counts, np.bincount(bins, happened) / counts)
+    return _binned(forecasts[used], (actions == chosen[:, None])[used], 1)
+
+
+def _binned(forecast: Array, observed: Array, counts: Array | int) -> Reliability:
+    """`forecast` and `observed` are means of so many cases each."""
+    bins = np.searchsorted(_BIN_TOPS + TIE, forecast)
+    total = np.bincount(bins, np.broadcast_to(counts, bins.shape)).astype(int)
+    means = (np.bincount(bins, each * counts)[total > 0] / total[total > 0] for each in (forecast, observed))
+    return Reliability(total[total > 0], *means)
 
 
 def posteriors(log_likelihoods: Array, parameters: Array, decisions: int) -> Array:
