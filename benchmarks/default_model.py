@@ -8,8 +8,8 @@ import argparse
 import pandas as pd
 
 import playfit
-from playfit.inference.studies.comparing import compare_studies
-from playfit.inference.studies.fitting import fit_studies
+from playfit.estimation.moments.comparing import compare_studies
+from playfit.estimation.moments.fitting import fit_studies
 from playfit.tasks import Work
 
 WEIGHTS = {"market-entry": 1, "two-by-two": 150, "risky-choice": 200}

@@ -14,9 +14,9 @@ from scipy.special import ndtr
 
 import playfit
 from benchmarks.peers.laplace_em import laplace_em
-from playfit.inference.estimation import Method, Problem
-from playfit.inference.members import Members
-from playfit.inference.tracks import Choices
+from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.problem import Method, Problem
+from playfit.estimation.likelihood.subjects import Members
 from playfit.models.naming import cast
 from playfit.report.tables import render
 

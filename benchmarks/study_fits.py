@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import playfit
-from playfit.inference.studies.fitting import fit_studies
+from playfit.estimation.moments.fitting import fit_studies
 from playfit.tasks import Work
 
 ENTRY = [playfit.load_study("market-entry")]

@@ -11,7 +11,7 @@ from support import ROOT, shared
 
 from playfit.cli import main
 from playfit.data.study import built_in_studies
-from playfit.inference.studies import evolution
+from playfit.estimation.moments import evolution
 from playfit.papers.asymmetric_information import aggregates
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

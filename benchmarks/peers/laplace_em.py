@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from playfit.inference.estimation import Method, Problem
-from playfit.inference.members import Members
-from playfit.inference.tracks import Choices
+from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.problem import Method, Problem
+from playfit.estimation.likelihood.subjects import Members
 from playfit.models.naming import cast
 
 

@@ -8,8 +8,8 @@ from support import game_tables, shared
 import playfit
 from playfit.describing import statistics_by_block
 from playfit.errors import NotApplicable
-from playfit.inference.members import Members
-from playfit.inference.tracks import Choices
+from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.subjects import Members
 
 
 def panel_of(cost, prize=1, match=1, **protocol):

@@ -6,8 +6,8 @@ import pytest
 
 from playfit import InputError, load_game
 from playfit.describing import dynamics
-from playfit.scoring import nonparametric
-from playfit.scoring.polar import polar
+from playfit.statistics import nonparametric
+from playfit.statistics.polar import polar
 
 SPIRAL = [(9, 1), (8, 8), (3, 7), (4, 4)]
 """Of ten rounds a block, how many have each player's first action: anticlockwise and inwards."""

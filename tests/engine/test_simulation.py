@@ -11,7 +11,7 @@ import playfit
 from playfit.engine import devices
 from playfit.games import catalogue
 from playfit.models import Model
-from playfit.scoring.ratios import Ratios
+from playfit.statistics.ratios import Ratios
 
 SHARED = [
     "market-entry",

@@ -6,9 +6,9 @@ import numpy as np
 import playfit
 from playfit.engine.players import Players, prepare
 from playfit.engine.simulation import Run
-from playfit.inference.study_scores import predictions
+from playfit.estimation.moments.scores import predictions
 from playfit.models.naming import cast, load_model
-from playfit.scoring.deviations import monte_carlo_error, squared_deviations
+from playfit.statistics.deviations import monte_carlo_error, squared_deviations
 
 
 def game_of(actions, feedback, payoff="action * draw", first_round=None):

@@ -11,8 +11,8 @@ import playfit
 from playfit.competition.entrants import Entrants
 from playfit.data.study import load_study
 from playfit.errors import InputError
-from playfit.inference.study_scores import score_study
-from playfit.scoring.leaderboard import standings
+from playfit.estimation.moments.scores import score_study
+from playfit.statistics.leaderboard import standings
 
 PYTHON = shlex.quote(sys.executable)
 posix = pytest.mark.skipif(sys.platform == "win32", reason="the entrants are POSIX shell scripts")

@@ -4,7 +4,7 @@ from scipy.special import softmax
 from studies.by_hand import forecasts, game_of, score_of
 
 import playfit
-from playfit.models.default import Default
+from playfit.models.rules.default import Default
 
 PAID = np.array([[4.0, 0, 1], [0, 2, 1], [0, 3, 90], [5, 1, 1], [2, 2, 7]])
 ACTIONS = [0, 1, 2, 1, 1]

@@ -4,8 +4,8 @@ import pytest
 from studies.by_hand import score_of
 
 import playfit
-from playfit.data.panel_studies import study_from_panel
 from playfit.errors import InputError
+from playfit.estimation.moments.panel_studies import study_from_panel
 
 GAME = {
     "parameters": {"prize": 1},

@@ -13,10 +13,10 @@ from playfit.engine.averages import averages
 from playfit.engine.parameter_sets import ParameterSets
 from playfit.engine.simulation import Run
 from playfit.errors import InputError, NotApplicable
-from playfit.inference.studies.comparing import compare_studies
-from playfit.inference.studies.fitting import fit_studies
-from playfit.inference.studies.problem import Objective, Problem
-from playfit.inference.study_scores import cells_for, predictions
+from playfit.estimation.moments.comparing import compare_studies
+from playfit.estimation.moments.fitting import fit_studies
+from playfit.estimation.moments.problem import Objective, Problem
+from playfit.estimation.moments.scores import cells_for, predictions
 from playfit.models import Model, parameter
 from playfit.models.naming import cast
 from playfit.tasks import Work
@@ -166,6 +166,6 @@ def test_what_cannot_be_fitted_is_refused():
 
 
 def test_there_are_no_more_folds_than_conditions(monkeypatch):
-    monkeypatch.setattr("playfit.inference.studies.comparing.fit_and_score", lambda _, __, scored: scored * 1.0)
+    monkeypatch.setattr("playfit.estimation.moments.comparing.fit_and_score", lambda _, __, scored: scored * 1.0)
     result = compare_studies([study_of(RATES[:3])], Coin, work=ONE)
     assert (result.settings["folds"], result.table["held_out"][0]) == (3, pytest.approx(1))

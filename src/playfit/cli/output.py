@@ -15,7 +15,7 @@ from playfit.errors import InputError, listing, unknown
 from playfit.shell import quoted
 
 if TYPE_CHECKING:
-    from playfit.results import Result
+    from playfit.report.result import Result
 
 _ENDINGS = {".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex"}
 _NOT_WRITTEN = (".xlsx", ".xls", ".dta", ".parquet", ".toml", ".py")

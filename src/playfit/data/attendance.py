@@ -3,10 +3,10 @@
 import numpy as np
 
 from playfit.arrays import Array
-from playfit.data import ztree
 from playfit.data.columns import Columns, timeout_pages
 from playfit.data.keys import any_in, numbered
-from playfit.data.otree import BOT, DEMO, VISITED
+from playfit.data.layouts import ztree
+from playfit.data.layouts.otree import BOT, DEMO, VISITED
 from playfit.data.records import Records, counted
 from playfit.errors import InputError
 

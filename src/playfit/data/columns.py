@@ -7,9 +7,9 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from playfit.data import otree, ztree
 from playfit.data.cells import plain
 from playfit.data.joining import FILE
+from playfit.data.layouts import otree, ztree
 from playfit.errors import InputError, listing, unknown
 from playfit.shell import quoted
 

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-from playfit.data import otree, usual_names, ztree
+from playfit.data import usual_names
 from playfit.data.cells import as_text, typed
-from playfit.data.otree_progress import FIRST_PAGE
-from playfit.data.page_times import takes_choices
+from playfit.data.layouts import otree, ztree
+from playfit.data.layouts.otree_progress import FIRST_PAGE
+from playfit.data.layouts.page_times import takes_choices
 from playfit.data.tables import Sheet
 from playfit.data.usual_names import bare, first_named
 from playfit.errors import InputError, listing

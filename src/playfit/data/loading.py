@@ -7,12 +7,13 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 import pandas as pd
 
-from playfit.data import attendance, otree, ztree
+from playfit.data import attendance
 from playfit.data.cells import as_text
 from playfit.data.columns import SEAT, USUAL, Columns, column_called, find_columns, has_usual_column, refuse_near_misses
 from playfit.data.decision_columns import decision_columns, one_row_a_decision, role_keys
 from playfit.data.joining import FILE
 from playfit.data.keys import changes
+from playfit.data.layouts import otree, ztree
 from playfit.data.missing import blanked
 from playfit.data.options import ReadingOptions, given_options
 from playfit.data.panel import Panel
@@ -25,7 +26,7 @@ from playfit.data.totals import TOTALS, with_total
 from playfit.data.tree_loading import TREE_COLUMNS, tree_panel
 from playfit.errors import InputError, listing, located
 from playfit.games import Game, GameLike, Tree, load_game
-from playfit.results import Result
+from playfit.report.result import Result
 
 PanelLike: TypeAlias = Panel | Result | Files
 

@@ -14,7 +14,7 @@ from playfit.data.parameters import chance_draws, conditions, outsiders_differ, 
 from playfit.data.payoffs import obtained
 from playfit.data.records import Records, counted
 from playfit.data.seating import Seating, refuse_groups, seat
-from playfit.data.spells import spells
+from playfit.data.sequences import spells
 from playfit.data.totals import total_key
 from playfit.games import Game
 

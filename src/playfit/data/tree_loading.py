@@ -15,7 +15,7 @@ from playfit.data.panel import LABELS, NUMBERS, Panel
 from playfit.data.parameters import conditions, outsiders_differ
 from playfit.data.payoffs import checked
 from playfit.data.records import Records, counted
-from playfit.data.spells import spells
+from playfit.data.sequences import spells
 from playfit.data.tree_panel import TreePanel
 from playfit.errors import InputError, listing
 from playfit.games import Game, Tree

@@ -14,7 +14,7 @@ from playfit.describing.regularities import regularities
 from playfit.errors import InputError, listing
 from playfit.games import GameLike, Tree
 from playfit.report import tables
-from playfit.results import Result
+from playfit.report.result import Result
 
 COLUMNS = ["section", "condition", "role", "block", "statistic", "value", "std_error", "n"]
 

@@ -13,7 +13,7 @@ from playfit.data.panel import Panel
 from playfit.describing.play import MOST_CONDITIONS, Play
 from playfit.errors import NotApplicable
 from playfit.games import Tree
-from playfit.results import Result
+from playfit.report.result import Result
 
 LAGS = 12
 FEWEST = 3

@@ -16,10 +16,10 @@ from playfit.describing.blocks import statistics_by_unit
 from playfit.errors import InputError, NotApplicable
 from playfit.games import Game, GameLike
 from playfit.report import tables
-from playfit.results import Result
-from playfit.scoring import nonparametric
-from playfit.scoring.nonparametric import Verdict
-from playfit.scoring.polar import Polar, polar
+from playfit.report.result import Result
+from playfit.statistics import nonparametric
+from playfit.statistics.nonparametric import Verdict
+from playfit.statistics.polar import Polar, polar
 
 COLUMNS = ["section", "condition", "unit", "block", "statistic", "test", "alternative", "value", "n", "p_value"]
 

@@ -12,7 +12,7 @@ from playfit.engine.recorders import PoolSums
 from playfit.engine.simulation import Run, chunks, inputs_of
 from playfit.games import Game
 from playfit.models import Model
-from playfit.scoring.ratios import Ratios
+from playfit.statistics.ratios import Ratios
 
 Cell = tuple[str, int, str]
 """A role's name, a block from 1, and a statistic."""

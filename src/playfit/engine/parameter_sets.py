@@ -22,7 +22,7 @@ from playfit.engine.simulation import Run, first_key_of, inputs_of
 from playfit.games import Game
 from playfit.models import Model
 from playfit.models.user_files import blaming_files
-from playfit.parallel import in_order
+from playfit.runtime.parallel import in_order
 
 
 class ParameterSets:

@@ -26,8 +26,8 @@ from playfit.errors import InputError
 from playfit.games import Game
 from playfit.models import Model
 from playfit.models.user_files import blaming_files
-from playfit.parallel import in_order
-from playfit.progress import Advance
+from playfit.runtime.parallel import in_order
+from playfit.runtime.progress import Advance
 
 CHUNK_OUTPUT = 4_000_000
 """The most numbers that one call returns."""

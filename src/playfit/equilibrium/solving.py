@@ -14,7 +14,7 @@ from playfit.equilibrium.tree_form import TreeForm
 from playfit.errors import InputError, listing, located
 from playfit.games import Game, GameLike, Role, load_game
 from playfit.report import tables
-from playfit.results import Result
+from playfit.report.result import Result
 
 ONLY_SET = "start"
 """The name of a simultaneous game's information set."""

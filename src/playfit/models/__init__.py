@@ -1,28 +1,28 @@
 """Rules of play, one a file, and the means to write another."""
 
-from playfit.models.ba import Ba
-from playfit.models.bisaw import Bisaw
-from playfit.models.default import Default
-from playfit.models.erev_roth import ErevRoth
-from playfit.models.ewa import Ewa
-from playfit.models.ibl import Ibl
-from playfit.models.inertia import Inertia
-from playfit.models.isaw import Isaw
 from playfit.models.model import Model
-from playfit.models.nash import Nash
-from playfit.models.nfp import Nfp
-from playfit.models.nrl import Nrl
 from playfit.models.parameters import parameter
-from playfit.models.pure import Pure
-from playfit.models.qre import Qre
-from playfit.models.re0 import Re0
-from playfit.models.rl import Rl
-from playfit.models.saw import Saw
+from playfit.models.rules.ba import Ba
+from playfit.models.rules.bisaw import Bisaw
+from playfit.models.rules.default import Default
+from playfit.models.rules.erev_roth import ErevRoth
+from playfit.models.rules.ewa import Ewa
+from playfit.models.rules.ibl import Ibl
+from playfit.models.rules.inertia import Inertia
+from playfit.models.rules.isaw import Isaw
+from playfit.models.rules.nash import Nash
+from playfit.models.rules.nfp import Nfp
+from playfit.models.rules.nrl import Nrl
+from playfit.models.rules.pure import Pure
+from playfit.models.rules.qre import Qre
+from playfit.models.rules.re0 import Re0
+from playfit.models.rules.rl import Rl
+from playfit.models.rules.saw import Saw
+from playfit.models.rules.sfp import Sfp
+from playfit.models.rules.stewa import Stewa
+from playfit.models.rules.symmetric import Symmetric
+from playfit.models.rules.uniform import Uniform
 from playfit.models.setting import Feedback, Setting, highest, total
-from playfit.models.sfp import Sfp
-from playfit.models.stewa import Stewa
-from playfit.models.symmetric import Symmetric
-from playfit.models.uniform import Uniform
 
 BUILT_IN: dict[str, type[Model]] = {
     model.name: model

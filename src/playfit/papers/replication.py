@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from playfit.errors import unknown
-from playfit.results import Result
+from playfit.report.result import Result
 
 VALUES = ["paper", "ours", "note"]
 

@@ -7,14 +7,14 @@ from typing import Unpack, get_args
 
 import pandas as pd
 
+from playfit.api.sources import refuse
 from playfit.data.conditions import Conditions, conditions_of
 from playfit.errors import InputError, unknown
 from playfit.games import Game, GameLike, load_game
-from playfit.inference.sources import refuse
 from playfit.models.naming import Cast, ModelLike, casts
 from playfit.planning import detection, separation
 from playfit.planning.detection import Test
-from playfit.results import Result
+from playfit.report.result import Result
 from playfit.tasks import Work, WorkOptions
 
 UNITS = (2, 4, 8, 16, 32, 64)

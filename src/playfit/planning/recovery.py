@@ -10,17 +10,17 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.data.conditions import Conditions, conditions_of
 from playfit.errors import InputError, NotConverged
+from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.curvature import FLAT
+from playfit.estimation.likelihood.fitting import estimates_table
+from playfit.estimation.likelihood.problem import Heterogeneity, Method, Problem
+from playfit.estimation.likelihood.subjects import Members
+from playfit.estimation.parameter_map import PayoffSize, Space
 from playfit.games import Game, GameLike, load_game
-from playfit.inference.choice_fits import estimates_table
-from playfit.inference.curvature import FLAT
-from playfit.inference.estimation import Heterogeneity, Method, Problem
-from playfit.inference.members import Members
-from playfit.inference.space import PayoffSize, Space
-from playfit.inference.tracks import Choices
 from playfit.models.naming import Cast, ModelLike, casts
 from playfit.planning.experiments import simulated_panel
 from playfit.report import tables
-from playfit.results import Result, stacked
+from playfit.report.result import Result, stacked
 from playfit.tasks import Work, WorkOptions
 
 NO_FIT = "a fit failed"

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.stats import norm
 
 from playfit.arrays import Array
+from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.forecaster import Draws
+from playfit.estimation.likelihood.scores import at_given_values
 from playfit.games import Game
-from playfit.inference.choice_scores import at_given_values
-from playfit.inference.forecaster import Draws
-from playfit.inference.tracks import Choices
 from playfit.models.naming import Cast
 from playfit.planning.experiments import simulated_panel
 

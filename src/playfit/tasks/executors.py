@@ -5,7 +5,7 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor, Process
 from contextlib import contextmanager
 
 from playfit.errors import InputError
-from playfit.parallel import worker_count
+from playfit.runtime.parallel import worker_count
 
 RESUME = "Then run this again; with checkpoints, it resumes."
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, TypedDict, TypeVar
 
 from playfit.errors import InputError
-from playfit.parallel import worker_count
-from playfit.progress import progress_bar
+from playfit.runtime.parallel import worker_count
+from playfit.runtime.progress import progress_bar
 from playfit.tasks import executors, versions
 from playfit.tasks.checkpoints import Checkpoints
 from playfit.tasks.cluster import check_address, connected, is_client, of_client

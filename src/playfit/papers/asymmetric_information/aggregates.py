@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from playfit import Model
-from playfit.models.ba import Ba
+from playfit.models.rules.ba import Ba
 from playfit.papers.asymmetric_information.design import (
     BLOCKS,
     CELL,

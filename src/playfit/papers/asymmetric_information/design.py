@@ -8,10 +8,10 @@ import pandas as pd
 
 import playfit
 from playfit.models import Model
-from playfit.models.ba import Ba
-from playfit.models.inertia import Inertia
-from playfit.models.nash import Nash
-from playfit.models.re0 import Re0
+from playfit.models.rules.ba import Ba
+from playfit.models.rules.inertia import Inertia
+from playfit.models.rules.nash import Nash
+from playfit.models.rules.re0 import Re0
 
 PAIRS = {0.5: 29, 0.34: 32}
 """In each game of the experiment, by p."""

@@ -7,7 +7,7 @@ import pandas as pd
 from playfit.equilibrium import solve
 from playfit.papers.asymmetric_information.design import PAIRS, STATISTICS, game_at, published
 from playfit.papers.replication import Part
-from playfit.scoring.polar import polar
+from playfit.statistics.polar import polar
 
 
 @cache

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from playfit.papers.asymmetric_information import aggregates, equilibria, forecasts, rotation
 from playfit.papers.asymmetric_information.design import Effort
 from playfit.papers.replication import Part, Replication
-from playfit.parallel import in_order
-from playfit.progress import progress_bar
+from playfit.runtime.parallel import in_order
+from playfit.runtime.progress import progress_bar
 
 PARTS = (
     *("table-2", "figure-2", "figure-3", "table-4", "table-5", "table-6"),

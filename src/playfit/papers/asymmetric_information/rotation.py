@@ -9,7 +9,7 @@ from playfit.papers.asymmetric_information.design import PAIRS, STATISTICS, Effo
 from playfit.papers.asymmetric_information.equilibria import centre
 from playfit.papers.asymmetric_information.starts import ScatteredBa, ScatteredRe0, for_scattering
 from playfit.papers.replication import Part
-from playfit.scoring.polar import polar
+from playfit.statistics.polar import polar
 
 PAIRS_A_REGION = 500
 MODELS = {

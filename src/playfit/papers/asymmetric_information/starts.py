@@ -9,11 +9,11 @@ import numpy as np
 from playfit import Game, Model, Setting, parameter
 from playfit.arrays import Array
 from playfit.games import Tree, TreeRole
-from playfit.models import planning
-from playfit.models.ba import Ba
-from playfit.models.inertia import Inertia
 from playfit.models.model import State
-from playfit.models.re0 import Re0
+from playfit.models.rules import planning
+from playfit.models.rules.ba import Ba
+from playfit.models.rules.inertia import Inertia
+from playfit.models.rules.re0 import Re0
 from playfit.papers.asymmetric_information.design import best_replies, game_at
 
 PLAY = {0.5: (0.87, 0.81), 0.34: (0.87, 0.55)}

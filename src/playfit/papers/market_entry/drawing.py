@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from playfit.errors import InputError
-from playfit.results import Result
+from playfit.report.result import Result
 
 
 def draw_games(count: int = 40, *, seed: int = 0) -> Result:

@@ -1,0 +1,85 @@
+"""`check`: a model's whole paths against the observed ones."""
+
+from dataclasses import replace
+from typing import Unpack
+
+import numpy as np
+
+from playfit.api.sources import Data, Reading, load_choices
+from playfit.errors import InputError
+from playfit.estimation.candidates import Models
+from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.first_round import FirstRound, roles_to_estimate
+from playfit.estimation.paths import BLOCKS, COPIES, path_notes, path_score, path_table
+from playfit.games import Game, GameLike
+from playfit.models.first_round import FirstRounds
+from playfit.models.naming import Cast, casts
+from playfit.report.result import Result, stacked
+from playfit.runtime.progress import progress_bar
+
+_STARTS = (
+    "Models that start from given probabilities start from people's first choices, smoothed, unless they come from a"
+    " fit with a first round of its own. --no-first-round starts them from the game's."
+)
+
+
+def check(
+    data: Data,
+    model: Models,
+    *,
+    game: GameLike | None = None,
+    blocks: int = BLOCKS,
+    copies: int = COPIES,
+    first_round: bool | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    progress: bool = False,
+    **reading: Unpack[Reading],
+) -> Result:
+    """Simulate `copies` of the experiment under each model, a fitted one usually, and set the observed statistics of
+    each block against the band that holds 95% of the copies.
+
+    Play starts from the smoothed frequencies of people's first choices in each condition, unless the game or a fit has
+    a first round of its own. `first_round` says either way whether those frequencies replace the game's.
+    """
+    if not 40 <= copies <= 100_000:
+        raise InputError(f"copies is {copies}. Give from 40 to 100,000.")
+    panel = load_choices(data, game, reading, "check")
+    observed = _observed_first_rounds(Choices(panel), first_round)
+    players, tables = [_started(each, panel.game, observed) for each in casts(model or [], panel.game)], {}
+    with progress_bar("Simulating", progress, len(players)) as advance:
+        for each in players:
+            tables[each.label] = path_table(panel, each, blocks, seed, workers, copies)
+            advance(1)
+    findings = [
+        f"{label}: {table['inside'].sum()} of {len(table)} statistics lie inside their bands, and the mean squared"
+        f" deviation of the choice rates is {path_score(table):.3g}."
+        for label, table in tables.items()
+    ]
+    caution = "The check is in sample if the model was fitted to these data. Bands take its parameters as known."
+    return Result(
+        kind="check",
+        title=f"{panel.source}: observed paths against {copies} simulated copies of the experiment",
+        table=stacked(tables),
+        notes=(*panel.notes, *path_notes(panel), *findings, caution, *[_STARTS] * bool(observed)),
+        settings={"seed": seed, "blocks": blocks, "copies": copies, "data_sha256": panel.digest},
+    )
+
+
+def _observed_first_rounds(choices: Choices, asked: bool | None) -> dict[int, FirstRounds]:
+    everyone = np.ones(len(choices.real), bool)
+    return {
+        role: FirstRound.of(choices, role, 0 * everyone, everyone, "none").fitted(np.zeros(0), 0)
+        for role in roles_to_estimate(choices, asked)
+    }
+
+
+def _started(cast: Cast, game: Game, observed: dict[int, FirstRounds]) -> Cast:
+    """The models with these first rounds, where their first choices follow one. A fit's own takes precedence."""
+    models = [
+        observed[role].starting(model, game, role)
+        if role in observed and not (model.keeps_seat or model.first_round_note)
+        else model
+        for role, model in enumerate(cast.models)
+    ]
+    return replace(cast, models=tuple(models))

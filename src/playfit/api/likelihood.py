@@ -1,0 +1,58 @@
+"""The log-likelihood of choices as a JAX function, for inference of your own."""
+
+from dataclasses import dataclass, field
+from typing import Unpack
+
+import jax
+import jax.numpy as jnp
+import pandas as pd
+
+from playfit.api.sources import Data, Reading, load_choices
+from playfit.arrays import Array
+from playfit.engine.replaying import criterion
+from playfit.errors import InputError, NotApplicable, listing
+from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.forecaster import Draws, Forecaster
+from playfit.estimation.likelihood.subjects import Members
+from playfit.estimation.parameter_map import Space
+from playfit.games import GameLike
+from playfit.models.naming import ModelLike, cast
+
+
+@dataclass(frozen=True, eq=False)
+class LogLikelihood:
+    """Call it with every free parameter, each one number or one a person, to get each person's log-likelihood.
+
+    It can be compiled and differentiated. Values are not checked against the `bounds`.
+    """
+
+    bounds: dict[str, tuple[float, float]]
+    people: pd.DataFrame = field(repr=False)
+    """Who each place of the result is."""
+    _forecaster: Forecaster = field(repr=False)
+
+    def __call__(self, **values: Array) -> Array:
+        if values.keys() != self.bounds.keys():
+            raise InputError(f"give a value of each of {listing(self.bounds)}, and of nothing else.")
+        if jnp.zeros(()).dtype != jnp.float64:
+            raise InputError('likelihoods take double precision. First run jax.config.update("jax_enable_x64", True).')
+        rows = [jnp.broadcast_to(jnp.asarray(values[name], float), len(self.people)) for name in self.bounds]
+        return _compiled(self._forecaster.program, self._forecaster.data, jnp.array(rows).reshape(-1, len(self.people)))
+
+
+_compiled = jax.jit(criterion, static_argnums=0)
+
+
+def log_likelihood(
+    data: Data, model: ModelLike, *, game: GameLike | None = None, from_round: int = 1, **reading: Unpack[Reading]
+) -> LogLikelihood:
+    """The exact log-likelihood of the choices under a model, as a function of the parameters that are not named."""
+    choices = Choices(load_choices(data, game, reading, "log_likelihood"), from_round)
+    space, members = Space.of(cast(model, choices.panel.game), choices.panel.game, choices.roles), Members.of(choices)
+    forecaster = Forecaster.of(choices, space, members.of_row, Draws(), seed=0).with_exact_logs()
+    if not forecaster.direct:
+        raise NotApplicable(
+            f"the likelihood of {space.cast.label} takes random draws or an equilibrium solver, so it is no JAX"
+            " function. Use `fit` or `score`."
+        )
+    return LogLikelihood({f.name: (f.scale.low, f.scale.high) for f in space.free}, members.names, forecaster)

@@ -1,0 +1,35 @@
+"""What is built in."""
+
+import pandas as pd
+
+from playfit.data.study import built_in_studies, load_study
+from playfit.games import catalogue, load_game
+from playfit.models import BUILT_IN
+from playfit.report.result import Result
+
+
+def list_models() -> Result:
+    """The built-in models, the feedback that each needs, and its parameters with their published values."""
+    rows = [(name, kind.needs, _values(kind().values), kind.summary()) for name, kind in BUILT_IN.items()]
+    return Result(title="Models", table=pd.DataFrame(rows, columns=["model", "needs", "parameters", "rule"]))
+
+
+def list_games() -> Result:
+    """The catalogue of games."""
+    games = {name: load_game(name) for name in catalogue()}
+    rows = [(name, g.players, g.protocol.feedback, _values(dict(g.parameters)), g.name) for name, g in games.items()]
+    return Result(
+        title="Games", table=pd.DataFrame(rows, columns=["game", "players", "feedback", "parameters", "name"])
+    )
+
+
+def list_studies() -> Result:
+    """The built-in studies."""
+    studies = {name: load_study(name) for name in built_in_studies()}
+    rows = [(name, len(study.games), study.credit) for name, study in studies.items()]
+    return Result(title="Studies", table=pd.DataFrame(rows, columns=["study", "conditions", "credit"]))
+
+
+def _values(values: dict[str, float | str]) -> str:
+    shown = {name: f"{value:g}" if isinstance(value, float) else value for name, value in values.items()}
+    return ", ".join(name if value is None else f"{name}={value}" for name, value in shown.items())

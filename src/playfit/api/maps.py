@@ -1,0 +1,112 @@
+"""`map`: how well one model forecasts choices at each point of a grid of its parameters."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Unpack, get_args
+
+import numpy as np
+import pandas as pd
+
+from playfit import limits
+from playfit.api.sources import Data, Reading, load_choices
+from playfit.arrays import Array
+from playfit.engine.replay import SMALLEST
+from playfit.errors import InputError, listing, located, unknown
+from playfit.estimation.candidates import Models
+from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.forecaster import Criterion, Draws, Forecaster
+from playfit.estimation.likelihood.scores import scope, simulation_note
+from playfit.estimation.parameter_map import Free, Space
+from playfit.games import GameLike
+from playfit.models.naming import casts
+from playfit.report.result import Result
+from playfit.runtime.progress import progress_bar
+
+_MOST_POINTS, _AT_ONCE = 100_000, 64
+
+
+def parameter_map(
+    data: Data,
+    model: Models,
+    *,
+    grid: Mapping[str, Sequence[float]],
+    game: GameLike | None = None,
+    criterion: Criterion = "likelihood",
+    from_round: int = 1,
+    draws: int | None = None,
+    samples: int | None = None,
+    seed: int = 0,
+    progress: bool = False,
+    **reading: Unpack[Reading],
+) -> Result:
+    """The `criterion`, as `score` gives it, at every combination of the `grid`'s values, with everyone alike.
+
+    Parameters that the grid leaves out keep their named or published values.
+    """
+    if criterion not in get_args(Criterion):
+        raise unknown("criterion", criterion, get_args(Criterion))
+    choices = Choices(load_choices(data, game, reading, "map"), from_round)
+    panel, counts = choices.panel, Draws.of(draws, samples)
+    cast, *others = casts(model or [], panel.game)
+    if others:
+        raise InputError("map takes one model at a time.")
+    space = Space.of(cast, panel.game, choices.roles)
+    with located("grid"):
+        axes = _axes({each.name: each for each in space.free}, grid)
+    table = pd.DataFrame(itertools.product(*axes.values()), columns=list(axes))
+    held = {each.name: each.start for each in space.free if each.name not in axes}
+    points = table.assign(**held)[[each.name for each in space.free]].to_numpy(float)
+    forecaster = Forecaster.of(choices, space, choices.column("person"), counts, seed, criterion)
+    totals = _totals(forecaster, points, progress)
+    if not np.isfinite(totals).any():
+        raise InputError(
+            f"{cast.label} gives some choice no chance at every point. Widen the grid, or use --criterion msd."
+        )
+    columns = {
+        "likelihood": lambda: {"log_likelihood": totals},
+        "msd": lambda: {"msd": np.sqrt(-totals / choices.legal[choices.scored].sum())},
+        "poi": lambda: {"poi": -totals / choices.scored.sum()},
+    }
+    notes = ["These figures are in sample, with the same values for everyone."]
+    notes += [f"Held at published values: {listing(f'{k} = {v:g}' for k, v in held.items())}."] * bool(held)
+    return Result(
+        kind="map",
+        title=f"{cast.label} over a grid, on {scope(choices)}",
+        table=table.assign(**columns[criterion]()),
+        notes=(*panel.notes, *notes, *[simulation_note(counts)] * forecaster.simulated),
+        settings={"seed": seed, "from_round": from_round, "criterion": criterion, "data_sha256": panel.digest},
+    )
+
+
+def _axes(free: Mapping[str, Free], grid: Mapping[str, Sequence[float]]) -> dict[str, Array]:
+    axes = {}
+    for name, values in grid.items():
+        if name not in free:
+            raise unknown("free parameter", name, free)
+        scale, axis = free[name].scale, np.unique(pd.to_numeric(np.ravel(values), errors="coerce")).astype(float)
+        if not (len(axis) and np.isfinite(axis).all() and scale.low <= axis[0] and axis[-1] <= scale.high):
+            raise InputError(f"give {name} one finite value or more, from {scale.low:g} to {scale.high:g}.")
+        axes[name] = axis
+    if not axes:
+        raise InputError(f"it is empty. Give values of any of: {listing(free)}.")
+    if lacking := [name for name, each in free.items() if name not in axes and each.start in (None, math.inf)]:
+        raise InputError(f"{lacking[0]} has no finite published value. Add it to the grid, or name it in the model.")
+    limits.within(math.prod(map(len, axes.values())), _MOST_POINTS, "points", "Use fewer values.")
+    return axes
+
+
+def _totals(forecaster: Forecaster, points: Array, progress: bool) -> Array:
+    """Each point's criterion summed over people. The last batch is filled up, so that one shape is compiled."""
+    size, totals = min(_AT_ONCE, len(points)) if forecaster.direct else 1, []
+    with progress_bar("Replaying", progress, math.ceil(len(points) / size)) as advance:
+        for first in range(0, len(points), size):
+            batch = np.resize(points[first : first + size], (size, points.shape[1]))
+            values = batch[..., None].repeat(forecaster.members, -1)
+            terms = forecaster.criteria(values)
+            totals.append(terms.sum(1))
+            for point in np.flatnonzero((terms < np.log(SMALLEST) + 1).any(1) & np.isfinite(terms).all(1)):
+                if forecaster.program.criterion == "likelihood":  # which in a search has a floor
+                    totals[-1][point] = forecaster.forecasts(values[point]).logs[forecaster.choices.scored].sum()
+            advance(1)
+    return np.concatenate(totals)[: len(points)]

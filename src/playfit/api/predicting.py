@@ -1,0 +1,64 @@
+"""Average play of simulated groups."""
+
+from collections.abc import Iterable, Mapping
+
+import pandas as pd
+
+from playfit.data.conditions import Conditions, conditions_of
+from playfit.engine.averages import Averages, averages
+from playfit.engine.simulation import Run
+from playfit.games import Game, GameLike, load_game
+from playfit.models.naming import ModelLike, casts
+from playfit.report.result import Result, stacked
+from playfit.runtime.progress import progress_bar
+
+GROUPS = 10_000
+
+
+def predict(
+    game: GameLike,
+    model: ModelLike | Iterable[ModelLike] = "default",
+    *,
+    groups: int = GROUPS,
+    blocks: int = 1,
+    parameters: Mapping[str, object] | None = None,
+    protocol: Mapping[str, object] | None = None,
+    conditions: Conditions | None = None,
+    spreads: Mapping[str, float] | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    progress: bool = False,
+) -> Result:
+    """The average play of `groups` simulated groups in each condition, with its Monte Carlo error over pools.
+
+    `parameters` and `protocol` override the game's. `spreads` makes people differ, by each named parameter's standard
+    deviation on its unbounded scale. With several models the table gains a column `model`.
+    """
+    game = load_game(game, parameters, protocol)
+    games, _, notes = conditions_of(game, conditions, parameters or ())
+    players = casts(model, game, spreads)
+    with progress_bar("Simulating", progress, len(players)) as advance:
+        run = Run(groups, seed, workers, advance)
+        tables = {each.label: _table(averages(each.models, games, blocks, run), game) for each in players}
+    table = stacked(tables).drop(columns="model" if len(tables) == 1 else [])
+    played = run.played(game)
+    return Result(
+        kind="prediction",
+        title=f"{game.name}: average play of {' and of '.join(tables)}, {played:,} groups a condition",
+        table=table,
+        notes=(*notes, *run.notes(game)),
+        settings={"groups": played, "blocks": blocks, "seed": seed},
+    )
+
+
+def _table(found: Averages, game: Game) -> pd.DataFrame:
+    order = [role.name for role in game.roles]
+    rows = [
+        (name, *cell, value, error)
+        for name, ratios in found.conditions.items()
+        for cell, value, error in sorted(
+            zip(found.cells, ratios.means, ratios.errors, strict=True), key=lambda row: order.index(row[0][0])
+        )
+    ]
+    table = pd.DataFrame(rows, columns=["condition", "role", "block", "statistic", "value", "mc_error"])
+    return table.dropna(subset="value")

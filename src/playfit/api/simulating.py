@@ -1,0 +1,53 @@
+"""Simulated play, one row a choice."""
+
+from collections.abc import Iterable, Mapping
+
+from playfit import limits
+from playfit.data.conditions import Conditions, conditions_of
+from playfit.engine.choices import choices
+from playfit.engine.simulation import Run
+from playfit.errors import InputError
+from playfit.games import GameLike, load_game
+from playfit.models.naming import ModelLike, casts
+from playfit.report.result import Result
+from playfit.runtime.progress import progress_bar
+
+GROUPS = 10
+
+
+def simulate(
+    game: GameLike,
+    model: ModelLike | Iterable[ModelLike] = "default",
+    *,
+    groups: int = GROUPS,
+    parameters: Mapping[str, object] | None = None,
+    protocol: Mapping[str, object] | None = None,
+    conditions: Conditions | None = None,
+    spreads: Mapping[str, float] | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    progress: bool = False,
+) -> Result:
+    """Every choice of `groups` simulated groups in each condition: the play that `predict` averages at this seed.
+
+    A session is a pool. Parameters that `parameters` or `conditions` set become columns, so the table reads as data.
+    """
+    game = load_game(game, parameters, protocol)
+    games, varied, notes = conditions_of(game, conditions, parameters or ())
+    players, *others = casts(model, game, spreads)
+    if others:
+        raise InputError("simulate takes one model, or one for each role, as in 'row=rl, column=sfp'.")
+    with progress_bar("Simulating", progress) as advance:
+        run = Run(groups, seed, workers, advance)
+        rounds = sum(each.protocol.matches * each.protocol.mean_length(each.scope) for each in games.values())
+        rows = rounds * game.players * run.played(game)
+        limits.within(rows, limits.SIMULATED_ROWS, "rows", "Ask for fewer groups, or use `predict` for averages.")
+        table = choices(players.models, games, run)
+    for name in [*(parameters or ()), *varied]:
+        table[name] = table["condition"].map({label: each.parameters[name] for label, each in games.items()})
+    return Result(
+        title=f"{game.name}: play of {players.label}, {run.played(game):,} groups a condition",
+        table=table.drop(columns="condition" if conditions is None else []),
+        notes=(*notes, *run.notes(game, errors=False)),
+        settings={"groups": run.played(game), "seed": seed},
+    )

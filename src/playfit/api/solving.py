@@ -1,0 +1,42 @@
+"""The `solve` command: the equilibria of a game, or of each game in a table of conditions."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from playfit.data.conditions import Conditions, conditions_of
+from playfit.equilibrium import solving
+from playfit.errors import listing
+from playfit.games import GameLike, load_game
+from playfit.report.result import stacked
+
+
+def solve(
+    game: GameLike,
+    *,
+    qre: float | None = None,
+    agent: bool = False,
+    parameters: Mapping[str, object] | None = None,
+    conditions: Conditions | None = None,
+) -> solving.Solution:
+    """The Nash equilibria of one round or, given `qre`, the logit equilibrium at that precision.
+
+    A tree's logit equilibrium is that of its reduced normal form, unless `agent` is set. With `conditions`, the tables
+    begin with a `condition` column, and equilibria are numbered from 1 in each.
+    """
+    game = load_game(game, parameters)
+    if conditions is None:
+        return solving.solve(game, qre=qre, agent=agent)
+    games, _, notes = conditions_of(game, conditions, parameters or ())
+    solved = {name: solving.solve(each, qre=qre, agent=agent) for name, each in games.items()}
+    for note in dict.fromkeys(note for each in solved.values() for note in each.notes):
+        names = [name for name, each in solved.items() if note in each.notes]
+        notes.append(note if len(names) == len(solved) else f"In condition {listing(names)}: {note}")
+    first = next(iter(solved.values()))
+    values = {name: dict(each.parameters) for name, each in games.items()}
+    return replace(
+        first,
+        table=stacked({name: each.table for name, each in solved.items()}, "condition"),
+        statistics=stacked({name: each.statistics for name, each in solved.items()}, "condition"),
+        notes=tuple(notes),
+        settings={"game": game.source, "conditions": values, "qre": qre, "agent": agent},
+    )

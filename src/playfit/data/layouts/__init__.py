@@ -1,0 +1,1 @@
+"""What oTree and z-Tree write."""

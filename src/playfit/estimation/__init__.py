@@ -1,0 +1,1 @@
+"""Fitting models, and judging them on data held out of the fit."""

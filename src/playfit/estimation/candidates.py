@@ -1,0 +1,43 @@
+"""Which models take part in a ranking."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from playfit.errors import NotApplicable
+from playfit.games import Game
+from playfit.models import BUILT_IN
+from playfit.models.naming import Cast, ModelLike, casts
+from playfit.runtime.parallel import in_order
+from playfit.runtime.progress import progress_bar
+
+T = TypeVar("T")
+
+Models = ModelLike | Iterable[ModelLike] | None
+UNFITTED = "Nothing is fitted here: a score is in sample if the model's values came from these data, else held out."
+
+
+def candidates(
+    models: Models, game: Game, ready: Callable[[Cast], T], *, workers: int | None = 1, progress: bool = False
+) -> tuple[dict[str, T], list[str]]:
+    """What `ready` makes of each model, by label, and a note for each one left out.
+
+    Without `models`, these are the built-in ones that apply. A model that was asked for and does not is an error.
+    """
+
+    def attempt(cast: Cast) -> T | NotApplicable:
+        try:
+            return ready(cast)
+        except NotApplicable as reason:
+            if models is not None:
+                raise
+            return reason
+
+    listed, taking_part, notes = casts(list(BUILT_IN) if models is None else models, game), {}, []
+    with progress_bar("Replaying", progress, len(listed)) as advance:
+        for each, outcome in zip(listed, in_order(attempt, listed, workers), strict=True):
+            if isinstance(outcome, NotApplicable):
+                notes.append(f"Left out {each.label}: {outcome}")
+            else:
+                taking_part[each.label] = outcome
+            advance(1)
+    return taking_part, notes

@@ -1,0 +1,38 @@
+"""What a reader must know about the models in a fit: where they start, and from where they count payoffs."""
+
+from collections.abc import Iterable
+
+from playfit.errors import listing
+from playfit.estimation.parameter_map import Space
+
+
+def reference_notes(spaces: Iterable[Space]) -> list[str]:
+    """A note on the models whose results depend on the payoffs' zero, unless it is estimated."""
+    models = [model for space in spaces for model in space.cast.models]
+    held = {
+        model.name: model.values["reference"] for model in models if "reference" in model.values.keys() - model.free
+    }
+    if not held:
+        return []
+    name, each = next(iter(held)), listing(f"{value:g} in {name}" for name, value in held.items())
+    return [
+        f"Payoffs are counted from a reference: {each}. Adding a constant to all payoffs, such as an endowment, would"
+        f' change such a fit. Set the reference as in "{name}(reference=10)", or estimate it with'
+        f' "{name}(reference=free)".'
+    ]
+
+
+def first_round_notes(spaces: Iterable[Space], held_out: bool = False) -> list[str]:
+    estimated = [(space, role, each) for space in spaces for role, each in space.first_rounds.items()]
+    if not estimated:
+        return []
+    where = " in each condition" * any(len(each.pairs) for *_, each in estimated)
+    notes = [
+        f"The first round's probabilities are estimated{where}{', from the fitted people alone' * held_out}, and"
+        " shrunk towards even chances. --no-first-round holds them at the game's."
+    ]
+    models = (space.cast.models[role] for space, role, _ in estimated)
+    meanings = {model.name: model.first_round_note for model in models if model.first_round_note}
+    return notes + [
+        f"In {name}, first_round is not the first choice itself: {note}." for name, note in meanings.items()
+    ]

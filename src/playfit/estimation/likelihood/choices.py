@@ -1,0 +1,183 @@
+"""A panel laid out for the engine's replay."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import jax
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.data.keys import changes, numbered
+from playfit.data.panel import Panel
+from playfit.engine.players import REVEALED, prepare
+from playfit.engine.replay import Track
+from playfit.errors import InputError, NotApplicable
+from playfit.estimation.likelihood.steps import Places, by_length, lay_out
+from playfit.games import Tree
+from playfit.games.protocol import FEEDBACK
+from playfit.models import Model
+from playfit.models.layout import Layout
+from playfit.models.rules.stationary import Stationary
+
+PIECE = 2_500_000
+"""Choice probabilities that are scored at a time. A replay holds about a dozen arrays of that size."""
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """A panel, and which of its rows count: the choices in some rounds of each match."""
+
+    panel: Panel
+    from_round: int = 1
+    before_round: float = math.inf
+
+    def __post_init__(self) -> None:
+        if not self.real.any():
+            raise InputError(f"{self.panel.source}: nobody ever has more than one action to choose from.")
+        if self.from_round < 1 or not self.scored.any():
+            last = self.panel.rows["round"].max()
+            raise InputError(f"{self.panel.source}: --from-round is {self.from_round}. Give one from 1 to {last}.")
+
+    @cached_property
+    def real(self) -> Array:
+        """The rows in which someone chose: no timeouts, and no forced moves."""
+        return self.panel.chosen & (self.legal.sum(1) > 1)
+
+    @cached_property
+    def scored(self) -> Array:
+        return self.real & (self.column("round") >= self.from_round) & (self.column("round") < self.before_round)
+
+    @cached_property
+    def roles(self) -> list[int]:
+        """Those that the data hold."""
+        return sorted(map(int, self.panel.rows["role_index"].unique()))
+
+    @cached_property
+    def sets(self) -> Array:
+        """Each row's information set."""
+        return self.column("set_index") if "set_index" in self.panel.rows else np.zeros(len(self.panel.rows), int)
+
+    @cached_property
+    def legal(self) -> Array:
+        """[row, action]: the actions that were open."""
+        layouts = {role: Layout.of(self.panel.game.rules, role) for role in self.roles}
+        legal = np.zeros((len(self.panel.rows), max(each.legal.shape[1] for each in layouts.values())), bool)
+        for role, each in layouts.items():
+            places = self.places[role]
+            legal[places.row, : each.legal.shape[1]] = each.legal[each.cell_of[places.set]]
+        return legal
+
+    @cached_property
+    def places(self) -> dict[int, Places]:
+        places = {}
+        for role in self.roles:
+            row = np.flatnonzero(self.column("role_index") == role)
+            spell = np.unique(self.column("spell")[row], return_inverse=True)[1]
+            places[role] = Places(row, self.column("step")[row], self.sets[row], spell)
+        return places
+
+    def column(self, name: str) -> Array:
+        return self.panel.rows[name].to_numpy()
+
+    def pieces(self) -> Iterator["Choices"]:
+        """The choices of a few whole people at a time, in order, so that scoring takes bounded memory."""
+        if self.legal.size <= PIECE:
+            yield self
+            return
+        person, mixed = self.column("person"), self.panel.mixes_conditions
+        piece: Array = np.searchsorted(person, person) // max(1, PIECE // self.legal.shape[1])
+        for each in np.unique(piece[self.scored]):
+            yield replace(self, panel=replace(self.panel.select(piece == each), others_differ=mixed))
+
+    def tracks(self, role: int, model: Model, reads_payoff: bool = False) -> list[tuple[Track, Places]]:
+        """The role's rows with what the model needs of them, and where each stands: a track for spells of like length.
+
+        The model learns from the rounds in which all that it needs is known. Raises `NotApplicable` where the data
+        cannot give that at all.
+        """
+        panel, places = self.panel, self.places[role]
+        payoff, condition = self.column("payoff")[places.row], self._conditions(role)[1]
+        if model.one_game and (changes(condition) & ~changes(places.spell)).any():
+            raise NotApplicable(
+                f"model {model.name} learns about one game, and here the game's parameters change while learning"
+                " carries on. Use another model."
+            )
+        revealed, known = self._revealed(role, model)
+        if reads_payoff:
+            if panel.lacks(role, np.isnan(payoff)):
+                raise NotApplicable(
+                    f"model {model.name} needs every payoff, which {panel.source} cannot give."
+                    " Add or name a column of payoffs (--columns payoff=COLUMN), or of groups."
+                )
+            known &= ~np.isnan(payoff)
+        facts = self.facts(role, model)
+        sees_condition = bool(facts["prepared"]) or np.ptp(facts["rounds"]) > 0
+        tracks, width = [], len(Layout.of(panel.game.rules, role).cell_of) * self.legal.shape[1]
+        lengths = np.zeros(places.spell.max() + 1, int)
+        np.maximum.at(lengths, places.spell, places.step + 1)
+        for spells in by_length(lengths, width):
+            own = np.flatnonzero(np.isin(places.spell, spells))
+            part = Places(places.row[own], places.step[own], places.set[own], numbered(places.spell[own]))
+            steps = lay_out(part, known[own], condition[own] * sees_condition)
+            moves = self._marks(role, part, part.set >= 0)
+            tally = self._marks(role, steps.places, self.scored[part.row])
+            played = condition[own[steps.played]]
+            learned = own[steps.learned] if known[own].any() else np.full_like(steps.learned, known.argmax())
+            track = Track(
+                np.moveaxis(moves[part.step[steps.learned], ..., part.spell[steps.learned]], 1, -1),
+                tally.any(2),
+                payoff[learned],
+                jax.tree.map(lambda each, at=learned: np.moveaxis(each[..., at], -2, 0), revealed),
+                played[:1] if (played == played[0]).all() else played,
+                facts,
+                None if known[own].all() else tally,
+            )
+            tracks.append((track, steps.places))
+        return tracks
+
+    def _marks(self, role: int, places: Places, marked: Array) -> Array:
+        """How many of the `marked` rows take each action, as [step, set, action, spell]."""
+        layout = Layout.of(self.panel.game.rules, role)
+        shape = (places.step.max() + 1, len(layout.cell_of), layout.legal.shape[1], places.spell.max() + 1)
+        marks = np.zeros(shape, np.float32)
+        np.add.at(marks, (places.step, places.set, self.column("action_index")[places.row], places.spell), marked)
+        return marks
+
+    def facts(self, role: int, model: Model) -> dict[str, Any]:
+        if any(isinstance(each, Stationary) for each in model.members) and self.panel.mixes_conditions:
+            raise NotApplicable(
+                f"model {model.name} solves one game for a whole group, and here parameters differ within groups."
+            )
+        games = [self.panel.games[index] for index in self._conditions(role)[0]]
+        rounds = [game.protocol.matches_per_spell * game.protocol.mean_length(game.scope) for game in games]
+        return {"prepared": prepare(model, games, role), "rounds": np.array(rounds)}
+
+    def _conditions(self, role: int) -> tuple[Array, Array]:
+        """The conditions that the role meets, and each of its rows' place among them."""
+        return np.unique(self.column("condition")[self.places[role].row], return_inverse=True)
+
+    def _revealed(self, role: int, model: Model) -> tuple[dict[str, Any], Array]:
+        """Arrays [cell, action, row], and whether they are all known in each row."""
+        level = model.feedback_in(self.panel.game.rules, self.panel.game.protocol)
+        names, known = REVEALED[level], np.ones(len(self.places[role].row), bool)
+        if not names:
+            return {}, known
+        observed = vars(self.panel.feedback(role))
+        if isinstance(self.panel.game.rules, Tree):
+            names = ("others",)
+        elif model.needs == "full" and observed["forgone"] is None:  # beliefs can do without the chance draws
+            names = tuple(name for name in names if name != "forgone")
+        if any(observed[name] is None for name in names):
+            raise NotApplicable(
+                f"model {model.name} needs {FEEDBACK[level]}, which {self.panel.source} cannot give."
+                f" {self.panel.missing}"
+                + " If people saw only their own payoffs, add --protocol feedback=obtained."
+                * (level != model.needs)
+            )
+        revealed = jax.tree.map(lambda part: part.reshape(-1, *part.shape[-2:]), {key: observed[key] for key in names})
+        for part in jax.tree.leaves(revealed):
+            known &= ~np.isnan(part).any((0, 1))
+        return revealed, known

@@ -1,0 +1,127 @@
+"""The shape of an objective at its maximum: the check that it is one, and which directions the data determine."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.errors import NotConverged
+from playfit.estimation.likelihood.objective import Objective
+
+ON_BOUND, FLAT = "on a bound", "flat"
+_NO_CURVATURE = 1e-3
+"""A direction is flat if a large move along it changes the criterion by less than about this."""
+_WEAK = 20.0
+"""Below this curvature, a direction on unbounded scales is tested by a long step."""
+_STEADY = 0.35
+"""An estimate that other nodes would move by more than this share of its error is as good as flat."""
+_LATEST: "WeakKeyDictionary[Objective, tuple[object, Curvature]]" = WeakKeyDictionary()
+"""The search checks its answer, and the standard errors then ask for the same curvature."""
+
+
+def _runs_on(objective: Objective, x: Array, direction: Array, firm: Array, sizes: Array) -> bool:
+    """Whether a point three large moves away, one way or the other, still passes a likelihood-ratio test at 5%.
+
+    The `firm` directions, whose curvatures are `sizes`, are allowed a Newton step from there.
+    """
+    height = objective.rough_scores(x)[0].sum()
+    for side in (3, -3):
+        values, scores = objective.rough_scores((x + side * direction).clip(*objective.bounds))
+        if height - values.sum() - min(((firm @ scores.sum(0)) ** 2 / sizes).sum() / 2, 10) < 1.92:
+            return True
+    return False
+
+
+def _principal_directions(bend: Array, scores: Array, on_bound: Array, spreads: Array) -> tuple[Array, ...]:
+    """The curvatures off the bounds, their directions, which of those are flat, and which spreads had to be held.
+
+    A spread that takes part in a flat direction is held, so that it does not cost the medians their errors.
+    """
+    held = np.zeros(len(bend), bool)
+    while True:
+        inside = np.eye(len(bend))[~(on_bound | held)]
+        sizes, directions = np.linalg.eigh(inside @ bend @ inside.T)
+        directions = directions.T @ inside
+        # A ridge's curvature is the rounding error of large ones, so it is also judged against those.
+        flat = sizes < _NO_CURVATURE + 1e-7 * directions**2 @ abs(np.diag(bend))
+        if len(scores) >= 10:  # slight curvature that members' scores do not bear out is the tail of a ridge
+            flat |= (sizes < 1) & (((scores @ directions.T) ** 2).sum(0) < sizes / 10)
+        blame = (directions[flat] ** 2).sum(0) * spreads
+        if blame.max() < 0.05:
+            return sizes, directions, flat, held
+        held[blame.argmax()] = True
+
+
+@dataclass(frozen=True, eq=False)
+class Curvature:
+    """The shape of an objective about `x`. Coordinates on a bound are held there, and flat directions left out."""
+
+    scores: Array
+    """[member, coordinate]"""
+    inverse: Array
+    """Of the negative Hessian."""
+    on_bound: Array
+    flat: Array
+    """[direction, coordinate], in units of large moves."""
+    unit: Array
+    leeway: float
+    """How far a flat direction may move a quantity, for want of precision, without making it flat too."""
+    noise: Array
+    """[member, coordinate]: a draw of the error that integrating leaves in the scores."""
+
+    @classmethod
+    def at(cls, objective: Objective, x: Array, weights: Array = 1.0) -> "Curvature":
+        """Raises `NotConverged` unless `x` is a maximum for the members with these weights, each 1 or 0."""
+        point = x.tobytes(), (np.ravel(weights) > 0).all() or (np.ravel(weights) > 0).tobytes()
+        if (known := _LATEST.get(objective)) is None or known[0] != point:
+            known = _LATEST[objective] = point, cls._measured(objective, x, weights)
+        return known[1]
+
+    @classmethod
+    def _measured(cls, objective: Objective, x: Array, weights: Array) -> "Curvature":
+        def scores_at(point: Array) -> Array:
+            return np.where(np.reshape(weights, (-1, 1)) > 0, objective.scores(point)[1], 0.0)
+
+        unit, (low, high), scores = objective.units(x), objective.bounds, scores_at(x)
+        hessian = objective.differences(lambda near: scores_at(near).sum(0), x)
+        slope, bend = scores.sum(0) * unit, -(hessian + hessian.T) / 2 * np.outer(unit, unit)
+        if not (np.isfinite(slope).all() and np.isfinite(bend).all()):
+            raise NotConverged("the criterion is undefined next to the best point found. Narrow the model's bounds.")
+        idle = (abs(slope) < _NO_CURVATURE) & (abs(np.diag(bend)) < _NO_CURVATURE) & ((x <= low) | (x >= high))
+        spreads, extreme = np.array([each.spread_unit > 0 for each in objective.free]), objective.extreme(x)
+        # An extreme median is not held, since it may be the end of a ridge that takes other medians along.
+        on_bound = ((x <= low) | (x >= high) | (extreme & spreads)) & ~idle
+        sizes, directions, flat, held = _principal_directions(bend, scores * unit, on_bound, spreads)
+        for weak in np.flatnonzero(~flat & (sizes < _WEAK) & (directions**2 @ spreads < 0.3) & objective.unbounded):
+            flat[weak] = _runs_on(
+                objective, x, directions[weak] * unit, directions[sizes >= _WEAK] * unit, sizes[sizes >= _WEAK]
+            )
+        flats = np.vstack([directions[flat], np.eye(len(x))[held]])
+        inverse = directions[~flat].T @ (directions[~flat] / sizes[~flat, None])
+        rising = np.where(x <= low, slope, np.where(x >= high, -slope, 0.0))[on_bound]
+        gain = max(slope @ inverse @ slope / 2, *abs(flats @ slope) / 10, *rising / 100, 0.0)
+        if gain > objective.tolerance and objective.surface in ("exact", "smooth"):
+            raise NotConverged(
+                "the search stopped where the criterion was still rising, so there are no estimates to give."
+                " Hold a parameter fixed, or raise --starts."
+            )
+        return cls(
+            scores,
+            inverse * np.outer(unit, unit),
+            on_bound | extreme,
+            flats,
+            unit,
+            0.1 if objective.unbounded else 0.02,
+            np.where(np.reshape(weights, (-1, 1)) > 0, objective.rough_scores(x)[1] - scores, 0.0) / np.sqrt(5),
+        )
+
+    def status(self, gradient: Array) -> str:
+        """Of a quantity with this gradient: whether it is pinned to a bound, undetermined, or neither."""
+        scaled = gradient * self.unit
+        if not scaled[~self.on_bound].any():
+            return ON_BOUND
+        on_a_ridge = np.linalg.norm(self.flat @ scaled) > self.leeway * np.linalg.norm(scaled[~self.on_bound])
+        step = self.inverse @ gradient
+        unsteady = np.linalg.norm(self.noise @ step) > _STEADY * np.sqrt(max(gradient @ step, 0.0))
+        return FLAT if on_a_ridge or unsteady else ""

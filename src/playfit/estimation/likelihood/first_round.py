@@ -1,0 +1,162 @@
+"""A role's first-round probabilities, as a function of a few coefficients that are fitted with the model.
+
+Their logarithms are a weighted sum of features, and all weights at 0 give even chances:
+
+- Contrasts. With few actions there is one for each but the first, so that any probabilities can be reached. With many
+  ordered ones there are two, which move the mean and the spread.
+- The pattern: what the smoothed frequencies of people's first choices show beyond the contrasts, such as popular
+  numbers, or differences between conditions. Its weight is from 0 to 1.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import log_softmax
+
+from playfit.arrays import Array
+from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.first_choices import smoothed_frequencies
+from playfit.games import Simultaneous, Tree
+from playfit.models.first_round import FirstRounds
+from playfit.models.layout import Layout, option_labels
+
+MOST_CONTRASTS = 8
+"""Of a role. Each adds a dimension to the search."""
+
+Freedom = Literal["contrasts", "pattern", "none"]
+"""What is fitted with the model: contrasts and the pattern's weight, that weight alone, or nothing."""
+
+
+@dataclass(frozen=True, eq=False)
+class FirstRound:
+    """Arrays end in [cell, action]. A start is a treatment as a whole, or one condition in one treatment."""
+
+    choices: Choices
+    role: int
+    legal: Array
+    contrasts: Array
+    complete: bool
+    """Whether the contrasts reach every set of probabilities."""
+    pattern: Array | None
+    """For each start: first the treatments, and then the `pairs`."""
+    pattern_is_fitted: bool
+    pairs: Array
+    """[pair, 2]: a treatment and a condition."""
+    start_of_sequence: Array
+    observed: Array
+    """[treatment, coefficient]: the coefficients that give the smoothed frequencies."""
+    hidden_parameters: int
+    """The pattern's effective number of parameters, beyond the coefficients."""
+
+    @classmethod
+    def of(cls, choices: Choices, role: int, treatment: Array, fitted: Array, freedom: Freedom) -> "FirstRound":
+        """`treatment` numbers each row's treatment from 0, and only the rows marked `fitted` are looked at."""
+        rules, places = choices.panel.game.rules, choices.places[role]
+        layout, treatments = Layout.of(rules, role), treatment.max() + 1
+        first_rows = places.row[np.unique(places.spell, return_index=True)[1]]
+        condition = choices.column("condition")
+        steady = (condition[places.row] == condition[first_rows][places.spell]).all()
+        pairs, pair_of_sequence = np.unique(
+            np.column_stack([treatment[first_rows], condition[first_rows] * steady]), axis=0, return_inverse=True
+        )
+        logs = np.zeros((treatments + len(pairs), *layout.legal.shape))
+        values, effective = _ordered_values(rules, role), 0.0
+        for cell, legal in enumerate(layout.legal):
+            used = (places.step == 0) & (layout.cell_of[places.set] == cell) & (choices.real & fitted)[places.row]
+            rows = places.row[used]
+            groupings = [
+                (0 * rows, np.zeros(1, int)),
+                (treatment[rows], np.zeros(treatments, int)),
+                (pair_of_sequence.ravel()[places.spell[used]], pairs[:, 0]),
+            ]
+            action, person = choices.column("action_index")[rows], choices.column("person")[rows]
+            found, worth = smoothed_frequencies(action, person, groupings, legal.sum(), values)
+            effective += worth
+            logs[:, cell, legal] = np.log(np.concatenate(found[1:]) * legal.sum()).round(6)
+        complete = freedom == "contrasts" and layout.legal.sum() - len(layout.legal) <= MOST_CONTRASTS
+        by_condition = len(pairs) > len(np.unique(pairs[:, 0]))
+        if complete:
+            marked = np.flatnonzero(layout.legal & (np.arange(layout.legal.shape[1]) > 0))
+            contrasts = np.eye(layout.legal.size)[marked].reshape(-1, *layout.legal.shape)
+            observed = (logs - logs[..., :1])[:treatments].reshape(treatments, -1)[:, marked]
+            pattern = logs - logs[np.append(np.arange(treatments), pairs[:, 0])] if by_condition else None
+        else:
+            contrasts = np.zeros((0, *layout.legal.shape))
+            if freedom == "contrasts" and values is not None:
+                # Where the first choices look even, there is no mean or spread to adjust.
+                z = (values - values.mean()) / values.std()
+                contrasts = np.array([z, z**2 - 1])[:, None] * logs.any()
+            observed, pattern = np.zeros((treatments, len(contrasts))), logs
+        pattern_is_fitted = pattern is not None and freedom != "none"
+        observed = np.column_stack([observed, np.ones((treatments, int(pattern_is_fitted)))])
+        return cls(
+            choices,
+            role,
+            layout.legal,
+            contrasts,
+            complete,
+            pattern,
+            pattern_is_fitted,
+            pairs if by_condition else pairs[:0],
+            treatments + pair_of_sequence.ravel() if by_condition else treatment[first_rows],
+            observed,
+            0 if pattern is None else max(0, round(effective) - observed.size),
+        )
+
+    @property
+    def features(self) -> Array:
+        """[feature, cell, action, learning sequence]"""
+        found = np.repeat(self.contrasts[..., None], len(self.start_of_sequence), -1)
+        if self.pattern is None:
+            return found
+        return np.concatenate([found, np.moveaxis(self.pattern[self.start_of_sequence], 0, -1)[None]])
+
+    def probabilities(self, coefficients: Array, start: int | None = None) -> Array:
+        """At coefficients [coefficient, ...], as [..., cell, action]: in one start, or by the contrasts alone."""
+        return np.exp(self._log_probabilities(coefficients, start))
+
+    def penalty(self, coefficients: Array) -> tuple[Array, Array]:
+        """What keeps the contrasts finite, and its gradient in them, at coefficients [coefficient, ...].
+
+        It is the log-likelihood of a few made-up first choices, spread evenly: one more than a cell has contrasts.
+        It is 0 at even chances.
+        """
+        logs, actions = self._log_probabilities(coefficients, None), self.legal.sum(1, keepdims=True)
+        made_up = self.contrasts.any(2).sum(0)[:, None] + 1
+        each = self.legal * made_up / actions
+        value = (each * np.where(self.legal, logs + np.log(actions), 0.0)).sum((-2, -1))
+        return value, np.einsum("fca,...ca->f...", self.contrasts, each - made_up * np.exp(logs))
+
+    def fitted(self, coefficients: Array, treatment: int) -> FirstRounds:
+        """One treatment's probabilities, to be kept with a fit."""
+        panel, treatments = self.choices.panel, len(self.observed)
+        by_condition = [
+            (panel.games[condition].parameters, self.probabilities(coefficients, treatments + pair))
+            for pair, (own, condition) in enumerate(self.pairs)
+            if own == treatment
+        ]
+        options = option_labels(panel.game.rules, self.role)
+        estimated = len(coefficients) + self.hidden_parameters // treatments
+        return FirstRounds.of(options, estimated, self.probabilities(coefficients, treatment), by_condition)
+
+    def _log_probabilities(self, coefficients: Array, start: int | None) -> Array:
+        scores = np.einsum("f...,fca->...ca", np.asarray(coefficients)[: len(self.contrasts)], self.contrasts)
+        if start is not None and self.pattern is not None:
+            scores = scores + self.pattern[start] * (coefficients[-1] if self.pattern_is_fitted else 1.0)
+        return log_softmax(np.where(self.legal, scores, -np.inf), axis=-1)
+
+
+def roles_to_estimate(choices: Choices, asked: bool | None) -> list[int]:
+    """The roles whose first round is estimated: all or none as `asked`, or else those whose game does not set it."""
+    roles = choices.panel.game.roles
+    return [role for role in choices.roles if (not roles[role].sets_first_round if asked is None else asked)]
+
+
+def _ordered_values(rules: Simultaneous | Tree, role: int) -> Array | None:
+    """The actions' values, if there are three or more and their labels are numbers. Names may be in any order."""
+    if isinstance(rules, Tree):
+        return None
+    own = rules.roles[role]
+    numbers = all(label.lstrip("+-").replace(".", "", 1).isdecimal() for label in own.actions)
+    return np.array([float(label) for label in own.actions]) if numbers and len(own.actions) > 2 else None

@@ -1,0 +1,186 @@
+"""A fit to choices as users see it: estimates, statistics, each person's values, and notes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from playfit.data.cells import as_text
+from playfit.errors import InputError
+from playfit.estimation.fit_notes import first_round_notes, reference_notes
+from playfit.estimation.likelihood.curvature import FLAT, ON_BOUND
+from playfit.estimation.likelihood.mixture import Mixture
+from playfit.estimation.likelihood.problem import Estimate, Problem
+from playfit.estimation.likelihood.random_coefficients import RandomCoefficients
+from playfit.estimation.likelihood.scores import scope, simulation_note
+from playfit.estimation.likelihood.subjects import Members
+from playfit.estimation.likelihood.uncertainty import LEAST_UNITS, Uncertainty
+from playfit.models.population import Population
+from playfit.report.journal import is_first_round
+from playfit.report.result import Result
+from playfit.results.fit import COLUMNS, Fit
+from playfit.statistics import criteria
+
+CRITERIA = {"likelihood": "maximum likelihood", "msd": "least MSD", "poi": "least POI"}
+STATUSES = {
+    ON_BOUND: "A value on a bound has no standard error, and the others' errors take it as known.",
+    FLAT: "These data do not determine a value marked flat: others fit as well. Hold a parameter fixed.",
+}
+
+
+def fit_choices(problem: Problem, by: str | None, profile: bool) -> Fit:
+    if profile and (problem.is_random or problem.simulated or problem.method.criterion != "likelihood"):
+        raise InputError(
+            "profile intervals need an exact likelihood. Add --heterogeneity none, use a model that draws nothing at"
+            " random, and fit by likelihood."
+        )
+    estimate = problem.solve()
+    table, statistics = estimates_table(estimate, by, profile), _statistics(estimate)
+    populations = estimate.populations()
+    label = next(iter(populations.values())).label.removeprefix("fitted ")
+    how = "random coefficients" if problem.is_random else "a mixture" if len(problem.types) > 1 else "pooled"
+    by_labels = by is not None and bool(np.bincount(problem.members.level).max() == 1)
+    return Fit(
+        title=f"{label} fitted to {scope(problem.choices)}: {how}, {CRITERIA[problem.method.criterion]}",
+        table=table,
+        notes=(*problem.choices.panel.notes, *_notes(estimate, table, statistics, profile)),
+        settings=settings_of(problem) | {"by": by, "by_labels": by_labels},
+        statistics=statistics,
+        people=_people(estimate),
+        populations=populations,
+        parts=_first_rounds(populations),
+    )
+
+
+def _first_rounds(populations: Mapping[str, Population]) -> dict[str, Result]:
+    """The part that shows every estimated first-round probability, if there are any."""
+    rows = [
+        (treatment, number, role, ", ".join(f"{k}={as_text(v)}" for k, v in condition) or "any other", label, chance)
+        for treatment, population in populations.items()
+        for number, kind in enumerate(population.kinds, 1)
+        for role, rule in kind.rules.items()
+        if (own := rule.first_rounds)
+        for condition, table in (*own.by_condition, ((), own.elsewhere))
+        for labels, chances in zip(own.options, table, strict=True)
+        for label, chance in zip(labels, chances, strict=False)
+    ]
+    table = pd.DataFrame(rows, columns=["treatment", "type", "role", "condition", "action", "probability"])
+    table = table.drop(columns=[name for name in ("treatment", "type", "condition") if table[name].nunique() < 2])
+    return {"first_round": Result(title="The first round's probabilities", table=table)} if rows else {}
+
+
+def settings_of(problem: Problem) -> dict[str, Any]:
+    method, choices = problem.method, problem.choices
+    return {
+        "data": choices.panel.source,
+        "data_sha256": problem.members.digest,
+        "game": choices.panel.game.source,
+        "seed": method.seed,
+        "from_round": choices.from_round,
+        "criterion": method.criterion,
+        "heterogeneity": "random" if problem.is_random else "none",
+    }
+
+
+def estimates_table(estimate: Estimate, by: str | None = None, profile: bool = False) -> pd.DataFrame:
+    """Raises `NotConverged` unless the estimate is a maximum."""
+    objective, members = estimate.objective, estimate.problem.members
+    if objective.surface == "steps" or not objective.free:
+        rows = [(name, value, level) for (name, level), value in objective.reported(estimate.x).items()]
+        table = pd.DataFrame(rows, columns=["parameter", "estimate", "level"])
+        table = table.reindex(columns=[*COLUMNS, "status", "level"]).assign(status="")
+    else:
+        uncertainty = Uncertainty(objective, estimate.x, members)
+        table = uncertainty.table(profile)
+        table = pd.concat([table, uncertainty.effects()], ignore_index=True) if len(members.levels) > 1 else table
+    table = table.iloc[np.argsort(is_first_round(table), kind="stable")].reset_index(drop=True)
+    if by is None:
+        return table.drop(columns="level")
+    return table.assign(level=[_level_name(members, level) for level in table["level"]]).rename(
+        columns={"level": "treatment"}
+    )
+
+
+def _level_name(members: Members, level: Any) -> str:
+    if isinstance(level, tuple):
+        return " - ".join(members.levels[each] for each in level)
+    return "all" if pd.isna(level) else members.levels[int(level)]
+
+
+def _statistics(estimate: Estimate) -> dict[str, float]:
+    choices, count = estimate.problem.choices, estimate.parameters
+    height, n = float(estimate.log_likelihoods().sum()), int(choices.scored.sum())
+    statistics = {
+        "n": n,
+        "log_likelihood": height,
+        "aic": 2 * count - 2 * height,
+        "bic": count * np.log(n) - 2 * height,
+    }
+    if estimate.problem.method.criterion != "likelihood":
+        found, chosen, legal = (
+            a[choices.scored]
+            for a in (estimate.forecasts().probabilities, choices.column("action_index"), choices.legal)
+        )
+        statistics |= {"msd": criteria.msd(found, chosen, legal), "poi": criteria.inaccuracies(found, chosen).mean()}
+    return statistics
+
+
+def _people(estimate: Estimate) -> Result | None:
+    objective, names = estimate.objective, estimate.problem.members.names
+    if isinstance(objective, Mixture):
+        chances = dict(zip(objective.names, objective.probabilities(estimate.x), strict=True))
+        return Result(title="Each person's probability of each type", table=names.assign(**chances))
+    if not isinstance(objective, RandomCoefficients):
+        return None
+    weights, columns = estimate.posteriors.weights, {}
+    for each, nodes in zip(objective.varying, objective.natural(estimate.posteriors.nodes), strict=True):
+        draws = each.origin + each.factor * nodes
+        columns[each.name] = (weights * draws).sum(1)
+        columns[f"{each.name}_sd"] = np.sqrt((weights * (draws - columns[each.name][:, None]) ** 2).sum(1))
+    return Result(title="Each person's posterior means and standard deviations", table=names.assign(**columns))
+
+
+def _notes(estimate: Estimate, table: pd.DataFrame, statistics: dict[str, float], profile: bool) -> list[str]:
+    problem, objective = estimate.problem, estimate.objective
+    notes = ["These figures are in sample; `compare` gives held-out ones."]
+    if not objective.free:
+        notes.append("There is nothing to estimate: every parameter is named, fixed or a whole number.")
+    elif objective.surface == "steps":
+        notes.append("POI is a step function, so other values may fit as well, and there are no standard errors.")
+    else:
+        notes.append(_errors_note(problem, profile))
+    if isinstance(objective, RandomCoefficients):
+        gaps = estimate.posteriors.values - objective.values(estimate.x)
+        notes.append(
+            "A parameter's row is its median across people, and an sd row its spread on its unbounded scale. The"
+            f" log-likelihood is integrated on {2 * objective.quadrature.count} nodes a person, to within about"
+            f" {np.linalg.norm(gaps) / 1.7:.1g}."
+        )
+    elif problem.pooled_because and problem.method.heterogeneity is None and objective.free:
+        notes.append(f"Coefficients are not random: {problem.pooled_because}.")
+    notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
+    if problem.simulated and (table["status"] == FLAT).any():
+        notes.append("Simulation noise can also hide a value's curvature: raise --draws and --samples to see.")
+    spaces = [each.forecaster.space for each in problem.types]
+    notes += [*first_round_notes(spaces), *reference_notes(spaces)]
+    if problem.method.first_round and not all(each.first_rounds for each in spaces):
+        notes.append("First-round probabilities are not estimated for a model that does not choose by them.")
+    if profile and any(each.is_odds for each in objective.free):
+        notes.append("Where three or more probabilities sum to 1, their intervals are normal ones, not profiles.")
+    notes += [simulation_note(problem.method.draws)] * problem.simulated
+    if np.isinf(statistics["log_likelihood"]):
+        notes.append("The model gives some choices no chance at all; `score` counts them.")
+    return notes
+
+
+def _errors_note(problem: Problem, profile: bool) -> str:
+    members, unit_name = problem.members, problem.choices.panel.unit_name
+    fewest = min(map(members.units_in, range(len(members.levels))))
+    if fewest < LEAST_UNITS:
+        where = "a treatment has" if len(members.levels) > 1 else "these data have"
+        return f"Standard errors take at least {LEAST_UNITS} independent units ({unit_name}), and {where} {fewest}."
+    return (
+        f"Errors are clustered on {members.units_in():,} independent units ({unit_name}). The 95%"
+        f" {'profile ' * profile}intervals use Student's t."
+    )

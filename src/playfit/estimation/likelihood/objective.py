@@ -1,0 +1,90 @@
+"""What a fit maximises: a sum over members, as a function of a vector of free parameters."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.estimation.parameter_map import Free
+from playfit.models.population import Kind
+
+Surface = Literal["exact", "smooth", "noisy", "steps"]
+"""With exact gradients; smooth without them; smooth but for simulation noise; or flat between jumps."""
+
+Label = tuple[str, int | None]
+"""A reported quantity's name, and its treatment: None if it is common to all."""
+
+_STEPS = {"exact": 1e-5, "smooth": 1e-3}
+
+
+class Objective(ABC):
+    free: tuple[Free, ...]
+    surface: Surface
+    one_sided = False
+    """Whether to halve the cost of differences at some cost in their precision."""
+    unbounded = False
+    """Whether ridges are straight, so that a weak direction can be tested by a long step along it."""
+    tolerance = 0.01
+    """The most that a further step may promise to gain at what counts as a maximum."""
+
+    @abstractmethod
+    def values(self, x: Array) -> Array:
+        """Each member's term."""
+
+    @abstractmethod
+    def reported(self, x: Array) -> dict[Label, float]:
+        """The quantities that users are shown."""
+
+    @abstractmethod
+    def kinds(self, x: Array, level: int) -> tuple[Kind, ...]:
+        """The people that `x` describes in a treatment."""
+
+    def many(self, points: Array) -> Array:
+        """`values` at several points, as [point, member]."""
+        return np.array([self.values(x) for x in points])
+
+    def scores(self, x: Array) -> tuple[Array, Array]:
+        """Each member's term, and its gradient [member, coordinate]."""
+        return self.values(x), self.differences(self.values, x)
+
+    def rough_scores(self, x: Array) -> tuple[Array, Array]:
+        """`scores`, or where they are integrals, a quicker and independent estimate with four times the variance."""
+        return self.scores(x)
+
+    def units(self, x: Array) -> Array:
+        return np.array([each.unit(value) for each, value in zip(self.free, x, strict=True)])
+
+    @property
+    def bounds(self) -> tuple[Array, Array]:
+        low, high = np.array([(each.scale.low, each.scale.high) for each in self.free], float).reshape(-1, 2).T
+        return low, high
+
+    @property
+    def domain(self) -> tuple[Array, Array]:
+        """Where the objective is defined, which may reach past its bounds."""
+        return self.bounds
+
+    def extreme(self, x: Array) -> Array:
+        """The coordinates that are as good as on a bound, though not on one."""
+        return np.zeros(len(x), bool)
+
+    def steps(self, x: Array) -> Array:
+        """For differences: long enough to rise above any noise, and no longer."""
+        if self.surface in _STEPS:
+            # A first round takes a long step, which measures the curvature fairly at a corner too.
+            long = [0.1 * (each.of_first_round and each.is_odds and not self.one_sided) for each in self.free]
+            return np.maximum(self.units(x) * max(_STEPS[self.surface], 1e-4 * self.one_sided), long)
+        low, high = self.domain
+        room, span = np.minimum(x - low, high - x), np.where(np.isfinite(high - low), high - low, 0.0)
+        inside = np.where(span > 0, (0.3 * room).clip(0.005 * span, 0.08 * span), 0.3 * room)
+        return np.where(np.isfinite(room) & (room > 0), inside, 0.08 * self.units(x))
+
+    def differences(self, function: Callable[[Array], Array], x: Array, steps: Array | None = None) -> Array:
+        """A function's derivatives as a last axis, by differences that stay within the domain."""
+        columns = []
+        for move in np.diag(self.steps(x) if steps is None else steps):
+            ahead, behind = np.clip(x + move, *self.domain), np.clip(x - move * (not self.one_sided), *self.domain)
+            columns.append((function(ahead) - function(behind)) / (ahead - behind).sum())
+        return np.stack(columns, axis=-1)

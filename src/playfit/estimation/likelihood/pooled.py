@@ -1,0 +1,77 @@
+"""People who all have the same parameters, or the same within each treatment."""
+
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.estimation.likelihood.forecaster import Forecaster
+from playfit.estimation.likelihood.objective import Label, Objective
+from playfit.models.population import Kind
+
+
+class Pooled(Objective):
+    """`x` holds the free parameters of one treatment after another. `level` is each member's treatment."""
+
+    def __init__(self, forecaster: Forecaster, level: Array, workers: int | None = 1) -> None:
+        self.workers = workers
+        self.forecaster, self.level, self.levels = forecaster, level, int(level.max()) + 1
+        self.free = forecaster.space.free * self.levels
+        self.surface = "noisy" if forecaster.simulated else "exact" if forecaster.exact else "smooth"
+        if forecaster.program.criterion == "poi":
+            self.surface = "steps"
+        self._seen: dict[bytes, Array] = {}
+        self._recent: dict[bytes, tuple[Array, Array]] = {}
+
+    def by_level(self, x: Array) -> Array:
+        return np.reshape(x, (self.levels, -1))
+
+    def values(self, x: Array) -> Array:
+        if recent := self._recent.get(x.tobytes()):
+            return recent[0]
+        if self.surface != "noisy":
+            return self.many(x[None])[0]
+        if (key := x.round(9).tobytes()) not in self._seen:  # these are dear, and folds and differences share them
+            self._seen[key] = self.many(x[None])[0]
+        return self._seen[key]
+
+    def many(self, points: Array) -> Array:
+        return self.forecaster.criteria(np.array([self.by_level(x)[self.level].T for x in points]))
+
+    def scores(self, x: Array) -> tuple[Array, Array]:
+        if found := self._recent.get(x.tobytes()):  # a search often asks for the same point twice
+            return found
+        if self.surface == "exact":
+            values, own = self.forecaster.gradients(self.by_level(x)[self.level].T[None])
+            found = values[0], self.spread_out(own[0].T)
+        else:
+            found = super().scores(x)
+        self._recent = dict([*list(self._recent.items())[-8:], (x.tobytes(), found)])
+        return found
+
+    def spread_out(self, own: Array) -> Array:
+        """Derivatives in each member's own parameters, placed among those of all the treatments."""
+        scores = np.zeros((len(own), self.levels, own.shape[1]))
+        scores[np.arange(len(own)), self.level] = own
+        return scores.reshape(len(own), -1)
+
+    def reported(self, x: Array) -> dict[Label, float]:
+        shown = [self.forecaster.space.reported(values) for values in self.by_level(x)]
+        return {(name, level): value for level, each in enumerate(shown) for name, value in each.items()}
+
+    def kinds(self, x: Array, level: int) -> tuple[Kind, ...]:
+        return (self.forecaster.space.kind(self.by_level(x)[level], treatment=level),)
+
+    def as_observed(self, x: Array) -> Array:
+        """The point with its first rounds at the smoothed frequencies of people's first choices."""
+        space, table = self.forecaster.space, self.by_level(x).copy()
+        for role, first_round in space.first_rounds.items():
+            table[:, list(space.wirings[role].coefficients)] = first_round.observed
+        return table.ravel()
+
+    def by_treatment(self, values: Array, weights: Array) -> Array:
+        """The weighted sum of the members' terms in each treatment."""
+        return np.bincount(self.level, np.where(weights > 0, values, 0) * weights)
+
+    def best_of(self, points: list[Array], weights: Array) -> Array:
+        """Treatments are independent problems, so take each one's best from among the points."""
+        totals = [self.by_treatment(self.values(x), weights) for x in points]
+        return np.concatenate([self.by_level(points[at])[level] for level, at in enumerate(np.argmax(totals, axis=0))])

@@ -1,0 +1,278 @@
+"""One model's fit to choices, however people are taken to differ: its problem, its maximum and its folds."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+import pandas as pd
+
+from playfit.arrays import Array
+from playfit.errors import InputError, NotApplicable, unknown
+from playfit.estimation.likelihood import search
+from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.curvature import Curvature
+from playfit.estimation.likelihood.first_round import FirstRound, Freedom, roles_to_estimate
+from playfit.estimation.likelihood.forecaster import Criterion, Draws, Forecaster, Forecasts
+from playfit.estimation.likelihood.global_search import STARTS, maximise
+from playfit.estimation.likelihood.mixture import Mixture, fit_mixture
+from playfit.estimation.likelihood.objective import Objective
+from playfit.estimation.likelihood.pooled import Pooled
+from playfit.estimation.likelihood.population_search import checked_climb, fit_population
+from playfit.estimation.likelihood.random_coefficients import (
+    BATCH,
+    Quadrature,
+    RandomCoefficients,
+    Weighed,
+    without_spreads,
+)
+from playfit.estimation.likelihood.subjects import Members
+from playfit.estimation.parameter_map import PayoffSize, Space
+from playfit.models.game_facts import payoff_range
+from playfit.models.naming import Cast
+from playfit.models.population import Population
+
+Heterogeneity = Literal["random", "none"]
+LEAST_PEOPLE = 10
+"""To estimate how people differ."""
+SEARCH_SHARE = Draws(4, 4)
+"""A search over a model that draws at random takes one in so many of the draws that its reported scores take."""
+
+
+@dataclass(frozen=True)
+class Method:
+    """How to fit. Without a stated `heterogeneity`, coefficients are random wherever they can be."""
+
+    heterogeneity: Heterogeneity | None = None
+    criterion: Criterion = "likelihood"
+    first_round: bool | None = None
+    """Whether to estimate the first round's probabilities. By default they are, unless the game sets them."""
+    by_person: bool = False
+    starts: int = STARTS
+    draws: Draws = Draws()  # noqa: RUF009
+    seed: int = 0
+    workers: int | None = 1
+    """Threads within the one fit."""
+
+    def __post_init__(self) -> None:
+        if self.heterogeneity not in (None, *get_args(Heterogeneity)):
+            raise unknown("heterogeneity", self.heterogeneity, get_args(Heterogeneity))
+        if self.criterion not in get_args(Criterion):
+            raise unknown("criterion", self.criterion, get_args(Criterion))
+        if not 1 <= self.starts <= 64:
+            raise InputError(f"starts is {self.starts}. Give a number from 1 to 64.")
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """One cast, or several as the types of a mixture. `pooled_because` is why coefficients are not random."""
+
+    choices: Choices
+    members: Members
+    method: Method
+    weights: Array
+    types: tuple[Pooled, ...]
+    pooled_because: str | None
+    early: tuple[Pooled, ...] = ()
+    """Where people differ, unscored early choices say who is who. These take those alone, and `types` take all."""
+
+    @classmethod
+    def of(
+        cls, choices: Choices, members: Members, casts: Sequence[Cast], method: Method, weights: Array | None = None
+    ) -> "Problem":
+        """Raises `NotApplicable` where a model cannot be fitted to these choices.
+
+        `weights` are 1 for each member to be fitted and 0 for one held out, whose first choices are then not looked at.
+        """
+        if len(casts) > 1 and (method.criterion != "likelihood" or len(members.levels) > 1):
+            raise InputError(
+                "a mixture is fitted by likelihood, to all treatments at once. Leave out --criterion and --by."
+            )
+        weights = np.ones(len(members)) if weights is None else weights
+        types = tuple(_pooled(choices, members, cast, method, weights) for cast in casts)
+        reason = _why_pooled([each.forecaster for each in types], members, method)
+        if reason and method.heterogeneity == "random":
+            raise NotApplicable(f"coefficients cannot be random here: {reason}. Leave out --heterogeneity.")
+        problem, unscored = cls(choices, members, method, weights, types, reason), choices.real & ~choices.scored
+        if not (unscored.any() and (problem.is_random or len(casts) > 1)):
+            return problem
+        if (pd.Series(choices.scored).groupby(members.of_row).cummax() & unscored).any():
+            raise InputError(
+                "with several matches a person, --from-round cannot be used where people differ."
+                " Leave it out, or fit one model with --heterogeneity none."
+            )
+        parts = Choices(choices.panel), Choices(choices.panel, before_round=choices.from_round)
+        whole, early = (tuple(_pooled(part, members, cast, method, weights) for cast in casts) for part in parts)
+        early = tuple(Pooled(replace(each.forecaster, penalty_shares=None), each.level) for each in early)
+        return replace(problem, types=whole, early=early)
+
+    @property
+    def is_random(self) -> bool:
+        varying = self.types[0].forecaster.space.parameters
+        return self.method.heterogeneity != "none" and not self.pooled_because and bool(varying)
+
+    @property
+    def simulated(self) -> bool:
+        return any(each.forecaster.simulated for each in self.types)
+
+    def solve(self) -> "Estimate":
+        weights, method, pooled = self.weights, self.method, self.types[0]
+        if len(self.types) > 1:
+            mixture = Mixture(self.types, self.early)
+            return Estimate(self, mixture, fit_mixture(mixture, weights, method.starts, method.seed))
+        x = maximise(pooled, weights, method.starts)
+        if pooled.forecaster.underflows(pooled.by_level(x)[pooled.level].T):
+            return self._with_exact_logs().solve()
+        if not self.is_random:
+            return Estimate(self, pooled, x)
+        objective, varied = fit_population(pooled, x, weights, method.starts, *self.early)
+        alike = without_spreads(pooled, x)
+        differing, same = Estimate(self, objective, varied), Estimate(self, objective.by(anchor=alike), alike)
+        if differing.posteriors.values.sum() < same.without_penalty.weighed(alike, BATCH).values.sum():
+            return same
+        return differing
+
+    def refit(self, start: "Start") -> "Estimate":
+        """The estimate from one to other members. Raises `NotConverged` unless it is a maximum."""
+        weights, pooled = self.weights, self.types[0]
+        if not start.quadrature and pooled.forecaster.underflows(pooled.by_level(start.x)[pooled.level].T):
+            return self._with_exact_logs().refit(start)
+        if start.quadrature:
+            fewer = replace(start.quadrature, count=max(BATCH, start.quadrature.count // 2))
+            objective = RandomCoefficients(self.types[0], fewer, *self.early)
+            objective, x = checked_climb(objective, start.x, weights)
+            return Estimate(self, objective.by(count=start.quadrature.count), x)
+        if start.expansions:
+            return Estimate(
+                self, self.types[0], search.on_quadratic(self.types[0], start.x, *start.expansions, weights)
+            )
+        x = search.refit(self.types[0], start.x, weights)
+        if self.types[0].surface == "exact":
+            Curvature.at(self.types[0], x, weights)
+        return Estimate(self, self.types[0], x)
+
+    def _with_exact_logs(self) -> "Problem":
+        types, early = (
+            tuple(Pooled(each.forecaster.with_exact_logs(), each.level, each.workers) for each in part)
+            for part in (self.types, self.early)
+        )
+        return replace(self, types=types, early=early)
+
+
+class Start(NamedTuple):
+    """What a fold takes over from one model's fit to everyone."""
+
+    x: Array
+    quadrature: Quadrature | None = None
+    expansions: tuple[Array, Array] | None = None
+    """Each member's gradient and Hessian, where every further value would take a long simulation."""
+
+
+def _pooled(choices: Choices, members: Members, cast: Cast, method: Method, weights: Array) -> Pooled:
+    """The first round is estimated only for a role whose model makes use of it."""
+    fewer = Draws(*(max(1, count // share) for count, share in zip(method.draws, SEARCH_SHARE, strict=True)))
+    space = Space.of(cast, choices.panel.game, choices.roles, _payoff_size(choices))
+    forecaster = Forecaster.of(choices, space, members.of_row, fewer, method.seed, method.criterion)
+    freedom: Freedom = "contrasts" if forecaster.exact and method.criterion == "likelihood" else "pattern"
+    treatment, fitted = members.level[members.of_row], weights[members.of_row] > 0
+    first_rounds = {
+        role: FirstRound.of(choices, role, treatment, fitted, "none" if method.by_person else freedom)
+        for role in roles_to_estimate(choices, method.first_round)
+        if role in forecaster.reading_first_round
+    }
+    if first_rounds:
+        shares = 1 / np.maximum(np.bincount(members.level, weights), 1)[members.level]
+        forecaster = forecaster.with_first_rounds(first_rounds, None if method.by_person else shares)
+    return Pooled(forecaster, members.level, method.workers)
+
+
+def _payoff_size(choices: Choices) -> PayoffSize:
+    """From the payoffs obtained, or failing those from the game's range."""
+    payoffs = choices.panel.rows["payoff"].dropna().to_numpy()
+    if not (len(payoffs) and np.ptp(payoffs)):
+        with suppress(NotApplicable):
+            payoffs = np.array(payoff_range(choices.panel.games[0]))
+    return PayoffSize(payoffs.mean(), payoffs.std()) if len(payoffs) and np.ptp(payoffs) else PayoffSize(0.0, 1.0)
+
+
+def _why_pooled(forecasters: list[Forecaster], members: Members, method: Method) -> str | None:
+    if len(forecasters) > 1:
+        return "in a mixture, people differ by type alone"
+    if method.criterion != "likelihood":
+        return "random coefficients are fitted by likelihood alone"
+    if forecasters[0].has_traits:
+        return "this model draws each person's traits itself, and its parameters describe their distribution"
+    if forecasters[0].prepares:
+        return "this model's parameters belong to an equilibrium, not to a person"
+    if forecasters[0].has_noise and method.heterogeneity is None:
+        return "this model's forecasts are simulated, which makes random coefficients slow unless they are asked for"
+    if (members.scored > 0).sum() < LEAST_PEOPLE and method.heterogeneity is None:
+        return f"with fewer than {LEAST_PEOPLE} people, how they differ cannot be estimated"
+    return None
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    problem: Problem
+    objective: Objective
+    x: Array
+
+    @property
+    def parameters(self) -> int:
+        """How many numbers were estimated. Smoothed first choices count for as many as their fit is worth."""
+        spaces = [each.forecaster.space for each in self.problem.types]
+        return len(self.x) + sum(each.hidden_parameters for space in spaces for each in space.first_rounds.values())
+
+    @property
+    def start(self) -> Start:
+        objective = self.objective
+        if isinstance(objective, RandomCoefficients):
+            return Start(self.x, objective.quadrature)
+        if objective.surface != "noisy" or not len(self.x):
+            return Start(self.x)
+        hessians = objective.differences(lambda near: objective.scores(near)[1], self.x)
+        return Start(self.x, expansions=(objective.scores(self.x)[1], hessians))
+
+    @property
+    def without_penalty(self) -> RandomCoefficients:
+        """Of random coefficients: the objective that is the log-likelihood alone."""
+        objective = self.objective
+        assert isinstance(objective, RandomCoefficients)
+        forecaster = replace(objective.pooled.forecaster, penalty_shares=None)
+        pooled = Pooled(forecaster, objective.pooled.level, objective.pooled.workers)
+        return RandomCoefficients(pooled, objective.quadrature, objective.early)
+
+    @cached_property
+    def posteriors(self) -> Weighed:
+        """Of random coefficients: on twice as many nodes as the search used, and other ones."""
+        objective = self.without_penalty
+        return objective.weighed(self.x, 2 * objective.quadrature.count)
+
+    def log_likelihoods(self) -> Array:
+        """Each member's, from fresh draws if the model has any. An impossible choice makes it minus infinity."""
+        problem, objective = self.problem, self.objective
+        if isinstance(objective, RandomCoefficients):
+            self.forecasts()  # which checks that the model gives probabilities
+            return self.posteriors.values
+        if isinstance(objective, Mixture):
+            types, early = ([_afresh(each, problem.method) for each in part] for part in (problem.types, problem.early))
+            return Mixture(types, early).values(self.x)
+        return np.bincount(problem.members.of_row, np.where(problem.choices.scored, self.forecasts().logs, 0.0))
+
+    def forecasts(self) -> Forecasts:
+        """Of the first type, with everyone at their treatment's estimates or medians."""
+        pooled = _afresh(self.problem.types[0], self.problem.method)
+        x = self.objective.medians(self.x) if isinstance(self.objective, RandomCoefficients) else self.x
+        return pooled.forecaster.forecasts(pooled.by_level(x[: len(pooled.free)])[pooled.level].T)
+
+    def populations(self) -> dict[str, Population]:
+        label = " + ".join(each.forecaster.space.cast.label for each in self.problem.types)
+        levels = enumerate(self.problem.members.levels)
+        return {name: Population(f"fitted {label}", self.objective.kinds(self.x, level)) for level, name in levels}
+
+
+def _afresh(pooled: Pooled, method: Method) -> Pooled:
+    """With all the draws, and new ones, so that a score does not profit from the noise that its search saw."""
+    return Pooled(pooled.forecaster.for_scores(method.draws, method.seed + 1), pooled.level)

@@ -1,0 +1,170 @@
+"""Models at given values against people's choices, one step ahead."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from playfit.arrays import Array
+from playfit.errors import InputError
+from playfit.estimation.candidates import UNFITTED, Models, candidates
+from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.forecaster import Draws, Forecaster, Forecasts
+from playfit.estimation.parameter_map import Space
+from playfit.games import Tree
+from playfit.models.naming import Cast
+from playfit.models.wiring import Wiring
+from playfit.report.result import Result, stacked
+from playfit.statistics import criteria
+
+
+def at_given_values(choices: Choices, cast: Cast, draws: Draws, seed: int) -> Forecaster:
+    space = Space(cast, choices.panel.game, (), dict.fromkeys(choices.roles, Wiring()))
+    return Forecaster.of(choices, space, choices.column("person"), draws, seed)
+
+
+def forecast(forecaster: Forecaster, floor: float) -> Forecasts:
+    """Each probability is at least `floor`. The effective draws are the median person's, or NaN without traits."""
+    legal = forecaster.choices.legal
+    if not 0 <= floor <= 1 / legal.shape[1]:
+        raise InputError(f"floor is {floor}. Give a probability from 0 to {1 / legal.shape[1]:.3g}.")
+    found, logs, effective = forecaster.forecasts(np.zeros((0, forecaster.members)))
+    if floor:
+        found = found * (1 - floor * legal.sum(1, keepdims=True)) + floor * legal
+        logs = criteria.log_probabilities(found, forecaster.choices.column("action_index"))
+    return Forecasts(found, logs, float(np.median(effective)) if forecaster.has_traits else np.nan)
+
+
+def score_choices(
+    choices: Choices, models: Models, draws: Draws, floor: float, seed: int, workers: int | None, progress: bool
+) -> Result:
+    panel = choices.panel
+    scores, left_out = candidates(
+        models, panel.game, lambda each: _score(choices, each, draws, floor, seed), workers=workers, progress=progress
+    )
+    table = pd.DataFrame([{"model": label, **each.row} for label, each in scores.items()])
+    bins, units = ({label: getattr(each, part) for label, each in scores.items()} for part in ("bins", "units"))
+    counts = [each.parameters for each in scores.values()]
+    table.insert(
+        len(table.columns) - 1, "posterior", criteria.posteriors(table["log_likelihood"], counts, table["n"][0])
+    )
+    notes = [*panel.notes, *left_out, UNFITTED, "A higher log-likelihood is better; for the other criteria, lower is."]
+    if table["impossible"].any():
+        notes.append("A choice forecast as impossible makes the log-likelihood -inf. --floor sets a least probability.")
+    if any(each.simulated for each in scores.values()):
+        notes.append(simulation_note(draws))
+    return Result(
+        kind="choice scores",
+        title=f"{panel.source}: one-step forecasts of {scope(choices)}",
+        table=table.dropna(axis=1, how="all").sort_values(
+            ["log_likelihood", "msd"], ascending=[False, True], ignore_index=True
+        ),
+        notes=tuple(notes),
+        settings={"seed": seed, "from_round": choices.from_round, "floor": floor, "data_sha256": panel.digest},
+        parts={
+            "reliability": Result(title="Forecasts in bins, against what happened", table=stacked(bins)),
+            "units": Result(title="Each independent unit's log-likelihood", table=stacked(units)),
+        },
+    )
+
+
+def _by_unit(choices: Choices, logs: Array) -> pd.DataFrame:
+    rows = pd.DataFrame({"unit": choices.column("unit")[choices.scored], "n": 1, "log_likelihood": logs})
+    return rows.groupby("unit", as_index=False).sum()
+
+
+def scope(choices: Choices) -> str:
+    """What is scored, in words."""
+    people = len(np.unique(choices.column("person")[choices.scored]))
+    later = f", from round {choices.from_round}" if choices.from_round > 1 else ""
+    return f"{choices.scored.sum():,} choices by {people:,} {'person' if people == 1 else 'people'}{later}"
+
+
+def simulation_note(draws: Draws) -> str:
+    return (
+        f"Models that draw at random are forecast from {draws.traits} draws of each person's traits and {draws.noise}"
+        " of each round's noise (16 times as many without traits)."
+        " Too few lower the log-likelihood; --draws and --samples raise them."
+    )
+
+
+class _Score(NamedTuple):
+    """One model's `row` of criteria, its forecasts in `bins`, and the log-likelihood of each of the `units`."""
+
+    row: dict[str, Any]
+    bins: pd.DataFrame
+    units: pd.DataFrame
+    parameters: int
+    simulated: bool
+
+
+def _score(choices: Choices, cast: Cast, draws: Draws, floor: float, seed: int) -> _Score:
+    """The forecasts of all the choices may not fit in memory, so each piece's are summed up before the next's."""
+    actions = choices.legal.sum(1)[choices.scored]
+    of_choices, reliabilities, effective, simulated = [], [], [], False
+    for piece in choices.pieces():
+        forecaster, scored = at_given_values(piece, cast, draws, seed), piece.scored
+        found, logs, worth = forecast(forecaster, floor)
+        effective.append(worth)
+        simulated |= forecaster.simulated
+        del forecaster
+        found, chosen = found[scored], piece.column("action_index")[scored]
+        of_choices.append([logs[scored], criteria.squared_errors(found, chosen), criteria.inaccuracies(found, chosen)])
+        first = _first(piece)[scored] if (actions == 2).all() else None
+        reliabilities.append(criteria.reliability(found, chosen, piece.legal[scored], first))
+    logs, squared_errors, inaccuracies = np.concatenate(of_choices, axis=1)
+    bins = criteria.Reliability.pooled(reliabilities)
+    row = {
+        "n": len(logs),
+        "log_likelihood": logs.sum(),
+        "msd": float(np.sqrt(max(squared_errors.sum(), 0) / actions.sum())),
+        "poi": inaccuracies.mean(),
+        "calibration": bins.calibration,
+        "resolution": bins.resolution,
+        "probability_score": bins.calibration + bins.resolution,
+        "impossible": int(np.isinf(logs).sum()),
+        "effective_draws": pd.Series(effective).dropna().median(),
+    }
+    table = pd.DataFrame({"count": bins.counts, "forecast": bins.forecast, "observed": bins.observed})
+    return _Score(row, table, _by_unit(choices, logs), _parameter_count(cast, choices.roles), simulated)
+
+
+def _first(choices: Choices) -> Array:
+    """The place of each row's first listed action, which in a tree may have been recoded."""
+    rules, first = choices.panel.game.rules, np.zeros(len(choices.scored), int)
+    for role, places in choices.places.items():
+        if isinstance(rules, Tree):
+            first[places.row] = rules.roles[role].slots[places.set, 0]
+    return first
+
+
+def _parameter_count(cast: Cast, roles: list[int]) -> int:
+    """As the paper counts them: every finite parameter that a fit could move, whether or not one did."""
+    if cast.estimated is not None:
+        return cast.estimated
+    models = {id(model): model for model in (cast.models[role] for role in roles)}
+    return sum(
+        not (each.fixed or each.whole or isinstance(model.named.get(name), str) or np.isinf(model.values[name]))
+        for model in models.values()
+        for name, each in model.declared().items()
+    )
+
+
+def forecast_table(choices: Choices, found: Array) -> pd.DataFrame:
+    """A row a choice, with the probability of each action that was open and of the one taken."""
+    panel, rules = choices.panel, choices.panel.game.rules
+    names = ["session", "subject", "match", "round", "group", "role", "stage", "information_set", "action"]
+    table = panel.rows[[name for name in names if name in panel.rows]].dropna(axis=1, how="all")
+    table = table.assign(scored=choices.scored, p_chosen=criteria.of_chosen(found, choices.column("action_index")))
+    table.loc[choices.sets < 0, "p_chosen"] = np.nan
+    columns: dict[str, Array] = {}
+    for role, places in choices.places.items():
+        if isinstance(rules, Tree):
+            sets = [(each.actions, each.slots) for each in rules.roles[role].sets]
+        else:
+            sets = [(rules.roles[role].actions, tuple(range(len(rules.roles[role].actions))))]
+        for index, (labels, slots) in enumerate(sets):
+            row = places.row[places.set == index]
+            for label, slot in zip(labels, slots, strict=True):
+                columns.setdefault(f"forecast_{label}", np.full(len(found), np.nan))[row] = found[row, slot]
+    return table.join(pd.DataFrame(columns))

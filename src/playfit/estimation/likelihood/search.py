@@ -1,0 +1,174 @@
+"""Climbing to a local maximum. `weights` are the members': 1 for those fitted and 0 for those held out."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+from scipy import optimize
+
+from playfit.arrays import Array
+from playfit.errors import NotConverged
+from playfit.estimation.likelihood.objective import Objective
+
+_REACH = 28.0
+"""How far a search goes on the unbounded scales of bounded parameters."""
+_WORST = 1e300
+
+
+def total(values: Array, weights: Array) -> Array:
+    """The weighted sum over the last axis, whatever stands where the weight is 0."""
+    return np.where(weights > 0, values, 0.0) @ weights
+
+
+def natural(objective: Objective, unbounded: Array) -> Array:
+    return np.array([each.scale.natural(u) for each, u in zip(objective.free, unbounded, strict=True)])
+
+
+def unbounded(objective: Objective, x: Array) -> Array:
+    return np.array([each.scale.unbounded(value) for each, value in zip(objective.free, x, strict=True)])
+
+
+def ascend(
+    objective: Objective,
+    start: Array,
+    weights: Array,
+    held: Sequence[int] = (),
+    give_up: Callable[[Array], bool] | None = None,
+) -> Array:
+    """A local search that may travel far. It works on the unbounded scales, where ridges are straighter.
+
+    It ends early at a point for which `give_up` is true.
+    """
+    if objective.surface == "noisy":
+        return _without_gradients(objective, start, weights, 0.2 * objective.units(start), 0.15)
+    bounds = [((-np.inf, np.inf), (-_REACH, _REACH), (-16.0, 16.0))[each.scale.sides] for each in objective.free]
+    begin = unbounded(objective, start).clip(*np.transpose(bounds))
+    # A coefficient of the first round that is let go from its bound needs a slope to follow.
+    let_go = [each.of_first_round and place not in held for place, each in enumerate(objective.free)]
+    begin = np.where(let_go, begin.clip(-2, 2), begin)
+    bounds = [(u, u) if place in held else bounds[place] for place, u in enumerate(begin)]
+    if objective.surface == "steps":
+        near = [(max(low, u - 4), min(high, u + 4)) for (low, high), u in zip(bounds, begin, strict=True)]
+        found = optimize.differential_evolution(
+            partial(_loss, objective, partial(natural, objective), weights),
+            optimize.Bounds(*np.transpose(near)),
+            x0=begin,
+            popsize=8,
+            maxiter=30,
+            tol=1e-5,
+            polish=False,
+            rng=0,
+        )
+        return natural(objective, found.x)
+
+    moving = np.eye(len(begin))[:, [low < high for low, high in bounds]]
+    if not moving.size:
+        return natural(objective, begin)
+
+    def slopes(u: Array) -> Array:
+        return np.array(
+            [each.scale.slope(value) for each, value in zip(objective.free, natural(objective, u), strict=True)]
+        )
+
+    # The members' scores at the start show roughly how the coordinates trade off, and so which way to step.
+    scores = np.nan_to_num(objective.scores(natural(objective, begin))[1], posinf=0, neginf=0) * slopes(begin) @ moving
+    centred = (scores - np.average(scores, 0, weights)) * np.sqrt(weights)[:, None]
+    sizes, directions = np.linalg.eigh(centred.T @ centred)
+    basis = moving @ directions / np.sqrt(1 + sizes.clip(0) / weights.sum())
+
+    def position(v: Array) -> Array:
+        return natural(objective, (begin + basis @ v).clip(*np.transpose(bounds)))
+
+    def chain(v: Array, gradient: Array) -> Array:
+        return (gradient * slopes(begin + basis @ v)) @ basis
+
+    def watch(v: Array) -> None:
+        if give_up and give_up(position(v)):
+            raise StopIteration
+
+    return quasi_newton(objective, weights, [(-np.inf, np.inf)] * len(sizes), position, chain, 1e-6, watch)
+
+
+def refine(objective: Objective, start: Array, weights: Array, held: Sequence[int] = ()) -> Array:
+    """A local search from near the top, on the parameters' own scales so that it can end on a bound."""
+    if not len(start) or objective.surface == "steps":
+        return start
+    if objective.surface == "noisy":
+        return _without_gradients(objective, start, weights, objective.steps(start), 0.2)
+    (low, high), unit = objective.bounds, objective.units(start)
+    low[list(held)] = high[list(held)] = start[list(held)]
+    spread = np.sqrt(total(np.nan_to_num(objective.scores(start)[1].T, posinf=0, neginf=0) ** 2, weights))
+    step = 1 / np.maximum(spread, 10 / unit)  # about a standard error
+    bounds = list(zip((low - start) / step, (high - start) / step, strict=True))
+    x = quasi_newton(
+        objective, weights, bounds, lambda v: (start + v * step).clip(low, high), lambda _, g: g * step, 1e-11
+    )
+    near = 1e-6 * np.minimum(high - low, 1.0)
+    snapped = np.where(x - low < near, low, np.where(high - x < near, high, x))
+    if (snapped != x).any() and total(objective.values(snapped) - objective.values(x), weights) > -1e-4:
+        return snapped
+    return x
+
+
+def refit(objective: Objective, start: Array, weights: Array, held: Sequence[int] = ()) -> Array:
+    """The maximum under other weights, such as a fold's, from the maximum under the first."""
+    if len(start) and objective.surface != "noisy":
+        start = max([start, ascend(objective, start, weights, held)], key=lambda x: total(objective.values(x), weights))
+    return refine(objective, start, weights, held)
+
+
+def on_quadratic(objective: Objective, x: Array, scores: Array, hessians: Array, weights: Array) -> Array:
+    """The maximum of the members' quadratic expansions about `x`, within the range over which they were measured."""
+    step, (low, high) = objective.steps(x), objective.bounds
+    slope, bend = weights @ scores * step, np.tensordot(weights, hessians, 1) * np.outer(step, step)
+    bend = (bend + bend.T) / 2
+    near = optimize.Bounds(np.maximum((low - x) / step, -2), np.minimum((high - x) / step, 2))
+
+    def loss(v: Array) -> float:
+        return -float(slope @ v + v @ bend @ v / 2)
+
+    found = optimize.minimize(loss, np.zeros(len(x)), method="L-BFGS-B", bounds=near)
+    return (x + found.x * step).clip(low, high)
+
+
+def quasi_newton(
+    objective: Objective,
+    weights: Array,
+    bounds: Sequence[tuple[float, float]],
+    position: Callable[[Array], Array],
+    chain: Callable[[Array, Array], Array],
+    tolerance: float,
+    watch: Callable[[Array], None] | None = None,
+) -> Array:
+    """L-BFGS-B from 0, over variables whose `position` is the objective's x. `chain` gives a gradient in them."""
+    begin = np.zeros(len(bounds))
+    if all(low == high for low, high in bounds):
+        return position(begin)
+
+    def loss(variables: Array) -> tuple[float, Array]:
+        values, scores = objective.scores(position(variables))
+        height, gradient = total(values, weights), chain(variables, total(scores.T, weights))
+        return (-height, -gradient) if np.isfinite([height, *gradient]).all() else (1e12, begin)
+
+    options = {"ftol": tolerance, "gtol": 1e-6, "maxiter": 500, "maxcor": 20, "maxls": 40}
+    found = optimize.minimize(loss, begin, jac=True, method="L-BFGS-B", bounds=bounds, options=options, callback=watch)  # type: ignore[call-overload]
+    return position(found.x)
+
+
+def _loss(objective: Objective, position: Callable[[Array], Array], weights: Array, variables: Array) -> float:
+    return min(-float(total(objective.values(position(variables)), weights)), _WORST)
+
+
+def _without_gradients(objective: Objective, start: Array, weights: Array, unit: Array, last: float) -> Array:
+    """Trust-region steps on quadratic models, from a radius of one `unit` down to `last`."""
+    low, high = objective.bounds
+    found = optimize.minimize(
+        partial(_loss, objective, lambda v: (start + v * unit).clip(low, high), weights),
+        np.zeros_like(start),
+        method="COBYQA",
+        bounds=optimize.Bounds((low - start) / unit, (high - start) / unit),
+        options={"initial_tr_radius": 1.0, "final_tr_radius": last, "maxfev": 100 * len(start)},
+    )
+    if not found.success:
+        raise NotConverged(f"the search without gradients stopped short ({found.message}). Hold a parameter fixed.")
+    return (start + found.x * unit).clip(low, high).round(12)

@@ -1,0 +1,102 @@
+"""Members: the people of a panel, each counted once for every treatment that they meet."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from playfit.arrays import Array
+from playfit.data.cells import as_text
+from playfit.data.conditions import column_named
+from playfit.errors import InputError, located, unknown
+from playfit.estimation.likelihood.choices import Choices
+from playfit.models.saved import EVERYONE
+
+BY_PERSON = ("person", "subject")
+
+
+@dataclass(frozen=True, eq=False)
+class Members:
+    """`of_row` numbers each row's member. The other arrays are by member; `level` is a place in `levels`."""
+
+    of_row: Array
+    level: Array
+    unit: Array
+    scored: Array
+    """How many scored choices each has."""
+    levels: tuple[str, ...]
+    names: pd.DataFrame
+    """Each one's session, subject and treatment."""
+    digest: str
+    """A SHA-256 of the panel and of the column that gave the treatments."""
+
+    @classmethod
+    def of(cls, choices: Choices, by: str | None = None) -> "Members":
+        """`by` is the column whose values are the treatments."""
+        rows = choices.panel.rows
+        level, levels = (np.zeros(len(rows), int), (EVERYONE,)) if by is None else _levels(choices, by)
+        _, first, of_row = np.unique(
+            rows["person"].to_numpy() * len(levels) + level, return_index=True, return_inverse=True
+        )
+        names = rows.loc[first, ["session", "subject"]].dropna(axis=1, how="all").reset_index(drop=True)
+        if by is not None:
+            names[by] = np.array(levels)[level[first]]
+        digest = choices.panel.digest_with(*([] if by is None else [column_of(choices, by)]))
+        scored = np.bincount(of_row, choices.scored)
+        return cls(of_row, level[first], choices.column("unit")[first], scored, levels, names, digest)
+
+    @classmethod
+    def by_game(cls, choices: Choices) -> "Members":
+        """A member for each game that a person plays, with the games as units. All share their parameters.
+
+        Sets of parameters that ever meet in one group, or in one spell of learning, are one game.
+        """
+        rows = choices.panel.rows
+        condition, count = rows["condition"].to_numpy(), len(choices.panel.games)
+        met = rows.groupby(["session", "match", "round", "group"], dropna=False)["condition"].transform("min")
+        links = [met.where(rows["group"].notna(), condition), rows.groupby("spell")["condition"].transform("min")]
+        graph = coo_array((np.ones(2 * len(rows)), (np.tile(condition, 2), np.concatenate(links))), (count, count))
+        game = connected_components(graph, directed=False)[1][condition]
+        _, first, of_row = np.unique(rows["person"].to_numpy() * count + game, return_index=True, return_inverse=True)
+        names = rows.loc[first, ["session", "subject"]].reset_index(drop=True)
+        scored = np.bincount(of_row, choices.scored)
+        return cls(of_row, 0 * first, game[first], scored, (EVERYONE,), names, choices.panel.digest)
+
+    def __len__(self) -> int:
+        return len(self.level)
+
+    def units_in(self, level: int | None = None) -> int:
+        """How many independent units have scored choices, in one treatment or in all."""
+        return len(np.unique(self.unit[(self.scored > 0) & ((self.level == level) | (level is None))]))
+
+
+def column_of(choices: Choices, name: str) -> pd.Series:
+    """Each row's value in a column of the panel or of the file. `condition`, if neither has one, is the game."""
+    panel = choices.panel
+    table = panel.to_frame()
+    table = table.join(panel.extra.drop(columns=table.columns, errors="ignore"))
+    if column_named(table, "condition") is None:
+        table["condition"] = np.array(panel.condition_names)[choices.column("condition")]
+    with located(panel.source):
+        if (found := column_named(table, name)) is None:
+            raise unknown("column", name, table.columns)
+        if table[found].isna().any():
+            raise InputError(f"{found} is blank in {table[found].isna().sum():,} rows. Fill it in.")
+    return table[found]
+
+
+def _levels(choices: Choices, by: str) -> tuple[Array, tuple[str, ...]]:
+    column = column_of(choices, by)
+    level, values = pd.factorize(column if column.dtype != "str" else column.str.casefold(), sort=True)
+    if pd.Series(level).groupby(choices.column("spell")).nunique().max() > 1:
+        raise InputError(
+            f"{choices.panel.source}: {by} changes while a person's learning carries on, so it cannot have parameters"
+            " of its own. If it changes between matches, restart learning there with --protocol carry_over=false."
+        )
+    if len(values) == 1:
+        raise InputError(f"{choices.panel.source}: {by} is the same in every row, so it marks no treatments.")
+    if len(values) > 100:
+        raise InputError(f"{by} has {len(values):,} values, past the limit of 100 treatments. Is --by person meant?")
+    return level, tuple(as_text(value) for value in column.iloc[np.unique(level, return_index=True)[1]])

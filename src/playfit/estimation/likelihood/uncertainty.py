@@ -1,0 +1,107 @@
+"""Standard errors and intervals at a maximum."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy import optimize, stats
+
+from playfit.arrays import Array
+from playfit.estimation.likelihood.curvature import Curvature
+from playfit.estimation.likelihood.objective import Objective
+from playfit.estimation.likelihood.search import refit
+from playfit.estimation.likelihood.subjects import Members
+
+LEAST_UNITS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertainty:
+    """Errors clustered on the members' units or, without `members`, from the information matrix."""
+
+    objective: Objective
+    x: Array
+    members: Members | None
+
+    @cached_property
+    def curvature(self) -> Curvature:
+        return Curvature.at(self.objective, self.x)
+
+    @cached_property
+    def _gradients(self) -> Array:
+        """[reported quantity, coordinate]"""
+        steps = 1e-6 * self.objective.units(self.x)
+        return self.objective.differences(lambda x: np.array(list(self.objective.reported(x).values())), self.x, steps)
+
+    def table(self, profile: bool = False) -> pd.DataFrame:
+        """A row for each reported quantity, with its 95% interval."""
+        rows = []
+        for (label, value), gradient in zip(self.objective.reported(self.x).items(), self._gradients, strict=True):
+            error, degrees = self._error(gradient, [label[1]])
+            critical, (moved,) = stats.t.ppf(0.975, degrees), np.nonzero(gradient)
+            if np.isnan(error):
+                ends = [np.nan, np.nan]
+            elif len(moved) > 1:  # only probabilities depend on several coordinates
+                ends = list(np.clip(value + critical * error * np.array([-1, 1]), 0, 1))
+            else:
+                place, width = moved[0], critical * error / abs(gradient[moved[0]])
+                points = [self._end(place, side * width, profile) for side in (-1, 1)]
+                ends = sorted(self.objective.reported(point)[label] for point in points)
+            rows.append((label[0], value, error, *ends, self.curvature.status(gradient), label[1]))
+        return pd.DataFrame(rows, columns=["parameter", "estimate", "std_error", "lower", "upper", "status", "level"])
+
+    def effects(self) -> pd.DataFrame:
+        """Each quantity's difference between each pair of treatments, with a two-sided t test."""
+        reported = self.objective.reported(self.x)
+        gradients, rows = dict(zip(reported, self._gradients, strict=True)), []
+        for first, second in combinations(reported, 2):
+            if first[0] == second[0]:
+                gap = reported[second] - reported[first]
+                status = self.curvature.status(gradients[first]) or self.curvature.status(gradients[second])
+                error, degrees = self._error(gradients[second] - gradients[first], [first[1], second[1]])
+                error = np.nan if status else error
+                width, chance = stats.t.ppf(0.975, degrees) * error, 2 * stats.t.sf(abs(gap) / error, degrees)
+                rows.append((first[0], gap, error, gap - width, gap + width, status, (second[1], first[1]), chance))
+        columns = ["parameter", "estimate", "std_error", "lower", "upper", "status", "level", "p_value"]
+        return pd.DataFrame(rows, columns=columns)
+
+    def _error(self, gradient: Array, levels: list[int | None]) -> tuple[float, float]:
+        """A quantity's standard error, or NaN if it has none, and its degrees of freedom."""
+        curvature, members = self.curvature, self.members
+        units = np.inf if members is None else min(map(members.units_in, levels))
+        if curvature.status(gradient) or units < LEAST_UNITS:
+            return np.nan, 1.0
+        if members is None:
+            return float(np.sqrt(gradient @ curvature.inverse @ gradient)), units
+        influence = np.bincount(members.unit, curvature.scores @ (curvature.inverse @ gradient))
+        return float(np.sqrt(influence @ influence * units / (units - 1))), units - 1
+
+    def _end(self, place: int, width: float, profile: bool) -> Array:
+        """The point at one end of a coordinate's interval, `width` being its distance by the normal approximation.
+
+        A profile ends where the criterion, maximised over the other coordinates, has fallen as far as a quadratic one
+        would have at `width`. That scales the likelihood ratio by the clustered variance.
+        """
+        objective, (low, high) = self.objective, self.objective.bounds
+
+        def moved(distance: float) -> Array:
+            return np.clip(self.x + distance * (np.arange(len(self.x)) == place), low, high)
+
+        if not profile:
+            return moved(width)
+        everyone = np.ones(len(self.curvature.scores))
+        cutoff = objective.values(self.x).sum() - width**2 / self.curvature.inverse[place, place] / 2
+
+        def excess(distance: float) -> float:
+            return float(objective.values(refit(objective, moved(distance), everyone, [place])).sum() - cutoff)
+
+        near = 0.0
+        for far in width * 2.0 ** np.arange(12):
+            if excess(far) < 0:
+                return moved(optimize.brentq(excess, near, far, xtol=abs(width) * 1e-3))
+            if moved(far)[place] in (low[place], high[place]):
+                break
+            near = far
+        return np.where(np.arange(len(self.x)) == place, high if width > 0 else low, self.x)

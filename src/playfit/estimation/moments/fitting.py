@@ -1,0 +1,166 @@
+"""One model fitted to the average play of one study or several."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from playfit.arrays import Array
+from playfit.data.study import Study
+from playfit.engine.simulation import Run
+from playfit.errors import InputError, NotApplicable, listing, unknown
+from playfit.estimation.fit_notes import reference_notes
+from playfit.estimation.moments import grids
+from playfit.estimation.moments.evolution import estimate
+from playfit.estimation.moments.problem import Objective, Problem, study_notes, study_settings, study_weights
+from playfit.estimation.moments.scores import predictions
+from playfit.estimation.moments.surface import surface_estimates
+from playfit.models.naming import Cast, ModelLike, cast
+from playfit.models.population import Population
+from playfit.models.saved import EVERYONE
+from playfit.report.result import Result
+from playfit.results.fit import COLUMNS, Fit
+from playfit.statistics.deviations import monte_carlo_error, squared_deviations
+from playfit.statistics.resampling import FEWEST, resamples, spread
+from playfit.tasks import Work
+
+METHODS = ("cmaes", "grid")
+RESAMPLES = 1_000
+"""Where they cost no further simulation."""
+
+
+@dataclass(frozen=True)
+class _Found:
+    """A search's end. `draws` are the estimates [resample, parameter] of the bootstrap, if there is one."""
+
+    problem: Problem
+    estimates: dict[str, float]
+    draws: Array | None
+    tried: int
+    notes: list[str]
+    grid: Result | None = None
+
+
+def fit_studies(
+    studies: Sequence[Study],
+    model: ModelLike,
+    *,
+    method: str = "cmaes",
+    grid: grids.Grid | None = None,
+    groups: int | None = None,
+    bootstrap: int | None = None,
+    weights: Sequence[float] | None = None,
+    seed: int = 0,
+    work: Work,
+) -> Fit:
+    """The values whose play, in `groups` simulated groups a condition, comes nearest to what was observed.
+
+    Intervals come from resampling conditions. By default each resample is refitted to a quadratic approximation of the
+    predictions, or on the grid; `bootstrap=N` redoes the whole search N times, and 0 gives no intervals.
+    """
+    _check(method, grid, bootstrap)
+    joint, notes = study_weights(studies, weights, work.workers)
+    problem = Problem.of(studies, joint, cast(model, studies[0].game), groups, seed)
+    label = problem.space.cast.label
+    if not (problem.space.free or grid):
+        raise NotApplicable(f"{label} has no parameter to estimate. Use `score`, or name fewer values.")
+    if len(problem.space.free) > (observed := sum(study.observed.size for study in studies)):
+        raise NotApplicable(
+            f"{label} has {len(problem.space.free)} free parameters, more than the {observed} observed statistics can"
+            " determine. Hold some at values, or add conditions or blocks."
+        )
+    counts = None
+    if bootstrap != 0 and min(problem.sizes) < FEWEST:
+        notes.append(f"There are no intervals: they come from resampling conditions, which takes {FEWEST} a study.")
+    elif bootstrap != 0:
+        counts = resamples(problem.sizes, bootstrap or RESAMPLES, seed)
+    found = _on_grid(problem, grid, counts, work) if method == "grid" else _evolved(problem, counts, bootstrap, work)
+    values = np.array([found.estimates[each.name] for each in problem.space.free])
+    table, remarks = _table(found)
+    scored = (
+        "nmsd is in sample, on random numbers that the search did not see. Simulation gives it the standard error"
+        " mc_error and raises it by about mc_bias. `compare` gives a held-out score."
+    )
+    return Fit(
+        title=f"{label} fitted to {' and '.join(study.source for study in studies)} by simulation",
+        table=table,
+        statistics={**_statistics(found.problem.fresh(), values, work), "evaluations": found.tried},
+        populations={EVERYONE: Population(f"fitted {label}", (found.problem.space.kind(values),))},
+        notes=(*notes, scored, *found.notes, *remarks, *reference_notes([problem.space]), *study_notes(studies)),
+        settings={"method": method, "bootstrap": bootstrap, **study_settings(problem)},
+        parts={"grid": found.grid} if found.grid else {},
+    )
+
+
+def _check(method: str, grid: grids.Grid | None, bootstrap: int | None) -> None:
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+    if grid and method != "grid":
+        raise InputError(f"a grid is given but the method is {method}. Use the method grid, or leave the grid out.")
+    if bootstrap and not (20 <= bootstrap <= 100_000 and bootstrap % 1 == 0):
+        raise InputError(f"bootstrap is {bootstrap}. Give a whole number from 20 to 100,000, or 0 for no intervals.")
+
+
+def _evolved(problem: Problem, counts: Array | None, bootstrap: int | None, work: Work) -> _Found:
+    values, tried = estimate(problem, workers=work.workers)
+    draws, notes = None, []
+    if counts is not None and bootstrap:
+        # Each resample has its own random numbers, so that the intervals take in the search's noise.
+        tasks = [(replace(problem, seed=problem.seed + n), count) for n, count in enumerate(counts, 1)]
+        draws = np.array([refit for refit, _ in work.run(estimate, tasks, "Bootstrap")])
+        notes = [f"Intervals are from {bootstrap:,} resamples of the conditions, each searched anew."]
+    elif counts is not None:
+        draws = surface_estimates(Objective(problem.fresh(), workers=work.workers), values, counts)
+        notes = [
+            f"Intervals are from {len(counts):,} resamples of the conditions, each refitted to a quadratic"
+            " approximation of the predictions. --bootstrap 200 searches each anew."
+        ]
+    estimates = {each.name: float(value) for each, value in zip(problem.space.free, values, strict=True)}
+    return _Found(problem, estimates, draws, tried, notes)
+
+
+def _on_grid(problem: Problem, grid: grids.Grid | None, counts: Array | None, work: Work) -> _Found:
+    axes = grids.axes_of(problem, grid)
+    points, losses = grids.search_grid(problem, axes, work)
+    estimates = dict(zip(axes, points[(losses @ problem.shares).argmin()].tolist(), strict=True))
+    draws, notes = None, []
+    if counts is not None:
+        draws = points[[(losses @ (problem.shares * count)).argmin() for count in counts]]
+        notes.append(f"Intervals are from {len(counts):,} resamples of the conditions, and are as coarse as the grid.")
+    if edges := [name for name, axis in axes.items() if len(axis) > 1 and estimates[name] in (axis[0], axis[-1])]:
+        notes.append(f"On the grid's edge: {listing(edges)}. Unless that is a bound, a wider grid may fit better.")
+    held = dict(list(estimates.items())[len(problem.space.free) :])
+    scores = pd.DataFrame(points, columns=list(axes)).assign(nmsd=losses @ problem.shares)
+    tried = Result(kind="map", title="The score at each point, in sample, less the simulation's bias", table=scores)
+    return _Found(grids.holding(problem, held), estimates, draws, len(points), notes, tried)
+
+
+def _table(found: _Found) -> tuple[pd.DataFrame, list[str]]:
+    names, estimates = list(found.estimates), np.array(list(found.estimates.values()))
+    errors, notes = np.full((3, len(names)), np.nan), []
+    if found.draws is not None:
+        error, lower, upper = spread(found.draws, sum(found.problem.sizes))
+        still = np.ptp(found.draws, axis=0) <= 1e-9 * abs(estimates)
+        error = np.hypot(error, np.median(found.draws, axis=0) - estimates)
+        errors = np.where(still, np.nan, [error, np.minimum(lower, estimates), np.maximum(upper, estimates)])
+        if still.any():
+            notes.append(
+                f"No resample moved {listing(np.array(names)[still])}, so there is no interval: the value is on a"
+                " bound, has no effect on these statistics, or has no near neighbour on the grid."
+            )
+    return pd.DataFrame(dict(zip(COLUMNS, [names, estimates, *errors], strict=True))), notes
+
+
+def _statistics(problem: Problem, values: Array, work: Work) -> dict[str, float]:
+    """The score with its simulation error, and each study's own where there are several."""
+    rows = []
+    for study, groups in zip(problem.studies, problem.groups, strict=True):
+        players = Cast(problem.models(values, study), problem.space.cast.label)
+        predicted, covariances = predictions(study, players, Run(groups, problem.seed, work.workers))
+        score = squared_deviations(predicted, study.observed, study.variances).mean()
+        rows.append([score, *monte_carlo_error(predicted, study.observed, study.variances, covariances)])
+    scores, errors, biases = np.array(rows).T * problem.weights
+    joint = {"nmsd": scores.sum(), "mc_error": np.linalg.norm(errors), "mc_bias": biases.sum()}
+    own = {f"nmsd[{study.source}]": row[0] for study, row in zip(problem.studies, rows, strict=True) if len(rows) > 1}
+    return {name: float(value) for name, value in (joint | own).items()}

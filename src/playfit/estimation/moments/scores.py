@@ -1,0 +1,158 @@
+"""Models ranked by how near their simulated play comes to a study's observed statistics."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from playfit.arrays import Array
+from playfit.competition.entrants import Entrants
+from playfit.data.study import Study, Target
+from playfit.engine.averages import Cell, averages, cells_of
+from playfit.engine.simulation import Run, inputs_of
+from playfit.errors import InputError, listing, located, unknown
+from playfit.estimation.candidates import UNFITTED, Models, candidates
+from playfit.models.naming import Cast, cast
+from playfit.report.result import Result
+from playfit.runtime.progress import progress_bar
+from playfit.statistics.deviations import monte_carlo_error, squared_deviations
+from playfit.statistics.leaderboard import standings
+from playfit.statistics.resampling import FEWEST
+
+GROUPS = 8_000
+NAIVE_GROUPS = 2_048
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class StudyScores(Result):
+    """The ranking, best first. `predictions` has each model's value of each statistic beside the observed one.
+
+    `failures` says why each entrant that is not ranked is not.
+    """
+
+    predictions: Result
+    failures: Mapping[str, str]
+
+
+def score_study(
+    study: Study,
+    models: Models,
+    groups: int,
+    seed: int,
+    workers: int | None,
+    progress: bool,
+    *,
+    entrants: Entrants | None = None,
+) -> StudyScores:
+    """Rank models and entrants. With neither, rank the built-in models that apply."""
+    entrants, games = entrants or Entrants(), list(study.games.values())
+    cells_for(study)
+    ready: dict[str, Cast] = {}
+    notes: list[str] = []
+    if models is not None or not entrants.names:
+        ready, notes = candidates(models, study.game, lambda each: (each, inputs_of(each.models, games))[0])
+    if both := [name for name in entrants.names if name in ready]:
+        raise InputError(f"a model and an entrant are both called {both[0]}. Give the entrant another name.")
+    run = Run(groups, seed, workers)
+    submitted, failures = entrants.predictions(study)
+    notes += [f"Not ranked: {name}: {reason}" for name, reason in failures.items()]
+    if not (ready or submitted):
+        raise InputError("\n".join(["there is nobody to rank.", *notes]))
+    with progress_bar("Simulating", progress, len(ready)) as advance:
+        found = {label: predictions(study, each, replace(run, advance=advance)) for label, each in ready.items()}
+    unknown_noise = np.full((*study.observed.shape, len(study.targets)), np.nan)
+    found |= {name: (predicted, unknown_noise) for name, predicted in submitted.items()}
+    naive = naive_score(study, workers, min(groups, NAIVE_GROUPS))
+    notes += [*_meaning(study, naive), *(run.notes(study.game) if ready else ()), study.note or UNFITTED]
+    notes += ["Entrants' scores are held out only if their makers had not seen these results."] * bool(submitted)
+    notes += [f"Data: {study.credit}."] * bool(study.credit)
+    settings = {"groups": run.played(study.game), "seed": seed, "data_sha256": study.digest}
+    simulated = f", {settings['groups']:,} simulated groups each" if ready else ""
+    beside = Result(title=f"{study.name}: predicted and observed", table=_beside(study, found), settings=settings)
+    return StudyScores(
+        kind="study scores",
+        title=f"{study.name}: {len(games)} conditions{simulated}",
+        table=_leaderboard(study, found, naive, seed),
+        notes=tuple(notes),
+        settings=settings,
+        parts={"predictions": beside},
+        predictions=beside,
+        failures=failures,
+    )
+
+
+def predictions(study: Study, players: Cast, run: Run) -> tuple[Array, Array]:
+    """The study's statistics in simulated play [condition, target], and their errors' covariances."""
+    found = averages(players.models, study.games, study.blocks, run, cells_for(study)).conditions.values()
+    predicted = np.array([ratios.means for ratios in found])
+    check_arises(study, predicted, players.label)
+    return predicted, np.array([ratios.covariance for ratios in found])
+
+
+def check_arises(study: Study, predicted: Array, label: str) -> None:
+    """Refuse predictions [..., target] of a statistic that play never gave a value."""
+    if (absent := np.isnan(predicted).reshape(-1, len(study.targets)).any(0)).any():
+        name = study.targets[absent.argmax()].name
+        raise InputError(f"{study.source}: statistics.{name} never arises in the play of {label}. Remove it.")
+
+
+def naive_score(study: Study, workers: int | None, groups: int = NAIVE_GROUPS) -> float:
+    """The score of uniformly random play. Its draws are fixed, so that it is one yardstick for every seed."""
+    predicted, _ = predictions(study, cast("uniform", study.game), Run(groups, 0, workers))
+    return float(squared_deviations(predicted, study.observed, study.variances).mean())
+
+
+def cells_for(study: Study) -> list[Cell]:
+    """Where in the engine's output each of the study's statistics is."""
+    with located(study.source):
+        return [_cell(target, study) for target in study.targets]
+
+
+def _cell(target: Target, study: Study) -> Cell:
+    with located(f"statistics.{target.name}"):
+        if target.role is not None:
+            study.game.role_index(target.role)
+        cells = [(role, name) for role, _, name in cells_of(study.game, 1) if target.role in (None, role)]
+        roles = [role for role, name in cells if name == target.statistic]
+        if not roles:
+            raise unknown("statistic", target.statistic, dict.fromkeys(name for _, name in cells))
+        if len(roles) > 1:
+            raise InputError(f"several roles have {target.statistic}. Add `role`, one of: {listing(roles)}.")
+    return roles[0], target.block, target.statistic
+
+
+def _leaderboard(study: Study, found: Mapping[str, tuple[Array, Array]], naive: float, seed: int) -> pd.DataFrame:
+    squares = np.array([squared_deviations(each, study.observed, study.variances) for each, _ in found.values()])
+    errors = [monte_carlo_error(each, study.observed, study.variances, noise) for each, noise in found.values()]
+    columns = {
+        "model": list(found),
+        **dict(zip([target.name for target in study.targets], squares.mean(1).T, strict=True)),
+        "nmsd": squares.mean((1, 2)),
+        **dict(zip(["mc_error", "mc_bias"], np.transpose(errors), strict=True)),
+        **standings(squares.mean(2), naive, study.sampling_error or 0.0, seed),
+    }
+    table = pd.DataFrame(columns).astype({"rank_low": "Int64", "rank_high": "Int64"})
+    return table.sort_values("nmsd", kind="stable", ignore_index=True)
+
+
+def _beside(study: Study, found: Mapping[str, tuple[Array, Array]]) -> pd.DataFrame:
+    levels = [list(found), list(study.games), [target.name for target in study.targets]]
+    columns = {
+        "predicted": np.ravel([each for each, _ in found.values()]),
+        "mc_error": np.ravel([np.einsum("cii->ci", noise).clip(0) ** 0.5 for _, noise in found.values()]),
+        "observed": np.tile(study.observed.ravel(), len(found)),
+    }
+    index = pd.MultiIndex.from_product(levels, names=["model", "condition", "statistic"])
+    return pd.DataFrame(columns, index).reset_index()
+
+
+def _meaning(study: Study, naive: float) -> list[str]:
+    scale = " over the error variance; sampling error alone scores about 1" if study.normalised else ""
+    floor = f"sampling error ({study.sampling_error:g})" if study.sampling_error else "0, sampling error being unknown"
+    return [
+        f"Lower is better: nmsd is the mean squared deviation{scale}. Simulation gives it the standard error"
+        " mc_error and raises it by about mc_bias.",
+        "difference is from the best, paired by condition. Ranks hold in 95% of resamples of the conditions, given"
+        f" {FEWEST} or more. gap_closed is the share of the way from uniform play ({naive:.3g}) to {floor}.",
+    ]

@@ -1,0 +1,212 @@
+"""The parameters that a fit estimates, and the people that their values describe."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.errors import InputError
+from playfit.estimation.likelihood.first_round import FirstRound
+from playfit.games import Game
+from playfit.models import Model
+from playfit.models.layout import option_labels
+from playfit.models.naming import Cast
+from playfit.models.parameters import FREE, Parameter
+from playfit.models.population import EVERY_ROLE, Kind, Rule
+from playfit.models.scales import Scale
+from playfit.models.varied import Composite
+from playfit.models.wiring import Wiring
+
+ODDS = Scale(-15.0, 15.0)
+"""The range of an estimated log-odds. One on a bound stands for a probability of 0."""
+UNBOUNDED = Scale()
+
+
+class PayoffSize(NamedTuple):
+    """The mean and the standard deviation of the payoffs, against which a fit measures what bears their unit."""
+
+    mean: float
+    spread: float
+
+
+@dataclass(frozen=True)
+class Free:
+    """A coordinate of a search. `start` is its published value, if it has one.
+
+    The model gets `origin` + `factor` x the coordinate, so that the search itself never sees the payoffs' unit.
+    """
+
+    name: str
+    scale: Scale
+    start: float | None = None
+    is_odds: bool = False
+    spread_unit: float = 0.0
+    """For a spread across people, the least large move."""
+    of_first_round: bool = False
+    """Whether it is a coefficient of the first round. Those are the same for everyone in a treatment."""
+    factor: float = 1.0
+    origin: float = 0.0
+    special: tuple[float, ...] = ()
+    """Values at which the model is one of its own special cases, and which a search therefore tries."""
+
+    @classmethod
+    def of(cls, name: str, declared: Parameter, payoffs: PayoffSize | None) -> "Free":
+        low, high, start = declared.low, declared.high, declared.default
+        if not (payoffs and declared.unit):
+            return cls(name, Scale(low, high), start, special=tuple(filter(math.isfinite, (low, high))))
+        factor = payoffs.spread**declared.unit
+        if declared.unit == 1 and Scale(low, high).sides == 0:  # a level of payoff, such as a reference point
+            zero = (-payoffs.mean / factor,) * (start == 0)
+            return cls(name, UNBOUNDED, 0.0, factor=factor, origin=payoffs.mean, special=zero)
+        scale = Scale(low / factor, high / factor)
+        return cls(
+            name, scale, start if scale.sides < 2 else None, factor=factor, special=(0.0,) * (declared.unit > low == 0)
+        )
+
+    def unit(self, value: float) -> float:
+        """The size of a large move from `value`."""
+        if self.spread_unit:
+            return max(self.spread_unit, value)
+        if self.is_odds or self.scale.sides == 0:
+            return max(1.0, abs(value) / 10)
+        room = min(value - self.scale.low, self.scale.high - value)
+        if self.scale.sides == 1:
+            return room or 1e-4
+        return min(self.scale.high - self.scale.low, 20 * room or math.inf)
+
+    @property
+    def centre(self) -> float:
+        """Where a search begins, on the unbounded scale: at the published value, but clear of the bounds."""
+        centre = 0.0 if self.start is None else float(self.scale.unbounded(self.start))
+        return centre if abs(centre) < 10 or self.scale.sides == 0 else math.copysign(2.0, centre)
+
+    @property
+    def model_scale(self) -> Scale:
+        """Its bounds in the payoffs' own unit."""
+        return Scale(self.scale.low * self.factor, self.scale.high * self.factor)
+
+    def model_spread(self, spread: Array) -> Array:
+        """A standard deviation on the unbounded scale, in the payoffs' own unit."""
+        return spread if self.scale.sides else spread * self.factor
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """Roles that share one model share its parameters; a model given to one role has parameters named role.name.
+
+    The models' parameters come first in `free`, and then the coefficients of any `first_rounds`, which are by role.
+    """
+
+    cast: Cast
+    game: Game
+    free: tuple[Free, ...]
+    wirings: dict[int, Wiring]
+    first_rounds: Mapping[int, FirstRound] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, cast: Cast, game: Game, roles: Collection[int] | None = None, payoffs: PayoffSize | None = None
+    ) -> "Space":
+        """The free parameters of `roles`, by default all. Given `payoffs`, no value depends on their unit."""
+        if cast.estimated is not None or any(isinstance(model, Composite) for model in cast.models):
+            raise InputError(f"{cast.label} is already fitted. Give it to `score`, or name its model here.")
+        if payoffs:
+            unitless = {id(model): _without_unit(model, payoffs) for model in cast.models}
+            cast = replace(cast, models=tuple(unitless[id(model)] for model in cast.models))
+        shared = all(model is cast.models[0] for model in cast.models)
+        free: dict[str, Free] = {}
+        wirings = {}
+        for role in range(len(game.roles)) if roles is None else roles:
+            prefix, places = "" if shared else f"{game.roles[role].name}.", []
+            for name, each in cast.models[role].free.items():
+                free.setdefault(prefix + name, Free.of(prefix + name, each, payoffs))
+                places.append((name, list(free).index(prefix + name)))
+            wirings[role] = Wiring(tuple(places))
+        return cls(cast, game, tuple(free.values()), wirings)
+
+    def with_first_rounds(self, first_rounds: Mapping[int, FirstRound]) -> "Space":
+        free, wirings = list(self.free), dict(self.wirings)
+        for role, each in first_rounds.items():
+            added = [Free("first_round", ODDS, 0.0, is_odds=True, of_first_round=True)] * len(each.contrasts)
+            added += [Free("first_round", Scale(0.0, 1.0), 0.0, of_first_round=True)] * each.pattern_is_fitted
+            wirings[role] = replace(wirings[role], coefficients=tuple(range(len(free), len(free) + len(added))))
+            free += added
+        return replace(self, free=tuple(free), wirings=wirings, first_rounds=first_rounds)
+
+    @property
+    def parameters(self) -> tuple[Free, ...]:
+        """The models' own free parameters."""
+        return tuple(each for each in self.free if not each.of_first_round)
+
+    def for_models(self, values: Array, axis: int = 0) -> Array:
+        """A search's values, which run along `axis`, in the payoffs' own unit."""
+        origins, factors = np.reshape([(each.origin, each.factor) for each in self.free], (-1, 2)).T
+        return np.moveaxis(origins + factors * np.moveaxis(values, axis, -1), -1, axis)
+
+    def models(self, values: Sequence[float]) -> tuple[Model, ...]:
+        """Each role's model with the free parameters at `values`."""
+        own = self.for_models(np.array(values, float))
+        return tuple(
+            model.at(**{name: float(own[place]) for name, place in self.wirings.get(role, Wiring()).parameters})
+            for role, model in enumerate(self.cast.models)
+        )
+
+    def coefficients(self, role: int, values: Array) -> Array:
+        """Those of a role's first round, among values [free parameter, ...]."""
+        return np.asarray(values)[list(self.wirings[role].coefficients)]
+
+    def kind(self, values: Array, spreads: Array | None = None, treatment: int = 0) -> Kind:
+        """People whose medians are the `values`, with these standard deviations on the unbounded scales."""
+        models, rules, parameters = self.cast.models, {}, self.parameters
+        for role, wiring in self.wirings.items():
+            rule = Rule(models[role], Wiring(wiring.parameters))
+            if all(model is models[0] for model in models):
+                rules[EVERY_ROLE] = rule
+            if role in self.first_rounds:
+                first_rounds = self.first_rounds[role].fitted(self.coefficients(role, values), treatment)
+                rule = replace(rule, first_rounds=first_rounds)
+            if rule.first_rounds or EVERY_ROLE not in rules:
+                rules[self.game.roles[role].name] = rule
+        spreads = np.zeros(len(parameters)) if spreads is None else spreads
+        return Kind(
+            1.0,
+            rules,
+            tuple(each.model_scale for each in parameters),
+            self.for_models(np.array(values, float))[: len(parameters)],
+            np.array([each.model_spread(spread) for each, spread in zip(parameters, spreads, strict=True)]),
+        )
+
+    def reported(self, values: Array) -> dict[str, Array]:
+        """What users are shown of `values` [free parameter, ...]: probabilities in place of first-round contrasts."""
+        shown = {each.name: value for each, value in zip(self.parameters, self.for_models(values), strict=False)}
+        for role, first_round in self.first_rounds.items():
+            if first_round.complete:
+                probabilities = first_round.probabilities(self.coefficients(role, values))
+                prefix = f"{self.game.roles[role].name}." * (len(self.game.roles) > 1)
+                for cell, labels in enumerate(option_labels(self.game.rules, role)):
+                    for action, label in enumerate(labels if len(labels) > 1 else ()):
+                        shown[f"{prefix}first_round[{label}]"] = probabilities[..., cell, action][()]
+        return shown
+
+    def penalty(self, values: Array) -> tuple[Array, Array]:
+        """The first rounds' penalty at values [free parameter, ...], and its gradient in them."""
+        total, gradient = np.zeros(values.shape[1:]), np.zeros(values.shape)
+        for role, first_round in self.first_rounds.items():
+            places = list(self.wirings[role].coefficients[: len(first_round.contrasts)])
+            value, gradient[places] = first_round.penalty(values[places])
+            total += value
+        return total, gradient
+
+
+def _without_unit(model: Model, payoffs: PayoffSize) -> Model:
+    """The model with each published constant that bears the payoffs' unit either estimated or scaled to them."""
+    changes: dict[str, float | str] = {}
+    for name, each in model.declared().items():
+        if each.fixed == "in studies" and name not in model.named:
+            changes[name] = FREE
+        elif each.fixed and each.unit and each.default and name not in model.named:
+            changes[name] = each.default * payoffs.spread**each.unit
+    return model.at(**changes)

@@ -1,1 +1,0 @@
-"""Models against data: scores, fits and comparisons."""

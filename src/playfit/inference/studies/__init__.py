@@ -1,1 +1,0 @@
-"""Fitting and comparing models on studies, by simulation."""

@@ -1,0 +1,90 @@
+import math
+from collections.abc import Mapping
+
+import jax.numpy as jnp
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.games import Game, Tree
+from playfit.models.game_facts import payoff_range, payoffs_against
+from playfit.models.layout import Layout
+from playfit.models.model import Model, State
+from playfit.models.parameters import parameter
+from playfit.models.rules import planning
+from playfit.models.setting import Feedback, Setting, total
+
+
+class Ba(Model):
+    """Beliefs-based learning: a logit reply to the discounted frequencies of what the others did.
+
+    Weights on the others' actions start at `strength` times their `first_round`. Each round multiplies all weights by
+    1 - delta and adds 1 to what was seen; with no weight, beliefs are uniform. Whole strategies are chosen in
+    proportion to exp(lam x expected payoff), and lam=inf is fictitious play. Feltovich (2000).
+
+    Expected payoffs are linear in beliefs, so in a simultaneous game the state holds those payoffs themselves. That
+    makes the beliefs joint ones, over whatever the payoff depends on, at no cost in the number of players.
+
+    A `first_round` that a fit estimates adds ln(estimate/game's) to the logit's scores, and fades as the initial
+    beliefs do. So people may start anywhere, as they may in the other learning models.
+    """
+
+    needs = "full"
+    by_set = True
+    one_game = True
+    first_round_note = "it multiplies the reply to the initial beliefs, and is the first choice where all actions tie"
+    lam: float = parameter(4.44, low=0, infinite=True, unit=-1)
+    delta: float = parameter(-0.105, high=1)
+    strength: float = parameter(6, low=0, fixed=True)
+
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
+        rules, scale = game.rules, np.abs(payoff_range(game)).max()
+        if isinstance(rules, Tree):
+            rules.require_recall(f"model {self.name}")
+            return {"scale": scale, "worth": planning.worth(rules, role, game.scope)}
+        prior = [np.array(each.first_round) for each in rules.roles]
+        flat = [np.ones_like(each) / len(each) for each in prior]
+        known = {"prior": prior, "flat": flat}
+        return {"scale": scale} | {k: payoffs_against(game, rules, role, v)[None] for k, v in known.items()}
+
+    def start(self, setting: Setting, key: Array) -> State:
+        prior, flat = self._before_play(setting)
+        return jnp.where(self.strength > 0, prior, flat), self.strength, self._first_round_tilt(setting)
+
+    def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
+        means, weight, tilt = state
+        if isinstance(setting.rules, Tree):
+            seen = planning.side_by_side(feedback.others)
+            count = total(seen)
+        else:
+            seen, count = feedback.expected, 1.0
+        weight = jnp.minimum((1 - self.delta) * weight + count, 1e20)
+        means = means + (seen - count * means) / jnp.where(count > 0, weight, 1.0)
+        means = jnp.where((self.delta == 1) & (count == 0), self._before_play(setting)[1], means)
+        if not setting.first_round_estimated:
+            return means, weight, ()
+        scores, rounds_weight = tilt
+        rounds_weight = jnp.minimum((1 - self.delta) * rounds_weight + 1, 1e20)
+        return means, weight, (scores * (1 - 1 / rounds_weight), rounds_weight)
+
+    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+        lam = None if isinstance(self.lam, float) and math.isinf(self.lam) else self.lam
+        tilt = state[2][0] if state[2] and lam is not None else 0.0
+        if isinstance(setting.rules, Tree):
+            return planning.reply(setting.rules, setting, state[0], lam, tilt)
+        if lam is None:
+            return setting.best(state[0], setting.prepared["scale"])
+        return setting.logit(lam * state[0] + tilt)
+
+    def _first_round_tilt(self, setting: Setting) -> State:
+        """What an estimated first round adds to the scores, and the weight of the rounds so far, prior included."""
+        if not setting.first_round_estimated:
+            return ()
+        layout = Layout.of(setting.rules, setting.role)
+        given = layout.first_round[layout.cell_of, :, None].astype(np.float32).clip(1e-6)
+        return jnp.log(jnp.where(setting.legal, setting.first_round / given, 1.0)), self.strength
+
+    def _before_play(self, setting: Setting) -> tuple[Array, Array]:
+        """The state's means under the initial beliefs, and under uniform ones."""
+        if isinstance(setting.rules, Tree):
+            return planning.initial_beliefs(setting.rules)
+        return setting.prepared["prior"], setting.prepared["flat"]

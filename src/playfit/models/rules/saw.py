@@ -1,0 +1,72 @@
+from typing import NamedTuple
+
+import jax.numpy as jnp
+
+from playfit.arrays import Array
+from playfit.models.model import Model, State
+from playfit.models.parameters import parameter
+from playfit.models.rules.memory import Memory, OwnMemory, empty_memory
+from playfit.models.setting import Feedback, Setting
+
+
+class Traits(NamedTuple):
+    eps: Array
+    w: Array
+    rho: Array
+    stretch: Array
+    """1/(1 - rho)"""
+    weights: list[Array]
+    """Of each draw in the estimate: (1 - w)/mu for the first mu, and 0 after."""
+
+
+class Saw(Model):
+    """Sampling and weighting: explore, or take the action that looks best in a small sample of past rounds.
+
+    Each person's eps, w and rho are uniform between 0 and the parameter, and their sample size uniform on 1..mu.
+    Round 1 explores, and later rounds with chance eps; exploring follows `first_round`. Otherwise the choice is the
+    highest (1 - w) sample mean + w grand mean. A draw is the last round with chance rho, else any past round, and one
+    draw serves all actions. Erev, Ert and Roth (2010), section 5.4.
+
+    With identical=1 everyone's traits are the parameters themselves. The paper's players see forgone payoffs; without
+    them, each action is sampled from its own experience, and one never tried is taken to pay the person's mean.
+    """
+
+    uses = "forgone"
+    smooth = False
+    eps: float = parameter(0.08, low=0, high=1)
+    w: float = parameter(1, low=0, high=1)
+    rho: float = parameter(0.4, low=0, high=1)
+    mu: int = parameter(3, low=1, high=50, whole=True)
+    identical: int = parameter(0, low=0, high=1, whole=True, fixed=True)
+
+    def start(self, setting: Setting, key: Array) -> State:
+        eps, w, rho, mu = self.shares(setting, key, 4)
+        w, rho, mu = self.w * w, self.rho * rho, jnp.minimum(1 + jnp.floor(self.mu * mu), self.mu)
+        weights = [jnp.where(draw < mu, (1 - w) / mu, 0.0) for draw in range(self.mu)]
+        return Traits(self.eps * eps, w, rho, 1 / jnp.maximum(1 - rho, 1e-30), weights), empty_memory(setting)
+
+    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+        traits, memory = state
+        return self.explore(traits, self.exploit(traits, memory, setting, key), setting)
+
+    def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
+        traits, memory = state
+        return traits, memory.after(feedback, setting)
+
+    def shares(self, setting: Setting, key: Array, count: int) -> Array:
+        """Each person's traits as shares of their parameters, as [trait, person]."""
+        return jnp.ones((count, setting.people)) if self.identical else setting.uniform(key, count)
+
+    def reach(self, setting: Setting) -> int:
+        """How many of the latest rounds a sample can come from."""
+        return setting.horizon
+
+    def explore(self, traits: Traits, otherwise: Array, setting: Setting) -> Array:
+        eps = jnp.where(setting.round == 1, 1.0, traits.eps)
+        return eps * setting.first_round + (1 - eps) * otherwise
+
+    def exploit(self, traits: Traits, memory: Memory | OwnMemory, setting: Setting, key: Array) -> Array:
+        # One uniform decides both whether a draw is the last round and, rescaled, which round it is if not.
+        ages = jnp.maximum(setting.uniform(key, self.mu) - traits.rho, 0.0) * traits.stretch
+        sample = memory.sample(ages, traits.weights, self.reach(setting), setting)
+        return setting.best(sample + traits.w * memory.mean(setting))

@@ -1,1 +1,0 @@
-"""Play before any data: `predict` averages it and `simulate` lists it."""

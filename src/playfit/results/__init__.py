@@ -1,0 +1,1 @@
+"""What the commands return: one class for each kind of result."""

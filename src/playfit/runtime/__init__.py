@@ -1,0 +1,1 @@
+"""Threads, progress bars and the settings of the XLA compiler."""

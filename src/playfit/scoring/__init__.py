@@ -1,1 +1,0 @@
-"""Statistics of play and criteria of fit, on plain arrays."""

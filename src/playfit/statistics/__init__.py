@@ -1,0 +1,1 @@
+"""Criteria and sampling errors, on plain arrays."""
