@@ -16,8 +16,8 @@ import playfit
 from benchmarks.peers.laplace_em import laplace_em
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.problem import Method, Problem
-from playfit.estimation.likelihood.subjects import Members
-from playfit.models.naming import cast
+from playfit.estimation.likelihood.subjects import Subjects
+from playfit.models.naming import role_models
 from playfit.report.tables import render
 
 ROOT = Path(__file__).parents[1]
@@ -42,6 +42,8 @@ def coverage(options):
     """Delta, pooled and by default, in experiments of 300 people."""
     rows = []
     for (people, spreads), heterogeneity in product(PEOPLE.items(), ("none", "random")):
+        if options.people not in (None, people):
+            continue
         result = playfit.recover(
             GAME, TRUTH, groups=150, replications=options.replications, spreads=spreads, heterogeneity=heterogeneity
         )
@@ -54,7 +56,7 @@ def coverage(options):
 def integration(options):
     """The error of EWA's integrated log-likelihood at its fitted population, against 8,192 nodes a person."""
     choices = Choices(patent_race())
-    estimate = Problem.of(choices, Members.of(choices), [cast("ewa", choices.panel.game)], Method()).solve()
+    estimate = Problem.of(choices, Subjects.of(choices), [role_models("ewa", choices.panel.game)], Method()).solve()
     exact = estimate.without_penalty.weighed(estimate.x, 8192).values
     gaps = estimate.posteriors.values - exact
     return pd.DataFrame({"total error": [gaps.sum()], "error a person": np.sqrt((gaps**2).mean())})
@@ -87,7 +89,7 @@ def hunter(options):
 
 def simulated_race(fit, game):
     """As many weak players as the data have, drawn from the fitted population, against reinforcement learners."""
-    weak = fit.population().kinds[0].model(game, 0)
+    weak = fit.population().player_types[0].model(game, 0)
     play = playfit.simulate(game, {"weak": weak, "strong": "rl(lam=1, w=0.1)"}, groups=410)
     rows = playfit.load_panel(play, game).to_frame().query("role == 'weak'")
     return playfit.load_panel(rows[["subject", "round", "action", "other_action"]], game)
@@ -106,6 +108,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(PARTS), metavar="PART")
     parser.add_argument("--replications", type=int, default=50)
+    parser.add_argument("--people", choices=PEOPLE, help="for coverage, one kind of population alone")
     options = parser.parse_args()
     for part in options.parts:
         if part != "coverage" and not DATA.exists():

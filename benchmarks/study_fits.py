@@ -44,26 +44,25 @@ def intervals(work: Work) -> None:
         print(f"bootstrap={bootstrap}", fit.table.to_string(index=False), sep="\n", flush=True)
 
 
-def coverage(work: Work, replications: int = 100) -> None:
-    """How often the default intervals hold the truth, in studies of 10 groups a condition played by known learners."""
+def coverage(work: Work, replications: int = 60) -> None:
+    """How often the default intervals hold the truth, in studies of 10 games, each played by 10 pairs of known learners."""
     truth, game = {"lam": 1.0, "w": 0.2}, playfit.load_game("matching-pennies", protocol={"rounds": 12})
     statistics = {
         f"{role.name}_{block}": {"role": role.name, "statistic": f"rate_{role.actions[0]}", "block": block}
         for role in game.roles
         for block in (1, 2)
     }
-    for size in (6, 15):
-        covered = []
-        for seed in range(replications):
-            table = pd.DataFrame({"heads_prize": np.random.default_rng(seed).uniform(0, 6, size)})
-            model = playfit.load_model("sfp").at(**truth)
-            played = playfit.predict(game, model, conditions=table, groups=10, blocks=2, seed=1000 + seed).table
-            for name, cell in statistics.items():
-                table[name] = played["value"][(played[list(cell)] == pd.Series(cell)).all(axis=1)].to_numpy()
-            study = playfit.load_study({"game": game, "conditions": table, "blocks": 2, "statistics": statistics})
-            found = fit_studies([study], "sfp", groups=256, seed=seed, work=work).table.set_index("parameter")
-            covered.append((found["lower"] <= pd.Series(truth)) & (pd.Series(truth) <= found["upper"]))
-        print(f"{size} conditions:", pd.DataFrame(covered).mean().to_dict(), flush=True)
+    covered = []
+    for seed in range(replications):
+        table = pd.DataFrame({"heads_prize": np.random.default_rng(seed).uniform(0, 6, 10)})
+        model = playfit.load_model("sfp").at(**truth)
+        played = playfit.predict(game, model, conditions=table, groups=10, blocks=2, seed=1000 + seed).table
+        for name, cell in statistics.items():
+            table[name] = played["value"][(played[list(cell)] == pd.Series(cell)).all(axis=1)].to_numpy()
+        study = playfit.load_study({"game": game, "conditions": table, "blocks": 2, "statistics": statistics})
+        found = fit_studies([study], "sfp", groups=128, seed=seed, work=work).table.set_index("parameter")
+        covered.append((found["lower"] <= pd.Series(truth)) & (pd.Series(truth) <= found["upper"]))
+    print(pd.DataFrame(covered).mean().to_dict(), flush=True)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import playfit
 from benchmarks.timing import Effort, peak_megabytes, seconds_of
 from playfit.engine.averages import Averages, averages
 from playfit.engine.simulation import Run
-from playfit.models.naming import cast
+from playfit.models.naming import role_models
 
 STEP = 512
 """Groups are a multiple of this."""
@@ -31,7 +31,7 @@ def _games(name: str) -> dict[str, playfit.Game]:
 
 
 def _play(model: str, games: dict[str, playfit.Game], blocks: int, groups: int) -> Averages:
-    return averages(cast(model, next(iter(games.values()))).models, games, blocks, Run(groups))
+    return averages(role_models(model, next(iter(games.values()))).models, games, blocks, Run(groups))
 
 
 def speed(effort: Effort, model: str, name: str, length: float = 1.0) -> dict[str, Any]:

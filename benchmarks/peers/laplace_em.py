@@ -4,15 +4,17 @@ import numpy as np
 
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.problem import Method, Problem
-from playfit.estimation.likelihood.subjects import Members
-from playfit.models.naming import cast
+from playfit.estimation.likelihood.subjects import Subjects
+from playfit.models.naming import role_models
 
 
 def laplace_em(panel, model, rounds=60):
     """Each person's posterior mode on the unbounded scales, as [parameter, person]."""
     choices = Choices(panel)
-    forecaster = Problem.of(choices, Members.of(choices), [cast(model, panel.game)], Method()).types[0].forecaster
-    free = forecaster.space.free
+    forecaster = (
+        Problem.of(choices, Subjects.of(choices), [role_models(model, panel.game)], Method()).types[0].forecaster
+    )
+    free = forecaster.parameter_map.free
 
     def natural(points):
         """From [person, point, parameter] to [point, parameter, person]."""
@@ -20,20 +22,22 @@ def laplace_em(panel, model, rounds=60):
 
     def gradients(points):
         values = natural(points)
-        slopes = np.broadcast_arrays(*(each.scale.slope(values[:, k]) for k, each in enumerate(free)))
-        return (forecaster.gradients(values)[1] * np.stack(slopes, axis=1)).transpose(2, 0, 1)
+        pulls = np.broadcast_arrays(*(each.scale.slope(values[:, k]) for k, each in enumerate(free)))
+        return (forecaster.gradients(values)[1] * np.stack(pulls, axis=1)).transpose(2, 0, 1)
 
     means, variances = np.array([each.centre for each in free]), np.ones(len(free))
-    modes, moves = np.tile(means, (forecaster.members, 1)), 1e-4 * np.vstack([0 * means, np.eye(len(free))])
+    modes, moves = np.tile(means, (forecaster.subjects, 1)), 1e-4 * np.vstack([0 * means, np.eye(len(free))])
     for _ in range(rounds):
         for _ in range(2):
-            slopes = gradients(modes[:, None] + moves)
-            bends = (slopes[:, :1] - slopes[:, 1:]) / 1e-4
-            sizes, axes = np.linalg.eigh((bends + bends.swapaxes(1, 2)) / 2 + np.diag(1 / variances))
+            pulls = gradients(modes[:, None] + moves)
+            negative_hessians = (pulls[:, :1] - pulls[:, 1:]) / 1e-4
+            sizes, axes = np.linalg.eigh(
+                (negative_hessians + negative_hessians.swapaxes(1, 2)) / 2 + np.diag(1 / variances)
+            )
             covariances = (axes / sizes.clip(0.5 / variances.max())[:, None]) @ axes.swapaxes(1, 2)
-            step = np.einsum("mjk,mk->mj", covariances, slopes[:, 0] - (modes - means) / variances)
+            step = np.einsum("mjk,mk->mj", covariances, pulls[:, 0] - (modes - means) / variances)
             tries = modes[:, None] + np.array([0, 0.1, 0.4, 1])[:, None] * step[:, None]
-            heights = forecaster.criteria(natural(tries)).T - ((tries - means) ** 2 / variances).sum(-1) / 2
-            modes = tries[np.arange(len(modes)), heights.argmax(1)]
+            log_likelihoods = forecaster.criteria(natural(tries)).T - ((tries - means) ** 2 / variances).sum(-1) / 2
+            modes = tries[np.arange(len(modes)), log_likelihoods.argmax(1)]
         means, variances = modes.mean(0), modes.var(0) + np.einsum("mkk->k", covariances) / len(modes)
     return modes.T

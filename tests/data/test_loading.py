@@ -46,7 +46,7 @@ def test_feedback_worked_by_hand():
     assert seen.forgone.tolist() == [[0] * 6, [5, 0, 5, 0, 3, 2]]
     assert seen.expected.tolist() == [[0] * 6, [1.25, 1.25, 1.25, 1.25, -0.75, 3.25]]
     assert seen.others[0].tolist() == [[1, 1, 1, 1, 0, 2], [1, 1, 1, 1, 2, 0]]
-    assert panel.rows[["spell", "step"]].to_numpy().tolist() == [[0, 0], [0, 1], [1, 0], [1, 1], [2, 0], [2, 1]]
+    assert panel.rows[["sequence", "step"]].to_numpy().tolist() == [[0, 0], [0, 1], [1, 0], [1, 1], [2, 0], [2, 1]]
     assert panel.missing is None
 
 
@@ -150,11 +150,11 @@ def test_rounds_that_run_on_across_matches():
     assert load_panel(running, trio()).digest == load_panel(three_matches(), trio()).digest
 
 
-def test_select_keeps_whole_spells_and_their_feedback():
+def test_select_keeps_whole_sequences_and_their_feedback():
     panel = load_panel(three_matches(), trio())
     mask = ((panel.extra["k"] == 3) & (panel.rows["subject"] > 1)).to_numpy()
     part = panel.select(mask)
-    assert part.rows[["person", "spell"]].to_numpy().tolist() == [[0, 0], [0, 0], [1, 1], [1, 1]]
+    assert part.rows[["person", "sequence"]].to_numpy().tolist() == [[0, 0], [0, 0], [1, 1], [1, 1]]
     np.testing.assert_array_equal(part.feedback(0).forgone, panel.feedback(0).forgone[:, mask])
     np.testing.assert_array_equal(part.feedback(0).others[0], panel.feedback(0).others[0][:, mask])
     with pytest.raises(InputError, match="splits a spell"):
@@ -184,7 +184,7 @@ SWAPPING = table("""subject round group role action other_action
 def test_people_who_swap_roles_learn_each_apart(dropped):
     panel = load_panel(SWAPPING.drop(columns=dropped), PAIR)
     assert panel.rows["payoff"].tolist() == [9, 6, 1, 10, 5, 2]
-    assert panel.rows["spell"].tolist() == [0, 1, 0, 2, 3, 2]
+    assert panel.rows["sequence"].tolist() == [0, 1, 0, 2, 3, 2]
     assert panel.rows["step"].tolist() == [0, 0, 1, 0, 0, 1]
     seen = panel.feedback(1)
     assert seen.forgone.T.tolist() == [[2, 4, 6], [8, 10, 12], [2, 4, 6]]

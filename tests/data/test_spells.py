@@ -9,7 +9,7 @@ import playfit
 from playfit.describing import statistics_by_block
 from playfit.errors import NotApplicable
 from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.subjects import Members
+from playfit.estimation.likelihood.subjects import Subjects
 
 
 def panel_of(cost, prize=1, match=1, **protocol):
@@ -23,7 +23,7 @@ def panel_of(cost, prize=1, match=1, **protocol):
 
 
 def restarts(panel):
-    return panel.rows["spell"].nunique() - panel.rows["person"].nunique()
+    return panel.rows["sequence"].nunique() - panel.rows["person"].nunique()
 
 
 @pytest.mark.parametrize("chances", [[0.5, 0.5], [0.95, 0.05], [0.8, 0.1, 0.1], [0.025] * 40])
@@ -63,10 +63,10 @@ def test_blocks_of_statistics_run_over_a_redrawn_value():
 
 def test_the_hash_covers_the_column_of_treatments():
     panel = panel_of(np.zeros((2, 3)))
-    before = Members.of(Choices(panel), "age").digest
-    assert Members.of(Choices(panel)).digest == panel.digest != before
+    before = Subjects.of(Choices(panel), "age").digest
+    assert Subjects.of(Choices(panel)).digest == panel.digest != before
     panel.extra["age"] = 1 - panel.extra["age"]
-    assert Members.of(Choices(panel), "age").digest != before
+    assert Subjects.of(Choices(panel), "age").digest != before
 
 
 def test_the_redrawn_cost():

@@ -46,16 +46,16 @@ def test_a_logit_over_two_actions_has_the_usual_values_and_derivatives():
 
 
 @pytest.mark.parametrize("columns", [4, 5, 8, 9, 13])
-def test_slabs_cover_every_column_once(columns, monkeypatch):
+def test_blocks_cover_every_column_once(columns, monkeypatch):
     monkeypatch.setattr(devices, "SLAB", 4)
     table, row = RNG.integers(0, 99, (3, columns), np.int32), np.arange(columns, dtype=np.int32)
-    found = jax.jit(lambda: devices.in_slabs(lambda parts, row: parts["a"] * 100 + row, {"a": table}, row))()
+    found = jax.jit(lambda: devices.in_blocks(lambda parts, row: parts["a"] * 100 + row, {"a": table}, row))()
     np.testing.assert_array_equal(found, table * 100 + row)
 
 
-def test_a_fit_of_more_spells_than_a_slab_has_the_closed_form():
+def test_a_fit_of_more_sequences_than_a_block_has_the_closed_form():
     game = playfit.load_game(game_tables(rounds=4, protocol={"matches": 3, "carry_over": False}))
-    play = playfit.simulate(game, "inertia(same=0.7)", groups=devices.SLAB // 3 + 9).table
+    play = playfit.simulate(game, "inertia(same=0.7)", groups=devices.BLOCK // 3 + 9).table
     repeated = play["action"] == play.groupby(["subject", "match"])["action"].shift()
     by_person = repeated[play["round"] > 1].groupby(play["subject"]).mean()
     fit = playfit.fit(play, "inertia", game=game, heterogeneity="none").table.set_index("parameter")

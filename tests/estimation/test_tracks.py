@@ -9,8 +9,8 @@ from playfit.estimation.likelihood import choices as tracks
 from playfit.estimation.likelihood import steps
 from playfit.estimation.likelihood.forecaster import Draws, Forecaster
 from playfit.estimation.likelihood.steps import by_length
-from playfit.estimation.parameter_map import Space
-from playfit.models.naming import cast
+from playfit.estimation.parameter_map import ParameterMap
+from playfit.models.naming import role_models
 
 GAME = {
     "parameters": {"prize": 5},
@@ -64,12 +64,12 @@ def test_pieces_give_the_same_scores(monkeypatch):
         pd.testing.assert_frame_equal(parted.parts[name].table, part.table)
 
 
-def test_a_long_spells_gradient_is_the_slope_of_its_likelihood():
+def test_a_long_sequences_gradient_is_the_slope_of_its_likelihood():
     actions = np.random.default_rng(0).integers(0, 3, (1200, 2))
     data = pd.DataFrame(actions, columns=["action", "other_action"]).assign(subject=1, round=np.arange(1200) + 1)
     choices = tracks.Choices(playfit.load_panel(data, GAME))
-    space = Space.of(cast("ewa", choices.panel.game), choices.panel.game, choices.roles)
-    forecaster = Forecaster.of(choices, space, np.zeros(1200, int), Draws(), seed=0)
-    values, nudges = np.full((1, len(space.free), 1), 0.4), 1e-6 * np.eye(len(space.free))[..., None]
+    parameter_map = ParameterMap.of(role_models("ewa", choices.panel.game), choices.panel.game, choices.roles)
+    forecaster = Forecaster.of(choices, parameter_map, np.zeros(1200, int), Draws(), seed=0)
+    values, nudges = np.full((1, len(parameter_map.free), 1), 0.4), 1e-6 * np.eye(len(parameter_map.free))[..., None]
     slopes = (forecaster.criteria(values + nudges) - forecaster.criteria(values - nudges)) / 2e-6
     assert forecaster.gradients(values)[1][0] == pytest.approx(slopes, rel=1e-4, abs=1e-4)

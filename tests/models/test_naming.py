@@ -3,7 +3,7 @@ from support import game_tables
 
 import playfit
 from playfit import InputError, load_game, load_model
-from playfit.models.naming import casts
+from playfit.models.naming import role_models_of_each
 
 USER = """
 import playfit
@@ -28,10 +28,10 @@ def test_named_values_are_held_and_the_rest_take_their_defaults():
 
 @pytest.mark.parametrize("given", [["column=sfp(w=0.2, lam=1)", "row=rl"], "row=rl, column=sfp(w=0.2, lam=1)"])
 def test_roles_take_their_own_models(given):
-    (cast,) = casts(
+    (role_models,) = role_models_of_each(
         given, load_game({**game_tables(), "roles": {r: {"actions": ["a"], "payoff": 0} for r in ("row", "column")}})
     )
-    assert cast.label == "row=rl, column=sfp(lam=1, w=0.2)"
+    assert role_models.label == "row=rl, column=sfp(lam=1, w=0.2)"
 
 
 @pytest.mark.parametrize(
@@ -60,9 +60,15 @@ def test_a_models_path_may_hold_spaces_and_brackets(tmp_path, monkeypatch, folde
     (tmp_path / folder).mkdir()
     (tmp_path / folder / "my (2).py").write_text(USER.format(choose=0, learn=0))
     game, name = load_game("matching-pennies"), f"{folder}/my (2).py:Mine(weight=0.2)"
-    assert casts(name, game)[0].label == "mine(weight=0.2)"
-    assert casts(f"matcher={name}, mismatcher=rl", game)[0].label == "matcher=mine(weight=0.2), mismatcher=rl"
-    assert casts(f"matcher=rl(w=1), mismatcher={name}", game)[0].label == "matcher=rl(w=1), mismatcher=mine(weight=0.2)"
+    assert role_models_of_each(name, game)[0].label == "mine(weight=0.2)"
+    assert (
+        role_models_of_each(f"matcher={name}, mismatcher=rl", game)[0].label
+        == "matcher=mine(weight=0.2), mismatcher=rl"
+    )
+    assert (
+        role_models_of_each(f"matcher=rl(w=1), mismatcher={name}", game)[0].label
+        == "matcher=rl(w=1), mismatcher=mine(weight=0.2)"
+    )
 
 
 def test_a_users_file_imports_what_is_beside_it(tmp_path):

@@ -11,7 +11,7 @@ from support import ROOT
 
 import playfit
 from playfit import InputError
-from playfit.models.naming import cast
+from playfit.models.naming import role_models
 
 RELEASED = ROOT / "tests/outputs/format_1"
 """Fits that playfit 0.1.0 saved, and what it predicted from them."""
@@ -96,7 +96,7 @@ def test_no_damage_ends_in_a_traceback(tmp_path):
     for document in damaged(json.loads((RELEASED / "pooled.json").read_text())):
         path.write_text(json.dumps(document))
         try:
-            cast(path, game)
+            role_models(path, game)
             playfit.table([path, RELEASED / "random.json"]).render("latex")
         except InputError:
             refused += 1

@@ -7,7 +7,7 @@ import playfit
 from playfit.engine.players import Players, prepare
 from playfit.engine.simulation import Run
 from playfit.estimation.moments.scores import predictions
-from playfit.models.naming import cast, load_model
+from playfit.models.naming import load_model, role_models
 from playfit.statistics.deviations import monte_carlo_error, squared_deviations
 
 
@@ -55,6 +55,6 @@ def forecasts(model, game, payoffs, actions, people=1):
 
 def score_of(model, study, groups):
     """The score less the expected part of simulation's noise, and its standard error."""
-    predicted, noise = predictions(study, cast(model, study.game), Run(groups, workers=1))
+    predicted, noise = predictions(study, role_models(model, study.game), Run(groups, workers=1))
     error, bias = monte_carlo_error(predicted, study.observed, study.variances, noise)
     return squared_deviations(predicted, study.observed, study.variances).mean() - bias, error

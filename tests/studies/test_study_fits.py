@@ -18,7 +18,7 @@ from playfit.estimation.moments.fitting import fit_studies
 from playfit.estimation.moments.problem import Objective, Problem
 from playfit.estimation.moments.scores import cells_for, predictions
 from playfit.models import Model, parameter
-from playfit.models.naming import cast
+from playfit.models.naming import role_models
 from playfit.tasks import Work
 
 ONE = Work(workers=1)
@@ -103,7 +103,7 @@ def test_each_fold_is_scored_by_a_fit_to_the_others():
 
 def test_the_objective_is_free_of_the_bias_of_few_groups():
     study = study_of(np.full(400, 0.5))
-    problem = Problem.of([study], [1.0], cast(Coin, GAME), 256, 0)
+    problem = Problem.of([study], [1.0], role_models(Coin, GAME), 256, 0)
     (score,), (bias,) = Objective(problem).scores(np.array([[0.5]]))
     assert bias == pytest.approx(0.25 / (20 * 256), rel=0.03)
     assert abs(score) < 0.25 * bias
@@ -123,11 +123,11 @@ def test_a_learning_model_is_recovered_from_its_own_play(tmp_path):
     game = playfit.load_game("market-entry", protocol={"rounds": 20})
     study = load_study("market-entry").only(map(str, range(1, 41, 4)))
     study = replace(study, games={name: game.with_parameters(each.parameters) for name, each in study.games.items()})
-    played, _ = predictions(study, cast("nfp(lam=1.5, w=0.3)", study.game), Run(2048, seed=9, workers=1))
+    played, _ = predictions(study, role_models("nfp(lam=1.5, w=0.3)", study.game), Run(2048, seed=9, workers=1))
     result = fit([replace(study, observed=played)], "nfp", bootstrap=0)
     assert result.estimates == pytest.approx({"lam": 1.5, "w": 0.3}, rel=0.1)
     result.save(tmp_path / "fit.json")
-    assert cast(tmp_path / "fit.json", study.game).models[0].values == pytest.approx(
+    assert role_models(tmp_path / "fit.json", study.game).models[0].values == pytest.approx(
         {**result.estimates, "first_regret": 1}
     )
 

@@ -13,7 +13,7 @@ from playfit.estimation.likelihood.first_round import FirstRound, roles_to_estim
 from playfit.estimation.paths import BLOCKS, COPIES, path_notes, path_score, path_table
 from playfit.games import Game, GameLike
 from playfit.models.first_round import FirstRounds
-from playfit.models.naming import Cast, casts
+from playfit.models.naming import RoleModels, role_models_of_each
 from playfit.report.result import Result, stacked
 from playfit.runtime.progress import progress_bar
 
@@ -46,7 +46,10 @@ def check(
         raise InputError(f"copies is {copies}. Give from 40 to 100,000.")
     panel = load_choices(data, game, reading, "check")
     observed = _observed_first_rounds(Choices(panel), first_round)
-    players, tables = [_started(each, panel.game, observed) for each in casts(model or [], panel.game)], {}
+    players, tables = (
+        [_started(each, panel.game, observed) for each in role_models_of_each(model or [], panel.game)],
+        {},
+    )
     with progress_bar("Simulating", progress, len(players)) as advance:
         for each in players:
             tables[each.label] = path_table(panel, each, blocks, seed, workers, copies)
@@ -74,12 +77,12 @@ def _observed_first_rounds(choices: Choices, asked: bool | None) -> dict[int, Fi
     }
 
 
-def _started(cast: Cast, game: Game, observed: dict[int, FirstRounds]) -> Cast:
+def _started(role_models: RoleModels, game: Game, observed: dict[int, FirstRounds]) -> RoleModels:
     """The models with these first rounds, where their first choices follow one. A fit's own takes precedence."""
     models = [
         observed[role].starting(model, game, role)
         if role in observed and not (model.keeps_seat or model.first_round_note)
         else model
-        for role, model in enumerate(cast.models)
+        for role, model in enumerate(role_models.models)
     ]
-    return replace(cast, models=tuple(models))
+    return replace(role_models, models=tuple(models))

@@ -17,13 +17,13 @@ from playfit.estimation.likelihood.forecaster import Criterion, Draws
 from playfit.estimation.likelihood.global_search import STARTS
 from playfit.estimation.likelihood.person_fits import fit_people
 from playfit.estimation.likelihood.problem import Heterogeneity, Method, Problem
-from playfit.estimation.likelihood.subjects import BY_PERSON, Members
+from playfit.estimation.likelihood.subjects import BY_PERSON, Subjects
 from playfit.estimation.moments.comparing import compare_studies
 from playfit.estimation.moments.fitting import fit_studies
 from playfit.estimation.moments.grids import Grid
 from playfit.estimation.paths import BLOCKS
 from playfit.games import GameLike
-from playfit.models.naming import casts
+from playfit.models.naming import role_models_of_each
 from playfit.models.saved import Fitted
 from playfit.report.result import Result
 from playfit.results.fit import Fit
@@ -81,7 +81,7 @@ def fit(
             profile=profile,
         )
         refuse("a study", from_round=from_round, starts=starts, draws=draws, samples=samples)
-        one, *others = casts(model or [], loaded[0].game)
+        one, *others = role_models_of_each(model or [], loaded[0].game)
         if others:
             raise InputError("a study is fitted one model at a time. Use `compare` for several.")
         search = "cmaes" if grid is None else "grid"
@@ -105,8 +105,8 @@ def fit(
     choices = Choices(loaded, 1 if from_round is None else from_round)
     method = _method("none" if by_person else heterogeneity, criterion, first_round, starts, draws, samples, seed)
     method = replace(method, workers=work.workers, by_person=by_person)
-    members = Members.of(choices, None if by_person else by)
-    problem = Problem.of(choices, members, casts(model or [], loaded.game) * (types or 1), method)
+    subjects = Subjects.of(choices, None if by_person else by)
+    problem = Problem.of(choices, subjects, role_models_of_each(model or [], loaded.game) * (types or 1), method)
     return fit_people(problem, profile, work.progress) if by_person else fit_choices(problem, by, profile)
 
 

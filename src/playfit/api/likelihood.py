@@ -13,10 +13,10 @@ from playfit.engine.replaying import criterion
 from playfit.errors import InputError, NotApplicable, listing
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.forecaster import Draws, Forecaster
-from playfit.estimation.likelihood.subjects import Members
-from playfit.estimation.parameter_map import Space
+from playfit.estimation.likelihood.subjects import Subjects
+from playfit.estimation.parameter_map import ParameterMap
 from playfit.games import GameLike
-from playfit.models.naming import ModelLike, cast
+from playfit.models.naming import ModelLike, role_models
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +48,14 @@ def log_likelihood(
 ) -> LogLikelihood:
     """The exact log-likelihood of the choices under a model, as a function of the parameters that are not named."""
     choices = Choices(load_choices(data, game, reading, "log_likelihood"), from_round)
-    space, members = Space.of(cast(model, choices.panel.game), choices.panel.game, choices.roles), Members.of(choices)
-    forecaster = Forecaster.of(choices, space, members.of_row, Draws(), seed=0).with_exact_logs()
+    parameter_map, subjects = (
+        ParameterMap.of(role_models(model, choices.panel.game), choices.panel.game, choices.roles),
+        Subjects.of(choices),
+    )
+    forecaster = Forecaster.of(choices, parameter_map, subjects.of_row, Draws(), seed=0).with_exact_logs()
     if not forecaster.direct:
         raise NotApplicable(
-            f"the likelihood of {space.cast.label} takes random draws or an equilibrium solver, so it is no JAX"
+            f"the likelihood of {parameter_map.label} takes random draws or an equilibrium solver, so it is no JAX"
             " function. Use `fit` or `score`."
         )
-    return LogLikelihood({f.name: (f.scale.low, f.scale.high) for f in space.free}, members.names, forecaster)
+    return LogLikelihood({f.name: (f.scale.low, f.scale.high) for f in parameter_map.free}, subjects.names, forecaster)

@@ -17,9 +17,9 @@ from playfit.estimation.candidates import Models
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.forecaster import Criterion, Draws, Forecaster
 from playfit.estimation.likelihood.scores import scope, simulation_note
-from playfit.estimation.parameter_map import Free, Space
+from playfit.estimation.parameter_map import Free, ParameterMap
 from playfit.games import GameLike
-from playfit.models.naming import casts
+from playfit.models.naming import role_models_of_each
 from playfit.report.result import Result
 from playfit.runtime.progress import progress_bar
 
@@ -48,20 +48,20 @@ def parameter_map(
         raise unknown("criterion", criterion, get_args(Criterion))
     choices = Choices(load_choices(data, game, reading, "map"), from_round)
     panel, counts = choices.panel, Draws.of(draws, samples)
-    cast, *others = casts(model or [], panel.game)
+    role_models, *others = role_models_of_each(model or [], panel.game)
     if others:
         raise InputError("map takes one model at a time.")
-    space = Space.of(cast, panel.game, choices.roles)
+    parameter_map = ParameterMap.of(role_models, panel.game, choices.roles)
     with located("grid"):
-        axes = _axes({each.name: each for each in space.free}, grid)
+        axes = _axes({each.name: each for each in parameter_map.free}, grid)
     table = pd.DataFrame(itertools.product(*axes.values()), columns=list(axes))
-    held = {each.name: each.start for each in space.free if each.name not in axes}
-    points = table.assign(**held)[[each.name for each in space.free]].to_numpy(float)
-    forecaster = Forecaster.of(choices, space, choices.column("person"), counts, seed, criterion)
+    held = {each.name: each.start for each in parameter_map.free if each.name not in axes}
+    points = table.assign(**held)[[each.name for each in parameter_map.free]].to_numpy(float)
+    forecaster = Forecaster.of(choices, parameter_map, choices.column("person"), counts, seed, criterion)
     totals = _totals(forecaster, points, progress)
     if not np.isfinite(totals).any():
         raise InputError(
-            f"{cast.label} gives some choice no chance at every point. Widen the grid, or use --criterion msd."
+            f"{role_models.label} gives some choice no chance at every point. Widen the grid, or use --criterion msd."
         )
     columns = {
         "likelihood": lambda: {"log_likelihood": totals},
@@ -72,7 +72,7 @@ def parameter_map(
     notes += [f"Held at published values: {listing(f'{k} = {v:g}' for k, v in held.items())}."] * bool(held)
     return Result(
         kind="map",
-        title=f"{cast.label} over a grid, on {scope(choices)}",
+        title=f"{role_models.label} over a grid, on {scope(choices)}",
         table=table.assign(**columns[criterion]()),
         notes=(*panel.notes, *notes, *[simulation_note(counts)] * forecaster.simulated),
         settings={"seed": seed, "from_round": from_round, "criterion": criterion, "data_sha256": panel.digest},
@@ -102,7 +102,7 @@ def _totals(forecaster: Forecaster, points: Array, progress: bool) -> Array:
     with progress_bar("Replaying", progress, math.ceil(len(points) / size)) as advance:
         for first in range(0, len(points), size):
             batch = np.resize(points[first : first + size], (size, points.shape[1]))
-            values = batch[..., None].repeat(forecaster.members, -1)
+            values = batch[..., None].repeat(forecaster.subjects, -1)
             terms = forecaster.criteria(values)
             totals.append(terms.sum(1))
             for point in np.flatnonzero((terms < np.log(SMALLEST) + 1).any(1) & np.isfinite(terms).all(1)):

@@ -8,7 +8,7 @@ from playfit.data.conditions import Conditions, conditions_of
 from playfit.engine.averages import Averages, averages
 from playfit.engine.simulation import Run
 from playfit.games import Game, GameLike, load_game
-from playfit.models.naming import ModelLike, casts
+from playfit.models.naming import ModelLike, role_models_of_each
 from playfit.report.result import Result, stacked
 from playfit.runtime.progress import progress_bar
 
@@ -36,7 +36,7 @@ def predict(
     """
     game = load_game(game, parameters, protocol)
     games, _, notes = conditions_of(game, conditions, parameters or ())
-    players = casts(model, game, spreads)
+    players = role_models_of_each(model, game, spreads)
     with progress_bar("Simulating", progress, len(players)) as advance:
         run = Run(groups, seed, workers, advance)
         tables = {each.label: _table(averages(each.models, games, blocks, run), game) for each in players}

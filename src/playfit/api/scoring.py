@@ -12,7 +12,7 @@ from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.forecaster import Draws
 from playfit.estimation.moments import scores as study_scores
 from playfit.games import GameLike
-from playfit.models.naming import casts
+from playfit.models.naming import role_models_of_each
 from playfit.report.result import Result
 
 
@@ -71,16 +71,16 @@ def replay(
 ) -> Result:
     """One model's forecast of every choice, made from that person's earlier rounds alone."""
     panel = load_choices(data, game, reading, "replay")
-    cast, *others = casts(model or [], panel.game)
+    role_models, *others = role_models_of_each(model or [], panel.game)
     if others:
         raise InputError("replay takes one model, or one for each role, as in 'row=rl, column=sfp'.")
     choices, counts = Choices(panel, from_round), Draws.of(draws, samples)
-    forecaster = choice_scores.at_given_values(choices, cast, counts, seed)
+    forecaster = choice_scores.at_given_values(choices, role_models, counts, seed)
     found, _, effective = choice_scores.forecast(forecaster, floor)
     notes = [choice_scores.simulation_note(counts)] * forecaster.simulated
     notes += [f"The median person's weights end up worth {effective:.1f} draws."] * forecaster.has_traits
     return Result(
-        title=f"{panel.source}: one-step forecasts of {cast.label}",
+        title=f"{panel.source}: one-step forecasts of {role_models.label}",
         table=choice_scores.forecast_table(choices, found),
         notes=(*panel.notes, *notes),
         settings={"seed": seed, "from_round": from_round, "floor": floor, "data_sha256": panel.digest},

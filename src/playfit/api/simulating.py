@@ -8,7 +8,7 @@ from playfit.engine.choices import choices
 from playfit.engine.simulation import Run
 from playfit.errors import InputError
 from playfit.games import GameLike, load_game
-from playfit.models.naming import ModelLike, casts
+from playfit.models.naming import ModelLike, role_models_of_each
 from playfit.report.result import Result
 from playfit.runtime.progress import progress_bar
 
@@ -34,7 +34,7 @@ def simulate(
     """
     game = load_game(game, parameters, protocol)
     games, varied, notes = conditions_of(game, conditions, parameters or ())
-    players, *others = casts(model, game, spreads)
+    players, *others = role_models_of_each(model, game, spreads)
     if others:
         raise InputError("simulate takes one model, or one for each role, as in 'row=rl, column=sfp'.")
     with progress_bar("Simulating", progress) as advance:

@@ -20,7 +20,7 @@ from playfit.games import Game, Simultaneous
 from playfit.games.formula import text_code
 
 LABELS = ("session", "subject", "match", "round", "group", "role", "action")
-NUMBERS = ("person", "unit", "condition", "treatment", "role_index", "action_index", "match_index", "spell", "step")
+NUMBERS = ("person", "unit", "condition", "treatment", "role_index", "action_index", "match_index", "sequence", "step")
 
 
 def simultaneous(game: Game) -> Simultaneous:
@@ -50,7 +50,7 @@ class Panel:
 
     `rows` has the `LABELS`, `timed_out`, `payoff`, and the `NUMBERS`, which count from 0. `condition` is a place in
     `games` and `condition_names`, and conditions that differ only in redrawn parameters share a `treatment`.
-    `match_index` is among the person's matches. Learning carries on over a `spell`, which is one person's in one role.
+    `match_index` is among the person's matches. Learning carries on over a `sequence`: one person's, in one role.
     Among a role's rows it is one unbroken run. `draws` (chance) and `extra` (the file's other columns) are aligned with
     `rows`.
     """
@@ -150,14 +150,14 @@ class Panel:
         return Observed(forgone, expected, others)
 
     def select(self, mask: Array) -> "Panel":
-        """The whole spells under a mask over rows. People, units and spells are numbered anew, but not conditions."""
+        """The rows under a mask, which may split no learning sequence. All but conditions are numbered anew."""
         mask = np.asarray(mask)
         if mask.dtype != bool or mask.shape != (len(self.rows),) or not mask.any():
             raise InputError(f"select rows with {len(self.rows):,} true or false values, at least one of them true.")
-        if (any_in(self.rows["spell"].to_numpy(), mask) != mask).any():
-            raise InputError("the selection splits a spell of learning. Select by what stays the same within one.")
+        if (any_in(self.rows["sequence"].to_numpy(), mask) != mask).any():
+            raise InputError("the selection splits a learning sequence. Select by what stays the same within one.")
         rows, draws, extra = (frame[mask].reset_index(drop=True) for frame in (self.rows, self.draws, self.extra))
-        rows = rows.assign(**{name: numbered(rows[name].to_numpy()) for name in ("person", "unit", "spell")})
+        rows = rows.assign(**{name: numbered(rows[name].to_numpy()) for name in ("person", "unit", "sequence")})
         return replace(self, rows=rows, draws=draws, extra=extra, seating=self.seating and self.seating.take(mask))
 
     def to_frame(self) -> pd.DataFrame:

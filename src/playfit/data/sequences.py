@@ -22,8 +22,8 @@ however uneven their chances. A design in blocks has no such stretches.
 """
 
 
-def spells(rows: pd.DataFrame, games: Sequence[Game]) -> tuple[pd.DataFrame, list[str]]:
-    """The `treatment`, `spell` and `step` of rows that are one a person and round; and notes that count the restarts.
+def sequences(rows: pd.DataFrame, games: Sequence[Game]) -> tuple[pd.DataFrame, list[str]]:
+    """The `treatment`, `sequence` and `step` of rows that are one a person and round, and notes on the restarts.
 
     A treatment is a set of values of the parameters that are not redrawn. People learn each role apart from the
     others, and take up where they left off when they return to one.
@@ -43,7 +43,7 @@ def spells(rows: pd.DataFrame, games: Sequence[Game]) -> tuple[pd.DataFrame, lis
     starts = new_learner | by_treatment | by_match
     back = np.argsort(order)
     step = np.arange(len(rows)) - run_starts(starts)
-    found = {"treatment": treatment[back], "spell": pd.factorize(np.cumsum(starts)[back])[0], "step": step[back]}
+    found = {"treatment": treatment[back], "sequence": pd.factorize(np.cumsum(starts)[back])[0], "step": step[back]}
     notes = []
     if redrawn and carry_over is not True:
         notes.append(

@@ -14,7 +14,7 @@ from playfit.data.parameters import chance_draws, conditions, outsiders_differ, 
 from playfit.data.payoffs import obtained
 from playfit.data.records import Records, counted
 from playfit.data.seating import Seating, refuse_groups, seat
-from playfit.data.sequences import spells
+from playfit.data.sequences import sequences
 from playfit.data.totals import total_key
 from playfit.games import Game
 
@@ -74,7 +74,7 @@ def _panel(
     rows = rows.assign(condition=condition)
     draws = chance_draws(records, rules.chance, games, condition)
     rows["payoff"], checks = obtained(records, rules, games, rows, draws, seating)
-    learning, restarts = spells(rows, games)
+    learning, restarts = sequences(rows, games)
     rows, notes = rows.join(learning), [*notes, *restarts]
     if len(rows) > game.players and (rows["step"] == 0).all():
         notes.append("Nobody has two rounds in one spell of learning, so no model can learn from these data.")

@@ -15,7 +15,7 @@ from playfit.data.panel import LABELS, NUMBERS, Panel
 from playfit.data.parameters import conditions, outsiders_differ
 from playfit.data.payoffs import checked
 from playfit.data.records import Records, counted
-from playfit.data.sequences import spells
+from playfit.data.sequences import sequences
 from playfit.data.tree_panel import TreePanel
 from playfit.errors import InputError, listing
 from playfit.games import Game, Tree
@@ -224,7 +224,7 @@ def _panel(records: Records, game: Game, tree: Tree, rows: pd.DataFrame, unit_na
     records.refuse(mixed, "the game's parameters change within a round", remedy, list(game.parameters))
     rows = rows.assign(condition=condition)
     rows["payoff"], checks = _payoffs(records, tree, games, rows)
-    learning, restarts = spells(rows[firsts], games)
+    learning, restarts = sequences(rows[firsts], games)
     rows, notes = rows.join(learning.iloc[turn].set_axis(rows.index)), [*notes, *restarts]
     for key in ("session", "subject", "match", "group"):
         rows[key] = respelled(records.column(key)) if key in records else 1 if key == "match" else np.nan

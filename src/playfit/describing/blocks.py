@@ -35,7 +35,7 @@ def block_of(panel: Panel, blocks: int) -> Array:
 def alternation(panel: Panel) -> Array:
     """1 where a choice differs from the person's choice in the match's round before, 0 where not, and else NaN."""
     rows = panel.rows
-    same_play = ~changes(*(rows[name].to_numpy() for name in ("spell", "match_index")))
+    same_play = ~changes(*(rows[name].to_numpy() for name in ("sequence", "match_index")))
     chosen, action = ~rows["timed_out"].to_numpy(), rows["action_index"].to_numpy()
     follows = same_play & (rows["round"].diff() == 1).to_numpy() & chosen & np.roll(chosen, 1)
     return np.where(follows, action != np.roll(action, 1), np.nan)

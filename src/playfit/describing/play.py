@@ -155,7 +155,7 @@ class Play:
         return best, best.any(axis=0) & ~best.all(axis=0)
 
     def best_reply(self, lag: int) -> Array:
-        """Whether the choice would have paid most `lag` rounds earlier in the spell, if the actions differed then."""
+        """Whether the choice would have paid most `lag` rounds earlier, if the actions' payoffs differed then."""
         best, telling = self._best
         earlier = np.searchsorted(self._clock, self._clock - lag)
         played = self._clock[earlier] == self._clock - lag
@@ -163,7 +163,7 @@ class Play:
 
     @cached_property
     def _clock(self) -> Array:
-        """Rises by 1 a round within a spell, missed rounds included, and by far more between spells."""
+        """Rises by 1 a round, missed rounds included, and by far more where learning restarts."""
         rows = self.panel.rows
         missed = rows.groupby(["person", "match_index"])["round"].diff().fillna(1).clip(upper=LONG_AGO) - 1
         time = (rows["step"] + missed.cumsum())[self.own].to_numpy(np.int64)

@@ -109,11 +109,11 @@ def _surprise(play: Play) -> Iterator[Measure]:
             "correlation of alternation with the entropy of chance", play.by_condition(play.switched), entropy
         )
     payoff = pd.Series(play.payoff).astype(float)
-    same_action = numbered(play.rows["spell"].to_numpy(), play.action)
+    same_action = numbered(play.rows["sequence"].to_numpy(), play.action)
     earlier = payoff.notna().groupby(same_action).cumsum() - 1
     usual = (payoff.groupby(same_action).cumsum() - payoff) / earlier.where(earlier > 0)
     surprise = (payoff - usual).abs().round(9)
-    excess = (surprise - surprise.groupby(play.rows["spell"]).transform("mean")).round(9).shift()
+    excess = (surprise - surprise.groupby(play.rows["sequence"]).transform("mean")).round(9).shift()
     yield _mean("alternation after a surprising payoff", play.switched[excess > 0])
     yield _mean("alternation after any other", play.switched[excess <= 0])
 

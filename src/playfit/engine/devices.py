@@ -15,7 +15,7 @@ CPU_NUMBERS = 4_000_000
 """Choice probabilities in one call of compiled code on a CPU: enough to dwarf the cost of the call."""
 GPU_NUMBERS = 250_000_000
 """The same on an accelerator, where all are in memory at once: about a gigabyte for a model that keeps every round."""
-SLAB = 512
+BLOCK = 512
 """Spells whose gradients a CPU takes at once. With thousands at once, each takes four times as long."""
 
 
@@ -51,18 +51,20 @@ class Chunking:
         return jax.lax.fori_loop(np.int32(0), count, add, empty)
 
 
-def in_slabs(function: Callable[..., Array], *arguments: Any) -> Array:
+def in_blocks(function: Callable[..., Array], *arguments: Any) -> Array:
     """Apply a function that treats each column, along the last axis of all its arrays, on its own."""
     columns = jax.tree.leaves(arguments)[0].shape[-1]
-    if on_accelerator() or columns <= SLAB:
+    if on_accelerator() or columns <= BLOCK:
         return function(*arguments)
-    count = math.ceil(columns / SLAB)
+    count = math.ceil(columns / BLOCK)
     width = math.ceil(columns / count)
 
-    def slab(first: Array) -> Array:
+    def block(first: Array) -> Array:
         parts = jax.tree.map(lambda part: once(jax.lax.dynamic_slice_in_dim(part, first, width, -1)), arguments)
         return function(*parts)
 
-    found = jax.lax.map(slab, np.minimum(np.arange(count) * width, columns - width))  # the last overlaps the one before
+    found = jax.lax.map(
+        block, np.minimum(np.arange(count) * width, columns - width)
+    )  # the last overlaps the one before
     side_by_side = jnp.moveaxis(found, 0, -2).reshape(*found.shape[1:-1], -1)
     return jnp.concatenate([side_by_side[..., : (count - 1) * width], found[-1, ..., count * width - columns :]], -1)

@@ -70,17 +70,17 @@ class Recorder(Protocol):
 def play_batch(recorder: Recorder, inputs: Inputs, key: Array) -> Any:
     """What the recorder keeps of one batch. Trace it with 64-bit types enabled."""
     plan = recorder.plan
-    traits_key, lot_key, play_key = once(jax.random.split(once(key), 3))  # stored keys compile faster
-    lot = jax.random.uniform(lot_key, (plan.pools,), jnp.float32)
-    players = [_players(plan, inputs, role, lot) for role in range(len(plan.rules.roles))]
+    traits_key, shared_draw_key, play_key = once(jax.random.split(once(key), 3))  # stored keys compile faster
+    shared_draw = jax.random.uniform(shared_draw_key, (plan.pools,), jnp.float32)
+    players = [_players(plan, inputs, role, shared_draw) for role in range(len(plan.rules.roles))]
     batch = _Batch(plan, inputs, players, play_key)
     example = batch.example()
     fresh = [each.start(once(jax.random.fold_in(traits_key, r)), example.feedback[r]) for r, each in enumerate(players)]
-    spell = partial(batch.spell, fresh, recorder)
-    return recorder.finish(jax.lax.fori_loop(np.int32(0), np.int32(plan.spells), spell, recorder.start(example)))
+    sequence = partial(batch.sequence, fresh, recorder)
+    return recorder.finish(jax.lax.fori_loop(np.int32(0), np.int32(plan.sequences), sequence, recorder.start(example)))
 
 
-def _players(plan: Plan, inputs: Inputs, role: int, lot: Array) -> Players:
+def _players(plan: Plan, inputs: Inputs, role: int, shared_draw: Array) -> Players:
     count = plan.rules.roles[role].count
     return Players.of(
         inputs.models[role],
@@ -91,10 +91,10 @@ def _players(plan: Plan, inputs: Inputs, role: int, lot: Array) -> Players:
         feedback=inputs.models[role].feedback_in(plan.rules, plan.protocol),
         people=count * plan.groups,
         horizon=plan.horizon,
-        rounds=inputs.match_length * plan.protocol.matches_per_spell,
+        rounds=inputs.match_length * plan.protocol.matches_per_sequence,
         prepared=inputs.prepared[role],
         seat=jnp.repeat(jnp.arange(count, dtype=jnp.int32), plan.groups),
-        lot=jnp.tile(lot, count * plan.protocol.groups_per_pool),
+        shared_draw=jnp.tile(shared_draw, count * plan.protocol.groups_per_pool),
     )
 
 
@@ -105,9 +105,9 @@ class _Batch:
     players: list[Players]
     key: Array
 
-    def spell(self, fresh: list[State], recorder: Recorder, number: Array, kept: Any) -> Any:
-        """Play from a fresh state until every pool has finished the spell's matches."""
-        plan, matches = self.plan, self.plan.protocol.matches_per_spell
+    def sequence(self, fresh: list[State], recorder: Recorder, number: Array, kept: Any) -> Any:
+        """Play from a fresh state until every pool has finished the learning sequence's matches."""
+        plan, matches = self.plan, self.plan.protocol.matches_per_sequence
         key, end = once(jax.random.fold_in(self.key, number)), (number + 1) * matches
 
         def step(carry: tuple[Any, ...]) -> tuple[Any, ...]:

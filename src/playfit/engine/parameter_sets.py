@@ -35,7 +35,7 @@ class ParameterSets:
         self._wanted = [cells_of(self._games[0], blocks).index(cell) for cell in cells]
         batches = np.arange(math.ceil(pools / self._recorder.plan.pools))
         self._keys = (np.array([[first_key_of(run.seed, name)] for name in games]) + batches).astype(np.uint32)
-        numbers = self._recorder.plan.groups * probabilities_a_group(plan.rules) * plan.horizon * plan.spells
+        numbers = self._recorder.plan.groups * probabilities_a_group(plan.rules) * plan.horizon * plan.sequences
         self._chunking = Chunking.of(numbers, most=2048, batches=16 * self._keys.size)  # about a generation of sets
         self._prepared: tuple[object, Inputs] | None = None
 

@@ -24,7 +24,7 @@ NEVER = 1e-12
 
 @dataclass(frozen=True)
 class Plan:
-    """A batch is `pools` pools. Learning runs through a spell: all the matches, or one where it does not carry over."""
+    """A batch is `pools` pools. A learning sequence is all the matches, or one where learning does not carry over."""
 
     rules: Simultaneous | Tree
     protocol: Protocol
@@ -53,8 +53,8 @@ class Plan:
         return self.pools * self.protocol.groups_per_pool
 
     @property
-    def spells(self) -> int:
-        return self.protocol.matches // self.protocol.matches_per_spell
+    def sequences(self) -> int:
+        return self.protocol.matches // self.protocol.matches_per_sequence
 
     def block_of(self, match: Array, round: Array) -> Array:
         """The block of a round of a match, all from 0. Blocks divide the matches if their length is random."""
@@ -74,7 +74,7 @@ def probabilities_a_group(rules: Simultaneous | Tree) -> int:
 
 
 def _horizon(game: Game) -> int:
-    protocol, matches = game.protocol, game.protocol.matches_per_spell
+    protocol, matches = game.protocol, game.protocol.matches_per_sequence
     if protocol.rounds:
         return matches * protocol.rounds
     return matches + int(np.nan_to_num(nbinom.isf(NEVER, matches, 1 / protocol.mean_length(game.scope))))

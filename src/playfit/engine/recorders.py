@@ -89,7 +89,7 @@ class EveryChoice:
     plan: Plan
 
     def start(self, example: Round) -> Any:
-        steps = self.plan.spells * self.plan.horizon
+        steps = self.plan.sequences * self.plan.horizon
         return jax.tree.map(lambda part: jnp.zeros((steps, *part.shape), part.dtype), self._row(example))
 
     def record(self, kept: Any, played: Round) -> Any:

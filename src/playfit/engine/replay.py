@@ -1,7 +1,7 @@
 """One-step-ahead forecasts of choices that people made, from the same functions that simulate.
 
-A role's data are a `Track`: time runs down the first axis, and each spell of learning is a column of the last. A
-parameter may differ from column to column, so one backward pass gives every spell's own gradient.
+A role's data are a `ReplayData`: time runs down the first axis, and each learning sequence is a column of the last. A
+parameter may differ from column to column, so one backward pass gives every learning sequence's own gradient.
 """
 
 from collections.abc import Callable
@@ -24,8 +24,8 @@ SMALLEST = 1e-300
 """Stands in for a probability of 0 where a logarithm must stay finite: in a search, and in the weights of draws."""
 
 
-class Track(NamedTuple):
-    """Arrays are [step, ..., spell]. A short spell repeats its last round, unscored, to the common length."""
+class ReplayData(NamedTuple):
+    """Arrays are [step, ..., sequence]. A short sequence repeats its last round, unscored, to the common length."""
 
     moves: Array
     """1 for each action taken, by information set."""
@@ -34,7 +34,7 @@ class Track(NamedTuple):
     payoff: Array
     revealed: dict[str, Any]
     condition: Array
-    """An index into the last axis of `facts`. One step long where it never changes within a spell."""
+    """An index into the last axis of `facts`. One step long where it never changes within a learning sequence."""
     facts: dict[str, Any]
     """`prepared` and `rounds` of the `Setting`, by condition."""
     tally: Array | None = None
@@ -46,15 +46,15 @@ class Track(NamedTuple):
 
 
 class Part(NamedTuple):
-    """Who is to forecast a track. `first_round` replaces the game's, as [cell, action, spell], unless it is None."""
+    """The model that replays a role's choices, and any `first_round` [cell, action, sequence] to replace the game's."""
 
     model: Model
     first_round: Array | None
-    member: Array
-    """Whose each spell is. A member's spells share their traits."""
+    subject: Array
+    """Whose each learning sequence is. A subject's learning sequences share their traits."""
 
 
-class Habits(NamedTuple):
+class ModelProperties(NamedTuple):
     """What a model's functions make use of."""
 
     traits: bool
@@ -62,7 +62,7 @@ class Habits(NamedTuple):
     payoff: bool
     first_round: bool
     own_generator: bool
-    """Whether traits are drawn otherwise than through `setting.uniform`, which alone knows whose a spell is."""
+    """Whether traits are drawn otherwise than by `setting.uniform`, which alone keeps them when learning restarts."""
 
 
 @dataclass(frozen=True)
@@ -76,12 +76,14 @@ class Replay:
     exact_logs: bool = False
     """Whether `criterion` follows a logit's log-probabilities below that of `SMALLEST`, at some cost in speed."""
 
-    def forecasts(self, part: Part, track: Track, traits: Array, key: Array, logs: bool = False) -> Array:
-        """Probabilities [step, set, action, spell], or their `logs`. The key `traits` draws lasting traits."""
-        return self._scan(part, track, traits, key, lambda choice, *_: choice.logs if logs else choice.probabilities)
+    def forecasts(self, part: Part, replay_data: ReplayData, traits: Array, key: Array, logs: bool = False) -> Array:
+        """Probabilities [step, set, action, sequence], or their `logs`. The key `traits` draws lasting traits."""
+        return self._scan(
+            part, replay_data, traits, key, lambda choice, *_: choice.logs if logs else choice.probabilities
+        )
 
-    def criterion(self, name: str, part: Part, track: Track) -> Array:
-        """Each spell's log-likelihood, or minus its sum of squared errors, under a model that draws nothing."""
+    def criterion(self, name: str, part: Part, replay_data: ReplayData) -> Array:
+        """Each learning sequence's log-likelihood, or minus its sum of squared errors, under a model that draws nothing."""
 
         def of_tally(choice: Choice, tally: Array, scored: Array) -> Array:
             probabilities = choice.probabilities
@@ -97,14 +99,14 @@ class Replay:
             return jnp.where(scored, total(choice.probabilities * moves)[:, 0], 1.0)
 
         key = jax.random.key(0)
-        if track.tally is not None or name == "msd" or self.exact_logs:
-            return self._scan(part, track, key, key, of_tally).sum((0, 1))
-        return _log_product(self._scan(part, track, key, key, of_round).reshape(-1, track.payoff.shape[1]))
+        if replay_data.tally is not None or name == "msd" or self.exact_logs:
+            return self._scan(part, replay_data, key, key, of_tally).sum((0, 1))
+        return _log_product(self._scan(part, replay_data, key, key, of_round).reshape(-1, replay_data.payoff.shape[1]))
 
-    def habits(self, part: Part, track: Track) -> Habits:
+    def properties(self, part: Part, replay_data: ReplayData) -> ModelProperties:
         """Found by tracing the model, so that nobody has to declare them."""
-        players, key = self._players(part, track, 0), jax.random.key(0)
-        feedback = self._feedback(players, track, 0)
+        players, key = self._players(part, replay_data, 0), jax.random.key(0)
+        feedback = self._feedback(players, replay_data, 0)
         state = players.start(key, feedback)
 
         def from_first_round(probabilities: Array) -> Array:
@@ -113,7 +115,7 @@ class Replay:
             )
             return other.choose(other.start(key, feedback), key, 1)
 
-        return Habits(
+        return ModelProperties(
             _reads(lambda key: players.model.start(players.at(1), key), key),
             _reads(lambda key: players.choose(state, key, 2), key),
             _reads(lambda payoff: players.learn(state, replace(feedback, payoff=payoff), 1), feedback.payoff),
@@ -121,17 +123,19 @@ class Replay:
             _reads(lambda key: players.model.start(_Unrandom(**vars(players.at(1))), key), key),
         )
 
-    def _scan(self, part: Part, track: Track, traits: Array, key: Array, keep: Callable[..., Any]) -> Any:
-        first = self._players(part, track, 0)
-        chosen = track.moves if track.tally is None else track.tally
+    def _scan(self, part: Part, replay_data: ReplayData, traits: Array, key: Array, keep: Callable[..., Any]) -> Any:
+        first = self._players(part, replay_data, 0)
+        chosen = replay_data.moves if replay_data.tally is None else replay_data.tally
 
         def step(state: State, t: Array) -> tuple[State, Array]:
-            players = self._players(part, track, t) if len(track.condition) > 1 else first
-            kept = keep(self._choice(players, state, jax.random.fold_in(key, t), t + 1), chosen[t], track.scored[t])
-            return players.learn(state, self._feedback(players, track, t), t + 1), kept
+            players = self._players(part, replay_data, t) if len(replay_data.condition) > 1 else first
+            kept = keep(
+                self._choice(players, state, jax.random.fold_in(key, t), t + 1), chosen[t], replay_data.scored[t]
+            )
+            return players.learn(state, self._feedback(players, replay_data, t), t + 1), kept
 
-        start = first.start(traits, self._feedback(first, track, 0), part.member)
-        return jax.lax.scan(step, start, jnp.arange(len(track.moves), dtype=jnp.int32))[1]
+        start = first.start(traits, self._feedback(first, replay_data, 0), part.subject)
+        return jax.lax.scan(step, start, jnp.arange(len(replay_data.moves), dtype=jnp.int32))[1]
 
     def _choice(self, players: Players, state: State, key: Array, round: Array) -> Choice:
         if not self.samples:
@@ -145,13 +149,19 @@ class Replay:
         whole = total(mean)
         return Choice(jnp.where(abs(whole - 1) < 1e-3, mean / whole, mean))
 
-    def _players(self, part: Part, track: Track, t: Array) -> Players:
-        facts = jax.tree.map(lambda a: a if a.shape[-1] == 1 else jnp.asarray(a)[..., track.condition[t]], track.facts)
-        facts = dict(facts, feedback=self.feedback, horizon=track.payoff.shape[0], people=track.payoff.shape[1])
+    def _players(self, part: Part, replay_data: ReplayData, t: Array) -> Players:
+        facts = jax.tree.map(
+            lambda a: a if a.shape[-1] == 1 else jnp.asarray(a)[..., replay_data.condition[t]], replay_data.facts
+        )
+        facts = dict(
+            facts, feedback=self.feedback, horizon=replay_data.payoff.shape[0], people=replay_data.payoff.shape[1]
+        )
         return Players.of(part.model, self.rules, self.role, part.first_round, not self.samples, **facts)
 
-    def _feedback(self, players: Players, track: Track, t: Array) -> Feedback:
-        return players.feedback(*jax.tree.map(lambda a: a[t], (track.moves, track.payoff, track.revealed)))
+    def _feedback(self, players: Players, replay_data: ReplayData, t: Array) -> Feedback:
+        return players.feedback(
+            *jax.tree.map(lambda a: a[t], (replay_data.moves, replay_data.payoff, replay_data.revealed))
+        )
 
 
 @jax.custom_jvp
@@ -172,8 +182,8 @@ def _log_product(probabilities: Array) -> Array:
 
 @_log_product.defjvp
 def _log_product_derivative(probabilities: tuple[Array], changes: tuple[Array]) -> tuple[Array, Array]:
-    slopes = jnp.where(probabilities[0] > SMALLEST, 1 / jnp.maximum(probabilities[0], SMALLEST), 0.0)
-    return _log_product(*probabilities), (slopes * changes[0]).sum(0)
+    gradients = jnp.where(probabilities[0] > SMALLEST, 1 / jnp.maximum(probabilities[0], SMALLEST), 0.0)
+    return _log_product(*probabilities), (gradients * changes[0]).sum(0)
 
 
 class _Unrandom(Setting):

@@ -1,6 +1,6 @@
-"""Compiled replays of a whole panel, at values of the free parameters that may differ from member to member.
+"""Compiled replays of a whole panel, at values of the free parameters that may differ from subject to subject.
 
-A member is a person, or a person in one treatment. Call these with 64-bit types enabled.
+A subject is a person, or a person in one treatment. Call these with 64-bit types enabled.
 """
 
 from collections.abc import Callable
@@ -13,137 +13,147 @@ import jax
 import jax.numpy as jnp
 
 from playfit.arrays import Array
-from playfit.engine.devices import SLAB, in_slabs
+from playfit.engine.devices import BLOCK, in_blocks
 from playfit.engine.players import COMPILER_OPTIONS
-from playfit.engine.replay import SMALLEST, Habits, Part, Replay, Track
+from playfit.engine.replay import SMALLEST, ModelProperties, Part, Replay, ReplayData
 from playfit.models import Model
 from playfit.models.layout import Layout
-from playfit.models.wiring import Wiring
+from playfit.models.positions import Positions
 
 _compiled = partial(jax.jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
 
 
 class RoleData(NamedTuple):
     model: Model
-    track: Track
-    member: Array
-    """Of each spell."""
+    replay_data: ReplayData
+    subject: Array
+    """Of each learning sequence."""
     places: Any
-    """The row, step, set and spell of each of the role's rows."""
+    """The row, step, set and learning sequence of each of the role's rows."""
     features: Array | None = None
-    """Of an estimated first round, as [feature, cell, action, spell]."""
+    """Of an estimated first round, as [feature, cell, action, sequence]."""
 
 
 class Rows(NamedTuple):
-    """Of each row of the panel. Rows are in order of member and then of time."""
+    """Of each row of the panel. Rows are in order of subject and then of time."""
 
     action: Array
     real: Array
     """Whether it is a choice, scored or not."""
     scored: Array
-    member: Array
+    subject: Array
     first: Array
-    """The member's first row."""
+    """The subject's first row."""
 
 
 @dataclass(frozen=True)
 class Program:
     """What is compiled in. `draws` is of each person's lasting traits, and `width` the most actions."""
 
-    roles: tuple[tuple[Replay, Wiring], ...]
+    roles: tuple[tuple[Replay, Positions], ...]
     criterion: str
     draws: int
     width: int
 
 
-def part_of(replay: Replay, wiring: Wiring, data: RoleData, values: Array) -> Part:
-    return _part(replay, wiring, data, values[:, data.member])
+def part_of(replay: Replay, positions: Positions, data: RoleData, values: Array) -> Part:
+    return _part(replay, positions, data, values[:, data.subject])
 
 
-def _part(replay: Replay, wiring: Wiring, data: RoleData, own: Array) -> Part:
-    """At each spell's `own` values. A feature of the first round that has no coefficient counts in full."""
+def _part(replay: Replay, positions: Positions, data: RoleData, own: Array) -> Part:
+    """At each learning sequence's `own` values. A feature of the first round that has no coefficient counts in full."""
     first_round = None
     if data.features is not None:
-        coefficients = chain((own[place] for place in wiring.coefficients), repeat(1.0))
+        coefficients = chain((own[place] for place in positions.coefficients), repeat(1.0))
         scores = sum(feature * coefficient for feature, coefficient in zip(data.features, coefficients, strict=False))
         legal = Layout.of(replay.rules, replay.role).legal[..., None]
         first_round = jax.nn.softmax(jnp.where(legal, scores, -jnp.inf), axis=1)
-    return Part(wiring.model(data.model, own), first_round, data.member)
+    return Part(positions.model(data.model, own), first_round, data.subject)
 
 
-def habits(replay: Replay, wiring: Wiring, data: RoleData, values: Array) -> Habits:
+def properties(replay: Replay, positions: Positions, data: RoleData, values: Array) -> ModelProperties:
     """Traced once for each model and shape of data."""
-    found = _habits.eval_shape(replay, wiring, data, values)  # type: ignore[no-untyped-call]
-    return Habits(*(bool(each.size) for each in found))
+    found = _properties.eval_shape(replay, positions, data, values)  # type: ignore[no-untyped-call]
+    return ModelProperties(*(bool(each.size) for each in found))
 
 
 @partial(jax.jit, static_argnums=(0, 1))
-def _habits(replay: Replay, wiring: Wiring, data: RoleData, values: Array) -> list[Array]:
+def _properties(replay: Replay, positions: Positions, data: RoleData, values: Array) -> list[Array]:
     """The answers as sizes, which JAX's cache of traces then keeps."""
-    return [jnp.zeros(int(each)) for each in replay.habits(part_of(replay, wiring, data, values), data.track)]
+    return [
+        jnp.zeros(int(each)) for each in replay.properties(part_of(replay, positions, data, values), data.replay_data)
+    ]
 
 
 def criterion(program: Program, data: list[RoleData], values: Array) -> Array:
-    """Each member's, for models that draw nothing."""
+    """Each subject's, for models that draw nothing."""
     return sum(
         jax.ops.segment_sum(
-            replay.criterion(program.criterion, part_of(replay, wiring, each, values), each.track),
-            each.member,
+            replay.criterion(program.criterion, part_of(replay, positions, each, values), each.replay_data),
+            each.subject,
             values.shape[1],
         )
-        for (replay, wiring), each in zip(program.roles, data, strict=True)
+        for (replay, positions), each in zip(program.roles, data, strict=True)
     )
 
 
 @_compiled
 def criteria(program: Program, data: list[RoleData], values: Array) -> Array:
-    """[set, member] from values [set, free parameter, member], for models that draw nothing."""
+    """[set, subject] from values [set, free parameter, subject], for models that draw nothing."""
     return _for_each(partial(criterion, program, data), values)
 
 
 @_compiled
 def gradients(program: Program, data: list[RoleData], values: Array) -> tuple[Array, Array]:
-    """`criteria`, and each member's gradient in their own values [set, free parameter, member]."""
+    """`criteria`, and each subject's gradient in their own values [set, free parameter, subject]."""
 
     def of_set(own: Array) -> Array:
         roles = zip(program.roles, data, strict=True)
-        return sum(_with_gradient(program.criterion, replay, wiring, each, own) for (replay, wiring), each in roles)
+        return sum(
+            _with_gradient(program.criterion, replay, positions, each, own) for (replay, positions), each in roles
+        )
 
     both = _for_each(of_set, values)
     return both[:, 0], both[:, 1:]
 
 
-def _with_gradient(name: str, replay: Replay, wiring: Wiring, data: RoleData, values: Array) -> Array:
-    """Each member's criterion in one role, and under it their gradient."""
+def _with_gradient(name: str, replay: Replay, positions: Positions, data: RoleData, values: Array) -> Array:
+    """Each subject's criterion in one role, and under it their gradient."""
 
-    def of_slab(track: Track, own: Array, member: Array, features: Array | None) -> Array:
-        slab = data._replace(track=track._replace(facts=data.track.facts), member=member, features=features)
+    def of_block(replay_data: ReplayData, own: Array, subject: Array, features: Array | None) -> Array:
+        block = data._replace(
+            replay_data=replay_data._replace(facts=data.replay_data.facts), subject=subject, features=features
+        )
 
         def at(own: Array) -> Array:
-            return replay.criterion(name, _part(replay, wiring, slab, own), slab.track)
+            return replay.criterion(name, _part(replay, positions, block, own), block.replay_data)
 
-        if len(track.moves) > 1000 and len(member) <= 8:  # carrying slopes forward then beats storing every step
+        if (
+            len(replay_data.moves) > 1000 and len(subject) <= 8
+        ):  # carrying gradients forward then beats storing every step
             directions = jnp.broadcast_to(jnp.eye(len(own))[..., None], (len(own), *own.shape))
-            found, slopes = jax.vmap(lambda each: jax.jvp(at, (own,), (each,)), out_axes=(None, 0))(directions)
-            return jnp.concatenate([found[None], slopes])
+            found, gradients = jax.vmap(lambda each: jax.jvp(at, (own,), (each,)), out_axes=(None, 0))(directions)
+            return jnp.concatenate([found[None], gradients])
         found, pull_back = jax.vjp(at, own)
         return jnp.concatenate([found[None], *pull_back(jnp.ones_like(found))])
 
-    by_spell = in_slabs(of_slab, data.track._replace(facts={}), values[:, data.member], data.member, data.features)
-    return jax.ops.segment_sum(by_spell.T, data.member, values.shape[1]).T
+    by_sequence = in_blocks(
+        of_block, data.replay_data._replace(facts={}), values[:, data.subject], data.subject, data.features
+    )
+    return jax.ops.segment_sum(by_sequence.T, data.subject, values.shape[1]).T
 
 
 def _for_each(function: Callable[[Array], Any], values: Array) -> Any:
-    """Of each set of values. Where members are few, several sets share a slab."""
-    together = max(size for size in (1, 2, 4, 8, 16) if size == 1 or size * values.shape[-1] <= SLAB)
+    """Of each set of values. Where subjects are few, several sets share a block."""
+    together = max(size for size in (1, 2, 4, 8, 16) if size == 1 or size * values.shape[-1] <= BLOCK)
     return jax.lax.map(function, values, batch_size=together if together > 1 and len(values) % together == 0 else None)
 
 
 @_compiled
 def forecasts(program: Program, data: list[RoleData], rows: Rows, values: Array, key: Array) -> tuple[Array, Array]:
-    """Probabilities [row, action], and each member's effective number of draws once all their choices are seen.
+    """Probabilities [row, action], and each subject's effective number of draws once all their choices are seen.
 
-    Each draw of traits is weighted by the probability that it gave to the member's earlier choices.
+    Each draw of traits is weighted by the probability that it gave to the subject's earlier choices.
     """
 
     of_draw = partial(_of_draw, program, data, rows, values, key)
@@ -155,7 +165,7 @@ def forecasts(program: Program, data: list[RoleData], rows: Rows, values: Array,
         log_weight = _earlier(evidence, rows)
         log_total = jnp.logaddexp(log_total, log_weight)
         mean = mean + jnp.exp(log_weight - log_total)[:, None] * (probabilities - mean)
-        return (mean, log_total), jax.ops.segment_sum(evidence, rows.member, values.shape[1])
+        return (mean, log_total), jax.ops.segment_sum(evidence, rows.subject, values.shape[1])
 
     if program.draws == 1:
         return of_draw(0), jnp.ones(values.shape[1])
@@ -184,14 +194,14 @@ def _of_draw(
     """Forecasts [row, action] under one draw of everyone's traits."""
     traits, *noise = jax.random.split(jax.random.fold_in(key, draw), 1 + len(data))
     found = jnp.zeros((len(rows.action), program.width))
-    for place, ((replay, wiring), each) in enumerate(zip(program.roles, data, strict=True)):
-        row, step, sets, spell = each.places
-        own = replay.forecasts(part_of(replay, wiring, each, values), each.track, traits, noise[place], logs)
-        found = found.at[row, : own.shape[2]].set(own[step, sets, :, spell], unique_indices=True)
+    for place, ((replay, positions), each) in enumerate(zip(program.roles, data, strict=True)):
+        row, step, sets, sequence = each.places
+        own = replay.forecasts(part_of(replay, positions, each, values), each.replay_data, traits, noise[place], logs)
+        found = found.at[row, : own.shape[2]].set(own[step, sets, :, sequence], unique_indices=True)
     return found
 
 
 def _earlier(evidence: Array, rows: Rows) -> Array:
-    """For each row, the sum over the same member's earlier rows."""
+    """For each row, the sum over the same subject's earlier rows."""
     before = jnp.cumsum(evidence) - evidence
     return before - before[rows.first]

@@ -92,7 +92,7 @@ def chunks(recorder: Recorder, inputs: Mapping[str, Inputs], run: Run) -> Iterat
     plan = recorder.plan
     batches = math.ceil(run.groups / plan.groups)
     numbers = plan.groups * probabilities_a_group(plan.rules)
-    chunking = Chunking.of(numbers * plan.horizon * plan.spells, CHUNK_OUTPUT // (numbers * plan.blocks), batches)
+    chunking = Chunking.of(numbers * plan.horizon * plan.sequences, CHUNK_OUTPUT // (numbers * plan.blocks), batches)
     example = next(iter(inputs.values()))
     with blaming_files(example.models), jax.enable_x64(True):
         compiled = _play_chunk.lower(recorder, chunking, example, np.uint32(0), np.int32(0)).compile()

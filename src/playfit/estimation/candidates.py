@@ -6,7 +6,7 @@ from typing import TypeVar
 from playfit.errors import NotApplicable
 from playfit.games import Game
 from playfit.models import BUILT_IN
-from playfit.models.naming import Cast, ModelLike, casts
+from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
 from playfit.runtime.parallel import in_order
 from playfit.runtime.progress import progress_bar
 
@@ -17,22 +17,22 @@ UNFITTED = "Nothing is fitted here: a score is in sample if the model's values c
 
 
 def candidates(
-    models: Models, game: Game, ready: Callable[[Cast], T], *, workers: int | None = 1, progress: bool = False
+    models: Models, game: Game, ready: Callable[[RoleModels], T], *, workers: int | None = 1, progress: bool = False
 ) -> tuple[dict[str, T], list[str]]:
     """What `ready` makes of each model, by label, and a note for each one left out.
 
     Without `models`, these are the built-in ones that apply. A model that was asked for and does not is an error.
     """
 
-    def attempt(cast: Cast) -> T | NotApplicable:
+    def attempt(role_models: RoleModels) -> T | NotApplicable:
         try:
-            return ready(cast)
+            return ready(role_models)
         except NotApplicable as reason:
             if models is not None:
                 raise
             return reason
 
-    listed, taking_part, notes = casts(list(BUILT_IN) if models is None else models, game), {}, []
+    listed, taking_part, notes = role_models_of_each(list(BUILT_IN) if models is None else models, game), {}, []
     with progress_bar("Replaying", progress, len(listed)) as advance:
         for each, outcome in zip(listed, in_order(attempt, listed, workers), strict=True):
             if isinstance(outcome, NotApplicable):

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from playfit.errors import listing
-from playfit.estimation.parameter_map import Space
+from playfit.estimation.parameter_map import ParameterMap
 
 
-def reference_notes(spaces: Iterable[Space]) -> list[str]:
+def reference_notes(parameter_maps: Iterable[ParameterMap]) -> list[str]:
     """A note on the models whose results depend on the payoffs' zero, unless it is estimated."""
-    models = [model for space in spaces for model in space.cast.models]
+    models = [model for parameter_map in parameter_maps for model in parameter_map.role_models.models]
     held = {
         model.name: model.values["reference"] for model in models if "reference" in model.values.keys() - model.free
     }
@@ -22,8 +22,12 @@ def reference_notes(spaces: Iterable[Space]) -> list[str]:
     ]
 
 
-def first_round_notes(spaces: Iterable[Space], held_out: bool = False) -> list[str]:
-    estimated = [(space, role, each) for space in spaces for role, each in space.first_rounds.items()]
+def first_round_notes(parameter_maps: Iterable[ParameterMap], held_out: bool = False) -> list[str]:
+    estimated = [
+        (parameter_map, role, each)
+        for parameter_map in parameter_maps
+        for role, each in parameter_map.first_rounds.items()
+    ]
     if not estimated:
         return []
     where = " in each condition" * any(len(each.pairs) for *_, each in estimated)
@@ -31,7 +35,7 @@ def first_round_notes(spaces: Iterable[Space], held_out: bool = False) -> list[s
         f"The first round's probabilities are estimated{where}{', from the fitted people alone' * held_out}, and"
         " shrunk towards even chances. --no-first-round holds them at the game's."
     ]
-    models = (space.cast.models[role] for space, role, _ in estimated)
+    models = (parameter_map.role_models.models[role] for parameter_map, role, _ in estimated)
     meanings = {model.name: model.first_round_note for model in models if model.first_round_note}
     return notes + [
         f"In {name}, first_round is not the first choice itself: {note}." for name, note in meanings.items()

@@ -13,12 +13,12 @@ from playfit.estimation.likelihood.first_round import FirstRound
 from playfit.games import Game
 from playfit.models import Model
 from playfit.models.layout import option_labels
-from playfit.models.naming import Cast
+from playfit.models.naming import RoleModels
 from playfit.models.parameters import FREE, Parameter
-from playfit.models.population import EVERY_ROLE, Kind, Rule
+from playfit.models.population import EVERY_ROLE, PlayerType, Rule
+from playfit.models.positions import Positions
 from playfit.models.scales import Scale
 from playfit.models.varied import Composite
-from playfit.models.wiring import Wiring
 
 ODDS = Scale(-15.0, 15.0)
 """The range of an estimated log-odds. One on a bound stands for a probability of 0."""
@@ -58,7 +58,7 @@ class Free:
         if not (payoffs and declared.unit):
             return cls(name, Scale(low, high), start, special=tuple(filter(math.isfinite, (low, high))))
         factor = payoffs.spread**declared.unit
-        if declared.unit == 1 and Scale(low, high).sides == 0:  # a level of payoff, such as a reference point
+        if declared.unit == 1 and Scale(low, high).sides == 0:  # a treatment of payoff, such as a reference point
             zero = (-payoffs.mean / factor,) * (start == 0)
             return cls(name, UNBOUNDED, 0.0, factor=factor, origin=payoffs.mean, special=zero)
         scale = Scale(low / factor, high / factor)
@@ -94,47 +94,57 @@ class Free:
 
 
 @dataclass(frozen=True, eq=False)
-class Space:
+class ParameterMap:
     """Roles that share one model share its parameters; a model given to one role has parameters named role.name.
 
     The models' parameters come first in `free`, and then the coefficients of any `first_rounds`, which are by role.
     """
 
-    cast: Cast
+    role_models: RoleModels
     game: Game
     free: tuple[Free, ...]
-    wirings: dict[int, Wiring]
+    positions_by_role: dict[int, Positions]
     first_rounds: Mapping[int, FirstRound] = field(default_factory=dict)
 
     @classmethod
     def of(
-        cls, cast: Cast, game: Game, roles: Collection[int] | None = None, payoffs: PayoffSize | None = None
-    ) -> "Space":
+        cls,
+        role_models: RoleModels,
+        game: Game,
+        roles: Collection[int] | None = None,
+        payoffs: PayoffSize | None = None,
+    ) -> "ParameterMap":
         """The free parameters of `roles`, by default all. Given `payoffs`, no value depends on their unit."""
-        if cast.estimated is not None or any(isinstance(model, Composite) for model in cast.models):
-            raise InputError(f"{cast.label} is already fitted. Give it to `score`, or name its model here.")
+        if role_models.estimated is not None or any(isinstance(model, Composite) for model in role_models.models):
+            raise InputError(f"{role_models.label} is already fitted. Give it to `score`, or name its model here.")
         if payoffs:
-            unitless = {id(model): _without_unit(model, payoffs) for model in cast.models}
-            cast = replace(cast, models=tuple(unitless[id(model)] for model in cast.models))
-        shared = all(model is cast.models[0] for model in cast.models)
+            unitless = {id(model): _without_unit(model, payoffs) for model in role_models.models}
+            role_models = replace(role_models, models=tuple(unitless[id(model)] for model in role_models.models))
+        shared = all(model is role_models.models[0] for model in role_models.models)
         free: dict[str, Free] = {}
-        wirings = {}
+        positions_by_role = {}
         for role in range(len(game.roles)) if roles is None else roles:
             prefix, places = "" if shared else f"{game.roles[role].name}.", []
-            for name, each in cast.models[role].free.items():
+            for name, each in role_models.models[role].free.items():
                 free.setdefault(prefix + name, Free.of(prefix + name, each, payoffs))
                 places.append((name, list(free).index(prefix + name)))
-            wirings[role] = Wiring(tuple(places))
-        return cls(cast, game, tuple(free.values()), wirings)
+            positions_by_role[role] = Positions(tuple(places))
+        return cls(role_models, game, tuple(free.values()), positions_by_role)
 
-    def with_first_rounds(self, first_rounds: Mapping[int, FirstRound]) -> "Space":
-        free, wirings = list(self.free), dict(self.wirings)
+    def with_first_rounds(self, first_rounds: Mapping[int, FirstRound]) -> "ParameterMap":
+        free, positions_by_role = list(self.free), dict(self.positions_by_role)
         for role, each in first_rounds.items():
             added = [Free("first_round", ODDS, 0.0, is_odds=True, of_first_round=True)] * len(each.contrasts)
             added += [Free("first_round", Scale(0.0, 1.0), 0.0, of_first_round=True)] * each.pattern_is_fitted
-            wirings[role] = replace(wirings[role], coefficients=tuple(range(len(free), len(free) + len(added))))
+            positions_by_role[role] = replace(
+                positions_by_role[role], coefficients=tuple(range(len(free), len(free) + len(added)))
+            )
             free += added
-        return replace(self, free=tuple(free), wirings=wirings, first_rounds=first_rounds)
+        return replace(self, free=tuple(free), positions_by_role=positions_by_role, first_rounds=first_rounds)
+
+    @property
+    def label(self) -> str:
+        return self.role_models.label
 
     @property
     def parameters(self) -> tuple[Free, ...]:
@@ -150,19 +160,21 @@ class Space:
         """Each role's model with the free parameters at `values`."""
         own = self.for_models(np.array(values, float))
         return tuple(
-            model.at(**{name: float(own[place]) for name, place in self.wirings.get(role, Wiring()).parameters})
-            for role, model in enumerate(self.cast.models)
+            model.at(
+                **{name: float(own[place]) for name, place in self.positions_by_role.get(role, Positions()).parameters}
+            )
+            for role, model in enumerate(self.role_models.models)
         )
 
     def coefficients(self, role: int, values: Array) -> Array:
         """Those of a role's first round, among values [free parameter, ...]."""
-        return np.asarray(values)[list(self.wirings[role].coefficients)]
+        return np.asarray(values)[list(self.positions_by_role[role].coefficients)]
 
-    def kind(self, values: Array, spreads: Array | None = None, treatment: int = 0) -> Kind:
+    def kind(self, values: Array, spreads: Array | None = None, treatment: int = 0) -> PlayerType:
         """People whose medians are the `values`, with these standard deviations on the unbounded scales."""
-        models, rules, parameters = self.cast.models, {}, self.parameters
-        for role, wiring in self.wirings.items():
-            rule = Rule(models[role], Wiring(wiring.parameters))
+        models, rules, parameters = self.role_models.models, {}, self.parameters
+        for role, positions in self.positions_by_role.items():
+            rule = Rule(models[role], Positions(positions.parameters))
             if all(model is models[0] for model in models):
                 rules[EVERY_ROLE] = rule
             if role in self.first_rounds:
@@ -171,7 +183,7 @@ class Space:
             if rule.first_rounds or EVERY_ROLE not in rules:
                 rules[self.game.roles[role].name] = rule
         spreads = np.zeros(len(parameters)) if spreads is None else spreads
-        return Kind(
+        return PlayerType(
             1.0,
             rules,
             tuple(each.model_scale for each in parameters),
@@ -195,7 +207,7 @@ class Space:
         """The first rounds' penalty at values [free parameter, ...], and its gradient in them."""
         total, gradient = np.zeros(values.shape[1:]), np.zeros(values.shape)
         for role, first_round in self.first_rounds.items():
-            places = list(self.wirings[role].coefficients[: len(first_round.contrasts)])
+            places = list(self.positions_by_role[role].coefficients[: len(first_round.contrasts)])
             value, gradient[places] = first_round.penalty(values[places])
             total += value
         return total, gradient

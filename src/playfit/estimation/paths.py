@@ -14,14 +14,14 @@ from playfit.engine.simulation import Run
 from playfit.errors import NotApplicable, listing
 from playfit.estimation.moments.panel_studies import changes_roles, learns_across_conditions
 from playfit.games import Game
-from playfit.models.naming import Cast
+from playfit.models.naming import RoleModels
 
 COPIES = 400
 BLOCKS = 5
 
 
 def path_table(
-    panel: Panel, cast: Cast, blocks: int, seed: int, workers: int | None, copies: int = COPIES
+    panel: Panel, role_models: RoleModels, blocks: int, seed: int, workers: int | None, copies: int = COPIES
 ) -> pd.DataFrame:
     """Each observed statistic with the mean over the copies, and the band that holds 95% of them."""
     rows = panel.rows.assign(block=block_of(panel, blocks))[~_in_mixed_groups(panel)]
@@ -49,7 +49,7 @@ def path_table(
         shares = np.zeros((blocks, positions))
         np.add.at(shares, (present["block"], present["position"]), 1)
         run = Run(copies * pools * game.protocol.groups_per_pool, seed, workers)
-        sums = _by_copy(pool_sums(cast.models, {name: game}, positions, run), shares, pools, copies)
+        sums = _by_copy(pool_sums(role_models.models, {name: game}, positions, run), shares, pools, copies)
         with np.errstate(invalid="ignore"):
             values = sums[0] / sums[1]
             table = pd.DataFrame(cells_of(game, blocks), columns=KEYS[1:]).assign(

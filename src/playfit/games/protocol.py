@@ -38,7 +38,7 @@ class Protocol:
         return self.pool or 1
 
     @property
-    def matches_per_spell(self) -> int:
+    def matches_per_sequence(self) -> int:
         """How many matches learning runs through before it starts afresh."""
         return 1 if self.carry_over is False else self.matches
 

@@ -25,7 +25,7 @@ _BY_ROLE = re.compile(rf"\s*(?P<role>[^=(),]+?)\s*=\s*(?P<model>(?:.+?\.py:)??{_
 
 
 @dataclass(frozen=True)
-class Cast:
+class RoleModels:
     """The model of each role of a game, and the name that results give them together."""
 
     models: tuple[Model, ...]
@@ -34,7 +34,7 @@ class Cast:
     """How many parameters describe it, if it comes from a fit or a population."""
 
 
-ModelLike: TypeAlias = OneModel | Mapping[str, OneModel] | Cast | Population | Fitted | os.PathLike[str]
+ModelLike: TypeAlias = OneModel | Mapping[str, OneModel] | RoleModels | Population | Fitted | os.PathLike[str]
 
 
 def load_model(model: OneModel) -> Model:
@@ -70,9 +70,9 @@ def _values(text: str) -> dict[str, float | str]:
     return values
 
 
-def cast(model: ModelLike, game: Game, named_files: Iterable[str] = ()) -> Cast:
+def role_models(model: ModelLike, game: Game, named_files: Iterable[str] = ()) -> RoleModels:
     """Give every role of the game its model. A saved fit may run the `named_files`, and those after its `with`."""
-    if isinstance(model, Cast):
+    if isinstance(model, RoleModels):
         return model
     if isinstance(model, str | os.PathLike) and (saved := _SAVED.fullmatch(os.fspath(model))):
         code = re.split(r"(?<=\.py) with ", saved["code"]) if saved["code"] else []
@@ -81,24 +81,24 @@ def cast(model: ModelLike, game: Game, named_files: Iterable[str] = ()) -> Cast:
     if isinstance(model, Fitted):
         model = model.with_code(*named_files).population()
     if isinstance(model, Population):
-        return Cast(model.models(game), model.label, model.parameters)
+        return RoleModels(model.models(game), model.label, model.parameters)
     if isinstance(model, str) and _is_by_role(model):
         model = _by_role([model])
     if not isinstance(model, Mapping):
         one = load_model(os.fspath(model) if isinstance(model, os.PathLike) else model)
-        return Cast((one,) * len(game.roles), repr(one))
+        return RoleModels((one,) * len(game.roles), repr(one))
     with located(game.source):
         given = {game.role_index(role): load_model(each) for role, each in model.items()}
         if missing := [role.name for index, role in enumerate(game.roles) if index not in given]:
             raise InputError(f"no model is given for {listing(missing)}. Add one, as in {missing[0]}=rl.")
     models = tuple(given[index] for index in range(len(game.roles)))
-    return Cast(models, ", ".join(f"{role.name}={each!r}" for role, each in zip(game.roles, models, strict=True)))
+    return RoleModels(models, ", ".join(f"{role.name}={each!r}" for role, each in zip(game.roles, models, strict=True)))
 
 
-def casts(
+def role_models_of_each(
     models: ModelLike | Iterable[ModelLike], game: Game, spreads: Mapping[str, float] | None = None
-) -> list[Cast]:
-    """One model or several. Entries that each name a single role's model make one cast together.
+) -> list[RoleModels]:
+    """One model or several. Entries that each name a single role's model make one set of models together.
 
     With `spreads`, those parameters differ between people in each model that has them.
     """
@@ -108,7 +108,7 @@ def casts(
     if not entries:
         raise InputError("no model is given. Name one, such as isaw; `playfit models` lists them.")
     named = [each["file"] for e in whole if isinstance(e, str) and (each := _MODEL.fullmatch(e)) and each["file"]]
-    found = [cast(entry, game, named) for entry in [*whole, *([_by_role(singles)] if singles else [])]]
+    found = [role_models(entry, game, named) for entry in [*whole, *([_by_role(singles)] if singles else [])]]
     labels = [each.label for each in found]
     for place, label in enumerate(labels):
         if earlier := labels[:place].count(label):
@@ -119,13 +119,13 @@ def casts(
     return [_spread(each, game, spreads) for each in found] if spreads else found
 
 
-def _spread(plain: Cast, game: Game, spreads: Mapping[str, float]) -> Cast:
+def _spread(plain: RoleModels, game: Game, spreads: Mapping[str, float]) -> RoleModels:
     own = [{name: spread for name, spread in spreads.items() if name in model.declared()} for model in plain.models]
     models = [
         Population.around(model, each).models(game)[role] if each else model
         for role, (model, each) in enumerate(zip(plain.models, own, strict=True))
     ]
-    return Cast(tuple(models), plain.label)
+    return RoleModels(tuple(models), plain.label)
 
 
 def _is_by_role(text: str) -> bool:

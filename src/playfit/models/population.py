@@ -11,9 +11,9 @@ from playfit.games import Game
 from playfit.models.first_round import FirstRounds
 from playfit.models.layout import option_labels
 from playfit.models.model import Model
+from playfit.models.positions import Positions
 from playfit.models.scales import Scale
 from playfit.models.varied import Mixed, Varied
-from playfit.models.wiring import Wiring
 
 EVERY_ROLE = "*"
 
@@ -26,13 +26,13 @@ class Rule:
     """
 
     model: Model
-    wiring: Wiring
+    positions: Positions
     options: tuple[tuple[str, ...], ...] = ()
     first_rounds: FirstRounds | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Kind:
+class PlayerType:
     """A type of player. Free parameter k is normal on `scales[k]`, with a median and a standard deviation."""
 
     share: float
@@ -48,11 +48,13 @@ class Kind:
             raise InputError(
                 f"{game.source}: the fit has no model for the role {name}, only for {listing(self.rules)}."
             )
-        wiring = rule.wiring if rule.options == option_labels(game.rules, role) else Wiring(rule.wiring.parameters)
-        model = rule.model.at(**{name: float(self.medians[place]) for name, place in wiring.parameters})
-        if wiring.first_round or self.spreads.any():
+        positions = (
+            rule.positions if rule.options == option_labels(game.rules, role) else Positions(rule.positions.parameters)
+        )
+        model = rule.model.at(**{name: float(self.medians[place]) for name, place in positions.parameters})
+        if positions.first_round or self.spreads.any():
             centres = [scale.unbounded(median) for scale, median in zip(self.scales, self.medians, strict=True)]
-            model = Varied.of((wiring, self.scales), (model, np.array(centres), self.spreads))
+            model = Varied.of((positions, self.scales), (model, np.array(centres), self.spreads))
         return rule.first_rounds.starting(model, game, role) if rule.first_rounds else model
 
 
@@ -61,19 +63,19 @@ class Population:
     """Stands wherever a model does. Each simulated person draws a type, and then their own parameters."""
 
     label: str
-    kinds: tuple[Kind, ...] = field(repr=False)
+    player_types: tuple[PlayerType, ...] = field(repr=False)
 
     @property
     def parameters(self) -> int:
         """How many numbers describe it."""
-        started = [rule.first_rounds for kind in self.kinds for rule in kind.rules.values() if rule.first_rounds]
-        own = sum(len(kind.medians) * (1 + bool(kind.spreads.any())) + 1 for kind in self.kinds) - 1
+        started = [rule.first_rounds for kind in self.player_types for rule in kind.rules.values() if rule.first_rounds]
+        own = sum(len(kind.medians) * (1 + bool(kind.spreads.any())) + 1 for kind in self.player_types) - 1
         return own + sum(each.estimated for each in started)
 
     def models(self, game: Game) -> tuple[Model, ...]:
         """Each role's model in this game."""
-        by_role = [tuple(kind.model(game, role) for kind in self.kinds) for role in range(len(game.roles))]
-        shares = np.array([kind.share for kind in self.kinds])
+        by_role = [tuple(kind.model(game, role) for kind in self.player_types) for role in range(len(game.roles))]
+        shares = np.array([kind.share for kind in self.player_types])
         return tuple(models[0] if len(models) == 1 else Mixed.of((), (models, shares)) for models in by_role)
 
     @classmethod
@@ -91,11 +93,13 @@ class Population:
                     raise InputError(f"the spread of {name} is {spread}. Give a standard deviation from 0 to 100.")
                 if not declared[name].low < model.values[name] < declared[name].high:
                     raise InputError(f"{name} is on a bound, about which it cannot vary. Give a value inside.")
-        rule = Rule(model, Wiring(tuple((name, place) for place, name in enumerate(spreads))))
+        rule = Rule(model, Positions(tuple((name, place) for place, name in enumerate(spreads))))
         scales = tuple(Scale(declared[name].low, declared[name].high) for name in spreads)
         medians = np.array([model.values[name] for name in spreads], float)
         label = "".join([repr(model), *(f", {name} spread by {spread:g}" for name, spread in spreads.items())])
-        return cls(label, (Kind(1.0, {EVERY_ROLE: rule}, scales, medians, np.array(list(spreads.values()), float)),))
+        return cls(
+            label, (PlayerType(1.0, {EVERY_ROLE: rule}, scales, medians, np.array(list(spreads.values()), float)),)
+        )
 
     @classmethod
     def mixture(cls, *parts: tuple[float, "Model | Population"]) -> "Population":
@@ -103,10 +107,10 @@ class Population:
         shares = [share for share, _ in parts]
         if min(shares, default=-1) < 0 or abs(sum(shares) - 1) > 1e-9:
             raise InputError(f"the shares are {listing(shares)}. Make each at least 0 and their sum 1.")
-        kinds = [
-            Kind(share * kind.share, kind.rules, kind.scales, kind.medians, kind.spreads)
+        player_types = [
+            PlayerType(share * kind.share, kind.rules, kind.scales, kind.medians, kind.spreads)
             for share, part in parts
-            for kind in (part if isinstance(part, Population) else cls.around(part, {})).kinds
+            for kind in (part if isinstance(part, Population) else cls.around(part, {})).player_types
         ]
         labels = (f"{share:g} {part.label if isinstance(part, Population) else part}" for share, part in parts)
-        return cls(" + ".join(labels), tuple(kinds))
+        return cls(" + ".join(labels), tuple(player_types))

@@ -17,7 +17,8 @@ from playfit.errors import InputError, listing, located, unknown
 from playfit.models import BUILT_IN
 from playfit.models.first_round import FirstRounds
 from playfit.models.model import Model
-from playfit.models.population import Kind, Population, Rule
+from playfit.models.population import PlayerType, Population, Rule
+from playfit.models.positions import Positions
 from playfit.models.saved_format import (
     FORMAT,
     VERSION,
@@ -31,7 +32,6 @@ from playfit.models.saved_format import (
 from playfit.models.scales import Scale
 from playfit.models.user_files import code_of, model_in_file
 from playfit.models.user_imports import Code
-from playfit.models.wiring import Wiring
 from playfit.report.sharing import shareable_fit
 from playfit.shell import quoted
 
@@ -158,20 +158,20 @@ def _check_imports(code: Code, then: Mapping[str, str]) -> None:
             )
 
 
-def _restored(saved: SavedType, checked: Mapping[str | None, Path]) -> Kind:
+def _restored(saved: SavedType, checked: Mapping[str | None, Path]) -> PlayerType:
     rules = {}
     for role, rule in saved.roles.items():
         held: dict[str, Any] = {name: math.inf if value == "inf" else value for name, value in rule.held.items()}
         model = _model_class(rule, checked)(**held)
         model.at(**{name: saved.medians[place] for name, place in rule.free.items()})  # refuses impossible values
-        wiring = Wiring(tuple(rule.free.items()), tuple(map(tuple, rule.first_round)))
+        positions = Positions(tuple(rule.free.items()), tuple(map(tuple, rule.first_round)))
         first_rounds = None
         if starts := rule.first_rounds:
             by_condition = [(each.parameters, each.probabilities) for each in starts.by_condition]
             first_rounds = FirstRounds.of(starts.options, starts.estimated, starts.elsewhere, by_condition)
-        rules[role] = Rule(model, wiring, tuple(map(tuple, rule.options)), first_rounds)
+        rules[role] = Rule(model, positions, tuple(map(tuple, rule.options)), first_rounds)
     scales = tuple(Scale(-math.inf if a is None else a, math.inf if b is None else b) for a, b in saved.bounds)
-    return Kind(saved.share, rules, scales, np.array(saved.medians, float), np.array(saved.spreads, float))
+    return PlayerType(saved.share, rules, scales, np.array(saved.medians, float), np.array(saved.spreads, float))
 
 
 def _model_class(rule: SavedRule, checked: Mapping[str | None, Path]) -> type[Model]:
@@ -191,7 +191,7 @@ def _saved(population: Population) -> SavedPopulation:
             spreads=kind.spreads.tolist(),
             roles={role: _saved_rule(rule) for role, rule in kind.rules.items()},
         )
-        for kind in population.kinds
+        for kind in population.player_types
     ]
     return SavedPopulation(label=population.label, types=types)
 
@@ -205,8 +205,8 @@ def _saved_rule(rule: Rule) -> SavedRule:
         source_sha256=code.sha256 if code else None,
         imports={name: source.sha256 for name, source in code.imports.items()} if code else None,
         held={name: "inf" if value == math.inf else value for name, value in held.items()},
-        free={name: int(place) for name, place in rule.wiring.parameters},
-        first_round=[list(map(int, cell)) for cell in rule.wiring.first_round],
+        free={name: int(place) for name, place in rule.positions.parameters},
+        first_round=[list(map(int, cell)) for cell in rule.positions.first_round],
         options=[list(cell) for cell in rule.options],
         first_rounds=_saved_first_rounds(rule.first_rounds) if rule.first_rounds else None,
     )

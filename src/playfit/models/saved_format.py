@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, m
 
 from playfit import limits
 from playfit.errors import InputError
-from playfit.models.wiring import ABSENT
+from playfit.models.positions import ABSENT
 
 FORMAT, VERSION = "playfit fit", 2
 _MOST_BYTES = 200_000_000

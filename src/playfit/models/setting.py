@@ -75,7 +75,7 @@ class Setting:
     """The round being played or learned from, counted from 1 since learning began."""
     seat: Array | None = None
     """Each person's place, from 0, among their group's people of this role. Known only in simulation."""
-    lot: Array | None = None
+    shared_draw: Array | None = None
     """A uniform number that everyone in a pool shares. Known only in simulation."""
     identity: Array | None = None
     """In `start`, the person whom each place stands for, where one person fills several."""

@@ -77,7 +77,7 @@ def _is_model(part: Any) -> bool:
 
 
 class Varied(Composite):
-    """One model whose free parameters each person draws. Structure: wiring, scales. Parts: model, centres, spreads."""
+    """One model whose free parameters each person draws."""
 
     def start(self, setting: Setting, key: Array) -> State:
         (_, scales), (_, centres, spreads) = vars(self)["structure"], vars(self)["parts"]
@@ -96,11 +96,11 @@ class Varied(Composite):
         return state[0], model.learn(state[1], feedback, setting)
 
     def _person(self, values: Array, setting: Setting) -> tuple[Model, Setting]:
-        wiring, setting = vars(self)["structure"][0], self._setting(setting, 0)
-        if (first_round := wiring.probabilities(values)) is not None:
+        positions, setting = vars(self)["structure"][0], self._setting(setting, 0)
+        if (first_round := positions.probabilities(values)) is not None:
             rows = Layout.of(setting.rules, setting.role).cell_of if self.by_set else slice(None)
             setting = replace(setting, first_round=first_round[rows])
-        return wiring.model(self.members[0], values), setting
+        return positions.model(self.members[0], values), setting
 
 
 class Mixed(Composite):

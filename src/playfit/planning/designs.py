@@ -11,7 +11,7 @@ from playfit.api.sources import refuse
 from playfit.data.conditions import Conditions, conditions_of
 from playfit.errors import InputError, unknown
 from playfit.games import Game, GameLike, load_game
-from playfit.models.naming import Cast, ModelLike, casts
+from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
 from playfit.planning import detection, separation
 from playfit.planning.detection import Test
 from playfit.report.result import Result
@@ -79,7 +79,7 @@ def power(
     """
     game = load_game(game, parameters, protocol)
     games, _, notes = conditions_of(game, conditions, parameters or ())
-    players = casts(model, game, spreads)
+    players = role_models_of_each(model, game, spreads)
     sizes = _Sizes(game, _several(groups), _several(rounds) or [game.protocol.rounds], target)
     if len(players) == 2:
         refuse(
@@ -169,7 +169,7 @@ def _smallest_note(table: pd.DataFrame, target: float) -> str:
 
 
 def _ranking(
-    games: Mapping[str, Game], players: list[Cast], sizes: _Sizes, seed: int, work: Work, notes: list[str]
+    games: Mapping[str, Game], players: list[RoleModels], sizes: _Sizes, seed: int, work: Work, notes: list[str]
 ) -> Result:
     designs = [(name, length) for name in games for length in sizes.rounds]
     arguments = [(name, sizes.lasting(games[name], length), players, seed) for name, length in designs]

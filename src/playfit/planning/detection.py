@@ -14,7 +14,7 @@ from playfit.engine.averages import cells_of, pool_sums
 from playfit.engine.simulation import Run
 from playfit.errors import InputError, listing, unknown
 from playfit.games import Game
-from playfit.models.naming import Cast
+from playfit.models.naming import RoleModels
 
 Test = Literal["t", "mann-whitney"]
 MOST_UNITS = 1_000
@@ -37,7 +37,7 @@ def cell_named(game: Game, statistic: str, block: int, blocks: int) -> int:
 
 def powers(
     games: Mapping[str, Game],
-    cast: Cast,
+    role_models: RoleModels,
     cell: int,
     blocks: int,
     units: Sequence[int],
@@ -51,7 +51,7 @@ def powers(
     game = next(iter(games.values()))
     values: dict[str, list[Array]] = {name: [] for name in games}
     for name, sums in pool_sums(
-        cast.models, games, blocks, Run(POOLS * game.protocol.groups_per_pool, seed, workers=1)
+        role_models.models, games, blocks, Run(POOLS * game.protocol.groups_per_pool, seed, workers=1)
     ):
         total, weight = sums[:, cell]
         values[name].append(total[weight > 0] / weight[weight > 0])

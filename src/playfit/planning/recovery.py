@@ -14,10 +14,10 @@ from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.curvature import FLAT
 from playfit.estimation.likelihood.fitting import estimates_table
 from playfit.estimation.likelihood.problem import Heterogeneity, Method, Problem
-from playfit.estimation.likelihood.subjects import Members
-from playfit.estimation.parameter_map import PayoffSize, Space
+from playfit.estimation.likelihood.subjects import Subjects
+from playfit.estimation.parameter_map import ParameterMap, PayoffSize
 from playfit.games import Game, GameLike, load_game
-from playfit.models.naming import Cast, ModelLike, casts
+from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
 from playfit.planning.experiments import simulated_panel
 from playfit.report import tables
 from playfit.report.result import Result, stacked
@@ -71,8 +71,8 @@ def recover(
         raise InputError(f"replications is {replications}. Give from 2 to 100,000.")
     game = load_game(game, parameters, protocol)
     games, _, notes = conditions_of(game, conditions, parameters or ())
-    given = casts(model, game)
-    truths, free = casts(given, game, spreads), [_freed(each, game) for each in given]
+    given = role_models_of_each(model, game)
+    truths, free = role_models_of_each(given, game, spreads), [_freed(each, game) for each in given]
     rivals = list({each.label: each for each in free}.values())
     method = Method(heterogeneity, first_round=first_round)
     arguments = [
@@ -108,20 +108,20 @@ def recover(
 
 
 def replicate_once(
-    games: Mapping[str, Game], truth: Cast, own: str, rivals: Sequence[Cast], groups: int, method: Method
+    games: Mapping[str, Game], truth: RoleModels, own: str, rivals: Sequence[RoleModels], groups: int, method: Method
 ) -> Replication:
     """One simulated experiment, with every rival fitted to it. `own` is the label of the true one."""
     choices = Choices(simulated_panel(games, truth, groups, method.seed))
-    members, estimates, bics = Members.of(choices), None, {}
+    subjects, estimates, bics = Subjects.of(choices), None, {}
     for rival in rivals:
         try:
-            estimate = Problem.of(choices, members, [rival], method).solve()
+            estimate = Problem.of(choices, subjects, [rival], method).solve()
             table = estimates_table(estimate)
         except NotConverged:
             continue
         estimates = table if rival.label == own else estimates
-        height = estimate.log_likelihoods().sum() if len(rivals) > 1 else 0.0
-        bics[rival.label] = estimate.parameters * np.log(choices.scored.sum()) - 2 * height
+        value = estimate.log_likelihoods().sum() if len(rivals) > 1 else 0.0
+        bics[rival.label] = estimate.parameters * np.log(choices.scored.sum()) - 2 * value
     return Replication(estimates, min(bics, key=bics.__getitem__) if len(bics) == len(rivals) else NO_FIT)
 
 
@@ -129,9 +129,9 @@ def _seed(seed: int, number: int) -> int:
     return int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
 
 
-def _freed(truth: Cast, game: Game) -> Cast:
+def _freed(truth: RoleModels, game: Game) -> RoleModels:
     """The same models with nothing named but their ties and what is never estimated."""
-    Space.of(truth, game)  # which refuses a fitted population
+    ParameterMap.of(truth, game)  # which refuses a fitted population
     freed = {}
     for model in truth.models:
         declared = model.declared().items()
@@ -139,14 +139,14 @@ def _freed(truth: Cast, game: Game) -> Cast:
         kept = {name: value for name, value in model.named.items() if isinstance(value, str) or name not in estimated}
         freed[id(model)] = type(model)(**kept)
     by_role = {role.name: freed[id(model)] for role, model in zip(game.roles, truth.models, strict=True)}
-    return casts(by_role if len(freed) > 1 else next(iter(freed.values())), game)[0]
+    return role_models_of_each(by_role if len(freed) > 1 else next(iter(freed.values())), game)[0]
 
 
-def _true_values(truth: Cast, freed: Cast, game: Game, spreads: Mapping[str, float]) -> dict[str, _Truth]:
-    space, values = Space.of(freed, game, payoffs=PayoffSize(0.0, 1.0)), {}
-    for role, wiring in space.wirings.items():
-        for name, place in wiring.parameters:
-            free = space.free[place]
+def _true_values(truth: RoleModels, freed: RoleModels, game: Game, spreads: Mapping[str, float]) -> dict[str, _Truth]:
+    parameter_map, values = ParameterMap.of(freed, game, payoffs=PayoffSize(0.0, 1.0)), {}
+    for role, positions in parameter_map.positions_by_role.items():
+        for name, place in positions.parameters:
+            free = parameter_map.free[place]
             values[free.name] = _Truth(truth.models[role].values[name], free.scale.sides < 2)
             values[f"sd({free.scale.name(free.name)})"] = _Truth(spreads.get(name, 0.0), free.scale.sides == 0)
     return values

@@ -10,20 +10,20 @@ from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.forecaster import Draws
 from playfit.estimation.likelihood.scores import at_given_values
 from playfit.games import Game
-from playfit.models.naming import Cast
+from playfit.models.naming import RoleModels
 from playfit.planning.experiments import simulated_panel
 
 POOLS = 200
 _DRAWS = Draws(50, 8)
 
 
-def evidence(name: str, game: Game, casts: Sequence[Cast], seed: int) -> tuple[Array, float]:
+def evidence(name: str, game: Game, role_models_of_each: Sequence[RoleModels], seed: int) -> tuple[Array, float]:
     """Under each model as the truth, each pool's log-likelihood ratio in its favour; and the choices in a pool."""
     ratios, sizes = [], []
-    for truth, rival in (casts, casts[::-1]):
+    for truth, rival in (role_models_of_each, role_models_of_each[::-1]):
         choices = Choices(simulated_panel({name: game}, truth, POOLS * game.protocol.groups_per_pool, seed))
         forecasters = [at_given_values(choices, each, _DRAWS, seed) for each in (truth, rival)]
-        own, other = (each.criteria(np.zeros((1, 0, each.members)))[0] for each in forecasters)
+        own, other = (each.criteria(np.zeros((1, 0, each.subjects)))[0] for each in forecasters)
         session = choices.column("session")[np.unique(choices.column("person"), return_index=True)[1]]
         ratios.append(np.bincount(session - 1, own - other))
         sizes.append(choices.scored.sum() / POOLS)

@@ -13,7 +13,7 @@ from playfit.arrays import Array
 from playfit.data.keys import changes, numbered
 from playfit.data.panel import Panel
 from playfit.engine.players import REVEALED, prepare
-from playfit.engine.replay import Track
+from playfit.engine.replay import ReplayData
 from playfit.errors import InputError, NotApplicable
 from playfit.estimation.likelihood.steps import Places, by_length, lay_out
 from playfit.games import Tree
@@ -75,8 +75,8 @@ class Choices:
         places = {}
         for role in self.roles:
             row = np.flatnonzero(self.column("role_index") == role)
-            spell = np.unique(self.column("spell")[row], return_inverse=True)[1]
-            places[role] = Places(row, self.column("step")[row], self.sets[row], spell)
+            sequence = np.unique(self.column("sequence")[row], return_inverse=True)[1]
+            places[role] = Places(row, self.column("step")[row], self.sets[row], sequence)
         return places
 
     def column(self, name: str) -> Array:
@@ -92,15 +92,15 @@ class Choices:
         for each in np.unique(piece[self.scored]):
             yield replace(self, panel=replace(self.panel.select(piece == each), others_differ=mixed))
 
-    def tracks(self, role: int, model: Model, reads_payoff: bool = False) -> list[tuple[Track, Places]]:
-        """The role's rows with what the model needs of them, and where each stands: a track for spells of like length.
+    def tracks(self, role: int, model: Model, reads_payoff: bool = False) -> list[tuple[ReplayData, Places]]:
+        """The role's rows as the model needs them, and where each stands, in groups of sequences of like length.
 
         The model learns from the rounds in which all that it needs is known. Raises `NotApplicable` where the data
         cannot give that at all.
         """
         panel, places = self.panel, self.places[role]
         payoff, condition = self.column("payoff")[places.row], self._conditions(role)[1]
-        if model.one_game and (changes(condition) & ~changes(places.spell)).any():
+        if model.one_game and (changes(condition) & ~changes(places.sequence)).any():
             raise NotApplicable(
                 f"model {model.name} learns about one game, and here the game's parameters change while learning"
                 " carries on. Use another model."
@@ -116,18 +116,18 @@ class Choices:
         facts = self.facts(role, model)
         sees_condition = bool(facts["prepared"]) or np.ptp(facts["rounds"]) > 0
         tracks, width = [], len(Layout.of(panel.game.rules, role).cell_of) * self.legal.shape[1]
-        lengths = np.zeros(places.spell.max() + 1, int)
-        np.maximum.at(lengths, places.spell, places.step + 1)
-        for spells in by_length(lengths, width):
-            own = np.flatnonzero(np.isin(places.spell, spells))
-            part = Places(places.row[own], places.step[own], places.set[own], numbered(places.spell[own]))
+        lengths = np.zeros(places.sequence.max() + 1, int)
+        np.maximum.at(lengths, places.sequence, places.step + 1)
+        for sequences in by_length(lengths, width):
+            own = np.flatnonzero(np.isin(places.sequence, sequences))
+            part = Places(places.row[own], places.step[own], places.set[own], numbered(places.sequence[own]))
             steps = lay_out(part, known[own], condition[own] * sees_condition)
             moves = self._marks(role, part, part.set >= 0)
             tally = self._marks(role, steps.places, self.scored[part.row])
             played = condition[own[steps.played]]
             learned = own[steps.learned] if known[own].any() else np.full_like(steps.learned, known.argmax())
-            track = Track(
-                np.moveaxis(moves[part.step[steps.learned], ..., part.spell[steps.learned]], 1, -1),
+            replay_data = ReplayData(
+                np.moveaxis(moves[part.step[steps.learned], ..., part.sequence[steps.learned]], 1, -1),
                 tally.any(2),
                 payoff[learned],
                 jax.tree.map(lambda each, at=learned: np.moveaxis(each[..., at], -2, 0), revealed),
@@ -135,15 +135,15 @@ class Choices:
                 facts,
                 None if known[own].all() else tally,
             )
-            tracks.append((track, steps.places))
+            tracks.append((replay_data, steps.places))
         return tracks
 
     def _marks(self, role: int, places: Places, marked: Array) -> Array:
-        """How many of the `marked` rows take each action, as [step, set, action, spell]."""
+        """How many of the `marked` rows take each action, as [step, set, action, sequence]."""
         layout = Layout.of(self.panel.game.rules, role)
-        shape = (places.step.max() + 1, len(layout.cell_of), layout.legal.shape[1], places.spell.max() + 1)
+        shape = (places.step.max() + 1, len(layout.cell_of), layout.legal.shape[1], places.sequence.max() + 1)
         marks = np.zeros(shape, np.float32)
-        np.add.at(marks, (places.step, places.set, self.column("action_index")[places.row], places.spell), marked)
+        np.add.at(marks, (places.step, places.set, self.column("action_index")[places.row], places.sequence), marked)
         return marks
 
     def facts(self, role: int, model: Model) -> dict[str, Any]:
@@ -152,7 +152,7 @@ class Choices:
                 f"model {model.name} solves one game for a whole group, and here parameters differ within groups."
             )
         games = [self.panel.games[index] for index in self._conditions(role)[0]]
-        rounds = [game.protocol.matches_per_spell * game.protocol.mean_length(game.scope) for game in games]
+        rounds = [game.protocol.matches_per_sequence * game.protocol.mean_length(game.scope) for game in games]
         return {"prepared": prepare(model, games, role), "rounds": np.array(rounds)}
 
     def _conditions(self, role: int) -> tuple[Array, Array]:
@@ -161,8 +161,8 @@ class Choices:
 
     def _revealed(self, role: int, model: Model) -> tuple[dict[str, Any], Array]:
         """Arrays [cell, action, row], and whether they are all known in each row."""
-        level = model.feedback_in(self.panel.game.rules, self.panel.game.protocol)
-        names, known = REVEALED[level], np.ones(len(self.places[role].row), bool)
+        treatment = model.feedback_in(self.panel.game.rules, self.panel.game.protocol)
+        names, known = REVEALED[treatment], np.ones(len(self.places[role].row), bool)
         if not names:
             return {}, known
         observed = vars(self.panel.feedback(role))
@@ -172,10 +172,10 @@ class Choices:
             names = tuple(name for name in names if name != "forgone")
         if any(observed[name] is None for name in names):
             raise NotApplicable(
-                f"model {model.name} needs {FEEDBACK[level]}, which {self.panel.source} cannot give."
+                f"model {model.name} needs {FEEDBACK[treatment]}, which {self.panel.source} cannot give."
                 f" {self.panel.missing}"
                 + " If people saw only their own payoffs, add --protocol feedback=obtained."
-                * (level != model.needs)
+                * (treatment != model.needs)
             )
         revealed = jax.tree.map(lambda part: part.reshape(-1, *part.shape[-2:]), {key: observed[key] for key in names})
         for part in jax.tree.leaves(revealed):

@@ -25,27 +25,27 @@ def _runs_on(objective: Objective, x: Array, direction: Array, firm: Array, size
 
     The `firm` directions, whose curvatures are `sizes`, are allowed a Newton step from there.
     """
-    height = objective.rough_scores(x)[0].sum()
+    value = objective.rough_scores(x)[0].sum()
     for side in (3, -3):
         values, scores = objective.rough_scores((x + side * direction).clip(*objective.bounds))
-        if height - values.sum() - min(((firm @ scores.sum(0)) ** 2 / sizes).sum() / 2, 10) < 1.92:
+        if value - values.sum() - min(((firm @ scores.sum(0)) ** 2 / sizes).sum() / 2, 10) < 1.92:
             return True
     return False
 
 
-def _principal_directions(bend: Array, scores: Array, on_bound: Array, spreads: Array) -> tuple[Array, ...]:
+def _principal_directions(negative_hessian: Array, scores: Array, on_bound: Array, spreads: Array) -> tuple[Array, ...]:
     """The curvatures off the bounds, their directions, which of those are flat, and which spreads had to be held.
 
     A spread that takes part in a flat direction is held, so that it does not cost the medians their errors.
     """
-    held = np.zeros(len(bend), bool)
+    held = np.zeros(len(negative_hessian), bool)
     while True:
-        inside = np.eye(len(bend))[~(on_bound | held)]
-        sizes, directions = np.linalg.eigh(inside @ bend @ inside.T)
+        inside = np.eye(len(negative_hessian))[~(on_bound | held)]
+        sizes, directions = np.linalg.eigh(inside @ negative_hessian @ inside.T)
         directions = directions.T @ inside
         # A ridge's curvature is the rounding error of large ones, so it is also judged against those.
-        flat = sizes < _NO_CURVATURE + 1e-7 * directions**2 @ abs(np.diag(bend))
-        if len(scores) >= 10:  # slight curvature that members' scores do not bear out is the tail of a ridge
+        flat = sizes < _NO_CURVATURE + 1e-7 * directions**2 @ abs(np.diag(negative_hessian))
+        if len(scores) >= 10:  # slight curvature that subjects' scores do not bear out is the tail of a ridge
             flat |= (sizes < 1) & (((scores @ directions.T) ** 2).sum(0) < sizes / 10)
         blame = (directions[flat] ** 2).sum(0) * spreads
         if blame.max() < 0.05:
@@ -58,7 +58,7 @@ class Curvature:
     """The shape of an objective about `x`. Coordinates on a bound are held there, and flat directions left out."""
 
     scores: Array
-    """[member, coordinate]"""
+    """[subject, coordinate]"""
     inverse: Array
     """Of the negative Hessian."""
     on_bound: Array
@@ -68,11 +68,11 @@ class Curvature:
     leeway: float
     """How far a flat direction may move a quantity, for want of precision, without making it flat too."""
     noise: Array
-    """[member, coordinate]: a draw of the error that integrating leaves in the scores."""
+    """[subject, coordinate]: a draw of the error that integrating leaves in the scores."""
 
     @classmethod
     def at(cls, objective: Objective, x: Array, weights: Array = 1.0) -> "Curvature":
-        """Raises `NotConverged` unless `x` is a maximum for the members with these weights, each 1 or 0."""
+        """Raises `NotConverged` unless `x` is a maximum for the subjects with these weights, each 1 or 0."""
         point = x.tobytes(), (np.ravel(weights) > 0).all() or (np.ravel(weights) > 0).tobytes()
         if (known := _LATEST.get(objective)) is None or known[0] != point:
             known = _LATEST[objective] = point, cls._measured(objective, x, weights)
@@ -85,22 +85,26 @@ class Curvature:
 
         unit, (low, high), scores = objective.units(x), objective.bounds, scores_at(x)
         hessian = objective.differences(lambda near: scores_at(near).sum(0), x)
-        slope, bend = scores.sum(0) * unit, -(hessian + hessian.T) / 2 * np.outer(unit, unit)
-        if not (np.isfinite(slope).all() and np.isfinite(bend).all()):
+        gradient, negative_hessian = scores.sum(0) * unit, -(hessian + hessian.T) / 2 * np.outer(unit, unit)
+        if not (np.isfinite(gradient).all() and np.isfinite(negative_hessian).all()):
             raise NotConverged("the criterion is undefined next to the best point found. Narrow the model's bounds.")
-        idle = (abs(slope) < _NO_CURVATURE) & (abs(np.diag(bend)) < _NO_CURVATURE) & ((x <= low) | (x >= high))
+        idle = (
+            (abs(gradient) < _NO_CURVATURE)
+            & (abs(np.diag(negative_hessian)) < _NO_CURVATURE)
+            & ((x <= low) | (x >= high))
+        )
         spreads, extreme = np.array([each.spread_unit > 0 for each in objective.free]), objective.extreme(x)
         # An extreme median is not held, since it may be the end of a ridge that takes other medians along.
         on_bound = ((x <= low) | (x >= high) | (extreme & spreads)) & ~idle
-        sizes, directions, flat, held = _principal_directions(bend, scores * unit, on_bound, spreads)
+        sizes, directions, flat, held = _principal_directions(negative_hessian, scores * unit, on_bound, spreads)
         for weak in np.flatnonzero(~flat & (sizes < _WEAK) & (directions**2 @ spreads < 0.3) & objective.unbounded):
             flat[weak] = _runs_on(
                 objective, x, directions[weak] * unit, directions[sizes >= _WEAK] * unit, sizes[sizes >= _WEAK]
             )
         flats = np.vstack([directions[flat], np.eye(len(x))[held]])
         inverse = directions[~flat].T @ (directions[~flat] / sizes[~flat, None])
-        rising = np.where(x <= low, slope, np.where(x >= high, -slope, 0.0))[on_bound]
-        gain = max(slope @ inverse @ slope / 2, *abs(flats @ slope) / 10, *rising / 100, 0.0)
+        rising = np.where(x <= low, gradient, np.where(x >= high, -gradient, 0.0))[on_bound]
+        gain = max(gradient @ inverse @ gradient / 2, *abs(flats @ gradient) / 10, *rising / 100, 0.0)
         if gain > objective.tolerance and objective.surface in ("exact", "smooth"):
             raise NotConverged(
                 "the search stopped where the criterion was still rising, so there are no estimates to give."

@@ -54,9 +54,9 @@ class FirstRound:
         """`treatment` numbers each row's treatment from 0, and only the rows marked `fitted` are looked at."""
         rules, places = choices.panel.game.rules, choices.places[role]
         layout, treatments = Layout.of(rules, role), treatment.max() + 1
-        first_rows = places.row[np.unique(places.spell, return_index=True)[1]]
+        first_rows = places.row[np.unique(places.sequence, return_index=True)[1]]
         condition = choices.column("condition")
-        steady = (condition[places.row] == condition[first_rows][places.spell]).all()
+        steady = (condition[places.row] == condition[first_rows][places.sequence]).all()
         pairs, pair_of_sequence = np.unique(
             np.column_stack([treatment[first_rows], condition[first_rows] * steady]), axis=0, return_inverse=True
         )
@@ -68,7 +68,7 @@ class FirstRound:
             groupings = [
                 (0 * rows, np.zeros(1, int)),
                 (treatment[rows], np.zeros(treatments, int)),
-                (pair_of_sequence.ravel()[places.spell[used]], pairs[:, 0]),
+                (pair_of_sequence.ravel()[places.sequence[used]], pairs[:, 0]),
             ]
             action, person = choices.column("action_index")[rows], choices.column("person")[rows]
             found, worth = smoothed_frequencies(action, person, groupings, legal.sum(), values)
@@ -106,7 +106,7 @@ class FirstRound:
 
     @property
     def features(self) -> Array:
-        """[feature, cell, action, learning sequence]"""
+        """[feature, cell, action, sequence]"""
         found = np.repeat(self.contrasts[..., None], len(self.start_of_sequence), -1)
         if self.pattern is None:
             return found

@@ -14,7 +14,7 @@ from playfit.estimation.likelihood.mixture import Mixture
 from playfit.estimation.likelihood.problem import Estimate, Problem
 from playfit.estimation.likelihood.random_coefficients import RandomCoefficients
 from playfit.estimation.likelihood.scores import scope, simulation_note
-from playfit.estimation.likelihood.subjects import Members
+from playfit.estimation.likelihood.subjects import Subjects
 from playfit.estimation.likelihood.uncertainty import LEAST_UNITS, Uncertainty
 from playfit.models.population import Population
 from playfit.report.journal import is_first_round
@@ -40,7 +40,7 @@ def fit_choices(problem: Problem, by: str | None, profile: bool) -> Fit:
     populations = estimate.populations()
     label = next(iter(populations.values())).label.removeprefix("fitted ")
     how = "random coefficients" if problem.is_random else "a mixture" if len(problem.types) > 1 else "pooled"
-    by_labels = by is not None and bool(np.bincount(problem.members.level).max() == 1)
+    by_labels = by is not None and bool(np.bincount(problem.subjects.treatment).max() == 1)
     return Fit(
         title=f"{label} fitted to {scope(problem.choices)}: {how}, {CRITERIA[problem.method.criterion]}",
         table=table,
@@ -58,7 +58,7 @@ def _first_rounds(populations: Mapping[str, Population]) -> dict[str, Result]:
     rows = [
         (treatment, number, role, ", ".join(f"{k}={as_text(v)}" for k, v in condition) or "any other", label, chance)
         for treatment, population in populations.items()
-        for number, kind in enumerate(population.kinds, 1)
+        for number, kind in enumerate(population.player_types, 1)
         for role, rule in kind.rules.items()
         if (own := rule.first_rounds)
         for condition, table in (*own.by_condition, ((), own.elsewhere))
@@ -74,7 +74,7 @@ def settings_of(problem: Problem) -> dict[str, Any]:
     method, choices = problem.method, problem.choices
     return {
         "data": choices.panel.source,
-        "data_sha256": problem.members.digest,
+        "data_sha256": problem.subjects.digest,
         "game": choices.panel.game.source,
         "seed": method.seed,
         "from_round": choices.from_round,
@@ -85,37 +85,35 @@ def settings_of(problem: Problem) -> dict[str, Any]:
 
 def estimates_table(estimate: Estimate, by: str | None = None, profile: bool = False) -> pd.DataFrame:
     """Raises `NotConverged` unless the estimate is a maximum."""
-    objective, members = estimate.objective, estimate.problem.members
+    objective, subjects = estimate.objective, estimate.problem.subjects
     if objective.surface == "steps" or not objective.free:
-        rows = [(name, value, level) for (name, level), value in objective.reported(estimate.x).items()]
-        table = pd.DataFrame(rows, columns=["parameter", "estimate", "level"])
-        table = table.reindex(columns=[*COLUMNS, "status", "level"]).assign(status="")
+        rows = [(name, value, treatment) for (name, treatment), value in objective.reported(estimate.x).items()]
+        table = pd.DataFrame(rows, columns=["parameter", "estimate", "treatment"])
+        table = table.reindex(columns=[*COLUMNS, "status", "treatment"]).assign(status="")
     else:
-        uncertainty = Uncertainty(objective, estimate.x, members)
+        uncertainty = Uncertainty(objective, estimate.x, subjects)
         table = uncertainty.table(profile)
-        table = pd.concat([table, uncertainty.effects()], ignore_index=True) if len(members.levels) > 1 else table
+        table = pd.concat([table, uncertainty.effects()], ignore_index=True) if len(subjects.treatments) > 1 else table
     table = table.iloc[np.argsort(is_first_round(table), kind="stable")].reset_index(drop=True)
     if by is None:
-        return table.drop(columns="level")
-    return table.assign(level=[_level_name(members, level) for level in table["level"]]).rename(
-        columns={"level": "treatment"}
-    )
+        return table.drop(columns="treatment")
+    return table.assign(treatment=[_treatment_name(subjects, treatment) for treatment in table["treatment"]])
 
 
-def _level_name(members: Members, level: Any) -> str:
-    if isinstance(level, tuple):
-        return " - ".join(members.levels[each] for each in level)
-    return "all" if pd.isna(level) else members.levels[int(level)]
+def _treatment_name(subjects: Subjects, treatment: Any) -> str:
+    if isinstance(treatment, tuple):
+        return " - ".join(subjects.treatments[each] for each in treatment)
+    return "all" if pd.isna(treatment) else subjects.treatments[int(treatment)]
 
 
 def _statistics(estimate: Estimate) -> dict[str, float]:
     choices, count = estimate.problem.choices, estimate.parameters
-    height, n = float(estimate.log_likelihoods().sum()), int(choices.scored.sum())
+    value, n = float(estimate.log_likelihoods().sum()), int(choices.scored.sum())
     statistics = {
         "n": n,
-        "log_likelihood": height,
-        "aic": 2 * count - 2 * height,
-        "bic": count * np.log(n) - 2 * height,
+        "log_likelihood": value,
+        "aic": 2 * count - 2 * value,
+        "bic": count * np.log(n) - 2 * value,
     }
     if estimate.problem.method.criterion != "likelihood":
         found, chosen, legal = (
@@ -127,7 +125,7 @@ def _statistics(estimate: Estimate) -> dict[str, float]:
 
 
 def _people(estimate: Estimate) -> Result | None:
-    objective, names = estimate.objective, estimate.problem.members.names
+    objective, names = estimate.objective, estimate.problem.subjects.names
     if isinstance(objective, Mixture):
         chances = dict(zip(objective.names, objective.probabilities(estimate.x), strict=True))
         return Result(title="Each person's probability of each type", table=names.assign(**chances))
@@ -162,9 +160,9 @@ def _notes(estimate: Estimate, table: pd.DataFrame, statistics: dict[str, float]
     notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
     if problem.simulated and (table["status"] == FLAT).any():
         notes.append("Simulation noise can also hide a value's curvature: raise --draws and --samples to see.")
-    spaces = [each.forecaster.space for each in problem.types]
-    notes += [*first_round_notes(spaces), *reference_notes(spaces)]
-    if problem.method.first_round and not all(each.first_rounds for each in spaces):
+    parameter_maps = [each.forecaster.parameter_map for each in problem.types]
+    notes += [*first_round_notes(parameter_maps), *reference_notes(parameter_maps)]
+    if problem.method.first_round and not all(each.first_rounds for each in parameter_maps):
         notes.append("First-round probabilities are not estimated for a model that does not choose by them.")
     if profile and any(each.is_odds for each in objective.free):
         notes.append("Where three or more probabilities sum to 1, their intervals are normal ones, not profiles.")
@@ -175,12 +173,12 @@ def _notes(estimate: Estimate, table: pd.DataFrame, statistics: dict[str, float]
 
 
 def _errors_note(problem: Problem, profile: bool) -> str:
-    members, unit_name = problem.members, problem.choices.panel.unit_name
-    fewest = min(map(members.units_in, range(len(members.levels))))
+    subjects, unit_name = problem.subjects, problem.choices.panel.unit_name
+    fewest = min(map(subjects.units_in, range(len(subjects.treatments))))
     if fewest < LEAST_UNITS:
-        where = "a treatment has" if len(members.levels) > 1 else "these data have"
+        where = "a treatment has" if len(subjects.treatments) > 1 else "these data have"
         return f"Standard errors take at least {LEAST_UNITS} independent units ({unit_name}), and {where} {fewest}."
     return (
-        f"Errors are clustered on {members.units_in():,} independent units ({unit_name}). The 95%"
+        f"Errors are clustered on {subjects.units_in():,} independent units ({unit_name}). The 95%"
         f" {'profile ' * profile}intervals use Student's t."
     )

@@ -1,4 +1,4 @@
-"""A cast's forecasts of a panel's choices, and each member's criterion, at any values of the free parameters."""
+"""Forecasts of a panel's choices, and each subject's criterion, at any values of the free parameters."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from playfit.engine.replaying import Program, RoleData, Rows
 from playfit.errors import InputError, NotApplicable
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.first_round import FirstRound
-from playfit.estimation.parameter_map import Space
+from playfit.estimation.parameter_map import ParameterMap
 from playfit.models import Model
 from playfit.models.user_files import blaming_files
 from playfit.statistics.criteria import inaccuracies, of_chosen, squared_errors
@@ -48,73 +48,84 @@ class Forecasts(NamedTuple):
     logs: Array
     """Of each row's chosen action's probability. It is minus infinity only where the model rules that action out."""
     effective_draws: Array
-    """How many draws of traits each member's weights are worth, once all their choices are seen."""
+    """How many draws of traits each subject's weights are worth, once all their choices are seen."""
 
 
 @dataclass(frozen=True, eq=False)
 class Forecaster:
-    """`values` are always a search's, as [free parameter, member]. Criteria are signed so that higher is better."""
+    """`values` are always a search's, as [free parameter, subject]. Criteria are signed so that higher is better."""
 
     choices: Choices
-    space: Space
+    parameter_map: ParameterMap
     program: Program
     data: list[RoleData]
-    """A role has several where its spells are of very unequal lengths. `program.roles` has an entry for each."""
+    """A role has several where its sequences are of very unequal lengths. `program.roles` has an entry for each."""
     rows: Rows
     order: Array
     """The panel's row at each place of `rows`."""
-    members: int
+    subjects: int
     has_traits: bool
     has_noise: bool
     reading_first_round: tuple[int, ...]
     """The roles whose models make use of the first round's probabilities."""
     seed: int
     penalty_shares: Array | None = None
-    """Each member's share of their treatment's penalty on the first round, which a search's criterion includes."""
+    """Each subject's share of their treatment's penalty on the first round, which a search's criterion includes."""
 
     @classmethod
     def of(
-        cls, choices: Choices, space: Space, member: Array, draws: Draws, seed: int, criterion: Criterion = "likelihood"
+        cls,
+        choices: Choices,
+        parameter_map: ParameterMap,
+        subject: Array,
+        draws: Draws,
+        seed: int,
+        criterion: Criterion = "likelihood",
     ) -> "Forecaster":
-        """`member` numbers each row's member from 0. Raises `NotApplicable` where the data cannot serve a model."""
-        game, order = choices.panel.game, np.argsort(member, kind="stable")
-        position, ordered = np.argsort(order), member[order]
+        """`subject` numbers each row's subject from 0. Raises `NotApplicable` where the data cannot serve a model."""
+        game, order = choices.panel.game, np.argsort(subject, kind="stable")
+        position, ordered = np.argsort(order), subject[order]
         marks = (each[order] for each in (choices.column("action_index"), choices.real, choices.scored))
         rows = Rows._make([*marks, ordered, np.searchsorted(ordered, ordered)])
-        typical = [each.scale.natural(0.0) for each in space.free]
-        values = np.tile(np.array(typical)[:, None], member.max() + 1)
-        data, habits, roles = [], [], []
-        with blaming_files(space.cast.models), jax.enable_x64(True):
-            for role, wiring in space.wirings.items():
-                model = space.models(typical)[role]
+        typical = [each.scale.natural(0.0) for each in parameter_map.free]
+        values = np.tile(np.array(typical)[:, None], subject.max() + 1)
+        data, properties, roles = [], [], []
+        with blaming_files(parameter_map.role_models.models), jax.enable_x64(True):
+            for role, positions in parameter_map.positions_by_role.items():
+                model = parameter_map.models(typical)[role]
                 model.check_complete()
-                own = _role_data(choices, role, model, member, position)
+                own = _role_data(choices, role, model, subject, position)
                 replay = Replay(game.rules, role, model.feedback_in(game.rules, game.protocol))
-                habits.append(replaying.habits(replay, wiring, own[0], values))
-                if habits[-1].payoff and any(np.isnan(each.track.payoff).any() for each in own):
-                    own = _role_data(choices, role, model, member, position, reads_payoff=True)
-                if habits[-1].own_generator and np.bincount(np.concatenate([each.member for each in own])).max() > 1:
+                properties.append(replaying.properties(replay, positions, own[0], values))
+                if properties[-1].payoff and any(np.isnan(each.replay_data.payoff).any() for each in own):
+                    own = _role_data(choices, role, model, subject, position, reads_payoff=True)
+                if (
+                    properties[-1].own_generator
+                    and np.bincount(np.concatenate([each.subject for each in own])).max() > 1
+                ):
                     raise NotApplicable(
                         f"model {model.name} must keep a person's traits when their learning restarts, as it does here."
                         " Draw them with `setting.uniform` alone."
                     )
-                replay = replace(replay, samples=draws.samples(habits[-1].traits) * habits[-1].noise)
-                roles += [(replay, wiring)] * len(own)
+                replay = replace(replay, samples=draws.samples(properties[-1].traits) * properties[-1].noise)
+                roles += [(replay, positions)] * len(own)
                 data += own
             data = jax.tree.map(jnp.asarray, data)
-        traits, noise = any(each.traits for each in habits), any(each.noise for each in habits)
+        traits, noise = any(each.traits for each in properties), any(each.noise for each in properties)
         program = Program(tuple(roles), criterion, draws.traits if traits else 1, choices.legal.shape[1])
         return cls(
             choices,
-            space,
+            parameter_map,
             program,
             data,
             rows,
             order,
-            int(member.max()) + 1,
+            int(subject.max()) + 1,
             traits,
             noise,
-            tuple(role for role, each in zip(space.wirings, habits, strict=True) if each.first_round),
+            tuple(
+                role for role, each in zip(parameter_map.positions_by_role, properties, strict=True) if each.first_round
+            ),
             seed,
         )
 
@@ -140,27 +151,29 @@ class Forecaster:
 
     def with_first_rounds(self, first_rounds: Mapping[int, FirstRound], penalty_shares: Array | None) -> "Forecaster":
         """With these roles' first rounds estimated too."""
-        space = self.space.with_first_rounds(first_rounds)
-        roles = tuple((replay, space.wirings[replay.role]) for replay, _ in self.program.roles)
+        parameter_map = self.parameter_map.with_first_rounds(first_rounds)
+        roles = tuple((replay, parameter_map.positions_by_role[replay.role]) for replay, _ in self.program.roles)
         with jax.enable_x64(True):
             data = [
-                each._replace(features=jnp.asarray(first_rounds[replay.role].features[..., self._spells(replay, each)]))
+                each._replace(
+                    features=jnp.asarray(first_rounds[replay.role].features[..., self._sequences(replay, each)])
+                )
                 if replay.role in first_rounds
                 else each
                 for each, (replay, _) in self._roles()
             ]
         program = replace(self.program, roles=roles)
-        return replace(self, space=space, program=program, data=data, penalty_shares=penalty_shares)
+        return replace(self, parameter_map=parameter_map, program=program, data=data, penalty_shares=penalty_shares)
 
-    def _spells(self, replay: Replay, data: RoleData) -> Array:
-        """Which of its role's spells each column of a track is."""
+    def _sequences(self, replay: Replay, data: RoleData) -> Array:
+        """Which of its role's learning sequences each column of replay data is."""
         row, _, _, column = map(np.asarray, data.places)
         places = self.choices.places[replay.role]
-        return places.spell[np.searchsorted(places.row, self.order[row[np.unique(column, return_index=True)[1]]])]
+        return places.sequence[np.searchsorted(places.row, self.order[row[np.unique(column, return_index=True)[1]]])]
 
     def with_exact_logs(self) -> "Forecaster":
         """With a criterion that is exact even where a logit's probability is too small for a float."""
-        roles = tuple((replace(replay, exact_logs=True), wiring) for replay, wiring in self.program.roles)
+        roles = tuple((replace(replay, exact_logs=True), positions) for replay, positions in self.program.roles)
         return replace(self, program=replace(self.program, roles=roles))
 
     def underflows(self, values: Array) -> bool:
@@ -175,8 +188,8 @@ class Forecaster:
     def for_scores(self, draws: Draws, seed: int) -> "Forecaster":
         """With these draws and no penalty, as reported figures take."""
         roles = tuple(
-            (replace(r, samples=draws.samples(self.has_traits) if r.samples else 0), wiring)
-            for r, wiring in self.program.roles
+            (replace(r, samples=draws.samples(self.has_traits) if r.samples else 0), positions)
+            for r, positions in self.program.roles
         )
         program = replace(self.program, roles=roles, draws=draws.traits if self.has_traits else 1)
         return replace(self, program=program, seed=seed, penalty_shares=None)
@@ -186,54 +199,58 @@ class Forecaster:
         position = np.argsort(self.order)
         found = found[position]
         invalid = ~(abs((found * self.choices.legal).sum(1) - 1) < 1e-3) | (found < -1e-6).any(1)
-        check_play(self.space.cast.models, self.space.game, invalid=bool(invalid.any()), undefined=False)
+        check_play(
+            self.parameter_map.role_models.models, self.parameter_map.game, invalid=bool(invalid.any()), undefined=False
+        )
         return Forecasts(found.clip(0, 1, out=found), logs[position], effective)
 
     def criteria(self, values: Array) -> Array:
-        """[set, member] for several sets of values. Where the model breaks down, it is minus infinity."""
+        """[set, subject] for several sets of values. Where the model breaks down, it is minus infinity."""
         if self.direct:
-            found = self._call(replaying.criteria, self.data, self.space.for_models(values, 1))
+            found = self._call(replaying.criteria, self.data, self.parameter_map.for_models(values, 1))
         else:
             found = np.array([self._from_forecasts(each) for each in values])
         return np.where(np.isnan(found), -np.inf, found) + self._penalty(values)[0]
 
     def gradients(self, values: Array) -> tuple[Array, Array]:
-        """`criteria`, and their gradients [set, free parameter, member]."""
-        found, gradients = self._call(replaying.gradients, self.data, self.space.for_models(values, 1))
-        penalty, slopes = self._penalty(values)
-        factors = np.array([each.factor for each in self.space.free])[:, None]
-        return np.where(np.isnan(found), -np.inf, found) + penalty, gradients * factors + slopes
+        """`criteria`, and their gradients [set, free parameter, subject]."""
+        found, gradients = self._call(replaying.gradients, self.data, self.parameter_map.for_models(values, 1))
+        penalty, of_penalty = self._penalty(values)
+        factors = np.array([each.factor for each in self.parameter_map.free])[:, None]
+        return np.where(np.isnan(found), -np.inf, found) + penalty, gradients * factors + of_penalty
 
     def _penalty(self, values: Array) -> tuple[Array, Array]:
         """The first round is the same in all the sets of a batch more often than not, so it is then taken once."""
         if self.penalty_shares is None:
             return 0.0, 0.0
-        coefficients = values[:, len(self.space.parameters) :]
+        coefficients = values[:, len(self.parameter_map.parameters) :]
         distinct = values[:1] if (coefficients == coefficients[0]).all() else values
-        penalty, slopes = self.space.penalty(distinct.swapaxes(0, 1))
-        return penalty * self.penalty_shares, slopes.swapaxes(0, 1) * self.penalty_shares
+        penalty, of_penalty = self.parameter_map.penalty(distinct.swapaxes(0, 1))
+        return penalty * self.penalty_shares, of_penalty.swapaxes(0, 1) * self.penalty_shares
 
-    def only(self, member: int) -> "Forecaster":
-        """For one member alone. Members of the same tracks get the same shapes, so their criterion compiles once."""
-        kept = self.rows.member == member
+    def only(self, subject: int) -> "Forecaster":
+        """For one subject alone. Subjects of the same tracks get the same shapes, so their criterion compiles once."""
+        kept = self.rows.subject == subject
         first, data, roles = kept.argmax(), [], []
         for each, role in zip(jax.tree.map(np.asarray, self.data), self.program.roles, strict=True):
-            if not len(own := np.flatnonzero(each.member == member)):
+            if not len(own := np.flatnonzero(each.subject == subject)):
                 continue
             roles.append(role)
-            columns = np.resize(own, np.bincount(each.member).max())
-            track = jax.tree.map(lambda part, at=columns: part[..., at], each.track._replace(facts={}))
-            track = track._replace(scored=track.scored & (np.arange(len(columns)) < len(own)), facts=each.track.facts)
-            row, step, sets, spell = (part[kept[each.places[0]]] for part in each.places)
-            places = () if self.direct else (row - first, step, sets, np.searchsorted(own, spell))
+            columns = np.resize(own, np.bincount(each.subject).max())
+            replay_data = jax.tree.map(lambda part, at=columns: part[..., at], each.replay_data._replace(facts={}))
+            replay_data = replay_data._replace(
+                scored=replay_data.scored & (np.arange(len(columns)) < len(own)), facts=each.replay_data.facts
+            )
+            row, step, sets, sequence = (part[kept[each.places[0]]] for part in each.places)
+            places = () if self.direct else (row - first, step, sets, np.searchsorted(own, sequence))
             features = None if each.features is None else each.features[..., columns]
-            data.append(RoleData(each.model, track, np.zeros_like(columns), places, features))
+            data.append(RoleData(each.model, replay_data, np.zeros_like(columns), places, features))
         zeros = np.zeros(kept.sum(), int)
-        rows = Rows(*(each[kept] for each in self.rows))._replace(member=zeros, first=zeros)
+        rows = Rows(*(each[kept] for each in self.rows))._replace(subject=zeros, first=zeros)
         with jax.enable_x64(True):
             data = jax.tree.map(jnp.asarray, data)
         program = replace(self.program, roles=tuple(roles))
-        return replace(self, program=program, data=data, rows=rows, order=self.order[kept], members=1)
+        return replace(self, program=program, data=data, rows=rows, order=self.order[kept], subjects=1)
 
     def _roles(self) -> "zip[tuple[RoleData, tuple[Replay, Any]]]":
         return zip(self.data, self.program.roles, strict=True)
@@ -245,15 +262,26 @@ class Forecaster:
         distinct, which = np.unique(values, axis=1, return_inverse=True)
         found, logs = np.zeros(()), np.zeros(())
         for place, column in enumerate(distinct.T):
-            facts = {role: self.choices.facts(role, self.space.models(column)[role]) for role in self.space.wirings}
-            data = [each._replace(track=each.track._replace(facts=facts[r.role])) for each, (r, _) in self._roles()]
-            own, applies = self._replayed(data, values), which.ravel()[self.rows.member] == place
+            facts = {
+                role: self.choices.facts(role, self.parameter_map.models(column)[role])
+                for role in self.parameter_map.positions_by_role
+            }
+            data = [
+                each._replace(replay_data=each.replay_data._replace(facts=facts[r.role]))
+                for each, (r, _) in self._roles()
+            ]
+            own, applies = self._replayed(data, values), which.ravel()[self.rows.subject] == place
             found, logs = np.where(applies[:, None], own.probabilities, found), np.where(applies, own.logs, logs)
         return Forecasts(found, logs, own.effective_draws)
 
     def _replayed(self, data: list[RoleData], values: Array) -> Forecasts:
         word = jnp.asarray(np.random.SeedSequence(self.seed).generate_state(1))
-        arguments = data, self.rows, self.space.for_models(values), jax.random.wrap_key_data(word, impl="philox2x32")
+        arguments = (
+            data,
+            self.rows,
+            self.parameter_map.for_models(values),
+            jax.random.wrap_key_data(word, impl="philox2x32"),
+        )
         found, effective = self._call(replaying.forecasts, *arguments)
         found = self._without_sampling_zeros(found)
         chosen = of_chosen(found, self.rows.action)
@@ -274,23 +302,23 @@ class Forecaster:
         try:
             (forecasts, logs, _), action = self._forecasts(values), self.rows.action
         except NotApplicable:  # at these values alone, such as a precision at which no equilibrium can be computed
-            return np.full(self.members, np.nan)
+            return np.full(self.subjects, np.nan)
         if self.program.criterion == "likelihood":
             each = np.where(np.isneginf(logs), np.log(SMALLEST), logs)
         else:
             each = -(squared_errors if self.program.criterion == "msd" else inaccuracies)(forecasts, action)
-        return np.bincount(self.rows.member, np.where(self.rows.scored, each, 0.0), self.members)
+        return np.bincount(self.rows.subject, np.where(self.rows.scored, each, 0.0), self.subjects)
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        with blaming_files(self.space.cast.models), jax.enable_x64(True):
+        with blaming_files(self.parameter_map.role_models.models), jax.enable_x64(True):
             return jax.tree.map(np.asarray, function(self.program, *arguments))
 
 
 def _role_data(
-    choices: Choices, role: int, model: Model, member: Array, position: Array, reads_payoff: bool = False
+    choices: Choices, role: int, model: Model, subject: Array, position: Array, reads_payoff: bool = False
 ) -> list[RoleData]:
     data = []
-    for track, places in choices.tracks(role, model, reads_payoff):
-        of_spell = member[places.row][np.unique(places.spell, return_index=True)[1]]
-        data.append(RoleData(model, track, of_spell, (position[places.row], *places[1:])))
+    for replay_data, places in choices.tracks(role, model, reads_payoff):
+        of_sequence = subject[places.row][np.unique(places.sequence, return_index=True)[1]]
+        data.append(RoleData(model, replay_data, of_sequence, (position[places.row], *places[1:])))
     return data

@@ -27,7 +27,7 @@ class _Start(NamedTuple):
 def maximise(objective: Pooled, weights: Array, starts: int = STARTS) -> Array:
     """The maximum. Where the first one found is flat, or nearly, or is no maximum, the search is made again."""
     x = search_once(objective, weights, starts)
-    if objective.surface == "steps" or not objective.forecaster.space.parameters:
+    if objective.surface == "steps" or not objective.forecaster.parameter_map.parameters:
         return x
     with suppress(NotConverged):
         own = [not each.of_first_round for each in objective.free]
@@ -50,7 +50,7 @@ def search_once(objective: Pooled, weights: Array, starts: int, earlier: Array |
     best = ascend(objective, first, weights)
     best = _challenged(objective, best, [_Start(x) for x in others], weights)
     if starts > 1 and objective.surface in ("exact", "smooth"):
-        if earlier is not None:  # on a ridge, the special cases near the best point may have no slope either
+        if earlier is not None:  # on a ridge, the special cases near the best point may have no gradient either
             usual = objective.as_observed(natural(objective, [each.centre for each in objective.free]))
             best = _challenged(objective, best, _special_cases(objective, usual), weights)
         for _ in range(3):
@@ -61,14 +61,14 @@ def search_once(objective: Pooled, weights: Array, starts: int, earlier: Array |
     best = refine(objective, best, weights)
     if earlier is None:
         return best
-    gain: Array = objective.by_treatment(objective.values(best) - objective.values(earlier), weights)
-    return np.ravel(np.where((gain > 0)[:, None], objective.by_level(best), objective.by_level(earlier)))
+    gain: Array = objective.totals(objective.values(best) - objective.values(earlier), weights)
+    return np.ravel(np.where((gain > 0)[:, None], objective.by_treatment(best), objective.by_treatment(earlier)))
 
 
 def _best_scattered(objective: Pooled, weights: Array, count: int, again: bool) -> list[Array]:
     """Points to climb from: the published values, and each treatment's best among many scattered ones."""
     forecaster = objective.forecaster
-    free, size = forecaster.space.free, len(forecaster.space.parameters)
+    free, size = forecaster.parameter_map.free, len(forecaster.parameter_map.parameters)
     number = 8 if forecaster.simulated else (32 if forecaster.direct else 16) * (4 if again else 1)
     shares = np.full((number, len(free)), 0.5)
     shares[1:, :size] = qmc.Sobol(max(size, 1), rng=int(again)).random(number)[1:, :size]
@@ -77,14 +77,14 @@ def _best_scattered(objective: Pooled, weights: Array, count: int, again: bool) 
     centres = np.tile([each.centre for each in free], (number, 1))
     centres[1:, [each.scale.sides == 2 for each in free]] = 0.0
     scattered = centres + 1.2 * np.tan(np.pi * (shares - 0.5)).clip(-reach, reach)
-    points = [objective.as_observed(natural(objective, np.tile(u, objective.levels))) for u in scattered]
+    points = [objective.as_observed(natural(objective, np.tile(u, objective.treatments))) for u in scattered]
     if not (again or forecaster.prepares or forecaster.simulated):
         points += _rescaled(objective, points[0], number)
     values = np.concatenate([objective.many(np.array(points[at : at + 32])) for at in range(0, len(points), 32)])
     if not np.isfinite(total(values, weights)).any():
         raise NotConverged("the model's probabilities are undefined at every value tried. Check its `choose`.")
-    table, by_treatment = np.reshape(points, (len(points), objective.levels, -1)), []
-    for treatment, own in enumerate(np.transpose([objective.by_treatment(each, weights) for each in values])):
+    table, by_treatment = np.reshape(points, (len(points), objective.treatments, -1)), []
+    for treatment, own in enumerate(np.transpose([objective.totals(each, weights) for each in values])):
         order = np.argsort(-own, kind="stable")
         order = order[order != 0] if again else np.array(list(dict.fromkeys([order[0], 0, *order[1:]])))
         by_treatment.append(table[np.where(np.isfinite(own[order]), order, order[0])[:count], treatment])
@@ -96,10 +96,10 @@ def _rescaled(objective: Pooled, x: Array, count: int) -> list[Array]:
 
     A model that does not declare its parameters' `unit` needs them where payoffs are very large or very small.
     """
-    free, points = objective.forecaster.space.free, []
+    free, points = objective.forecaster.parameter_map.free, []
     open_ended = [at for at, each in enumerate(free) if each.scale.sides < 2 and each.factor == 1 and each.start]
     for place, power in zip(cycle(open_ended), np.linspace(-12, 12, count)):
-        table = objective.by_level(x).copy()
+        table = objective.by_treatment(x).copy()
         bound = next(filter(np.isfinite, (free[place].scale.low, free[place].scale.high)), 0.0)
         table[:, place] = bound + (table[:, place] - bound) * 10**power
         points.append(table.ravel())
@@ -108,7 +108,7 @@ def _rescaled(objective: Pooled, x: Array, count: int) -> list[Array]:
 
 def _special_cases(objective: Pooled, best: Array) -> list[_Start]:
     """Points near `best` with one parameter held at a special value, such as a bound; and with an even first round."""
-    free, starts = objective.forecaster.space.free, []
+    free, starts = objective.forecaster.parameter_map.free, []
     cases = [([place], value) for place, each in enumerate(free) for value in each.special]
     cases.append(([place for place, each in enumerate(free) if each.of_first_round], 0.0))
     for own, value in cases:
@@ -119,7 +119,7 @@ def _special_cases(objective: Pooled, best: Array) -> list[_Start]:
 
 
 def _off_bounds(objective: Pooled, x: Array) -> Array:
-    """The point brought back from the far ends of the unbounded scales, where nothing has a slope."""
+    """The point brought back from the far ends of the unbounded scales, where nothing has a gradient."""
     reach = np.array([(np.inf, 9.0, 4.0)[each.scale.sides] for each in objective.free])
     return natural(objective, unbounded(objective, x).clip(-reach, np.where(reach == 9, np.inf, reach)))
 
@@ -134,17 +134,17 @@ def _near(objective: Pooled, x: Array, best: Array) -> Array:
 
 def _challenged(objective: Pooled, best: Array, starts: list[_Start], weights: Array) -> Array:
     """The best of `best` and the ends of climbs from the `starts`."""
-    to_beat = objective.by_treatment(objective.values(best), weights)
+    to_beat = objective.totals(objective.values(best), weights)
 
     def climb(start: _Start) -> Array:
         path: list[Array] = []
 
         def give_up(x: Array) -> bool:
-            path.append(objective.by_treatment(objective.scores(x)[0], weights))
+            path.append(objective.totals(objective.scores(x)[0], weights))
             behind, pace = to_beat - path[-1], path[-1] - path[-min(len(path), 3)]
             patience = np.where(behind > -to_beat / 50, 5, 15)
             hopeless = (len(path) >= 3) & (behind > _FAR_BEHIND) & (behind > patience * pace)
-            arrived = objective.by_level(_near(objective, x, best)).all(1) & (behind > 0) & (not start.held)
+            arrived = objective.by_treatment(_near(objective, x, best)).all(1) & (behind > 0) & (not start.held)
             return bool((hopeless | arrived).all())
 
         return ascend(objective, start.x, weights, start.held, give_up)

@@ -1,8 +1,8 @@
-"""Adaptive quasi-random quadrature: each member's nodes and weights for an integral over a normal population.
+"""Adaptive quasi-random quadrature: each subject's nodes and weights for an integral over a normal population.
 
-Each member has a quadratic sketch of their log-likelihood. With any population it gives a normal posterior, on which
-that member's nodes are laid. So the integral is exact where the sketch is, and a spread may be 0.
-Means are [member, parameter], spreads [parameter] and nodes [member, node, parameter].
+A quadratic approximation of a subject's log-likelihood gives, with any population, a normal posterior, on which
+that subject's nodes are laid. So the integral is exact where the quadratic approximation is, and a spread may be 0.
+Means are [subject, parameter], spreads [parameter] and nodes [subject, node, parameter].
 """
 
 from dataclasses import dataclass
@@ -21,29 +21,29 @@ _FROM_POPULATION = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Sketches:
-    """Each member's slope . d - d . bend . d / 2, where d is the distance from its centre.
+class Quadratics:
+    """Quadratic approximation of each subject's log-likelihood about a centre, used to place quadrature nodes.
 
-    Each `generation` has nodes of its own: judging sketches on the nodes that they were drawn from biases the integral.
+    Each `generation` has nodes of its own, since using again the nodes that it was fitted to would bias the integral.
     """
 
     centres: Array
-    slopes: Array
-    bends: Array
+    gradients: Array
+    negative_hessians: Array
     generation: int = 0
 
     @classmethod
-    def flat(cls, means: Array) -> "Sketches":
+    def flat(cls, means: Array) -> "Quadratics":
         return cls(means, np.zeros_like(means), np.zeros((*means.shape, means.shape[1])))
 
     def posteriors(self, means: Array, spreads: Array) -> tuple[Array, Array]:
         """Means and covariances, in the population's standard units."""
-        covariances = np.linalg.inv(np.eye(len(spreads)) + self.bends * np.outer(spreads, spreads))
-        pull = spreads * (self.slopes - np.einsum("mjk,mk->mj", self.bends, means - self.centres))
+        covariances = np.linalg.inv(np.eye(len(spreads)) + self.negative_hessians * np.outer(spreads, spreads))
+        pull = spreads * (self.gradients - np.einsum("mjk,mk->mj", self.negative_hessians, means - self.centres))
         return np.einsum("mjk,mk->mj", covariances, pull), covariances
 
     def nodes(self, means: Array, spreads: Array, count: int, seed: int) -> tuple[Array, Array]:
-        """The nodes in the population's standard units, and their log weights [member, node]."""
+        """The nodes in the population's standard units, and their log weights [subject, node]."""
         centres, covariances = self.posteriors(means, spreads)
         z, wide, factors = (
             _points(*means.shape, count, seed, self.generation),
@@ -62,11 +62,11 @@ class Sketches:
         scale = logsumexp(posterior - volume - density, axis=1, keepdims=True)
         return u, population - density - scale
 
-    def redrawn(self, nodes: Array, weights: Array, means: Array, spreads: Array, narrow: Array) -> "Sketches":
-        """Sketches whose posteriors have the moments of the weighted nodes, as far as their number warrants.
+    def redrawn(self, nodes: Array, weights: Array, means: Array, spreads: Array, narrow: Array) -> "Quadratics":
+        """Quadratics whose posteriors have the moments of the weighted nodes, as far as their number warrants.
 
         Nodes that hardly differ in a parameter say little of it, and dividing by their spread would magnify their noise
-        into false maxima. So a sketch flattens as a spread falls below `narrow`.
+        into false maxima. So a quadratic approximation flattens as a spread falls below `narrow`.
         """
         size, inverse = len(spreads), np.divide(1, spreads, where=spreads != 0, out=np.zeros_like(spreads))
         u = (nodes - means[:, None]) * inverse
@@ -75,16 +75,19 @@ class Sketches:
         measured = (gaps * weights[..., None]).swapaxes(1, 2) @ gaps + np.diag(spreads == 0)
         trust = 1 / (1 + size * (weights**2).sum(1))[:, None, None]
         sizes, directions = np.linalg.eigh(trust * measured + (1 - trust) * self.posteriors(means, spreads)[1])
-        bends = (directions * (1 / sizes - 1).clip(0)[:, None]) @ directions.swapaxes(1, 2)
+        negative_hessians = (directions * (1 / sizes - 1).clip(0)[:, None]) @ directions.swapaxes(1, 2)
         inverse = (spreads > 0) / np.maximum(spreads, narrow)
-        return Sketches(
-            means + spreads * centres, centres * inverse, bends * np.outer(inverse, inverse), self.generation + 1
+        return Quadratics(
+            means + spreads * centres,
+            centres * inverse,
+            negative_hessians * np.outer(inverse, inverse),
+            self.generation + 1,
         )
 
 
 @lru_cache(maxsize=4)
-def _points(members: int, size: int, count: int, seed: int, generation: int) -> Array:
-    """Sobol's points as normal numbers, shifted at random for each member, in mirrored pairs."""
+def _points(subjects: int, size: int, count: int, seed: int, generation: int) -> Array:
+    """Sobol's points as normal numbers, shifted at random for each subject, in mirrored pairs."""
     rng = np.random.default_rng([seed, count, generation])
-    points = (qmc.Sobol(size, rng=rng).random(count // 2) + rng.random((members, 1, size))) % 1
+    points = (qmc.Sobol(size, rng=rng).random(count // 2) + rng.random((subjects, 1, size))) % 1
     return _WIDENING * np.repeat(ndtri(points.clip(1e-9, 1 - 1e-9)), 2, axis=1) * np.resize([1, -1], count)[:, None]

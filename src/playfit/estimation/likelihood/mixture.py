@@ -12,7 +12,7 @@ from playfit.estimation.likelihood.objective import Label, Objective
 from playfit.estimation.likelihood.pooled import Pooled
 from playfit.estimation.likelihood.search import ascend, refine, total
 from playfit.estimation.parameter_map import ODDS, Free
-from playfit.models.population import Kind
+from playfit.models.population import PlayerType
 
 
 class Mixture(Objective):
@@ -23,7 +23,7 @@ class Mixture(Objective):
 
     def __init__(self, types: Sequence[Pooled], early: Sequence[Pooled] = ()) -> None:
         self.types, self._given = types, Mixture(early) if early else None
-        labels = [each.forecaster.space.cast.label for each in types]
+        labels = [each.forecaster.parameter_map.label for each in types]
         self.names = [
             f"{label}#{labels[: at + 1].count(label)}" if labels.count(label) > 1 else label
             for at, label in enumerate(labels)
@@ -36,7 +36,7 @@ class Mixture(Objective):
         return logsumexp(self._joint(x), axis=0) - (self._given.values(x) if self._given else 0.0)
 
     def probabilities(self, x: Array) -> Array:
-        """Of each type given a member's choices, as [type, member]."""
+        """Of each type given a subject's choices, as [type, subject]."""
         return softmax(self._joint(x), axis=0)
 
     def scores(self, x: Array) -> tuple[Array, Array]:
@@ -50,8 +50,10 @@ class Mixture(Objective):
         columns = [
             chance[:, None] * scores for chance, (_, scores), part in zip(chances, own, parts, strict=True) if len(part)
         ]
-        given, slopes = self._given.scores(x) if self._given else (0.0, 0.0)
-        return logsumexp(joint, axis=0) - given, np.hstack([*columns, chances[1:].T - np.exp(log_shares[1:])]) - slopes
+        given, gradients = self._given.scores(x) if self._given else (0.0, 0.0)
+        return logsumexp(joint, axis=0) - given, np.hstack(
+            [*columns, chances[1:].T - np.exp(log_shares[1:])]
+        ) - gradients
 
     def reported(self, x: Array) -> dict[Label, float]:
         shown: dict[Label, float] = {}
@@ -60,16 +62,18 @@ class Mixture(Objective):
             shown |= {(f"{own}[{name}]", 0): value for (own, _), value in each.reported(part).items()}
         return shown
 
-    def kinds(self, x: Array, level: int) -> tuple[Kind, ...]:
+    def player_types(self, x: Array, treatment: int) -> tuple[PlayerType, ...]:
         parts = zip(self.types, *self._split(x), strict=True)
-        return tuple(replace(each.kinds(part, 0)[0], share=float(np.exp(log_share))) for each, part, log_share in parts)
+        return tuple(
+            replace(each.player_types(part, 0)[0], share=float(np.exp(log_share))) for each, part, log_share in parts
+        )
 
     def in_order(self, x: Array) -> Array:
         """The same mixture with types of one model in order of falling share, since their order is arbitrary."""
         parts, log_shares = self._split(x)
         order = np.arange(len(parts))
-        for label in {each.forecaster.space.cast.label for each in self.types}:
-            alike = np.flatnonzero([each.forecaster.space.cast.label == label for each in self.types])
+        for label in {each.forecaster.parameter_map.label for each in self.types}:
+            alike = np.flatnonzero([each.forecaster.parameter_map.label == label for each in self.types])
             order[alike] = alike[np.argsort(-log_shares[alike], kind="stable")]
         odds = (log_shares[order[1:]] - log_shares[order[0]]).clip(ODDS.low, ODDS.high)
         return np.concatenate([*(parts[at] for at in order), odds])
@@ -85,17 +89,17 @@ class Mixture(Objective):
 
 def fit_mixture(mixture: Mixture, weights: Array, starts: int, seed: int) -> Array:
     """Start each type from its fit to everyone, and then from its fits to a few people drawn at random."""
-    rng, fitted, summits = np.random.default_rng(seed), np.flatnonzero(weights), []
+    rng, fitted, maxima = np.random.default_rng(seed), np.flatnonzero(weights), []
     alike = any("#" in name for name in mixture.names)
     alone = [search_once(each, weights, starts) for each in mixture.types]
     for only in np.eye(len(alone)):  # each type by itself is a special case
-        summits.append(np.concatenate([*alone, ODDS.high * (only[1:] - only[0])]))
+        maxima.append(np.concatenate([*alone, ODDS.high * (only[1:] - only[0])]))
     for start in range(2 * starts if mixture.surface != "noisy" else 1):
         few = [np.isin(np.arange(len(weights)), rng.choice(fitted, 3)) * 1.0 for _ in mixture.types]
         parts = [
             search_once(each, own, 1) if start or alike else everyone
             for each, own, everyone in zip(mixture.types, few, alone, strict=True)
         ]
-        summits.append(ascend(mixture, np.concatenate([*parts, np.zeros(len(parts) - 1)]), weights))
-    best = max(summits, key=lambda x: total(mixture.values(x), weights))
+        maxima.append(ascend(mixture, np.concatenate([*parts, np.zeros(len(parts) - 1)]), weights))
+    best = max(maxima, key=lambda x: total(mixture.values(x), weights))
     return refine(mixture, mixture.in_order(best), weights)

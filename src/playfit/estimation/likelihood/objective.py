@@ -1,4 +1,4 @@
-"""What a fit maximises: a sum over members, as a function of a vector of free parameters."""
+"""What a fit maximises: a sum over subjects, as a function of a vector of free parameters."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -8,7 +8,7 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.estimation.parameter_map import Free
-from playfit.models.population import Kind
+from playfit.models.population import PlayerType
 
 Surface = Literal["exact", "smooth", "noisy", "steps"]
 """With exact gradients; smooth without them; smooth but for simulation noise; or flat between jumps."""
@@ -31,22 +31,22 @@ class Objective(ABC):
 
     @abstractmethod
     def values(self, x: Array) -> Array:
-        """Each member's term."""
+        """Each subject's term."""
 
     @abstractmethod
     def reported(self, x: Array) -> dict[Label, float]:
         """The quantities that users are shown."""
 
     @abstractmethod
-    def kinds(self, x: Array, level: int) -> tuple[Kind, ...]:
+    def player_types(self, x: Array, treatment: int) -> tuple[PlayerType, ...]:
         """The people that `x` describes in a treatment."""
 
     def many(self, points: Array) -> Array:
-        """`values` at several points, as [point, member]."""
+        """`values` at several points, as [point, subject]."""
         return np.array([self.values(x) for x in points])
 
     def scores(self, x: Array) -> tuple[Array, Array]:
-        """Each member's term, and its gradient [member, coordinate]."""
+        """Each subject's term, and its gradient [subject, coordinate]."""
         return self.values(x), self.differences(self.values, x)
 
     def rough_scores(self, x: Array) -> tuple[Array, Array]:

@@ -5,24 +5,24 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.estimation.likelihood.forecaster import Forecaster
 from playfit.estimation.likelihood.objective import Label, Objective
-from playfit.models.population import Kind
+from playfit.models.population import PlayerType
 
 
 class Pooled(Objective):
-    """`x` holds the free parameters of one treatment after another. `level` is each member's treatment."""
+    """`x` holds the free parameters of one treatment after another. `treatment` is each subject's treatment."""
 
-    def __init__(self, forecaster: Forecaster, level: Array, workers: int | None = 1) -> None:
+    def __init__(self, forecaster: Forecaster, treatment: Array, workers: int | None = 1) -> None:
         self.workers = workers
-        self.forecaster, self.level, self.levels = forecaster, level, int(level.max()) + 1
-        self.free = forecaster.space.free * self.levels
+        self.forecaster, self.treatment, self.treatments = forecaster, treatment, int(treatment.max()) + 1
+        self.free = forecaster.parameter_map.free * self.treatments
         self.surface = "noisy" if forecaster.simulated else "exact" if forecaster.exact else "smooth"
         if forecaster.program.criterion == "poi":
             self.surface = "steps"
         self._seen: dict[bytes, Array] = {}
         self._recent: dict[bytes, tuple[Array, Array]] = {}
 
-    def by_level(self, x: Array) -> Array:
-        return np.reshape(x, (self.levels, -1))
+    def by_treatment(self, x: Array) -> Array:
+        return np.reshape(x, (self.treatments, -1))
 
     def values(self, x: Array) -> Array:
         if recent := self._recent.get(x.tobytes()):
@@ -34,13 +34,13 @@ class Pooled(Objective):
         return self._seen[key]
 
     def many(self, points: Array) -> Array:
-        return self.forecaster.criteria(np.array([self.by_level(x)[self.level].T for x in points]))
+        return self.forecaster.criteria(np.array([self.by_treatment(x)[self.treatment].T for x in points]))
 
     def scores(self, x: Array) -> tuple[Array, Array]:
         if found := self._recent.get(x.tobytes()):  # a search often asks for the same point twice
             return found
         if self.surface == "exact":
-            values, own = self.forecaster.gradients(self.by_level(x)[self.level].T[None])
+            values, own = self.forecaster.gradients(self.by_treatment(x)[self.treatment].T[None])
             found = values[0], self.spread_out(own[0].T)
         else:
             found = super().scores(x)
@@ -48,30 +48,32 @@ class Pooled(Objective):
         return found
 
     def spread_out(self, own: Array) -> Array:
-        """Derivatives in each member's own parameters, placed among those of all the treatments."""
-        scores = np.zeros((len(own), self.levels, own.shape[1]))
-        scores[np.arange(len(own)), self.level] = own
+        """Derivatives in each subject's own parameters, placed among those of all the treatments."""
+        scores = np.zeros((len(own), self.treatments, own.shape[1]))
+        scores[np.arange(len(own)), self.treatment] = own
         return scores.reshape(len(own), -1)
 
     def reported(self, x: Array) -> dict[Label, float]:
-        shown = [self.forecaster.space.reported(values) for values in self.by_level(x)]
-        return {(name, level): value for level, each in enumerate(shown) for name, value in each.items()}
+        shown = [self.forecaster.parameter_map.reported(values) for values in self.by_treatment(x)]
+        return {(name, treatment): value for treatment, each in enumerate(shown) for name, value in each.items()}
 
-    def kinds(self, x: Array, level: int) -> tuple[Kind, ...]:
-        return (self.forecaster.space.kind(self.by_level(x)[level], treatment=level),)
+    def player_types(self, x: Array, treatment: int) -> tuple[PlayerType, ...]:
+        return (self.forecaster.parameter_map.kind(self.by_treatment(x)[treatment], treatment=treatment),)
 
     def as_observed(self, x: Array) -> Array:
         """The point with its first rounds at the smoothed frequencies of people's first choices."""
-        space, table = self.forecaster.space, self.by_level(x).copy()
-        for role, first_round in space.first_rounds.items():
-            table[:, list(space.wirings[role].coefficients)] = first_round.observed
+        parameter_map, table = self.forecaster.parameter_map, self.by_treatment(x).copy()
+        for role, first_round in parameter_map.first_rounds.items():
+            table[:, list(parameter_map.positions_by_role[role].coefficients)] = first_round.observed
         return table.ravel()
 
-    def by_treatment(self, values: Array, weights: Array) -> Array:
-        """The weighted sum of the members' terms in each treatment."""
-        return np.bincount(self.level, np.where(weights > 0, values, 0) * weights)
+    def totals(self, values: Array, weights: Array) -> Array:
+        """The weighted sum of the subjects' terms in each treatment."""
+        return np.bincount(self.treatment, np.where(weights > 0, values, 0) * weights)
 
     def best_of(self, points: list[Array], weights: Array) -> Array:
         """Treatments are independent problems, so take each one's best from among the points."""
-        totals = [self.by_treatment(self.values(x), weights) for x in points]
-        return np.concatenate([self.by_level(points[at])[level] for level, at in enumerate(np.argmax(totals, axis=0))])
+        totals = [self.totals(self.values(x), weights) for x in points]
+        return np.concatenate(
+            [self.by_treatment(points[at])[treatment] for treatment, at in enumerate(np.argmax(totals, axis=0))]
+        )

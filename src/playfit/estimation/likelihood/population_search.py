@@ -8,7 +8,7 @@ from scipy.special import logsumexp, softmax
 
 from playfit.arrays import Array
 from playfit.errors import NotConverged
-from playfit.estimation.likelihood.integration import Sketches
+from playfit.estimation.likelihood.integration import Quadratics
 from playfit.estimation.likelihood.pooled import Pooled
 from playfit.estimation.likelihood.random_coefficients import Quadrature, RandomCoefficients, Weighed, without_spreads
 from playfit.estimation.likelihood.search import refit, total
@@ -24,24 +24,24 @@ def fit_population(
     pooled: Pooled, estimates: Array, weights: Array, starts: int, early: Pooled | None = None
 ) -> tuple[RandomCoefficients, Array]:
     """Maximum likelihood, from the pooled estimates. It is found on few nodes, and refined on four times as many."""
-    inside, size = _clear_of_bounds(pooled, estimates, weights), len(pooled.forecaster.space.parameters)
+    inside, size = _clear_of_bounds(pooled, estimates, weights), len(pooled.forecaster.parameter_map.parameters)
     resolution = 1 / np.sqrt(np.maximum(_information(pooled, inside), 1e-12))
-    count, flat = 32 if size == 1 else 128, Sketches.flat(np.zeros((len(weights), size)))
+    count, flat = 32 if size == 1 else 128, Quadratics.flat(np.zeros((len(weights), size)))
     first = RandomCoefficients(pooled, Quadrature(flat, resolution, count, without_spreads(pooled, inside)))
     approaches = [_approach(first, x, weights) for x in _starts(first)[: None if starts > 1 else 1]]
-    heights = np.array([total(each.weighed(x, 2 * count).values, weights) for each, x in approaches])
-    found = [climb(*approaches[at], weights, 3 * _CLOSE) for at in _contenders(approaches, heights)]
+    log_likelihoods = np.array([total(each.weighed(x, 2 * count).values, weights) for each, x in approaches])
+    found = [climb(*approaches[at], weights, 3 * _CLOSE) for at in _contenders(approaches, log_likelihoods)]
     if len(found) > 1:
         found.sort(key=lambda each: -total(each[0].weighed(each[1], 4 * count).values, weights))
     objective, x = found[0]
     weighed = objective.weighed(x, 4 * count)
-    objective = objective.resketched(weighed.nodes, weighed.weights, x).by(count=4 * count)
+    objective = objective.reanchored(weighed.nodes, weighed.weights, x).by(count=4 * count)
     if early is not None:
         given = RandomCoefficients(early, first.quadrature)
         for _ in range(4):
             weighed = given.weighed(x)
-            given = given.resketched(weighed.nodes, weighed.weights, x)
-        objective = RandomCoefficients(pooled, replace(objective.quadrature, early=given.quadrature.sketches), early)
+            given = given.reanchored(weighed.nodes, weighed.weights, x)
+        objective = RandomCoefficients(pooled, replace(objective.quadrature, early=given.quadrature.quadratics), early)
     return checked_climb(objective, x, weights)
 
 
@@ -57,23 +57,25 @@ def _starts(objective: RandomCoefficients) -> list[Array]:
     return [narrow, *(np.append(central, spreads) for spreads in wide)]
 
 
-def _contenders(approaches: list[tuple[RandomCoefficients, Array]], heights: Array) -> list[int]:
+def _contenders(approaches: list[tuple[RandomCoefficients, Array]], log_likelihoods: Array) -> list[int]:
     """The best approach, and those that end elsewhere and not far below it."""
     kept: list[int] = []
-    for at in np.argsort(-heights):
+    for at in np.argsort(-log_likelihoods):
         apart = all(abs(approaches[at][1] - approaches[other][1]).max() > 1.5 for other in kept)
-        if apart and heights[at] > heights.max() - 15:
+        if apart and log_likelihoods[at] > log_likelihoods.max() - 15:
             kept.append(at)
     return kept
 
 
 def _approach(objective: RandomCoefficients, x: Array, weights: Array) -> tuple[RandomCoefficients, Array]:
-    heights = [-np.inf]
-    while len(heights) <= _MOST_APPROACHES and (len(heights) < 5 or heights[-1] > heights[-3] + 1):
+    log_likelihoods = [-np.inf]
+    while len(log_likelihoods) <= _MOST_APPROACHES and (
+        len(log_likelihoods) < 5 or log_likelihoods[-1] > log_likelihoods[-3] + 1
+    ):
         weighed = objective.weighed(x)
-        heights.append(total(weighed.values, weights))
+        log_likelihoods.append(total(weighed.values, weights))
         x, node_weights = _reweighted(objective, weighed, x, weights)
-        objective = objective.resketched(weighed.nodes, node_weights, x)
+        objective = objective.reanchored(weighed.nodes, node_weights, x)
     return objective, x
 
 
@@ -93,7 +95,7 @@ def climb(objective: RandomCoefficients, x: Array, weights: Array, close: float)
     size = len(objective.varying)
     floor = np.append(np.zeros(len(x) - size), np.minimum(objective.quadrature.resolution, 1.0) / 5)
     for _ in range(_MOST_ANCHORS):
-        x = np.where(floor > 0, np.maximum(x, floor), x)  # a spread of 0 has no slope
+        x = np.where(floor > 0, np.maximum(x, floor), x)  # a spread of 0 has no gradient
         objective = objective.by(anchor=x)
         before, (low, high) = total(objective.values(x), weights), objective.reach()
         x = _within_reach(objective, x, weights, close)
@@ -101,23 +103,23 @@ def climb(objective: RandomCoefficients, x: Array, weights: Array, close: float)
         if not stopped.any() or total(objective.values(x), weights) - before < 2 * close:
             break
         weighed = objective.weighed(x)
-        objective = objective.resketched(weighed.nodes, weighed.weights, x)
+        objective = objective.reanchored(weighed.nodes, weighed.weights, x)
     low = objective.reach()[0]
     return objective, np.where((x < floor / 2) & (floor > 0) & (low == 0), 0.0, x)
 
 
 def _basis(objective: RandomCoefficients, x: Array, weights: Array, moving: Array) -> Array:
-    """Directions of the `moving` coordinates, each about a standard error long by the members' scores."""
+    """Directions of the `moving` coordinates, each about a standard error long by the subjects' scores."""
     scores = (objective.scores(x)[1] * np.sqrt(weights)[:, None])[:, moving]
     sizes, directions = np.linalg.eigh(scores.T @ scores + np.diag(4 / objective.units(x)[moving] ** 2))
     return np.eye(len(x))[:, moving] @ directions / np.sqrt(sizes)
 
 
 def _steepness(objective: RandomCoefficients, x: Array, weights: Array) -> float:
-    """The steepest slope, in standard errors, in the coordinates that no bound stops."""
-    (low, high), slope = objective.bounds, total(objective.scores(x)[1].T, weights)
-    moving = ~(((x <= low) & (slope <= 0)) | ((x >= high) & (slope >= 0)))
-    return float(abs(slope @ _basis(objective, x, weights, moving)).max())
+    """The steepest gradient, in standard errors, in the coordinates that no bound stops."""
+    (low, high), gradient = objective.bounds, total(objective.scores(x)[1].T, weights)
+    moving = ~(((x <= low) & (gradient <= 0)) | ((x >= high) & (gradient >= 0)))
+    return float(abs(gradient @ _basis(objective, x, weights, moving)).max())
 
 
 def _within_reach(objective: RandomCoefficients, start: Array, weights: Array, close: float) -> Array:
@@ -142,7 +144,7 @@ def _within_reach(objective: RandomCoefficients, start: Array, weights: Array, c
 def _reweighted(objective: RandomCoefficients, weighed: Weighed, here: Array, weights: Array) -> tuple[Array, Array]:
     """The best nearby population if the nodes stay where they are, which takes no replay; and their weights in it."""
     pooled, spreads = objective.pooled, objective.split(here)[1]
-    common = len(objective.space.free) - len(spreads)
+    common = len(objective.parameter_map.free) - len(spreads)
 
     def log_density(x: Array) -> tuple[Array, Array]:
         means, spreads = objective.split(x)
@@ -150,15 +152,15 @@ def _reweighted(objective: RandomCoefficients, weighed: Weighed, here: Array, we
         return -np.einsum("mrk,mrk->mr", z, z) / 2 - np.log(spreads).sum(), z
 
     base = weighed.log_weights - log_density(here)[0]
-    reach = np.concatenate([np.tile(np.pad(spreads, (0, common)), pooled.levels), 0.4 * spreads])
+    reach = np.concatenate([np.tile(np.pad(spreads, (0, common)), pooled.treatments), 0.4 * spreads])
 
     def loss(v: Array) -> tuple[float, Array]:
         density, z = log_density(here + v * reach)
         weighted, spreads = z * softmax(base + density, axis=1)[..., None], objective.split(here + v * reach)[1]
         of_means = pooled.spread_out(np.pad(weighted.sum(1) / spreads, ((0, 0), (0, common))))
         scores = np.hstack([of_means, (np.einsum("mrk,mrk->mk", weighted, z) - 1) / spreads])
-        value, slope = total(logsumexp(base + density, axis=1), weights), total(scores.T, weights) * reach
-        return -value / len(base), -slope / len(base)
+        value, gradient = total(logsumexp(base + density, axis=1), weights), total(scores.T, weights) * reach
+        return -value / len(base), -gradient / len(base)
 
     least = np.minimum(objective.quadrature.resolution / 3, 0.3)  # below this, reweighting is mostly noise
     low, high = -np.ones(len(here)), np.ones(len(here))
@@ -182,10 +184,10 @@ def _clear_of_bounds(pooled: Pooled, estimates: Array, weights: Array) -> Array:
 
 
 def _information(pooled: Pooled, x: Array) -> Array:
-    """What a typical member's choices tell of each parameter: the mean squared slope on its unbounded scale."""
+    """What a typical subject's choices tell of each parameter: the mean squared gradient on its unbounded scale."""
     squares = []
-    for place, each in enumerate(pooled.forecaster.space.parameters):
-        ends = np.array([pooled.by_level(x)] * 2)
+    for place, each in enumerate(pooled.forecaster.parameter_map.parameters):
+        ends = np.array([pooled.by_treatment(x)] * 2)
         ends[..., place] = each.scale.natural(each.scale.unbounded(ends[..., place]) + np.array([[1e-3], [-1e-3]]))
         ahead, behind = (pooled.values(end.ravel()) for end in ends)
         squares.append(np.nan_to_num((ahead - behind) / 2e-3, posinf=0, neginf=0) ** 2)

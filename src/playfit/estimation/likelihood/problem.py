@@ -28,10 +28,10 @@ from playfit.estimation.likelihood.random_coefficients import (
     Weighed,
     without_spreads,
 )
-from playfit.estimation.likelihood.subjects import Members
-from playfit.estimation.parameter_map import PayoffSize, Space
+from playfit.estimation.likelihood.subjects import Subjects
+from playfit.estimation.parameter_map import ParameterMap, PayoffSize
 from playfit.models.game_facts import payoff_range
-from playfit.models.naming import Cast
+from playfit.models.naming import RoleModels
 from playfit.models.population import Population
 
 Heterogeneity = Literal["random", "none"]
@@ -67,10 +67,10 @@ class Method:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """One cast, or several as the types of a mixture. `pooled_because` is why coefficients are not random."""
+    """One set of models, or several as the types of a mixture. `pooled_because` is why coefficients are not random."""
 
     choices: Choices
-    members: Members
+    subjects: Subjects
     method: Method
     weights: Array
     types: tuple[Pooled, ...]
@@ -80,37 +80,45 @@ class Problem:
 
     @classmethod
     def of(
-        cls, choices: Choices, members: Members, casts: Sequence[Cast], method: Method, weights: Array | None = None
+        cls,
+        choices: Choices,
+        subjects: Subjects,
+        role_models_of_each: Sequence[RoleModels],
+        method: Method,
+        weights: Array | None = None,
     ) -> "Problem":
         """Raises `NotApplicable` where a model cannot be fitted to these choices.
 
-        `weights` are 1 for each member to be fitted and 0 for one held out, whose first choices are then not looked at.
+        `weights` are 1 for each subject to be fitted and 0 for one held out, whose first choices are not looked at.
         """
-        if len(casts) > 1 and (method.criterion != "likelihood" or len(members.levels) > 1):
+        if len(role_models_of_each) > 1 and (method.criterion != "likelihood" or len(subjects.treatments) > 1):
             raise InputError(
                 "a mixture is fitted by likelihood, to all treatments at once. Leave out --criterion and --by."
             )
-        weights = np.ones(len(members)) if weights is None else weights
-        types = tuple(_pooled(choices, members, cast, method, weights) for cast in casts)
-        reason = _why_pooled([each.forecaster for each in types], members, method)
+        weights = np.ones(len(subjects)) if weights is None else weights
+        types = tuple(_pooled(choices, subjects, role_models, method, weights) for role_models in role_models_of_each)
+        reason = _why_pooled([each.forecaster for each in types], subjects, method)
         if reason and method.heterogeneity == "random":
             raise NotApplicable(f"coefficients cannot be random here: {reason}. Leave out --heterogeneity.")
-        problem, unscored = cls(choices, members, method, weights, types, reason), choices.real & ~choices.scored
-        if not (unscored.any() and (problem.is_random or len(casts) > 1)):
+        problem, unscored = cls(choices, subjects, method, weights, types, reason), choices.real & ~choices.scored
+        if not (unscored.any() and (problem.is_random or len(role_models_of_each) > 1)):
             return problem
-        if (pd.Series(choices.scored).groupby(members.of_row).cummax() & unscored).any():
+        if (pd.Series(choices.scored).groupby(subjects.of_row).cummax() & unscored).any():
             raise InputError(
                 "with several matches a person, --from-round cannot be used where people differ."
                 " Leave it out, or fit one model with --heterogeneity none."
             )
         parts = Choices(choices.panel), Choices(choices.panel, before_round=choices.from_round)
-        whole, early = (tuple(_pooled(part, members, cast, method, weights) for cast in casts) for part in parts)
-        early = tuple(Pooled(replace(each.forecaster, penalty_shares=None), each.level) for each in early)
+        whole, early = (
+            tuple(_pooled(part, subjects, role_models, method, weights) for role_models in role_models_of_each)
+            for part in parts
+        )
+        early = tuple(Pooled(replace(each.forecaster, penalty_shares=None), each.treatment) for each in early)
         return replace(problem, types=whole, early=early)
 
     @property
     def is_random(self) -> bool:
-        varying = self.types[0].forecaster.space.parameters
+        varying = self.types[0].forecaster.parameter_map.parameters
         return self.method.heterogeneity != "none" and not self.pooled_because and bool(varying)
 
     @property
@@ -123,7 +131,7 @@ class Problem:
             mixture = Mixture(self.types, self.early)
             return Estimate(self, mixture, fit_mixture(mixture, weights, method.starts, method.seed))
         x = maximise(pooled, weights, method.starts)
-        if pooled.forecaster.underflows(pooled.by_level(x)[pooled.level].T):
+        if pooled.forecaster.underflows(pooled.by_treatment(x)[pooled.treatment].T):
             return self._with_exact_logs().solve()
         if not self.is_random:
             return Estimate(self, pooled, x)
@@ -135,9 +143,9 @@ class Problem:
         return differing
 
     def refit(self, start: "Start") -> "Estimate":
-        """The estimate from one to other members. Raises `NotConverged` unless it is a maximum."""
+        """The estimate from one to other subjects. Raises `NotConverged` unless it is a maximum."""
         weights, pooled = self.weights, self.types[0]
-        if not start.quadrature and pooled.forecaster.underflows(pooled.by_level(start.x)[pooled.level].T):
+        if not start.quadrature and pooled.forecaster.underflows(pooled.by_treatment(start.x)[pooled.treatment].T):
             return self._with_exact_logs().refit(start)
         if start.quadrature:
             fewer = replace(start.quadrature, count=max(BATCH, start.quadrature.count // 2))
@@ -155,7 +163,7 @@ class Problem:
 
     def _with_exact_logs(self) -> "Problem":
         types, early = (
-            tuple(Pooled(each.forecaster.with_exact_logs(), each.level, each.workers) for each in part)
+            tuple(Pooled(each.forecaster.with_exact_logs(), each.treatment, each.workers) for each in part)
             for part in (self.types, self.early)
         )
         return replace(self, types=types, early=early)
@@ -167,25 +175,25 @@ class Start(NamedTuple):
     x: Array
     quadrature: Quadrature | None = None
     expansions: tuple[Array, Array] | None = None
-    """Each member's gradient and Hessian, where every further value would take a long simulation."""
+    """Each subject's gradient and Hessian, where every further value would take a long simulation."""
 
 
-def _pooled(choices: Choices, members: Members, cast: Cast, method: Method, weights: Array) -> Pooled:
+def _pooled(choices: Choices, subjects: Subjects, role_models: RoleModels, method: Method, weights: Array) -> Pooled:
     """The first round is estimated only for a role whose model makes use of it."""
     fewer = Draws(*(max(1, count // share) for count, share in zip(method.draws, SEARCH_SHARE, strict=True)))
-    space = Space.of(cast, choices.panel.game, choices.roles, _payoff_size(choices))
-    forecaster = Forecaster.of(choices, space, members.of_row, fewer, method.seed, method.criterion)
+    parameter_map = ParameterMap.of(role_models, choices.panel.game, choices.roles, _payoff_size(choices))
+    forecaster = Forecaster.of(choices, parameter_map, subjects.of_row, fewer, method.seed, method.criterion)
     freedom: Freedom = "contrasts" if forecaster.exact and method.criterion == "likelihood" else "pattern"
-    treatment, fitted = members.level[members.of_row], weights[members.of_row] > 0
+    treatment, fitted = subjects.treatment[subjects.of_row], weights[subjects.of_row] > 0
     first_rounds = {
         role: FirstRound.of(choices, role, treatment, fitted, "none" if method.by_person else freedom)
         for role in roles_to_estimate(choices, method.first_round)
         if role in forecaster.reading_first_round
     }
     if first_rounds:
-        shares = 1 / np.maximum(np.bincount(members.level, weights), 1)[members.level]
+        shares = 1 / np.maximum(np.bincount(subjects.treatment, weights), 1)[subjects.treatment]
         forecaster = forecaster.with_first_rounds(first_rounds, None if method.by_person else shares)
-    return Pooled(forecaster, members.level, method.workers)
+    return Pooled(forecaster, subjects.treatment, method.workers)
 
 
 def _payoff_size(choices: Choices) -> PayoffSize:
@@ -197,7 +205,7 @@ def _payoff_size(choices: Choices) -> PayoffSize:
     return PayoffSize(payoffs.mean(), payoffs.std()) if len(payoffs) and np.ptp(payoffs) else PayoffSize(0.0, 1.0)
 
 
-def _why_pooled(forecasters: list[Forecaster], members: Members, method: Method) -> str | None:
+def _why_pooled(forecasters: list[Forecaster], subjects: Subjects, method: Method) -> str | None:
     if len(forecasters) > 1:
         return "in a mixture, people differ by type alone"
     if method.criterion != "likelihood":
@@ -208,7 +216,7 @@ def _why_pooled(forecasters: list[Forecaster], members: Members, method: Method)
         return "this model's parameters belong to an equilibrium, not to a person"
     if forecasters[0].has_noise and method.heterogeneity is None:
         return "this model's forecasts are simulated, which makes random coefficients slow unless they are asked for"
-    if (members.scored > 0).sum() < LEAST_PEOPLE and method.heterogeneity is None:
+    if (subjects.scored > 0).sum() < LEAST_PEOPLE and method.heterogeneity is None:
         return f"with fewer than {LEAST_PEOPLE} people, how they differ cannot be estimated"
     return None
 
@@ -222,8 +230,10 @@ class Estimate:
     @property
     def parameters(self) -> int:
         """How many numbers were estimated. Smoothed first choices count for as many as their fit is worth."""
-        spaces = [each.forecaster.space for each in self.problem.types]
-        return len(self.x) + sum(each.hidden_parameters for space in spaces for each in space.first_rounds.values())
+        parameter_maps = [each.forecaster.parameter_map for each in self.problem.types]
+        return len(self.x) + sum(
+            each.hidden_parameters for parameter_map in parameter_maps for each in parameter_map.first_rounds.values()
+        )
 
     @property
     def start(self) -> Start:
@@ -241,7 +251,7 @@ class Estimate:
         objective = self.objective
         assert isinstance(objective, RandomCoefficients)
         forecaster = replace(objective.pooled.forecaster, penalty_shares=None)
-        pooled = Pooled(forecaster, objective.pooled.level, objective.pooled.workers)
+        pooled = Pooled(forecaster, objective.pooled.treatment, objective.pooled.workers)
         return RandomCoefficients(pooled, objective.quadrature, objective.early)
 
     @cached_property
@@ -251,7 +261,7 @@ class Estimate:
         return objective.weighed(self.x, 2 * objective.quadrature.count)
 
     def log_likelihoods(self) -> Array:
-        """Each member's, from fresh draws if the model has any. An impossible choice makes it minus infinity."""
+        """Each subject's, from fresh draws if the model has any. An impossible choice makes it minus infinity."""
         problem, objective = self.problem, self.objective
         if isinstance(objective, RandomCoefficients):
             self.forecasts()  # which checks that the model gives probabilities
@@ -259,20 +269,23 @@ class Estimate:
         if isinstance(objective, Mixture):
             types, early = ([_afresh(each, problem.method) for each in part] for part in (problem.types, problem.early))
             return Mixture(types, early).values(self.x)
-        return np.bincount(problem.members.of_row, np.where(problem.choices.scored, self.forecasts().logs, 0.0))
+        return np.bincount(problem.subjects.of_row, np.where(problem.choices.scored, self.forecasts().logs, 0.0))
 
     def forecasts(self) -> Forecasts:
         """Of the first type, with everyone at their treatment's estimates or medians."""
         pooled = _afresh(self.problem.types[0], self.problem.method)
         x = self.objective.medians(self.x) if isinstance(self.objective, RandomCoefficients) else self.x
-        return pooled.forecaster.forecasts(pooled.by_level(x[: len(pooled.free)])[pooled.level].T)
+        return pooled.forecaster.forecasts(pooled.by_treatment(x[: len(pooled.free)])[pooled.treatment].T)
 
     def populations(self) -> dict[str, Population]:
-        label = " + ".join(each.forecaster.space.cast.label for each in self.problem.types)
-        levels = enumerate(self.problem.members.levels)
-        return {name: Population(f"fitted {label}", self.objective.kinds(self.x, level)) for level, name in levels}
+        label = " + ".join(each.forecaster.parameter_map.label for each in self.problem.types)
+        treatments = enumerate(self.problem.subjects.treatments)
+        return {
+            name: Population(f"fitted {label}", self.objective.player_types(self.x, treatment))
+            for treatment, name in treatments
+        }
 
 
 def _afresh(pooled: Pooled, method: Method) -> Pooled:
     """With all the draws, and new ones, so that a score does not profit from the noise that its search saw."""
-    return Pooled(pooled.forecaster.for_scores(method.draws, method.seed + 1), pooled.level)
+    return Pooled(pooled.forecaster.for_scores(method.draws, method.seed + 1), pooled.treatment)

@@ -14,11 +14,11 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from playfit.arrays import Array
-from playfit.estimation.likelihood.integration import Sketches
+from playfit.estimation.likelihood.integration import Quadratics
 from playfit.estimation.likelihood.objective import Label, Objective
 from playfit.estimation.likelihood.pooled import Pooled
 from playfit.estimation.parameter_map import UNBOUNDED, Free
-from playfit.models.population import Kind
+from playfit.models.population import PlayerType
 from playfit.models.scales import Scale
 from playfit.runtime.parallel import in_order
 
@@ -30,7 +30,7 @@ other, so that wider spreads describe much the same people, and cannot be integr
 
 
 class Weighed(NamedTuple):
-    """Each member's nodes, their log weights times their likelihoods, and the member's log-likelihood."""
+    """Each subject's nodes, their log weights times their likelihoods, and the subject's log-likelihood."""
 
     nodes: Array
     log_weights: Array
@@ -38,20 +38,20 @@ class Weighed(NamedTuple):
 
     @property
     def weights(self) -> Array:
-        """Of the nodes given the member's choices."""
+        """Of the nodes given the subject's choices."""
         return softmax(self.log_weights, axis=1)
 
 
 @dataclass(frozen=True, eq=False)
 class Quadrature:
-    """How the integrals are taken: on `count` nodes a member, laid by the `sketches` for the population `anchor`."""
+    """How the integrals are taken: on `count` nodes a subject, laid by the `quadratics` for the population `anchor`."""
 
-    sketches: Sketches
+    quadratics: Quadratics
     resolution: Array
     """For each parameter, the difference between two people that their choices would just show."""
     count: int
     anchor: Array
-    early: Sketches | None = None
+    early: Quadratics | None = None
     """For the likelihood of the choices before the scored ones."""
 
 
@@ -67,8 +67,8 @@ class RandomCoefficients(Objective):
 
     def __init__(self, pooled: Pooled, quadrature: Quadrature, early: Pooled | None = None) -> None:
         self.pooled, self.quadrature, self.early = pooled, quadrature, early
-        self.space, self.surface = pooled.forecaster.space, pooled.surface
-        self.varying = self.space.parameters
+        self.parameter_map, self.surface = pooled.forecaster.parameter_map, pooled.surface
+        self.varying = self.parameter_map.parameters
         spreads = (
             Free(each.name, Scale(0.0, _widest(each)), spread_unit=min(1.0, least))
             for each, least in zip(self.varying, quadrature.resolution, strict=True)
@@ -78,7 +78,7 @@ class RandomCoefficients(Objective):
         self._replays: list[tuple[Array, Array, Array, Array]] = []
         self._given = None
         if early and quadrature.early:
-            self._given = RandomCoefficients(early, replace(quadrature, sketches=quadrature.early, early=None))
+            self._given = RandomCoefficients(early, replace(quadrature, quadratics=quadrature.early, early=None))
 
     @property
     def domain(self) -> tuple[Array, Array]:
@@ -86,8 +86,8 @@ class RandomCoefficients(Objective):
 
     def extreme(self, x: Array) -> Array:
         """Between two bounds, a median this near one is on it, and then its spread says nothing."""
-        between = np.array([each.scale.sides == 2 and not each.of_first_round for each in self.space.free])
-        far = (abs(self._by_level(x)) > 7) & between
+        between = np.array([each.scale.sides == 2 and not each.of_first_round for each in self.parameter_map.free])
+        far = (abs(self._by_treatment(x)) > 7) & between
         return np.append(far, far.all(0)[: len(self.varying)])
 
     def by(self, **changes: Any) -> "RandomCoefficients":
@@ -99,12 +99,12 @@ class RandomCoefficients(Objective):
         return np.array([each.scale.natural(nodes[..., k]) for k, each in enumerate(self.varying)])
 
     def split(self, x: Array) -> tuple[Array, Array]:
-        """Each member's means, and the spreads."""
-        return self._by_level(x)[self.pooled.level, : len(self.varying)], x[-len(self.varying) :]
+        """Each subject's means, and the spreads."""
+        return self._by_treatment(x)[self.pooled.treatment, : len(self.varying)], x[-len(self.varying) :]
 
     def medians(self, x: Array) -> Array:
         """The point of the pooled objective at which everyone has their treatment's medians."""
-        table, size = self._by_level(x), len(self.varying)
+        table, size = self._by_treatment(x), len(self.varying)
         return np.hstack([self.natural(table[:, :size]).T, table[:, size:]]).ravel()
 
     def weighed(self, x: Array, count: int | None = None) -> Weighed:
@@ -122,8 +122,8 @@ class RandomCoefficients(Objective):
     def scores(self, x: Array) -> tuple[Array, Array]:
         if x.tobytes() not in self._scores:
             values, scores = self._own_scores(x)
-            given, slopes = self._given.scores(x) if self._given else (0.0, 0.0)
-            self._scores[x.tobytes()] = values - given, scores - slopes
+            given, gradients = self._given.scores(x) if self._given else (0.0, 0.0)
+            self._scores[x.tobytes()] = values - given, scores - gradients
         return self._scores[x.tobytes()]
 
     def rough_scores(self, x: Array) -> tuple[Array, Array]:
@@ -134,9 +134,9 @@ class RandomCoefficients(Objective):
         """The bounds, narrowed to the populations for which the nodes serve."""
         (low, high), anchor, size = self.bounds, self.quadrature.anchor, len(self.varying)
         spreads, stays = anchor[-size:], ~self._moves
-        means = np.full(len(self.space.free), np.inf)
+        means = np.full(len(self.parameter_map.free), np.inf)
         means[:size] = np.where(stays, spreads, 2.0)
-        far = np.tile(means, self.pooled.levels)
+        far = np.tile(means, self.pooled.treatments)
         widest = np.where(stays, 1.5 * spreads, 2 * np.maximum(spreads, self.units(anchor)[-size:]))
         return (
             np.maximum(low, np.append(anchor[:-size] - far, stays * spreads / 2)),
@@ -149,23 +149,25 @@ class RandomCoefficients(Objective):
             (f"sd({each.model_scale.name(each.name)})", None): each.model_spread(spread) for each, spread in spreads
         }
 
-    def kinds(self, x: Array, level: int) -> tuple[Kind, ...]:
-        return (self.space.kind(self.pooled.by_level(self.medians(x))[level], self.split(x)[1], level),)
+    def player_types(self, x: Array, treatment: int) -> tuple[PlayerType, ...]:
+        return (
+            self.parameter_map.kind(self.pooled.by_treatment(self.medians(x))[treatment], self.split(x)[1], treatment),
+        )
 
-    def resketched(self, nodes: Array, weights: Array, x: Array) -> "RandomCoefficients":
-        """Anchored at `x`, with sketches that fit these weighted nodes, which stand for the posteriors there."""
+    def reanchored(self, nodes: Array, weights: Array, x: Array) -> "RandomCoefficients":
+        """Anchored at `x`, with approximations fitted to these weighted nodes, which stand for the posteriors there."""
         narrow = np.where(np.isfinite(self.bounds[1][-len(self.varying) :]), 0.2, self.quadrature.resolution / 3)
-        return self.by(sketches=self.quadrature.sketches.redrawn(nodes, weights, *self.split(x), narrow), anchor=x)
+        return self.by(quadratics=self.quadrature.quadratics.redrawn(nodes, weights, *self.split(x), narrow), anchor=x)
 
-    def _by_level(self, x: Array) -> Array:
-        return self.pooled.by_level(x[: -len(self.varying)])
+    def _by_treatment(self, x: Array) -> Array:
+        return self.pooled.by_treatment(x[: -len(self.varying)])
 
     def _common(self, x: Array) -> Array:
-        """The first round's coefficients, as [coefficient, member]."""
-        return self._by_level(x)[self.pooled.level, len(self.varying) :].T
+        """The first round's coefficients, as [coefficient, subject]."""
+        return self._by_treatment(x)[self.pooled.treatment, len(self.varying) :].T
 
     def _lay(self, x: Array, count: int) -> tuple[Array, Array]:
-        return self.quadrature.sketches.nodes(*self.split(x), count, self.pooled.forecaster.seed)
+        return self.quadrature.quadratics.nodes(*self.split(x), count, self.pooled.forecaster.seed)
 
     @cached_property
     def _anchored(self) -> tuple[Array, Array, Array]:
@@ -178,18 +180,20 @@ class RandomCoefficients(Objective):
     def _moves(self) -> Array:
         """Whether each parameter takes its nodes along: whether that gives its gradient the smaller variance."""
         (nodes, _, log_weights), anchor = self._anchored, self.quadrature.anchor
-        heights, gradients = self._replayed(nodes, self._common(anchor))
-        weights, spreads = softmax(log_weights + heights, axis=1), self.split(anchor)[1]
+        log_likelihoods, gradients = self._replayed(nodes, self._common(anchor))
+        weights, spreads = softmax(log_weights + log_likelihoods, axis=1), self.split(anchor)[1]
         return np.einsum("mr,mrk->k", weights, gradients[..., : len(spreads)] ** 2) / len(nodes) * spreads**2 < 1
 
     def _own_scores(self, x: Array) -> tuple[Array, Array]:
         (anchored, standard, log_weights), moves = self._anchored, self._moves
         (means, spreads), size = self.split(x), len(self.varying)
         nodes = np.where(moves, means[:, None] + spreads * standard, anchored)
-        heights, gradients = self._replayed(nodes, self._common(x))
+        log_likelihoods, gradients = self._replayed(nodes, self._common(x))
         wide, before = np.where(moves, 1.0, spreads), np.where(moves, 1.0, self.split(self.quadrature.anchor)[1])
         z = np.where(moves, standard, (anchored - means[:, None]) / wide)
-        joint = log_weights + heights + ((standard - z) * (standard + z)).sum(-1) / 2 - np.log(wide / before).sum()
+        joint = (
+            log_weights + log_likelihoods + ((standard - z) * (standard + z)).sum(-1) / 2 - np.log(wide / before).sum()
+        )
         weights, own = softmax(joint, axis=1)[:, None], gradients[..., :size]
         of_means = np.where(moves, weights @ own, weights @ z / wide)[:, 0]
         of_spreads = np.where(moves, weights @ (own * z), (weights @ z**2 - 1) / wide)[:, 0]
@@ -197,35 +201,35 @@ class RandomCoefficients(Objective):
         return logsumexp(joint, axis=1), np.hstack([of_treatments, of_spreads])
 
     def _replayed(self, nodes: Array, common: Array) -> tuple[Array, Array]:
-        """Log-likelihoods [member, node], and their gradients in the nodes' coordinates and then in `common`."""
+        """Log-likelihoods [subject, node], and their gradients in the nodes' coordinates and then in `common`."""
         for known in self._replays:  # a change of weights alone takes no replay
             if np.array_equal(known[1], common) and np.array_equal(known[0], nodes):
                 return known[2:]
         if self.surface == "exact":
             found = self._each(self.pooled.forecaster.gradients, nodes, common)
-            heights, gradients = (np.concatenate(each) for each in zip(*found, strict=True))
-            heights, gradients = np.maximum(heights.T, -1e9), gradients.transpose(2, 0, 1)
+            log_likelihoods, gradients = (np.concatenate(each) for each in zip(*found, strict=True))
+            log_likelihoods, gradients = np.maximum(log_likelihoods.T, -1e9), gradients.transpose(2, 0, 1)
             for k, (each, values) in enumerate(zip(self.varying, self.natural(nodes), strict=True)):
                 gradients[..., k] *= each.scale.slope(values)
         else:
-            heights, gradients = self._log_likelihoods(nodes, common), self._by_differences(nodes, common)
+            log_likelihoods, gradients = self._log_likelihoods(nodes, common), self._by_differences(nodes, common)
         gradients = np.nan_to_num(gradients, posinf=0, neginf=0).clip(-1e9, 1e9)
-        self._replays = [*self._replays[-1:], (nodes, common, heights, gradients)]
-        return heights, gradients
+        self._replays = [*self._replays[-1:], (nodes, common, log_likelihoods, gradients)]
+        return log_likelihoods, gradients
 
     def _by_differences(self, nodes: Array, common: Array) -> Array:
         step, size, columns = 0.15 if self.surface == "noisy" else 1e-3, len(self.varying), []
-        for move in step * np.eye(len(self.space.free)):
+        for move in step * np.eye(len(self.parameter_map.free)):
             ahead, behind = (self._log_likelihoods(nodes + m[:size], common + m[size:, None]) for m in (move, -move))
             columns.append((ahead - behind) / (2 * step))
         return np.stack(columns, axis=-1)
 
     def _log_likelihoods(self, nodes: Array, common: Array) -> Array:
-        """[member, node]"""
+        """[subject, node]"""
         return np.maximum(np.concatenate(self._each(self.pooled.forecaster.criteria, nodes, common)).T, -1e9)
 
     def _each(self, function: Callable[[Array], Any], nodes: Array, common: Array) -> list[Any]:
-        """A function of values [node, free parameter, member], a few nodes at a time."""
+        """A function of values [node, free parameter, subject], a few nodes at a time."""
         values = self.natural(nodes).transpose(2, 0, 1), np.broadcast_to(common, (nodes.shape[1], *common.shape))
         batches = np.split(np.concatenate(values, axis=1), nodes.shape[1] // BATCH)
         return list(in_order(function, batches, self.pooled.workers))
@@ -235,9 +239,9 @@ def without_spreads(pooled: Pooled, x: Array) -> Array:
     """The population in which everyone is as at this point of the pooled objective."""
     own = zip(pooled.free, x, strict=True)
     means = [value if each.of_first_round else each.scale.unbounded(value) for each, value in own]
-    return np.append(means, np.zeros(len(pooled.forecaster.space.parameters)))
+    return np.append(means, np.zeros(len(pooled.forecaster.parameter_map.parameters)))
 
 
 def _widest(parameter: Free) -> float:
-    """A level of payoff is measured in the payoffs' own standard deviations, so it has a widest spread too."""
+    """A treatment of payoff is measured in the payoffs' own standard deviations, so it has a widest spread too."""
     return WIDEST[parameter.scale.sides or 2 * (parameter.factor != 1)]

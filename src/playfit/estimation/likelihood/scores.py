@@ -10,17 +10,17 @@ from playfit.errors import InputError
 from playfit.estimation.candidates import UNFITTED, Models, candidates
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.forecaster import Draws, Forecaster, Forecasts
-from playfit.estimation.parameter_map import Space
+from playfit.estimation.parameter_map import ParameterMap
 from playfit.games import Tree
-from playfit.models.naming import Cast
-from playfit.models.wiring import Wiring
+from playfit.models.naming import RoleModels
+from playfit.models.positions import Positions
 from playfit.report.result import Result, stacked
 from playfit.statistics import criteria
 
 
-def at_given_values(choices: Choices, cast: Cast, draws: Draws, seed: int) -> Forecaster:
-    space = Space(cast, choices.panel.game, (), dict.fromkeys(choices.roles, Wiring()))
-    return Forecaster.of(choices, space, choices.column("person"), draws, seed)
+def at_given_values(choices: Choices, role_models: RoleModels, draws: Draws, seed: int) -> Forecaster:
+    parameter_map = ParameterMap(role_models, choices.panel.game, (), dict.fromkeys(choices.roles, Positions()))
+    return Forecaster.of(choices, parameter_map, choices.column("person"), draws, seed)
 
 
 def forecast(forecaster: Forecaster, floor: float) -> Forecasts:
@@ -28,7 +28,7 @@ def forecast(forecaster: Forecaster, floor: float) -> Forecasts:
     legal = forecaster.choices.legal
     if not 0 <= floor <= 1 / legal.shape[1]:
         raise InputError(f"floor is {floor}. Give a probability from 0 to {1 / legal.shape[1]:.3g}.")
-    found, logs, effective = forecaster.forecasts(np.zeros((0, forecaster.members)))
+    found, logs, effective = forecaster.forecasts(np.zeros((0, forecaster.subjects)))
     if floor:
         found = found * (1 - floor * legal.sum(1, keepdims=True)) + floor * legal
         logs = criteria.log_probabilities(found, forecaster.choices.column("action_index"))
@@ -98,12 +98,12 @@ class _Score(NamedTuple):
     simulated: bool
 
 
-def _score(choices: Choices, cast: Cast, draws: Draws, floor: float, seed: int) -> _Score:
+def _score(choices: Choices, role_models: RoleModels, draws: Draws, floor: float, seed: int) -> _Score:
     """The forecasts of all the choices may not fit in memory, so each piece's are summed up before the next's."""
     actions = choices.legal.sum(1)[choices.scored]
     of_choices, reliabilities, effective, simulated = [], [], [], False
     for piece in choices.pieces():
-        forecaster, scored = at_given_values(piece, cast, draws, seed), piece.scored
+        forecaster, scored = at_given_values(piece, role_models, draws, seed), piece.scored
         found, logs, worth = forecast(forecaster, floor)
         effective.append(worth)
         simulated |= forecaster.simulated
@@ -126,7 +126,7 @@ def _score(choices: Choices, cast: Cast, draws: Draws, floor: float, seed: int) 
         "effective_draws": pd.Series(effective).dropna().median(),
     }
     table = pd.DataFrame({"count": bins.counts, "forecast": bins.forecast, "observed": bins.observed})
-    return _Score(row, table, _by_unit(choices, logs), _parameter_count(cast, choices.roles), simulated)
+    return _Score(row, table, _by_unit(choices, logs), _parameter_count(role_models, choices.roles), simulated)
 
 
 def _first(choices: Choices) -> Array:
@@ -138,11 +138,11 @@ def _first(choices: Choices) -> Array:
     return first
 
 
-def _parameter_count(cast: Cast, roles: list[int]) -> int:
+def _parameter_count(role_models: RoleModels, roles: list[int]) -> int:
     """As the paper counts them: every finite parameter that a fit could move, whether or not one did."""
-    if cast.estimated is not None:
-        return cast.estimated
-    models = {id(model): model for model in (cast.models[role] for role in roles)}
+    if role_models.estimated is not None:
+        return role_models.estimated
+    models = {id(model): model for model in (role_models.models[role] for role in roles)}
     return sum(
         not (each.fixed or each.whole or isinstance(model.named.get(name), str) or np.isinf(model.values[name]))
         for model in models.values()

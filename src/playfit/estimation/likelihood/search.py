@@ -1,4 +1,4 @@
-"""Climbing to a local maximum. `weights` are the members': 1 for those fitted and 0 for those held out."""
+"""Climbing to a local maximum. `weights` are the subjects': 1 for those fitted and 0 for those held out."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -43,7 +43,7 @@ def ascend(
         return _without_gradients(objective, start, weights, 0.2 * objective.units(start), 0.15)
     bounds = [((-np.inf, np.inf), (-_REACH, _REACH), (-16.0, 16.0))[each.scale.sides] for each in objective.free]
     begin = unbounded(objective, start).clip(*np.transpose(bounds))
-    # A coefficient of the first round that is let go from its bound needs a slope to follow.
+    # A coefficient of the first round that is let go from its bound needs a gradient to follow.
     let_go = [each.of_first_round and place not in held for place, each in enumerate(objective.free)]
     begin = np.where(let_go, begin.clip(-2, 2), begin)
     bounds = [(u, u) if place in held else bounds[place] for place, u in enumerate(begin)]
@@ -65,13 +65,15 @@ def ascend(
     if not moving.size:
         return natural(objective, begin)
 
-    def slopes(u: Array) -> Array:
+    def gradients(u: Array) -> Array:
         return np.array(
             [each.scale.slope(value) for each, value in zip(objective.free, natural(objective, u), strict=True)]
         )
 
-    # The members' scores at the start show roughly how the coordinates trade off, and so which way to step.
-    scores = np.nan_to_num(objective.scores(natural(objective, begin))[1], posinf=0, neginf=0) * slopes(begin) @ moving
+    # The subjects' scores at the start show roughly how the coordinates trade off, and so which way to step.
+    scores = (
+        np.nan_to_num(objective.scores(natural(objective, begin))[1], posinf=0, neginf=0) * gradients(begin) @ moving
+    )
     centred = (scores - np.average(scores, 0, weights)) * np.sqrt(weights)[:, None]
     sizes, directions = np.linalg.eigh(centred.T @ centred)
     basis = moving @ directions / np.sqrt(1 + sizes.clip(0) / weights.sum())
@@ -80,7 +82,7 @@ def ascend(
         return natural(objective, (begin + basis @ v).clip(*np.transpose(bounds)))
 
     def chain(v: Array, gradient: Array) -> Array:
-        return (gradient * slopes(begin + basis @ v)) @ basis
+        return (gradient * gradients(begin + basis @ v)) @ basis
 
     def watch(v: Array) -> None:
         if give_up and give_up(position(v)):
@@ -118,14 +120,14 @@ def refit(objective: Objective, start: Array, weights: Array, held: Sequence[int
 
 
 def on_quadratic(objective: Objective, x: Array, scores: Array, hessians: Array, weights: Array) -> Array:
-    """The maximum of the members' quadratic expansions about `x`, within the range over which they were measured."""
+    """The maximum of the subjects' quadratic expansions about `x`, within the range over which they were measured."""
     step, (low, high) = objective.steps(x), objective.bounds
-    slope, bend = weights @ scores * step, np.tensordot(weights, hessians, 1) * np.outer(step, step)
-    bend = (bend + bend.T) / 2
+    gradient, negative_hessian = weights @ scores * step, np.tensordot(weights, hessians, 1) * np.outer(step, step)
+    negative_hessian = (negative_hessian + negative_hessian.T) / 2
     near = optimize.Bounds(np.maximum((low - x) / step, -2), np.minimum((high - x) / step, 2))
 
     def loss(v: Array) -> float:
-        return -float(slope @ v + v @ bend @ v / 2)
+        return -float(gradient @ v + v @ negative_hessian @ v / 2)
 
     found = optimize.minimize(loss, np.zeros(len(x)), method="L-BFGS-B", bounds=near)
     return (x + found.x * step).clip(low, high)
@@ -147,8 +149,8 @@ def quasi_newton(
 
     def loss(variables: Array) -> tuple[float, Array]:
         values, scores = objective.scores(position(variables))
-        height, gradient = total(values, weights), chain(variables, total(scores.T, weights))
-        return (-height, -gradient) if np.isfinite([height, *gradient]).all() else (1e12, begin)
+        value, gradient = total(values, weights), chain(variables, total(scores.T, weights))
+        return (-value, -gradient) if np.isfinite([value, *gradient]).all() else (1e12, begin)
 
     options = {"ftol": tolerance, "gtol": 1e-6, "maxiter": 500, "maxcor": 20, "maxls": 40}
     found = optimize.minimize(loss, begin, jac=True, method="L-BFGS-B", bounds=bounds, options=options, callback=watch)  # type: ignore[call-overload]

@@ -1,4 +1,4 @@
-"""Which round of which spell stands at each step of a replay."""
+"""Which round of which learning sequence stands at each step of a replay."""
 
 from typing import NamedTuple
 
@@ -8,23 +8,23 @@ from playfit.arrays import Array
 from playfit.data.keys import changes, numbered, run_starts
 
 WORTH_A_TRACK = 400_000
-"""The padding, in choice probabilities, whose replay over a fit takes as long as compiling one more track does."""
+"""The padding, in choice probabilities, that takes as long to replay over a fit as one more group takes to compile."""
 
 
 class Places(NamedTuple):
-    """Where a role's rows of the panel stand in its track."""
+    """Where a role's rows of the panel stand in its replay data."""
 
     row: Array
     step: Array
     set: Array
-    spell: Array
+    sequence: Array
 
 
 class Steps(NamedTuple):
-    """Where each row is scored, and two tables [step, spell] of places among the role's rows.
+    """Where each row is scored, and two tables [step, sequence] of places among the role's rows.
 
     `played` is the round in whose condition the step's choice is made, and `learned` the round learned from after it.
-    They differ only at a spell's end, where no choice follows and any round that is known will do.
+    They differ only at a learning sequence's end, where no choice follows and any round that is known will do.
     """
 
     places: Places
@@ -33,9 +33,9 @@ class Steps(NamedTuple):
 
 
 def by_length(lengths: Array, width: int) -> list[Array]:
-    """The spells to replay together, since each is padded to the longest of its track. A step has `width` forecasts.
+    """The sequences to replay together, since each is padded to the longest of its group. A step has `width` forecasts.
 
-    Spells are parted only where that saves a third of the steps, and more than another track costs.
+    Spells are parted only where that saves a third of the steps, and more than another replay data costs.
     """
     ordered = np.sort(lengths)
     saved = np.arange(1, len(ordered) + 1) * (ordered[-1] - ordered)
@@ -43,28 +43,28 @@ def by_length(lengths: Array, width: int) -> list[Array]:
         return [np.arange(len(lengths))]
     short = lengths <= ordered[saved.argmax()]
     parts = np.flatnonzero(short), np.flatnonzero(~short)
-    return [spells[each] for spells in parts for each in by_length(lengths[spells], width)]
+    return [sequences[each] for sequences in parts for each in by_length(lengths[sequences], width)]
 
 
 def lay_out(places: Places, known: Array, condition: Array) -> Steps:
     """A step for each round that is `known` well enough to learn from. Any other shares the step of the round after.
 
-    A step has one `condition`. A round that cannot share its step for that reason gets a copy of the spell so far.
+    A step has one `condition`. A round that cannot share its step for that reason gets a copy of the sequence so far.
     """
-    starts = changes(places.spell, places.step)  # a tree gives a round several rows
+    starts = changes(places.sequence, places.step)  # a tree gives a round several rows
     first, of_row = np.flatnonzero(starts), np.cumsum(starts) - 1
-    spell, learns = places.spell[first], known[first]
+    sequence, learns = places.sequence[first], known[first]
     before = np.cumsum(learns) - learns
-    step = before - before[run_starts(changes(spell))]
-    last_of_step = np.roll(changes(spell, step), -1)
-    played = np.full((step.max() + 1, spell.max() + 1), -1)
-    played[step[last_of_step], spell[last_of_step]] = first[last_of_step]
-    if (apart := condition[first] != condition[played[step, spell]]).any():
-        copy = numbered(spell[apart], step[apart], condition[first][apart])
+    step = before - before[run_starts(changes(sequence))]
+    last_of_step = np.roll(changes(sequence, step), -1)
+    played = np.full((step.max() + 1, sequence.max() + 1), -1)
+    played[step[last_of_step], sequence[last_of_step]] = first[last_of_step]
+    if (apart := condition[first] != condition[played[step, sequence]]).any():
+        copy = numbered(sequence[apart], step[apart], condition[first][apart])
         each = np.flatnonzero(apart)[np.unique(copy, return_index=True)[1]]
-        copies = np.where(np.arange(len(played))[:, None] < step[each], played[:, spell[each]], first[each])
-        spell[apart] = played.shape[1] + copy
+        copies = np.where(np.arange(len(played))[:, None] < step[each], played[:, sequence[each]], first[each])
+        sequence[apart] = played.shape[1] + copy
         played = np.hstack([played, copies])
     played = np.maximum.accumulate(played)
     learned = np.where(known[played], played, known.argmax())
-    return Steps(places._replace(step=step[of_row], spell=spell[of_row]), played, learned)
+    return Steps(places._replace(step=step[of_row], sequence=sequence[of_row]), played, learned)

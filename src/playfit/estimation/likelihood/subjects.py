@@ -1,4 +1,4 @@
-"""Members: the people of a panel, each counted once for every treatment that they meet."""
+"""Subjects: the people of a panel, each counted once for every treatment that they meet."""
 
 from dataclasses import dataclass
 
@@ -18,45 +18,45 @@ BY_PERSON = ("person", "subject")
 
 
 @dataclass(frozen=True, eq=False)
-class Members:
-    """`of_row` numbers each row's member. The other arrays are by member; `level` is a place in `levels`."""
+class Subjects:
+    """`of_row` numbers each row's subject. The other arrays are by subject; `treatment` is a place in `treatments`."""
 
     of_row: Array
-    level: Array
+    treatment: Array
     unit: Array
     scored: Array
     """How many scored choices each has."""
-    levels: tuple[str, ...]
+    treatments: tuple[str, ...]
     names: pd.DataFrame
     """Each one's session, subject and treatment."""
     digest: str
     """A SHA-256 of the panel and of the column that gave the treatments."""
 
     @classmethod
-    def of(cls, choices: Choices, by: str | None = None) -> "Members":
+    def of(cls, choices: Choices, by: str | None = None) -> "Subjects":
         """`by` is the column whose values are the treatments."""
         rows = choices.panel.rows
-        level, levels = (np.zeros(len(rows), int), (EVERYONE,)) if by is None else _levels(choices, by)
+        treatment, treatments = (np.zeros(len(rows), int), (EVERYONE,)) if by is None else _treatments(choices, by)
         _, first, of_row = np.unique(
-            rows["person"].to_numpy() * len(levels) + level, return_index=True, return_inverse=True
+            rows["person"].to_numpy() * len(treatments) + treatment, return_index=True, return_inverse=True
         )
         names = rows.loc[first, ["session", "subject"]].dropna(axis=1, how="all").reset_index(drop=True)
         if by is not None:
-            names[by] = np.array(levels)[level[first]]
+            names[by] = np.array(treatments)[treatment[first]]
         digest = choices.panel.digest_with(*([] if by is None else [column_of(choices, by)]))
         scored = np.bincount(of_row, choices.scored)
-        return cls(of_row, level[first], choices.column("unit")[first], scored, levels, names, digest)
+        return cls(of_row, treatment[first], choices.column("unit")[first], scored, treatments, names, digest)
 
     @classmethod
-    def by_game(cls, choices: Choices) -> "Members":
-        """A member for each game that a person plays, with the games as units. All share their parameters.
+    def by_game(cls, choices: Choices) -> "Subjects":
+        """A subject for each game that a person plays, with the games as units. All share their parameters.
 
-        Sets of parameters that ever meet in one group, or in one spell of learning, are one game.
+        Sets of parameters that ever meet in one group, or in one learning sequence, are one game.
         """
         rows = choices.panel.rows
         condition, count = rows["condition"].to_numpy(), len(choices.panel.games)
         met = rows.groupby(["session", "match", "round", "group"], dropna=False)["condition"].transform("min")
-        links = [met.where(rows["group"].notna(), condition), rows.groupby("spell")["condition"].transform("min")]
+        links = [met.where(rows["group"].notna(), condition), rows.groupby("sequence")["condition"].transform("min")]
         graph = coo_array((np.ones(2 * len(rows)), (np.tile(condition, 2), np.concatenate(links))), (count, count))
         game = connected_components(graph, directed=False)[1][condition]
         _, first, of_row = np.unique(rows["person"].to_numpy() * count + game, return_index=True, return_inverse=True)
@@ -65,11 +65,11 @@ class Members:
         return cls(of_row, 0 * first, game[first], scored, (EVERYONE,), names, choices.panel.digest)
 
     def __len__(self) -> int:
-        return len(self.level)
+        return len(self.treatment)
 
-    def units_in(self, level: int | None = None) -> int:
+    def units_in(self, treatment: int | None = None) -> int:
         """How many independent units have scored choices, in one treatment or in all."""
-        return len(np.unique(self.unit[(self.scored > 0) & ((self.level == level) | (level is None))]))
+        return len(np.unique(self.unit[(self.scored > 0) & ((self.treatment == treatment) | (treatment is None))]))
 
 
 def column_of(choices: Choices, name: str) -> pd.Series:
@@ -87,10 +87,10 @@ def column_of(choices: Choices, name: str) -> pd.Series:
     return table[found]
 
 
-def _levels(choices: Choices, by: str) -> tuple[Array, tuple[str, ...]]:
+def _treatments(choices: Choices, by: str) -> tuple[Array, tuple[str, ...]]:
     column = column_of(choices, by)
-    level, values = pd.factorize(column if column.dtype != "str" else column.str.casefold(), sort=True)
-    if pd.Series(level).groupby(choices.column("spell")).nunique().max() > 1:
+    treatment, values = pd.factorize(column if column.dtype != "str" else column.str.casefold(), sort=True)
+    if pd.Series(treatment).groupby(choices.column("sequence")).nunique().max() > 1:
         raise InputError(
             f"{choices.panel.source}: {by} changes while a person's learning carries on, so it cannot have parameters"
             " of its own. If it changes between matches, restart learning there with --protocol carry_over=false."
@@ -99,4 +99,4 @@ def _levels(choices: Choices, by: str) -> tuple[Array, tuple[str, ...]]:
         raise InputError(f"{choices.panel.source}: {by} is the same in every row, so it marks no treatments.")
     if len(values) > 100:
         raise InputError(f"{by} has {len(values):,} values, past the limit of 100 treatments. Is --by person meant?")
-    return level, tuple(as_text(value) for value in column.iloc[np.unique(level, return_index=True)[1]])
+    return treatment, tuple(as_text(value) for value in column.iloc[np.unique(treatment, return_index=True)[1]])

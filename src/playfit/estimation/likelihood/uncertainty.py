@@ -12,18 +12,18 @@ from playfit.arrays import Array
 from playfit.estimation.likelihood.curvature import Curvature
 from playfit.estimation.likelihood.objective import Objective
 from playfit.estimation.likelihood.search import refit
-from playfit.estimation.likelihood.subjects import Members
+from playfit.estimation.likelihood.subjects import Subjects
 
 LEAST_UNITS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
-    """Errors clustered on the members' units or, without `members`, from the information matrix."""
+    """Errors clustered on the subjects' units or, without `subjects`, from the information matrix."""
 
     objective: Objective
     x: Array
-    members: Members | None
+    subjects: Subjects | None
 
     @cached_property
     def curvature(self) -> Curvature:
@@ -50,7 +50,9 @@ class Uncertainty:
                 points = [self._end(place, side * width, profile) for side in (-1, 1)]
                 ends = sorted(self.objective.reported(point)[label] for point in points)
             rows.append((label[0], value, error, *ends, self.curvature.status(gradient), label[1]))
-        return pd.DataFrame(rows, columns=["parameter", "estimate", "std_error", "lower", "upper", "status", "level"])
+        return pd.DataFrame(
+            rows, columns=["parameter", "estimate", "std_error", "lower", "upper", "status", "treatment"]
+        )
 
     def effects(self) -> pd.DataFrame:
         """Each quantity's difference between each pair of treatments, with a two-sided t test."""
@@ -64,18 +66,18 @@ class Uncertainty:
                 error = np.nan if status else error
                 width, chance = stats.t.ppf(0.975, degrees) * error, 2 * stats.t.sf(abs(gap) / error, degrees)
                 rows.append((first[0], gap, error, gap - width, gap + width, status, (second[1], first[1]), chance))
-        columns = ["parameter", "estimate", "std_error", "lower", "upper", "status", "level", "p_value"]
+        columns = ["parameter", "estimate", "std_error", "lower", "upper", "status", "treatment", "p_value"]
         return pd.DataFrame(rows, columns=columns)
 
-    def _error(self, gradient: Array, levels: list[int | None]) -> tuple[float, float]:
+    def _error(self, gradient: Array, treatments: list[int | None]) -> tuple[float, float]:
         """A quantity's standard error, or NaN if it has none, and its degrees of freedom."""
-        curvature, members = self.curvature, self.members
-        units = np.inf if members is None else min(map(members.units_in, levels))
+        curvature, subjects = self.curvature, self.subjects
+        units = np.inf if subjects is None else min(map(subjects.units_in, treatments))
         if curvature.status(gradient) or units < LEAST_UNITS:
             return np.nan, 1.0
-        if members is None:
+        if subjects is None:
             return float(np.sqrt(gradient @ curvature.inverse @ gradient)), units
-        influence = np.bincount(members.unit, curvature.scores @ (curvature.inverse @ gradient))
+        influence = np.bincount(subjects.unit, curvature.scores @ (curvature.inverse @ gradient))
         return float(np.sqrt(influence @ influence * units / (units - 1))), units - 1
 
     def _end(self, place: int, width: float, profile: bool) -> Array:

@@ -45,7 +45,7 @@ def compare_studies(
     tasks = {
         (label, number): (problem, *split)
         for label, problem in problems.items()
-        for number, split in enumerate(splits if problem.space.free else splits[:1])
+        for number, split in enumerate(splits if problem.parameter_map.free else splits[:1])
     }
     done = dict(zip(tasks, work.run(fit_and_score, list(tasks.values()), "Fitting folds"), strict=True))
     losses = {}

@@ -24,5 +24,5 @@ def natural(scale: Scale, start: float, step: Array) -> Array:
 
 def moved(problem: Problem, start: Array, steps: Array) -> Array:
     """Points [point, parameter] from their `steps` away from `start`."""
-    columns = zip(problem.space.free, start, steps.T, strict=True)
+    columns = zip(problem.parameter_map.free, start, steps.T, strict=True)
     return np.column_stack([natural(each.scale, value, step) for each, value, step in columns])

@@ -20,7 +20,7 @@ POLISH = 4
 
 def estimate(problem: Problem, counts: Array | None = None, workers: int | None = 1) -> tuple[Array, int]:
     """The best values when each condition counts so many times, and how many sets were simulated."""
-    if not problem.space.free:
+    if not problem.parameter_map.free:
         return np.zeros(0), 0
     rough, tried = _evolved(Objective(problem, counts, workers))
     finer = replace(problem, groups=tuple(POLISH * groups for groups in problem.groups))
@@ -29,7 +29,7 @@ def estimate(problem: Problem, counts: Array | None = None, workers: int | None 
 
 
 def _evolved(objective: Objective) -> tuple[Array, int]:
-    problem, size = objective.problem, len(objective.problem.space.free)
+    problem, size = objective.problem, len(objective.problem.parameter_map.free)
     start, lowest, tried = _scanned(objective)
     search = CMA(np.zeros(size), 1.0, seed=problem.seed % 2**32, population_size=max(6, 4 + int(3 * math.log(size))))
     best, medians, patience = start, [], 4 + size // 2
@@ -47,7 +47,7 @@ def _evolved(objective: Objective) -> tuple[Array, int]:
         if (earlier - latest <= slack and latest - lowest <= 5 * slack) or search.should_stop():
             return best, tried
     raise NotConverged(
-        f"the search for {problem.space.cast.label} had not settled after {tried:,} sets of values. Hold a parameter"
+        f"the search for {problem.parameter_map.label} had not settled after {tried:,} sets of values. Hold a parameter"
         " at a value, or raise --groups."
     )
 
@@ -56,7 +56,7 @@ def _scanned(objective: Objective) -> tuple[Array, float, int]:
     """Where to start, its score, and the sets tried. A precision's size depends on the payoffs' unit, so each
     parameter with one bound is tried over six orders of magnitude."""
     problem = objective.problem
-    open_ended = np.diag([float(each.scale.sides == 1) for each in problem.space.free])
+    open_ended = np.diag([float(each.scale.sides == 1) for each in problem.parameter_map.free])
     steps = [row * power * math.log(10) / LOG for row in open_ended if row.any() for power in (-3, -2, -1, 1, 2, 3)]
     points = np.vstack([problem.start, moved(problem, problem.start, np.reshape(steps, (-1, len(open_ended))))])
     scores, _ = objective.scores(points)

@@ -16,7 +16,7 @@ from playfit.estimation.moments.evolution import estimate
 from playfit.estimation.moments.problem import Objective, Problem, study_notes, study_settings, study_weights
 from playfit.estimation.moments.scores import predictions
 from playfit.estimation.moments.surface import surface_estimates
-from playfit.models.naming import Cast, ModelLike, cast
+from playfit.models.naming import ModelLike, RoleModels, role_models
 from playfit.models.population import Population
 from playfit.models.saved import EVERYONE
 from playfit.report.result import Result
@@ -61,13 +61,13 @@ def fit_studies(
     """
     _check(method, grid, bootstrap)
     joint, notes = study_weights(studies, weights, work.workers)
-    problem = Problem.of(studies, joint, cast(model, studies[0].game), groups, seed)
-    label = problem.space.cast.label
-    if not (problem.space.free or grid):
+    problem = Problem.of(studies, joint, role_models(model, studies[0].game), groups, seed)
+    label = problem.parameter_map.label
+    if not (problem.parameter_map.free or grid):
         raise NotApplicable(f"{label} has no parameter to estimate. Use `score`, or name fewer values.")
-    if len(problem.space.free) > (observed := sum(study.observed.size for study in studies)):
+    if (count := len(problem.parameter_map.free)) > (observed := sum(study.observed.size for study in studies)):
         raise NotApplicable(
-            f"{label} has {len(problem.space.free)} free parameters, more than the {observed} observed statistics can"
+            f"{label} has {count} free parameters, more than the {observed} observed statistics can"
             " determine. Hold some at values, or add conditions or blocks."
         )
     counts = None
@@ -76,7 +76,7 @@ def fit_studies(
     elif bootstrap != 0:
         counts = resamples(problem.sizes, bootstrap or RESAMPLES, seed)
     found = _on_grid(problem, grid, counts, work) if method == "grid" else _evolved(problem, counts, bootstrap, work)
-    values = np.array([found.estimates[each.name] for each in problem.space.free])
+    values = np.array([found.estimates[each.name] for each in problem.parameter_map.free])
     table, remarks = _table(found)
     scored = (
         "nmsd is in sample, on random numbers that the search did not see. Simulation gives it the standard error"
@@ -86,8 +86,15 @@ def fit_studies(
         title=f"{label} fitted to {' and '.join(study.source for study in studies)} by simulation",
         table=table,
         statistics={**_statistics(found.problem.fresh(), values, work), "evaluations": found.tried},
-        populations={EVERYONE: Population(f"fitted {label}", (found.problem.space.kind(values),))},
-        notes=(*notes, scored, *found.notes, *remarks, *reference_notes([problem.space]), *study_notes(studies)),
+        populations={EVERYONE: Population(f"fitted {label}", (found.problem.parameter_map.kind(values),))},
+        notes=(
+            *notes,
+            scored,
+            *found.notes,
+            *remarks,
+            *reference_notes([problem.parameter_map]),
+            *study_notes(studies),
+        ),
         settings={"method": method, "bootstrap": bootstrap, **study_settings(problem)},
         parts={"grid": found.grid} if found.grid else {},
     )
@@ -116,7 +123,7 @@ def _evolved(problem: Problem, counts: Array | None, bootstrap: int | None, work
             f"Intervals are from {len(counts):,} resamples of the conditions, each refitted to a quadratic"
             " approximation of the predictions. --bootstrap 200 searches each anew."
         ]
-    estimates = {each.name: float(value) for each, value in zip(problem.space.free, values, strict=True)}
+    estimates = {each.name: float(value) for each, value in zip(problem.parameter_map.free, values, strict=True)}
     return _Found(problem, estimates, draws, tried, notes)
 
 
@@ -130,7 +137,7 @@ def _on_grid(problem: Problem, grid: grids.Grid | None, counts: Array | None, wo
         notes.append(f"Intervals are from {len(counts):,} resamples of the conditions, and are as coarse as the grid.")
     if edges := [name for name, axis in axes.items() if len(axis) > 1 and estimates[name] in (axis[0], axis[-1])]:
         notes.append(f"On the grid's edge: {listing(edges)}. Unless that is a bound, a wider grid may fit better.")
-    held = dict(list(estimates.items())[len(problem.space.free) :])
+    held = dict(list(estimates.items())[len(problem.parameter_map.free) :])
     scores = pd.DataFrame(points, columns=list(axes)).assign(nmsd=losses @ problem.shares)
     tried = Result(kind="map", title="The score at each point, in sample, less the simulation's bias", table=scores)
     return _Found(grids.holding(problem, held), estimates, draws, len(points), notes, tried)
@@ -156,7 +163,7 @@ def _statistics(problem: Problem, values: Array, work: Work) -> dict[str, float]
     """The score with its simulation error, and each study's own where there are several."""
     rows = []
     for study, groups in zip(problem.studies, problem.groups, strict=True):
-        players = Cast(problem.models(values, study), problem.space.cast.label)
+        players = RoleModels(problem.models(values, study), problem.parameter_map.label)
         predicted, covariances = predictions(study, players, Run(groups, problem.seed, work.workers))
         score = squared_deviations(predicted, study.observed, study.variances).mean()
         rows.append([score, *monte_carlo_error(predicted, study.observed, study.variances, covariances)])

@@ -12,9 +12,9 @@ from playfit.arrays import Array
 from playfit.errors import InputError, located, unknown
 from playfit.estimation.moments.coordinates import natural
 from playfit.estimation.moments.problem import Objective, Problem
-from playfit.estimation.parameter_map import Space
+from playfit.estimation.parameter_map import ParameterMap
 from playfit.models import Model
-from playfit.models.naming import Cast
+from playfit.models.naming import RoleModels
 from playfit.models.parameters import Parameter
 from playfit.tasks import Work
 
@@ -26,10 +26,10 @@ _POINTS_A_TASK = 32
 
 def axes_of(problem: Problem, grid: Grid | None) -> dict[str, list[float]]:
     """The values to try: the free parameters' first, five about its start for any that `grid` leaves out."""
-    grid, allowed = grid or {}, _unnamed(problem.space)
+    grid, allowed = grid or {}, _unnamed(problem.parameter_map)
     axes = {
         each.name: np.unique(natural(each.scale, start, np.arange(-2.0, 3.0))).tolist()
-        for each, start in zip(problem.space.free, problem.start, strict=True)
+        for each, start in zip(problem.parameter_map.free, problem.start, strict=True)
     }
     with located("grid"):
         for name, values in grid.items():
@@ -46,7 +46,7 @@ def axes_of(problem: Problem, grid: Grid | None) -> dict[str, list[float]]:
 
 def search_grid(problem: Problem, axes: Mapping[str, list[float]], work: Work) -> tuple[Array, Array]:
     """The points [point, axis], and each condition's score there, less the noise's expected part."""
-    names, size = list(axes), len(problem.space.free)
+    names, size = list(axes), len(problem.parameter_map.free)
     free = np.array(list(itertools.product(*(axes[name] for name in names[:size]))))
     points, tasks = [], []
     for others in itertools.product(*(axes[name] for name in names[size:])):
@@ -63,25 +63,25 @@ def losses_at(problem: Problem, points: Array) -> Array:
 
 def holding(problem: Problem, values: Mapping[str, float]) -> Problem:
     """The problem with these values of parameters that are not free, such as whole-number ones."""
-    space, models = problem.space, {}
-    for prefix, model in _prefixed(space).items():
+    parameter_map, models = problem.parameter_map, {}
+    for prefix, model in _prefixed(parameter_map).items():
         models[prefix] = model.at(**{k: values[prefix + k] for k in model.declared() if prefix + k in values})
-    by_role = tuple(models[""] if "" in models else models[f"{role.name}."] for role in space.game.roles)
-    return replace(problem, space=Space.of(Cast(by_role, space.cast.label), space.game))
+    by_role = tuple(models[""] if "" in models else models[f"{role.name}."] for role in parameter_map.game.roles)
+    return replace(problem, parameter_map=ParameterMap.of(RoleModels(by_role, parameter_map.label), parameter_map.game))
 
 
-def _prefixed(space: Space) -> dict[str, Model]:
+def _prefixed(parameter_map: ParameterMap) -> dict[str, Model]:
     """Each model by what stands before its parameters' names."""
-    models = space.cast.models
+    models = parameter_map.role_models.models
     if all(model is models[0] for model in models):
         return {"": models[0]}
-    return {f"{space.game.roles[index].name}.": model for index, model in enumerate(models)}
+    return {f"{parameter_map.game.roles[index].name}.": model for index, model in enumerate(models)}
 
 
-def _unnamed(space: Space) -> dict[str, Parameter]:
+def _unnamed(parameter_map: ParameterMap) -> dict[str, Parameter]:
     return {
         prefix + name: each
-        for prefix, model in _prefixed(space).items()
+        for prefix, model in _prefixed(parameter_map).items()
         for name, each in model.declared().items()
         if name not in model.named
     }

@@ -39,7 +39,7 @@ class Linear:
 
     @property
     def limits(self) -> Array:
-        return np.array([[each.scale.low, each.scale.high] for each in self.objective.problem.space.free]).T
+        return np.array([[each.scale.low, each.scale.high] for each in self.objective.problem.parameter_map.free]).T
 
     def shift(self, counts: Array = 1.0, damping: float = 0.0) -> Array:
         """The change of values, within their bounds, that fits best when each condition counts so many times."""

@@ -70,8 +70,8 @@ def changes_roles(rows: pd.DataFrame) -> bool:
 
 
 def learns_across_conditions(rows: pd.DataFrame) -> bool:
-    """Whether a spell of learning in a panel's rows spans conditions, as no simulated one does."""
-    return bool((rows.groupby("spell")["condition"].nunique() > 1).any())
+    """Whether a learning sequence in a panel's rows spans conditions, as no simulated one does."""
+    return bool((rows.groupby("sequence")["condition"].nunique() > 1).any())
 
 
 def _check_design(panel: Panel) -> list[str]:

@@ -12,9 +12,9 @@ from playfit.engine.parameter_sets import ParameterSets
 from playfit.engine.simulation import Run, inputs_of
 from playfit.errors import InputError, listing
 from playfit.estimation.moments.scores import cells_for, check_arises, naive_score
-from playfit.estimation.parameter_map import Space
+from playfit.estimation.parameter_map import ParameterMap
 from playfit.models import Model
-from playfit.models.naming import Cast
+from playfit.models.naming import RoleModels
 
 SEARCH_GROUPS = (256, 10_240, 2_048)
 """By default a condition gets at least the first, its share of the second, and at most the third."""
@@ -29,17 +29,17 @@ class Problem:
     studies: tuple[Study, ...]
     weights: tuple[float, ...]
     groups: tuple[int, ...]
-    space: Space
+    parameter_map: ParameterMap
     seed: int
 
     @classmethod
     def of(
-        cls, studies: Sequence[Study], weights: Sequence[float], cast: Cast, groups: int | None, seed: int
+        cls, studies: Sequence[Study], weights: Sequence[float], role_models: RoleModels, groups: int | None, seed: int
     ) -> "Problem":
         """Raises `NotApplicable` where the model cannot play one of the studies."""
         least, shared, most = SEARCH_GROUPS
         sizes = [min(max(shared // len(each.games), least), most) if groups is None else groups for each in studies]
-        problem = cls(tuple(studies), tuple(weights), tuple(sizes), Space.of(cast, studies[0].game), seed)
+        problem = cls(tuple(studies), tuple(weights), tuple(sizes), ParameterMap.of(role_models, studies[0].game), seed)
         for study in studies:
             inputs_of(problem.models(problem.start, study), list(study.games.values()))
         return problem
@@ -47,7 +47,9 @@ class Problem:
     @property
     def start(self) -> Array:
         """Published values, or failing those the middle of each parameter's scale."""
-        return np.array([each.scale.natural(0.0) if each.start is None else each.start for each in self.space.free])
+        return np.array(
+            [each.scale.natural(0.0) if each.start is None else each.start for each in self.parameter_map.free]
+        )
 
     @property
     def sizes(self) -> list[int]:
@@ -61,11 +63,11 @@ class Problem:
 
     def models(self, values: Array, study: Study) -> tuple[Model, ...]:
         """Each role's model in a study."""
-        given, models = self.space.cast.models, self.space.models(values)
+        given, models = self.parameter_map.role_models.models, self.parameter_map.models(values)
         if all(model is given[0] for model in given):
             return models[:1] * len(study.game.roles)
-        if [role.name for role in study.game.roles] != [role.name for role in self.space.game.roles]:
-            raise InputError(f"{study.source}: its roles are not those of {self.space.cast.label}. Give one model.")
+        if [role.name for role in study.game.roles] != [role.name for role in self.parameter_map.game.roles]:
+            raise InputError(f"{study.source}: its roles are not those of {self.parameter_map.label}. Give one model.")
         return models
 
     def by_study(self, values: Array) -> list[Array]:
@@ -99,7 +101,7 @@ class Objective:
         gaps, noise = [], []
         for study, simulator in self._parts:
             means, variances = simulator.averages([self.problem.models(point, study) for point in points])
-            check_arises(study, means, self.problem.space.cast.label)
+            check_arises(study, means, self.problem.parameter_map.label)
             scale = study.variances * len(study.targets)
             gaps.append(((means - study.observed) / np.sqrt(scale)).reshape(len(points), -1))
             noise.append((variances / scale).reshape(len(points), -1))

@@ -13,7 +13,7 @@ from playfit.engine.averages import Cell, averages, cells_of
 from playfit.engine.simulation import Run, inputs_of
 from playfit.errors import InputError, listing, located, unknown
 from playfit.estimation.candidates import UNFITTED, Models, candidates
-from playfit.models.naming import Cast, cast
+from playfit.models.naming import RoleModels, role_models
 from playfit.report.result import Result
 from playfit.runtime.progress import progress_bar
 from playfit.statistics.deviations import monte_carlo_error, squared_deviations
@@ -48,7 +48,7 @@ def score_study(
     """Rank models and entrants. With neither, rank the built-in models that apply."""
     entrants, games = entrants or Entrants(), list(study.games.values())
     cells_for(study)
-    ready: dict[str, Cast] = {}
+    ready: dict[str, RoleModels] = {}
     notes: list[str] = []
     if models is not None or not entrants.names:
         ready, notes = candidates(models, study.game, lambda each: (each, inputs_of(each.models, games))[0])
@@ -82,7 +82,7 @@ def score_study(
     )
 
 
-def predictions(study: Study, players: Cast, run: Run) -> tuple[Array, Array]:
+def predictions(study: Study, players: RoleModels, run: Run) -> tuple[Array, Array]:
     """The study's statistics in simulated play [condition, target], and their errors' covariances."""
     found = averages(players.models, study.games, study.blocks, run, cells_for(study)).conditions.values()
     predicted = np.array([ratios.means for ratios in found])
@@ -99,7 +99,7 @@ def check_arises(study: Study, predicted: Array, label: str) -> None:
 
 def naive_score(study: Study, workers: int | None, groups: int = NAIVE_GROUPS) -> float:
     """The score of uniformly random play. Its draws are fixed, so that it is one yardstick for every seed."""
-    predicted, _ = predictions(study, cast("uniform", study.game), Run(groups, 0, workers))
+    predicted, _ = predictions(study, role_models("uniform", study.game), Run(groups, 0, workers))
     return float(squared_deviations(predicted, study.observed, study.variances).mean())
 
 

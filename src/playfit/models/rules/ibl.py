@@ -48,7 +48,7 @@ class Ibl(Model):
     prior: float = parameter(30, unit=1)
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
-        rounds = game.protocol.rounds * game.protocol.matches_per_spell if game.protocol.rounds else limits.ROUNDS
+        rounds = game.protocol.rounds * game.protocol.matches_per_sequence if game.protocol.rounds else limits.ROUNDS
         if (count := min(_distinct_payoffs(game, role), rounds)) > _MOST_INSTANCES:
             raise NotApplicable(
                 f"model ibl keeps each distinct payoff, and in {game.source} an action may bring more than"

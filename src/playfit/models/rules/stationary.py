@@ -26,7 +26,7 @@ class Stationary(Model):
 
     def choose(self, state: State, setting: Setting, key: Array) -> Array:
         strategies, equilibria = setting.prepared["strategies"], setting.prepared["equilibria"]
-        if setting.lot is None or setting.seat is None:
+        if setting.shared_draw is None or setting.seat is None:
             return strategies.sum(0).mean(0) / equilibria
-        drawn = (setting.lot * equilibria).astype(jnp.int32)
+        drawn = (setting.shared_draw * equilibria).astype(jnp.int32)
         return jnp.moveaxis(strategies[drawn, setting.seat % strategies.shape[1], :, :, 0], 0, -1)

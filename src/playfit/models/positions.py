@@ -9,11 +9,11 @@ from playfit.arrays import Array
 from playfit.models.model import Model
 
 REFERENCE, ABSENT = -1, -2
-"""In `Wiring.first_round`: a cell's first action, whose log-odds are 0, and the padding after its last."""
+"""In `Positions.first_round`: a cell's first action, whose log-odds are 0, and the padding after its last."""
 
 
 @dataclass(frozen=True)
-class Wiring:
+class Positions:
     """Places in the vector: of the model's `parameters`, and of the `coefficients` of its first round's features.
 
     `first_round` places the log-odds [cell][action] of a fit saved in format 1.
