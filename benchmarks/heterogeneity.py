@@ -56,7 +56,7 @@ def coverage(options):
 def integration(options):
     """The error of EWA's integrated log-likelihood at its fitted population, against 8,192 nodes a person."""
     choices = Choices(patent_race())
-    estimate = Problem.of(choices, Subjects.of(choices), [role_models("ewa", choices.panel.game)], Method()).solve()
+    estimate = Problem.of(choices, Subjects.of(choices), role_models("ewa", choices.panel.game), Method()).solve()
     exact = estimate.without_penalty.weighed(estimate.x, 8192).values
     gaps = estimate.posteriors.values - exact
     return pd.DataFrame({"total error": [gaps.sum()], "error a person": np.sqrt((gaps**2).mean())})

@@ -45,7 +45,7 @@ def intervals(work: Work) -> None:
 
 
 def coverage(work: Work, replications: int = 60) -> None:
-    """How often the default intervals hold the truth, in studies of 10 games, each played by 10 pairs of known learners."""
+    """How often the default intervals hold the truth, in studies of 10 games played by known learners."""
     truth, game = {"lam": 1.0, "w": 0.2}, playfit.load_game("matching-pennies", protocol={"rounds": 12})
     statistics = {
         f"{role.name}_{block}": {"role": role.name, "statistic": f"rate_{role.actions[0]}", "block": block}

@@ -11,9 +11,7 @@ from playfit.models.naming import role_models
 def laplace_em(panel, model, rounds=60):
     """Each person's posterior mode on the unbounded scales, as [parameter, person]."""
     choices = Choices(panel)
-    forecaster = (
-        Problem.of(choices, Subjects.of(choices), [role_models(model, panel.game)], Method()).types[0].forecaster
-    )
+    forecaster = Problem.of(choices, Subjects.of(choices), role_models(model, panel.game), Method()).forecaster
     free = forecaster.parameter_map.free
 
     def natural(points):

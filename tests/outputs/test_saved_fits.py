@@ -57,7 +57,7 @@ def test_a_fit_of_format_1_opens_whole_and_can_be_saved_again(name, tmp_path):
 
 
 def test_a_fit_written_by_hand_keeps_its_ties():
-    (kind,) = playfit.load_fit(RELEASED / "by_hand.json").population().kinds
+    (kind,) = playfit.load_fit(RELEASED / "by_hand.json").population().player_types
     assert (kind.medians.tolist(), kind.spreads.tolist()) == ([1.5, 0.25], [0.5, 0.0])
     assert kind.rules["*"].model.named == {"delta": 1.0, "rho": "phi", "n0": 1.0}
 

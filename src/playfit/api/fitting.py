@@ -23,7 +23,7 @@ from playfit.estimation.moments.fitting import fit_studies
 from playfit.estimation.moments.grids import Grid
 from playfit.estimation.paths import BLOCKS
 from playfit.games import GameLike
-from playfit.models.naming import role_models_of_each
+from playfit.models.naming import as_types, role_models_of_each
 from playfit.models.saved import Fitted
 from playfit.report.result import Result
 from playfit.results.fit import Fit
@@ -106,7 +106,9 @@ def fit(
     method = _method("none" if by_person else heterogeneity, criterion, first_round, starts, draws, samples, seed)
     method = replace(method, workers=work.workers, by_person=by_person)
     subjects = Subjects.of(choices, None if by_person else by)
-    problem = Problem.of(choices, subjects, role_models_of_each(model or [], loaded.game) * (types or 1), method)
+    problem = Problem.of(
+        choices, subjects, as_types(role_models_of_each(model or [], loaded.game) * (types or 1)), method
+    )
     return fit_people(problem, profile, work.progress) if by_person else fit_choices(problem, by, profile)
 
 

@@ -1,16 +1,22 @@
 """What is built in."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from playfit.data.study import built_in_studies, load_study
 from playfit.games import catalogue, load_game
-from playfit.models import BUILT_IN
+from playfit.models import BUILT_IN, WRAPPERS
 from playfit.report.result import Result
 
 
 def list_models() -> Result:
     """The built-in models, the feedback that each needs, and its parameters with their published values."""
     rows = [(name, kind.needs, _values(kind().values), kind.summary()) for name, kind in BUILT_IN.items()]
+    for name, kind in WRAPPERS.items():
+        shown = f"{name}(M{', N, ...' * (kind.takes[1] > 1)})"
+        published = {key: each.default for key, each in kind.declared().items()}
+        rows.append((shown, kind.needs, _values(published), kind.summary()))
     return Result(title="Models", table=pd.DataFrame(rows, columns=["model", "needs", "parameters", "rule"]))
 
 
@@ -30,6 +36,6 @@ def list_studies() -> Result:
     return Result(title="Studies", table=pd.DataFrame(rows, columns=["study", "conditions", "credit"]))
 
 
-def _values(values: dict[str, float | str]) -> str:
+def _values(values: Mapping[str, float | str | None]) -> str:
     shown = {name: f"{value:g}" if isinstance(value, float) else value for name, value in values.items()}
     return ", ".join(name if value is None else f"{name}={value}" for name, value in shown.items())

@@ -9,6 +9,7 @@ from playfit.errors import InputError
 from playfit.estimation.candidates import Models
 from playfit.estimation.likelihood import scores as choice_scores
 from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.forecast_table import forecast_table
 from playfit.estimation.likelihood.forecaster import Draws
 from playfit.estimation.moments import scores as study_scores
 from playfit.games import GameLike
@@ -76,12 +77,12 @@ def replay(
         raise InputError("replay takes one model, or one for each role, as in 'row=rl, column=sfp'.")
     choices, counts = Choices(panel, from_round), Draws.of(draws, samples)
     forecaster = choice_scores.at_given_values(choices, role_models, counts, seed)
-    found, _, effective = choice_scores.forecast(forecaster, floor)
+    found, _, effective, _ = choice_scores.forecast(forecaster, floor)
     notes = [choice_scores.simulation_note(counts)] * forecaster.simulated
     notes += [f"The median person's weights end up worth {effective:.1f} draws."] * forecaster.has_traits
     return Result(
         title=f"{panel.source}: one-step forecasts of {role_models.label}",
-        table=choice_scores.forecast_table(choices, found),
+        table=forecast_table(choices, found),
         notes=(*panel.notes, *notes),
         settings={"seed": seed, "from_round": from_round, "floor": floor, "data_sha256": panel.digest},
     )

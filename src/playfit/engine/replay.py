@@ -83,7 +83,7 @@ class Replay:
         )
 
     def criterion(self, name: str, part: Part, replay_data: ReplayData) -> Array:
-        """Each learning sequence's log-likelihood, or minus its sum of squared errors, under a model that draws nothing."""
+        """Each sequence's log-likelihood, or minus its sum of squared errors, under a model that draws nothing."""
 
         def of_tally(choice: Choice, tally: Array, scored: Array) -> Array:
             probabilities = choice.probabilities

@@ -14,6 +14,7 @@ import jax.numpy as jnp
 
 from playfit.arrays import Array
 from playfit.engine.devices import BLOCK, in_blocks
+from playfit.engine.person_types import count_types, log_shares, mixed, scan_types, shares_of
 from playfit.engine.players import COMPILER_OPTIONS
 from playfit.engine.replay import SMALLEST, ModelProperties, Part, Replay, ReplayData
 from playfit.models import Model
@@ -80,21 +81,26 @@ def properties(replay: Replay, positions: Positions, data: RoleData, values: Arr
 @partial(jax.jit, static_argnums=(0, 1))
 def _properties(replay: Replay, positions: Positions, data: RoleData, values: Array) -> list[Array]:
     """The answers as sizes, which JAX's cache of traces then keeps."""
-    return [
-        jnp.zeros(int(each)) for each in replay.properties(part_of(replay, positions, data, values), data.replay_data)
-    ]
+    types = range(1 if data.model.types_alike else len(data.model.type_shares))
+    parts = [part_of(replay, positions, data._replace(model=data.model.of_type(index)), values) for index in types]
+    found = [replay.properties(part, data.replay_data) for part in parts]
+    return [jnp.zeros(int(any(each))) for each in zip(*found, strict=True)]
 
 
 def criterion(program: Program, data: list[RoleData], values: Array) -> Array:
     """Each subject's, for models that draw nothing."""
-    return sum(
-        jax.ops.segment_sum(
-            replay.criterion(program.criterion, part_of(replay, positions, each, values), each.replay_data),
-            each.subject,
-            values.shape[1],
+
+    def of_type(data: list[RoleData]) -> Array:
+        return sum(
+            jax.ops.segment_sum(
+                replay.criterion(program.criterion, part_of(replay, positions, each, values), each.replay_data),
+                each.subject,
+                values.shape[1],
+            )
+            for (replay, positions), each in zip(program.roles, data, strict=True)
         )
-        for (replay, positions), each in zip(program.roles, data, strict=True)
-    )
+
+    return mixed(_by_type(of_type, data), _shares(program, data, values)) if _is_mixture(data) else of_type(data)
 
 
 @_compiled
@@ -107,11 +113,18 @@ def criteria(program: Program, data: list[RoleData], values: Array) -> Array:
 def gradients(program: Program, data: list[RoleData], values: Array) -> tuple[Array, Array]:
     """`criteria`, and each subject's gradient in their own values [set, free parameter, subject]."""
 
-    def of_set(own: Array) -> Array:
+    def of_type(own: Array, data: list[RoleData]) -> Array:
         roles = zip(program.roles, data, strict=True)
-        return sum(
-            _with_gradient(program.criterion, replay, positions, each, own) for (replay, positions), each in roles
-        )
+        return sum(_with_gradient(program.criterion, *role, each, own) for role, each in roles)
+
+    def of_set(own: Array) -> Array:
+        if not _is_mixture(data):
+            return of_type(own, data)
+        by_type = _by_type(partial(of_type, own), data)
+        whole, pull_back = jax.vjp(lambda each, at: mixed(each, _shares(program, data, at)), by_type[:, 0], own)
+        posterior, by_shares = pull_back(jnp.ones_like(whole))
+        by_models = jnp.where(posterior[:, None] > 0, posterior[:, None] * by_type[:, 1:], 0.0).sum(0)
+        return jnp.concatenate([whole[None], by_models + by_shares])
 
     both = _for_each(of_set, values)
     return both[:, 0], both[:, 1:]
@@ -151,41 +164,71 @@ def _for_each(function: Callable[[Array], Any], values: Array) -> Any:
 
 @_compiled
 def forecasts(program: Program, data: list[RoleData], rows: Rows, values: Array, key: Array) -> tuple[Array, Array]:
-    """Probabilities [row, action], and each subject's effective number of draws once all their choices are seen.
+    """Probabilities [row, action], and the weights [type, draw, subject] once all of a subject's choices are seen.
 
-    Each draw of traits is weighted by the probability that it gave to the subject's earlier choices.
+    Each type, and each draw of traits, is weighted by the probability that it gave to the subject's earlier choices.
     """
 
-    of_draw = partial(_of_draw, program, data, rows, values, key)
-
-    def add(so_far: tuple[Array, Array], draw: Array) -> tuple[tuple[Array, Array], Array]:
-        (mean, log_total), probabilities = so_far, of_draw(draw)
+    def add(so_far: Any, typed: list[RoleData], prior: Array, draw: Array) -> tuple[Any, Array]:
+        (mean, log_total), probabilities = so_far, _of_draw(program, typed, rows, values, key, draw)
         chosen = jnp.take_along_axis(probabilities, rows.action[:, None], axis=1)[:, 0]
         evidence = jnp.where(rows.real, jnp.log(jnp.maximum(chosen, SMALLEST)), 0.0)
-        log_weight = _earlier(evidence, rows)
+        log_weight = prior[rows.subject] + _earlier(evidence, rows)
         log_total = jnp.logaddexp(log_total, log_weight)
         mean = mean + jnp.exp(log_weight - log_total)[:, None] * (probabilities - mean)
-        return (mean, log_total), jax.ops.segment_sum(evidence, rows.subject, values.shape[1])
+        return (mean, log_total), prior + jax.ops.segment_sum(evidence, rows.subject, values.shape[1])
 
-    if program.draws == 1:
-        return of_draw(0), jnp.ones(values.shape[1])
+    if program.draws == 1 and not _is_mixture(data):
+        return _of_draw(program, data, rows, values, key, 0), jnp.ones((1, 1, values.shape[1]))
     empty = jnp.zeros((len(rows.action), program.width)), jnp.full(len(rows.action), -jnp.inf)
-    (mean, _), evidence = jax.lax.scan(add, empty, jnp.arange(program.draws))
-    return mean, 1 / (jax.nn.softmax(evidence, axis=0) ** 2).sum(0)
+    (mean, _), evidence = _scan_draws(add, empty, program, data, values)
+    return mean, jax.nn.softmax(evidence, axis=(0, 1))
 
 
 @_compiled
 def chosen_logs(program: Program, data: list[RoleData], rows: Rows, values: Array, key: Array) -> Array:
     """The logarithm of each row's forecast of the action taken, without underflow where it is a logit's."""
 
-    def add(so_far: Array, draw: Array) -> tuple[Array, None]:
-        logs = _of_draw(program, data, rows, values, key, draw, logs=True)
+    def add(so_far: Array, typed: list[RoleData], prior: Array, draw: Array) -> tuple[Array, None]:
+        logs = _of_draw(program, typed, rows, values, key, draw, logs=True)
         chosen = jnp.take_along_axis(logs, rows.action[:, None], axis=1)[:, 0]
-        log_weight = _earlier(jnp.where(rows.real, jnp.maximum(chosen, -1e6), 0.0), rows) * (program.draws > 1)
+        log_weight = prior[rows.subject]
+        if program.draws > 1 or _is_mixture(data):
+            log_weight += _earlier(jnp.where(rows.real, jnp.maximum(chosen, -1e6), 0.0), rows)
         return jnp.logaddexp(so_far, jnp.stack([log_weight + chosen, log_weight])), None
 
-    weighted, weights = jax.lax.scan(add, jnp.full((2, len(rows.action)), -jnp.inf), jnp.arange(program.draws))[0]
+    weighted, weights = _scan_draws(add, jnp.full((2, len(rows.action)), -jnp.inf), program, data, values)[0]
     return weighted - weights
+
+
+def _is_mixture(data: list[RoleData]) -> bool:
+    return count_types([each.model for each in data]) > 1
+
+
+def _shares(program: Program, data: list[RoleData], values: Array) -> Array:
+    """[type, subject]"""
+    models = [positions.model(each.model, values) for (_, positions), each in zip(program.roles, data, strict=True)]
+    return shares_of(models, [each.subject for each in data], values.shape[1])
+
+
+def _with_models(data: list[RoleData], models: list[Model]) -> list[RoleData]:
+    return [each._replace(model=model) for each, model in zip(data, models, strict=True)]
+
+
+def _by_type(function: Callable[[list[RoleData]], Array], data: list[RoleData]) -> Array:
+    """The function's results for each type, stacked."""
+    return scan_types(lambda _, own, __: ((), function(_with_models(data, own))), (), [e.model for e in data])[1]
+
+
+def _scan_draws(add: Callable[..., Any], empty: Any, program: Program, data: list[RoleData], values: Array) -> Any:
+    """Scan over every draw of traits of every type. `add` also gets the type's data and log share by subject."""
+    priors = log_shares(_shares(program, data, values))
+
+    def of_type(so_far: Any, models: list[Model], index: Array) -> Any:
+        typed = _with_models(data, models)
+        return jax.lax.scan(lambda c, draw: add(c, typed, priors[index], draw), so_far, jnp.arange(program.draws))
+
+    return scan_types(of_type, empty, [each.model for each in data])
 
 
 def _of_draw(

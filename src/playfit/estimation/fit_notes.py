@@ -8,9 +8,12 @@ from playfit.estimation.parameter_map import ParameterMap
 
 def reference_notes(parameter_maps: Iterable[ParameterMap]) -> list[str]:
     """A note on the models whose results depend on the payoffs' zero, unless it is estimated."""
-    models = [model for parameter_map in parameter_maps for model in parameter_map.role_models.models]
     held = {
-        model.name: model.values["reference"] for model in models if "reference" in model.values.keys() - model.free
+        owner.name: getattr(owner, name)
+        for parameter_map in parameter_maps
+        for model in parameter_map.role_models.models
+        for shown, (owner, name) in model.owners.items()
+        if name == "reference" and shown not in model.free
     }
     if not held:
         return []

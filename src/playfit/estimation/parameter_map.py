@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,8 @@ from playfit.models.parameters import FREE, Parameter
 from playfit.models.population import EVERY_ROLE, PlayerType, Rule
 from playfit.models.positions import Positions
 from playfit.models.scales import Scale
-from playfit.models.varied import Composite
+from playfit.models.varied import Settled
+from playfit.models.wrappers.mixture import Mixture
 
 ODDS = Scale(-15.0, 15.0)
 """The range of an estimated log-odds. One on a bound stands for a probability of 0."""
@@ -46,7 +48,11 @@ class Free:
     spread_unit: float = 0.0
     """For a spread across people, the least large move."""
     of_first_round: bool = False
-    """Whether it is a coefficient of the first round. Those are the same for everyone in a treatment."""
+    """Whether it is a coefficient of the first round."""
+    is_share: bool = False
+    """Whether it is the weight of one of a mixture's types."""
+    of_type: str | None = None
+    """In a mixture, the label of the type to which it belongs."""
     factor: float = 1.0
     origin: float = 0.0
     special: tuple[float, ...] = ()
@@ -55,8 +61,10 @@ class Free:
     @classmethod
     def of(cls, name: str, declared: Parameter, payoffs: PayoffSize | None) -> "Free":
         low, high, start = declared.low, declared.high, declared.default
+        if declared.is_share:
+            return cls(name, Scale(low, high), start, is_share=True)
         if not (payoffs and declared.unit):
-            return cls(name, Scale(low, high), start, special=tuple(filter(math.isfinite, (low, high))))
+            return cls(name, Scale(low, high), start, special=tuple(filter(math.isfinite, (low, high))) or (0.0,))
         factor = payoffs.spread**declared.unit
         if declared.unit == 1 and Scale(low, high).sides == 0:  # a treatment of payoff, such as a reference point
             zero = (-payoffs.mean / factor,) * (start == 0)
@@ -66,11 +74,16 @@ class Free:
             name, scale, start if scale.sides < 2 else None, factor=factor, special=(0.0,) * (declared.unit > low == 0)
         )
 
+    @property
+    def common(self) -> bool:
+        """Whether it is the same for everyone in a treatment, even where coefficients are random."""
+        return self.of_first_round or self.is_share
+
     def unit(self, value: float) -> float:
         """The size of a large move from `value`."""
         if self.spread_unit:
             return max(self.spread_unit, value)
-        if self.is_odds or self.scale.sides == 0:
+        if self.is_odds or self.is_share or self.scale.sides == 0:
             return max(1.0, abs(value) / 10)
         room = min(value - self.scale.low, self.scale.high - value)
         if self.scale.sides == 1:
@@ -97,7 +110,8 @@ class Free:
 class ParameterMap:
     """Roles that share one model share its parameters; a model given to one role has parameters named role.name.
 
-    The models' parameters come first in `free`, and then the coefficients of any `first_rounds`, which are by role.
+    In `free`, the parameters that may vary between people come first. Then come the weights of a mixture's types, and
+    last the coefficients of any `first_rounds`, which are by role.
     """
 
     role_models: RoleModels
@@ -114,22 +128,34 @@ class ParameterMap:
         roles: Collection[int] | None = None,
         payoffs: PayoffSize | None = None,
     ) -> "ParameterMap":
-        """The free parameters of `roles`, by default all. Given `payoffs`, no value depends on their unit."""
-        if role_models.estimated is not None or any(isinstance(model, Composite) for model in role_models.models):
+        """The free parameters of `roles`, by default all.
+
+        `payoffs` make it a map for a search over choices. No value then depends on their unit, and every type of a
+        mixture has a weight. Otherwise the last type has the share that the others leave.
+        """
+        given = role_models.models
+        if role_models.estimated is not None or any(isinstance(m, Settled) for each in given for m in each.members):
             raise InputError(f"{role_models.label} is already fitted. Give it to `score`, or name its model here.")
         if payoffs:
-            unitless = {id(model): _without_unit(model, payoffs) for model in role_models.models}
-            role_models = replace(role_models, models=tuple(unitless[id(model)] for model in role_models.models))
-        shared = all(model is role_models.models[0] for model in role_models.models)
+            unitless = {id(model): _without_unit(model, payoffs) for model in given}
+            role_models = replace(role_models, models=tuple(unitless[id(model)] for model in given))
         free: dict[str, Free] = {}
-        positions_by_role = {}
+        names: dict[int, dict[str, str]] = {}
         for role in range(len(game.roles)) if roles is None else roles:
-            prefix, places = "" if shared else f"{game.roles[role].name}.", []
-            for name, each in role_models.models[role].free.items():
-                free.setdefault(prefix + name, Free.of(prefix + name, each, payoffs))
-                places.append((name, list(free).index(prefix + name)))
-            positions_by_role[role] = Positions(tuple(places))
-        return cls(role_models, game, tuple(free.values()), positions_by_role)
+            own = role_models.models[role].free
+            shares = [name for name, each in own.items() if each.is_share]
+            labels, names[role] = _type_labels(given[role], bool(shares)), {}
+            for name in own.keys() if payoffs else (name for name in own if [name] != shares[-1:]):
+                shared = _has_one_owner(given, role, name) or (own[name].is_share and role_models.same_types)
+                names[role][name] = shown = name if shared else f"{game.roles[role].name}.{name}"
+                label = next((label for label in labels if name.endswith(f"[{label}]")), None)
+                free.setdefault(shown, replace(Free.of(shown, own[name], payoffs), of_type=label))
+        order = sorted(free, key=lambda shown: free[shown].is_share)
+        positions = {
+            role: Positions(tuple((name, order.index(shown)) for name, shown in own.items()))
+            for role, own in names.items()
+        }
+        return cls(role_models, game, tuple(free[shown] for shown in order), positions)
 
     def with_first_rounds(self, first_rounds: Mapping[int, FirstRound]) -> "ParameterMap":
         free, positions_by_role = list(self.free), dict(self.positions_by_role)
@@ -151,6 +177,38 @@ class ParameterMap:
         """The models' own free parameters."""
         return tuple(each for each in self.free if not each.of_first_round)
 
+    @property
+    def varying(self) -> tuple[Free, ...]:
+        """Those that may differ between people."""
+        return tuple(each for each in self.free if not each.common)
+
+    @cached_property
+    def mixtures(self) -> list[list[int]]:
+        """For each mixture whose shares are estimated, the places of its types' weights."""
+        by_role = (
+            tuple(place for _, place in each.parameters if self.free[place].is_share)
+            for each in self.positions_by_role.values()
+        )
+        return [list(places) for places in dict.fromkeys(by_role) if places]
+
+    def with_shares(self, values: Array) -> Array:
+        """Values [free parameter, ...] with each mixture's weights scaled to sum to 1."""
+        values = np.array(values, float)
+        for places in self.mixtures:
+            values[places] /= values[places].sum(0)
+        return values
+
+    def in_order(self, values: Array) -> Array:
+        """The same mixture with the types of one model in order of falling share, since their order is arbitrary."""
+        ordered = self.with_shares(values)
+        for weights in self.mixtures[:1] if len(self.mixtures) == 1 else ():
+            of_type = {at: [k for k, e in enumerate(self.free) if e.of_type == self.free[at].of_type] for at in weights}
+            for model in {str(self.free[at].of_type).rpartition("#")[0] for at in weights} - {""}:
+                twins = [at for at in weights if str(self.free[at].of_type).rpartition("#")[0] == model]
+                by_share = sorted(twins, key=lambda at: -values[at])
+                ordered[[of_type[at] for at in twins]] = ordered[[of_type[at] for at in by_share]]
+        return ordered
+
     def for_models(self, values: Array, axis: int = 0) -> Array:
         """A search's values, which run along `axis`, in the payoffs' own unit."""
         origins, factors = np.reshape([(each.origin, each.factor) for each in self.free], (-1, 2)).T
@@ -170,7 +228,7 @@ class ParameterMap:
         """Those of a role's first round, among values [free parameter, ...]."""
         return np.asarray(values)[list(self.positions_by_role[role].coefficients)]
 
-    def kind(self, values: Array, spreads: Array | None = None, treatment: int = 0) -> PlayerType:
+    def player_type(self, values: Array, spreads: Array | None = None, treatment: int = 0) -> PlayerType:
         """People whose medians are the `values`, with these standard deviations on the unbounded scales."""
         models, rules, parameters = self.role_models.models, {}, self.parameters
         for role, positions in self.positions_by_role.items():
@@ -182,7 +240,7 @@ class ParameterMap:
                 rule = replace(rule, first_rounds=first_rounds)
             if rule.first_rounds or EVERY_ROLE not in rules:
                 rules[self.game.roles[role].name] = rule
-        spreads = np.zeros(len(parameters)) if spreads is None else spreads
+        spreads = np.zeros(len(parameters)) if spreads is None else np.pad(spreads, (0, len(parameters) - len(spreads)))
         return PlayerType(
             1.0,
             rules,
@@ -193,7 +251,9 @@ class ParameterMap:
 
     def reported(self, values: Array) -> dict[str, Array]:
         """What users are shown of `values` [free parameter, ...]: probabilities in place of first-round contrasts."""
-        shown = {each.name: value for each, value in zip(self.parameters, self.for_models(values), strict=False)}
+        own = self.for_models(self.with_shares(values))
+        places = dict.fromkeys(place for each in self.positions_by_role.values() for _, place in each.parameters)
+        shown = {self.free[place].name: own[place] for place in places}
         for role, first_round in self.first_rounds.items():
             if first_round.complete:
                 probabilities = first_round.probabilities(self.coefficients(role, values))
@@ -202,6 +262,18 @@ class ParameterMap:
                     for action, label in enumerate(labels if len(labels) > 1 else ()):
                         shown[f"{prefix}first_round[{label}]"] = probabilities[..., cell, action][()]
         return shown
+
+    def weights_penalty(self, values: Array) -> tuple[Array, Array]:
+        """What keeps the sum of a mixture's weights at 1, for each subject, and its gradient.
+
+        The likelihood depends only on the weights' ratios. With this added it has one maximum in them, at which any
+        can be exactly 0.
+        """
+        total, gradient = np.zeros(values.shape[1:]), np.zeros(values.shape)
+        for places in self.mixtures:
+            whole = np.maximum(values[places].sum(0), 1e-300)
+            total, gradient[places] = total + np.log(whole) - whole + 1, 1 / whole - 1
+        return total, gradient
 
     def penalty(self, values: Array) -> tuple[Array, Array]:
         """The first rounds' penalty at values [free parameter, ...], and its gradient in them."""
@@ -213,10 +285,22 @@ class ParameterMap:
         return total, gradient
 
 
+def _type_labels(model: Model, shares_are_free: bool) -> tuple[str, ...]:
+    mixtures = [each for each in model.members if isinstance(each, Mixture)]
+    if shares_are_free and (len(mixtures) > 1 or len(model.type_shares) == 1):
+        raise InputError(f"{model!r} has a mixture inside another model's types. List all the types in one mixture.")
+    return mixtures[0].labels if mixtures else ()
+
+
+def _has_one_owner(models: Sequence[Model], role: int, name: str) -> bool:
+    """Whether every role has this parameter from one and the same model."""
+    return all(each.owners.get(name) == models[role].owners[name] for each in models)
+
+
 def _without_unit(model: Model, payoffs: PayoffSize) -> Model:
     """The model with each published constant that bears the payoffs' unit either estimated or scaled to them."""
     changes: dict[str, float | str] = {}
-    for name, each in model.declared().items():
+    for name, each in model.parameters.items():
         if each.fixed == "in studies" and name not in model.named:
             changes[name] = FREE
         elif each.fixed and each.unit and each.default and name not in model.named:

@@ -23,6 +23,10 @@ from playfit.models.rules.stewa import Stewa
 from playfit.models.rules.symmetric import Symmetric
 from playfit.models.rules.uniform import Uniform
 from playfit.models.setting import Feedback, Setting, highest, total
+from playfit.models.wrappers.lapse import Lapse
+from playfit.models.wrappers.mixture import Mixture
+from playfit.models.wrappers.sticky import Sticky
+from playfit.models.wrappers.wrapper import Wrapper
 
 BUILT_IN: dict[str, type[Model]] = {
     model.name: model
@@ -31,9 +35,13 @@ BUILT_IN: dict[str, type[Model]] = {
         *(Re0, ErevRoth, Ba, Stewa, Ibl, Inertia, Uniform, Nash, Qre),
     )
 }
+"""The models that stand alone, by name."""
+WRAPPERS: dict[str, type[Model]] = {model.name: model for model in (Lapse, Sticky, Mixture)}
+"""The models that are built on others, by name."""
 
 __all__ = [
     "BUILT_IN",
+    "WRAPPERS",
     "Ba",
     "Bisaw",
     "Default",
@@ -43,6 +51,8 @@ __all__ = [
     "Ibl",
     "Inertia",
     "Isaw",
+    "Lapse",
+    "Mixture",
     "Model",
     "Nash",
     "Nfp",
@@ -55,8 +65,10 @@ __all__ = [
     "Setting",
     "Sfp",
     "Stewa",
+    "Sticky",
     "Symmetric",
     "Uniform",
+    "Wrapper",
     "highest",
     "parameter",
     "total",

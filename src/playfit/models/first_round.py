@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
@@ -11,12 +11,14 @@ from playfit.games import Game
 from playfit.models.layout import Layout, option_labels
 from playfit.models.model import Model, State
 from playfit.models.setting import Feedback, Setting
-from playfit.models.varied import Composite
+from playfit.models.varied import Settled
 
 Probabilities: TypeAlias = tuple[tuple[float, ...], ...]
 """[cell][action]"""
 Condition: TypeAlias = tuple[tuple[str, float | str], ...]
 """A game's parameters, in order of name."""
+_ESTIMATED = "estimated first round"
+"""Its key in `setting.prepared`. Where one start is wrapped around another, the inner one holds."""
 
 
 @dataclass(frozen=True)
@@ -53,26 +55,28 @@ class FirstRounds:
 
     def starting(self, model: Model, game: Game, role: int) -> Model:
         """The model with this first round; or as it is, if the role's actions are not these."""
-        return Started.of(self, (model,)) if self.options == option_labels(game.rules, role) else model
+        return Started(model, first_rounds=self) if self.options == option_labels(game.rules, role) else model
 
 
-class Started(Composite):
-    """One model with another first round than the game's. Its structure is the `FirstRounds`."""
+class Started(Settled):
+    """A model that starts from estimated `first_rounds`, in place of the game's."""
+
+    compiled_in = ("first_rounds",)
+    first_rounds: ClassVar[FirstRounds]
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
-        first_round = vars(self)["structure"].in_game(game)
         rows = Layout.of(game.rules, role).cell_of if self.by_set else slice(None)
-        return {**super().prepare(game, role), "1 first_round": first_round[rows]}  # 0 is the model's own
+        return {_ESTIMATED: self.first_rounds.in_game(game)[rows], **super().prepare(game, role)}
 
     def start(self, setting: Setting, key: Array) -> State:
-        return self.members[0].start(self._inner(setting), key)
+        return self.inner.start(_started(setting), key)
 
     def choose(self, state: State, setting: Setting, key: Array) -> Array:
-        return self.members[0].choose(state, self._inner(setting), key)
+        return self.inner.choose(state, _started(setting), key)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
-        return self.members[0].learn(state, feedback, self._inner(setting))
+        return self.inner.learn(state, feedback, _started(setting))
 
-    def _inner(self, setting: Setting) -> Setting:
-        first_round = setting.prepared["1 first_round"]
-        return replace(self._setting(setting, 0), first_round=first_round, first_round_estimated=True)
+
+def _started(setting: Setting) -> Setting:
+    return replace(setting, first_round=setting.prepared[_ESTIMATED], first_round_estimated=True)

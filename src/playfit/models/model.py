@@ -20,6 +20,9 @@ from playfit.shell import quoted
 State: TypeAlias = Any
 """Arrays, alone or in tuples and dicts. A model's functions return new ones and change none."""
 
+_INHERITED = ("by_set", "one_game", "keeps_seat", "solves_game")
+"""What holds of a model if it holds of any of its parts."""
+
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Model:
@@ -28,6 +31,8 @@ class Model:
     The functions act on many people at once: people are the last axis of every array, and actions the one before.
     Inside them a parameter is a JAX number, or one number a person. `Ewa(phi=0.8)` names a value, which a fit holds,
     `Ewa(rho="phi")` ties one parameter to another, and `Ewa(n0="free")` has a fit estimate one that is usually fixed.
+
+    A model may be built on others, its `parts`, as in `Lapse(Ewa(), rate=0.1)`. It then has their parameters too.
     """
 
     name: ClassVar[str]
@@ -45,29 +50,30 @@ class Model:
     """The parameters that `prepare` reads. A fit then prepares anew for each value that it tries."""
     keeps_seat: ClassVar[bool] = False
     """Whether play belongs to a group's seats and not to people, so that rematching leaves it alone."""
-
+    solves_game: ClassVar[bool] = False
+    """Whether it plays an equilibrium, which takes one game for the whole group."""
     first_round_note: ClassVar[str] = ""
     """What `first_round` means to the model, if it is not simply its choice probabilities in the first round."""
+
+    parts: ClassVar[tuple["Model", ...]] = ()
+    """The models on which this one is built."""
+    takes: ClassVar[tuple[int, int]] = (0, 0)
+    """The fewest and the most `parts` that it may have."""
+    compiled_in: ClassVar[tuple[str, ...]] = ()
+    """Further attributes that shape the compiled code. They must be hashable."""
+    arrays: ClassVar[tuple[str, ...]] = ()
+    """Further attributes that hold numbers."""
 
     def __init_subclass__(cls) -> None:
         cls.name = cls.__dict__.get("name", cls.__name__.lower())
         dataclass(frozen=True, init=False, repr=False, eq=False, kw_only=True)(cls)
         jax.tree_util.register_pytree_node(cls, cls._flatten, cls._unflatten)
 
-    def __init__(self, **values: float | str) -> None:
-        declared = self.declared()
+    def __init__(self, *parts: "Model", **values: float | str) -> None:
         with located(f"model {self.name}"):
-            for name in values.keys() - declared.keys():
-                raise unknown("parameter", name, declared)
-            ties = {name: to for name, to in values.items() if isinstance(to, str) and to in declared}
-            freed = {name: FREE for name, to in values.items() if to == FREE and not declared[name].whole}
-            checked = {name: declared[name].checked(name, values[name]) for name in values.keys() - {*ties, *freed}}
-            for name, to in ties.items():
-                if to in ties or not declared[name].covers(declared[to]):
-                    raise InputError(f"{name} cannot be tied to {to}. Tie it to an untied parameter within its bounds.")
-        found = {name: each.default for name, each in declared.items()} | checked
-        given = {name: (freed | checked | ties)[name] for name in declared if name in values}
-        self.__dict__.update(found | {name: found[to] for name, to in ties.items()}, _named=given)
+            _check_parts(self, parts)
+        self._build_on(parts)
+        self._name(values)
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
         """Work out, in NumPy, what the model takes from the game, or raise `NotApplicable`.
@@ -92,7 +98,7 @@ class Model:
     @classmethod
     @cache
     def declared(cls) -> dict[str, Parameter]:
-        """The parameters by name."""
+        """The parameters that the class declares, by name."""
         return {
             each.name: each.metadata.get("parameter") or Parameter(None if each.default is MISSING else each.default)
             for each in fields(cls)
@@ -100,17 +106,42 @@ class Model:
 
     @classmethod
     def summary(cls) -> str:
+        """The first line of the docstring."""
         return (inspect.getdoc(cls) or "").partition("\n")[0]
+
+    @property
+    def own_parameters(self) -> dict[str, Parameter]:
+        """Those that do not belong to a part."""
+        return self.declared()
+
+    @property
+    def owners(self) -> dict[str, tuple["Model", str]]:
+        """For each parameter, by the name that results print: the model that declares it, and its name there."""
+        return {
+            shown: (self, name) if place is None else self.parts[place].owners[name]
+            for shown, (place, name) in self._paths().items()
+        }
+
+    @property
+    def parameters(self) -> dict[str, Parameter]:
+        """Every parameter's declaration, those of the parts included."""
+        return {shown: owner.own_parameters[name] for shown, (owner, name) in self.owners.items()}
 
     @property
     def values(self) -> dict[str, Any]:
         """Every parameter's value: None where none is given or published."""
-        return {name: getattr(self, name) for name in self.declared()}
+        return {shown: getattr(owner, name) for shown, (owner, name) in self.owners.items()}
 
     @property
     def named(self) -> dict[str, float | str]:
         """What was given: a value, `free`, or the name of the parameter to which this one is tied."""
-        return dict(self.__dict__.get("_named", {}))
+        given = {shown: owner.own_named.get(name) for shown, (owner, name) in self.owners.items()}
+        return {shown: value for shown, value in given.items() if value is not None}
+
+    @property
+    def own_named(self) -> dict[str, float | str]:
+        """`named`, without what was given to the parts."""
+        return dict(vars(self).get("_named", {}))
 
     @property
     def free(self) -> dict[str, Parameter]:
@@ -118,28 +149,53 @@ class Model:
         named = self.named
         return {
             name: each
-            for name, each in self.declared().items()
+            for name, each in self.parameters.items()
             if (named[name] == FREE if name in named else not (each.whole or each.fixed))
         }
 
     @property
-    def members(self) -> list["Model"]:
-        """The models that do the work: this one, unless it is made of others."""
-        return [self]
+    def arguments(self) -> dict[str, Any]:
+        """The keywords, beside parameters, that build this model again. A saved fit holds them as JSON."""
+        return {}
 
-    def at(self, **values: float | str) -> Self:
-        """This model with more values named."""
-        return type(self)(**{**self.named, **values})
+    @property
+    def members(self) -> list["Model"]:
+        """This model and all those inside it."""
+        return [self, *(each for part in self.parts for each in part.members)]
+
+    @property
+    def type_shares(self) -> list[Array]:
+        """The share of each type of person. A model has one type, unless it is a mixture or is wrapped around one."""
+        return self.parts[0].type_shares if len(self.parts) == 1 else [1.0]
+
+    @property
+    def types_alike(self) -> bool:
+        """Whether the types differ in numbers alone, so that `of_type` takes an array and one compilation serves."""
+        return len(self.parts) == 1 and self.parts[0].types_alike
+
+    def of_type(self, index: Array) -> Self:
+        """This model as it is for people of one type."""
+        return self._copy(parts=(self.parts[0].of_type(index),)) if len(self.parts) == 1 else self
+
+    def at(self, **values: float | str | None) -> Self:
+        """This model with more values named. None takes back what was named."""
+        with located(f"model {self.name}"):
+            own, by_part = self._split(values)
+        model = self._copy(parts=tuple(part.at(**each) for part, each in zip(self.parts, by_part, strict=True)))
+        model._name({name: value for name, value in (self.own_named | own).items() if value is not None})
+        return model
 
     def traced(self, values: Mapping[str, Array]) -> Self:
         """This model with arrays, unchecked, in place of some values and of those tied to them."""
-        tied = {name: values[to] for name, to in self.named.items() if isinstance(to, str) and to in values}
-        model = object.__new__(type(self))
-        model.__dict__.update(self.values | dict(values) | tied)
-        return model
+        own, by_part = self._split(values)
+        tied = {name: own[to] for name, to in self.own_named.items() if isinstance(to, str) and to in own}
+        parts = tuple(part.traced(each) for part, each in zip(self.parts, by_part, strict=True))
+        return self._copy(parts=parts, **own, **tied)
 
     def check(self, game: Game) -> None:
         """Refuse a protocol that withholds what the model learns from."""
+        for part in self.parts:
+            part.check(game)
         if not game.protocol.reveals(self.needs):
             raise NotApplicable(
                 f'model {self.name} needs {FEEDBACK[self.needs]} (feedback = "{self.needs}"), but the protocol of'
@@ -166,7 +222,9 @@ class Model:
 
     def check_complete(self) -> None:
         """Refuse to play without a value for every parameter."""
-        if missing := [name for name, value in self.values.items() if value is None]:
+        for part in self.parts:
+            part.check_complete()
+        if missing := [name for name in self.own_parameters if getattr(self, name) is None]:
             example = ", ".join(f"{name}=..." for name in missing)
             raise NotApplicable(
                 f"model {self.name} has no published value of {' or '.join(missing)}. Give one:"
@@ -174,20 +232,105 @@ class Model:
             )
 
     def __repr__(self) -> str:
-        named = ", ".join(f"{k}={v}" if isinstance(v, str) else f"{k}={v:.10g}" for k, v in self.named.items())
-        return f"{self.name}({named})" if named else self.name
+        named = (f"{k}={v}" if isinstance(v, str) else f"{k}={v:.10g}" for k, v in self.own_named.items())
+        inside = ", ".join([*map(repr, self.parts), *named])
+        return f"{self.name}({inside})" if inside else self.name
+
+    def _build_on(self, parts: tuple["Model", ...]) -> None:
+        """A model needs whatever its parts need, and is as smooth as the least smooth of them."""
+        vars(self)["parts"] = parts
+        if not parts:
+            return
+        everyone: list[Any] = [type(self), *parts]
+        paths, levels = self._paths().items(), list(FEEDBACK)
+        vars(self).update(
+            {flag: any(getattr(each, flag) for each in everyone) for flag in _INHERITED},
+            needs=max((each.needs for each in everyone), key=levels.index),
+            uses=max((each.uses or each.needs for each in everyone), key=levels.index),
+            smooth=all(each.smooth for each in everyone),
+            first_round_note=max(each.first_round_note for each in everyone),
+            prepares_with=tuple(
+                shown for shown, (at, name) in paths if name in everyone[0 if at is None else at + 1].prepares_with
+            ),
+        )
+
+    def _name(self, values: Mapping[str, float | str]) -> None:
+        """Check the values given to this model's own parameters, and give the rest their defaults."""
+        declared = self.own_parameters
+        with located(f"model {self.name}"):
+            for name in values.keys() - declared.keys():
+                if name in self._paths():
+                    owner, own_name = self.owners[name]
+                    raise InputError(
+                        f"{name} belongs to {owner.name}. Give it there, as in {owner.name}({own_name}=1)."
+                    )
+                raise unknown("parameter", name, declared)
+            ties = {name: to for name, to in values.items() if isinstance(to, str) and to in declared}
+            freed = {name: FREE for name, to in values.items() if to == FREE and not declared[name].whole}
+            checked = {name: declared[name].checked(name, values[name]) for name in values.keys() - {*ties, *freed}}
+            for name, to in ties.items():
+                if to in ties or not declared[name].covers(declared[to]):
+                    raise InputError(f"{name} cannot be tied to {to}. Tie it to an untied parameter within its bounds.")
+        found = {name: each.default for name, each in declared.items()} | checked
+        given = {name: (freed | checked | ties)[name] for name in declared if name in values}
+        vars(self).update(found | {name: found[to] for name, to in ties.items()}, _named=given)
+
+    def _paths(self) -> dict[str, tuple[int | None, str]]:
+        """For each parameter's printed name: the part that has it, or None for this model, and its name there.
+
+        A part's parameter keeps its name. One of this model's own that has the same name is printed as name[model].
+        """
+        paths: dict[str, tuple[int | None, str]] = {}
+        for place, part in enumerate(self.parts):
+            paths |= {name: (place, name) for name in part._paths()}
+        for name in self.own_parameters:
+            shown = name
+            while shown in paths:
+                shown += f"[{self.name}]"
+            paths[shown] = None, name
+        return paths
+
+    def _split(self, values: Mapping[str, Any]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+        """Values by printed name, as this model's own and each part's."""
+        paths = self._paths()
+        by_place: dict[int | None, dict[str, Any]] = {place: {} for place in (None, *range(len(self.parts)))}
+        for shown, value in values.items():
+            if shown not in paths:
+                raise unknown("parameter", shown, paths)
+            by_place[paths[shown][0]][paths[shown][1]] = value
+        return by_place.pop(None), list(by_place.values())
+
+    def _copy(self, **changes: Any) -> Self:
+        model = object.__new__(type(self))
+        vars(model).update(vars(self), **changes)
+        return model
 
     def _flatten(self) -> tuple[list[Any], tuple[Any, ...]]:
         """Whole numbers and infinities are compiled in. Other values are arguments, so that a search compiles once."""
-        declared = self.declared()
-        static = {k: v for k, v in self.values.items() if declared[k].whole or (isinstance(v, float) and v == math.inf)}
-        ties = tuple((name, to) for name, to in self.named.items() if isinstance(to, str))
-        return [value for name, value in self.values.items() if name not in static], (tuple(static.items()), ties)
+        declared, static = self.own_parameters, {name: getattr(self, name) for name in self.compiled_in}
+        for name, each in declared.items():
+            if each.whole or (isinstance(value := getattr(self, name), float) and value == math.inf):
+                static[name] = getattr(self, name)
+        ties = tuple((name, to) for name, to in self.own_named.items() if isinstance(to, str))
+        numbers = tuple(name for name in (*declared, *self.arrays) if name not in static)
+        return [self.parts, *(getattr(self, name) for name in numbers)], (tuple(static.items()), ties, numbers)
 
     @classmethod
     def _unflatten(cls, structure: tuple[Any, ...], rest: Any) -> Self:
-        static, ties = structure
+        (static, ties, numbers), (parts, *values) = structure, rest
         model = object.__new__(cls)
-        names = [name for name in cls.declared() if name not in dict(static)]
-        model.__dict__.update(static, **dict(zip(names, rest, strict=True)), _named=dict(ties))
+        vars(model).update(static, **dict(zip(numbers, values, strict=True)), _named=dict(ties))
+        model._build_on(parts)
         return model
+
+
+def _check_parts(model: Model, parts: tuple[Any, ...]) -> None:
+    (fewest, most), name = model.takes, model.name
+    if strays := [part for part in parts if not isinstance(part, Model)]:
+        raise InputError(f"{strays[0]!r} is no model. Give values by name, as in ewa(phi=0.8).")
+    if len(parts) > most:
+        allowed = {0: "no other model", 1: "one model"}.get(most, f"at most {most} models")
+        raise InputError(f"it is built on {allowed}, and is given {len(parts)}.")
+    if len(parts) < fewest:
+        example = ", ".join(("sfp", "rl")[:fewest])
+        raise InputError(f"say what it is built on, as in {quoted(f'{name}({example})')}")

@@ -1,27 +1,24 @@
-"""Models as users name them: `isaw`, `ewa(phi=0.8)`, `my_file.py:MyModel`, or `row=rl, column=sfp`."""
+"""Models as users name them: `isaw`, `ewa(phi=0.8)`, `lapse(sfp)`, `my_file.py:MyModel`, or `row=rl, column=sfp`."""
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
 from playfit.errors import InputError, listing, located, unknown
 from playfit.games import Game
-from playfit.models import BUILT_IN
+from playfit.models import BUILT_IN, WRAPPERS, Mixture
 from playfit.models.model import Model
 from playfit.models.population import Population
 from playfit.models.saved import Fitted
+from playfit.models.text import Call, read_models
 from playfit.models.user_files import model_in_file
 
 OneModel: TypeAlias = Model | type[Model] | str
 
-_CALL = r"(?P<name>[\w-]+)\s*(?:\((?P<values>[^()]*)\))?"
-_MODEL = re.compile(rf"(?:(?P<file>.+\.py):)?{_CALL}")
 _SAVED = re.compile(r"(?P<fit>(?P<file>.+?\.json)(?::(?P<level>.+?))?)(?: with (?P<code>.+\.py))?", re.IGNORECASE)
-_BY_ROLE = re.compile(rf"\s*(?P<role>[^=(),]+?)\s*=\s*(?P<model>(?:.+?\.py:)??{_CALL})\s*(?:,(?=[^=(),]+=)|,?\s*$)")
-"""A file's path may hold any character, so a role's model ends only where the next role, or the text, does."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +29,12 @@ class RoleModels:
     label: str
     estimated: int | None = None
     """How many parameters describe it, if it comes from a fit or a population."""
+    same_types: bool = False
+    """Whether the roles' models are mixtures that have their shares in common."""
+
+    @property
+    def is_mixture(self) -> bool:
+        return any(len(model.type_shares) > 1 for model in self.models)
 
 
 ModelLike: TypeAlias = OneModel | Mapping[str, OneModel] | RoleModels | Population | Fitted | os.PathLike[str]
@@ -43,31 +46,18 @@ def load_model(model: OneModel) -> Model:
         return model
     if isinstance(model, type) and issubclass(model, Model):
         return model()
-    parts = _MODEL.fullmatch(str(model).strip())
-    if not parts:
-        raise InputError(f"cannot read the model {model!r}. Write it as isaw, 'ewa(phi=0.8)' or my_file.py:MyModel.")
-    if parts["file"]:
-        kind = model_in_file(Path(parts["file"]), parts["name"])
-    elif parts["name"].lower() in BUILT_IN:
-        kind = BUILT_IN[parts["name"].lower()]
-    else:
-        raise InputError(f"{unknown('model', parts['name'], BUILT_IN)} Or name your own, as my_file.py:MyModel.")
-    with located(f"model {kind.name}"):
-        values = _values(parts["values"] or "")
-    return kind(**values)
+    (role, call), *_ = read_models(str(model))
+    if role:
+        raise InputError(f"cannot read the model {model!r}, which names a role. Give one model, such as isaw.")
+    return _built(call)
 
 
-def _values(text: str) -> dict[str, float | str]:
-    values: dict[str, float | str] = {}
-    for entry in filter(str.strip, text.split(",")):
-        name, _, value = (part.strip() for part in entry.partition("="))
-        if name in values:
-            raise InputError(f"{name} is given twice. Give it once.")
-        try:
-            values[name] = value if value.isidentifier() and value.lower() != "inf" else float(value)
-        except ValueError:
-            raise InputError(f"cannot read {entry.strip()!r}. Write name=number, with a decimal point.") from None
-    return values
+def _built(call: Call) -> Model:
+    known = BUILT_IN | WRAPPERS
+    if not call.file and call.name.lower() not in known:
+        raise InputError(f"{unknown('model', call.name, known)} Or name your own, as my_file.py:MyModel.")
+    kind = model_in_file(Path(call.file), call.name) if call.file else known[call.name.lower()]
+    return kind(*map(_built, call.parts), **call.values)
 
 
 def role_models(model: ModelLike, game: Game, named_files: Iterable[str] = ()) -> RoleModels:
@@ -82,8 +72,8 @@ def role_models(model: ModelLike, game: Game, named_files: Iterable[str] = ()) -
         model = model.with_code(*named_files).population()
     if isinstance(model, Population):
         return RoleModels(model.models(game), model.label, model.parameters)
-    if isinstance(model, str) and _is_by_role(model):
-        model = _by_role([model])
+    if by_role := _by_role([model]):
+        model = by_role
     if not isinstance(model, Mapping):
         one = load_model(os.fspath(model) if isinstance(model, os.PathLike) else model)
         return RoleModels((one,) * len(game.roles), repr(one))
@@ -92,35 +82,47 @@ def role_models(model: ModelLike, game: Game, named_files: Iterable[str] = ()) -
         if missing := [role.name for index, role in enumerate(game.roles) if index not in given]:
             raise InputError(f"no model is given for {listing(missing)}. Add one, as in {missing[0]}=rl.")
     models = tuple(given[index] for index in range(len(game.roles)))
-    return RoleModels(models, ", ".join(f"{role.name}={each!r}" for role, each in zip(game.roles, models, strict=True)))
+    label = ", ".join(f"{role.name}={each!r}" for role, each in zip(game.roles, models, strict=True))
+    return RoleModels(models, label)
 
 
 def role_models_of_each(
     models: ModelLike | Iterable[ModelLike], game: Game, spreads: Mapping[str, float] | None = None
 ) -> list[RoleModels]:
-    """One model or several. Entries that each name a single role's model make one set of models together.
+    """One model or several. Entries that each name a single role's model are taken together.
 
     With `spreads`, those parameters differ between people in each model that has them.
     """
     entries = list(models) if isinstance(models, Iterable) and not isinstance(models, str | Mapping) else [models]
-    singles = [e for e in entries if isinstance(e, str) and _is_by_role(e) and len(_by_role([e])) < len(game.roles)]
-    whole = [entry for entry in entries if entry not in singles]
     if not entries:
         raise InputError("no model is given. Name one, such as isaw; `playfit models` lists them.")
-    named = [each["file"] for e in whole if isinstance(e, str) and (each := _MODEL.fullmatch(e)) and each["file"]]
+    singles = [entry for entry in entries if 0 < sum(bool(role) for role, _ in _calls(entry)) < len(game.roles)]
+    whole = [entry for entry in entries if entry not in singles]
+    named = [file for entry in entries for _, call in _calls(entry) for file in call.files]
     found = [role_models(entry, game, named) for entry in [*whole, *([_by_role(singles)] if singles else [])]]
     labels = [each.label for each in found]
     for place, label in enumerate(labels):
         if earlier := labels[:place].count(label):
             found[place] = replace(found[place], label=f"{label} ({earlier + 1})")
-    known = [name for each in found for model in each.models for name in model.declared()]
+    known = [name for each in found for model in each.models for name in model.parameters]
     for name in (spreads or {}).keys() - set(known):
         raise unknown("parameter to spread", name, dict.fromkeys(known))
     return [_spread(each, game, spreads) for each in found] if spreads else found
 
 
+def as_types(types: Sequence[RoleModels]) -> RoleModels:
+    """The mixture in which each person is of one of these types, in whichever role they play."""
+    if len(types) == 1:
+        return types[0]
+    labels = [each.label for each in types]
+    mixtures = {own: Mixture(*own, labels=labels) for own in zip(*(each.models for each in types), strict=True)}
+    models = tuple(mixtures[own] for own in zip(*(each.models for each in types), strict=True))
+    fitted = next((each.estimated for each in types if each.estimated is not None), None)
+    return RoleModels(models, " + ".join(labels), fitted, same_types=True)
+
+
 def _spread(plain: RoleModels, game: Game, spreads: Mapping[str, float]) -> RoleModels:
-    own = [{name: spread for name, spread in spreads.items() if name in model.declared()} for model in plain.models]
+    own = [{name: spread for name, spread in spreads.items() if name in model.parameters} for model in plain.models]
     models = [
         Population.around(model, each).models(game)[role] if each else model
         for role, (model, each) in enumerate(zip(plain.models, own, strict=True))
@@ -128,19 +130,17 @@ def _spread(plain: RoleModels, game: Game, spreads: Mapping[str, float]) -> Role
     return RoleModels(tuple(models), plain.label)
 
 
-def _is_by_role(text: str) -> bool:
-    """Whether the text starts with ROLE=, and not with a file whose name has an equals sign."""
-    one = _SAVED.fullmatch(text) or _MODEL.fullmatch(text)
-    return bool(re.match(r"[^(/\\]+=", text)) and not (one and os.path.isfile(one["file"] or ""))  # noqa: PTH113
+def _calls(entry: object) -> list[tuple[str | None, Call]]:
+    """The models that an entry names, if it is a text and no saved fit."""
+    return read_models(entry) if isinstance(entry, str) and not _SAVED.fullmatch(entry) else []
 
 
-def _by_role(texts: list[str]) -> dict[str, OneModel]:
+def _by_role(entries: Iterable[object]) -> dict[str, OneModel]:
+    """The models that these entries give to roles by name."""
     models: dict[str, OneModel] = {}
-    for text in texts:
-        if _BY_ROLE.sub("", text):
-            raise InputError(f"cannot read the models {text!r}. Write them as 'row=rl, column=ewa(phi=0.8)'.")
-        for entry in _BY_ROLE.finditer(text):
-            if entry["role"] in models:
-                raise InputError(f"the role {entry['role']} has two models. Write each cast as 'row=rl, column=sfp'.")
-            models[entry["role"]] = entry["model"]
+    for role, call in (each for entry in entries for each in _calls(entry)):
+        if role in models:
+            raise InputError(f"the role {role} has two models. Give each --model as 'row=rl, column=sfp'.")
+        if role:
+            models[role] = _built(call)
     return models

@@ -22,6 +22,8 @@ class Parameter:
     fixed: bool | Literal["in studies"] = False
     infinite: bool = False
     unit: int = 0
+    is_share: bool = False
+    """Whether it is the share of one of a mixture's types."""
 
     @property
     def bounds(self) -> str:

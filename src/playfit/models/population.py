@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from playfit.models.layout import option_labels
 from playfit.models.model import Model
 from playfit.models.positions import Positions
 from playfit.models.scales import Scale
-from playfit.models.varied import Mixed, Varied
+from playfit.models.varied import Varied
+from playfit.models.wrappers.mixture import Mixture
 
 EVERY_ROLE = "*"
 
@@ -41,6 +43,16 @@ class PlayerType:
     medians: Array
     spreads: Array
 
+    @property
+    def parameters(self) -> int:
+        """How many medians and spreads describe it. A mixture's shares have no spreads, and sum to 1."""
+        mixtures = {
+            frozenset(place for name, place in rule.positions.parameters if rule.model.parameters[name].is_share)
+            for rule in self.rules.values()
+        } - {frozenset()}
+        shares = sum(map(len, mixtures))
+        return (len(self.medians) - shares) * (1 + bool(self.spreads.any())) + shares - len(mixtures)
+
     def model(self, game: Game, role: int) -> Model:
         name = game.roles[role].name
         rule = self.rules.get(name) or self.rules.get(EVERY_ROLE)
@@ -54,7 +66,9 @@ class PlayerType:
         model = rule.model.at(**{name: float(self.medians[place]) for name, place in positions.parameters})
         if positions.first_round or self.spreads.any():
             centres = [scale.unbounded(median) for scale, median in zip(self.scales, self.medians, strict=True)]
-            model = Varied.of((positions, self.scales), (model, np.array(centres), self.spreads))
+            model = Varied(
+                model, positions=positions, scales=self.scales, centres=np.array(centres), spreads=self.spreads
+            )
         return rule.first_rounds.starting(model, game, role) if rule.first_rounds else model
 
 
@@ -69,20 +83,21 @@ class Population:
     def parameters(self) -> int:
         """How many numbers describe it."""
         started = [rule.first_rounds for kind in self.player_types for rule in kind.rules.values() if rule.first_rounds]
-        own = sum(len(kind.medians) * (1 + bool(kind.spreads.any())) + 1 for kind in self.player_types) - 1
+        own = sum(each.parameters + 1 for each in self.player_types) - 1
         return own + sum(each.estimated for each in started)
 
     def models(self, game: Game) -> tuple[Model, ...]:
         """Each role's model in this game."""
         by_role = [tuple(kind.model(game, role) for kind in self.player_types) for role in range(len(game.roles))]
-        shares = np.array([kind.share for kind in self.player_types])
-        return tuple(models[0] if len(models) == 1 else Mixed.of((), (models, shares)) for models in by_role)
+        labels = [f"type {place + 1}" for place in range(len(self.player_types))]
+        shares: dict[str, Any] = {f"share[{k}]": each.share for k, each in zip(labels, self.player_types, strict=True)}
+        return tuple(own[0] if len(own) == 1 else Mixture(*own, labels=labels, **shares) for own in by_role)
 
     @classmethod
     def around(cls, model: Model, spreads: Mapping[str, float]) -> "Population":
         """People whose medians are the model's values, with these standard deviations on the unbounded scales."""
         model.check_complete()
-        declared = {name: each for name, each in model.declared().items() if not each.whole}
+        declared = {name: each for name, each in model.parameters.items() if not (each.whole or each.is_share)}
         with located(f"model {model.name}"):
             for name, spread in spreads.items():
                 if name not in declared:

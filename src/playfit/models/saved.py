@@ -14,7 +14,7 @@ import numpy as np
 
 from playfit import files
 from playfit.errors import InputError, listing, located, unknown
-from playfit.models import BUILT_IN
+from playfit.models import BUILT_IN, WRAPPERS
 from playfit.models.first_round import FirstRounds
 from playfit.models.model import Model
 from playfit.models.population import PlayerType, Population, Rule
@@ -23,6 +23,7 @@ from playfit.models.saved_format import (
     FORMAT,
     VERSION,
     SavedFirstRounds,
+    SavedModel,
     SavedPopulation,
     SavedRule,
     SavedStart,
@@ -112,11 +113,12 @@ class _InFile(Mapping[str, Population]):
     def __getitem__(self, level: str) -> Population:
         saved = self.saved[level]
         with located(self.file):
-            rules = [rule for kind in saved.types for rule in kind.roles.values() if rule.source_sha256]
+            by_role = [rule for kind in saved.types for rule in kind.roles.values()]
+            rules = [each for rule in by_role for each in rule.members if each.source_sha256]
             checked = {rule.source_sha256: self._checked_file(rule, level, rules) for rule in rules}
             return Population(saved.label, tuple(_restored(kind, checked) for kind in saved.types))
 
-    def _checked_file(self, rule: SavedRule, level: str, rules: list[SavedRule]) -> Path:
+    def _checked_file(self, rule: SavedModel, level: str, rules: list[SavedModel]) -> Path:
         """The named file that is this rule's. It may have been moved or renamed, but not edited."""
         name = _file_name(rule)
         candidates = [Code.of(path, also=rule.imports or ()) for path in self.named]
@@ -139,7 +141,7 @@ class _InFile(Mapping[str, Population]):
         return code.path
 
 
-def _file_name(rule: SavedRule) -> str:
+def _file_name(rule: SavedModel) -> str:
     return rule.model.rpartition(":")[0]
 
 
@@ -161,8 +163,7 @@ def _check_imports(code: Code, then: Mapping[str, str]) -> None:
 def _restored(saved: SavedType, checked: Mapping[str | None, Path]) -> PlayerType:
     rules = {}
     for role, rule in saved.roles.items():
-        held: dict[str, Any] = {name: math.inf if value == "inf" else value for name, value in rule.held.items()}
-        model = _model_class(rule, checked)(**held)
+        model = _restored_model(rule, checked)
         model.at(**{name: saved.medians[place] for name, place in rule.free.items()})  # refuses impossible values
         positions = Positions(tuple(rule.free.items()), tuple(map(tuple, rule.first_round)))
         first_rounds = None
@@ -174,12 +175,16 @@ def _restored(saved: SavedType, checked: Mapping[str | None, Path]) -> PlayerTyp
     return PlayerType(saved.share, rules, scales, np.array(saved.medians, float), np.array(saved.spreads, float))
 
 
-def _model_class(rule: SavedRule, checked: Mapping[str | None, Path]) -> type[Model]:
-    if rule.source_sha256:
-        return model_in_file(checked[rule.source_sha256], rule.model.rpartition(":")[2])
-    if rule.model not in BUILT_IN:
-        raise InputError(f"is damaged, or from a later playfit: there is no built-in model {rule.model!r}.")
-    return BUILT_IN[rule.model]
+def _restored_model(saved: SavedModel, checked: Mapping[str | None, Path]) -> Model:
+    if saved.source_sha256:
+        kind = model_in_file(checked[saved.source_sha256], saved.model.rpartition(":")[2])
+    elif not (found := (BUILT_IN | WRAPPERS).get(saved.model)):
+        raise InputError(f"is damaged, or from a later playfit: there is no built-in model {saved.model!r}.")
+    else:
+        kind = found
+    held: dict[str, Any] = {name: math.inf if value == "inf" else value for name, value in saved.held.items()}
+    held.update(saved.arguments)
+    return kind(*(_restored_model(part, checked) for part in saved.parts), **held)
 
 
 def _saved(population: Population) -> SavedPopulation:
@@ -196,15 +201,23 @@ def _saved(population: Population) -> SavedPopulation:
     return SavedPopulation(label=population.label, types=types)
 
 
-def _saved_rule(rule: Rule) -> SavedRule:
+def _saved_model(model: Model) -> SavedModel:
     """Values that were not estimated are all written out, so that a later change of defaults cannot alter them."""
-    model, code = rule.model, code_of(type(rule.model))
-    held = {name: value for name, value in (model.values | model.named).items() if name not in model.free}
-    return SavedRule(
-        model=f"{code.path.name}:{type(model).__name__}" if code else model.name,
+    code, estimated = code_of(type(model)), {model.owners[name] for name in model.free}
+    values = {name: getattr(model, name) for name in model.own_parameters} | model.own_named
+    return SavedModel(
+        model=f"{code.path.name}:{type(model).__name__}" if code else type(model).name,
         source_sha256=code.sha256 if code else None,
         imports={name: source.sha256 for name, source in code.imports.items()} if code else None,
-        held={name: "inf" if value == math.inf else value for name, value in held.items()},
+        held={name: "inf" if v == math.inf else v for name, v in values.items() if (model, name) not in estimated},
+        parts=[_saved_model(part) for part in model.parts],
+        arguments=model.arguments,
+    )
+
+
+def _saved_rule(rule: Rule) -> SavedRule:
+    return SavedRule(
+        **dict(_saved_model(rule.model)),
         free={name: int(place) for name, place in rule.positions.parameters},
         first_round=[list(map(int, cell)) for cell in rule.positions.first_round],
         options=[list(cell) for cell in rule.options],

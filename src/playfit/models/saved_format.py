@@ -1,6 +1,6 @@
 """The layout of a saved fit's JSON, against which a file is checked as it is read.
 
-Version 2 adds a role's `first_rounds` and the `imports` of a user's model, and names the model's file without its
+Version 2 adds a role's `first_rounds` and a model's `parts`, `arguments` and `imports`, and names its file without the
 folder. A file of version 1 is therefore a valid one of version 2, in which the imports are unknown.
 """
 
@@ -50,13 +50,23 @@ class SavedFirstRounds(_Checked):
         return self
 
 
-class SavedRule(_Checked):
+class SavedModel(_Checked):
     """`model` is a built-in model's name, or FILE.py:Class with the hashes of that file and of its `imports`."""
 
     model: str
     source_sha256: str | None
     imports: dict[str, str] | None = None
     held: dict[str, int | float | str | None]
+    parts: list["SavedModel"] = []
+    arguments: dict[str, JsonValue] = {}
+    """What the model takes beside its parameters and parts, such as the labels of a mixture's types."""
+
+    @property
+    def members(self) -> list["SavedModel"]:
+        return [self, *(each for part in self.parts for each in part.members)]
+
+
+class SavedRule(SavedModel):
     free: dict[str, int]
     first_round: list[list[int]]
     options: list[list[str]]

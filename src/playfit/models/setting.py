@@ -111,6 +111,14 @@ class Setting:
         self.logits.append((_softmax(scores), scores))
         return self.logits[-1][0]
 
+    def logs(self, probabilities: Array) -> Array:
+        """The logarithms of choice probabilities, up to a constant. They are exact for what `logit` has returned."""
+        for returned, scores in self.logits:
+            if returned is probabilities:
+                return scores
+        possible = probabilities > 1e-30
+        return jnp.where(probabilities == 0, -jnp.inf, jnp.log(jnp.where(possible, probabilities, 1e-30)))
+
     def best(self, values: Array, scale: Array | None = None) -> Array:
         """Equal probabilities on the highest values, with ties up to the rounding error of numbers of size `scale`."""
         values = once(values)

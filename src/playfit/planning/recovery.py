@@ -115,7 +115,7 @@ def replicate_once(
     subjects, estimates, bics = Subjects.of(choices), None, {}
     for rival in rivals:
         try:
-            estimate = Problem.of(choices, subjects, [rival], method).solve()
+            estimate = Problem.of(choices, subjects, rival, method).solve()
             table = estimates_table(estimate)
         except NotConverged:
             continue
@@ -134,10 +134,9 @@ def _freed(truth: RoleModels, game: Game) -> RoleModels:
     ParameterMap.of(truth, game)  # which refuses a fitted population
     freed = {}
     for model in truth.models:
-        declared = model.declared().items()
-        estimated = [name for name, each in declared if not each.whole and each.fixed in (False, "in studies")]
-        kept = {name: value for name, value in model.named.items() if isinstance(value, str) or name not in estimated}
-        freed[id(model)] = type(model)(**kept)
+        named, estimated = model.named, (False, "in studies")
+        truths = [name for name, each in model.parameters.items() if not each.whole and each.fixed in estimated]
+        freed[id(model)] = model.at(**{name: None for name in truths if not isinstance(named.get(name), str)})
     by_role = {role.name: freed[id(model)] for role, model in zip(game.roles, truth.models, strict=True)}
     return role_models_of_each(by_role if len(freed) > 1 else next(iter(freed.values())), game)[0]
 

@@ -20,7 +20,6 @@ from playfit.games import Tree
 from playfit.games.protocol import FEEDBACK
 from playfit.models import Model
 from playfit.models.layout import Layout
-from playfit.models.rules.stationary import Stationary
 
 PIECE = 2_500_000
 """Choice probabilities that are scored at a time. A replay holds about a dozen arrays of that size."""
@@ -92,7 +91,7 @@ class Choices:
         for each in np.unique(piece[self.scored]):
             yield replace(self, panel=replace(self.panel.select(piece == each), others_differ=mixed))
 
-    def tracks(self, role: int, model: Model, reads_payoff: bool = False) -> list[tuple[ReplayData, Places]]:
+    def replay_data(self, role: int, model: Model, reads_payoff: bool = False) -> list[tuple[ReplayData, Places]]:
         """The role's rows as the model needs them, and where each stands, in groups of sequences of like length.
 
         The model learns from the rounds in which all that it needs is known. Raises `NotApplicable` where the data
@@ -115,7 +114,7 @@ class Choices:
             known &= ~np.isnan(payoff)
         facts = self.facts(role, model)
         sees_condition = bool(facts["prepared"]) or np.ptp(facts["rounds"]) > 0
-        tracks, width = [], len(Layout.of(panel.game.rules, role).cell_of) * self.legal.shape[1]
+        groups, width = [], len(Layout.of(panel.game.rules, role).cell_of) * self.legal.shape[1]
         lengths = np.zeros(places.sequence.max() + 1, int)
         np.maximum.at(lengths, places.sequence, places.step + 1)
         for sequences in by_length(lengths, width):
@@ -135,8 +134,8 @@ class Choices:
                 facts,
                 None if known[own].all() else tally,
             )
-            tracks.append((replay_data, steps.places))
-        return tracks
+            groups.append((replay_data, steps.places))
+        return groups
 
     def _marks(self, role: int, places: Places, marked: Array) -> Array:
         """How many of the `marked` rows take each action, as [step, set, action, sequence]."""
@@ -147,7 +146,7 @@ class Choices:
         return marks
 
     def facts(self, role: int, model: Model) -> dict[str, Any]:
-        if any(isinstance(each, Stationary) for each in model.members) and self.panel.mixes_conditions:
+        if model.solves_game and self.panel.mixes_conditions:
             raise NotApplicable(
                 f"model {model.name} solves one game for a whole group, and here parameters differ within groups."
             )

@@ -47,8 +47,8 @@ def compare_choices(
     fold, split = _folds(choices, subjects, folds, units, method.seed)
 
     def ready(each: RoleModels) -> tuple[RoleModels, bool, ParameterMap]:
-        problem = Problem.of(choices, subjects, [each], method)
-        return each, problem.simulated, problem.types[0].forecaster.parameter_map
+        problem = Problem.of(choices, subjects, each, method)
+        return each, problem.forecaster.simulated, problem.parameter_map
 
     taking_part, notes = candidates(models, panel.game, ready)
     if "inertia" not in taking_part:
@@ -129,13 +129,13 @@ def _validated(
 def fit_everyone(
     choices: Choices, subjects: Subjects, model: RoleModels, method: Method, blocks: int
 ) -> Validated | str:
-    problem = Problem.of(choices, subjects, [model], method)
+    problem = Problem.of(choices, subjects, model, method)
     try:
         whole = problem.solve()
         estimates, in_sample = estimates_table(whole), whole.log_likelihoods()
     except NotConverged as error:
         return str(error)
-    heterogeneity = "random" if problem.is_random else "traits" if problem.types[0].forecaster.has_traits else "none"
+    heterogeneity = "random" if problem.is_random else "traits" if problem.forecaster.has_traits else "none"
     try:
         people = role_models(whole.populations()[EVERYONE], choices.panel.game)
         paths: pd.DataFrame | str = path_table(choices.panel, people, blocks, method.seed, workers=1)
@@ -151,7 +151,7 @@ def fit_without(
 ) -> Array:
     """Each subject's log-likelihood at the fit to those not `held` out; or why that fit failed."""
     try:
-        return Problem.of(choices, subjects, [model], method, ~held * 1.0).refit(start).log_likelihoods()
+        return Problem.of(choices, subjects, model, method, ~held * 1.0).refit(start).log_likelihoods()
     except NotConverged as error:
         return str(error)
 

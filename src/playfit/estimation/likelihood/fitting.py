@@ -10,12 +10,12 @@ from playfit.data.cells import as_text
 from playfit.errors import InputError
 from playfit.estimation.fit_notes import first_round_notes, reference_notes
 from playfit.estimation.likelihood.curvature import FLAT, ON_BOUND
-from playfit.estimation.likelihood.mixture import Mixture
 from playfit.estimation.likelihood.problem import Estimate, Problem
 from playfit.estimation.likelihood.random_coefficients import RandomCoefficients
 from playfit.estimation.likelihood.scores import scope, simulation_note
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.estimation.likelihood.uncertainty import LEAST_UNITS, Uncertainty
+from playfit.models import Mixture
 from playfit.models.population import Population
 from playfit.report.journal import is_first_round
 from playfit.report.result import Result
@@ -30,7 +30,7 @@ STATUSES = {
 
 
 def fit_choices(problem: Problem, by: str | None, profile: bool) -> Fit:
-    if profile and (problem.is_random or problem.simulated or problem.method.criterion != "likelihood"):
+    if profile and (problem.is_random or problem.forecaster.simulated or problem.method.criterion != "likelihood"):
         raise InputError(
             "profile intervals need an exact likelihood. Add --heterogeneity none, use a model that draws nothing at"
             " random, and fit by likelihood."
@@ -39,7 +39,13 @@ def fit_choices(problem: Problem, by: str | None, profile: bool) -> Fit:
     table, statistics = estimates_table(estimate, by, profile), _statistics(estimate)
     populations = estimate.populations()
     label = next(iter(populations.values())).label.removeprefix("fitted ")
-    how = "random coefficients" if problem.is_random else "a mixture" if len(problem.types) > 1 else "pooled"
+    how = (
+        "random coefficients"
+        if problem.is_random
+        else "a mixture"
+        if problem.parameter_map.role_models.is_mixture
+        else "pooled"
+    )
     by_labels = by is not None and bool(np.bincount(problem.subjects.treatment).max() == 1)
     return Fit(
         title=f"{label} fitted to {scope(problem.choices)}: {how}, {CRITERIA[problem.method.criterion]}",
@@ -56,17 +62,17 @@ def fit_choices(problem: Problem, by: str | None, profile: bool) -> Fit:
 def _first_rounds(populations: Mapping[str, Population]) -> dict[str, Result]:
     """The part that shows every estimated first-round probability, if there are any."""
     rows = [
-        (treatment, number, role, ", ".join(f"{k}={as_text(v)}" for k, v in condition) or "any other", label, chance)
+        (treatment, role, ", ".join(f"{k}={as_text(v)}" for k, v in condition) or "any other", label, chance)
         for treatment, population in populations.items()
-        for number, kind in enumerate(population.player_types, 1)
+        for kind in population.player_types
         for role, rule in kind.rules.items()
         if (own := rule.first_rounds)
         for condition, table in (*own.by_condition, ((), own.elsewhere))
         for labels, chances in zip(own.options, table, strict=True)
         for label, chance in zip(labels, chances, strict=False)
     ]
-    table = pd.DataFrame(rows, columns=["treatment", "type", "role", "condition", "action", "probability"])
-    table = table.drop(columns=[name for name in ("treatment", "type", "condition") if table[name].nunique() < 2])
+    table = pd.DataFrame(rows, columns=["treatment", "role", "condition", "action", "probability"])
+    table = table.drop(columns=[name for name in ("treatment", "condition") if table[name].nunique() < 2])
     return {"first_round": Result(title="The first round's probabilities", table=table)} if rows else {}
 
 
@@ -117,8 +123,7 @@ def _statistics(estimate: Estimate) -> dict[str, float]:
     }
     if estimate.problem.method.criterion != "likelihood":
         found, chosen, legal = (
-            a[choices.scored]
-            for a in (estimate.forecasts().probabilities, choices.column("action_index"), choices.legal)
+            a[choices.scored] for a in (estimate.forecasts.probabilities, choices.column("action_index"), choices.legal)
         )
         statistics |= {"msd": criteria.msd(found, chosen, legal), "poi": criteria.inaccuracies(found, chosen).mean()}
     return statistics
@@ -126,11 +131,12 @@ def _statistics(estimate: Estimate) -> dict[str, float]:
 
 def _people(estimate: Estimate) -> Result | None:
     objective, names = estimate.objective, estimate.problem.subjects.names
-    if isinstance(objective, Mixture):
-        chances = dict(zip(objective.names, objective.probabilities(estimate.x), strict=True))
-        return Result(title="Each person's probability of each type", table=names.assign(**chances))
+    models = estimate.problem.parameter_map.role_models.models
+    labels = {each.labels for model in models for each in model.members if isinstance(each, Mixture)}
+    if len(labels) == 1:
+        names = names.assign(**dict(zip(*labels, estimate.type_probabilities(), strict=True)))
     if not isinstance(objective, RandomCoefficients):
-        return None
+        return Result(title="Each person's probability of each type", table=names) if len(labels) == 1 else None
     weights, columns = estimate.posteriors.weights, {}
     for each, nodes in zip(objective.varying, objective.natural(estimate.posteriors.nodes), strict=True):
         draws = each.origin + each.factor * nodes
@@ -158,15 +164,16 @@ def _notes(estimate: Estimate, table: pd.DataFrame, statistics: dict[str, float]
     elif problem.pooled_because and problem.method.heterogeneity is None and objective.free:
         notes.append(f"Coefficients are not random: {problem.pooled_because}.")
     notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
-    if problem.simulated and (table["status"] == FLAT).any():
+    if problem.forecaster.simulated and (table["status"] == FLAT).any():
         notes.append("Simulation noise can also hide a value's curvature: raise --draws and --samples to see.")
-    parameter_maps = [each.forecaster.parameter_map for each in problem.types]
-    notes += [*first_round_notes(parameter_maps), *reference_notes(parameter_maps)]
-    if problem.method.first_round and not all(each.first_rounds for each in parameter_maps):
+    notes += [*first_round_notes([problem.parameter_map]), *reference_notes([problem.parameter_map])]
+    if problem.method.first_round and not problem.parameter_map.first_rounds:
         notes.append("First-round probabilities are not estimated for a model that does not choose by them.")
     if profile and any(each.is_odds for each in objective.free):
-        notes.append("Where three or more probabilities sum to 1, their intervals are normal ones, not profiles.")
-    notes += [simulation_note(problem.method.draws)] * problem.simulated
+        notes.append(
+            "Where three or more first-round probabilities sum to 1, their intervals are normal ones, not profiles."
+        )
+    notes += [simulation_note(problem.method.draws)] * problem.forecaster.simulated
     if np.isinf(statistics["log_likelihood"]):
         notes.append("The model gives some choices no chance at all; `score` counts them.")
     return notes

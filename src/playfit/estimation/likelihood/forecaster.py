@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any, Literal, NamedTuple
 
 import jax
@@ -49,6 +50,8 @@ class Forecasts(NamedTuple):
     """Of each row's chosen action's probability. It is minus infinity only where the model rules that action out."""
     effective_draws: Array
     """How many draws of traits each subject's weights are worth, once all their choices are seen."""
+    types: Array
+    """[type, subject]: the probability of each type then."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +73,7 @@ class Forecaster:
     """The roles whose models make use of the first round's probabilities."""
     seed: int
     penalty_shares: Array | None = None
-    """Each subject's share of their treatment's penalty on the first round, which a search's criterion includes."""
+    """Each subject's share of their treatment's penalty on the first round. With None, the criterion has no penalty."""
 
     @classmethod
     def of(
@@ -110,6 +113,7 @@ class Forecaster:
                 replay = replace(replay, samples=draws.samples(properties[-1].traits) * properties[-1].noise)
                 roles += [(replay, positions)] * len(own)
                 data += own
+            _check_types(parameter_map, roles, data)
             data = jax.tree.map(jnp.asarray, data)
         traits, noise = any(each.traits for each in properties), any(each.noise for each in properties)
         program = Program(tuple(roles), criterion, draws.traits if traits else 1, choices.legal.shape[1])
@@ -149,7 +153,7 @@ class Forecaster:
         """Whether the criterion has exact gradients."""
         return self.direct and all(each.model.smooth for each in self.data)
 
-    def with_first_rounds(self, first_rounds: Mapping[int, FirstRound], penalty_shares: Array | None) -> "Forecaster":
+    def with_first_rounds(self, first_rounds: Mapping[int, FirstRound]) -> "Forecaster":
         """With these roles' first rounds estimated too."""
         parameter_map = self.parameter_map.with_first_rounds(first_rounds)
         roles = tuple((replay, parameter_map.positions_by_role[replay.role]) for replay, _ in self.program.roles)
@@ -163,7 +167,7 @@ class Forecaster:
                 for each, (replay, _) in self._roles()
             ]
         program = replace(self.program, roles=roles)
-        return replace(self, parameter_map=parameter_map, program=program, data=data, penalty_shares=penalty_shares)
+        return replace(self, parameter_map=parameter_map, program=program, data=data)
 
     def _sequences(self, replay: Replay, data: RoleData) -> Array:
         """Which of its role's learning sequences each column of replay data is."""
@@ -195,14 +199,14 @@ class Forecaster:
         return replace(self, program=program, seed=seed, penalty_shares=None)
 
     def forecasts(self, values: Array) -> Forecasts:
-        found, logs, effective = self._forecasts(values)
+        found, logs, *posteriors = self._forecasts(values)
         position = np.argsort(self.order)
         found = found[position]
         invalid = ~(abs((found * self.choices.legal).sum(1) - 1) < 1e-3) | (found < -1e-6).any(1)
         check_play(
             self.parameter_map.role_models.models, self.parameter_map.game, invalid=bool(invalid.any()), undefined=False
         )
-        return Forecasts(found.clip(0, 1, out=found), logs[position], effective)
+        return Forecasts(found.clip(0, 1, out=found), logs[position], *posteriors)
 
     def criteria(self, values: Array) -> Array:
         """[set, subject] for several sets of values. Where the model breaks down, it is minus infinity."""
@@ -220,16 +224,17 @@ class Forecaster:
         return np.where(np.isnan(found), -np.inf, found) + penalty, gradients * factors + of_penalty
 
     def _penalty(self, values: Array) -> tuple[Array, Array]:
-        """The first round is the same in all the sets of a batch more often than not, so it is then taken once."""
-        if self.penalty_shares is None:
+        """The common parameters are mostly the same in all the sets of a batch, and the penalty is then taken once."""
+        common = values[:, len(self.parameter_map.varying) :]
+        if self.penalty_shares is None or not common.size:
             return 0.0, 0.0
-        coefficients = values[:, len(self.parameter_map.parameters) :]
-        distinct = values[:1] if (coefficients == coefficients[0]).all() else values
-        penalty, of_penalty = self.parameter_map.penalty(distinct.swapaxes(0, 1))
-        return penalty * self.penalty_shares, of_penalty.swapaxes(0, 1) * self.penalty_shares
+        distinct = (values[:1] if (common == common[0]).all() else values).swapaxes(0, 1)
+        first_round, weights = self.parameter_map.penalty(distinct), self.parameter_map.weights_penalty(distinct)
+        penalty, gradient = (a * self.penalty_shares + b for a, b in zip(first_round, weights, strict=True))
+        return penalty, gradient.swapaxes(0, 1)
 
     def only(self, subject: int) -> "Forecaster":
-        """For one subject alone. Subjects of the same tracks get the same shapes, so their criterion compiles once."""
+        """For one subject alone. Subjects of like length get the same shapes, so their criterion compiles once."""
         kept = self.rows.subject == subject
         first, data, roles = kept.argmax(), [], []
         for each, role in zip(jax.tree.map(np.asarray, self.data), self.program.roles, strict=True):
@@ -260,7 +265,7 @@ class Forecaster:
         if not self.prepares:
             return self._replayed(self.data, values)
         distinct, which = np.unique(values, axis=1, return_inverse=True)
-        found, logs = np.zeros(()), np.zeros(())
+        found = logs = types = np.zeros(())
         for place, column in enumerate(distinct.T):
             facts = {
                 role: self.choices.facts(role, self.parameter_map.models(column)[role])
@@ -272,7 +277,8 @@ class Forecaster:
             ]
             own, applies = self._replayed(data, values), which.ravel()[self.rows.subject] == place
             found, logs = np.where(applies[:, None], own.probabilities, found), np.where(applies, own.logs, logs)
-        return Forecasts(found, logs, own.effective_draws)
+            types = np.where(which.ravel() == place, own.types, types)
+        return Forecasts(found, logs, own.effective_draws, types)
 
     def _replayed(self, data: list[RoleData], values: Array) -> Forecasts:
         word = jnp.asarray(np.random.SeedSequence(self.seed).generate_state(1))
@@ -282,13 +288,13 @@ class Forecaster:
             self.parameter_map.for_models(values),
             jax.random.wrap_key_data(word, impl="philox2x32"),
         )
-        found, effective = self._call(replaying.forecasts, *arguments)
+        found, weights = self._call(replaying.forecasts, *arguments)
         found = self._without_sampling_zeros(found)
         chosen = of_chosen(found, self.rows.action)
+        logs = np.log(chosen.clip(SMALLEST, 1))
         if (underflows := self.rows.real & (chosen < SMALLEST)).any():
-            exact = self._call(replaying.chosen_logs, *arguments)
-            return Forecasts(found, np.where(underflows, exact, np.log(chosen.clip(SMALLEST, 1))), effective)
-        return Forecasts(found, np.log(chosen.clip(SMALLEST, 1)), effective)
+            logs = np.where(underflows, self._call(replaying.chosen_logs, *arguments), logs)
+        return Forecasts(found, logs, 1 / (weights**2).sum((0, 1)), weights.sum(1))
 
     def _without_sampling_zeros(self, found: Array) -> Array:
         """An action that no sample took counts as taken by half of one, since samples cannot show it impossible."""
@@ -300,7 +306,7 @@ class Forecaster:
 
     def _from_forecasts(self, values: Array) -> Array:
         try:
-            (forecasts, logs, _), action = self._forecasts(values), self.rows.action
+            (forecasts, logs, *_), action = self._forecasts(values), self.rows.action
         except NotApplicable:  # at these values alone, such as a precision at which no equilibrium can be computed
             return np.full(self.subjects, np.nan)
         if self.program.criterion == "likelihood":
@@ -314,11 +320,22 @@ class Forecaster:
             return jax.tree.map(np.asarray, function(self.program, *arguments))
 
 
+def _check_types(parameter_map: ParameterMap, roles: list[tuple[Replay, Any]], data: list[RoleData]) -> None:
+    """A person has one type throughout, so the roles that they play must agree on the types' shares."""
+    mixed = [
+        (replay.role, each) for (replay, _), each in zip(roles, data, strict=True) if len(each.model.type_shares) > 1
+    ]
+    for (role, first), (other, second) in combinations(mixed, 2):
+        agree = len(parameter_map.mixtures) < 2 and np.array_equal(first.model.type_shares, second.model.type_shares)
+        if role != other and not agree and np.isin(first.subject, second.subject).any():
+            raise NotApplicable("people change role here and keep their type, so give all roles one mixture.")
+
+
 def _role_data(
     choices: Choices, role: int, model: Model, subject: Array, position: Array, reads_payoff: bool = False
 ) -> list[RoleData]:
     data = []
-    for replay_data, places in choices.tracks(role, model, reads_payoff):
+    for replay_data, places in choices.replay_data(role, model, reads_payoff):
         of_sequence = subject[places.row][np.unique(places.sequence, return_index=True)[1]]
         data.append(RoleData(model, replay_data, of_sequence, (position[places.row], *places[1:])))
     return data

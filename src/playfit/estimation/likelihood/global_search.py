@@ -50,6 +50,7 @@ def search_once(objective: Pooled, weights: Array, starts: int, earlier: Array |
     best = ascend(objective, first, weights)
     best = _challenged(objective, best, [_Start(x) for x in others], weights)
     if starts > 1 and objective.surface in ("exact", "smooth"):
+        best = _challenged(objective, best, _from_single_types(objective, best, weights, starts), weights)
         if earlier is not None:  # on a ridge, the special cases near the best point may have no gradient either
             usual = objective.as_observed(natural(objective, [each.centre for each in objective.free]))
             best = _challenged(objective, best, _special_cases(objective, usual), weights)
@@ -68,14 +69,14 @@ def search_once(objective: Pooled, weights: Array, starts: int, earlier: Array |
 def _best_scattered(objective: Pooled, weights: Array, count: int, again: bool) -> list[Array]:
     """Points to climb from: the published values, and each treatment's best among many scattered ones."""
     forecaster = objective.forecaster
-    free, size = forecaster.parameter_map.free, len(forecaster.parameter_map.parameters)
+    free, size = forecaster.parameter_map.free, len(forecaster.parameter_map.varying)
     number = 8 if forecaster.simulated else (32 if forecaster.direct else 16) * (4 if again else 1)
     shares = np.full((number, len(free)), 0.5)
     shares[1:, :size] = qmc.Sobol(max(size, 1), rng=int(again)).random(number)[1:, :size]
     reach = 3 if forecaster.prepares else 8
     # Between two bounds, points cover the whole range, wherever the published value lies in it.
     centres = np.tile([each.centre for each in free], (number, 1))
-    centres[1:, [each.scale.sides == 2 for each in free]] = 0.0
+    centres[1:, [each.scale.sides == 2 and not each.is_share for each in free]] = 0.0
     scattered = centres + 1.2 * np.tan(np.pi * (shares - 0.5)).clip(-reach, reach)
     points = [objective.as_observed(natural(objective, np.tile(u, objective.treatments))) for u in scattered]
     if not (again or forecaster.prepares or forecaster.simulated):
@@ -116,6 +117,30 @@ def _special_cases(objective: Pooled, best: Array) -> list[_Start]:
         if (abs(best[held] - value) > 1e-3).any():
             starts.append(_Start(np.where(held, value, _off_bounds(objective, best)), tuple(np.flatnonzero(held))))
     return starts
+
+
+def _from_single_types(objective: Pooled, best: Array, weights: Array, starts: int) -> list[_Start]:
+    """For a mixture: each type fitted alone; then all types so fitted, to everyone and to a few people at random."""
+    free, rng = objective.free, np.random.default_rng([objective.forecaster.seed, starts])
+    labels = list(dict.fromkeys(each.of_type for each in free if each.of_type and not each.is_share))
+    usual: Array = np.where(
+        [each.of_type is not None for each in free], natural(objective, [e.centre for e in free]), best
+    )
+    is_share, found = np.array([each.is_share for each in free]), []
+    for attempt in range(2 * starts * bool(labels)):
+        together = usual
+        for label in labels:
+            own = np.array([each.of_type == label for each in free])
+            few = [
+                rng.choice(np.flatnonzero(weights * (objective.treatment == t)), 3)
+                for t in set(objective.treatment[weights > 0])
+            ]
+            fitted = np.isin(np.arange(len(weights)), few) * 1.0 if attempt else weights
+            alone = ascend(objective, np.where(is_share, own, usual), fitted, tuple(np.flatnonzero(is_share | ~own)))
+            together = np.where(own & ~is_share, _off_bounds(objective, alone), together)
+            found += [_Start(alone, tuple(np.flatnonzero(is_share)))] * (not attempt)
+        found.append(_Start(together))
+    return found
 
 
 def _off_bounds(objective: Pooled, x: Array) -> Array:

@@ -53,6 +53,10 @@ class Objective(ABC):
         """`scores`, or where they are integrals, a quicker and independent estimate with four times the variance."""
         return self.scores(x)
 
+    def normalised(self, x: Array) -> Array:
+        """The same people, with a mixture's weights scaled to sum to 1."""
+        return x
+
     def units(self, x: Array) -> Array:
         return np.array([each.unit(value) for each, value in zip(self.free, x, strict=True)])
 

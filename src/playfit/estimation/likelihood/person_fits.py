@@ -19,10 +19,10 @@ FAILED, NO_CHOICES = "did not converge", "no scored choices"
 
 def fit_people(problem: Problem, profile: bool, progress: bool) -> Fit:
     """A person for whom no maximum is found gets no estimates, and does not stop the rest."""
-    parameter_map, subjects = problem.types[0].forecaster.parameter_map, problem.subjects
-    if len(problem.types) > 1 or not parameter_map.free:
+    parameter_map, subjects = problem.parameter_map, problem.subjects
+    if not parameter_map.free:
         raise InputError("--by person takes one model, with a parameter to estimate.")
-    if problem.types[0].forecaster.has_traits:
+    if problem.forecaster.has_traits:
         raise NotApplicable(f"the parameters of {parameter_map.label} describe a population. Leave out --by person.")
     tables = []
     with progress_bar("Fitting each person", progress, len(subjects)) as advance:
@@ -57,7 +57,7 @@ def fit_people(problem: Problem, profile: bool, progress: bool) -> Fit:
 
 
 def _fit_one(problem: Problem, subject: int, profile: bool) -> pd.DataFrame:
-    objective, criterion = Pooled(problem.types[0].forecaster.only(subject), np.zeros(1, int)), problem.method.criterion
+    objective, criterion = Pooled(problem.forecaster.only(subject), np.zeros(1, int)), problem.method.criterion
     names = [name for name, _ in objective.reported(np.array([each.scale.natural(0.0) for each in objective.free]))]
     empty = pd.DataFrame({"parameter": names}).reindex(columns=[*COLUMNS, "status", criterion])
     if not problem.subjects.scored[subject]:

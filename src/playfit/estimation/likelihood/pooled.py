@@ -11,8 +11,11 @@ from playfit.models.population import PlayerType
 class Pooled(Objective):
     """`x` holds the free parameters of one treatment after another. `treatment` is each subject's treatment."""
 
-    def __init__(self, forecaster: Forecaster, treatment: Array, workers: int | None = 1) -> None:
-        self.workers = workers
+    def __init__(
+        self, forecaster: Forecaster, treatment: Array, workers: int | None = 1, given: "Pooled | None" = None
+    ) -> None:
+        """With `given`, the likelihood of each person's early choices, it is that of the rest conditional on those."""
+        self.workers, self.given = workers, given
         self.forecaster, self.treatment, self.treatments = forecaster, treatment, int(treatment.max()) + 1
         self.free = forecaster.parameter_map.free * self.treatments
         self.surface = "noisy" if forecaster.simulated else "exact" if forecaster.exact else "smooth"
@@ -24,6 +27,10 @@ class Pooled(Objective):
     def by_treatment(self, x: Array) -> Array:
         return np.reshape(x, (self.treatments, -1))
 
+    def by_subject(self, x: Array) -> Array:
+        """Each subject's values, as [free parameter, subject]."""
+        return self.by_treatment(x)[self.treatment].T
+
     def values(self, x: Array) -> Array:
         if recent := self._recent.get(x.tobytes()):
             return recent[0]
@@ -34,18 +41,23 @@ class Pooled(Objective):
         return self._seen[key]
 
     def many(self, points: Array) -> Array:
-        return self.forecaster.criteria(np.array([self.by_treatment(x)[self.treatment].T for x in points]))
+        found = self.forecaster.criteria(np.array([self.by_subject(x) for x in points]))
+        return found - self.given.many(points) if self.given else found
 
     def scores(self, x: Array) -> tuple[Array, Array]:
         if found := self._recent.get(x.tobytes()):  # a search often asks for the same point twice
             return found
         if self.surface == "exact":
-            values, own = self.forecaster.gradients(self.by_treatment(x)[self.treatment].T[None])
-            found = values[0], self.spread_out(own[0].T)
+            values, own = self.forecaster.gradients(self.by_subject(x)[None])
+            early, of_early = self.given.scores(x) if self.given else (0.0, 0.0)
+            found = values[0] - early, self.spread_out(own[0].T) - of_early
         else:
             found = super().scores(x)
         self._recent = dict([*list(self._recent.items())[-8:], (x.tobytes(), found)])
         return found
+
+    def normalised(self, x: Array) -> Array:
+        return self.forecaster.parameter_map.with_shares(self.by_treatment(x).T).T.ravel()
 
     def spread_out(self, own: Array) -> Array:
         """Derivatives in each subject's own parameters, placed among those of all the treatments."""
@@ -58,7 +70,8 @@ class Pooled(Objective):
         return {(name, treatment): value for treatment, each in enumerate(shown) for name, value in each.items()}
 
     def player_types(self, x: Array, treatment: int) -> tuple[PlayerType, ...]:
-        return (self.forecaster.parameter_map.kind(self.by_treatment(x)[treatment], treatment=treatment),)
+        parameter_map = self.forecaster.parameter_map
+        return (parameter_map.player_type(parameter_map.with_shares(self.by_treatment(x)[treatment]), None, treatment),)
 
     def as_observed(self, x: Array) -> Array:
         """The point with its first rounds at the smoothed frequencies of people's first choices."""

@@ -24,7 +24,7 @@ def fit_population(
     pooled: Pooled, estimates: Array, weights: Array, starts: int, early: Pooled | None = None
 ) -> tuple[RandomCoefficients, Array]:
     """Maximum likelihood, from the pooled estimates. It is found on few nodes, and refined on four times as many."""
-    inside, size = _clear_of_bounds(pooled, estimates, weights), len(pooled.forecaster.parameter_map.parameters)
+    inside, size = _clear_of_bounds(pooled, estimates, weights), len(pooled.forecaster.parameter_map.varying)
     resolution = 1 / np.sqrt(np.maximum(_information(pooled, inside), 1e-12))
     count, flat = 32 if size == 1 else 128, Quadratics.flat(np.zeros((len(weights), size)))
     first = RandomCoefficients(pooled, Quadrature(flat, resolution, count, without_spreads(pooled, inside)))
@@ -50,7 +50,7 @@ def _starts(objective: RandomCoefficients) -> list[Array]:
     narrow, size = objective.quadrature.anchor.copy(), len(objective.varying)
     narrow[-size:] = np.minimum(3 * objective.quadrature.resolution, 1.0)
     sides = np.array([each.scale.sides for each in objective.varying])
-    between = [each.scale.sides == 2 and not each.of_first_round for each in objective.pooled.free]
+    between = [each.scale.sides == 2 and not each.common for each in objective.pooled.free]
     central = np.where(between, narrow[:-size].clip(-2, 2), narrow[:-size])
     wide = [np.where(sides == 2, 4.0, narrow[-size:])] * (2 in sides)
     wide += [np.where(sides > 0, 2.0, narrow[-size:])] * (1 in sides and size > 1)
@@ -173,7 +173,7 @@ def _reweighted(objective: RandomCoefficients, weighed: Weighed, here: Array, we
 
 def _clear_of_bounds(pooled: Pooled, estimates: Array, weights: Array) -> Array:
     """The best pooled values that are not so near a bound that nothing changes about them."""
-    reach = np.array([np.inf if each.of_first_round else (np.inf, 8.0, 4.0)[each.scale.sides] for each in pooled.free])
+    reach = np.array([np.inf if each.common else (np.inf, 8.0, 4.0)[each.scale.sides] for each in pooled.free])
     low, high = (
         [each.scale.natural(side * far) for each, far in zip(pooled.free, reach, strict=True)] for side in (-1, 1)
     )
@@ -186,7 +186,7 @@ def _clear_of_bounds(pooled: Pooled, estimates: Array, weights: Array) -> Array:
 def _information(pooled: Pooled, x: Array) -> Array:
     """What a typical subject's choices tell of each parameter: the mean squared gradient on its unbounded scale."""
     squares = []
-    for place, each in enumerate(pooled.forecaster.parameter_map.parameters):
+    for place, each in enumerate(pooled.forecaster.parameter_map.varying):
         ends = np.array([pooled.by_treatment(x)] * 2)
         ends[..., place] = each.scale.natural(each.scale.unbounded(ends[..., place]) + np.array([[1e-3], [-1e-3]]))
         ahead, behind = (pooled.values(end.ravel()) for end in ends)

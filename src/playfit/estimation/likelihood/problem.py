@@ -1,6 +1,5 @@
 """One model's fit to choices, however people are taken to differ: its problem, its maximum and its folds."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +16,6 @@ from playfit.estimation.likelihood.curvature import Curvature
 from playfit.estimation.likelihood.first_round import FirstRound, Freedom, roles_to_estimate
 from playfit.estimation.likelihood.forecaster import Criterion, Draws, Forecaster, Forecasts
 from playfit.estimation.likelihood.global_search import STARTS, maximise
-from playfit.estimation.likelihood.mixture import Mixture, fit_mixture
 from playfit.estimation.likelihood.objective import Objective
 from playfit.estimation.likelihood.pooled import Pooled
 from playfit.estimation.likelihood.population_search import checked_climb, fit_population
@@ -67,41 +65,36 @@ class Method:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """One set of models, or several as the types of a mixture. `pooled_because` is why coefficients are not random."""
+    """A model to be fitted to choices. `pooled_because` is why its coefficients are not random."""
 
     choices: Choices
     subjects: Subjects
     method: Method
     weights: Array
-    types: tuple[Pooled, ...]
+    pooled: Pooled
     pooled_because: str | None
-    early: tuple[Pooled, ...] = ()
-    """Where people differ, unscored early choices say who is who. These take those alone, and `types` take all."""
+    early: Pooled | None = None
+    """Where people differ, unscored early choices say who is who. This takes those alone, and `pooled` takes all."""
 
     @classmethod
     def of(
-        cls,
-        choices: Choices,
-        subjects: Subjects,
-        role_models_of_each: Sequence[RoleModels],
-        method: Method,
-        weights: Array | None = None,
+        cls, choices: Choices, subjects: Subjects, models: RoleModels, method: Method, weights: Array | None = None
     ) -> "Problem":
-        """Raises `NotApplicable` where a model cannot be fitted to these choices.
+        """Raises `NotApplicable` where the model cannot be fitted to these choices.
 
         `weights` are 1 for each subject to be fitted and 0 for one held out, whose first choices are not looked at.
         """
-        if len(role_models_of_each) > 1 and (method.criterion != "likelihood" or len(subjects.treatments) > 1):
+        if models.is_mixture and (method.criterion != "likelihood" or method.by_person):
             raise InputError(
-                "a mixture is fitted by likelihood, to all treatments at once. Leave out --criterion and --by."
+                "a mixture is fitted by likelihood, to many people. Leave out --criterion and --by person."
             )
         weights = np.ones(len(subjects)) if weights is None else weights
-        types = tuple(_pooled(choices, subjects, role_models, method, weights) for role_models in role_models_of_each)
-        reason = _why_pooled([each.forecaster for each in types], subjects, method)
+        pooled = _pooled(choices, subjects, models, method, weights)
+        reason = _why_pooled(pooled.forecaster, subjects, method)
         if reason and method.heterogeneity == "random":
             raise NotApplicable(f"coefficients cannot be random here: {reason}. Leave out --heterogeneity.")
-        problem, unscored = cls(choices, subjects, method, weights, types, reason), choices.real & ~choices.scored
-        if not (unscored.any() and (problem.is_random or len(role_models_of_each) > 1)):
+        problem, unscored = cls(choices, subjects, method, weights, pooled, reason), choices.real & ~choices.scored
+        if not (unscored.any() and (problem.is_random or models.is_mixture)):
             return problem
         if (pd.Series(choices.scored).groupby(subjects.of_row).cummax() & unscored).any():
             raise InputError(
@@ -109,33 +102,34 @@ class Problem:
                 " Leave it out, or fit one model with --heterogeneity none."
             )
         parts = Choices(choices.panel), Choices(choices.panel, before_round=choices.from_round)
-        whole, early = (
-            tuple(_pooled(part, subjects, role_models, method, weights) for role_models in role_models_of_each)
-            for part in parts
-        )
-        early = tuple(Pooled(replace(each.forecaster, penalty_shares=None), each.treatment) for each in early)
-        return replace(problem, types=whole, early=early)
+        whole, early = (_pooled(part, subjects, models, method, weights) for part in parts)
+        early = Pooled(replace(early.forecaster, penalty_shares=None), early.treatment)
+        if not problem.is_random:
+            return replace(problem, pooled=Pooled(whole.forecaster, whole.treatment, whole.workers, given=early))
+        return replace(problem, pooled=whole, early=early)
+
+    @property
+    def forecaster(self) -> Forecaster:
+        return self.pooled.forecaster
+
+    @property
+    def parameter_map(self) -> ParameterMap:
+        return self.forecaster.parameter_map
 
     @property
     def is_random(self) -> bool:
-        varying = self.types[0].forecaster.parameter_map.parameters
-        return self.method.heterogeneity != "none" and not self.pooled_because and bool(varying)
-
-    @property
-    def simulated(self) -> bool:
-        return any(each.forecaster.simulated for each in self.types)
+        return self.method.heterogeneity != "none" and not self.pooled_because and bool(self.parameter_map.varying)
 
     def solve(self) -> "Estimate":
-        weights, method, pooled = self.weights, self.method, self.types[0]
-        if len(self.types) > 1:
-            mixture = Mixture(self.types, self.early)
-            return Estimate(self, mixture, fit_mixture(mixture, weights, method.starts, method.seed))
+        weights, method, pooled = self.weights, self.method, self.pooled
         x = maximise(pooled, weights, method.starts)
-        if pooled.forecaster.underflows(pooled.by_treatment(x)[pooled.treatment].T):
+        if self.forecaster.underflows(pooled.by_subject(x)):
             return self._with_exact_logs().solve()
+        if self.parameter_map.mixtures:
+            x = np.ravel([self.parameter_map.in_order(values) for values in pooled.by_treatment(x)])
         if not self.is_random:
             return Estimate(self, pooled, x)
-        objective, varied = fit_population(pooled, x, weights, method.starts, *self.early)
+        objective, varied = fit_population(pooled, x, weights, method.starts, self.early)
         alike = without_spreads(pooled, x)
         differing, same = Estimate(self, objective, varied), Estimate(self, objective.by(anchor=alike), alike)
         if differing.posteriors.values.sum() < same.without_penalty.weighed(alike, BATCH).values.sum():
@@ -144,29 +138,27 @@ class Problem:
 
     def refit(self, start: "Start") -> "Estimate":
         """The estimate from one to other subjects. Raises `NotConverged` unless it is a maximum."""
-        weights, pooled = self.weights, self.types[0]
-        if not start.quadrature and pooled.forecaster.underflows(pooled.by_treatment(start.x)[pooled.treatment].T):
-            return self._with_exact_logs().refit(start)
+        weights, pooled = self.weights, self.pooled
         if start.quadrature:
             fewer = replace(start.quadrature, count=max(BATCH, start.quadrature.count // 2))
-            objective = RandomCoefficients(self.types[0], fewer, *self.early)
-            objective, x = checked_climb(objective, start.x, weights)
+            objective, x = checked_climb(RandomCoefficients(pooled, fewer, self.early), start.x, weights)
             return Estimate(self, objective.by(count=start.quadrature.count), x)
+        if self.forecaster.underflows(pooled.by_subject(start.x)):
+            return self._with_exact_logs().refit(start)
         if start.expansions:
-            return Estimate(
-                self, self.types[0], search.on_quadratic(self.types[0], start.x, *start.expansions, weights)
-            )
-        x = search.refit(self.types[0], start.x, weights)
-        if self.types[0].surface == "exact":
-            Curvature.at(self.types[0], x, weights)
-        return Estimate(self, self.types[0], x)
+            return Estimate(self, pooled, search.on_quadratic(pooled, start.x, *start.expansions, weights))
+        x = search.refit(pooled, start.x, weights)
+        if pooled.surface == "exact":
+            Curvature.at(pooled, x, weights)
+        return Estimate(self, pooled, x)
 
     def _with_exact_logs(self) -> "Problem":
-        types, early = (
-            tuple(Pooled(each.forecaster.with_exact_logs(), each.treatment, each.workers) for each in part)
-            for part in (self.types, self.early)
-        )
-        return replace(self, types=types, early=early)
+        def exact(each: Pooled) -> Pooled:
+            return Pooled(
+                each.forecaster.with_exact_logs(), each.treatment, each.workers, each.given and exact(each.given)
+            )
+
+        return replace(self, pooled=exact(self.pooled), early=self.early and exact(self.early))
 
 
 class Start(NamedTuple):
@@ -190,9 +182,10 @@ def _pooled(choices: Choices, subjects: Subjects, role_models: RoleModels, metho
         for role in roles_to_estimate(choices, method.first_round)
         if role in forecaster.reading_first_round
     }
-    if first_rounds:
-        shares = 1 / np.maximum(np.bincount(subjects.treatment, weights), 1)[subjects.treatment]
-        forecaster = forecaster.with_first_rounds(first_rounds, None if method.by_person else shares)
+    shares = 1 / np.maximum(np.bincount(subjects.treatment, weights), 1)[subjects.treatment]
+    forecaster = replace(
+        forecaster.with_first_rounds(first_rounds), penalty_shares=None if method.by_person else shares
+    )
     return Pooled(forecaster, subjects.treatment, method.workers)
 
 
@@ -205,16 +198,16 @@ def _payoff_size(choices: Choices) -> PayoffSize:
     return PayoffSize(payoffs.mean(), payoffs.std()) if len(payoffs) and np.ptp(payoffs) else PayoffSize(0.0, 1.0)
 
 
-def _why_pooled(forecasters: list[Forecaster], subjects: Subjects, method: Method) -> str | None:
-    if len(forecasters) > 1:
-        return "in a mixture, people differ by type alone"
+def _why_pooled(forecaster: Forecaster, subjects: Subjects, method: Method) -> str | None:
+    if forecaster.parameter_map.role_models.is_mixture and method.heterogeneity is None:
+        return "in a mixture, people differ by type alone unless you give --heterogeneity random"
     if method.criterion != "likelihood":
         return "random coefficients are fitted by likelihood alone"
-    if forecasters[0].has_traits:
+    if forecaster.has_traits:
         return "this model draws each person's traits itself, and its parameters describe their distribution"
-    if forecasters[0].prepares:
+    if forecaster.prepares:
         return "this model's parameters belong to an equilibrium, not to a person"
-    if forecasters[0].has_noise and method.heterogeneity is None:
+    if forecaster.has_noise and method.heterogeneity is None:
         return "this model's forecasts are simulated, which makes random coefficients slow unless they are asked for"
     if (subjects.scored > 0).sum() < LEAST_PEOPLE and method.heterogeneity is None:
         return f"with fewer than {LEAST_PEOPLE} people, how they differ cannot be estimated"
@@ -230,10 +223,9 @@ class Estimate:
     @property
     def parameters(self) -> int:
         """How many numbers were estimated. Smoothed first choices count for as many as their fit is worth."""
-        parameter_maps = [each.forecaster.parameter_map for each in self.problem.types]
-        return len(self.x) + sum(
-            each.hidden_parameters for parameter_map in parameter_maps for each in parameter_map.first_rounds.values()
-        )
+        parameter_map, treatments = self.problem.parameter_map, self.problem.pooled.treatments
+        hidden = sum(each.hidden_parameters for each in parameter_map.first_rounds.values())
+        return len(self.x) + hidden - treatments * len(parameter_map.mixtures)
 
     @property
     def start(self) -> Start:
@@ -264,28 +256,34 @@ class Estimate:
         """Each subject's, from fresh draws if the model has any. An impossible choice makes it minus infinity."""
         problem, objective = self.problem, self.objective
         if isinstance(objective, RandomCoefficients):
-            self.forecasts()  # which checks that the model gives probabilities
+            _ = self.forecasts  # which checks that the model gives probabilities
             return self.posteriors.values
-        if isinstance(objective, Mixture):
-            types, early = ([_afresh(each, problem.method) for each in part] for part in (problem.types, problem.early))
-            return Mixture(types, early).values(self.x)
-        return np.bincount(problem.subjects.of_row, np.where(problem.choices.scored, self.forecasts().logs, 0.0))
+        return np.bincount(problem.subjects.of_row, np.where(problem.choices.scored, self.forecasts.logs, 0.0))
 
+    @cached_property
     def forecasts(self) -> Forecasts:
-        """Of the first type, with everyone at their treatment's estimates or medians."""
-        pooled = _afresh(self.problem.types[0], self.problem.method)
+        """With everyone at their treatment's estimates or medians.
+
+        They take all the draws, and new ones, so that a score does not profit from the noise that its search saw.
+        """
+        pooled, method = self.problem.pooled, self.problem.method
         x = self.objective.medians(self.x) if isinstance(self.objective, RandomCoefficients) else self.x
-        return pooled.forecaster.forecasts(pooled.by_treatment(x[: len(pooled.free)])[pooled.treatment].T)
+        return pooled.forecaster.for_scores(method.draws, method.seed + 1).forecasts(pooled.by_subject(x))
+
+    def type_probabilities(self) -> Array:
+        """Of each of a mixture's types given all of a subject's choices, as [type, subject]."""
+        objective = self.objective
+        if not isinstance(objective, RandomCoefficients):
+            return self.forecasts.types
+        forecaster, (nodes, *_), weights = self.problem.forecaster, self.posteriors, self.posteriors.weights
+        values, size = self.problem.pooled.by_subject(objective.medians(self.x)), len(objective.varying)
+        found = []
+        for level in (np.arange(BATCH) + 0.5) / BATCH:  # nodes drawn by their weights
+            node = (weights.cumsum(1) < level).sum(1).clip(max=weights.shape[1] - 1)
+            values[:size] = objective.natural(nodes[np.arange(len(nodes)), node])
+            found.append(forecaster.forecasts(values).types)
+        return np.mean(found, axis=0)
 
     def populations(self) -> dict[str, Population]:
-        label = " + ".join(each.forecaster.parameter_map.label for each in self.problem.types)
-        treatments = enumerate(self.problem.subjects.treatments)
-        return {
-            name: Population(f"fitted {label}", self.objective.player_types(self.x, treatment))
-            for treatment, name in treatments
-        }
-
-
-def _afresh(pooled: Pooled, method: Method) -> Pooled:
-    """With all the draws, and new ones, so that a score does not profit from the noise that its search saw."""
-    return Pooled(pooled.forecaster.for_scores(method.draws, method.seed + 1), pooled.treatment)
+        label, treatments = f"fitted {self.problem.parameter_map.label}", enumerate(self.problem.subjects.treatments)
+        return {name: Population(label, self.objective.player_types(self.x, place)) for place, name in treatments}

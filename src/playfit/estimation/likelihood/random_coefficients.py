@@ -56,7 +56,7 @@ class Quadrature:
 
 
 class RandomCoefficients(Objective):
-    """`x` is each treatment's means and first-round coefficients, then spreads common to all treatments.
+    """`x` is each treatment's means and common parameters, then spreads common to all treatments.
 
     Given the `early` choices alone, the likelihood is that of the rest, conditional on those.
     """
@@ -68,12 +68,12 @@ class RandomCoefficients(Objective):
     def __init__(self, pooled: Pooled, quadrature: Quadrature, early: Pooled | None = None) -> None:
         self.pooled, self.quadrature, self.early = pooled, quadrature, early
         self.parameter_map, self.surface = pooled.forecaster.parameter_map, pooled.surface
-        self.varying = self.parameter_map.parameters
+        self.varying = self.parameter_map.varying
         spreads = (
             Free(each.name, Scale(0.0, _widest(each)), spread_unit=min(1.0, least))
             for each, least in zip(self.varying, quadrature.resolution, strict=True)
         )
-        self.free = (*(each if each.of_first_round else Free(each.name, UNBOUNDED) for each in pooled.free), *spreads)
+        self.free = (*(each if each.common else Free(each.name, UNBOUNDED) for each in pooled.free), *spreads)
         self._scores: dict[bytes, tuple[Array, Array]] = {}
         self._replays: list[tuple[Array, Array, Array, Array]] = []
         self._given = None
@@ -86,7 +86,7 @@ class RandomCoefficients(Objective):
 
     def extreme(self, x: Array) -> Array:
         """Between two bounds, a median this near one is on it, and then its spread says nothing."""
-        between = np.array([each.scale.sides == 2 and not each.of_first_round for each in self.parameter_map.free])
+        between = np.array([each.scale.sides == 2 and not each.common for each in self.parameter_map.free])
         far = (abs(self._by_treatment(x)) > 7) & between
         return np.append(far, far.all(0)[: len(self.varying)])
 
@@ -150,9 +150,8 @@ class RandomCoefficients(Objective):
         }
 
     def player_types(self, x: Array, treatment: int) -> tuple[PlayerType, ...]:
-        return (
-            self.parameter_map.kind(self.pooled.by_treatment(self.medians(x))[treatment], self.split(x)[1], treatment),
-        )
+        medians = self.parameter_map.with_shares(self.pooled.by_treatment(self.medians(x))[treatment])
+        return (self.parameter_map.player_type(medians, self.split(x)[1], treatment),)
 
     def reanchored(self, nodes: Array, weights: Array, x: Array) -> "RandomCoefficients":
         """Anchored at `x`, with approximations fitted to these weighted nodes, which stand for the posteriors there."""
@@ -163,7 +162,7 @@ class RandomCoefficients(Objective):
         return self.pooled.by_treatment(x[: -len(self.varying)])
 
     def _common(self, x: Array) -> Array:
-        """The first round's coefficients, as [coefficient, subject]."""
+        """The parameters that do not vary between people, as [parameter, subject]."""
         return self._by_treatment(x)[self.pooled.treatment, len(self.varying) :].T
 
     def _lay(self, x: Array, count: int) -> tuple[Array, Array]:
@@ -238,8 +237,8 @@ class RandomCoefficients(Objective):
 def without_spreads(pooled: Pooled, x: Array) -> Array:
     """The population in which everyone is as at this point of the pooled objective."""
     own = zip(pooled.free, x, strict=True)
-    means = [value if each.of_first_round else each.scale.unbounded(value) for each, value in own]
-    return np.append(means, np.zeros(len(pooled.forecaster.parameter_map.parameters)))
+    means = [value if each.common else each.scale.unbounded(value) for each, value in own]
+    return np.append(means, np.zeros(len(pooled.forecaster.parameter_map.varying)))
 
 
 def _widest(parameter: Free) -> float:

@@ -9,9 +9,9 @@ from playfit.arrays import Array
 from playfit.errors import InputError
 from playfit.estimation.candidates import UNFITTED, Models, candidates
 from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.forecast_table import first_actions
 from playfit.estimation.likelihood.forecaster import Draws, Forecaster, Forecasts
 from playfit.estimation.parameter_map import ParameterMap
-from playfit.games import Tree
 from playfit.models.naming import RoleModels
 from playfit.models.positions import Positions
 from playfit.report.result import Result, stacked
@@ -28,11 +28,11 @@ def forecast(forecaster: Forecaster, floor: float) -> Forecasts:
     legal = forecaster.choices.legal
     if not 0 <= floor <= 1 / legal.shape[1]:
         raise InputError(f"floor is {floor}. Give a probability from 0 to {1 / legal.shape[1]:.3g}.")
-    found, logs, effective = forecaster.forecasts(np.zeros((0, forecaster.subjects)))
+    found, logs, effective, types = forecaster.forecasts(np.zeros((0, forecaster.subjects)))
     if floor:
         found = found * (1 - floor * legal.sum(1, keepdims=True)) + floor * legal
         logs = criteria.log_probabilities(found, forecaster.choices.column("action_index"))
-    return Forecasts(found, logs, float(np.median(effective)) if forecaster.has_traits else np.nan)
+    return Forecasts(found, logs, float(np.median(effective)) if forecaster.has_traits else np.nan, types)
 
 
 def score_choices(
@@ -104,13 +104,13 @@ def _score(choices: Choices, role_models: RoleModels, draws: Draws, floor: float
     of_choices, reliabilities, effective, simulated = [], [], [], False
     for piece in choices.pieces():
         forecaster, scored = at_given_values(piece, role_models, draws, seed), piece.scored
-        found, logs, worth = forecast(forecaster, floor)
+        found, logs, worth, _ = forecast(forecaster, floor)
         effective.append(worth)
         simulated |= forecaster.simulated
         del forecaster
         found, chosen = found[scored], piece.column("action_index")[scored]
         of_choices.append([logs[scored], criteria.squared_errors(found, chosen), criteria.inaccuracies(found, chosen)])
-        first = _first(piece)[scored] if (actions == 2).all() else None
+        first = first_actions(piece)[scored] if (actions == 2).all() else None
         reliabilities.append(criteria.reliability(found, chosen, piece.legal[scored], first))
     logs, squared_errors, inaccuracies = np.concatenate(of_choices, axis=1)
     bins = criteria.Reliability.pooled(reliabilities)
@@ -129,15 +129,6 @@ def _score(choices: Choices, role_models: RoleModels, draws: Draws, floor: float
     return _Score(row, table, _by_unit(choices, logs), _parameter_count(role_models, choices.roles), simulated)
 
 
-def _first(choices: Choices) -> Array:
-    """The place of each row's first listed action, which in a tree may have been recoded."""
-    rules, first = choices.panel.game.rules, np.zeros(len(choices.scored), int)
-    for role, places in choices.places.items():
-        if isinstance(rules, Tree):
-            first[places.row] = rules.roles[role].slots[places.set, 0]
-    return first
-
-
 def _parameter_count(role_models: RoleModels, roles: list[int]) -> int:
     """As the paper counts them: every finite parameter that a fit could move, whether or not one did."""
     if role_models.estimated is not None:
@@ -146,25 +137,5 @@ def _parameter_count(role_models: RoleModels, roles: list[int]) -> int:
     return sum(
         not (each.fixed or each.whole or isinstance(model.named.get(name), str) or np.isinf(model.values[name]))
         for model in models.values()
-        for name, each in model.declared().items()
-    )
-
-
-def forecast_table(choices: Choices, found: Array) -> pd.DataFrame:
-    """A row a choice, with the probability of each action that was open and of the one taken."""
-    panel, rules = choices.panel, choices.panel.game.rules
-    names = ["session", "subject", "match", "round", "group", "role", "stage", "information_set", "action"]
-    table = panel.rows[[name for name in names if name in panel.rows]].dropna(axis=1, how="all")
-    table = table.assign(scored=choices.scored, p_chosen=criteria.of_chosen(found, choices.column("action_index")))
-    table.loc[choices.sets < 0, "p_chosen"] = np.nan
-    columns: dict[str, Array] = {}
-    for role, places in choices.places.items():
-        if isinstance(rules, Tree):
-            sets = [(each.actions, each.slots) for each in rules.roles[role].sets]
-        else:
-            sets = [(rules.roles[role].actions, tuple(range(len(rules.roles[role].actions))))]
-        for index, (labels, slots) in enumerate(sets):
-            row = places.row[places.set == index]
-            for label, slot in zip(labels, slots, strict=True):
-                columns.setdefault(f"forecast_{label}", np.full(len(found), np.nan))[row] = found[row, slot]
-    return table.join(pd.DataFrame(columns))
+        for name, each in model.parameters.items()
+    ) - sum(len(model.type_shares) > 1 for model in models.values())

@@ -62,8 +62,9 @@ def ascend(
         return natural(objective, found.x)
 
     moving = np.eye(len(begin))[:, [low < high for low, high in bounds]]
+    held_shares = [each.is_share and place in held for place, each in enumerate(objective.free)]  # which may be 0
     if not moving.size:
-        return natural(objective, begin)
+        return np.where(held_shares, start, natural(objective, begin))
 
     def gradients(u: Array) -> Array:
         return np.array(
@@ -72,14 +73,16 @@ def ascend(
 
     # The subjects' scores at the start show roughly how the coordinates trade off, and so which way to step.
     scores = (
-        np.nan_to_num(objective.scores(natural(objective, begin))[1], posinf=0, neginf=0) * gradients(begin) @ moving
+        np.nan_to_num(objective.scores(np.where(held_shares, start, natural(objective, begin)))[1], posinf=0, neginf=0)
+        * gradients(begin)
+        @ moving
     )
     centred = (scores - np.average(scores, 0, weights)) * np.sqrt(weights)[:, None]
     sizes, directions = np.linalg.eigh(centred.T @ centred)
     basis = moving @ directions / np.sqrt(1 + sizes.clip(0) / weights.sum())
 
     def position(v: Array) -> Array:
-        return natural(objective, (begin + basis @ v).clip(*np.transpose(bounds)))
+        return np.where(held_shares, start, natural(objective, (begin + basis @ v).clip(*np.transpose(bounds))))
 
     def chain(v: Array, gradient: Array) -> Array:
         return (gradient * gradients(begin + basis @ v)) @ basis

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from scipy import optimize, stats
+from scipy.special import expit, logit
 
 from playfit.arrays import Array
 from playfit.estimation.likelihood.curvature import Curvature
@@ -41,14 +42,16 @@ class Uncertainty:
         for (label, value), gradient in zip(self.objective.reported(self.x).items(), self._gradients, strict=True):
             error, degrees = self._error(gradient, [label[1]])
             critical, (moved,) = stats.t.ppf(0.975, degrees), np.nonzero(gradient)
+            place = int(np.argmax(gradient)) if len(moved) > 1 else moved[0] if len(moved) else 0
             if np.isnan(error):
                 ends = [np.nan, np.nan]
-            elif len(moved) > 1:  # only probabilities depend on several coordinates
-                ends = list(np.clip(value + critical * error * np.array([-1, 1]), 0, 1))
-            else:
-                place, width = moved[0], critical * error / abs(gradient[moved[0]])
-                points = [self._end(place, side * width, profile) for side in (-1, 1)]
+            elif len(moved) == 1 or (profile and self.objective.free[place].is_share):
+                width = critical * error / abs(gradient[place])
+                drop = (critical * error) ** 2 / (gradient @ self.curvature.inverse @ gradient) / 2
+                points = [self._end(place, side * width, drop if profile else None) for side in (-1, 1)]
                 ends = sorted(self.objective.reported(point)[label] for point in points)
+            else:  # only probabilities depend on several coordinates
+                ends = list(expit(logit(value) + critical * error / (value * (1 - value)) * np.array([-1, 1])))
             rows.append((label[0], value, error, *ends, self.curvature.status(gradient), label[1]))
         return pd.DataFrame(
             rows, columns=["parameter", "estimate", "std_error", "lower", "upper", "status", "treatment"]
@@ -80,30 +83,35 @@ class Uncertainty:
         influence = np.bincount(subjects.unit, curvature.scores @ (curvature.inverse @ gradient))
         return float(np.sqrt(influence @ influence * units / (units - 1))), units - 1
 
-    def _end(self, place: int, width: float, profile: bool) -> Array:
+    def _end(self, place: int, width: float, drop: float | None) -> Array:
         """The point at one end of a coordinate's interval, `width` being its distance by the normal approximation.
 
-        A profile ends where the criterion, maximised over the other coordinates, has fallen as far as a quadratic one
-        would have at `width`. That scales the likelihood ratio by the clustered variance.
+        Given a `drop`, it is the end of a profile: where the criterion, maximised over the other coordinates, has
+        fallen by so much.
         """
         objective, (low, high) = self.objective, self.objective.bounds
 
         def moved(distance: float) -> Array:
             return np.clip(self.x + distance * (np.arange(len(self.x)) == place), low, high)
 
-        if not profile:
+        if drop is None:
             return moved(width)
         everyone = np.ones(len(self.curvature.scores))
-        cutoff = objective.values(self.x).sum() - width**2 / self.curvature.inverse[place, place] / 2
+        cutoff = objective.values(self.x).sum() - drop
+
+        def profiled(distance: float) -> Array:
+            return objective.normalised(refit(objective, moved(distance), everyone, [place]))
 
         def excess(distance: float) -> float:
-            return float(objective.values(refit(objective, moved(distance), everyone, [place])).sum() - cutoff)
+            return float(objective.values(profiled(distance)).sum() - cutoff)
 
         near = 0.0
         for far in width * 2.0 ** np.arange(12):
             if excess(far) < 0:
-                return moved(optimize.brentq(excess, near, far, xtol=abs(width) * 1e-3))
+                return profiled(optimize.brentq(excess, near, far, xtol=abs(width) * 1e-3))
             if moved(far)[place] in (low[place], high[place]):
                 break
             near = far
+        if objective.free[place].is_share:
+            return profiled(far)
         return np.where(np.arange(len(self.x)) == place, high if width > 0 else low, self.x)

@@ -86,7 +86,7 @@ def fit_studies(
         title=f"{label} fitted to {' and '.join(study.source for study in studies)} by simulation",
         table=table,
         statistics={**_statistics(found.problem.fresh(), values, work), "evaluations": found.tried},
-        populations={EVERYONE: Population(f"fitted {label}", (found.problem.parameter_map.kind(values),))},
+        populations={EVERYONE: Population(f"fitted {label}", (found.problem.parameter_map.player_type(values),))},
         notes=(
             *notes,
             scored,

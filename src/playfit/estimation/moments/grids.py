@@ -65,7 +65,7 @@ def holding(problem: Problem, values: Mapping[str, float]) -> Problem:
     """The problem with these values of parameters that are not free, such as whole-number ones."""
     parameter_map, models = problem.parameter_map, {}
     for prefix, model in _prefixed(parameter_map).items():
-        models[prefix] = model.at(**{k: values[prefix + k] for k in model.declared() if prefix + k in values})
+        models[prefix] = model.at(**{k: values[prefix + k] for k in model.parameters if prefix + k in values})
     by_role = tuple(models[""] if "" in models else models[f"{role.name}."] for role in parameter_map.game.roles)
     return replace(problem, parameter_map=ParameterMap.of(RoleModels(by_role, parameter_map.label), parameter_map.game))
 
@@ -82,6 +82,6 @@ def _unnamed(parameter_map: ParameterMap) -> dict[str, Parameter]:
     return {
         prefix + name: each
         for prefix, model in _prefixed(parameter_map).items()
-        for name, each in model.declared().items()
+        for name, each in model.parameters.items()
         if name not in model.named
     }

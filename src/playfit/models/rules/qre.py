@@ -17,6 +17,7 @@ class Qre(Model):
 
     smooth = False
     by_set = True
+    solves_game = True
     prepares_with = ("lam",)
     lam: float = parameter(low=0, unit=-1)
     agent: int = parameter(0, low=0, high=1, whole=True, fixed=True)

@@ -15,6 +15,7 @@ class Stationary(Model):
     """Play that never changes. Where several equilibria tie, each pool draws one of them."""
 
     by_set = True
+    solves_game = True
 
     def strategies(self, game: Game, role: int) -> Array:
         """Probabilities as [equilibrium, seat, set, action]. One seat stands for all where they play alike."""

@@ -1,0 +1,38 @@
+"""Forecasts laid out by the actions' own labels."""
+
+import numpy as np
+import pandas as pd
+
+from playfit.arrays import Array
+from playfit.estimation.likelihood.choices import Choices
+from playfit.games import Tree
+from playfit.statistics import criteria
+
+
+def first_actions(choices: Choices) -> Array:
+    """The place of each row's first listed action, which in a tree may have been recoded."""
+    rules, first = choices.panel.game.rules, np.zeros(len(choices.scored), int)
+    for role, places in choices.places.items():
+        if isinstance(rules, Tree):
+            first[places.row] = rules.roles[role].slots[places.set, 0]
+    return first
+
+
+def forecast_table(choices: Choices, found: Array) -> pd.DataFrame:
+    """A row a choice, with the probability of each action that was open and of the one taken."""
+    panel, rules = choices.panel, choices.panel.game.rules
+    names = ["session", "subject", "match", "round", "group", "role", "stage", "information_set", "action"]
+    table = panel.rows[[name for name in names if name in panel.rows]].dropna(axis=1, how="all")
+    table = table.assign(scored=choices.scored, p_chosen=criteria.of_chosen(found, choices.column("action_index")))
+    table.loc[choices.sets < 0, "p_chosen"] = np.nan
+    columns: dict[str, Array] = {}
+    for role, places in choices.places.items():
+        if isinstance(rules, Tree):
+            sets = [(each.actions, each.slots) for each in rules.roles[role].sets]
+        else:
+            sets = [(rules.roles[role].actions, tuple(range(len(rules.roles[role].actions))))]
+        for index, (labels, slots) in enumerate(sets):
+            row = places.row[places.set == index]
+            for label, slot in zip(labels, slots, strict=True):
+                columns.setdefault(f"forecast_{label}", np.full(len(found), np.nan))[row] = found[row, slot]
+    return table.join(pd.DataFrame(columns))

@@ -1,0 +1,1 @@
+"""Models that are built on other models, one a file."""
