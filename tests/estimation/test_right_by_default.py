@@ -79,6 +79,12 @@ def test_two_seeds_agree_and_spreads_stay_within_reason(battle):
     assert first["estimate"].filter(like="sd(").max() <= 6
 
 
+@pytest.mark.slow
+def test_people_who_differ_are_found_where_the_pooled_precision_is_nothing(battle):
+    few = battle.select((battle.rows["session"].astype(int) <= 6).to_numpy())
+    assert log_likelihood(playfit.fit(few, "sfp")) > -1_924
+
+
 def test_unlike_starts_are_no_learning_effect():
     table = playfit.fit(case("two-starts"), "sfp", by="treat").table.set_index(["parameter", "treatment"])
     assert table["p_value"].dropna()["w"].item() > 0.05

@@ -46,15 +46,22 @@ def fit_population(
 
 
 def _starts(objective: RandomCoefficients) -> list[Array]:
-    """The pooled values with narrow spreads; with wide ones between two bounds; and with wide ones beyond one too."""
-    narrow, size = objective.quadrature.anchor.copy(), len(objective.varying)
+    """The pooled values with narrow spreads; with wide ones between two bounds; and with wide ones beyond one too.
+
+    The last is also near the usual values, since a precision may be 0 when pooled only because people differ.
+    """
+    narrow, size, free = objective.quadrature.anchor.copy(), len(objective.varying), objective.pooled.free
     narrow[-size:] = np.minimum(3 * objective.quadrature.resolution, 1.0)
     sides = np.array([each.scale.sides for each in objective.varying])
-    between = [each.scale.sides == 2 and not each.common for each in objective.pooled.free]
-    central = np.where(between, narrow[:-size].clip(-2, 2), narrow[:-size])
-    wide = [np.where(sides == 2, 4.0, narrow[-size:])] * (2 in sides)
-    wide += [np.where(sides > 0, 2.0, narrow[-size:])] * (1 in sides and size > 1)
-    return [narrow, *(np.append(central, spreads) for spreads in wide)]
+    limited, centres = np.array([each.scale.sides * (not each.common) for each in free]), [e.centre for e in free]
+    central = np.where(limited == 2, narrow[:-size].clip(-2, 2), narrow[:-size])
+    usual = np.where(limited == 1, centres + (central - centres).clip(-2.5, 2.5), central)
+    starts = [narrow]
+    if 2 in sides:
+        starts.append(np.append(central, np.where(sides == 2, 4.0, narrow[-size:])))
+    if 1 in sides and (size > 1 or (usual != central).any()):
+        starts.append(np.append(usual, np.where(sides > 0, 2.0, narrow[-size:])))
+    return starts
 
 
 def _contenders(approaches: list[tuple[RandomCoefficients, Array]], log_likelihoods: Array) -> list[int]:

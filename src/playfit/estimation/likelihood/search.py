@@ -108,10 +108,10 @@ def refine(objective: Objective, start: Array, weights: Array, held: Sequence[in
     x = quasi_newton(
         objective, weights, bounds, lambda v: (start + v * step).clip(low, high), lambda _, g: g * step, 1e-11
     )
-    near = 1e-6 * np.minimum(high - low, 1.0)
-    snapped = np.where(x - low < near, low, np.where(high - x < near, high, x))
-    if (snapped != x).any() and total(objective.values(snapped) - objective.values(x), weights) > -1e-4:
-        return snapped
+    for near in np.outer([1e-4, 1e-6], np.minimum(high - low, 1.0)):
+        snapped = np.where(x - low < near, low, np.where(high - x < near, high, x))
+        if (snapped != x).any() and total(objective.values(snapped) - objective.values(x), weights) > -1e-4:
+            return snapped
     return x
 
 
