@@ -149,6 +149,25 @@ class Panel:
             forgone[:, unknown | draws[unrecorded(rules, draws, role_index)].isna().any(axis=1).to_numpy()] = np.nan
         return Observed(forgone, expected, others)
 
+    def others_payoffs(self, role: int, forgone: bool) -> Array | None:
+        """`Feedback.others_payoffs`, or `others_forgone`, of each of a role's rows. None if the data cannot give it."""
+        rules, own = self.rules, self.rows["role_index"].to_numpy() == role
+        lacking = {name for other in rules.others_of(role) for name in unrecorded(rules, self.draws[own], other)}
+        if self.seating is None or self.seating.totals_only or self.mixes_conditions or lacking - set(self.draws):
+            return None
+        seating, places = self.seating.take(own), np.arange(len(rules.seats) - 1)[:, None]
+        actions = np.maximum(seating.actions, 0)
+        others = actions[places + (places >= seating.seat), seating.meeting][:, None, None]
+        taken = actions[seating.seat, seating.meeting]
+        each = np.arange(len(rules.roles[role].actions))[None, :, None]
+        found = np.empty((len(others), *each.shape[:2], len(taken)))
+        for batch in batches(rules, self.games, self.rows, self.draws, self.seating, role):
+            scope = batch.scope | batch.draws
+            found[..., batch.places] = rules.others_payoffs(role, scope, each, others[..., batch.places])
+        unknown = seating.incomplete | self.draws[own][list(lacking)].isna().any(axis=1).to_numpy()
+        found[..., unknown] = np.nan
+        return None if self.lacks(role, unknown) else found if forgone else found[:, 0, taken, np.arange(len(taken))]
+
     def select(self, mask: Array) -> "Panel":
         """The rows under a mask, which may split no learning sequence. All but conditions are numbered anew."""
         mask = np.asarray(mask)

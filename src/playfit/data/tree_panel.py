@@ -48,6 +48,16 @@ class TreePanel(Panel):
             others.append(counts[..., of_row])
         return Observed(None, None, tuple(others))
 
+    def others_payoffs(self, role: int, forgone: bool) -> Array | None:
+        if forgone or self.mixes_conditions:
+            return None
+        rows, payoffs = (
+            self.rows[self.rows["role_index"] == role],
+            np.array([self.tree.payoffs(game.scope) for game in self.games]),
+        )
+        found = np.delete(payoffs[rows["condition"], rows["terminal"]].T, role, axis=0)
+        return np.where(rows["terminal"] < 0, np.nan, found)
+
     def to_frame(self) -> pd.DataFrame:
         return self._with_setting(
             self.rows[[*LABELS[:-1], "stage", "information_set", "action", "payoff", "timed_out"]]

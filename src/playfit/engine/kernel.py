@@ -5,7 +5,7 @@ every sum over a group or a pool is a few additions of contiguous slices. The mo
 learns and then chooses: otherwise XLA recomputes a choice inside every fusion that reads it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
@@ -30,6 +30,7 @@ class Inputs(NamedTuple):
     prepared: tuple[dict[str, Array], ...]
     constants: dict[str, Any]
     match_length: Array
+    signals: dict[str, Array]
 
 
 class Move(NamedTuple):
@@ -75,7 +76,10 @@ def play_batch(recorder: Recorder, inputs: Inputs, key: Array) -> Any:
     players = [_players(plan, inputs, role, shared_draw) for role in range(len(plan.rules.roles))]
     batch = _Batch(plan, inputs, players, play_key)
     example = batch.example()
-    fresh = [each.start(once(jax.random.fold_in(traits_key, r)), example.feedback[r]) for r, each in enumerate(players)]
+    fresh = [
+        each.start(once(jax.random.fold_in(traits_key, role)), example.feedback[role])
+        for role, each in enumerate(batch.players_at(*batch.advance(None, play_key)))
+    ]
     sequence = partial(batch.sequence, fresh, recorder)
     return recorder.finish(jax.lax.fori_loop(np.int32(0), np.int32(plan.sequences), sequence, recorder.start(example)))
 
@@ -93,6 +97,7 @@ def _players(plan: Plan, inputs: Inputs, role: int, shared_draw: Array) -> Playe
         horizon=plan.horizon,
         rounds=inputs.match_length * plan.protocol.matches_per_sequence,
         prepared=inputs.prepared[role],
+        signals=inputs.signals,
         seat=jnp.repeat(jnp.arange(count, dtype=jnp.int32), plan.groups),
         shared_draw=jnp.tile(shared_draw, count * plan.protocol.groups_per_pool),
     )
@@ -112,11 +117,16 @@ class _Batch:
 
         def step(carry: tuple[Any, ...]) -> tuple[Any, ...]:
             t, states, move, before, kept = carry
-            played = self._play(number * plan.horizon + t, move.match < end, move, before)
-            states = [p.learn(s, f, t + 1) for p, s, f in zip(self.players, states, played.feedback, strict=True)]
-            return t + 1, states, self._draw(key, t + 1, states, move), move.choices, recorder.record(kept, played)
+            keys = self._keys(key, t + 1)
+            match, round = self.advance(move, keys[0, -1])
+            played = self._play(number * plan.horizon + t, move.match < end, move, before, round == 0)
+            learners = zip(self.players_at(move.match, move.round), states, played.feedback, strict=True)
+            states = [players.learn(state, feedback, t + 1) for players, state, feedback in learners]
+            drawn = self._draw(keys, t + 1, match, round, states, move)
+            return t + 1, states, drawn, move.choices, recorder.record(kept, played)
 
-        first = self._draw(key, np.int32(0), fresh, None)
+        match, round = self.advance(None, key)
+        first = self._draw(self._keys(key, np.int32(0)), np.int32(0), match, round, fresh, None)
         first = first._replace(match=first.match + number * matches)
         carry = (np.int32(0), fresh, first, first.choices, kept)
         return jax.lax.while_loop(lambda c: (c[0] < plan.horizon) & (c[2].match < end).any(), step, carry)[-1]
@@ -126,20 +136,31 @@ class _Batch:
         zero = jnp.int32(0)
         choices = [jnp.zeros((len(each.cell_of), each.setting.people), jnp.int32) for each in self.players]
         chance = self.plan.stage.draw_chance(self.inputs.constants, self.key, self.plan.groups)
-        return self._play(zero, zero == 0, Move(zero, zero, choices, [None] * len(choices), chance), choices)
+        return self._play(zero, zero == 0, Move(zero, zero, choices, [None] * len(choices), chance), choices, False)
 
-    def _draw(self, key: Array, t: Array, states: list[State], last: Move | None) -> Move:
-        keys = once(jax.random.split(jax.random.fold_in(key, t), (3, len(self.players) + 1)))
-        match, round = self._advance(last, keys[0, -1])
+    def players_at(self, match: Array, round: Array) -> list[Players]:
+        """Each role's people in a round of a match, both counted from 0."""
+        match = match % self.plan.protocol.matches_per_sequence
+        return [
+            each.told(match=_by_person(match + 1, each), round_in_match=_by_person(round + 1, each))
+            for each in self.players
+        ]
+
+    def _keys(self, key: Array, t: Array) -> Array:
+        """A round's random keys: a column for each role, and a last one for chance and the match's end."""
+        return once(jax.random.split(jax.random.fold_in(key, t), (3, len(self.players) + 1)))
+
+    def _draw(self, keys: Array, t: Array, match: Array, round: Array, states: list[State], last: Move | None) -> Move:
         choices, seats = [], []
-        for role, (players, state) in enumerate(zip(self.players, states, strict=True)):
+        for role, (players, state) in enumerate(zip(self.players_at(match, round), states, strict=True)):
             probabilities = jnp.moveaxis(players.choose(state, keys[0, role], t + 1), 1, 0)
             choices.append(draw(probabilities, uniforms(keys[1, role], probabilities.shape[1:])))
             seats.append(self._seats(role, keys[2, role], round, last))
         chance = self.plan.stage.draw_chance(self.inputs.constants, keys[1, -1], self.plan.groups)
         return Move(match, round, choices, seats, chance)
 
-    def _advance(self, last: Move | None, key: Array) -> tuple[Array, Array]:
+    def advance(self, last: Move | None, key: Array) -> tuple[Array, Array]:
+        """The match and the round that follow the `last` move, or else the first."""
         rounds = self.plan.protocol.rounds
         if last is None:
             return (jnp.zeros(() if rounds else self.plan.pools, jnp.int32),) * 2
@@ -158,23 +179,38 @@ class _Batch:
         kept = None if last is None or protocol.matching == "random" else last.seats[role]
         return drawn if kept is None else jnp.where(round == 0, drawn, kept)
 
-    def _play(self, step: Array, playing: Array, move: Move, before: list[Array]) -> Round:
+    def _play(self, step: Array, playing: Array, move: Move, before: list[Array], match_ends: Array) -> Round:
         seated = [
             to_seats(choice, seats).reshape(len(choice), -1, self.plan.groups)
             for choice, seats in zip(move.choices, move.seats, strict=True)
         ]
         wanted = [REVEALED[each.setting.feedback] for each in self.players]
         outcomes = self.plan.stage.resolve(self.inputs.constants, seated, move.chance, wanted)
-        feedback = [_told(*role) for role in zip(self.players, outcomes, move.seats, strict=True)]
+        feedback = [_feedback(*role, match_ends) for role in zip(self.players, outcomes, move.seats, strict=True)]
         return Round(step, playing, move, outcomes, feedback, before)
 
 
-def _told(players: Players, outcome: Outcome, seats: Array | None) -> Feedback:
-    """Payoffs are stored before they are flattened, or XLA would unflatten every index to work them out."""
-    stored = jax.tree.map(lambda part: once(part.astype(jnp.float32)), (outcome.payoff, outcome.revealed))
-    moves, payoff, revealed = jax.tree.map(
-        lambda part: to_people(part.reshape(*part.shape[:-2], -1), seats), (outcome.moves.astype(jnp.float32), *stored)
-    )
+def _by_person(by_pool: Array, players: Players) -> Array:
+    """A value for each pool as one for each person. One that all pools share stays one value."""
+    return jnp.tile(by_pool, players.setting.people // len(by_pool)) if np.ndim(by_pool) else by_pool
+
+
+def _feedback(players: Players, outcome: Outcome, seats: Array | None, match_ends: Array) -> Feedback:
+    def by_person(part: Array) -> Array:
+        return to_people(part.reshape(*part.shape[:-2], players.setting.people), seats)
+
+    def stored(part: Array) -> Array:
+        """Payoffs are stored before they are flattened, or XLA would unflatten every index to work them out."""
+        return by_person(once(part.astype(jnp.float32)))
+
+    def on_request(name: str) -> Array:
+        with jax.enable_x64(True):
+            return stored(outcome.on_request[name]())
+
+    moves = by_person(outcome.moves.astype(jnp.float32))
+    payoff, revealed = jax.tree.map(stored, (outcome.payoff, outcome.revealed))
     if "forgone" in revealed:  # a model may compare the two, so the payoff must be one of them to the last bit
         payoff = add_up(moves[0] * revealed["forgone"][0])
-    return players.feedback(moves, payoff, revealed)
+    feedback = players.feedback(moves, payoff, revealed, _by_person(match_ends, players))
+    further = {name: partial(on_request, name) for name in outcome.on_request if players.setting.feedback == "full"}
+    return replace(feedback, revealed={**feedback.revealed, **further})

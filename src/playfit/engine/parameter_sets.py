@@ -16,13 +16,13 @@ from playfit.engine.devices import Chunking
 from playfit.engine.faults import check_play
 from playfit.engine.kernel import Inputs, play_batch
 from playfit.engine.plan import Plan, probabilities_a_group
-from playfit.engine.players import COMPILER_OPTIONS
 from playfit.engine.recorders import PoolSums
 from playfit.engine.simulation import Run, first_key_of, inputs_of
 from playfit.games import Game
 from playfit.models import Model
 from playfit.models.user_files import blaming_files
 from playfit.runtime.parallel import in_order
+from playfit.runtime.xla import COMPILER_OPTIONS
 
 
 class ParameterSets:

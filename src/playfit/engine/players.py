@@ -23,12 +23,8 @@ REVEALED: dict[FeedbackLevel, tuple[str, ...]] = {
 }
 """The parts of `Feedback` that a model gets for what it declares it needs."""
 
-COMPILER_OPTIONS = {
-    "xla_disable_hlo_passes": "cse_barrier_expander,small-while-loop-hoisting,dot-library-rewriter",
-    "xla_cpu_copy_insertion_use_region_analysis": True,
-}
-"""For speed on a CPU. Without those passes `once` holds, and short sums are not sent to a library made for long ones.
-The analysis spares copies of a loop's state."""
+ON_REQUEST = ("others_payoffs", "others_forgone")
+"""Further parts of full feedback, which are worked out only for a model that reads them."""
 
 
 def prepare(model: Model, games: Sequence[Game], role: int) -> dict[str, Array]:
@@ -77,11 +73,16 @@ class Players:
         rows = layout.cell_of if model.by_set else slice(None)
         facts["first_round_estimated"] = first_round is not None
         first_round = layout.first_round[..., None] if first_round is None else first_round
-        numbers = {"first_round": first_round[rows], **{k: facts[k] for k in ("rounds", "prepared")}}
+        numbers = {"first_round": first_round[rows], **{k: facts.get(k, {}) for k in ("rounds", "prepared", "signals")}}
         kind = jnp.float64 if double else jnp.float32
         model, numbers = jax.tree.map(lambda part: jnp.asarray(part, kind), (model, numbers))
-        setting = Setting(rules=rules, role=role, legal=layout.legal[rows, :, None], **(facts | numbers))
+        actions = {"legal": layout.legal[rows, :, None], "action_values": layout.values[rows, :, None]}
+        setting = Setting(rules=rules, role=role, **(facts | numbers | actions))
         return cls(model, setting, double, np.arange(len(layout.cell_of)) if model.by_set else layout.cell_of)
+
+    def told(self, **facts: Any) -> "Players":
+        """These people with some fields of their `Setting` changed."""
+        return replace(self, setting=replace(self.setting, **facts))
 
     @property
     def _shares_cells(self) -> bool:
@@ -129,11 +130,14 @@ class Players:
             later = jax.tree.map(jnp.asarray, self.model.learn(state, feedback, self.at(round)))
         return later if self.double else jax.tree.map(once, later)  # in a likelihood, gradients would pay for it
 
-    def feedback(self, moves: Array, payoff: Array, revealed: Mapping[str, Array]) -> Feedback:
+    def feedback(
+        self, moves: Array, payoff: Array, revealed: Mapping[str, Array], match_ends: Array = False
+    ) -> Feedback:
         """`moves` marks the actions taken, by information set."""
         chosen = jax.ops.segment_max(moves, self.cell_of, self.setting.shape[0]) if self._shares_cells else moves
         kind = jnp.float64 if self.double else jnp.float32
-        return Feedback(*jax.tree.map(lambda part: once(part.astype(kind)), (chosen, payoff, dict(revealed))))
+        chosen, payoff, revealed = jax.tree.map(lambda part: once(part.astype(kind)), (chosen, payoff, dict(revealed)))
+        return Feedback(chosen, payoff, revealed, jnp.broadcast_to(match_ends, self.setting.people))
 
     def at(self, round: Array) -> Setting:
         return replace(self.setting, round=jnp.asarray(round, jnp.int32), logits=[])

@@ -6,22 +6,36 @@ parameter may differ from column to column, so one backward pass gives every lea
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax.interpreters.partial_eval import dce_jaxpr
 
 from playfit.arrays import Array
-from playfit.engine.players import Choice, Players
+from playfit.engine.players import ON_REQUEST, Choice, Players
 from playfit.games import Simultaneous, Tree
 from playfit.games.protocol import FeedbackLevel
 from playfit.models import Feedback, Model, Setting
 from playfit.models.model import State
 from playfit.models.setting import total
+from playfit.runtime.xla import arguments_used
 
 SMALLEST = 1e-300
 """Stands in for a probability of 0 where a logarithm must stay finite: in a search, and in the weights of draws."""
+
+
+class Turns(NamedTuple):
+    """The choices of a model that follows matches, one turn each, as arrays [turn, sequence].
+
+    A round from which nothing is learned still has its own place in a match, so it cannot be tallied with another.
+    A step then takes several turns, and the last is of the round that is learned from.
+    """
+
+    step: Array
+    """The same in all sequences."""
+    match: Array
+    round_in_match: Array
 
 
 class ReplayData(NamedTuple):
@@ -36,13 +50,15 @@ class ReplayData(NamedTuple):
     condition: Array
     """An index into the last axis of `facts`. One step long where it never changes within a learning sequence."""
     facts: dict[str, Any]
-    """`prepared` and `rounds` of the `Setting`, by condition."""
+    """`prepared`, `rounds` and `signals` of the `Setting`, by condition."""
     tally: Array | None = None
     """How many scored choices each action has, by information set; or None where those are the `moves`.
 
     A round from which nothing is learned is no step. Its choice is made in the same state as the next one, and is
     tallied with it. So a model never sees such a round, and `setting.round` counts the rounds learned from.
     """
+    turns: Turns | None = None
+    """Given for a model that follows matches. `scored`, `condition` and `tally` then run over turns, not steps."""
 
 
 class Part(NamedTuple):
@@ -63,6 +79,11 @@ class ModelProperties(NamedTuple):
     first_round: bool
     own_generator: bool
     """Whether traits are drawn otherwise than by `setting.uniform`, which alone keeps them when learning restarts."""
+    matches: bool
+    """Whether it reads `match`, `round_in_match` or `match_ends`."""
+    signals: bool
+    others_payoffs: bool
+    others_forgone: bool
 
 
 @dataclass(frozen=True)
@@ -106,36 +127,85 @@ class Replay:
     def properties(self, part: Part, replay_data: ReplayData) -> ModelProperties:
         """Found by tracing the model, so that nobody has to declare them."""
         players, key = self._players(part, replay_data, 0), jax.random.key(0)
+        setting, asked = players.setting, set()
+
+        def on_request(name: str) -> Array:
+            asked.add(name)
+            shape = setting.shape if name == "others_forgone" else (setting.people,)
+            return jnp.zeros((len(self.rules.seats) - 1, *shape))
+
         feedback = self._feedback(players, replay_data, 0)
+        further = {name: partial(on_request, name) for name in ON_REQUEST if self.feedback == "full"}
+        feedback = replace(feedback, revealed={**feedback.revealed, **further})
         state = players.start(key, feedback)
 
-        def from_first_round(probabilities: Array) -> Array:
-            other = replace(
-                players, setting=replace(players.setting, first_round=probabilities, first_round_estimated=True)
-            )
+        def start(key: Array, **facts: Any) -> State:
+            return players.model.start(players.told(**facts).at(1), key)
+
+        def choose(key: Array, **facts: Any) -> Array:
+            return players.told(**facts).choose(state, key, 2)
+
+        def learn(payoff: Array, match_ends: Array, **facts: Any) -> State:
+            return players.told(**facts).learn(state, replace(feedback, payoff=payoff, match_ends=match_ends), 1)
+
+        def from_first_round(first_round: Array) -> Array:
+            other = players.told(first_round=first_round, first_round_estimated=True)
             return other.choose(other.start(key, feedback), key, 1)
 
+        unrandom = _Unrandom(**vars(players.at(1)))
+        facts = {"match": 1, "round_in_match": 1, "signals": setting.signals}
+        in_start, in_choose = (arguments_used(function, key=key, **facts) for function in (start, choose))
+        used = (
+            in_start
+            | in_choose
+            | arguments_used(learn, payoff=feedback.payoff, match_ends=feedback.match_ends, **facts)
+        )
         return ModelProperties(
-            _reads(lambda key: players.model.start(players.at(1), key), key),
-            _reads(lambda key: players.choose(state, key, 2), key),
-            _reads(lambda payoff: players.learn(state, replace(feedback, payoff=payoff), 1), feedback.payoff),
-            _reads(from_first_round, players.setting.first_round),
-            _reads(lambda key: players.model.start(_Unrandom(**vars(players.at(1))), key), key),
+            traits="key" in in_start,
+            noise="key" in in_choose,
+            payoff="payoff" in used,
+            first_round=bool(arguments_used(from_first_round, first_round=setting.first_round)),
+            own_generator=bool(arguments_used(lambda key: players.model.start(unrandom, key), key=key)),
+            matches=bool(used & {"match", "round_in_match", "match_ends"}),
+            signals="signals" in used,
+            others_payoffs="others_payoffs" in asked,
+            others_forgone="others_forgone" in asked,
         )
 
     def _scan(self, part: Part, replay_data: ReplayData, traits: Array, key: Array, keep: Callable[..., Any]) -> Any:
-        first = self._players(part, replay_data, 0)
+        """What `keep` makes of each choice, stacked in order of time."""
+        first, turns = self._players(part, replay_data, 0), replay_data.turns
         chosen = replay_data.moves if replay_data.tally is None else replay_data.tally
 
-        def step(state: State, t: Array) -> tuple[State, Array]:
+        def players_at(t: Array) -> Players:
             players = self._players(part, replay_data, t) if len(replay_data.condition) > 1 else first
-            kept = keep(
-                self._choice(players, state, jax.random.fold_in(key, t), t + 1), chosen[t], replay_data.scored[t]
-            )
+            return players.told(match=turns.match[t], round_in_match=turns.round_in_match[t]) if turns else players
+
+        def forecast(players: Players, state: State, t: Array, round: Array) -> Any:
+            choice = self._choice(players, state, jax.random.fold_in(key, t), round)
+            return keep(choice, chosen[t], replay_data.scored[t])
+
+        def step(state: State, t: Array) -> tuple[State, Array]:
+            players = players_at(t)
+            kept = forecast(players, state, t, t + 1)
             return players.learn(state, self._feedback(players, replay_data, t), t + 1), kept
 
-        start = first.start(traits, self._feedback(first, replay_data, 0), part.subject)
-        return jax.lax.scan(step, start, jnp.arange(len(replay_data.moves), dtype=jnp.int32))[1]
+        def turn(carry: tuple[State, Array], t: Array) -> tuple[tuple[State, Array], Array]:
+            """The carry is the turn of the last known round, and the state in which it was played.
+
+            That round is learned anew at each turn. It ended its match for a choice that belongs to a later one.
+            """
+            assert turns
+            (before, last), steps = carry, turns.step[:, 0]
+            learner, match_ends = players_at(last), turns.match[t] > turns.match[last]
+            feedback = self._feedback(learner, replay_data, steps[last], match_ends)
+            state = _either(steps[t] > 0, learner.learn(before, feedback, steps[last] + 1), before)
+            is_learned = steps[jnp.minimum(t + 1, len(steps) - 1)] > steps[t]
+            return _either(is_learned, (state, t), carry), forecast(players_at(t), state, t, steps[t] + 1)
+
+        times = jnp.arange(len(chosen), dtype=jnp.int32)
+        start = (players_at(0) if turns else first).start(traits, self._feedback(first, replay_data, 0), part.subject)
+        return jax.lax.scan(turn, (start, times[0]), times)[1] if turns else jax.lax.scan(step, start, times)[1]
 
     def _choice(self, players: Players, state: State, key: Array, round: Array) -> Choice:
         if not self.samples:
@@ -158,10 +228,10 @@ class Replay:
         )
         return Players.of(part.model, self.rules, self.role, part.first_round, not self.samples, **facts)
 
-    def _feedback(self, players: Players, replay_data: ReplayData, t: Array) -> Feedback:
-        return players.feedback(
-            *jax.tree.map(lambda a: a[t], (replay_data.moves, replay_data.payoff, replay_data.revealed))
-        )
+    def _feedback(self, players: Players, replay_data: ReplayData, step: Array, match_ends: Array = False) -> Feedback:
+        played = (replay_data.moves, replay_data.payoff, replay_data.revealed)
+        moves, payoff, revealed = jax.tree.map(lambda part: part[step], played)
+        return players.feedback(moves, payoff, revealed, match_ends)
 
 
 @jax.custom_jvp
@@ -191,6 +261,5 @@ class _Unrandom(Setting):
         return jnp.full((count, self.people), 0.5)
 
 
-def _reads(function: Callable[[Array], Any], argument: Array) -> bool:
-    traced = jax.make_jaxpr(function)(argument).jaxpr
-    return bool(dce_jaxpr(traced, [True] * len(traced.outvars))[1][0])
+def _either(condition: Array, then: Any, otherwise: Any) -> Any:
+    return jax.tree.map(partial(jnp.where, condition), then, otherwise)

@@ -15,11 +15,11 @@ import jax.numpy as jnp
 from playfit.arrays import Array
 from playfit.engine.devices import BLOCK, in_blocks
 from playfit.engine.person_types import count_types, log_shares, mixed, scan_types, shares_of
-from playfit.engine.players import COMPILER_OPTIONS
 from playfit.engine.replay import SMALLEST, ModelProperties, Part, Replay, ReplayData
 from playfit.models import Model
 from playfit.models.layout import Layout
 from playfit.models.positions import Positions
+from playfit.runtime.xla import COMPILER_OPTIONS
 
 _compiled = partial(jax.jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
 

@@ -21,13 +21,14 @@ from playfit.engine.devices import Chunking
 from playfit.engine.faults import check_resolution
 from playfit.engine.kernel import Inputs, Recorder, play_batch
 from playfit.engine.plan import probabilities_a_group, stage_of
-from playfit.engine.players import COMPILER_OPTIONS, prepare
+from playfit.engine.players import prepare
 from playfit.errors import InputError
 from playfit.games import Game
 from playfit.models import Model
 from playfit.models.user_files import blaming_files
 from playfit.runtime.parallel import in_order
 from playfit.runtime.progress import Advance
+from playfit.runtime.xla import COMPILER_OPTIONS
 
 CHUNK_OUTPUT = 4_000_000
 """The most numbers that one call returns."""
@@ -79,6 +80,7 @@ def inputs_of(models: Sequence[Model], games: Sequence[Game]) -> list[Inputs]:
             tuple({name: part[..., index, None] for name, part in each.items()} for each in prepared),
             jax.tree.map(np.float64, stage.constants(game)),
             np.float64(game.protocol.mean_length(game.scope)),
+            jax.tree.map(np.float32, game.signals),
         )
         for index, game in enumerate(games)
     ]

@@ -1,8 +1,9 @@
 """One round of a simultaneous game inside the engine: from everyone's actions to what each of them is told."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -27,6 +28,7 @@ class Outcome(NamedTuple):
     revealed: dict[str, Any]
     statistics: list[tuple[Array, Array | None]]
     """In the stage's order, sums [statistic, ...] and the cases that each covers (None if one). Counts are integers."""
+    on_request: dict[str, Callable[[], Array]]
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,18 @@ class SimultaneousStage:
             values = {"efficiency": payoff} | named
             statistics = [(chosen, None), *((value[None], None) for value in values.values())]
             revealed = {name: revealed[name] for name in wanted[index]}
-            outcomes.append(Outcome(actions[index], chosen[None], payoff, revealed, statistics))
+            paid = partial(self._others_payoffs, index, scope, actions)
+            on_request = {"others_payoffs": partial(paid, False), "others_forgone": partial(paid, True)}
+            outcomes.append(Outcome(actions[index], chosen[None], payoff, revealed, statistics, dict(on_request)))
         return outcomes
+
+    def _others_payoffs(self, role: int, scope: dict[str, Array], actions: list[Array], forgone: bool) -> Array:
+        rules, places = self.rules, np.arange(len(self.rules.seats) - 1)[:, None]
+        others = jnp.concatenate(actions)[places + (places >= rules.first_seat(role) + np.arange(len(actions[role])))]
+        if not forgone:
+            return rules.others_payoffs(role, scope, actions[role], others, jnp)
+        own = np.arange(len(rules.roles[role].actions), dtype=np.int32)[None, :, None, None]
+        return rules.others_payoffs(role, scope, own, others[:, None, None], jnp)
 
     def _expected(self, role: int, constants: dict[str, Any], others: Others) -> Array:
         def average(scope: dict[str, Array], draws: list[str]) -> Array:

@@ -60,9 +60,12 @@ class TreeStage:
             payoff = constants["payoffs"][index][terminal][None]
             others = {"others": [counts * (role != index) for role, counts in enumerate(by_cell)]}
             revealed = {name: others[name] for name in wanted[index] if name in others}
-            outcomes.append(
-                Outcome(played, moves[index], payoff, revealed, self._statistics(index, moves[index], payoff, terminal))
-            )
+            statistics = self._statistics(index, moves[index], payoff, terminal)
+            seats = np.array(tree.others_of(index), int)
+            on_request: dict[str, Any] = {
+                "others_payoffs": lambda at=seats: constants["payoffs"][at][:, None, terminal]
+            }
+            outcomes.append(Outcome(played, moves[index], payoff, revealed, statistics, on_request))
         return outcomes
 
     def _walk(self, picks: Array) -> Array:

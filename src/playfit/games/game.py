@@ -69,6 +69,11 @@ class Game:
         """The parameters as formulas take them."""
         return {name: text_code(value) if isinstance(value, str) else value for name, value in self.parameters.items()}
 
+    @property
+    def signals(self) -> dict[str, float]:
+        """What players are shown before they choose: the parameters that are numbers."""
+        return {name: value for name, value in self.parameters.items() if not isinstance(value, str)}
+
     def role_index(self, name: str) -> int:
         names = [role.name for role in self.roles]
         if name not in names:

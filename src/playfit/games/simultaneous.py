@@ -200,6 +200,18 @@ class Simultaneous:
         actions = np.arange(count, dtype=np.int32).reshape(count, *[1] * len(batch))
         return xp.broadcast_to(self.payoff(role, scope, actions, others, xp), (count, *batch))
 
+    def others_payoffs(self, role: int, scope: Scope, own: Array, others: Array, xp: Namespace = np) -> Array:
+        """What each other member gets, as [other seat, ...], from one's `own` action and theirs [other seat, ...]."""
+        seat, batch = self.first_seat(role), np.broadcast_shapes(own.shape, others.shape[1:])
+        parts = (others[:seat], own[None], others[seat:])
+        group = xp.concatenate([xp.broadcast_to(part, (len(part), *batch)) for part in parts])
+        by_role = xp.split(group, np.cumsum([each.count for each in self.roles])[:-1])
+        paid = [
+            xp.broadcast_to(self.payoff(index, scope, actions, facing, xp), actions.shape)
+            for index, (actions, facing) in enumerate(zip(by_role, self.summarise(by_role, xp), strict=True))
+        ]
+        return xp.delete(xp.concatenate(paid), seat, axis=0)
+
     def chance_outcomes(self, scope: Scope) -> tuple[dict[str, Array], Array]:
         """Each draw's value, and the probability, in every joint outcome that can occur at one set of parameters."""
         values: dict[str, Array] = {}

@@ -103,6 +103,10 @@ class Tree:
         """The role of each seat in a group."""
         return tuple(range(len(self.roles)))
 
+    def others_of(self, role: int) -> tuple[int, ...]:
+        """The role of each other seat, for someone in `role`."""
+        return self.seats[:role] + self.seats[role + 1 :]
+
     @cached_property
     def table(self) -> NodeTable:
         kind, role, sets, parent, branch, depth = np.array([node[:-1] for node in self.nodes]).T

@@ -103,6 +103,11 @@ class TreeRole:
         """[cell, slot]: choice probabilities before any experience."""
         return padded([cell.first_round for cell in self.cells], self.width, 0.0)
 
+    @cached_property
+    def action_values(self) -> Array:
+        """[cell, slot]: the slots' labels where they are all numbers, and otherwise their places from 0."""
+        return padded([numbers_in(cell.slots) or range(len(cell.slots)) for cell in self.cells], self.width, 0.0)
+
     @property
     def sets_first_round(self) -> bool:
         """Whether `first_round` was changed from even chances, so that fits take it as known."""
@@ -129,6 +134,12 @@ class TreeRole:
             for c in self.cells
         )
         return replace(self, cells=tuple(cells))
+
+
+def numbers_in(labels: Sequence[str]) -> list[float] | None:
+    """The labels as numbers, if they all are."""
+    numeric = all(label.lstrip("+-").replace(".", "", 1).isdecimal() for label in labels)
+    return [float(label) for label in labels] if numeric else None
 
 
 def padded(rows: Sequence[Sequence[float]], width: int, fill: float) -> Array:

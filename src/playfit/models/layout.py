@@ -17,15 +17,21 @@ class Layout:
     first_round: Array
     cell_of: Array
     """[information set]: its cell."""
+    values: Array
 
     @classmethod
     def of(cls, rules: Simultaneous | Tree, role: int) -> "Layout":
         if isinstance(rules, Simultaneous):
             first_round = np.array([rules.roles[role].first_round])
-            return cls(np.ones_like(first_round, bool), first_round, np.zeros(1, int))
+            return cls(
+                np.ones_like(first_round, bool), first_round, np.zeros(1, int), np.array([rules.roles[role].values])
+            )
         own = rules.roles[role]
         return cls(
-            padded([[True] * len(cell.slots) for cell in own.cells], own.width, False), own.first_round, own.cell_of
+            padded([[True] * len(cell.slots) for cell in own.cells], own.width, False),
+            own.first_round,
+            own.cell_of,
+            own.action_values,
         )
 
 

@@ -4,7 +4,7 @@ Arrays over actions are [cell, action, person]. A cell is one thing to be learne
 game tree has one for each information set, or for each group of sets that share their memory.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import jax
@@ -55,7 +55,7 @@ def _softmax_derivative(scores: tuple[Array], changes: tuple[Array]) -> tuple[Ar
 
 @dataclass(frozen=True, eq=False)
 class Setting:
-    """The place of the people whom a model is playing."""
+    """What the people of one role know before they choose, and helpers that turn scores into probabilities."""
 
     rules: Simultaneous | Tree
     role: int
@@ -64,6 +64,8 @@ class Setting:
     people: int
     legal: Array
     """Which actions each cell has: NumPy booleans [cell, action, 1]."""
+    action_values: Array
+    """The number that each action stands for in the game's formulas: NumPy [cell, action, 1]."""
     first_round: Array
     """Choice probabilities before any experience."""
     horizon: int
@@ -73,6 +75,16 @@ class Setting:
     prepared: Mapping[str, Array]
     round: Array = 1
     """The round being played or learned from, counted from 1 since learning began."""
+    match: Array = 1
+    """That round's match, counted from 1 since learning began. One whole number, or one a person."""
+    round_in_match: Array = 1
+    """That round's number within its match. One whole number, or one a person.
+
+    In data, it is 1 in a person's first round of each match, whatever its number. It stays 1 until the model has
+    learned from a round of that match, so a model that starts afresh at 1 never carries over the last match.
+    """
+    signals: Mapping[str, Array] = field(default_factory=dict)
+    """What people are shown before they choose, by name: the game's numeric parameters in this round."""
     seat: Array | None = None
     """Each person's place, from 0, among their group's people of this role. Known only in simulation."""
     shared_draw: Array | None = None
@@ -143,7 +155,15 @@ class Feedback:
     """1 for each action taken, else 0."""
     payoff: Array
     """The payoff obtained, as [person]."""
-    revealed: Mapping[str, Array]
+    revealed: Mapping[str, Array | Callable[[], Array]]
+    """What the properties below read. A part that few models want is a function, which works it out when asked."""
+    match_ends: Array = False
+    """Whether the match ends with this round, as booleans [person]."""
+
+    @property
+    def realised(self) -> Array:
+        """1 for each move that took effect. It is `chosen` unless the game changes moves at random."""
+        return self.revealed.get("realised", self.chosen)
 
     @property
     def forgone(self) -> Array:
@@ -160,10 +180,20 @@ class Feedback:
         """For each role, how many of the other members of the group took each of its actions."""
         return tuple(self._read("others", "full"))
 
+    @property
+    def others_payoffs(self) -> Array:
+        """What each other member of the group got, as [other member, person], in the order of `rules.others_of`."""
+        return self._read("others_payoffs", "full")
+
+    @property
+    def others_forgone(self) -> Array:
+        """What each other member would have got had one taken each action, as [other member, cell, action, person]."""
+        return self._read("others_forgone", "full")
+
     def _read(self, name: str, level: FeedbackLevel) -> Array:
         if name not in self.revealed:
             raise NotApplicable(
                 f'`feedback.{name}` takes {FEEDBACK[level]}. Declare `needs = "{level}"` in the model. A game tree'
-                " has neither `forgone` nor `expected`."
+                " has no `forgone`, `expected` or `others_forgone`."
             )
-        return self.revealed[name]
+        return part() if callable(part := self.revealed[name]) else part

@@ -10,12 +10,12 @@ import jax
 import numpy as np
 
 from playfit.arrays import Array
-from playfit.data.keys import changes, numbered
+from playfit.data.keys import changes, numbered, run_starts
 from playfit.data.panel import Panel
-from playfit.engine.players import REVEALED, prepare
-from playfit.engine.replay import ReplayData
+from playfit.engine.players import ON_REQUEST, REVEALED, prepare
+from playfit.engine.replay import ModelProperties, ReplayData, Turns
 from playfit.errors import InputError, NotApplicable
-from playfit.estimation.likelihood.steps import Places, by_length, lay_out
+from playfit.estimation.likelihood.steps import Places, by_length, in_turns, lay_out
 from playfit.games import Tree
 from playfit.games.protocol import FEEDBACK
 from playfit.models import Model
@@ -91,11 +91,13 @@ class Choices:
         for each in np.unique(piece[self.scored]):
             yield replace(self, panel=replace(self.panel.select(piece == each), others_differ=mixed))
 
-    def replay_data(self, role: int, model: Model, reads_payoff: bool = False) -> list[tuple[ReplayData, Places]]:
+    def replay_data(
+        self, role: int, model: Model, reads: ModelProperties | None = None
+    ) -> list[tuple[ReplayData, Places]]:
         """The role's rows as the model needs them, and where each stands, in groups of sequences of like length.
 
         The model learns from the rounds in which all that it needs is known. Raises `NotApplicable` where the data
-        cannot give that at all.
+        cannot give that at all. `reads` is None until the model has been traced, which takes replay data.
         """
         panel, places = self.panel, self.places[role]
         payoff, condition = self.column("payoff")[places.row], self._conditions(role)[1]
@@ -104,8 +106,8 @@ class Choices:
                 f"model {model.name} learns about one game, and here the game's parameters change while learning"
                 " carries on. Use another model."
             )
-        revealed, known = self._revealed(role, model)
-        if reads_payoff:
+        revealed, known = self._revealed(role, model, [name for name in ON_REQUEST if getattr(reads, name, False)])
+        if reads and reads.payoff:
             if panel.lacks(role, np.isnan(payoff)):
                 raise NotApplicable(
                     f"model {model.name} needs every payoff, which {panel.source} cannot give."
@@ -113,14 +115,19 @@ class Choices:
                 )
             known &= ~np.isnan(payoff)
         facts = self.facts(role, model)
-        sees_condition = bool(facts["prepared"]) or np.ptp(facts["rounds"]) > 0
+        sees_condition = bool(facts["prepared"]) or np.ptp(facts["rounds"]) > 0 or bool(reads and reads.signals)
+        matches = self._matches(role, known) if reads and reads.matches else None
         groups, width = [], len(Layout.of(panel.game.rules, role).cell_of) * self.legal.shape[1]
         lengths = np.zeros(places.sequence.max() + 1, int)
         np.maximum.at(lengths, places.sequence, places.step + 1)
         for sequences in by_length(lengths, width):
             own = np.flatnonzero(np.isin(places.sequence, sequences))
             part = Places(places.row[own], places.step[own], places.set[own], numbered(places.sequence[own]))
-            steps = lay_out(part, known[own], condition[own] * sees_condition)
+            steps, turns = lay_out(part, known[own], condition[own] * (sees_condition and not matches)), None
+            if matches:
+                steps, step = in_turns(part, steps)
+                numbers = np.broadcast_arrays(step[:, None], *(each[own[steps.played]] for each in matches))
+                turns = Turns(*np.array(numbers, np.int32))
             moves = self._marks(role, part, part.set >= 0)
             tally = self._marks(role, steps.places, self.scored[part.row])
             played = condition[own[steps.played]]
@@ -133,9 +140,20 @@ class Choices:
                 played[:1] if (played == played[0]).all() else played,
                 facts,
                 None if known[own].all() else tally,
+                turns,
             )
             groups.append((replay_data, steps.places))
         return groups
+
+    def _matches(self, role: int, known: Array) -> tuple[Array, Array]:
+        """The `match` and the `round_in_match` of the `Setting`, for each of the role's rows."""
+        places = self.places[role]
+        person, match, round = (self.column(name)[places.row] for name in ("person", "match_index", "round"))
+        start = run_starts(changes(places.sequence, match))
+        restarted = ~changes(person, match)[start]  # a new treatment within a match counts its rounds anew
+        known_before = np.cumsum(known) - known
+        round = np.where(known_before == known_before[start], 1, round - restarted * (round[start] - 1))
+        return match - match[run_starts(changes(places.sequence))] + 1, round
 
     def _marks(self, role: int, places: Places, marked: Array) -> Array:
         """How many of the `marked` rows take each action, as [step, set, action, sequence]."""
@@ -146,19 +164,21 @@ class Choices:
         return marks
 
     def facts(self, role: int, model: Model) -> dict[str, Any]:
+        """The parts of the `Setting` that depend on the condition, with the role's conditions as the last axis."""
         if model.solves_game and self.panel.mixes_conditions:
             raise NotApplicable(
                 f"model {model.name} solves one game for a whole group, and here parameters differ within groups."
             )
         games = [self.panel.games[index] for index in self._conditions(role)[0]]
         rounds = [game.protocol.matches_per_sequence * game.protocol.mean_length(game.scope) for game in games]
-        return {"prepared": prepare(model, games, role), "rounds": np.array(rounds)}
+        signals = {name: np.array([game.parameters[name] for game in games], float) for name in games[0].signals}
+        return {"prepared": prepare(model, games, role), "rounds": np.array(rounds), "signals": signals}
 
     def _conditions(self, role: int) -> tuple[Array, Array]:
         """The conditions that the role meets, and each of its rows' place among them."""
         return np.unique(self.column("condition")[self.places[role].row], return_inverse=True)
 
-    def _revealed(self, role: int, model: Model) -> tuple[dict[str, Any], Array]:
+    def _revealed(self, role: int, model: Model, requested: list[str]) -> tuple[dict[str, Any], Array]:
         """Arrays [cell, action, row], and whether they are all known in each row."""
         treatment = model.feedback_in(self.panel.game.rules, self.panel.game.protocol)
         names, known = REVEALED[treatment], np.ones(len(self.places[role].row), bool)
@@ -177,6 +197,13 @@ class Choices:
                 * (treatment != model.needs)
             )
         revealed = jax.tree.map(lambda part: part.reshape(-1, *part.shape[-2:]), {key: observed[key] for key in names})
+        for name in requested:
+            revealed[name] = self.panel.others_payoffs(role, name == "others_forgone")
+            if revealed[name] is None:
+                raise NotApplicable(
+                    f"model {model.name} reads `feedback.{name}`, which {self.panel.source} cannot give."
+                    f" {self.panel.missing or ''}"
+                )
         for part in jax.tree.leaves(revealed):
-            known &= ~np.isnan(part).any((0, 1))
+            known &= ~np.isnan(part).reshape(-1, len(known)).any(0)
         return revealed, known

@@ -12,7 +12,7 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.engine import replaying
 from playfit.engine.faults import check_play
-from playfit.engine.replay import SMALLEST, Replay
+from playfit.engine.replay import SMALLEST, ModelProperties, Replay
 from playfit.engine.replaying import Program, RoleData, Rows
 from playfit.errors import InputError, NotApplicable
 from playfit.estimation.likelihood.choices import Choices
@@ -99,18 +99,16 @@ class Forecaster:
                 model.check_complete()
                 own = _role_data(choices, role, model, subject, position)
                 replay = Replay(game.rules, role, model.feedback_in(game.rules, game.protocol))
-                properties.append(replaying.properties(replay, positions, own[0], values))
-                if properties[-1].payoff and any(np.isnan(each.replay_data.payoff).any() for each in own):
-                    own = _role_data(choices, role, model, subject, position, reads_payoff=True)
-                if (
-                    properties[-1].own_generator
-                    and np.bincount(np.concatenate([each.subject for each in own])).max() > 1
-                ):
+                properties.append(reads := replaying.properties(replay, positions, own[0], values))
+                lacks_payoffs = reads.payoff and any(np.isnan(each.replay_data.payoff).any() for each in own)
+                if lacks_payoffs or reads.matches or reads.signals or reads.others_payoffs or reads.others_forgone:
+                    own = _role_data(choices, role, model, subject, position, reads)
+                if reads.own_generator and np.bincount(np.concatenate([each.subject for each in own])).max() > 1:
                     raise NotApplicable(
                         f"model {model.name} must keep a person's traits when their learning restarts, as it does here."
                         " Draw them with `setting.uniform` alone."
                     )
-                replay = replace(replay, samples=draws.samples(properties[-1].traits) * properties[-1].noise)
+                replay = replace(replay, samples=draws.samples(reads.traits) * reads.noise)
                 roles += [(replay, positions)] * len(own)
                 data += own
             _check_types(parameter_map, roles, data)
@@ -332,10 +330,10 @@ def _check_types(parameter_map: ParameterMap, roles: list[tuple[Replay, Any]], d
 
 
 def _role_data(
-    choices: Choices, role: int, model: Model, subject: Array, position: Array, reads_payoff: bool = False
+    choices: Choices, role: int, model: Model, subject: Array, position: Array, reads: ModelProperties | None = None
 ) -> list[RoleData]:
     data = []
-    for replay_data, places in choices.replay_data(role, model, reads_payoff):
+    for replay_data, places in choices.replay_data(role, model, reads):
         of_sequence = subject[places.row][np.unique(places.sequence, return_index=True)[1]]
         data.append(RoleData(model, replay_data, of_sequence, (position[places.row], *places[1:])))
     return data

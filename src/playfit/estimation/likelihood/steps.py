@@ -35,7 +35,7 @@ class Steps(NamedTuple):
 def by_length(lengths: Array, width: int) -> list[Array]:
     """The sequences to replay together, since each is padded to the longest of its group. A step has `width` forecasts.
 
-    Spells are parted only where that saves a third of the steps, and more than another replay data costs.
+    They are parted only where that saves a third of the steps, and more time than compiling another group takes.
     """
     ordered = np.sort(lengths)
     saved = np.arange(1, len(ordered) + 1) * (ordered[-1] - ordered)
@@ -68,3 +68,23 @@ def lay_out(places: Places, known: Array, condition: Array) -> Steps:
     played = np.maximum.accumulate(played)
     learned = np.where(known[played], played, known.argmax())
     return Steps(places._replace(step=step[of_row], sequence=sequence[of_row]), played, learned)
+
+
+def in_turns(places: Places, steps: Steps) -> tuple[Steps, Array]:
+    """The `steps` with a turn for each round, in `places.step` and `played`; and the step of each turn.
+
+    A step takes as many turns as any sequence has rounds in it, and each sequence's last round takes its last turn.
+    So everyone learns at the same turns, and `setting.round` stays one number.
+    """
+    starts = changes(places.sequence, places.step)
+    first, of_row = np.flatnonzero(starts), np.cumsum(starts) - 1
+    sequence, step = places.sequence[first], steps.places.step[first]
+    run = numbered(sequence, step)
+    to_go = np.cumsum(np.bincount(run))[run] - np.arange(len(run))
+    lengths = np.zeros(step.max() + 1, int)
+    np.maximum.at(lengths, step, to_go)
+    turn = np.cumsum(lengths)[step] - to_go
+    played = np.tile(first[changes(sequence)], (lengths.sum(), 1))
+    played[turn, sequence] = first
+    by_turn = Steps(places._replace(step=turn[of_row]), np.maximum.accumulate(played), steps.learned)
+    return by_turn, np.repeat(np.arange(len(lengths)), lengths)

@@ -151,4 +151,5 @@ class Mixture(Model):
             feedback=self.parts[place].feedback_in(setting.rules, Protocol(feedback=setting.feedback)),
             legal=setting.legal[first],
             first_round=setting.first_round[first],
+            action_values=setting.action_values[first],
         )
