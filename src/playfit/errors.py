@@ -1,4 +1,8 @@
-"""The error that bad input raises, and the wording that its messages share."""
+"""The error that bad input raises, and the wording that its messages share.
+
+Errors and notes name an option as Python spells it, between backticks and with its equals sign: `from_round=3`, or
+`from_round=` without a value. The command line shows those as flags, through `shell.as_flags`.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -24,6 +28,14 @@ def located(place: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise type(error)(f"{place}: {error}") from None
+
+
+def option(name: str, value: object = ...) -> str:
+    """How a message names an option whose name or value is known only at run time, such as a user's column.
+
+    `value` is made of plain Python texts, numbers, lists and dicts.
+    """
+    return f"`{name}=" + ("" if value is ... else repr(value).replace("`", r"\x60")) + "`"
 
 
 def listing(items: Iterable[object], most: int = 25) -> str:

@@ -1,10 +1,22 @@
 """Commands and hints that can be pasted into a shell: a POSIX one or PowerShell."""
 
+import ast
 import re
 import shlex
 import sys
 from collections.abc import Iterable
 
+_FLAGS = {
+    "entries": "entry",
+    "names": "name",
+    "parameters": "set",
+    "programs": "program",
+    "spreads": "spread",
+    "statistics": "statistic",
+    "weights": "weight",
+}
+"""The keywords whose flags have another name."""
+_OPTION = re.compile(r"`([a-z][a-z_]*)=([^`]*)`")
 _PLAIN = re.compile(r"--[\w./:=+-]*|-\w+|-?\d[\w.]*|[\w./][\w./:=+-]*")
 """PowerShell reads a comma as a list and a first @ as a variable, and splits a word such as -ofit.csv at its dot."""
 _APOSTROPHE = re.compile("['\u2018-\u201b]")
@@ -26,3 +38,33 @@ def quoted(word: object) -> str:
 
 def command_line(words: Iterable[object]) -> str:
     return " ".join(map(quoted, words))
+
+
+def flag(keyword: str) -> str:
+    """The command line's name for a library keyword."""
+    return "--" + _FLAGS.get(keyword, keyword.replace("_", "-"))
+
+
+def as_flags(message: str) -> str:
+    """The message with each option, such as `from_round=3`, as it is typed in a shell: --from-round 3."""
+    return _OPTION.sub(_typed, message)
+
+
+def _typed(option: re.Match[str]) -> str:
+    name = flag(option[1])
+    try:
+        value = ast.literal_eval(option[2] or "True")
+    except (ValueError, SyntaxError, TypeError):  # a user's own text, which only looks like an option
+        return option[0]
+    if isinstance(value, bool):
+        return name if value else name.replace("--", "--no-", 1)
+    word = "off" if value is None else _word(value)
+    return f"{name}{'=' if word.startswith('-') else ' '}{quoted(word)}"
+
+
+def _word(value: object) -> str:
+    if isinstance(value, dict):
+        return ",".join(f"{key}={_word(each)}" for key, each in value.items())
+    if isinstance(value, list | tuple):
+        return ",".join(map(_word, value))
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

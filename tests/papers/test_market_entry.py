@@ -87,5 +87,5 @@ def test_the_report_has_the_figures_and_the_misprints(paper, tmp_path):
 def test_an_unknown_paper_and_a_misplaced_option_are_refused():
     with pytest.raises(playfit.InputError, match="Did you mean 'market-entry'"):
         playfit.replicate("market_entry")
-    with pytest.raises(playfit.InputError, match="Leave out --groups"):
+    with pytest.raises(playfit.InputError, match="Leave out `groups=`"):
         playfit.replicate("asymmetric-information", groups=10)

@@ -162,7 +162,7 @@ def test_saved_fits_stand_side_by_side(capsys):
     assert rows[4] == ["Choices", "144", "96"]
     assert "cannot be compared" in err
     assert playfit.table(fits, names=["a", "b"]).render() == out
-    with pytest.raises(playfit.InputError, match="--name of its own"):
+    with pytest.raises(playfit.InputError, match="its own with `names=`"):
         playfit.table(fits)
 
 

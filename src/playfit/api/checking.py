@@ -19,7 +19,7 @@ from playfit.runtime.progress import progress_bar
 
 _STARTS = (
     "Models that start from given probabilities start from people's first choices, smoothed, unless they come from a"
-    " fit with a first round of its own. --no-first-round starts them from the game's."
+    " fit with a first round of its own. `first_round=False` starts them from the game's."
 )
 
 

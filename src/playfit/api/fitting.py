@@ -99,7 +99,7 @@ def fit(
     refuse("choices", groups=groups, grid=grid, bootstrap=bootstrap, weights=weights)
     by_person = by in BY_PERSON
     if by_person and heterogeneity == "random":
-        raise InputError("--by person fits each person alone, so leave out --heterogeneity.")
+        raise InputError("`by='person'` fits each person alone, so leave out `heterogeneity=`.")
     if types is not None and not 1 <= types <= 8:
         raise InputError(f"types is {types}. Give a number from 1 to 8.")
     choices = Choices(loaded, 1 if from_round is None else from_round)

@@ -61,7 +61,7 @@ def parameter_map(
     totals = _totals(forecaster, points, progress)
     if not np.isfinite(totals).any():
         raise InputError(
-            f"{role_models.label} gives some choice no chance at every point. Widen the grid, or use --criterion msd."
+            f"{role_models.label} gives some choice no chance at every point. Widen the grid, or use `criterion='msd'`."
         )
     columns = {
         "likelihood": lambda: {"log_likelihood": totals},

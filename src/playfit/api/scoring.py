@@ -45,7 +45,7 @@ def score(
     """
     loaded = load_data(data, game, reading, paths)
     if isinstance(loaded, Panel):
-        refuse("choices", groups=groups, entry=entries, program=programs, time_limit=time_limit)
+        refuse("choices", groups=groups, entries=entries, programs=programs, time_limit=time_limit)
         choices = Choices(loaded, 1 if from_round is None else from_round)
         return choice_scores.score_choices(
             choices, model, Draws.of(draws, samples), floor or 0.0, seed, workers, progress

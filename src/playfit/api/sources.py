@@ -7,7 +7,7 @@ from playfit.data.loading import PanelLike, load_panel
 from playfit.data.options import ReadingOptions, given_options
 from playfit.data.panel import Panel
 from playfit.data.study import Study, StudyLike, is_study, load_study
-from playfit.errors import InputError, listing
+from playfit.errors import InputError, listing, option
 from playfit.estimation.moments.panel_studies import study_from_panel
 from playfit.games import GameLike
 
@@ -28,7 +28,7 @@ def load_data(data: Data, game: GameLike | None, reading: Reading, paths: int | 
     if isinstance(data, Panel):
         refuse("a panel that is already loaded", **options)
     elif any(map(_is_no_file, entries)):
-        raise InputError(f"{listing(entries)}: no such file of choices. If it is a study, leave out --game.")
+        raise InputError(f"{listing(entries)}: no such file of choices. If it is a study, leave out `game=`.")
     panel = load_panel(data, game, **options)  # type: ignore[arg-type]
     return panel if paths is None else [study_from_panel(panel, blocks=paths)]
 
@@ -36,16 +36,15 @@ def load_data(data: Data, game: GameLike | None, reading: Reading, paths: int | 
 def load_choices(data: Data, game: GameLike | None, reading: Reading, command: str) -> Panel:
     panel = load_data(data, game, reading)
     if not isinstance(panel, Panel):
-        raise InputError(f"{command} takes single choices, and a study has only averages. Give a file, with --game.")
+        raise InputError(f"{command} takes single choices, and a study has only averages. Give a file, with `game=`.")
     return panel
 
 
 def refuse(kind: str, **options: object) -> None:
     """Refuse options that were given but mean nothing for this kind of data."""
-    given = [name for name, value in options.items() if value is not None and value is not False]
-    if flags := [f"--{'set' if name == 'parameters' else name.replace('_', '-')}" for name in given]:
+    if given := [option(name) for name, value in options.items() if value is not None and value is not False]:
         raise InputError(
-            f"{listing(flags)} cannot be used with {kind}. Leave {'it' if len(flags) == 1 else 'them'} out."
+            f"{listing(given)} cannot be used with {kind}. Leave {'it' if len(given) == 1 else 'them'} out."
         )
 
 

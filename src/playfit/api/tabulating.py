@@ -30,13 +30,13 @@ def table(fits: FitLike | Sequence[FitLike], *, names: Sequence[str] | None = No
     """Fits, or the files that they were saved in, a column each. `names` head the columns."""
     given = [fits] if isinstance(fits, Fitted | str | os.PathLike) else list(fits)
     if not given:
-        raise InputError("there are no fits. Give at least one, from `fit` or `playfit fit ... --save FILE.json`.")
+        raise InputError("there are no fits. Give at least one, from `fit` or the file that it was saved in.")
     loaded = [each if isinstance(each, Fitted) else load_fit(each) for each in given]
     if any(not each.populations for each in loaded):
-        raise InputError("a fit person by person has too many estimates for a column. Fit again without --by person.")
+        raise InputError("a fit person by person has too many estimates for a column. Fit again without `by=`.")
     names = [_name(each) for each in given] if names is None else list(names)
     if len(set(names)) != len(given) or len(names) != len(given):
-        raise InputError(f"the {len(given)} fits are called {listing(names)}. Give each a --name of its own.")
+        raise InputError(f"the {len(given)} fits are called {listing(names)}. Give each its own with `names=`.")
     records = {name: each.record for name, each in zip(names, loaded, strict=True)}
     estimates = pd.DataFrame({"model": name, **row} for name, each in records.items() for row in each["estimates"])
     estimates = estimates.reindex(columns=list(dict.fromkeys(["model", *COLUMNS, *estimates.columns])))

@@ -11,6 +11,7 @@ from playfit import files
 from playfit.cli import analysis, listings, play, writing
 from playfit.cli.output import cache_compiled_code
 from playfit.errors import InputError, NotConverged
+from playfit.shell import as_flags
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for group in (play, analysis, writing, listings):
@@ -39,8 +40,8 @@ def main(arguments: list[str] | None = None) -> None:
         with files.one_command():
             app(arguments, prog_name="playfit", obj=sys.argv[1:] if arguments is None else arguments)
     except InputError as error:
-        print(f"playfit: error: {error}", file=sys.stderr)
+        print(f"playfit: error: {as_flags(str(error))}", file=sys.stderr)
         sys.exit(2)
     except NotConverged as error:
-        print(f"playfit: the fit did not converge: {error}", file=sys.stderr)
+        print(f"playfit: the fit did not converge: {as_flags(str(error))}", file=sys.stderr)
         sys.exit(1)

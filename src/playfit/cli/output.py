@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 from playfit import files
 from playfit.cli.offers import check_offered
 from playfit.errors import InputError, listing, unknown
-from playfit.shell import quoted
+from playfit.shell import as_flags, quoted
 
 if TYPE_CHECKING:
     from playfit.report.result import Result
@@ -90,7 +90,7 @@ class Outputs:
         finally:
             print(text, end="", flush=True)
             if notes:
-                print("", *notes, sep="\n", file=sys.stderr)
+                print("", *map(as_flags, notes), sep="\n", file=sys.stderr)
         if missing:
             raise unknown("part", self.part, result.parts)
 

@@ -17,6 +17,7 @@ import playfit
 from playfit.cli import options as o
 from playfit.cli.output import Outputs
 from playfit.errors import InputError
+from playfit.shell import flag
 
 Command = Callable[..., None]
 
@@ -34,13 +35,8 @@ _ILLUSTRATION = {
     ],
 }
 _MOST_VALUES = 10_000
-_FLAGS = {
-    "parameters": "--set",
-    "protocol": "--protocol",
-    "columns": "--columns",
-    "spreads": "--spread",
-    "versus": "--versus",
-}
+_ASSIGNED = ("parameters", "protocol", "columns", "spreads", "versus")
+"""The options that are typed as NAME=VALUE."""
 
 
 def command(app: typer.Typer, *shared: dict[str, Any], function: str | None = None) -> Callable[[Command], Command]:
@@ -88,8 +84,8 @@ def _run(name: str, given: dict[str, Any]) -> None:
 
 
 def _value(key: str, value: Any) -> Any:
-    if key in _FLAGS:
-        entries = assignments(value, _FLAGS[key], blank=key == "columns")
+    if key in _ASSIGNED:
+        entries = assignments(value, flag(key), blank=key == "columns")
         return (
             {name: _number(text, f"--spread {name}") for name, text in entries.items()} if key == "spreads" else entries
         )

@@ -84,7 +84,7 @@ def _wait(process: subprocess.Popen[bytes], time_limit: float, outputs: list[int
             raise InputError(f"printed more than {_MOST_BYTES:,} bytes. Print the predictions alone.")
         if process.returncode is not None:
             return process.returncode
-    raise InputError(f"was stopped at the time limit of {time_limit:g} s. Make it faster, or raise --time-limit.")
+    raise InputError(f"was stopped at the time limit of {time_limit:g} s. Make it faster, or raise `time_limit=`.")
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

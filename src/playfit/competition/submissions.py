@@ -19,7 +19,7 @@ def submitted(table: pd.DataFrame, study: Study) -> Array:
     names = table[column].map(_name)
     if all(name in table for name in _PREDICTED):
         if (blocks := table["block"].nunique()) != study.blocks:
-            raise InputError(f"has {blocks} blocks and the study {study.blocks}. Predict with --blocks {study.blocks}.")
+            raise InputError(f"has {blocks} blocks and the study {study.blocks}. Predict with `blocks={study.blocks}`.")
         parts = {each.name: _of_target(table.set_index(names), each) for each in study.targets}
         table = pd.DataFrame({name: _once_each(part, study, name) for name, part in parts.items()})
     else:

@@ -11,7 +11,7 @@ from playfit.data.panel import Panel
 from playfit.data.study import Study, StudyLike, is_study, load_study
 from playfit.describing.blocks import statistics_by_block
 from playfit.describing.regularities import regularities
-from playfit.errors import InputError, listing
+from playfit.errors import InputError, listing, option
 from playfit.games import GameLike, Tree
 from playfit.report import tables
 from playfit.report.result import Result
@@ -51,8 +51,7 @@ def describe(
     """
     if game is None and is_study(data):
         if given := [*given_options(reading), *["blocks"] * (blocks != 1)]:
-            flags = listing(f"--{'set' if name == 'parameters' else name}" for name in given)
-            raise InputError(f"a study is described as it stands. Leave out {flags}.")
+            raise InputError(f"a study is described as it stands. Leave out {listing(map(option, given))}.")
         return _of_study(load_study(data))  # type: ignore[arg-type]
     panel = load_panel(data, game, **reading)  # type: ignore[arg-type]
     design, statistics, found = _design(panel), statistics_by_block(panel, blocks), regularities(panel)

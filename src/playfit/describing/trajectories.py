@@ -63,11 +63,11 @@ def dynamics(
     each condition's own Nash equilibrium.
     """
     if isinstance(statistics, str) or len(statistics) != 2:
-        raise InputError("a trajectory has two statistics, across and up. Give --statistic twice.")
+        raise InputError("a trajectory has two statistics, across and up. Give both in `statistics=`.")
     panel = load_panel(data, game, **reading)
     by_unit = statistics_by_unit(panel, blocks)
     if blocks < 2 or by_unit["block"].nunique() < blocks:
-        raise InputError(f"--blocks is {blocks}. Give at least 2, and no more than the rounds or matches played.")
+        raise InputError(f"`blocks=` is {blocks}. Give at least 2, and no more than the rounds or matches played.")
     x, y = (Axis.named(label, by_unit) for label in statistics)
     if (x.role, x.statistic) == (y.role, y.statistic):
         raise InputError(f"both statistics are {x.label}. Give two different ones.")
@@ -105,13 +105,15 @@ def _centre(panel: Panel, game: Game, axes: tuple[Axis, Axis], about: Sequence[f
     if about is not None:
         point = pd.to_numeric(pd.Series(about), errors="coerce").to_numpy(float)
         if len(point) != 2 or not np.isfinite(point).all():
-            raise InputError(f"--about is {about!r}. Give two numbers, such as 0.5,0.75.")
+            raise InputError(f"`about=` is {about!r}. Give two numbers, such as 0.5,0.75.")
         for axis, value in zip(axes, point, strict=True):
             if axis.counts_choices(game) and not 0 <= value <= 1:
-                raise InputError(f"--about puts {axis.label} at {value:g}. Give a rate from 0 to 1.")
+                raise InputError(f"`about=` puts {axis.label} at {value:g}. Give a rate from 0 to 1.")
         return float(point[0]), float(point[1])
     if panel.mixes_conditions:
-        raise NotApplicable("parameters differ within a group, so there is no one equilibrium. Give --about X,Y")
+        raise NotApplicable(
+            "parameters differ within a group, so there is no one equilibrium. Give a centre, as in `about=(0.5, 0.75)`"
+        )
     return axes[0].in_equilibrium(game), axes[1].in_equilibrium(game)
 
 

@@ -42,7 +42,7 @@ def solve(
     """
     game = load_game(game, parameters)
     if agent and qre is None:
-        raise InputError("`agent` chooses a kind of logit equilibrium, so give its precision with `qre` too.")
+        raise InputError("`agent=True` chooses a kind of logit equilibrium, so give its precision with `qre=` too.")
     form = form_of(game)
     with located(game.source):
         found = list_equilibria(form) if qre is None else _logit(form, qre, agent)

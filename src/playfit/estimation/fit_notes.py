@@ -36,7 +36,7 @@ def first_round_notes(parameter_maps: Iterable[ParameterMap], held_out: bool = F
     where = " in each condition" * any(len(each.pairs) for *_, each in estimated)
     notes = [
         f"The first round's probabilities are estimated{where}{', from the fitted people alone' * held_out}, and"
-        " shrunk towards even chances. --no-first-round holds them at the game's."
+        " shrunk towards even chances. `first_round=False` holds them at the game's."
     ]
     models = (parameter_map.role_models.models[role] for parameter_map, role, _ in estimated)
     meanings = {model.name: model.first_round_note for model in models if model.first_round_note}

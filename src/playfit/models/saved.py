@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from playfit import files
-from playfit.errors import InputError, listing, located, unknown
+from playfit.errors import InputError, listing, located, option, unknown
 from playfit.models import BUILT_IN, WRAPPERS
 from playfit.models.first_round import FirstRounds
 from playfit.models.model import Model
@@ -34,7 +34,6 @@ from playfit.models.scales import Scale
 from playfit.models.user_files import code_of, model_in_file
 from playfit.models.user_imports import Code
 from playfit.report.sharing import shareable_fit
-from playfit.shell import quoted
 
 EVERYONE = ""
 """The key of the one population of a fit that has no treatments."""
@@ -57,10 +56,10 @@ class Fitted:
         """The fitted people, to give to `predict`, `simulate` or `score`: in one treatment, if there are several."""
         levels = list(self.populations)
         if not levels:
-            raise InputError("a fit person by person describes no population. Fit again without --by.")
+            raise InputError("a fit person by person describes no population. Fit again without `by=`.")
         if level is None and len(levels) > 1:
             file = self.populations.file if isinstance(self.populations, _InFile) else "FILE.json"
-            example = quoted(f"{file}:{levels[0]}")
+            example = option("model", f"{file}:{levels[0]}")
             raise InputError(f"this fit is by treatment: {listing(levels)}. Name one, as in {example}")
         if level is not None and level not in levels:
             raise unknown("treatment", level, filter(None, levels))
@@ -127,10 +126,10 @@ class _InFile(Mapping[str, Population]):
             raise InputError(f"{name} has changed since the fit. Restore that file, or fit again.")
         if code is None:
             needed = dict.fromkeys(str(self.file.parent / _file_name(each)) for each in rules)
-            option = quoted(" with ".join([f"{self.file}{f':{level}' * bool(level)}", *needed]))
+            model = " with ".join([f"{self.file}{f':{level}' * bool(level)}", *needed])
             raise InputError(
                 f"its model is the Python file {name}, which is run only if you name it. If you trust that file, give"
-                f" --model {option} (with the path of your copy)."
+                f" {option('model', model)} (with the path of your copy)."
             )
         if rule.imports is not None:
             _check_imports(code, rule.imports)

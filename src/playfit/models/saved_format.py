@@ -146,7 +146,7 @@ def read_fit(path: Path) -> tuple[dict[str, Any], dict[str, SavedPopulation]]:
     except (ValueError, RecursionError) as error:
         raise InputError(f"is damaged, or is not a saved fit ({error}). Fit and save again.") from None
     if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
-        raise InputError("is not a saved fit. Write one with `playfit fit ... --save FILE.json`.")
+        raise InputError("is not a saved fit. Run `fit`, and save its result.")
     version = document.pop("version", None)
     if not isinstance(version, int) or version < 1:
         raise InputError("is damaged (it has no format version). Fit and save again.")

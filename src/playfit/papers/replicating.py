@@ -21,5 +21,5 @@ def replicate(
     if paper == "market-entry":
         return market_entry.replicate(groups=groups, seed=seed, workers=workers, progress=progress)
     if groups is not None:
-        raise InputError(f"{paper} simulates as many pairs as its paper did. Leave out --groups.")
+        raise InputError(f"{paper} simulates as many pairs as its paper did. Leave out `groups=`.")
     return asymmetric_information.replicate(seed=seed, workers=workers, progress=progress)

@@ -33,7 +33,7 @@ class _Sizes:
         if not 0.5 <= self.target < 1:
             raise InputError(f"target is {self.target}. Give a power of at least 0.5 and less than 1.")
         if self.game.protocol.continuation and any(self.rounds):
-            raise InputError("the matches of this game have random lengths, so leave out --rounds.")
+            raise InputError("the matches of this game have random lengths, so leave out `rounds=`.")
 
     @property
     def pool(self) -> int:
@@ -96,8 +96,8 @@ def power(
         games = {"first": game, "second": game.with_parameters(versus)}
     if len(players) > 2 or len(games) != 2 or (versus and conditions is not None):
         raise InputError(
-            "give one model and two conditions (--versus k=5, or --conditions with two rows) for the power of a test;"
-            " or two models, to see how well games tell them apart."
+            "give one model and two conditions (`versus={'k': 5}`, or `conditions=` with two rows) for the power of a"
+            " test; or two models, to see how well games tell them apart."
         )
     test, alpha, replications = (
         test or "t",
@@ -108,7 +108,10 @@ def power(
         raise unknown("test", test, get_args(Test))
     number, blocks = block or (1, 1)
     if not (0 < alpha < 0.5 and 100 <= replications <= 50_000 and 1 <= number <= blocks):
-        raise InputError("give --alpha between 0 and 0.5, --replications from 100 to 50,000, and --block such as 2/2.")
+        raise InputError(
+            "give `alpha=` between 0 and 0.5, `replications=` from 100 to 50,000, and in `block=` one block of how"
+            " many, such as 2 of 2."
+        )
     statistic = statistic or "efficiency"
     cell, units = detection.cell_named(game, statistic, number, blocks), sizes.units(2) or UNITS
     arguments = [

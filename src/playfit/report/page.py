@@ -14,6 +14,7 @@ from playfit.report.charts.canvas import NARROW, WIDE, Chart
 from playfit.report.kinds import KINDS
 from playfit.report.kinds.kind import Section
 from playfit.report.shown import Shown
+from playfit.shell import as_flags
 
 MOST_ROWS, NOTEBOOK_ROWS, MOST_COLUMNS = 500, 40, 60
 _OPEN_ROWS = 45
@@ -44,6 +45,7 @@ def page(result: Shown, command: str | None = None) -> str:
         others=[name for name, chart in charts.items() if chart.extra],
         sections=[_section(each, MOST_ROWS, bool(charts)) for each in sections],
         notes=result.notes,
+        spelt=as_flags if command else str,
         command=command,
         settings=settings | {"versions": ", ".join([*versions, f"Python {platform.python_version()}"])},
     )

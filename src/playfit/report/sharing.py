@@ -19,8 +19,8 @@ from playfit.shell import command_line
 
 T = TypeVar("T")
 
-REPLACED = "Stand-ins replace the labels of people, groups and sessions. --keep-labels keeps the data's own."
-CELLS_LEFT_OUT = "The cells are left out, since any column may identify a participant. --keep-labels shows them."
+REPLACED = "Stand-ins replace the labels of people, groups and sessions. `keep_labels=True` keeps the data's own."
+CELLS_LEFT_OUT = "The cells are left out, since any column may identify a participant. `keep_labels=True` shows them."
 
 
 @dataclass(frozen=True)

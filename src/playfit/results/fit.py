@@ -59,5 +59,5 @@ class Fit(Result, Fitted):
             table = render(self.table, "text")
         else:
             table = render(self.table[~starts], "text")
-            table += f"{starts.sum():,} rows of first-round probabilities are left out; --format csv has them.\n"
+            table += f"{starts.sum():,} rows of first-round probabilities are left out; the csv format has them.\n"
         return f"{table}\n{'   '.join(figures)}\n"

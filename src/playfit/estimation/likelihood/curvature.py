@@ -108,7 +108,7 @@ class Curvature:
         if gain > objective.tolerance and objective.surface in ("exact", "smooth"):
             raise NotConverged(
                 "the search stopped where the criterion was still rising, so there are no estimates to give."
-                " Hold a parameter fixed, or raise --starts."
+                " Hold a parameter fixed, or raise `starts=`."
             )
         return cls(
             scores,

@@ -32,8 +32,8 @@ STATUSES = {
 def fit_choices(problem: Problem, by: str | None, profile: bool) -> Fit:
     if profile and (problem.is_random or problem.forecaster.simulated or problem.method.criterion != "likelihood"):
         raise InputError(
-            "profile intervals need an exact likelihood. Add --heterogeneity none, use a model that draws nothing at"
-            " random, and fit by likelihood."
+            "profile intervals need an exact likelihood. Add `heterogeneity='none'`, use a model that draws nothing"
+            " at random, and fit by likelihood."
         )
     estimate = problem.solve()
     table, statistics = estimates_table(estimate, by, profile), _statistics(estimate)
@@ -165,7 +165,7 @@ def _notes(estimate: Estimate, table: pd.DataFrame, statistics: dict[str, float]
         notes.append(f"Coefficients are not random: {problem.pooled_because}.")
     notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
     if problem.forecaster.simulated and (table["status"] == FLAT).any():
-        notes.append("Simulation noise can also hide a value's curvature: raise --draws and --samples to see.")
+        notes.append("Simulation noise can also hide a value's curvature: raise `draws=` and `samples=` to see.")
     notes += [*first_round_notes([problem.parameter_map]), *reference_notes([problem.parameter_map])]
     if problem.method.first_round and not problem.parameter_map.first_rounds:
         notes.append("First-round probabilities are not estimated for a model that does not choose by them.")

@@ -21,9 +21,9 @@ def fit_people(problem: Problem, profile: bool, progress: bool) -> Fit:
     """A person for whom no maximum is found gets no estimates, and does not stop the rest."""
     parameter_map, subjects = problem.parameter_map, problem.subjects
     if not parameter_map.free:
-        raise InputError("--by person takes one model, with a parameter to estimate.")
+        raise InputError("`by='person'` takes one model, with a parameter to estimate.")
     if problem.forecaster.has_traits:
-        raise NotApplicable(f"the parameters of {parameter_map.label} describe a population. Leave out --by person.")
+        raise NotApplicable(f"the parameters of {parameter_map.label} describe a population. Leave out `by=`.")
     tables = []
     with progress_bar("Fitting each person", progress, len(subjects)) as advance:
         for subject in range(len(subjects)):

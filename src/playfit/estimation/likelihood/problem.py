@@ -86,20 +86,20 @@ class Problem:
         """
         if models.is_mixture and (method.criterion != "likelihood" or method.by_person):
             raise InputError(
-                "a mixture is fitted by likelihood, to many people. Leave out --criterion and --by person."
+                "a mixture is fitted by likelihood, to many people. Leave out `criterion=` and `by='person'`."
             )
         weights = np.ones(len(subjects)) if weights is None else weights
         pooled = _pooled(choices, subjects, models, method, weights)
         reason = _why_pooled(pooled.forecaster, subjects, method)
         if reason and method.heterogeneity == "random":
-            raise NotApplicable(f"coefficients cannot be random here: {reason}. Leave out --heterogeneity.")
+            raise NotApplicable(f"coefficients cannot be random here: {reason}. Leave out `heterogeneity=`.")
         problem, unscored = cls(choices, subjects, method, weights, pooled, reason), choices.real & ~choices.scored
         if not (unscored.any() and (problem.is_random or models.is_mixture)):
             return problem
         if (pd.Series(choices.scored).groupby(subjects.of_row).cummax() & unscored).any():
             raise InputError(
-                "with several matches a person, --from-round cannot be used where people differ."
-                " Leave it out, or fit one model with --heterogeneity none."
+                "with several matches a person, `from_round=` cannot be used where people differ."
+                " Leave it out, or fit one model with `heterogeneity='none'`."
             )
         parts = Choices(choices.panel), Choices(choices.panel, before_round=choices.from_round)
         whole, early = (_pooled(part, subjects, models, method, weights) for part in parts)
@@ -200,7 +200,7 @@ def _payoff_size(choices: Choices) -> PayoffSize:
 
 def _why_pooled(forecaster: Forecaster, subjects: Subjects, method: Method) -> str | None:
     if forecaster.parameter_map.role_models.is_mixture and method.heterogeneity is None:
-        return "in a mixture, people differ by type alone unless you give --heterogeneity random"
+        return "in a mixture, people differ by type alone unless you give `heterogeneity='random'`"
     if method.criterion != "likelihood":
         return "random coefficients are fitted by likelihood alone"
     if forecaster.has_traits:

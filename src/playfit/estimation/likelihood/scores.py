@@ -50,7 +50,9 @@ def score_choices(
     )
     notes = [*panel.notes, *left_out, UNFITTED, "A higher log-likelihood is better; for the other criteria, lower is."]
     if table["impossible"].any():
-        notes.append("A choice forecast as impossible makes the log-likelihood -inf. --floor sets a least probability.")
+        notes.append(
+            "A choice forecast as impossible makes the log-likelihood -inf. `floor=` sets a least probability."
+        )
     if any(each.simulated for each in scores.values()):
         notes.append(simulation_note(draws))
     return Result(
@@ -84,7 +86,7 @@ def simulation_note(draws: Draws) -> str:
     return (
         f"Models that draw at random are forecast from {draws.traits} draws of each person's traits and {draws.noise}"
         " of each round's noise (16 times as many without traits)."
-        " Too few lower the log-likelihood; --draws and --samples raise them."
+        " Too few lower the log-likelihood; `draws=` and `samples=` raise them."
     )
 
 

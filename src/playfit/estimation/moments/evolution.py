@@ -48,7 +48,7 @@ def _evolved(objective: Objective) -> tuple[Array, int]:
             return best, tried
     raise NotConverged(
         f"the search for {problem.parameter_map.label} had not settled after {tried:,} sets of values. Hold a parameter"
-        " at a value, or raise --groups."
+        " at a value, or raise `groups=`."
     )
 
 

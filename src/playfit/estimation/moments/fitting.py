@@ -121,7 +121,7 @@ def _evolved(problem: Problem, counts: Array | None, bootstrap: int | None, work
         draws = surface_estimates(Objective(problem.fresh(), workers=work.workers), values, counts)
         notes = [
             f"Intervals are from {len(counts):,} resamples of the conditions, each refitted to a quadratic"
-            " approximation of the predictions. --bootstrap 200 searches each anew."
+            " approximation of the predictions. `bootstrap=200` searches each anew."
         ]
     estimates = {each.name: float(value) for each, value in zip(problem.parameter_map.free, values, strict=True)}
     return _Found(problem, estimates, draws, tried, notes)
