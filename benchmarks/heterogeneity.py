@@ -15,7 +15,7 @@ from scipy.special import ndtr
 import playfit
 from benchmarks.peers.laplace_em import laplace_em
 from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.problem import Method, Problem
+from playfit.estimation.likelihood.problem import LikelihoodSettings, Problem
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.models.naming import role_models
 from playfit.report.tables import render
@@ -56,7 +56,9 @@ def coverage(options):
 def integration(options):
     """The error of EWA's integrated log-likelihood at its fitted population, against 8,192 nodes a person."""
     choices = Choices(patent_race())
-    estimate = Problem.of(choices, Subjects.of(choices), role_models("ewa", choices.panel.game), Method()).solve()
+    estimate = Problem.of(
+        choices, Subjects.of(choices), role_models("ewa", choices.panel.game), LikelihoodSettings()
+    ).solve()
     exact = estimate.without_penalty.weighed(estimate.x, 8192).values
     gaps = estimate.posteriors.values - exact
     return pd.DataFrame({"total error": [gaps.sum()], "error a person": np.sqrt((gaps**2).mean())})
@@ -74,7 +76,7 @@ def hunter(options):
     for people in ("real", "simulated"):
         start = time.perf_counter()
         fit = playfit.fit(panel, HUNTER)
-        own = fit.people.table
+        own = fit.people
         means = [ndtr(own[name] / np.sqrt(1 + own[f"{name}_sd"] ** 2)).mean() for name in PROBITS]
         rows.append((people, "playfit", own["lam"].mean(), 1 - means[0], means[1], time.perf_counter() - start))
         modes = laplace_em(panel, HUNTER)

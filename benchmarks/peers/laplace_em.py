@@ -3,7 +3,7 @@
 import numpy as np
 
 from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.problem import Method, Problem
+from playfit.estimation.likelihood.problem import LikelihoodSettings, Problem
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.models.naming import role_models
 
@@ -11,7 +11,9 @@ from playfit.models.naming import role_models
 def laplace_em(panel, model, rounds=60):
     """Each person's posterior mode on the unbounded scales, as [parameter, person]."""
     choices = Choices(panel)
-    forecaster = Problem.of(choices, Subjects.of(choices), role_models(model, panel.game), Method()).forecaster
+    forecaster = Problem.of(
+        choices, Subjects.of(choices), role_models(model, panel.game), LikelihoodSettings()
+    ).forecaster
     free = forecaster.parameter_map.free
 
     def natural(points):

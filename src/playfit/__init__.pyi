@@ -44,4 +44,5 @@ from .papers.replicating import replicate as replicate
 from .planning.designs import power as power
 from .planning.recovery import recover as recover
 from .report.result import Result as Result
+from .results.fit import Convergence as Convergence
 from .results.fit import Fit as Fit

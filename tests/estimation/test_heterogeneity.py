@@ -38,9 +38,7 @@ def test_random_inertia_matches_fine_quadrature(varied):
     assert list(fit.estimates.values()) == pytest.approx([expit(best.x[0]), best.x[1]], rel=0.02)
     assert fit.statistics["log_likelihood"] == pytest.approx(-best.fun, abs=0.5)
     logs, p = joint(best.x)
-    np.testing.assert_allclose(
-        fit.people.table["same"], np.exp(logs - logsumexp(logs, 1, keepdims=True)) @ p, atol=0.015
-    )
+    np.testing.assert_allclose(fit.people["same"], np.exp(logs - logsumexp(logs, 1, keepdims=True)) @ p, atol=0.015)
     assert fit.table["std_error"][1] == pytest.approx(np.sqrt(best.hess_inv[1, 1]), rel=0.3)
 
 
@@ -71,7 +69,7 @@ def test_a_mixture_of_reinforcement_and_beliefs_is_recovered(mixed):
     assert [mixed.estimates[name] for name in ("lam[rl]", "w[rl]", "lam[ba]", "delta[ba]")] == pytest.approx(
         [1, 0.3, 2, 0.3], rel=0.2
     )
-    assert mixed.people.table["rl"].mean() == pytest.approx(mixed.estimates["share[rl]"], abs=1e-4)
+    assert mixed.people["rl"].mean() == pytest.approx(mixed.estimates["share[rl]"], abs=1e-4)
 
 
 def test_types_of_one_model_come_in_order_of_share():

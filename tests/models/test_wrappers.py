@@ -97,7 +97,7 @@ def test_a_mixture_is_the_sum_over_its_types(two_types):
     fit = pooled(two_types, "mixture(sfp(lam=1.5, w=0.3), uniform)")
     assert fit.estimates["share[uniform]"] == pytest.approx(best.x, abs=1e-4)
     assert (fit.statistics["log_likelihood"], fit.statistics["aic"]) == pytest.approx((-best.fun, 2 + 2 * best.fun))
-    np.testing.assert_allclose(fit.people.table["uniform"], best.x * each[1] / ([1 - best.x, best.x] @ each), atol=1e-3)
+    np.testing.assert_allclose(fit.people["uniform"], best.x * each[1] / ([1 - best.x, best.x] @ each), atol=1e-3)
     function = playfit.log_likelihood(two_types, "mixture(uniform, sfp(lam=1.5, w=0.3))")
     with jax.enable_x64(True):
         assert float(function(**{"share[uniform]": best.x}).sum()) == pytest.approx(-best.fun)
@@ -124,7 +124,7 @@ def test_a_wrapped_mixture_takes_random_coefficients_and_saves(two_types, tmp_pa
     fit = playfit.fit(two_types, model, heterogeneity="random")
     assert fit.estimates["share[uniform]"] == pytest.approx(0.3, abs=0.08)
     assert fit.estimates["sd(ln lam[sfp(w=0.3)])"] < 0.4
-    assert fit.people.table["uniform"].mean() == pytest.approx(fit.estimates["share[uniform]"], abs=0.01)
+    assert fit.people["uniform"].mean() == pytest.approx(fit.estimates["share[uniform]"], abs=0.01)
     fit.save(tmp_path / "fit.json")
     scored = playfit.score(two_types, tmp_path / "fit.json").table["log_likelihood"][0]
     assert scored == pytest.approx(fit.statistics["log_likelihood"], abs=1)

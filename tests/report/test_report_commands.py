@@ -14,7 +14,6 @@ from playfit.cli import main
 from playfit.cli.offers import OFFERS
 from playfit.games import schema
 from playfit.games.loading import catalogue
-from playfit.report.kinds import KINDS
 
 GAME = """
 name = "<script>game"
@@ -111,7 +110,7 @@ def test_no_part_or_figure_that_a_result_has_is_refused_beforehand(command, opti
 @pytest.mark.parametrize("study", ["risky-choice", "two-by-two"])
 def test_a_ranking_on_a_study_says_whose_scores_are_in_sample(study):
     ranking = playfit.score(study, "uniform", groups=8)
-    assert "The values of default" in KINDS[ranking.kind].finding(ranking)
+    assert "The values of default" in ranking.finding()
 
 
 def test_a_mistyped_part_does_not_cost_the_report_or_the_figure(tmp_path):

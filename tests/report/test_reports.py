@@ -16,37 +16,43 @@ from matplotlib.text import Text
 
 from playfit import Fit, InputError, Result
 from playfit.report.charts.canvas import NARROW, WIDE
-from playfit.report.kinds import KINDS
+from playfit.results.estimates import Estimates
+from playfit.results.maps import GridScores
+from playfit.results.planning import Power, Recovery
+from playfit.results.play import Check
+from playfit.results.rankings import ChoiceScores, Comparison
+from playfit.statistics.ranking import Units, rank
 
 HOSTILE = ["<script>alert(1)</script>", "50% & $x_1$", "=1+1", r"_a|b\frac{$^$[*]"]
 
 
-def finding(result):
-    return KINDS[result.kind].finding(result)
-
-
 def result(kind, columns, parts=None, **more):
-    return Result(kind=kind, title=more.pop("title", "Title"), table=pd.DataFrame(columns), parts=parts or {}, **more)
+    return kind(title=more.pop("title", "Title"), table=pd.DataFrame(columns), parts=parts or {}, **more)
 
 
-def comparison(gaps, errors, models=("a", "b", "c"), **more):
-    scores = 0.5 + np.array(gaps)
-    columns = {"in_sample": scores, "held_out": scores, "std_error": 0.1, "behind_best": gaps, "paired_error": errors}
-    return result("comparison", {"model": list(models), **columns}, **{"settings": {"units": 61}} | more)
+def comparison(gaps, errors, models=("a", "b", "c"), units=61, **more):
+    """Of losses that have exactly these gaps from 0.5, with these paired errors."""
+    noise = np.arange(units) - (units - 1) / 2
+    noise *= units**0.5 / noise.std(ddof=1)
+    losses = 0.5 + np.array(gaps)[:, None] + np.outer(np.broadcast_to(errors, len(gaps)), noise)
+    ranking = rank(dict(zip(models, losses, strict=True)), Units.of_choices(np.ones(units)))
+    return result(Comparison, ranking.table[["model", "score"]], ranking=ranking, **more)
 
 
 def check(conditions, statistics, models=("m",), role="player"):
     levels = {"model": models, "condition": conditions, "block": [1, 2, 3], "statistic": statistics}
     table = pd.MultiIndex.from_product(levels.values(), names=levels).to_frame(index=False)
     values = {"role": role, "predicted": 0.4, "lower": 0.3, "upper": 0.5, "observed": table["block"] * 0.2}
-    return result("check", table.assign(**values, inside=table["block"] == 2))
+    return result(Check, table.assign(**values, inside=table["block"] == 2))
 
 
-def fit(**columns):
+def fit(row_kinds=None, **columns):
     estimates = {"parameter": ["lam", "w"], "estimate": [-1.23456, 0.5], "std_error": [0.04321, np.nan]}
     more = {"lower": [-1.3, np.nan], "upper": [-1.1, np.nan], "status": ["", "on a bound"]}
-    statistics = result("table", {"n": [1200], "log_likelihood": [-700.26], "aic": [1404.52], "bic": [1414.7]})
-    return result("fit", estimates | more | columns, {"statistics": statistics})
+    statistics = {"n": 1200, "log_likelihood": -700.26, "aic": 1404.52, "bic": 1414.7}
+    return result(
+        Fit, estimates | more | columns, statistics=statistics, populations={}, row_kinds=pd.DataFrame(row_kinds)
+    )
 
 
 def texts(figure):
@@ -68,30 +74,26 @@ class Page(HTMLParser):
 
 
 @pytest.mark.parametrize(
-    ("gaps", "errors", "said"),
+    ("gaps", "errors", "units", "said"),
     [
-        (
-            [0, 0.1, 0.2],
-            [np.nan, 0.01, 0.01],
-            "0.6 for b. Its lead over every other model is significant at the 5% level",
-        ),
-        ([0, 0.1, 0.2], [np.nan, 0.06, 0.01], "do not separate it from b at"),
-        ([0, 0.1, 0.2], [np.nan, 0.01, 0.11], "do not separate it from c at"),
-        ([0, 0.1, 0.2], [np.nan] * 3, "too few independent data"),
-        ([0, np.inf, np.inf], [np.nan] * 3, "Every other model gave some choice no chance"),
+        ([0, 0.1, 0.2], [0, 0.01, 0.01], 61, "0.6 for b. Its lead over every other model is significant at the 5%"),
+        ([0, 0.1, 0.2], [0, 0.06, 0.01], 61, "do not separate it from b at"),
+        ([0, 0.1, 0.2], [0, 0.01, 0.11], 61, "do not separate it from c at"),
+        ([0, 0.1, 0.2], [0, 0.01, 0.01], 2, "too few independent data"),
+        ([0, np.inf, np.inf], 0, 61, "Every other model gave some choice no chance"),
     ],
 )
-def test_a_lead_is_claimed_only_where_it_is_clear_of_every_error(gaps, errors, said):
-    ranked = comparison(gaps, errors)
-    assert finding(ranked).startswith("a has the best held-out score, 0.5")
-    assert said in finding(ranked)
+def test_a_lead_is_claimed_only_where_it_is_clear_of_every_error(gaps, errors, units, said):
+    ranked = comparison(gaps, errors, units=units)
+    assert ranked.finding().startswith("a has the best held-out score, 0.5")
+    assert said in ranked.finding()
     assert {"a", "b", "c"} <= {each.get_text() for each in texts(ranked.plot())}
 
 
 @pytest.mark.parametrize(("units", "critical"), [(3, 4.303), (5, 2.776), (31, 2.042)])
 def test_a_lead_is_tested_by_students_t_on_the_units(units, critical):
     close, clear = (
-        finding(comparison([0, gap], [np.nan, 0.01], "ab", settings={"units": units}))
+        comparison([0, gap], [0, 0.01], "ab", units).finding()
         for gap in (0.01 * critical - 1e-5, 0.01 * critical + 1e-5)
     )
     assert "do not separate" in close
@@ -108,31 +110,29 @@ def test_a_figure_shows_and_names_every_condition(conditions, statistics):
 
 def test_a_condition_alone_on_its_page_is_named():
     table = check([f"arm {each}" for each in range(13)], [f"rate_{each}" for each in range(14)]).table
-    figures = result("check", table.query("block == 1")).figures
+    figures = result(Check, table.query("block == 1")).figures
     assert [axes.get_title("left") for axes in figures["paths-2"].axes] == ["arm 12"]
 
 
 def test_first_round_probabilities_stay_out_of_the_way():
     names = [*(f"first_round[{action}]" for action in range(101)), "lam"]
     columns = {"estimate": 0.01, "std_error": 0.001, "lower": 0.008, "upper": 0.012, "status": ""}
-    fitted = fit(parameter=names, **columns)
+    fitted = fit({"first_round": [True] * 101 + [False]}, parameter=names, **columns)
     assert [row[0] for row in cells(fitted.render("markdown"))][2:5] == ["lam", "", "First round"]
     assert fitted.render("csv").count("first_round[") == 101
-    assert finding(fitted).startswith("Fitted in sample, lam is 0.01")
+    assert fitted.finding().startswith("Fitted in sample, lam is 0.01")
     assert [axes.get_title("left") for axes in fitted.plot().axes] == ["lam"]
     assert list(fitted.figures) == ["estimates", "first-round"]
-    printed = Fit(title="", table=fitted.table, statistics={"n": 9}, populations={}).render().splitlines()
+    printed = fitted.render().splitlines()
     assert [line.split()[:2] for line in printed[3:5]] == [["lam", "0.0100"], ["101", "rows"]]
 
 
 def test_scores_of_choices_get_errors_clustered_on_units():
     sums = {"a": [-5.0, -6, -7], "b": [-6.0, -9, -9]}
-    units = pd.concat(
-        pd.DataFrame({"model": m, "unit": [0, 1, 2], "n": 10, "log_likelihood": s}) for m, s in sums.items()
-    )
+    ranking = rank({model: -np.array(each) for model, each in sums.items()}, Units.of_choices(np.full(3, 10)))
     bins = {"model": ["a", "b"], "count": 30, "forecast": 0.5, "observed": [0.4, 0.7]}
-    parts = {"units": result("table", units), "reliability": result("table", bins)}
-    scores = result("choice scores", {"model": ["a", "b"], "msd": [0.4, 0.5]}, parts)
+    parts = {"reliability": result(Result, bins)}
+    scores = result(ChoiceScores, {"model": ["a", "b"], "msd": [0.4, 0.5]}, parts, ranking=ranking)
     gap, error = 0.2, np.std([0.1, 0.3, 0.2], ddof=1) / 3**0.5
     segments = scores.plot().axes[1].collections[0].get_segments()
     np.testing.assert_allclose(segments[1][:, 0], [gap - 4.302653 * error, gap + 4.302653 * error], rtol=1e-5)
@@ -141,22 +141,26 @@ def test_scores_of_choices_get_errors_clustered_on_units():
 
 def test_a_map_names_its_best_point_and_warns_at_an_edge():
     grid = pd.MultiIndex.from_product([[1.0, 2, 3], [0.1, 0.2, 0.3]], names=["lam", "w"]).to_frame(index=False)
-    mapped = result("map", grid.assign(log_likelihood=-((grid["lam"] - 2) ** 2) + grid["w"]))
-    assert "lam = 2 and w = 0.3" in finding(mapped)
-    assert "edge in w," in finding(mapped)
+    mapped = result(
+        GridScores, grid.assign(log_likelihood=-((grid["lam"] - 2) ** 2) + grid["w"]), criterion="log_likelihood"
+    )
+    assert "lam = 2 and w = 0.3" in mapped.finding()
+    assert "edge in w," in mapped.finding()
     np.testing.assert_allclose(mapped.plot().axes[0].lines[-1].get_xydata(), [[2, 0.3]])
 
 
 def test_power_and_recovery_are_drawn_as_found():
     columns = {"groups": [4, 16], "rounds": 10, "people": [8, 32], "power": [0.3, 0.6], "mc_error": 0.01}
-    power = result("power", columns | {"smallest": False}, settings={"target": 0.8})
-    assert "16 groups a condition (32 people) playing 10 rounds give a power of 0.60. No design" in finding(power)
+    power = result(Power, columns | {"smallest": False}, target=0.8)
+    assert "16 groups a condition (32 people) playing 10 rounds give a power of 0.60. No design" in power.finding()
     np.testing.assert_allclose(power.plot().axes[0].lines[0].get_xydata(), [[4, 0.3], [16, 0.6]])
     columns = {"model": ["a", "b"], "parameter": "lam", "bias": [0.1, 0.5], "bias_error": 0.1, "rmse": 1.0}
-    confusion = result("table", {"truth": ["a", "b"], "a": [0.9, 0.25], "b": [0.1, 0.75]})
+    confusion = result(Result, {"truth": ["a", "b"], "a": [0.9, 0.25], "b": [0.1, 0.75]})
     columns |= {"coverage": [0.9, 0.96], "intervals": 1.0}
-    recovery = result("recovery", columns, {"confusion": confusion}, settings={"replications": 50})
-    assert re.search("90% to 96%.* 1 of 2 parameters", finding(recovery))
+    recovery = result(
+        Recovery, columns, {"confusion": confusion}, replications=50, coverage_errors=pd.Series([0.03, 0.03])
+    )
+    assert re.search("90% to 96%.* 1 of 2 parameters", recovery.finding())
     assert [each.get_text() for each in recovery.plot("confusion").axes[0].texts] == ["0.90", "0.10", "0.25", "0.75"]
 
 
@@ -193,7 +197,7 @@ def test_labels_stay_text_in_figures_whatever_the_hosts_settings():
 
 def test_the_page_is_whole_in_order_and_keeps_labels_as_text(tmp_path):
     settings = {"units": 9, "seed": 7, "data_sha256": "abc123", HOSTILE[0]: HOSTILE[0]}
-    parts = {"more": result("table", {f"a_{HOSTILE[0]}": [1]}, title=HOSTILE[0])}
+    parts = {"more": result(Result, {f"a_{HOSTILE[0]}": [1]}, title=HOSTILE[0])}
     ranked = comparison(
         [0, 1, 2, 3], 0.1, HOSTILE, title=HOSTILE[0], notes=(HOSTILE[0],), settings=settings, parts=parts
     )
@@ -206,12 +210,12 @@ def test_the_page_is_whole_in_order_and_keeps_labels_as_text(tmp_path):
     assert [source[:26] for source in sources] == ["data:image/svg+xml;base64,"] * 2
     assert b"<script" not in base64.b64decode(sources[0][26:])
     assert "url(" not in page.text
-    places = [page.text.index(text) for text in (finding(ranked), "Notes", "playfit compare", "abc123", "numpy")]
+    places = [page.text.index(text) for text in (ranked.finding(), "Notes", "playfit compare", "abc123", "numpy")]
     assert places == sorted(places)
 
 
 def test_a_huge_table_is_cut_and_says_so(tmp_path):
-    huge = result("table", {"round": range(100_000)})
+    huge = result(Result, {"round": range(100_000)})
     huge.report(tmp_path / "r.html")
     assert "Only the first 500 of 100,000 rows" in (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "Only the first 40 of 100,000 rows" in huge._repr_html_()
@@ -231,11 +235,11 @@ def test_bad_requests_are_refused(tmp_path):
         fit().report(data)
     assert data.read_text() == "kept"
     with pytest.raises(InputError, match="cannot be written"):
-        result("table", {"a": [1]}).report(tmp_path / "absent" / "r.html")
+        result(Result, {"a": [1]}).report(tmp_path / "absent" / "r.html")
     with pytest.raises(InputError, match="Did you mean 'estimates'"):
         fit().plot("estimate")
     with pytest.raises(InputError, match="has no figure"):
-        result("table", {"a": [1]}).plot()
+        result(Result, {"a": [1]}).plot()
 
 
 def cells(markdown):
@@ -252,7 +256,7 @@ def test_a_fit_is_laid_out_as_journals_print_it():
         ["Log-likelihood (in sample)", "-700.3"],
     ]
     assert fit().render("csv").startswith("parameter,estimate,std_error,lower,upper")
-    assert "w is 0.5 (on a bound)" in finding(fit())
+    assert "w is 0.5 (on a bound)" in fit().finding()
 
 
 def test_statistics_of_a_fit_by_treatment_stand_under_no_one_treatment():
@@ -271,7 +275,7 @@ def test_labels_stay_text_in_markdown_and_csv():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex with booktabs, which is not installed")
 def test_latex_tables_compile(tmp_path):
-    plain = result("table", {label: ["[1]", "*λ", *HOSTILE] for label in HOSTILE})
+    plain = result(Result, {label: ["[1]", "*λ", *HOSTILE] for label in HOSTILE})
     body = fit(parameter=HOSTILE[2:], treatment=HOSTILE[:2]).render("latex") + plain.render("latex")
     assert r"50\% \& \$x\_1\$" in body
     document = r"\documentclass{article}\usepackage{booktabs}\begin{document}" + body + r"\end{document}"
@@ -282,8 +286,9 @@ def test_latex_tables_compile(tmp_path):
 
 def test_matplotlib_is_imported_only_to_draw_and_never_through_pyplot():
     code = (
-        "import sys, pandas, playfit.cli; from playfit import Fit, Result; assert 'matplotlib' not in sys.modules;"
-        "Result(kind='map', title='', table=pandas.DataFrame({'a': [1, 2], 'msd': [1, 2]})).plot()._repr_png_();"
+        "import sys, pandas, playfit.cli; from playfit import Fit; from playfit.results.maps import GridScores;"
+        "scores = GridScores(title='', table=pandas.DataFrame({'a': [1, 2], 'msd': [1, 2]}), criterion='msd');"
+        "scores._repr_html_(); assert 'matplotlib' not in sys.modules; scores.plot()._repr_png_();"
         "print('matplotlib.pyplot' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
@@ -291,11 +296,15 @@ def test_matplotlib_is_imported_only_to_draw_and_never_through_pyplot():
 
 def test_a_small_number_is_not_shown_as_zero_unless_it_is_rounding_error():
     columns = {"estimate": [-3e-5, 1e-10, *[2.5] * 7], "regret": [2e-16, *[0.0] * 8]}
-    rows = cells(result("table", columns).render("markdown"))
+    rows = cells(result(Result, columns).render("markdown"))
     assert rows[2:4] == [["-3.00e-05", "0"], ["0.000", "0"]]
     assert "$-$3.00e-05" in fit(estimate=[-3e-5, 0.5]).render("latex")
 
 
 def test_a_saved_fit_by_treatment_has_a_column_a_treatment():
     columns = {"model": "by", "parameter": "lam", "treatment": ["a", "b", "b - a"], "estimate": [1.0, 3.0, 2.0]}
-    assert cells(result("estimates", columns).render("markdown"))[::2] == [["", "a", "b"], ["lam", "1.000", "3.000"]]
+    parts, kinds = {"statistics": result(Result, {"model": []})}, pd.DataFrame({"difference": [False, False, True]})
+    assert cells(result(Estimates, columns, parts, row_kinds=kinds).render("markdown"))[::2] == [
+        ["", "a", "b"],
+        ["lam", "1.000", "3.000"],
+    ]

@@ -12,7 +12,8 @@ from playfit.competition.entrants import Entrants
 from playfit.data.study import load_study
 from playfit.errors import InputError
 from playfit.estimation.moments.scores import score_study
-from playfit.statistics.leaderboard import standings
+from playfit.statistics.ranking import Units, rank
+from playfit.statistics.resampling import rank_intervals
 
 PYTHON = shlex.quote(sys.executable)
 posix = pytest.mark.skipif(sys.platform == "win32", reason="the entrants are POSIX shell scripts")
@@ -144,8 +145,16 @@ def test_bad_entries_are_refused_before_anything_runs(arguments, message):
 
 def test_standings_by_hand():
     losses = np.array([[1.0, 3, 1, 3, 1, 3], [3, 1, 3, 1, 3, 2], [6, 8, 6, 8, 6, 8]])
-    columns = standings(losses, naive=11.0, floor=1.0, seed=0)
-    assert columns["difference"] == pytest.approx([0, 1 / 6, 5])
-    assert columns["difference_error"] == pytest.approx([0, np.std([2, -2, 2, -2, 2, -1], ddof=1) / 6**0.5, 0])
-    assert (list(columns["rank_low"]), list(columns["rank_high"])) == ([1, 1, 3], [2, 2, 3])
-    assert columns["gap_closed"] == pytest.approx([0.9, 53 / 60, 0.4])
+    table = rank(dict(zip("abc", losses, strict=True)), Units((np.ones(6),))).table
+    assert list(table["gap"]) == pytest.approx([0, 1 / 6, 5])
+    assert list(table["gap_error"]) == pytest.approx([0, np.std([2, -2, 2, -2, 2, -1], ddof=1) / 6**0.5, 0])
+    assert np.array(rank_intervals(losses, seed=0)).tolist() == [[1, 1, 3], [2, 2, 3]]
+
+
+def test_the_gap_closed_runs_from_uniform_play_to_no_error():
+    conditions = pd.DataFrame({"stag": [4, 9], "rate_stag": [0.9, 0.9]})
+    study = playfit.load_study({"game": "stag-hunt", "conditions": conditions, "statistics": {"rate_stag": {}}})
+    entries = {"exact": pd.DataFrame({"condition": [1, 2], "rate_stag": 0.9})}
+    entries["halfway"] = entries["exact"].assign(rate_stag=0.7)
+    table = playfit.score(study, entries=entries).table
+    assert list(table["gap_closed"]) == pytest.approx([1, 1 - 0.2**2 / 0.4**2], abs=0.005)

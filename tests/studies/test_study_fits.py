@@ -17,6 +17,7 @@ from playfit.estimation.moments.comparing import compare_studies
 from playfit.estimation.moments.fitting import fit_studies
 from playfit.estimation.moments.problem import Objective, Problem
 from playfit.estimation.moments.scores import cells_for, predictions
+from playfit.estimation.validation import Outcome
 from playfit.models import Model, parameter
 from playfit.models.naming import role_models
 from playfit.tasks import Work
@@ -54,6 +55,8 @@ def test_estimate_error_and_score_are_those_of_a_mean():
     assert row.std_error == pytest.approx(RATES.std(ddof=1) / 10**0.5, rel=0.08)
     assert row.upper - row.lower == pytest.approx(2 * 2.262 * RATES.std(ddof=1) / 10**0.5, rel=0.12)
     assert result.statistics["nmsd"] == pytest.approx(RATES.var(), rel=0.05)
+    assert result.covariance.loc["p", "p"] == pytest.approx(row.std_error**2)
+    assert (result.log_likelihoods, result.convergence.evaluations) == (None, result.statistics["evaluations"])
     assert result.settings["fresh_seed"] != result.settings["seed"]
     assert result.table.equals(fit([study_of(RATES)], work=Work(workers=2)).table)
     predicted = playfit.predict(GAME, result, groups=1024).table.set_index("statistic")["value"]
@@ -72,9 +75,12 @@ def test_a_bound_is_reached_and_few_conditions_give_no_interval():
     assert any("no intervals" in note for note in result.notes)
 
 
-def test_the_grid_enumerates_whole_numbers():
-    result = fit([study_of(RATES)], method="grid", grid={"p": [0.1, 0.58, 0.9], "halvings": [0, 1]})
+def test_the_grid_enumerates_whole_numbers_and_is_saved(tmp_path):
+    result = fit([study_of(RATES)], grid={"p": [0.1, 0.58, 0.9], "halvings": [0, 1]})
     assert result.estimates == {"p": 0.58, "halvings": 1}
+    result.save(tmp_path / "fit.json")
+    loaded = playfit.load_fit(tmp_path / "fit.json")
+    assert (loaded.grid.equals(result.grid), list(loaded.figures)) == (True, ["map", "estimates"])
     assert result.statistics["nmsd"] == pytest.approx(RATES.var(), rel=0.05)
 
 
@@ -140,11 +146,9 @@ def test_an_equilibrium_is_solved_anew_for_each_value():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"method": "simplex"}, "unknown method"),
-        ({"grid": {"p": [0.5]}}, "the method grid"),
-        ({"method": "grid", "grid": {"q": [0.5]}}, "unknown parameter"),
-        ({"method": "grid", "grid": {"p": [2]}}, "from 0 to 1"),
-        ({"method": "grid", "grid": {"p": []}}, "a list"),
+        ({"grid": {"q": [0.5]}}, "unknown parameter"),
+        ({"grid": {"p": [2]}}, "from 0 to 1"),
+        ({"grid": {"p": []}}, "a list"),
         ({"bootstrap": 3}, "bootstrap is 3"),
         ({"weights": [1, 2]}, "weights"),
     ],
@@ -166,6 +170,6 @@ def test_what_cannot_be_fitted_is_refused():
 
 
 def test_there_are_no_more_folds_than_conditions(monkeypatch):
-    monkeypatch.setattr("playfit.estimation.moments.comparing.fit_and_score", lambda _, __, scored: scored * 1.0)
+    monkeypatch.setattr("playfit.estimation.moments.comparing.SimulatedMoments.fit", lambda *_: Outcome(np.ones(3)))
     result = compare_studies([study_of(RATES[:3])], Coin, work=ONE)
     assert (result.settings["folds"], result.table["held_out"][0]) == (3, pytest.approx(1))

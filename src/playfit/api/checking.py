@@ -14,7 +14,8 @@ from playfit.estimation.paths import BLOCKS, COPIES, path_notes, path_score, pat
 from playfit.games import Game, GameLike
 from playfit.models.first_round import FirstRounds
 from playfit.models.naming import RoleModels, role_models_of_each
-from playfit.report.result import Result, stacked
+from playfit.report.result import stacked
+from playfit.results.play import Check
 from playfit.runtime.progress import progress_bar
 
 _STARTS = (
@@ -35,7 +36,7 @@ def check(
     workers: int | None = None,
     progress: bool = False,
     **reading: Unpack[Reading],
-) -> Result:
+) -> Check:
     """Simulate `copies` of the experiment under each model, a fitted one usually, and set the observed statistics of
     each block against the band that holds 95% of the copies.
 
@@ -60,8 +61,7 @@ def check(
         for label, table in tables.items()
     ]
     caution = "The check is in sample if the model was fitted to these data. Bands take its parameters as known."
-    return Result(
-        kind="check",
+    return Check(
         title=f"{panel.source}: observed paths against {copies} simulated copies of the experiment",
         table=stacked(tables),
         notes=(*panel.notes, *path_notes(panel), *findings, caution, *[_STARTS] * bool(observed)),

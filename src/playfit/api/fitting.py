@@ -1,35 +1,34 @@
 """`fit` and `compare`, on people's choices or on studies."""
 
+import inspect
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, Unpack, get_args
+from typing import Any, Unpack
 
 from playfit.api.sources import Data, Reading, load_data, refuse
 from playfit.data.panel import Panel
-from playfit.errors import InputError, unknown
+from playfit.errors import InputError
 from playfit.estimation.candidates import Models
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.comparing import compare_choices
 from playfit.estimation.likelihood.fitting import fit_choices
-from playfit.estimation.likelihood.forecaster import Criterion, Draws
-from playfit.estimation.likelihood.global_search import STARTS
+from playfit.estimation.likelihood.forecaster import Criterion
 from playfit.estimation.likelihood.person_fits import fit_people
-from playfit.estimation.likelihood.problem import Heterogeneity, Method, Problem
-from playfit.estimation.likelihood.subjects import BY_PERSON, Subjects
+from playfit.estimation.likelihood.problem import Heterogeneity, HoldOut, LikelihoodSettings, Problem
+from playfit.estimation.likelihood.subjects import Subjects
 from playfit.estimation.moments.comparing import compare_studies
 from playfit.estimation.moments.fitting import fit_studies
 from playfit.estimation.moments.grids import Grid
-from playfit.estimation.paths import BLOCKS
 from playfit.games import GameLike
 from playfit.models.naming import as_types, role_models_of_each
-from playfit.models.saved import Fitted
-from playfit.report.result import Result
 from playfit.results.fit import Fit
+from playfit.results.rankings import Comparison
 from playfit.tasks import Work, WorkOptions
 
-HoldOut = Literal["units", "games"]
+_INPUTS = ("data", "model", "game", "paths", "options")
+"""The arguments of `fit` and `compare` that say what is fitted. Every other one is a setting of a method."""
 
 
 class Options(Reading, WorkOptions, total=False):
@@ -69,47 +68,21 @@ def fit(
     On one study or several (or on choices with `paths` blocks), play is simulated in `groups` groups a condition. The
     search is CMA-ES, or over a `grid` of values by parameter. `bootstrap` refits on so many resamples of conditions.
     """
+    given = dict(locals())
     work, loaded = _work(options), load_data(data, game, options, paths)
     if not isinstance(loaded, Panel):
-        refuse(
-            "a study",
-            heterogeneity=heterogeneity,
-            by=by,
-            types=types,
-            criterion=criterion,
-            first_round=first_round,
-            profile=profile,
-        )
-        refuse("a study", from_round=from_round, starts=starts, draws=draws, samples=samples)
+        keywords = _taken_by(fit_studies, given, "a study")
         one, *others = role_models_of_each(model or [], loaded[0].game)
         if others:
             raise InputError("a study is fitted one model at a time. Use `compare` for several.")
-        search = "cmaes" if grid is None else "grid"
-        return fit_studies(
-            loaded,
-            one,
-            method=search,
-            grid=grid,
-            groups=groups,
-            bootstrap=bootstrap,
-            weights=weights,
-            seed=seed,
-            work=work,
-        )
-    refuse("choices", groups=groups, grid=grid, bootstrap=bootstrap, weights=weights)
-    by_person = by in BY_PERSON
-    if by_person and heterogeneity == "random":
-        raise InputError("`by='person'` fits each person alone, so leave out `heterogeneity=`.")
-    if types is not None and not 1 <= types <= 8:
-        raise InputError(f"types is {types}. Give a number from 1 to 8.")
-    choices = Choices(loaded, 1 if from_round is None else from_round)
-    method = _method("none" if by_person else heterogeneity, criterion, first_round, starts, draws, samples, seed)
-    method = replace(method, workers=work.workers, by_person=by_person)
-    subjects = Subjects.of(choices, None if by_person else by)
-    problem = Problem.of(
-        choices, subjects, as_types(role_models_of_each(model or [], loaded.game) * (types or 1)), method
-    )
-    return fit_people(problem, profile, work.progress) if by_person else fit_choices(problem, by, profile)
+        return fit_studies(loaded, one, work=work, **keywords)
+    settings = LikelihoodSettings(**_taken_by(LikelihoodSettings, given, "choices"), workers=work.workers)
+    choices = Choices(loaded, settings.from_round)
+    models = as_types(role_models_of_each(model or [], loaded.game) * settings.types)
+    if settings.by_person:
+        alone = replace(settings, heterogeneity="none")
+        return fit_people(Problem.of(choices, Subjects.of(choices), models, alone), work.progress)
+    return fit_choices(Problem.of(choices, Subjects.of(choices, by), models, settings))
 
 
 def compare(
@@ -131,53 +104,37 @@ def compare(
     weights: Sequence[float] | None = None,
     seed: int = 0,
     **options: Unpack[Options],
-) -> Result:
+) -> Comparison:
     """Fit several models, or all that apply, and rank them on data held out of their fits.
 
     On choices, the `folds` divide the independent units, or the games; inertia and the base rates always take part;
     and a second ranking sets each fitted model's simulated paths against the observed ones, in `blocks`. On studies
     the folds divide the conditions.
     """
+    given = dict(locals())
     work, loaded = _work(options), load_data(data, game, options, paths)
-    if not isinstance(loaded, Panel):
-        refuse(
-            "a study",
-            heterogeneity=heterogeneity,
-            hold_out=None if hold_out == "games" else hold_out,
-            first_round=first_round,
+    if isinstance(loaded, Panel):
+        return compare_choices(
+            loaded, model, LikelihoodSettings(**_taken_by(LikelihoodSettings, given, "choices")), work
         )
-        refuse("a study", from_round=from_round, blocks=blocks, starts=starts, draws=draws, samples=samples)
-        return compare_studies(loaded, model, folds=folds, groups=groups, weights=weights, seed=seed, work=work)
-    refuse("choices", groups=groups, weights=weights)
-    if hold_out not in (None, *get_args(HoldOut)):
-        raise unknown("thing to hold out", hold_out, get_args(HoldOut))
-    choices = Choices(loaded, 1 if from_round is None else from_round)
-    method = _method(heterogeneity, None, first_round, starts, draws, samples, seed)
-    return compare_choices(
-        choices, model, method, folds, hold_out == "games", BLOCKS if blocks is None else blocks, work
-    )
+    if hold_out == "games":  # which is what a study's folds hold out in any case
+        del given["hold_out"]
+    return compare_studies(loaded, model, work=work, **_taken_by(compare_studies, given, "a study"))
 
 
-def load_fit(path: str | os.PathLike[str]) -> Fitted:
-    """A fit that `Fit.save` wrote. Its `record` holds the estimates, settings, data hash and versions."""
-    return Fitted.read(Path(path))
+def load_fit(path: str | os.PathLike[str]) -> Fit:
+    """A fit that `Fit.save` wrote, which prints, plots and reports as the original did. Opening it runs no code."""
+    return Fit.read(Path(path))
+
+
+def _taken_by(method: Callable[..., object], given: Mapping[str, Any], data: str) -> dict[str, Any]:
+    """The settings that were given and are keywords of `method`. Any other is refused for such `data`."""
+    accepted = inspect.signature(method).parameters
+    settings = {name: value for name, value in given.items() if name not in _INPUTS and value is not None}
+    refuse(data, **{name: value for name, value in settings.items() if name not in accepted})
+    return {name: value for name, value in settings.items() if name in accepted}
 
 
 def _work(options: Options) -> Work:
     """Take the options about work out of `options`."""
     return Work(**{name: options.pop(name) for name in WorkOptions.__annotations__ if name in options})  # type: ignore[misc]
-
-
-def _method(
-    heterogeneity: Heterogeneity | None,
-    criterion: Criterion | None,
-    first_round: bool | None,
-    starts: int | None,
-    draws: int | None,
-    samples: int | None,
-    seed: int,
-) -> Method:
-    starts = STARTS if starts is None else starts
-    return Method(
-        heterogeneity, criterion or "likelihood", first_round, starts=starts, draws=Draws.of(draws, samples), seed=seed
-    )

@@ -20,7 +20,7 @@ from playfit.estimation.likelihood.scores import scope, simulation_note
 from playfit.estimation.parameter_map import Free, ParameterMap
 from playfit.games import GameLike
 from playfit.models.naming import role_models_of_each
-from playfit.report.result import Result
+from playfit.results.maps import GridScores
 from playfit.runtime.progress import progress_bar
 
 _MOST_POINTS, _AT_ONCE = 100_000, 64
@@ -39,7 +39,7 @@ def parameter_map(
     seed: int = 0,
     progress: bool = False,
     **reading: Unpack[Reading],
-) -> Result:
+) -> GridScores:
     """The `criterion`, as `score` gives it, at every combination of the `grid`'s values, with everyone alike.
 
     Parameters that the grid leaves out keep their named or published values.
@@ -70,10 +70,10 @@ def parameter_map(
     }
     notes = ["These figures are in sample, with the same values for everyone."]
     notes += [f"Held at published values: {listing(f'{k} = {v:g}' for k, v in held.items())}."] * bool(held)
-    return Result(
-        kind="map",
+    return GridScores(
         title=f"{role_models.label} over a grid, on {scope(choices)}",
         table=table.assign(**columns[criterion]()),
+        criterion="log_likelihood" if criterion == "likelihood" else criterion,
         notes=(*panel.notes, *notes, *[simulation_note(counts)] * forecaster.simulated),
         settings={"seed": seed, "from_round": from_round, "criterion": criterion, "data_sha256": panel.digest},
     )

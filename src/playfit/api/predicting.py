@@ -9,7 +9,8 @@ from playfit.engine.averages import Averages, averages
 from playfit.engine.simulation import Run
 from playfit.games import Game, GameLike, load_game
 from playfit.models.naming import ModelLike, role_models_of_each
-from playfit.report.result import Result, stacked
+from playfit.report.result import stacked
+from playfit.results.play import Prediction
 from playfit.runtime.progress import progress_bar
 
 GROUPS = 10_000
@@ -28,7 +29,7 @@ def predict(
     seed: int = 0,
     workers: int | None = None,
     progress: bool = False,
-) -> Result:
+) -> Prediction:
     """The average play of `groups` simulated groups in each condition, with its Monte Carlo error over pools.
 
     `parameters` and `protocol` override the game's. `spreads` makes people differ, by each named parameter's standard
@@ -42,8 +43,7 @@ def predict(
         tables = {each.label: _table(averages(each.models, games, blocks, run), game) for each in players}
     table = stacked(tables).drop(columns="model" if len(tables) == 1 else [])
     played = run.played(game)
-    return Result(
-        kind="prediction",
+    return Prediction(
         title=f"{game.name}: average play of {' and of '.join(tables)}, {played:,} groups a condition",
         table=table,
         notes=(*notes, *run.notes(game)),

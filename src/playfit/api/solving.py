@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from playfit.data.conditions import Conditions, conditions_of
-from playfit.equilibrium import solving
+from playfit.equilibrium import Solution, solving
 from playfit.errors import listing
 from playfit.games import GameLike, load_game
 from playfit.report.result import stacked
@@ -17,7 +17,7 @@ def solve(
     agent: bool = False,
     parameters: Mapping[str, object] | None = None,
     conditions: Conditions | None = None,
-) -> solving.Solution:
+) -> Solution:
     """The Nash equilibria of one round or, given `qre`, the logit equilibrium at that precision.
 
     A tree's logit equilibrium is that of its reduced normal form, unless `agent` is set. With `conditions`, the tables

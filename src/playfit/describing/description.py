@@ -1,6 +1,6 @@
 """The `describe` command."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Unpack
 
 import pandas as pd
@@ -13,29 +13,10 @@ from playfit.describing.blocks import statistics_by_block
 from playfit.describing.regularities import regularities
 from playfit.errors import InputError, listing, option
 from playfit.games import GameLike, Tree
-from playfit.report import tables
 from playfit.report.result import Result
+from playfit.results.play import Description
 
 COLUMNS = ["section", "condition", "role", "block", "statistic", "value", "std_error", "n"]
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Description(Result):
-    """The `design`, `statistics` by block and `regularities` of a panel. The table stacks all three."""
-
-    design: pd.DataFrame
-    statistics: pd.DataFrame
-    regularities: pd.DataFrame
-    unit_name: str
-
-    def _body(self) -> str:
-        sections = {
-            f"Design (units are {self.unit_name})": self.design,
-            "Statistics by block (errors clustered on units)": self.statistics,
-            "Regularities": self.regularities,
-        }
-        shown = {title: _without_constants(table) for title, table in sections.items() if len(table)}
-        return "\n".join(f"{title}\n{tables.render(table, 'text')}" for title, table in shown.items())
 
 
 def describe(
@@ -62,7 +43,6 @@ def describe(
     ]
     long = pd.concat([part for part in parts if len(part)], ignore_index=True)[COLUMNS]
     return Description(
-        kind="description",
         title=f"{panel.game.name}: {panel.source}",
         table=long.astype({"block": "Int64", "value": "float64", "n": "Int64"}),
         notes=(*panel.notes, *_statistics_notes(panel, statistics, blocks), *found.notes),
@@ -125,7 +105,3 @@ def _statistics_notes(panel: Panel, statistics: pd.DataFrame, blocks: int) -> li
     if statistics["block"].nunique() < blocks:
         notes.append(f"Play is too short for {blocks:,} blocks, so some are empty.")
     return notes
-
-
-def _without_constants(table: pd.DataFrame) -> pd.DataFrame:
-    return table.drop(columns=[name for name in ("condition", "block") if name in table and table[name].nunique() == 1])

@@ -1,7 +1,6 @@
 """The `dynamics` command: how two statistics move about an equilibrium, after Feltovich (2000, section 3)."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Unpack
 
 import numpy as np
@@ -15,37 +14,12 @@ from playfit.describing.axes import Axis
 from playfit.describing.blocks import statistics_by_unit
 from playfit.errors import InputError, NotApplicable
 from playfit.games import Game, GameLike
-from playfit.report import tables
-from playfit.report.result import Result
+from playfit.results.dynamics import Dynamics
 from playfit.statistics import nonparametric
 from playfit.statistics.nonparametric import Verdict
 from playfit.statistics.polar import Polar, polar
 
 COLUMNS = ["section", "condition", "unit", "block", "statistic", "test", "alternative", "value", "n", "p_value"]
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Dynamics(Result):
-    """Each condition's `centres`, its `trajectory` by block, the same for its `units`, and `tests`. The table stacks
-    all four. `x` and `y` stand for the two statistics that `axes` names.
-    """
-
-    axes: tuple[str, str]
-    centres: pd.DataFrame
-    trajectory: pd.DataFrame
-    units: pd.DataFrame
-    tests: pd.DataFrame
-
-    def _body(self) -> str:
-        p_values = self.tests["p_value"].map("{:.3g}".format, na_action="ignore")
-        tests = self.tests.assign(p_value=p_values, block=self.tests["block"].astype("str").fillna("all"))
-        sections = {"Centre": self.centres, "Trajectory": self.trajectory, "Tests": tests}
-        names, single = dict(zip("xy", self.axes, strict=True)), ["condition"] * (len(self.centres) == 1)
-        shown = {title: part.drop(columns=single).rename(columns=names) for title, part in sections.items()}
-        return "\n".join(f"{title}\n{tables.render(part, 'text')}" for title, part in shown.items())
-
-    def __repr__(self) -> str:
-        return "\n".join([self.render(), *self.notes])
 
 
 def dynamics(
@@ -88,7 +62,6 @@ def dynamics(
     stacked = [_long(part, x, y).assign(section=section) for section, part in paths.items()]
     long = pd.concat([*stacked, tests.rename(columns={"estimate": "value"}).assign(section="tests")], ignore_index=True)
     return Dynamics(
-        kind="dynamics",
         title=f"{panel.source}: {x.label} and {y.label} over {blocks} blocks",
         table=long[COLUMNS].astype({"unit": "Int64", "block": "Int64", "n": "Int64"}),
         notes=(*panel.notes, *lopsided, *_notes(panel, tests, about is None)),
@@ -98,6 +71,7 @@ def dynamics(
         trajectory=trajectory,
         units=units,
         tests=tests,
+        about_equilibrium=about is None,
     )
 
 

@@ -1,7 +1,6 @@
 """`solve`: a game's equilibria as a table."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -10,27 +9,13 @@ from playfit.equilibrium.forms import Form
 from playfit.equilibrium.listing import SHARES, Equilibrium, Listing, list_equilibria
 from playfit.equilibrium.logit import form_of, logit_play, path_of
 from playfit.equilibrium.minimax import WIDE
+from playfit.equilibrium.solution import Solution
 from playfit.equilibrium.tree_form import TreeForm
 from playfit.errors import InputError, listing, located
 from playfit.games import Game, GameLike, Role, load_game
-from playfit.report import tables
-from playfit.report.result import Result
 
 ONLY_SET = "start"
 """The name of a simultaneous game's information set."""
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Solution(Result):
-    """Equilibria, one row an action. `statistics` has the expected value of each statistic that a tree records."""
-
-    statistics: pd.DataFrame = field(default_factory=pd.DataFrame)
-
-    def _body(self) -> str:
-        parts = [part.dropna(axis=1, how="all") for part in (self.table, self.statistics) if len(part)]
-        if self.table["continuum"].isna().all():
-            parts = [part.drop(columns=["low", "high"], errors="ignore") for part in parts]
-        return "\n".join(tables.render(part, "text") for part in parts)
 
 
 def solve(
@@ -49,7 +34,6 @@ def solve(
     what = "Nash equilibria" if qre is None else f"{found.equilibria[0].kind.capitalize()} equilibrium, lambda {qre:g}"
     table = _table(game, form, found.equilibria)
     return Solution(
-        kind="equilibria",
         title=f"{game.name}: {what}",
         table=table,
         notes=(*found.notes, *_notes(table)),

@@ -33,7 +33,7 @@ from playfit.models.saved_format import (
 from playfit.models.scales import Scale
 from playfit.models.user_files import code_of, model_in_file
 from playfit.models.user_imports import Code
-from playfit.report.sharing import shareable_fit
+from playfit.report.sharing import NOT_SHOWN, shareable_fit
 
 EVERYONE = ""
 """The key of the one population of a fit that has no treatments."""
@@ -49,8 +49,14 @@ def versions() -> dict[str, str]:
 class Fitted:
     """The fitted people of each treatment, and a `record` of the fit that gave them."""
 
-    populations: Mapping[str, Population]
-    record: Mapping[str, Any] = field(default_factory=dict)
+    populations: Mapping[str, Population] = field(metadata=NOT_SHOWN)
+    record: Mapping[str, Any] = field(default_factory=dict, metadata=NOT_SHOWN)
+
+    @property
+    def label(self) -> str:
+        """The name of the fitted people, such as "fitted ewa". Asking for it runs no model's file."""
+        populations = self.populations.saved if isinstance(self.populations, _InFile) else self.populations
+        return next((each.label for each in populations.values()), "")
 
     def population(self, level: str | None = None) -> Population:
         """The fitted people, to give to `predict`, `simulate` or `score`: in one treatment, if there are several."""
@@ -83,13 +89,17 @@ class Fitted:
         document = {"format": FORMAT, "version": VERSION, **record, "populations": populations}
         files.write(path, json.dumps(document, indent=1, allow_nan=False) + "\n", fit=True)
 
-    @staticmethod
-    def read(path: Path) -> "Fitted":
+    @classmethod
+    def read(cls, path: Path) -> Self:
         with located(path):
             record, saved = read_fit(path)
         for rule in (rule for each in saved.values() for kind in each.types for rule in kind.roles.values()):
             rule.model = PurePosixPath(rule.model).name  # version 1 has the folder too
-        return Fitted(populations=_InFile(path, saved), record=record)
+        return cls._of_record(record, _InFile(path, saved))
+
+    @classmethod
+    def _of_record(cls, record: Mapping[str, Any], populations: Mapping[str, Population]) -> Self:
+        return cls(populations=populations, record=record)
 
 
 @dataclass(frozen=True, eq=False)

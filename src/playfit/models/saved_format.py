@@ -1,7 +1,8 @@
 """The layout of a saved fit's JSON, against which a file is checked as it is read.
 
-Version 2 adds a role's `first_rounds` and a model's `parts`, `arguments` and `imports`, and names its file without the
-folder. A file of version 1 is therefore a valid one of version 2, in which the imports are unknown.
+Version 2 adds a role's `first_rounds`; a model's `parts`, `arguments` and `imports`; and the fit's `row_kinds`,
+`covariance`, `log_likelihoods`, `convergence`, `first_rounds` and `grid`. It names a model's file without the folder.
+A file of version 1 is therefore a valid one of version 2, in which those things are unknown.
 """
 
 import json
@@ -120,6 +121,29 @@ class _Estimate(_Checked):
     p_value: Number = None
     treatment: str | None = None
     status: str | None = None
+    log_likelihood: Number = None
+    session: Cell = None
+    subject: Cell = None
+
+
+class _RowKind(_Checked):
+    first_round: bool
+    spread: bool
+    difference: bool
+
+
+class _Subject(_Checked, extra="allow"):
+    """Its other keys are the subject's labels."""
+
+    __pydantic_extra__: dict[str, Cell]
+    log_likelihood: Number
+
+
+class _Convergence(_Checked, extra="forbid"):
+    evaluations: int
+    starts: int
+    gradient_norm: float | None
+    integration_error: float | None
 
 
 class _SavedFit(_Checked):
@@ -131,7 +155,22 @@ class _SavedFit(_Checked):
     estimates: list[_Estimate] = []
     people: list[dict[str, Cell]] | None = None
     notes: list[str] = []
+    row_kinds: list[_RowKind] | None = None
+    covariance: list[list[float]] | None = None
+    """Each row of the lower triangle, without its leading zeros."""
+    log_likelihoods: Annotated[list[_Subject], Field(min_length=1)] | None = None
+    convergence: _Convergence | None = None
+    first_rounds: list[dict[str, Cell]] | None = None
+    grid: list[dict[str, Number]] | None = None
     populations: dict[str, SavedPopulation]
+
+    @model_validator(mode="after")
+    def _matches_its_estimates(self) -> Self:
+        if any(rows is not None and len(rows) != len(self.estimates) for rows in (self.row_kinds, self.covariance)):
+            raise ValueError("row_kinds and covariance must have a row for each estimate")
+        if any(len(row) > place + 1 for place, row in enumerate(self.covariance or ())):
+            raise ValueError("a row of the covariance is too long")
+        return self
 
 
 def read_fit(path: Path) -> tuple[dict[str, Any], dict[str, SavedPopulation]]:

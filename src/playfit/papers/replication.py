@@ -1,13 +1,16 @@
 """What `replicate` returns for any paper."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from playfit.errors import unknown
+from playfit.report import charts as draw
+from playfit.report.content import Chart, Section
 from playfit.report.result import Result
 
 VALUES = ["paper", "ours", "note"]
@@ -30,17 +33,18 @@ class Replication(Result):
     parts: Mapping[str, Result]
 
     @classmethod
-    def of(
-        cls, kind: str, title: str, parts: Mapping[str, Part], notes: Sequence[str], settings: Mapping[str, object]
-    ) -> Self:
+    def of(cls, title: str, parts: Mapping[str, Part], notes: Sequence[str], settings: Mapping[str, object]) -> Self:
         table = pd.concat({name: _long(part.comparison) for name, part in parts.items()}, names=["part"])
         table = table.reset_index(0).reset_index(drop=True)
-        return cls(kind=kind, title=title, table=table, notes=tuple(notes), settings=settings, parts=dict(parts))
+        return cls(title=title, table=table, notes=tuple(notes), settings=settings, parts=dict(parts))
 
     def part(self, name: str) -> Result:
         if name not in self.parts:
             raise unknown("part", name, self.parts)
         return self.parts[name]
+
+    def sections(self) -> Iterator[Section]:
+        return self._sections_of_parts()
 
     def _body(self) -> str:
         """Each part with its notes. A part too long to read is shown by its comparison."""
@@ -50,6 +54,12 @@ class Replication(Result):
 
     def __repr__(self) -> str:
         return "\n".join([self.render(), *self.notes])
+
+
+def beside_paper(totals: pd.DataFrame, caption: str, across: str) -> Chart:
+    """Each `model`'s figure in the `paper`, and `ours`."""
+    both = totals.sort_values("paper").melt("model", ["paper", "ours"], var_name="series")
+    return Chart(caption, partial(draw.dots, table=both.assign(panel="", row=both["model"]), across=across, log=[""]))
 
 
 def _brief(part: Result) -> Result:

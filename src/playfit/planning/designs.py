@@ -14,7 +14,7 @@ from playfit.games import Game, GameLike, load_game
 from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
 from playfit.planning import detection, separation
 from playfit.planning.detection import Test
-from playfit.report.result import Result
+from playfit.results.planning import Power, Separation
 from playfit.tasks import Work, WorkOptions
 
 UNITS = (2, 4, 8, 16, 32, 64)
@@ -71,7 +71,7 @@ def power(
     conditions: Conditions | None = None,
     seed: int = 0,
     **work: Unpack[WorkOptions],
-) -> Result:
+) -> Power | Separation:
     """With one model: the chance that a two-sided test finds `statistic` to differ between two conditions.
 
     The second condition is the game with the parameters `versus`; or give both as `conditions`. `block` is (number, of
@@ -134,8 +134,8 @@ def power(
         f"Each experiment runs a two-sided {test} test at {alpha:g} on the means of its independent units, which are"
         f" {'pools' if sizes.pool > 1 else 'groups'}. Groups, units and people are in each condition."
     )
-    return Result(
-        kind="power",
+    return Power(
+        target=target,
         title=f"{game.name}: power to detect a difference in {statistic}, if people follow {players[0].label}",
         table=table,
         notes=(*notes, _smallest_note(table, target)),
@@ -173,7 +173,7 @@ def _smallest_note(table: pd.DataFrame, target: float) -> str:
 
 def _ranking(
     games: Mapping[str, Game], players: list[RoleModels], sizes: _Sizes, seed: int, work: Work, notes: list[str]
-) -> Result:
+) -> Separation:
     designs = [(name, length) for name in games for length in sizes.rounds]
     arguments = [(name, sizes.lasting(games[name], length), players, seed) for name, length in designs]
     units, rows = sizes.units(1) or [1], []
@@ -203,8 +203,8 @@ def _ranking(
         f" ratio over its standard deviation, from {separation.POOLS} simulated units. groups_needed reaches a power of"
         f" {sizes.target:g}. Both models keep their given values; `recover` refits them, which is a harder test."
     )
-    return Result(
-        kind="separation",
+    return Separation(
+        target=sizes.target,
         title=f"{sizes.game.name}: how well each game tells {players[0].label} from {players[1].label}",
         table=table.sort_values("separation", ascending=False, kind="stable", ignore_index=True),
         notes=tuple(notes),

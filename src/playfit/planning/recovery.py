@@ -1,7 +1,7 @@
 """`recover`: simulate a planned design, refit, and see what comes back."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple, Unpack
 
 import numpy as np
@@ -12,15 +12,15 @@ from playfit.data.conditions import Conditions, conditions_of
 from playfit.errors import InputError, NotConverged
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.curvature import FLAT
-from playfit.estimation.likelihood.fitting import estimates_table
-from playfit.estimation.likelihood.problem import Heterogeneity, Method, Problem
+from playfit.estimation.likelihood.fitting import reported
+from playfit.estimation.likelihood.problem import Heterogeneity, LikelihoodSettings, Problem
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.estimation.parameter_map import ParameterMap, PayoffSize
 from playfit.games import Game, GameLike, load_game
 from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
 from playfit.planning.experiments import simulated_panel
-from playfit.report import tables
 from playfit.report.result import Result, stacked
+from playfit.results.planning import Recovery
 from playfit.tasks import Work, WorkOptions
 
 NO_FIT = "a fit failed"
@@ -36,16 +36,6 @@ class _Truth(NamedTuple):
     value: float
     open_ended: bool
     """Whether its estimates can be any size."""
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Recovery(Result):
-    """Each parameter's bias and coverage. With several models, the part `confusion` has how often each one wins."""
-
-    def _body(self) -> str:
-        if confusion := self.parts.get("confusion"):
-            return f"{super()._body()}\n{confusion.title}\n\n{tables.render(confusion.table, 'text')}"
-        return super()._body()
 
 
 def recover(
@@ -74,9 +64,9 @@ def recover(
     given = role_models_of_each(model, game)
     truths, free = role_models_of_each(given, game, spreads), [_freed(each, game) for each in given]
     rivals = list({each.label: each for each in free}.values())
-    method = Method(heterogeneity, first_round=first_round)
+    settings = LikelihoodSettings(heterogeneity, first_round=first_round)
     arguments = [
-        (games, truth, own.label, rivals, groups, replace(method, seed=_seed(seed, number)))
+        (games, truth, own.label, rivals, groups, replace(settings, seed=_seed(seed, number)))
         for truth, own in zip(truths, free, strict=True)
         for number in range(replications)
     ]
@@ -97,10 +87,12 @@ def recover(
         )
     if failures := sum(each.estimates is None for each in done):
         notes.append(f"{failures} of {len(done)} fits of the true model did not converge, and give no estimates.")
+    table = stacked({label: each for label, each in summaries.items() if len(each)} or summaries)
     return Recovery(
-        kind="recovery",
         title=f"{game.name}: {replications} simulated experiments of {groups} groups a condition, refitted",
-        table=stacked({label: each for label, each in summaries.items() if len(each)} or summaries),
+        table=table,
+        replications=replications,
+        coverage_errors=(0.95 * 0.05 / (table["intervals"].astype(float) * replications)) ** 0.5,
         notes=tuple(notes),
         settings={"seed": seed, "groups": groups, "replications": replications},
         parts={"confusion": _confusion(by_model, [each.label for each in rivals])} if len(rivals) > 1 else {},
@@ -108,15 +100,20 @@ def recover(
 
 
 def replicate_once(
-    games: Mapping[str, Game], truth: RoleModels, own: str, rivals: Sequence[RoleModels], groups: int, method: Method
+    games: Mapping[str, Game],
+    truth: RoleModels,
+    own: str,
+    rivals: Sequence[RoleModels],
+    groups: int,
+    settings: LikelihoodSettings,
 ) -> Replication:
     """One simulated experiment, with every rival fitted to it. `own` is the label of the true one."""
-    choices = Choices(simulated_panel(games, truth, groups, method.seed))
+    choices = Choices(simulated_panel(games, truth, groups, settings.seed))
     subjects, estimates, bics = Subjects.of(choices), None, {}
     for rival in rivals:
         try:
-            estimate = Problem.of(choices, subjects, rival, method).solve()
-            table = estimates_table(estimate)
+            estimate = Problem.of(choices, subjects, rival, settings).solve()
+            table = reported(estimate).table
         except NotConverged:
             continue
         estimates = table if rival.label == own else estimates

@@ -1,21 +1,20 @@
-"""A result's figures by name, and their files."""
+"""A result's figures by name."""
 
 from collections.abc import Iterator, Mapping
 
 from playfit.errors import InputError, unknown
-from playfit.report.charts.canvas import WIDE, Chart, Plot
-from playfit.report.kinds import KINDS
-from playfit.report.shown import Shown
+from playfit.report.charts import WIDE, Plot, drawn
+from playfit.report.content import Charts
 
 
 class Figures(Mapping[str, Plot]):
     """The main figure comes first. Each is drawn anew when it is asked for."""
 
-    def __init__(self, result: Shown) -> None:
-        self.charts: dict[str, Chart] = dict(KINDS[result.kind].charts(result))
+    def __init__(self, charts: Charts) -> None:
+        self.charts = dict(charts)
 
     def __getitem__(self, name: str) -> Plot:
-        return self.charts[name].drawn()
+        return drawn(self.charts[name].paint, WIDE)
 
     def __contains__(self, name: object) -> bool:
         return name in self.charts
@@ -36,4 +35,4 @@ class Figures(Mapping[str, Plot]):
             raise unknown("figure", name, self.charts)
         if width is not None and not 3 <= width <= 30:
             raise InputError(f"width is {width}. Give from 3 to 30 inches.")
-        return self.charts[name or next(iter(self.charts))].drawn(width or WIDE)
+        return drawn(self.charts[name or next(iter(self.charts))].paint, width or WIDE)

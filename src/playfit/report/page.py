@@ -9,11 +9,10 @@ from typing import Any
 
 import jinja2
 
+from playfit.report import charts as draw
 from playfit.report import tables
-from playfit.report.charts.canvas import NARROW, WIDE, Chart
-from playfit.report.kinds import KINDS
-from playfit.report.kinds.kind import Section
-from playfit.report.shown import Shown
+from playfit.report.content import Chart, Section
+from playfit.report.result import Result
 from playfit.shell import as_flags
 
 MOST_ROWS, NOTEBOOK_ROWS, MOST_COLUMNS = 500, 40, 60
@@ -29,18 +28,17 @@ _TEMPLATES = jinja2.Environment(
 _SETTINGS = {"digest": "data (SHA-256)", "data_sha256": "data (SHA-256)"}
 
 
-def page(result: Shown, command: str | None = None) -> str:
-    kind = KINDS[result.kind]
-    charts, sections = dict(kind.charts(result)), list(kind.sections(result))
+def page(result: Result, command: str | None = None) -> str:
+    charts, sections = dict(result.charts()), list(result.sections())
     versions = [f"{name} {version(name)}" for name in ("playfit", "jax", "numpy", "scipy", "pandas", "matplotlib")]
     settings = {
         _SETTINGS.get(name, name): value if isinstance(value, str) else json.dumps(value, default=str)
-        for name, value in result.settings.items()
+        for name, value in result.provenance().items()
         if value is not None and value != {}
     }
     return _TEMPLATES.get_template("page.html").render(
         title=result.title,
-        finding=kind.finding(result),
+        finding=result.finding(),
         figures=[_figure(name, chart) for name, chart in charts.items() if not chart.extra],
         others=[name for name, chart in charts.items() if chart.extra],
         sections=[_section(each, MOST_ROWS, bool(charts)) for each in sections],
@@ -51,13 +49,12 @@ def page(result: Shown, command: str | None = None) -> str:
     )
 
 
-def fragment(result: Shown) -> str:
+def fragment(result: Result) -> str:
     """For a notebook: the finding, the first table and the notes, with no styles that could reach other cells."""
-    kind = KINDS[result.kind]
     return _TEMPLATES.get_template("fragment.html").render(
         title=result.title,
-        finding=kind.finding(result),
-        sections=[_section(each, NOTEBOOK_ROWS, False) for each in kind.sections(result) if not each.part]
+        finding=result.finding(),
+        sections=[_section(each, NOTEBOOK_ROWS, False) for each in result.sections() if not each.part]
         or [_section(Section("", result.table), NOTEBOOK_ROWS, False)],
         notes=result.notes,
     )
@@ -67,8 +64,8 @@ def _figure(name: str, chart: Chart) -> dict[str, str]:
     """As images, whose text and names cannot touch the page's."""
     wide, narrow = (
         "data:image/svg+xml;base64,"
-        + base64.b64encode(chart.drawn(w).as_bytes("svg", metadata={"Date": None})).decode()
-        for w in (WIDE, NARROW)
+        + base64.b64encode(draw.drawn(chart.paint, w).as_bytes("svg", metadata={"Date": None})).decode()
+        for w in (draw.WIDE, draw.NARROW)
     )
     return {"name": name, "caption": chart.caption, "wide": wide, "narrow": narrow}
 

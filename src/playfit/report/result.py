@@ -1,7 +1,7 @@
 """What every command returns: a small immutable result that prints well and has `to_frame()`."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -9,8 +9,7 @@ import pandas as pd
 
 from playfit import files
 from playfit.report import tables
-from playfit.report.journal import journal
-from playfit.report.sharing import shareable
+from playfit.report.content import Charts, Section, counted
 
 if TYPE_CHECKING:
     from playfit.report.charts.canvas import Plot
@@ -19,16 +18,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result:
-    """A titled table, the `notes` that a reader of it needs, and the `settings` that reproduce it."""
+    """A titled table, the `notes` that a reader of it needs, and the `settings` that reproduce it.
+
+    Each kind of result is a subclass, with its own `finding`, `charts` and `sections`. Pages are made from those.
+    """
 
     title: str
     table: pd.DataFrame
     notes: tuple[str, ...] = ()
     settings: Mapping[str, object] = field(default_factory=dict)
     parts: Mapping[str, "Result"] = field(default_factory=dict)
-    """Further tables by name, which `--part` shows."""
-    kind: str = "table"
-    """What the table holds, which decides its finding and its figures: a key of `report.kinds.KINDS`."""
+    """Further tables by name, which the command line shows with --part."""
 
     def to_frame(self) -> pd.DataFrame:
         """The table, as a copy that is yours to change."""
@@ -41,23 +41,40 @@ class Result:
         """
         if format == "text":
             return f"{self.title}\n\n{self._body()}"
-        if format in tables.FOR_READING and (grid := journal(self)):
+        if format in tables.FOR_READING and (grid := self.journal()):
             return tables.FOR_READING[format](grid)
         return tables.render(self.table, format)
 
-    # Matplotlib takes a while to import, so these methods import what needs it.
+    def finding(self) -> str:
+        """What the result shows, in a sentence or two."""
+        return f"The table has {counted(len(self.table), 'row')}."
+
+    def charts(self) -> Charts:
+        """The figures, not yet drawn. They keep participants' labels, which `plot` and `figures` replace."""
+        yield from ()
+
+    def sections(self) -> Iterator[Section]:
+        """The tables of the page."""
+        yield Section("", self.table)
+        yield from self._sections_of_parts()
+
+    def journal(self) -> tables.Grid | None:
+        """The table as journals lay it out, if it holds estimates."""
+        return None
+
+    def provenance(self) -> Mapping[str, object]:
+        """What the page lists as having produced the result."""
+        return self.settings
+
+    # These methods import what they need when called, since it is slow to load or itself depends on this class.
     @property
     def figures(self) -> "Figures":
         """Every figure by name, the main one first."""
-        from playfit.report.figures import Figures
-
-        return Figures(shareable(self))
+        return self._figures(keep_labels=False)
 
     def plot(self, name: str | None = None, *, width: float | None = None, keep_labels: bool = False) -> "Plot":
         """The main figure or another of `figures`, `width` inches wide. Its `savefig` writes PDF, SVG or PNG."""
-        from playfit.report.figures import Figures
-
-        return Figures(shareable(self, keep_labels)).draw(name, width)
+        return self._figures(keep_labels).draw(name, width)
 
     def report(
         self, path: str | os.PathLike[str], *, command: str | Sequence[str] | None = None, keep_labels: bool = False
@@ -67,9 +84,20 @@ class Result:
         The page holds no absolute path and, unless you `keep_labels`, no label of a participant, group or session.
         """
         from playfit.report.page import page
+        from playfit.report.sharing import shareable
 
-        file, shared = files.ending_in(path, files.PAGES), shareable(self, keep_labels, command)
-        files.write(file, page(shared, shared.command))
+        files.write(files.ending_in(path, files.PAGES), page(*shareable(self, keep_labels, command)))
+
+    def _figures(self, keep_labels: bool) -> "Figures":
+        from playfit.report.figures import Figures
+        from playfit.report.sharing import shareable
+
+        return Figures(shareable(self, keep_labels)[0].charts())
+
+    def _sections_of_parts(self) -> Iterator[Section]:
+        for name, part in self.parts.items():
+            grid, notes = part.journal(), tuple(note for note in part.notes if note not in self.notes)
+            yield Section(part.title, part.table.iloc[:0] if grid else part.table, grid, notes, name)
 
     def _repr_html_(self) -> str:
         from playfit.report.page import fragment

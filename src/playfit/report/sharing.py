@@ -4,7 +4,8 @@ Every page, figure and saved fit is made from such a copy, so no command has to 
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from copy import copy as shallow_copy
+from dataclasses import dataclass, fields
 from os import PathLike
 from typing import Any, TypeVar
 
@@ -13,7 +14,7 @@ from pandas.api.types import is_numeric_dtype
 
 from playfit.report.folders import Folders
 from playfit.report.labels import Labels
-from playfit.report.shown import Shown
+from playfit.report.result import Result
 from playfit.report.tables import plain_rows
 from playfit.shell import command_line
 
@@ -21,26 +22,20 @@ T = TypeVar("T")
 
 REPLACED = "Stand-ins replace the labels of people, groups and sessions. `keep_labels=True` keeps the data's own."
 CELLS_LEFT_OUT = "The cells are left out, since any column may identify a participant. `keep_labels=True` shows them."
+NOT_SHOWN = {"shown": False}
+"""The metadata of a result's field that no page or figure shows, so that it need not be edited."""
 
 
-@dataclass(frozen=True)
-class Shared:
-    """A result as a page or a figure sees it, and the command that made it."""
+def shareable(
+    result: Result, keep_labels: bool = False, command: str | Sequence[str] | None = None
+) -> tuple[Result, str]:
+    """A copy of the result for a page or a figure, and the command that made it."""
 
-    kind: str
-    title: str
-    table: pd.DataFrame
-    notes: tuple[str, ...]
-    settings: Mapping[str, object]
-    parts: Mapping[str, "Shared"]
-    command: str | None = None
-
-
-def shareable(result: Shown, keep_labels: bool = False, command: str | Sequence[str] | None = None) -> Shared:
-    def copy(editor: _Editor) -> Shared:
+    def copy(editor: _Editor) -> tuple[Result, str]:
         shared = editor.result(result)
         line = editor.text(command) if isinstance(command, str) else command_line(map(editor.text, command or ()))
-        return replace(shared, notes=(*shared.notes, *editor.notes), command=line)
+        vars(shared)["notes"] = tuple(dict.fromkeys([*shared.notes, *editor.notes]))
+        return shared, line
 
     return _edited(copy, result.settings, result.notes, keep_labels)
 
@@ -79,6 +74,8 @@ class _SameName(Exception):
 
 @dataclass(frozen=True)
 class _Editor:
+    """Takes folders out of texts and tables and, given `labels`, replaces the labels of participants."""
+
     folders: Folders
     labels: Labels | None
 
@@ -86,16 +83,16 @@ class _Editor:
     def notes(self) -> list[str]:
         return [REPLACED] if self.labels and self.labels.replaced else []
 
-    def result(self, result: Shown) -> Shared:
-        table, notes = result.table, tuple(map(self.text, result.notes))
-        if self.labels and hasattr(result, "sheet"):  # a lab's file, with whatever columns it has
-            table = pd.DataFrame(
-                {"column": table.columns, "filled": table.count().array, "distinct": table.nunique().array}
-            )
-            notes = (*notes, CELLS_LEFT_OUT)
-        table = self.table(table)
-        parts = {name: self.result(part) for name, part in result.parts.items()}
-        return Shared(result.kind, self.text(result.title), table, notes, self.value(result.settings), parts)
+    def result(self, result: Result) -> Result:
+        """A result of the same class, in which every field that may be shown is edited."""
+        shared = shallow_copy(result)
+        shown = {each.name: getattr(result, each.name) for each in fields(result) if each.metadata != NOT_SHOWN}
+        if self.labels and "sheet" in shown:  # a lab's file, with whatever columns it has
+            cells = result.table
+            counts = {"column": cells.columns, "filled": cells.count().array, "distinct": cells.nunique().array}
+            shown |= {"table": pd.DataFrame(counts), "notes": (*result.notes, CELLS_LEFT_OUT)}
+        vars(shared).update({name: self.value(each) for name, each in shown.items()})
+        return shared
 
     def text(self, text: str) -> str:
         return self.folders.removed(self.labels.text(text) if self.labels else text)
@@ -108,7 +105,11 @@ class _Editor:
         return table.rename(columns=self._renamed(table.columns))
 
     def value(self, value: Any) -> Any:
-        """Settings, or a part of a fit's record, in which a list of mappings is a table."""
+        """A field of a result, or a part of a fit's record, in which a list of mappings is a table."""
+        if isinstance(value, Result):
+            return self.result(value)
+        if isinstance(value, pd.DataFrame):
+            return self.table(value)
         if isinstance(value, str | PathLike):
             return self.text(str(value))
         if isinstance(value, Mapping):
@@ -117,7 +118,8 @@ class _Editor:
         if isinstance(value, list | tuple):
             if value and all(isinstance(each, Mapping) for each in value):
                 return plain_rows(self.table(pd.DataFrame(value, dtype=object)))
-            return [self.value(each) for each in value]
+            items = [self.value(each) for each in value]
+            return getattr(value, "_make", type(value))(items)  # a named tuple is made from its items by _make
         return value
 
     def _renamed(self, names: Any) -> dict[str, str]:

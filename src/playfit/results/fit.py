@@ -1,63 +1,262 @@
-"""What `fit` returns."""
+"""What `fit` and `load_fit` return."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field
+from functools import cached_property, partial
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
+from playfit.arrays import Array
+from playfit.models.population import Population
 from playfit.models.saved import Fitted, versions
-from playfit.report.journal import is_first_round
+from playfit.report import charts as draw
+from playfit.report.content import Chart, Charts, counted, joined, number
 from playfit.report.result import Result
-from playfit.report.tables import plain_rows, render
+from playfit.report.sharing import NOT_SHOWN
+from playfit.report.tables import Grid, plain_rows, render
+from playfit.results.estimates import COLUMNS, Estimates, journal_grid
+from playfit.results.maps import GridScores
 
-COLUMNS = ["parameter", "estimate", "std_error", "lower", "upper"]
+MOST_COVARIED = 2_000
+"""A joint fit with more estimates, which takes dozens of treatments, keeps no covariance matrix."""
 _MOST_FIRST_ROUND_ROWS = 12
 
 
+@dataclass(frozen=True)
+class Convergence:
+    """How the search went. A figure that its method does not have is None."""
+
+    evaluations: int
+    """The sets of parameter values at which the data were replayed, or the studies simulated."""
+    starts: int
+    """The points from which the search began. It may add more, such as a model's special cases."""
+    gradient_norm: float | None = None
+    """The length, in standard errors, of the Newton step that remains. Person by person, it is the longest."""
+    integration_error: float | None = None
+    """The numerical error of the log-likelihood under random coefficients."""
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Fit(Result, Fitted):
+class Fit(Estimates, Fitted):
     """Estimates with 95% intervals. It can be saved, and stands for the fitted people wherever a model does.
 
-    `statistics` are of the fit as a whole. `people`, where the fit has any, holds each person's own estimates or
-    probabilities of each type.
+    A fit that playfit 0.1.0 saved has no `covariance`, `log_likelihoods` or `convergence`: they are None.
     """
 
     statistics: Mapping[str, float]
-    people: Result | None = None
-    kind: str = "fit"
-    record: Mapping[str, Any] = field(init=False)
+    """Of the fit as a whole, such as `log_likelihood` and `bic`."""
+    people: pd.DataFrame | None = None
+    """Under random coefficients or in a mixture: each person's posterior means, or probabilities of each type."""
+    log_likelihoods: pd.Series | None = field(default=None, metadata=NOT_SHOWN)
+    """Each subject's, indexed by their labels. They sum to the statistic `log_likelihood`, if there is one."""
+    convergence: Convergence | None = None
+    first_rounds: pd.DataFrame | None = None
+    """Every estimated first-round probability."""
+    grid: pd.DataFrame | None = None
+    """After a search over a grid: the score at each point."""
+    covariance_rows: list[list[float]] | None = field(default=None, metadata=NOT_SHOWN)
+    """`covariance` in the compact form that `lower_triangle` gives."""
 
     def __post_init__(self) -> None:
-        record = {
-            "title": self.title,
-            "settings": dict(self.settings),
-            "versions": versions(),
-            "statistics": plain_rows(pd.DataFrame([self.statistics], dtype=object))[0],
-            "estimates": plain_rows(self.table),
-            "people": self.people and plain_rows(self.people.table),
-            "notes": list(self.notes),
-        }
-        object.__setattr__(self, "record", record)
-        summary = Result(title="The fit as a whole", table=pd.DataFrame([self.statistics]))
-        object.__setattr__(
-            self, "parts", {"statistics": summary, **({"people": self.people} if self.people else {}), **self.parts}
-        )
+        super().__post_init__()
+        parts = {"statistics": Result(title="The fit as a whole", table=pd.DataFrame([self.statistics]))}
+        if self.people is not None:
+            what = "posterior means and standard deviations" if self._is_random else "probability of each type"
+            parts["people"] = Result(title=f"Each person's {what}", table=self.people)
+        if self.first_rounds is not None:
+            parts["first_round"] = Result(title="The first round's probabilities", table=self.first_rounds)
+        if self.grid is not None:
+            title = "The score at each point, in sample, less the simulation's bias"
+            parts["grid"] = GridScores(title=title, table=self.grid, criterion="nmsd")
+        object.__setattr__(self, "parts", parts)
+        object.__setattr__(self, "record", self.record or self._to_record())
 
     @property
     def estimates(self) -> dict[str, float]:
         """By parameter. In a fit by treatment or by person, by names such as `lam[treatment]`."""
-        names = self.table["parameter"]
+        return dict(zip(self._names, self.table["estimate"], strict=True))
+
+    @cached_property
+    def covariance(self) -> pd.DataFrame | None:
+        """Of the `estimates`, clustered as their errors are. Its diagonal is the squared `std_error`.
+
+        An estimate without a standard error has NaN in its row and column.
+        """
+        if self.covariance_rows is None:
+            return None
+        matrix, missing = np.zeros((len(self.table),) * 2), self.table["std_error"].isna().to_numpy()
+        for end, row in enumerate(self.covariance_rows, 1):
+            matrix[end - 1, end - len(row) : end] = matrix[end - len(row) : end, end - 1] = row
+        matrix[missing] = matrix[:, missing] = np.nan
+        return pd.DataFrame(matrix, self._names, self._names)
+
+    def finding(self) -> str:
+        table = self._main_rows
+        if table.empty:
+            return "This model has nothing to estimate. Its score below is at the values given."
+        if self._by_person:
+            estimates = table.dropna(subset="estimate").groupby("parameter", sort=False)["estimate"]
+            medians = joined(f"{name} is {number(value)}" for name, value in estimates.median().items())
+            return f"Among the {estimates.size().max():,} people who have estimates, the median {medians}, in sample."
+        if "p_value" in table and len(tests := table.dropna(subset="p_value")):
+            clear = tests[tests["p_value"] < 0.05]
+            named = joined(clear["parameter"] + " (" + clear["treatment"] + ")")
+            return (
+                f"At the 5% level, with no correction for their number, {len(clear)} of"
+                f" {counted(len(tests), 'difference')} between treatments stand out{f': {named}' * bool(named)}."
+                " The fit is in sample."
+            )
+        if "treatment" in table:
+            return (
+                "The fit is in sample, and has estimates for each treatment but no test of a difference between them."
+            )
+        rows = table[~self.row_kinds["spread"][table.index]]
+        whose = " for the median person" * (len(rows) < len(table))
+        return f"Fitted in sample{whose}, {joined(_in_words(row) for _, row in rows.iterrows())}."
+
+    def charts(self) -> Charts:
+        if self._by_person:
+            values = self._main_rows.rename(columns={"parameter": "panel", "estimate": "value"})
+            caption = "Each person's own estimates. Their noise makes people look more different than they are."
+        else:
+            if "grid" in self.parts:
+                yield from self.parts["grid"].charts()
+            yield from super().charts()
+            if self.people is None:
+                return
+            others = ["session", "subject", *(f"{name}_sd" for name in self.people)]
+            others += self.table["parameter"][self.row_kinds["first_round"]].tolist()
+            values = self.people.drop(columns=others, errors="ignore").select_dtypes("float").melt(var_name="panel")
+            caption = (
+                "Each person's posterior mean. These are shrunk towards the middle, so people differ more than this."
+                if self._is_random
+                else "Each person's probability of being of each type."
+            )
+        if len(values):
+            yield "people", Chart(caption, partial(draw.histograms, table=values, across="", up="people"))
+
+    def journal(self) -> Grid | None:
+        if self._by_person:  # which would be too wide
+            return None
+        statistics = self.parts["statistics"].table.assign(model="")
+        return journal_grid(self.table.assign(model=""), self.row_kinds["first_round"], statistics)
+
+    def provenance(self) -> Mapping[str, object]:
+        then = self.record.get("versions")
+        return {**self.settings, "fitted with": None if then == versions() else then}
+
+    @property
+    def _by_person(self) -> bool:
+        return self.settings.get("by") == "person"
+
+    @property
+    def _is_random(self) -> bool:
+        return self.settings.get("heterogeneity") == "random"
+
+    @property
+    def _names(self) -> list[str]:
+        names = self.table["parameter"].astype(str)
         for column in (name for name in ("treatment", "session", "subject") if name in self.table):
             names = names + "[" + self.table[column].astype(str) + "]"
-        return dict(zip(names, self.table["estimate"], strict=True))
+        return names.tolist()
+
+    @property
+    def _main_rows(self) -> pd.DataFrame:
+        """The estimates of the model's own parameters; or the first round's, if it has no others."""
+        first_round = self.row_kinds["first_round"]
+        return self.table if first_round.all() else self.table[~first_round]
 
     def _body(self) -> str:
-        figures = (f"{name} {value:,.8g}" for name, value in self.statistics.items())
-        starts = is_first_round(self.table)
-        if starts.sum() <= _MOST_FIRST_ROUND_ROWS or starts.all():
-            table = render(self.table, "text")
-        else:
-            table = render(self.table[~starts], "text")
-            table += f"{starts.sum():,} rows of first-round probabilities are left out; the csv format has them.\n"
-        return f"{table}\n{'   '.join(figures)}\n"
+        left_out = len(self.table) - len(self._main_rows)
+        table = render(self.table, "text")
+        if left_out > _MOST_FIRST_ROUND_ROWS:
+            table = render(self._main_rows, "text")
+            table += f"{left_out:,} rows of first-round probabilities are left out; the csv format has them.\n"
+        return f"{table}\n{'   '.join(f'{name} {value:,.8g}' for name, value in self.statistics.items())}\n"
+
+    def _to_record(self) -> dict[str, Any]:
+        """All but the populations, as JSON holds it."""
+        logs = self.log_likelihoods
+        subjects = None if logs is None else logs.to_frame().reset_index(drop=not any(logs.index.names))
+        tables = {
+            "estimates": self.table,
+            "people": self.people,
+            "row_kinds": self.row_kinds,
+            "log_likelihoods": subjects,
+            "first_rounds": self.first_rounds,
+            "grid": self.grid,
+        }
+        return {
+            "title": self.title,
+            "settings": dict(self.settings),
+            "versions": versions(),
+            "statistics": plain_rows(pd.DataFrame([self.statistics], dtype=object))[0],
+            **{name: None if table is None else plain_rows(table) for name, table in tables.items()},
+            "covariance": self.covariance_rows,
+            "convergence": self.convergence and asdict(self.convergence),
+            "notes": list(self.notes),
+        }
+
+    @classmethod
+    def _of_record(cls, record: Mapping[str, Any], populations: Mapping[str, Population]) -> Self:
+        table = pd.DataFrame(record["estimates"] or {"status": []})
+        table = table.reindex(columns=list(dict.fromkeys([*COLUMNS, *table]))).fillna({"status": "", "treatment": ""})
+        numbers = {name: "float" for name in (*COLUMNS[1:], "p_value", "log_likelihood") if name in table}
+        people, kinds, subjects, first_rounds, grid = (
+            pd.DataFrame(record[name]) if record.get(name) else None
+            for name in ("people", "row_kinds", "log_likelihoods", "first_rounds", "grid")
+        )
+        statistics = {name: "nan" if value is None else value for name, value in record["statistics"].items()}
+        return cls(
+            title=record["title"],
+            table=table.astype(numbers | {name: "str" for name in ("parameter", "status") if name in table}),
+            row_kinds=_kinds_in_format_1(table) if kinds is None else kinds,
+            notes=tuple(record.get("notes", ())),
+            settings=record["settings"],
+            statistics={name: float(value) if isinstance(value, str) else value for name, value in statistics.items()},
+            people=people,
+            log_likelihoods=None if subjects is None else by_subject(subjects),
+            convergence=Convergence(**record["convergence"]) if record.get("convergence") else None,
+            first_rounds=first_rounds,
+            grid=None if grid is None else grid.astype(float),
+            covariance_rows=record.get("covariance"),
+            populations=populations,
+            record=record,
+        )
+
+
+def by_subject(table: pd.DataFrame) -> pd.Series:
+    """The table's column `log_likelihood`, indexed by its other columns, which are the subjects' labels."""
+    labels = list(table.columns.drop("log_likelihood"))
+    return (table.set_index(labels) if labels else table)["log_likelihood"].astype(float)
+
+
+def lower_triangle(covariance: Array, std_errors: pd.Series) -> list[list[float]]:
+    """A covariance matrix scaled to these standard errors: each row up to the diagonal, without its leading zeros.
+
+    An estimate that has no error counts as zeros. The rows of independent fits can be joined end to end, so a fit
+    person by person takes room in proportion to its people.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        scale = std_errors.to_numpy(float) / np.sqrt(np.diag(covariance))
+        scaled = np.nan_to_num(covariance * np.outer(scale, scale), posinf=0, neginf=0)
+    return [np.trim_zeros(row[:end], "f").tolist() for end, row in enumerate(scaled, 1)]
+
+
+def _kinds_in_format_1(table: pd.DataFrame) -> pd.DataFrame:
+    """Those files say what a row is only by its names, as in first_round[stag], sd(ln lam) and high - low."""
+    names, treatments = table["parameter"].astype("str"), table.get("treatment", pd.Series("", table.index))
+    pairs = {f"{one} - {other}" for one in treatments.unique() for other in treatments.unique()}
+    kinds = {"first_round": names.str.contains("first_round[", regex=False), "spread": names.str.startswith("sd(")}
+    return pd.DataFrame(kinds).assign(difference=treatments.isin(pairs))
+
+
+def _in_words(row: pd.Series) -> str:
+    text = f"{row['parameter']} is {number(row['estimate'])}"
+    if row.get("status"):
+        return f"{text} ({'not determined by these data' if row['status'] == 'flat' else row['status']})"
+    if pd.isna(row["lower"]):
+        return f"{text} (no interval)"
+    return f"{text} (95% interval {number(row['lower'])} to {number(row['upper'])})"

@@ -28,14 +28,6 @@ def spread(draws: Array, conditions: int) -> tuple[Array, Array, Array]:
     return widening * draws.std(0, ddof=1), lower, upper
 
 
-def error_of_sum(parts: Sequence[Array], weights: Sequence[float]) -> Array:
-    """The standard error of a weighted sum of means over each part's last axis. NaN if a part has one condition."""
-    if min(part.shape[-1] for part in parts) < 2:
-        return np.full(parts[0].shape[:-1], np.nan)
-    variances = [w**2 * part.var(-1, ddof=1) / part.shape[-1] for part, w in zip(parts, weights, strict=True)]
-    return np.sqrt(sum(variances))
-
-
 def rank_intervals(losses: Array, seed: int) -> tuple[Array, Array]:
     """The ranks between which each row of `losses` [entrant, condition] falls in 95% of resamples."""
     if losses.shape[1] < FEWEST:

@@ -120,6 +120,12 @@ class Curvature:
             np.where(np.reshape(weights, (-1, 1)) > 0, objective.rough_scores(x)[1] - scores, 0.0) / np.sqrt(5),
         )
 
+    @property
+    def gradient_norm(self) -> float:
+        """The length, in standard errors, of the Newton step that remains. It does not depend on any units."""
+        gradient = self.scores.sum(0)
+        return float(np.sqrt(max(gradient @ self.inverse @ gradient, 0.0)))
+
     def status(self, gradient: Array) -> str:
         """Of a quantity with this gradient: whether it is pinned to a bound, undetermined, or neither."""
         scaled = gradient * self.unit

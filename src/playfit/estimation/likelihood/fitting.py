@@ -1,7 +1,7 @@
 """A fit to choices as users see it: estimates, statistics, each person's values, and notes."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,13 +14,14 @@ from playfit.estimation.likelihood.problem import Estimate, Problem
 from playfit.estimation.likelihood.random_coefficients import RandomCoefficients
 from playfit.estimation.likelihood.scores import scope, simulation_note
 from playfit.estimation.likelihood.subjects import Subjects
-from playfit.estimation.likelihood.uncertainty import LEAST_UNITS, Uncertainty
+from playfit.estimation.likelihood.uncertainty import Uncertainty
+from playfit.estimation.parameter_map import ParameterMap
 from playfit.models import Mixture
 from playfit.models.population import Population
-from playfit.report.journal import is_first_round
-from playfit.report.result import Result
-from playfit.results.fit import COLUMNS, Fit
+from playfit.results.estimates import COLUMNS
+from playfit.results.fit import MOST_COVARIED, Convergence, Fit, by_subject, lower_triangle
 from playfit.statistics import criteria
+from playfit.statistics.ranking import FEWEST_CLUSTERS
 
 CRITERIA = {"likelihood": "maximum likelihood", "msd": "least MSD", "poi": "least POI"}
 STATUSES = {
@@ -29,14 +30,25 @@ STATUSES = {
 }
 
 
-def fit_choices(problem: Problem, by: str | None, profile: bool) -> Fit:
-    if profile and (problem.is_random or problem.forecaster.simulated or problem.method.criterion != "likelihood"):
+class Reported(NamedTuple):
+    """The table of estimates, and the fields of a `Fit` that go with it."""
+
+    table: pd.DataFrame
+    row_kinds: pd.DataFrame
+    covariance_rows: list[list[float]] | None
+    gradient_norm: float | None
+
+
+def fit_choices(problem: Problem) -> Fit:
+    by, profile = problem.settings.by, problem.settings.profile
+    if profile and (problem.is_random or problem.forecaster.simulated or problem.settings.criterion != "likelihood"):
         raise InputError(
             "profile intervals need an exact likelihood. Add `heterogeneity='none'`, use a model that draws nothing"
             " at random, and fit by likelihood."
         )
     estimate = problem.solve()
-    table, statistics = estimates_table(estimate, by, profile), _statistics(estimate)
+    evaluations = problem.evaluations
+    (table, row_kinds, covariance_rows, gradient_norm), statistics = reported(estimate), _statistics(estimate)
     populations = estimate.populations()
     label = next(iter(populations.values())).label.removeprefix("fitted ")
     how = (
@@ -48,19 +60,23 @@ def fit_choices(problem: Problem, by: str | None, profile: bool) -> Fit:
     )
     by_labels = by is not None and bool(np.bincount(problem.subjects.treatment).max() == 1)
     return Fit(
-        title=f"{label} fitted to {scope(problem.choices)}: {how}, {CRITERIA[problem.method.criterion]}",
+        title=f"{label} fitted to {scope(problem.choices)}: {how}, {CRITERIA[problem.settings.criterion]}",
         table=table,
         notes=(*problem.choices.panel.notes, *_notes(estimate, table, statistics, profile)),
         settings=settings_of(problem) | {"by": by, "by_labels": by_labels},
         statistics=statistics,
         people=_people(estimate),
         populations=populations,
-        parts=_first_rounds(populations),
+        first_rounds=_first_rounds(populations),
+        row_kinds=row_kinds,
+        covariance_rows=covariance_rows,
+        log_likelihoods=by_subject(problem.subjects.names.assign(log_likelihood=estimate.log_likelihoods())),
+        convergence=Convergence(evaluations, problem.starts, gradient_norm, estimate.integration_error),
     )
 
 
-def _first_rounds(populations: Mapping[str, Population]) -> dict[str, Result]:
-    """The part that shows every estimated first-round probability, if there are any."""
+def _first_rounds(populations: Mapping[str, Population]) -> pd.DataFrame | None:
+    """Every estimated first-round probability, if there are any."""
     rows = [
         (treatment, role, ", ".join(f"{k}={as_text(v)}" for k, v in condition) or "any other", label, chance)
         for treatment, population in populations.items()
@@ -73,37 +89,51 @@ def _first_rounds(populations: Mapping[str, Population]) -> dict[str, Result]:
     ]
     table = pd.DataFrame(rows, columns=["treatment", "role", "condition", "action", "probability"])
     table = table.drop(columns=[name for name in ("treatment", "condition") if table[name].nunique() < 2])
-    return {"first_round": Result(title="The first round's probabilities", table=table)} if rows else {}
+    return table if rows else None
 
 
 def settings_of(problem: Problem) -> dict[str, Any]:
-    method, choices = problem.method, problem.choices
+    settings, choices = problem.settings, problem.choices
     return {
         "data": choices.panel.source,
         "data_sha256": problem.subjects.digest,
         "game": choices.panel.game.source,
-        "seed": method.seed,
+        "seed": settings.seed,
         "from_round": choices.from_round,
-        "criterion": method.criterion,
+        "criterion": settings.criterion,
         "heterogeneity": "random" if problem.is_random else "none",
     }
 
 
-def estimates_table(estimate: Estimate, by: str | None = None, profile: bool = False) -> pd.DataFrame:
-    """Raises `NotConverged` unless the estimate is a maximum."""
-    objective, subjects = estimate.objective, estimate.problem.subjects
+def reported(estimate: Estimate) -> Reported:
+    """First-round probabilities come last. Raises `NotConverged` unless the estimate is a maximum."""
+    objective, subjects, settings = estimate.objective, estimate.problem.subjects, estimate.problem.settings
     if objective.surface == "steps" or not objective.free:
         rows = [(name, value, treatment) for (name, treatment), value in objective.reported(estimate.x).items()]
-        table = pd.DataFrame(rows, columns=["parameter", "estimate", "treatment"])
-        table = table.reindex(columns=[*COLUMNS, "status", "treatment"]).assign(status="")
+        table = pd.DataFrame(rows, columns=["parameter", "estimate", "treatment"]).astype({"estimate": float})
+        table, uncertainty = table.reindex(columns=[*COLUMNS, "status", "treatment"]).assign(status=""), None
     else:
         uncertainty = Uncertainty(objective, estimate.x, subjects)
-        table = uncertainty.table(profile)
+        table = uncertainty.table(settings.profile)
         table = pd.concat([table, uncertainty.effects()], ignore_index=True) if len(subjects.treatments) > 1 else table
-    table = table.iloc[np.argsort(is_first_round(table), kind="stable")].reset_index(drop=True)
-    if by is None:
-        return table.drop(columns="treatment")
-    return table.assign(treatment=[_treatment_name(subjects, treatment) for treatment in table["treatment"]])
+    kinds = kinds_of_rows(table, estimate.problem.parameter_map)
+    order = np.argsort(kinds["first_round"].to_numpy(), kind="stable")
+    table, kinds = (each.iloc[order].reset_index(drop=True) for each in (table, kinds))
+    covariance_rows = None
+    if len(table) <= MOST_COVARIED:
+        covariance = uncertainty.covariance()[np.ix_(order, order)] if uncertainty else np.eye(len(table))
+        covariance_rows = lower_triangle(covariance, table["std_error"])
+    names = [_treatment_name(subjects, treatment) for treatment in table["treatment"]]
+    table = table.drop(columns="treatment") if settings.by is None else table.assign(treatment=names)
+    return Reported(table, kinds, covariance_rows, uncertainty.curvature.gradient_norm if uncertainty else None)
+
+
+def kinds_of_rows(table: pd.DataFrame, parameter_map: ParameterMap) -> pd.DataFrame:
+    """The `row_kinds` of a table whose `treatment` is a number, a pair of them, or missing for a spread."""
+    spread, own = table["treatment"].isna(), [each.name for each in parameter_map.free if not each.of_first_round]
+    difference = [isinstance(each, tuple) for each in table["treatment"]]
+    kinds = {"first_round": ~(spread | table["parameter"].isin(own)), "spread": spread, "difference": difference}
+    return pd.DataFrame(kinds, dtype=bool)
 
 
 def _treatment_name(subjects: Subjects, treatment: Any) -> str:
@@ -121,7 +151,7 @@ def _statistics(estimate: Estimate) -> dict[str, float]:
         "aic": 2 * count - 2 * value,
         "bic": count * np.log(n) - 2 * value,
     }
-    if estimate.problem.method.criterion != "likelihood":
+    if estimate.problem.settings.criterion != "likelihood":
         found, chosen, legal = (
             a[choices.scored] for a in (estimate.forecasts.probabilities, choices.column("action_index"), choices.legal)
         )
@@ -129,20 +159,21 @@ def _statistics(estimate: Estimate) -> dict[str, float]:
     return statistics
 
 
-def _people(estimate: Estimate) -> Result | None:
+def _people(estimate: Estimate) -> pd.DataFrame | None:
+    """Each person's probability of each type, and posterior mean and standard deviation of each coefficient."""
     objective, names = estimate.objective, estimate.problem.subjects.names
     models = estimate.problem.parameter_map.role_models.models
     labels = {each.labels for model in models for each in model.members if isinstance(each, Mixture)}
     if len(labels) == 1:
         names = names.assign(**dict(zip(*labels, estimate.type_probabilities(), strict=True)))
     if not isinstance(objective, RandomCoefficients):
-        return Result(title="Each person's probability of each type", table=names) if len(labels) == 1 else None
+        return names if len(labels) == 1 else None
     weights, columns = estimate.posteriors.weights, {}
     for each, nodes in zip(objective.varying, objective.natural(estimate.posteriors.nodes), strict=True):
         draws = each.origin + each.factor * nodes
         columns[each.name] = (weights * draws).sum(1)
         columns[f"{each.name}_sd"] = np.sqrt((weights * (draws - columns[each.name][:, None]) ** 2).sum(1))
-    return Result(title="Each person's posterior means and standard deviations", table=names.assign(**columns))
+    return names.assign(**columns)
 
 
 def _notes(estimate: Estimate, table: pd.DataFrame, statistics: dict[str, float], profile: bool) -> list[str]:
@@ -155,25 +186,26 @@ def _notes(estimate: Estimate, table: pd.DataFrame, statistics: dict[str, float]
     else:
         notes.append(_errors_note(problem, profile))
     if isinstance(objective, RandomCoefficients):
-        gaps = estimate.posteriors.values - objective.values(estimate.x)
         notes.append(
             "A parameter's row is its median across people, and an sd row its spread on its unbounded scale. The"
             f" log-likelihood is integrated on {2 * objective.quadrature.count} nodes a person, to within about"
-            f" {np.linalg.norm(gaps) / 1.7:.1g}."
+            f" {estimate.integration_error:.1g}."
         )
-    elif problem.pooled_because and problem.method.heterogeneity is None and objective.free:
+    elif problem.pooled_because and problem.settings.heterogeneity is None and objective.free:
         notes.append(f"Coefficients are not random: {problem.pooled_because}.")
     notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
     if problem.forecaster.simulated and (table["status"] == FLAT).any():
         notes.append("Simulation noise can also hide a value's curvature: raise `draws=` and `samples=` to see.")
     notes += [*first_round_notes([problem.parameter_map]), *reference_notes([problem.parameter_map])]
-    if problem.method.first_round and not problem.parameter_map.first_rounds:
+    if problem.settings.first_round and not problem.parameter_map.first_rounds:
         notes.append("First-round probabilities are not estimated for a model that does not choose by them.")
     if profile and any(each.is_odds for each in objective.free):
         notes.append(
             "Where three or more first-round probabilities sum to 1, their intervals are normal ones, not profiles."
         )
-    notes += [simulation_note(problem.method.draws)] * problem.forecaster.simulated
+    notes += [simulation_note(problem.settings.draw_counts)] * problem.forecaster.simulated
+    if len(table) > MOST_COVARIED:
+        notes.append(f"The fit has no covariance matrix, since it has more than {MOST_COVARIED:,} estimates.")
     if np.isinf(statistics["log_likelihood"]):
         notes.append("The model gives some choices no chance at all; `score` counts them.")
     return notes
@@ -182,9 +214,9 @@ def _notes(estimate: Estimate, table: pd.DataFrame, statistics: dict[str, float]
 def _errors_note(problem: Problem, profile: bool) -> str:
     subjects, unit_name = problem.subjects, problem.choices.panel.unit_name
     fewest = min(map(subjects.units_in, range(len(subjects.treatments))))
-    if fewest < LEAST_UNITS:
+    if fewest < FEWEST_CLUSTERS:
         where = "a treatment has" if len(subjects.treatments) > 1 else "these data have"
-        return f"Standard errors take at least {LEAST_UNITS} independent units ({unit_name}), and {where} {fewest}."
+        return f"Standard errors take at least {FEWEST_CLUSTERS} independent units ({unit_name}), and {where} {fewest}."
     return (
         f"Errors are clustered on {subjects.units_in():,} independent units ({unit_name}). The 95%"
         f" {'profile ' * profile}intervals use Student's t."

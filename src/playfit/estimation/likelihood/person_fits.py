@@ -1,43 +1,48 @@
 """A separate fit to each person's choices."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
 from playfit.errors import InputError, NotApplicable, NotConverged
 from playfit.estimation.fit_notes import reference_notes
-from playfit.estimation.likelihood.fitting import CRITERIA, STATUSES, settings_of
+from playfit.estimation.likelihood.fitting import CRITERIA, STATUSES, Reported, kinds_of_rows, settings_of
 from playfit.estimation.likelihood.global_search import maximise
-from playfit.estimation.likelihood.pooled import Pooled
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.scores import scope
 from playfit.estimation.likelihood.uncertainty import Uncertainty
-from playfit.results.fit import COLUMNS, Fit
+from playfit.results.estimates import COLUMNS
+from playfit.results.fit import Convergence, Fit, by_subject, lower_triangle
 from playfit.runtime.progress import progress_bar
 
 FAILED, NO_CHOICES = "did not converge", "no scored choices"
 
 
-def fit_people(problem: Problem, profile: bool, progress: bool) -> Fit:
+def fit_people(problem: Problem, progress: bool) -> Fit:
     """A person for whom no maximum is found gets no estimates, and does not stop the rest."""
     parameter_map, subjects = problem.parameter_map, problem.subjects
     if not parameter_map.free:
         raise InputError("`by='person'` takes one model, with a parameter to estimate.")
     if problem.forecaster.has_traits:
         raise NotApplicable(f"the parameters of {parameter_map.label} describe a population. Leave out `by=`.")
-    tables = []
+    fits, evaluations = [], 0
     with progress_bar("Fitting each person", progress, len(subjects)) as advance:
         for subject in range(len(subjects)):
             names = {str(name): column[subject] for name, column in subjects.names.items()}
-            tables.append(_fit_one(problem, subject, profile).assign(**names))
+            alone = problem.only(subject)
+            fit = _fit_one(alone, bool(subjects.scored[subject]))
+            fits.append(fit._replace(table=fit.table.assign(**names)))
+            evaluations += alone.evaluations
             advance(1)
-    table = pd.concat(tables, ignore_index=True)
-    each = np.array([one[problem.method.criterion].iloc[0] for one in tables])
+    table = pd.concat([fit.table for fit in fits], ignore_index=True)
+    each = np.array([fit.table[problem.settings.criterion].iloc[0] for fit in fits])
     if np.isnan(each).all():
         raise NotConverged("no person's fit converged. Hold a parameter fixed, or fit everyone together.")
     n, count = int(subjects.scored[~np.isnan(each)].sum()), len(parameter_map.free) * int((~np.isnan(each)).sum())
     statistics: dict[str, float] = {"n": n}
     notes = ["These figures are in sample. Each person's are noisy; the default fit shrinks them towards the others'."]
-    if problem.method.criterion == "likelihood":
+    if problem.settings.criterion == "likelihood":
         value = float(np.nansum(each))
         statistics |= {"log_likelihood": value, "aic": 2 * count - 2 * value, "bic": count * np.log(n) - 2 * value}
         notes.append("One person is one unit, so errors come from the information matrix and assume the model.")
@@ -45,7 +50,8 @@ def fit_people(problem: Problem, profile: bool, progress: bool) -> Fit:
     notes += reference_notes([parameter_map])
     if failed := int(np.isnan(each).sum()):
         notes.append(f"{failed} of {len(each)} people have no estimates, for the reason in `status`.")
-    how = CRITERIA[problem.method.criterion]
+    how, by_likelihood = CRITERIA[problem.settings.criterion], problem.settings.criterion == "likelihood"
+    norms = [fit.gradient_norm for fit in fits if fit.gradient_norm is not None]
     return Fit(
         title=f"{parameter_map.label} fitted person by person to {scope(problem.choices)}: {how}",
         table=table.drop(columns=["msd", "poi"], errors="ignore").rename(columns={"likelihood": "log_likelihood"}),
@@ -53,21 +59,32 @@ def fit_people(problem: Problem, profile: bool, progress: bool) -> Fit:
         settings=settings_of(problem) | {"by": "person"},
         statistics=statistics,
         populations={},
+        row_kinds=pd.concat([fit.row_kinds for fit in fits], ignore_index=True),
+        covariance_rows=[row for fit in fits for row in fit.covariance_rows or ()],
+        log_likelihoods=by_subject(subjects.names.assign(log_likelihood=each)) if by_likelihood else None,
+        convergence=Convergence(evaluations, problem.starts, max(norms, default=None)),
     )
 
 
-def _fit_one(problem: Problem, subject: int, profile: bool) -> pd.DataFrame:
-    objective, criterion = Pooled(problem.forecaster.only(subject), np.zeros(1, int)), problem.method.criterion
+def _fit_one(problem: Problem, has_choices: bool) -> Reported:
+    """The estimates of the one person whom the problem's objective covers, with a column for their criterion."""
+    objective, settings = problem.pooled, problem.settings
     names = [name for name, _ in objective.reported(np.array([each.scale.natural(0.0) for each in objective.free]))]
-    empty = pd.DataFrame({"parameter": names}).reindex(columns=[*COLUMNS, "status", criterion])
-    if not problem.subjects.scored[subject]:
-        return empty.assign(status=NO_CHOICES)
-    try:
-        x = maximise(objective, np.ones(1), problem.method.starts)
-        if criterion == "likelihood":
-            table = Uncertainty(objective, x, None).table(profile).drop(columns="treatment")
-        else:
-            table = empty.assign(estimate=list(objective.reported(x).values()), status="")
-    except NotConverged:
-        return empty.assign(status=FAILED)
-    return table.assign(**{criterion: objective.values(x)[0]})
+    table = pd.DataFrame({"parameter": names}).reindex(columns=[*COLUMNS, "status", settings.criterion])
+    table, covariance, gradient_norm = (
+        table.assign(status=FAILED if has_choices else NO_CHOICES),
+        np.eye(len(names)),
+        None,
+    )
+    if has_choices:
+        with suppress(NotConverged):
+            x = maximise(objective, np.ones(1), settings.starts)
+            if settings.criterion == "likelihood":
+                errors = Uncertainty(objective, x, None)
+                table = errors.table(settings.profile).drop(columns="treatment")
+                covariance, gradient_norm = errors.covariance(), errors.curvature.gradient_norm
+            else:
+                table = table.assign(estimate=list(objective.reported(x).values()), status="")
+            table[settings.criterion] = objective.values(x)[0]
+    kinds = kinds_of_rows(table.assign(treatment=0), problem.parameter_map)
+    return Reported(table, kinds, lower_triangle(covariance, table["std_error"]), gradient_norm)

@@ -1,7 +1,7 @@
-"""One model's fit to choices, however people are taken to differ: its problem, its maximum and its folds."""
+"""One model's fit to choices, whether or not people differ: the settings, the search and the estimate."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
@@ -26,41 +26,77 @@ from playfit.estimation.likelihood.random_coefficients import (
     Weighed,
     without_spreads,
 )
-from playfit.estimation.likelihood.subjects import Subjects
+from playfit.estimation.likelihood.subjects import BY_PERSON, Subjects
 from playfit.estimation.parameter_map import ParameterMap, PayoffSize
+from playfit.estimation.paths import BLOCKS
 from playfit.models.game_facts import payoff_range
 from playfit.models.naming import RoleModels
 from playfit.models.population import Population
 
 Heterogeneity = Literal["random", "none"]
+HoldOut = Literal["units", "games"]
 LEAST_PEOPLE = 10
-"""To estimate how people differ."""
+"""With fewer people than this, coefficients are not random by default."""
 SEARCH_SHARE = Draws(4, 4)
 """A search over a model that draws at random takes one in so many of the draws that its reported scores take."""
 
 
 @dataclass(frozen=True)
-class Method:
-    """How to fit. Without a stated `heterogeneity`, coefficients are random wherever they can be."""
+class LikelihoodSettings:
+    """The keywords of `fit` and `compare` that apply to choices, with their defaults."""
 
     heterogeneity: Heterogeneity | None = None
+    """By default, coefficients are random wherever they can be."""
     criterion: Criterion = "likelihood"
     first_round: bool | None = None
     """Whether to estimate the first round's probabilities. By default they are, unless the game sets them."""
-    by_person: bool = False
+    from_round: int = 1
+    by: str | None = None
+    types: int = 1
+    profile: bool = False
+    folds: int = 5
+    hold_out: HoldOut = "units"
+    blocks: int = BLOCKS
     starts: int = STARTS
-    draws: Draws = Draws()  # noqa: RUF009
+    draws: int | None = None
+    samples: int | None = None
     seed: int = 0
     workers: int | None = 1
     """Threads within the one fit."""
 
     def __post_init__(self) -> None:
-        if self.heterogeneity not in (None, *get_args(Heterogeneity)):
-            raise unknown("heterogeneity", self.heterogeneity, get_args(Heterogeneity))
-        if self.criterion not in get_args(Criterion):
-            raise unknown("criterion", self.criterion, get_args(Criterion))
-        if not 1 <= self.starts <= 64:
-            raise InputError(f"starts is {self.starts}. Give a number from 1 to 64.")
+        for name, allowed in {"heterogeneity": Heterogeneity, "criterion": Criterion, "hold_out": HoldOut}.items():
+            if getattr(self, name) not in (None, *get_args(allowed)):
+                raise unknown(name, getattr(self, name), get_args(allowed))
+        for name, most in {"types": 8, "starts": 64}.items():
+            if not 1 <= getattr(self, name) <= most:
+                raise InputError(f"{name} is {getattr(self, name)}. Give a number from 1 to {most}.")
+        if self.by_person and self.heterogeneity == "random":
+            raise InputError("`by='person'` fits each person alone, so leave out `heterogeneity=`.")
+
+    @property
+    def by_person(self) -> bool:
+        return self.by in BY_PERSON
+
+    @property
+    def draw_counts(self) -> Draws:
+        return Draws.of(self.draws, self.samples)
+
+
+@dataclass(frozen=True, eq=False)
+class CountingForecaster(Forecaster):
+    """Remembers the parameter values at which it has replayed the data. Its copies share that memory."""
+
+    tried: set[int] = field(default_factory=set)
+    """Their hashes. A set gives the same count however threads interleave."""
+
+    def criteria(self, values: Array) -> Array:
+        self.tried.update(hash(each.tobytes()) for each in values)
+        return super().criteria(values)
+
+    def gradients(self, values: Array) -> tuple[Array, Array]:
+        self.tried.update(hash(each.tobytes()) for each in values)
+        return super().gradients(values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,31 +105,37 @@ class Problem:
 
     choices: Choices
     subjects: Subjects
-    method: Method
+    settings: LikelihoodSettings
     weights: Array
     pooled: Pooled
     pooled_because: str | None
     early: Pooled | None = None
-    """Where people differ, unscored early choices say who is who. This takes those alone, and `pooled` takes all."""
+    """The likelihood of the choices before `from_round` alone. With random coefficients, that of the scored choices is
+    conditional on them: `pooled`, which then takes all choices, less this."""
 
     @classmethod
     def of(
-        cls, choices: Choices, subjects: Subjects, models: RoleModels, method: Method, weights: Array | None = None
+        cls,
+        choices: Choices,
+        subjects: Subjects,
+        models: RoleModels,
+        settings: LikelihoodSettings,
+        weights: Array | None = None,
     ) -> "Problem":
         """Raises `NotApplicable` where the model cannot be fitted to these choices.
 
         `weights` are 1 for each subject to be fitted and 0 for one held out, whose first choices are not looked at.
         """
-        if models.is_mixture and (method.criterion != "likelihood" or method.by_person):
+        if models.is_mixture and (settings.criterion != "likelihood" or settings.by_person):
             raise InputError(
                 "a mixture is fitted by likelihood, to many people. Leave out `criterion=` and `by='person'`."
             )
         weights = np.ones(len(subjects)) if weights is None else weights
-        pooled = _pooled(choices, subjects, models, method, weights)
-        reason = _why_pooled(pooled.forecaster, subjects, method)
-        if reason and method.heterogeneity == "random":
+        pooled = _pooled(choices, subjects, models, settings, weights)
+        reason = _why_pooled(pooled.forecaster, subjects, settings)
+        if reason and settings.heterogeneity == "random":
             raise NotApplicable(f"coefficients cannot be random here: {reason}. Leave out `heterogeneity=`.")
-        problem, unscored = cls(choices, subjects, method, weights, pooled, reason), choices.real & ~choices.scored
+        problem, unscored = cls(choices, subjects, settings, weights, pooled, reason), choices.real & ~choices.scored
         if not (unscored.any() and (problem.is_random or models.is_mixture)):
             return problem
         if (pd.Series(choices.scored).groupby(subjects.of_row).cummax() & unscored).any():
@@ -102,7 +144,7 @@ class Problem:
                 " Leave it out, or fit one model with `heterogeneity='none'`."
             )
         parts = Choices(choices.panel), Choices(choices.panel, before_round=choices.from_round)
-        whole, early = (_pooled(part, subjects, models, method, weights) for part in parts)
+        whole, early = (_pooled(part, subjects, models, settings, weights) for part in parts)
         early = Pooled(replace(early.forecaster, penalty_shares=None), early.treatment)
         if not problem.is_random:
             return replace(problem, pooled=Pooled(whole.forecaster, whole.treatment, whole.workers, given=early))
@@ -117,19 +159,36 @@ class Problem:
         return self.forecaster.parameter_map
 
     @property
+    def evaluations(self) -> int:
+        """At how many sets of parameter values the data have been replayed so far."""
+        assert isinstance(self.forecaster, CountingForecaster)
+        return len(self.forecaster.tried)
+
+    @property
+    def starts(self) -> int:
+        """From how many scattered points the search begins. A simulated likelihood is too slow for more than one."""
+        return 0 if not self.pooled.free else 1 if self.pooled.surface == "noisy" else self.settings.starts
+
+    @property
     def is_random(self) -> bool:
-        return self.method.heterogeneity != "none" and not self.pooled_because and bool(self.parameter_map.varying)
+        return self.settings.heterogeneity != "none" and not self.pooled_because and bool(self.parameter_map.varying)
+
+    def only(self, subject: int) -> "Problem":
+        """With an objective that covers one subject alone, and counts its own evaluations."""
+        forecaster = self.forecaster.only(subject)
+        assert isinstance(forecaster, CountingForecaster)
+        return replace(self, pooled=Pooled(replace(forecaster, tried=set()), np.zeros(1, int)))
 
     def solve(self) -> "Estimate":
-        weights, method, pooled = self.weights, self.method, self.pooled
-        x = maximise(pooled, weights, method.starts)
+        weights, settings, pooled = self.weights, self.settings, self.pooled
+        x = maximise(pooled, weights, settings.starts)
         if self.forecaster.underflows(pooled.by_subject(x)):
             return self._with_exact_logs().solve()
         if self.parameter_map.mixtures:
             x = np.ravel([self.parameter_map.in_order(values) for values in pooled.by_treatment(x)])
         if not self.is_random:
             return Estimate(self, pooled, x)
-        objective, varied = fit_population(pooled, x, weights, method.starts, self.early)
+        objective, varied = fit_population(pooled, x, weights, settings.starts, self.early)
         alike = without_spreads(pooled, x)
         differing, same = Estimate(self, objective, varied), Estimate(self, objective.by(anchor=alike), alike)
         if differing.posteriors.values.sum() < same.without_penalty.weighed(alike, BATCH).values.sum():
@@ -137,7 +196,7 @@ class Problem:
         return differing
 
     def refit(self, start: "Start") -> "Estimate":
-        """The estimate from one to other subjects. Raises `NotConverged` unless it is a maximum."""
+        """A fold's estimate, searched from the fit to everyone. Raises `NotConverged` unless it is a maximum."""
         weights, pooled = self.weights, self.pooled
         if start.quadrature:
             fewer = replace(start.quadrature, count=max(BATCH, start.quadrature.count // 2))
@@ -170,23 +229,27 @@ class Start(NamedTuple):
     """Each subject's gradient and Hessian, where every further value would take a long simulation."""
 
 
-def _pooled(choices: Choices, subjects: Subjects, role_models: RoleModels, method: Method, weights: Array) -> Pooled:
+def _pooled(
+    choices: Choices, subjects: Subjects, role_models: RoleModels, settings: LikelihoodSettings, weights: Array
+) -> Pooled:
     """The first round is estimated only for a role whose model makes use of it."""
-    fewer = Draws(*(max(1, count // share) for count, share in zip(method.draws, SEARCH_SHARE, strict=True)))
+    fewer = Draws(*(max(1, count // share) for count, share in zip(settings.draw_counts, SEARCH_SHARE, strict=True)))
     parameter_map = ParameterMap.of(role_models, choices.panel.game, choices.roles, _payoff_size(choices))
-    forecaster = Forecaster.of(choices, parameter_map, subjects.of_row, fewer, method.seed, method.criterion)
-    freedom: Freedom = "contrasts" if forecaster.exact and method.criterion == "likelihood" else "pattern"
+    forecaster = CountingForecaster.of(
+        choices, parameter_map, subjects.of_row, fewer, settings.seed, settings.criterion
+    )
+    freedom: Freedom = "contrasts" if forecaster.exact and settings.criterion == "likelihood" else "pattern"
     treatment, fitted = subjects.treatment[subjects.of_row], weights[subjects.of_row] > 0
     first_rounds = {
-        role: FirstRound.of(choices, role, treatment, fitted, "none" if method.by_person else freedom)
-        for role in roles_to_estimate(choices, method.first_round)
+        role: FirstRound.of(choices, role, treatment, fitted, "none" if settings.by_person else freedom)
+        for role in roles_to_estimate(choices, settings.first_round)
         if role in forecaster.reading_first_round
     }
     shares = 1 / np.maximum(np.bincount(subjects.treatment, weights), 1)[subjects.treatment]
     forecaster = replace(
-        forecaster.with_first_rounds(first_rounds), penalty_shares=None if method.by_person else shares
+        forecaster.with_first_rounds(first_rounds), penalty_shares=None if settings.by_person else shares
     )
-    return Pooled(forecaster, subjects.treatment, method.workers)
+    return Pooled(forecaster, subjects.treatment, settings.workers)
 
 
 def _payoff_size(choices: Choices) -> PayoffSize:
@@ -198,24 +261,26 @@ def _payoff_size(choices: Choices) -> PayoffSize:
     return PayoffSize(payoffs.mean(), payoffs.std()) if len(payoffs) and np.ptp(payoffs) else PayoffSize(0.0, 1.0)
 
 
-def _why_pooled(forecaster: Forecaster, subjects: Subjects, method: Method) -> str | None:
-    if forecaster.parameter_map.role_models.is_mixture and method.heterogeneity is None:
+def _why_pooled(forecaster: Forecaster, subjects: Subjects, settings: LikelihoodSettings) -> str | None:
+    if forecaster.parameter_map.role_models.is_mixture and settings.heterogeneity is None:
         return "in a mixture, people differ by type alone unless you give `heterogeneity='random'`"
-    if method.criterion != "likelihood":
+    if settings.criterion != "likelihood":
         return "random coefficients are fitted by likelihood alone"
     if forecaster.has_traits:
         return "this model draws each person's traits itself, and its parameters describe their distribution"
     if forecaster.prepares:
         return "this model's parameters belong to an equilibrium, not to a person"
-    if forecaster.has_noise and method.heterogeneity is None:
+    if forecaster.has_noise and settings.heterogeneity is None:
         return "this model's forecasts are simulated, which makes random coefficients slow unless they are asked for"
-    if (subjects.scored > 0).sum() < LEAST_PEOPLE and method.heterogeneity is None:
+    if (subjects.scored > 0).sum() < LEAST_PEOPLE and settings.heterogeneity is None:
         return f"with fewer than {LEAST_PEOPLE} people, how they differ cannot be estimated"
     return None
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
+    """The maximum `x` of a problem's `objective`, and what follows from it."""
+
     problem: Problem
     objective: Objective
     x: Array
@@ -260,15 +325,22 @@ class Estimate:
             return self.posteriors.values
         return np.bincount(problem.subjects.of_row, np.where(problem.choices.scored, self.forecasts.logs, 0.0))
 
+    @property
+    def integration_error(self) -> float | None:
+        """Of the log-likelihood under random coefficients, from how far two independent sets of nodes disagree."""
+        if not isinstance(self.objective, RandomCoefficients):
+            return None
+        return float(np.linalg.norm(self.posteriors.values - self.objective.values(self.x)) / 1.7)
+
     @cached_property
     def forecasts(self) -> Forecasts:
         """With everyone at their treatment's estimates or medians.
 
         They take all the draws, and new ones, so that a score does not profit from the noise that its search saw.
         """
-        pooled, method = self.problem.pooled, self.problem.method
+        pooled, settings = self.problem.pooled, self.problem.settings
         x = self.objective.medians(self.x) if isinstance(self.objective, RandomCoefficients) else self.x
-        return pooled.forecaster.for_scores(method.draws, method.seed + 1).forecasts(pooled.by_subject(x))
+        return pooled.forecaster.for_scores(settings.draw_counts, settings.seed + 1).forecasts(pooled.by_subject(x))
 
     def type_probabilities(self) -> Array:
         """Of each of a mixture's types given all of a subject's choices, as [type, subject]."""

@@ -15,7 +15,9 @@ from playfit.estimation.parameter_map import ParameterMap
 from playfit.models.naming import RoleModels
 from playfit.models.positions import Positions
 from playfit.report.result import Result, stacked
+from playfit.results.rankings import ChoiceScores
 from playfit.statistics import criteria
+from playfit.statistics.ranking import Units, rank
 
 
 def at_given_values(choices: Choices, role_models: RoleModels, draws: Draws, seed: int) -> Forecaster:
@@ -37,7 +39,7 @@ def forecast(forecaster: Forecaster, floor: float) -> Forecasts:
 
 def score_choices(
     choices: Choices, models: Models, draws: Draws, floor: float, seed: int, workers: int | None, progress: bool
-) -> Result:
+) -> ChoiceScores:
     panel = choices.panel
     scores, left_out = candidates(
         models, panel.game, lambda each: _score(choices, each, draws, floor, seed), workers=workers, progress=progress
@@ -55,12 +57,12 @@ def score_choices(
         )
     if any(each.simulated for each in scores.values()):
         notes.append(simulation_note(draws))
-    return Result(
-        kind="choice scores",
+    table = table.sort_values(["log_likelihood", "msd"], ascending=[False, True], ignore_index=True)
+    losses = {label: -units[label]["log_likelihood"] for label in table["model"]}
+    return ChoiceScores(
         title=f"{panel.source}: one-step forecasts of {scope(choices)}",
-        table=table.dropna(axis=1, how="all").sort_values(
-            ["log_likelihood", "msd"], ascending=[False, True], ignore_index=True
-        ),
+        table=table.dropna(axis=1, how="all"),
+        ranking=rank(losses, Units.of_choices(next(iter(units.values()))["n"].to_numpy())),
         notes=tuple(notes),
         settings={"seed": seed, "from_round": choices.from_round, "floor": floor, "data_sha256": panel.digest},
         parts={

@@ -14,8 +14,7 @@ from playfit.estimation.likelihood.curvature import Curvature
 from playfit.estimation.likelihood.objective import Objective
 from playfit.estimation.likelihood.search import refit
 from playfit.estimation.likelihood.subjects import Subjects
-
-LEAST_UNITS = 3
+from playfit.statistics.ranking import FEWEST_CLUSTERS
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +31,15 @@ class Uncertainty:
 
     @cached_property
     def _gradients(self) -> Array:
-        """[reported quantity, coordinate]"""
+        """Of each reported quantity in the search's coordinates, as [quantity, coordinate]."""
         steps = 1e-6 * self.objective.units(self.x)
         return self.objective.differences(lambda x: np.array(list(self.objective.reported(x).values())), self.x, steps)
+
+    @cached_property
+    def _pairs(self) -> list[tuple[int, int]]:
+        """The places, among the reported quantities, of the same parameter in two treatments."""
+        names = [name for name, _ in self.objective.reported(self.x)]
+        return [(one, other) for one, other in combinations(range(len(names)), 2) if names[one] == names[other]]
 
     def table(self, profile: bool = False) -> pd.DataFrame:
         """A row for each reported quantity, with its 95% interval."""
@@ -59,24 +64,32 @@ class Uncertainty:
 
     def effects(self) -> pd.DataFrame:
         """Each quantity's difference between each pair of treatments, with a two-sided t test."""
-        reported = self.objective.reported(self.x)
-        gradients, rows = dict(zip(reported, self._gradients, strict=True)), []
-        for first, second in combinations(reported, 2):
-            if first[0] == second[0]:
-                gap = reported[second] - reported[first]
-                status = self.curvature.status(gradients[first]) or self.curvature.status(gradients[second])
-                error, degrees = self._error(gradients[second] - gradients[first], [first[1], second[1]])
-                error = np.nan if status else error
-                width, chance = stats.t.ppf(0.975, degrees) * error, 2 * stats.t.sf(abs(gap) / error, degrees)
-                rows.append((first[0], gap, error, gap - width, gap + width, status, (second[1], first[1]), chance))
+        (labels, values), rows = zip(*self.objective.reported(self.x).items(), strict=True), []
+        for one, other in self._pairs:
+            (name, first), (_, second), gap = labels[one], labels[other], values[other] - values[one]
+            status = self.curvature.status(self._gradients[one]) or self.curvature.status(self._gradients[other])
+            error, degrees = self._error(self._gradients[other] - self._gradients[one], [first, second])
+            error = np.nan if status else error
+            width, chance = stats.t.ppf(0.975, degrees) * error, 2 * stats.t.sf(abs(gap) / error, degrees)
+            rows.append((name, gap, error, gap - width, gap + width, status, (second, first), chance))
         columns = ["parameter", "estimate", "std_error", "lower", "upper", "status", "treatment", "p_value"]
         return pd.DataFrame(rows, columns=columns)
+
+    def covariance(self) -> Array:
+        """Of the rows of `table` and then of `effects`, before each row's correction for its number of units."""
+        own, curvature = self._gradients, self.curvature
+        gradients = np.vstack([own, *(own[other] - own[one] for one, other in self._pairs)])
+        if self.subjects is None:
+            return gradients @ curvature.inverse @ gradients.T
+        by_subject = curvature.scores @ curvature.inverse @ gradients.T
+        influence = pd.DataFrame(by_subject).groupby(self.subjects.unit).sum().to_numpy()
+        return influence.T @ influence
 
     def _error(self, gradient: Array, treatments: list[int | None]) -> tuple[float, float]:
         """A quantity's standard error, or NaN if it has none, and its degrees of freedom."""
         curvature, subjects = self.curvature, self.subjects
         units = np.inf if subjects is None else min(map(subjects.units_in, treatments))
-        if curvature.status(gradient) or units < LEAST_UNITS:
+        if curvature.status(gradient) or units < FEWEST_CLUSTERS:
             return np.nan, 1.0
         if subjects is None:
             return float(np.sqrt(gradient @ curvature.inverse @ gradient)), units

@@ -9,7 +9,7 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.data.study import Study
 from playfit.engine.simulation import Run
-from playfit.errors import InputError, NotApplicable, listing, unknown
+from playfit.errors import InputError, NotApplicable, listing
 from playfit.estimation.fit_notes import reference_notes
 from playfit.estimation.moments import grids
 from playfit.estimation.moments.evolution import estimate
@@ -19,34 +19,32 @@ from playfit.estimation.moments.surface import surface_estimates
 from playfit.models.naming import ModelLike, RoleModels, role_models
 from playfit.models.population import Population
 from playfit.models.saved import EVERYONE
-from playfit.report.result import Result
-from playfit.results.fit import COLUMNS, Fit
+from playfit.results.estimates import COLUMNS
+from playfit.results.fit import Convergence, Fit, lower_triangle
 from playfit.statistics.deviations import monte_carlo_error, squared_deviations
 from playfit.statistics.resampling import FEWEST, resamples, spread
 from playfit.tasks import Work
 
-METHODS = ("cmaes", "grid")
 RESAMPLES = 1_000
 """Where they cost no further simulation."""
 
 
 @dataclass(frozen=True)
 class _Found:
-    """A search's end. `draws` are the estimates [resample, parameter] of the bootstrap, if there is one."""
+    """What a search found. `draws` are the estimates [resample, parameter] of the bootstrap, if there is one."""
 
     problem: Problem
     estimates: dict[str, float]
     draws: Array | None
     tried: int
     notes: list[str]
-    grid: Result | None = None
+    grid: pd.DataFrame | None = None
 
 
 def fit_studies(
     studies: Sequence[Study],
     model: ModelLike,
     *,
-    method: str = "cmaes",
     grid: grids.Grid | None = None,
     groups: int | None = None,
     bootstrap: int | None = None,
@@ -56,10 +54,12 @@ def fit_studies(
 ) -> Fit:
     """The values whose play, in `groups` simulated groups a condition, comes nearest to what was observed.
 
+    The search is CMA-ES, or over a `grid` of values.
     Intervals come from resampling conditions. By default each resample is refitted to a quadratic approximation of the
     predictions, or on the grid; `bootstrap=N` redoes the whole search N times, and 0 gives no intervals.
     """
-    _check(method, grid, bootstrap)
+    if bootstrap and not (20 <= bootstrap <= 100_000 and bootstrap % 1 == 0):
+        raise InputError(f"bootstrap is {bootstrap}. Give a whole number from 20 to 100,000, or 0 for no intervals.")
     joint, notes = study_weights(studies, weights, work.workers)
     problem = Problem.of(studies, joint, role_models(model, studies[0].game), groups, seed)
     label = problem.parameter_map.label
@@ -75,9 +75,10 @@ def fit_studies(
         notes.append(f"There are no intervals: they come from resampling conditions, which takes {FEWEST} a study.")
     elif bootstrap != 0:
         counts = resamples(problem.sizes, bootstrap or RESAMPLES, seed)
-    found = _on_grid(problem, grid, counts, work) if method == "grid" else _evolved(problem, counts, bootstrap, work)
+    found = _evolved(problem, counts, bootstrap, work) if grid is None else _on_grid(problem, grid, counts, work)
     values = np.array([found.estimates[each.name] for each in problem.parameter_map.free])
     table, remarks = _table(found)
+    covariance = np.eye(len(table)) if found.draws is None else np.atleast_2d(np.cov(found.draws.T))
     scored = (
         "nmsd is in sample, on random numbers that the search did not see. Simulation gives it the standard error"
         " mc_error and raises it by about mc_bias. `compare` gives a held-out score."
@@ -95,18 +96,11 @@ def fit_studies(
             *reference_notes([problem.parameter_map]),
             *study_notes(studies),
         ),
-        settings={"method": method, "bootstrap": bootstrap, **study_settings(problem)},
-        parts={"grid": found.grid} if found.grid else {},
+        settings={"method": "cmaes" if grid is None else "grid", "bootstrap": bootstrap, **study_settings(problem)},
+        grid=found.grid,
+        covariance_rows=lower_triangle(covariance, table["std_error"]),
+        convergence=Convergence(found.tried, 1 if grid is None else 0),
     )
-
-
-def _check(method: str, grid: grids.Grid | None, bootstrap: int | None) -> None:
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
-    if grid and method != "grid":
-        raise InputError(f"a grid is given but the method is {method}. Use the method grid, or leave the grid out.")
-    if bootstrap and not (20 <= bootstrap <= 100_000 and bootstrap % 1 == 0):
-        raise InputError(f"bootstrap is {bootstrap}. Give a whole number from 20 to 100,000, or 0 for no intervals.")
 
 
 def _evolved(problem: Problem, counts: Array | None, bootstrap: int | None, work: Work) -> _Found:
@@ -139,8 +133,7 @@ def _on_grid(problem: Problem, grid: grids.Grid | None, counts: Array | None, wo
         notes.append(f"On the grid's edge: {listing(edges)}. Unless that is a bound, a wider grid may fit better.")
     held = dict(list(estimates.items())[len(problem.parameter_map.free) :])
     scores = pd.DataFrame(points, columns=list(axes)).assign(nmsd=losses @ problem.shares)
-    tried = Result(kind="map", title="The score at each point, in sample, less the simulation's bias", table=scores)
-    return _Found(grids.holding(problem, held), estimates, draws, len(points), notes, tried)
+    return _Found(grids.holding(problem, held), estimates, draws, len(points), notes, scores)
 
 
 def _table(found: _Found) -> tuple[pd.DataFrame, list[str]]:

@@ -1,7 +1,7 @@
 """Models ranked by how near their simulated play comes to a study's observed statistics."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,24 +15,14 @@ from playfit.errors import InputError, listing, located, unknown
 from playfit.estimation.candidates import UNFITTED, Models, candidates
 from playfit.models.naming import RoleModels, role_models
 from playfit.report.result import Result
+from playfit.results.rankings import StudyScores
 from playfit.runtime.progress import progress_bar
 from playfit.statistics.deviations import monte_carlo_error, squared_deviations
-from playfit.statistics.leaderboard import standings
-from playfit.statistics.resampling import FEWEST
+from playfit.statistics.ranking import Ranking, Units, rank
+from playfit.statistics.resampling import FEWEST, rank_intervals
 
 GROUPS = 8_000
 NAIVE_GROUPS = 2_048
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class StudyScores(Result):
-    """The ranking, best first. `predictions` has each model's value of each statistic beside the observed one.
-
-    `failures` says why each entrant that is not ranked is not.
-    """
-
-    predictions: Result
-    failures: Mapping[str, str]
 
 
 def score_study(
@@ -70,14 +60,15 @@ def score_study(
     settings = {"groups": run.played(study.game), "seed": seed, "data_sha256": study.digest}
     simulated = f", {settings['groups']:,} simulated groups each" if ready else ""
     beside = Result(title=f"{study.name}: predicted and observed", table=_beside(study, found), settings=settings)
+    table, ranking = _leaderboard(study, found, naive, seed)
     return StudyScores(
-        kind="study scores",
         title=f"{study.name}: {len(games)} conditions{simulated}",
-        table=_leaderboard(study, found, naive, seed),
+        table=table,
+        ranking=ranking,
+        study_note=study.note,
         notes=tuple(notes),
         settings=settings,
         parts={"predictions": beside},
-        predictions=beside,
         failures=failures,
     )
 
@@ -122,18 +113,27 @@ def _cell(target: Target, study: Study) -> Cell:
     return roles[0], target.block, target.statistic
 
 
-def _leaderboard(study: Study, found: Mapping[str, tuple[Array, Array]], naive: float, seed: int) -> pd.DataFrame:
-    squares = np.array([squared_deviations(each, study.observed, study.variances) for each, _ in found.values()])
-    errors = [monte_carlo_error(each, study.observed, study.variances, noise) for each, noise in found.values()]
+def _leaderboard(
+    study: Study, found: Mapping[str, tuple[Array, Array]], naive: float, seed: int
+) -> tuple[pd.DataFrame, Ranking]:
+    """`naive` is the score of uniform play, from which `gap_closed` is measured."""
+    squares = {label: squared_deviations(each, study.observed, study.variances) for label, (each, _) in found.items()}
+    ranking = rank({label: each.mean(1) for label, each in squares.items()}, Units((np.ones(len(study.games)),)))
+    ranked, floor = ranking.table, study.sampling_error or 0.0
+    in_order = np.array([squares[label] for label in ranked["model"]])
+    predicted = (found[label] for label in ranked["model"])
+    errors = [monte_carlo_error(each, study.observed, study.variances, noise) for each, noise in predicted]
     columns = {
-        "model": list(found),
-        **dict(zip([target.name for target in study.targets], squares.mean(1).T, strict=True)),
-        "nmsd": squares.mean((1, 2)),
+        "model": ranked["model"],
+        **dict(zip([target.name for target in study.targets], in_order.mean(1).T, strict=True)),
+        "nmsd": ranked["score"],
         **dict(zip(["mc_error", "mc_bias"], np.transpose(errors), strict=True)),
-        **standings(squares.mean(2), naive, study.sampling_error or 0.0, seed),
+        "difference": ranked["gap"],
+        "difference_error": ranked["gap_error"],
+        **dict(zip(["rank_low", "rank_high"], rank_intervals(in_order.mean(2), seed), strict=True)),
+        "gap_closed": (naive - ranked["score"]) / (naive - floor if naive > floor else np.nan),
     }
-    table = pd.DataFrame(columns).astype({"rank_low": "Int64", "rank_high": "Int64"})
-    return table.sort_values("nmsd", kind="stable", ignore_index=True)
+    return pd.DataFrame(columns).astype({"rank_low": "Int64", "rank_high": "Int64"}), ranking
 
 
 def _beside(study: Study, found: Mapping[str, tuple[Array, Array]]) -> pd.DataFrame:

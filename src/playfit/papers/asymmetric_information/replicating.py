@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from playfit.papers.asymmetric_information import aggregates, equilibria, forecasts, rotation
 from playfit.papers.asymmetric_information.design import Effort
+from playfit.papers.asymmetric_information.result import AsymmetricInformationReplication
 from playfit.papers.replication import Part, Replication
 from playfit.runtime.parallel import in_order
 from playfit.runtime.progress import progress_bar
@@ -38,8 +39,8 @@ def replicate(*, seed: int = 0, workers: int | None = None, progress: bool = Fal
         # Most of the time goes on compiling, and the sections share no compiled code.
         for found in in_order(made, (_aggregate_play, _individual_play, _equilibria), workers):
             parts |= found
-    kind, title = "asymmetric information replication", "Feltovich (2000): asymmetric-information games"
-    return Replication.of(kind, title, {name: parts[name] for name in PARTS}, NOTES, {"seed": seed})
+    title = "Feltovich (2000): asymmetric-information games"
+    return AsymmetricInformationReplication.of(title, {name: parts[name] for name in PARTS}, NOTES, {"seed": seed})
 
 
 def _equilibria(effort: Effort) -> Iterator[tuple[str, Part]]:

@@ -2,6 +2,7 @@
 
 import playfit
 from playfit.papers.market_entry import averages, choices, models
+from playfit.papers.market_entry.result import MarketEntryReplication
 from playfit.papers.market_entry.sources import STUDY, experiment, published
 from playfit.papers.replication import Replication
 
@@ -35,4 +36,4 @@ def replicate(*, groups: int | None, seed: int, workers: int | None, progress: b
         "footnote-4": models.footnote_4(groups, seed, workers),
     }
     title = "Erev, Ert and Roth (2010): market entry games"
-    return Replication.of("market entry replication", title, parts, NOTES, scores.settings)
+    return MarketEntryReplication.of(title, parts, NOTES, scores.settings)

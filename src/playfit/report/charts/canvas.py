@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from matplotlib import style
 from matplotlib.artist import Artist
@@ -120,18 +120,12 @@ class Canvas:
         self.figure.set_figheight(self.figure.get_figheight() + 0.2 * lines + 0.1)
 
 
-class Chart(NamedTuple):
-    """A figure that is yet to be drawn. An `extra` one is left out of the page."""
-
-    caption: str
-    paint: Callable[[Canvas], None]
-    extra: bool = False
-
-    def drawn(self, width: float = WIDE) -> Plot:
-        with style.context(_STYLE):
-            figure = Plot(figsize=(width, 3), layout="constrained")
-            self.paint(Canvas(figure))
-        return figure
+def drawn(paint: Callable[[Canvas], None], width: float) -> Plot:
+    """A new figure, so many inches wide, with whatever `paint` puts on it."""
+    with style.context(_STYLE):
+        figure = Plot(figsize=(width, 3), layout="constrained")
+        paint(Canvas(figure))
+    return figure
 
 
 def look(number: int) -> dict[str, Any]:

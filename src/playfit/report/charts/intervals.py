@@ -71,9 +71,3 @@ def _scale(axes: Axes, values: pd.Series, log: bool) -> None:
         axes.xaxis.set_major_locator(
             MaxNLocator(4, steps=[1, 2, 5, 10], integer=bool((finite % 1 == 0).all() and finite.max() > 1))
         )
-
-
-def within(table: pd.DataFrame, value: str, error: str, errors: float = 2) -> pd.DataFrame:
-    """The table with `value`, and `low` and `high` so many standard `errors` from it."""
-    reach = errors * table[error]
-    return table.assign(value=table[value], low=table[value] - reach, high=table[value] + reach)

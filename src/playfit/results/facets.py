@@ -5,12 +5,10 @@ from functools import partial
 
 import pandas as pd
 
-from playfit.report.charts.canvas import Chart
-from playfit.report.charts.curves import OBSERVED, curves
-from playfit.report.charts.dots import dots
-from playfit.report.kinds.kind import joined, labelled, qualified
+from playfit.report import charts as draw
+from playfit.report.content import ON_THE_PAGE, Chart, joined, labelled, qualified
 
-MOST_PANELS, MOST_ROWS, MOST_SERIES, ON_THE_PAGE = 48, 60, 3, 4
+MOST_PANELS, MOST_ROWS, MOST_SERIES = 48, 60, 3
 _TOGETHER = 12
 
 
@@ -43,13 +41,13 @@ def _pages(table: pd.DataFrame, column: str, most: int) -> list[pd.DataFrame]:
 def _curves(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
     """A few models at a time, each time with the observed play."""
     table = table.assign(x=table["block"], what=qualified(table, "statistic", "role"))
-    observed, models = table[table["series"] == OBSERVED], table[table["series"] != OBSERVED]
+    observed, models = table[table["series"] == draw.OBSERVED], table[table["series"] != draw.OBSERVED]
     batches = _pages(models, "series", MOST_SERIES) or [models]
     for place, batch in enumerate(batches):
         whose = f" This figure has {joined(batch['series'].unique())}." * (len(batches) > 1)
         for own, up, where in _divided(pd.concat([batch, observed])):
             for page in _pages(own, "panel", MOST_PANELS):
-                yield Chart(caption + where + whose, partial(curves, table=page, across="block", up=up), place > 0)
+                yield Chart(caption + where + whose, partial(draw.curves, table=page, across="block", up=up), place > 0)
 
 
 def _divided(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, str, str]]:
@@ -73,9 +71,9 @@ def _dots(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
             for rows in _pages(
                 page.assign(panel=page["named"].str.removesuffix(": "), row=page["what"]), "row", 2 * MOST_ROWS
             ):
-                yield Chart(caption, partial(dots, table=rows, across="share of choices"))
+                yield Chart(caption, partial(draw.dots, table=rows, across="share of choices"))
         table = table[~rates]
     for page in _pages(table, "what", _TOGETHER):
         single = not table["named"].any()
         for rows in _pages(page.assign(panel=page["what"], row="" if single else page["condition"]), "row", MOST_ROWS):
-            yield Chart(caption + " A row is a condition." * (not single), partial(dots, table=rows))
+            yield Chart(caption + " A row is a condition." * (not single), partial(draw.dots, table=rows))

@@ -1,20 +1,33 @@
-"""What a report needs to know of each kind of result, and the wording that findings share."""
+"""The charts and tables that a result gives to its page, and the wording that findings and labels share."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import pandas as pd
 
-from playfit.report.charts.canvas import Chart
-from playfit.report.journal import is_first_round, journal
-from playfit.report.shown import Shown
-from playfit.report.tables import Grid
+from playfit.report.tables import Grid, render
+
+if TYPE_CHECKING:
+    from playfit.report.charts import Canvas
+
+ON_THE_PAGE = 4
+"""Of a long series of figures, the page shows this many."""
+
+
+class Chart(NamedTuple):
+    """A figure that is yet to be drawn. An `extra` one is left out of the page."""
+
+    caption: str
+    paint: "Callable[[Canvas], None]"
+    extra: bool = False
+
 
 Charts: TypeAlias = Iterator[tuple[str, Chart]]
+"""Charts with their names, the main one first."""
 
 
 class Section(NamedTuple):
-    """A table of the page, shown as `grid` if it has one. `part` is its name to `--part`."""
+    """A table of the page, laid out as `grid` if it has one. `part` is its key in the result's `parts`."""
 
     title: str
     table: pd.DataFrame
@@ -23,32 +36,17 @@ class Section(NamedTuple):
     part: str = ""
 
 
-def with_parts(result: Shown) -> Iterator[Section]:
-    """The result's table and then its parts'. A journal table holds the statistics already."""
-    grid = journal(result)
-    if grid:
-        yield Section("Estimates, with standard errors beneath", result.table.iloc[:0], grid)
-        starts = is_first_round(result.table)
-        yield Section("With 95% intervals", result.table[~starts])
-        if starts.any():
-            yield Section("First-round probabilities", result.table[starts])
-    else:
-        yield Section("", result.table)
-    for name, part in result.parts.items():
-        if not (grid and name == "statistics"):
-            own = journal(part)
-            notes = tuple(note for note in part.notes if note not in result.notes)
-            yield Section(part.title, part.table.iloc[:0] if own else part.table, own, notes, name)
+def as_text(sections: Iterable[Section]) -> str:
+    return "\n".join(f"{each.title}\n{render(each.table, 'text')}" for each in sections)
 
 
-class Kind(NamedTuple):
-    finding: Callable[[Shown], str]
-    charts: Callable[[Shown], Iterable[tuple[str, Chart]]] = lambda _: ()
-    sections: Callable[[Shown], Iterable[Section]] = with_parts
+def within(table: pd.DataFrame, value: str, error: str) -> pd.DataFrame:
+    """The table with the columns that a chart of intervals takes: `value`, and `low` and `high` two errors from it."""
+    return table.assign(value=table[value], low=table[value] - 2 * table[error], high=table[value] + 2 * table[error])
 
 
 def number(value: float) -> str:
-    """Three digits, or all those before the point."""
+    """The value to three significant digits, or as a whole number if it is 1,000 or more."""
     return f"{value:,.0f}" if abs(value) >= 1_000 else f"{0 if abs(value) < 1e-12 else value:.3g}"
 
 

@@ -1,0 +1,16 @@
+from .canvas import NARROW as NARROW
+from .canvas import WIDE as WIDE
+from .canvas import Canvas as Canvas
+from .canvas import Plot as Plot
+from .canvas import drawn as drawn
+from .cells import shares as shares
+from .cells import surface as surface
+from .intervals import dots as dots
+from .lines import OBSERVED as OBSERVED
+from .lines import curves as curves
+from .paths import CLOUD as CLOUD
+from .paths import MARK as MARK
+from .paths import PATH as PATH
+from .paths import planes as planes
+from .points import histograms as histograms
+from .points import scatter as scatter

@@ -1,0 +1,128 @@
+"""Tables of estimates, laid out as journals print them: errors in brackets beneath, and statistics below."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from playfit.report import charts as draw
+from playfit.report.content import Chart, Charts, Section, joined, labelled
+from playfit.report.result import Result
+from playfit.report.tables import FOR_READING, Grid, decimal
+
+COLUMNS = ["parameter", "estimate", "std_error", "lower", "upper"]
+ROW_KINDS = ["first_round", "spread", "difference"]
+WHOLE = "all"
+"""The column of a fit by treatment that holds what its treatments share."""
+_BENEATH = {
+    "first_round": ("First round", "{}"),
+    "heterogeneity": ("Heterogeneity", "{}"),
+    "n": ("Choices", "{:,.0f}"),
+    "log_likelihood": ("Log-likelihood (in sample)", "{:,.1f}"),
+    "aic": ("AIC", "{:,.1f}"),
+    "bic": ("BIC", "{:,.1f}"),
+    "msd": ("MSD (in sample)", "{:#.3g}"),
+    "poi": ("POI (in sample)", "{:#.3g}"),
+    "nmsd": ("nMSD (in sample)", "{:#.3g}"),
+    "in_sample": ("Score in sample", "{:#.4g}"),
+    "held_out": ("Score held out", "{:#.4g}"),
+    "std_error": ("", "({:#.2g})"),
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Estimates(Result):
+    """The estimates of several models, a row each. The part `statistics` has a row a model."""
+
+    row_kinds: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """For each row of the table, whether it is a `first_round` probability, a parameter's `spread` across people, or a
+    `difference` between treatments. By default none is."""
+
+    def __post_init__(self) -> None:
+        kinds = self.row_kinds.reindex(index=self.table.index, columns=ROW_KINDS, fill_value=False)
+        object.__setattr__(self, "row_kinds", kinds.astype(bool))
+
+    def finding(self) -> str:
+        return f"The estimates of {joined(self.parts['statistics'].table['model'], 8)}, each fitted in sample."
+
+    def journal(self) -> Grid | None:
+        shown = ~self.row_kinds["difference"]
+        return journal_grid(self.table[shown], self.row_kinds["first_round"][shown], self.parts["statistics"].table)
+
+    def sections(self) -> Iterator[Section]:
+        if not (grid := self.journal()):
+            yield from super().sections()
+            return
+        first_round = self.row_kinds["first_round"]
+        yield Section("Estimates, with standard errors beneath", self.table.iloc[:0], grid)
+        yield Section("With 95% intervals", self.table[~first_round])
+        if first_round.any():
+            yield Section("First-round probabilities", self.table[first_round])
+        yield from (each for each in self._sections_of_parts() if each.part != "statistics")
+
+    def charts(self) -> Charts:
+        table, first_round = self.table, self.row_kinds["first_round"]
+        whose = labelled(table.fillna({"treatment": ""}), "model", "treatment").str.removesuffix(": ")
+        rows = table.assign(whose=whose, value=table["estimate"], low=table["lower"], high=table["upper"])
+        if len(own := rows[~first_round]):
+            paint = partial(draw.dots, table=own.assign(panel=own["parameter"], row=own["whose"]))
+            yield "estimates", Chart("Estimates, with 95% intervals where there are any.", paint)
+        if len(first := rows[first_round]):
+            first = first.assign(panel=first["whose"], row=first["parameter"])
+            paint = partial(draw.dots, table=first, across="probability")
+            yield "first-round", Chart("First-round probabilities, with any 95% intervals.", paint, extra=len(own) > 0)
+
+
+class SideBySide(Estimates):
+    """What `table` returns. It prints as journals lay it out in plain text too."""
+
+    def _body(self) -> str:
+        return FOR_READING["text"](grid) if (grid := self.journal()) else super()._body()
+
+
+def journal_grid(table: pd.DataFrame, first_round: pd.Series, statistics: pd.DataFrame) -> Grid:
+    """A column for each `model` and treatment. The rows marked `first_round` may be a hundred, so they get one line."""
+    table = table.assign(treatment=table["treatment"].fillna("") if "treatment" in table else "")
+    statistics = statistics.assign(
+        first_round=statistics["model"].map(dict.fromkeys(table["model"][first_round], "estimated"))
+    )
+    table = table[~first_round]
+    body: dict[str, dict[tuple[str, str], list[str]]] = {}
+    for row in table.to_dict("records"):
+        body.setdefault(row["parameter"], {})[row["model"], row["treatment"]] = _cell(row)
+    divided = set(table["model"][table["treatment"] != ""])
+    beneath = {(row["model"], WHOLE * (row["model"] in divided)): row for row in statistics.to_dict("records")}
+    models = list(dict.fromkeys([*statistics["model"], *table["model"]]))
+    columns = sorted(
+        dict.fromkeys([*zip(table["model"], table["treatment"], strict=True), *beneath]),
+        key=lambda column: (models.index(column[0]), column[1] == WHOLE),
+    )
+    rows = []
+    for name, cells in body.items():
+        for line in range(3):
+            texts = [cells[column][line] if column in cells else "" for column in columns]
+            rows += [[name * (line == 0), *texts]] * any(texts)
+    rule = len(rows)
+    for key, (label, form) in _BENEATH.items():
+        values = [beneath.get(column, {}).get(key) for column in columns]
+        texts = ["" if pd.isna(value) else form.format(value) for value in values]
+        rows += [[label, *texts]] * any(texts)
+    headings = [column[1:] if len(models) == 1 and divided else column for column in columns]
+    header = ["", *(": ".join(filter(None, heading)) or "Estimate" for heading in headings)]
+    return Grid(header, rows, "l" + "c" * len(columns), rule if 0 < rule < len(rows) else None)
+
+
+def _cell(row: Mapping[Any, Any]) -> list[str]:
+    """The estimate; its error, or why it has none; and a difference's p-value. The error shows two digits or more."""
+    estimate, error, chance = (float(row.get(name, math.nan)) for name in ("estimate", "std_error", "p_value"))
+    size, digits = (error, 2) if error > 0 else (abs(estimate), 3)
+    decimals = min(max(digits - 1 - math.floor(math.log10(size)), 3), 8) if 1e-9 < size < math.inf else 3
+    status = row["status"] if isinstance(row.get("status"), str) else ""
+    return [
+        "" if math.isnan(estimate) else decimal(estimate, decimals, size),
+        f"({status})" * bool(status) if math.isnan(error) else f"({decimal(error, decimals, abs(estimate))})",
+        "" if math.isnan(chance) else "p < 0.001" if chance < 0.001 else f"p = {chance:.3f}",
+    ]
