@@ -63,3 +63,21 @@ def pick(table: Array, index: Array, xp: Namespace) -> Array:
     for place, entry in enumerate(entries[1:], 1):
         found = xp.where(index == place, entry, found)
     return found
+
+
+def sum_by(values: Array, index: Array, count: int, xp: Namespace) -> Array:
+    """For each number below `count`, the sum of the `values` along the first axis whose `index` it is."""
+    sums = xp.zeros((count, *values.shape[1:]), values.dtype)
+    if xp is not np:
+        return sums.at[index].add(values)
+    np.add.at(sums, index, values)
+    return sums
+
+
+def loop(count: int, step: Callable[[Array, Array], Array], start: Array, compiled: bool) -> Array:
+    """Apply `step(number, so_far)` for each number below `count`: in Python, or as one `compiled` loop of JAX."""
+    if not compiled:
+        return reduce(lambda so_far, number: step(number, so_far), range(count), start)
+    from jax.lax import fori_loop
+
+    return fori_loop(0, count, step, start)

@@ -157,7 +157,7 @@ def test_select_keeps_whole_sequences_and_their_feedback():
     assert part.rows[["person", "sequence"]].to_numpy().tolist() == [[0, 0], [0, 0], [1, 1], [1, 1]]
     np.testing.assert_array_equal(part.feedback(0).forgone, panel.feedback(0).forgone[:, mask])
     np.testing.assert_array_equal(part.feedback(0).others[0], panel.feedback(0).others[0][:, mask])
-    with pytest.raises(InputError, match="splits a spell"):
+    with pytest.raises(InputError, match="splits a learning sequence"):
         panel.select(panel.rows["round"] == 1)
 
 

@@ -113,7 +113,7 @@ def test_the_late_matches_of_the_published_sample():
 def test_options_are_refused_where_they_mean_nothing():
     with pytest.raises(InputError, match="already loaded"):
         playfit.describe(load_panel(TRIOS, GAME), where="subject > 1")
-    with pytest.raises(InputError, match="--where"):
+    with pytest.raises(InputError, match="where="):
         playfit.describe("market-entry", where="k > 1")
     with pytest.raises(TypeError, match="were"):
         playfit.describe(TRIOS, GAME, were="subject > 1")

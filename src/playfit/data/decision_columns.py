@@ -11,7 +11,7 @@ from playfit.data.choices import role_indexes
 from playfit.data.columns import USUAL, Columns, column_called
 from playfit.data.records import Records
 from playfit.errors import InputError, listing, unknown
-from playfit.games import Game, Tree
+from playfit.games import Game
 from playfit.shell import quoted
 
 _NUMBERED = re.compile(r"(?:player)?(action|choice|decision)(\d+)")
@@ -28,14 +28,14 @@ def decision_columns(frame: pd.DataFrame, game: Game, given: Columns) -> dict[st
     names = list(frame.columns)
     own = {key: given[key] for key in role_keys(game) if given.get(key)}
     shared = _columns(given.get("action") or "", names)
-    if "action" not in given and not own and isinstance(game.rules, Tree):
+    if "action" not in given and not own and game.rules.decision_keys:
         shared = _numbered(names)
     if not own and len(shared) < 2:
         return {}
     found = {role.name: _columns(own.get(role.name) or "", names) or shared for role in game.roles}
     if lacking := [name for name, columns in found.items() if not columns]:
         raise InputError(f"no column is named for {listing(lacking)}. Add --columns {quoted(f'{lacking[0]}=COLUMN')}")
-    if not isinstance(game.rules, Tree) and max(map(len, found.values())) > 1:
+    if not game.rules.decision_keys and max(map(len, found.values())) > 1:
         raise InputError(f"in {game.name} each person has one action a round. Name one column for it.")
     return found
 
@@ -65,7 +65,7 @@ def one_row_a_decision(records: Records, game: Game, columns: dict[str, list[str
     records = records.take(np.repeat(np.arange(len(records)), stages))
     made = typed(pd.DataFrame({ACTION: pd.array(cells.ravel(), dtype="str")}))[ACTION].array
     frame, found = records.sheet.frame.assign(**{ACTION: made}), {**records.found, "action": ACTION}
-    if isinstance(game.rules, Tree):
+    if "stage" in game.rules.decision_keys:
         frame[STAGE], found["stage"] = np.tile(np.arange(stages) + 1, len(cells)), STAGE
     meaning = "; ".join(f"{name} from {' then '.join(names)}" for name, names in columns.items())
     return replace(records, sheet=replace(sheet, frame=frame), found=found), [f"Actions are read for {meaning}."]

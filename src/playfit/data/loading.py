@@ -1,8 +1,9 @@
 """From files of choices to one checked `Panel`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from typing import Any, TypeAlias, Unpack
+from functools import singledispatch
+from typing import Any, TypeAlias, Unpack, cast
 
 import numpy as np
 import pandas as pd
@@ -23,15 +24,19 @@ from playfit.data.selection import selected
 from playfit.data.simultaneous_loading import simultaneous_panel
 from playfit.data.tables import Sheet
 from playfit.data.totals import TOTALS, with_total
-from playfit.data.tree_loading import TREE_COLUMNS, tree_panel
+from playfit.data.tree_loading import tree_panel
 from playfit.errors import InputError, listing, located
-from playfit.games import Game, GameLike, Tree, load_game
+from playfit.games import Game, GameLike, load_game
 from playfit.report.result import Result
 
 PanelLike: TypeAlias = Panel | Result | Files
 
 ROW_ORDER = "(order of rows)"
 """The column of rounds that is made for a file which has none."""
+
+_build_panel = singledispatch(cast(Callable[..., tuple[Panel, list[str]]], simultaneous_panel))
+"""Each class of rules has its own reader of rows. Rules cannot name it, since `games` lies below `data`."""
+_build_panel.register(tree_panel)
 
 
 def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[ReadingOptions]) -> Panel:
@@ -63,8 +68,7 @@ def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[
         records, no_move = blanked(records, game, missing)
         records, unselected, selection = selected(records, where, game)
         outsider, absent = attendance.outsiders(records)
-        build = tree_panel if isinstance(game.rules, Tree) else simultaneous_panel
-        panel, left_out = build(records, game, columns, outsider | unselected)
+        panel, left_out = _build_panel(game.rules, records, game, columns, outsider | unselected)
         _refuse_overridden(records, panel, parameters or ())
         notes = [*data.notes, *_column_notes(records, game), *stacked, *selection, *no_move, *absent, *left_out]
         return replace(panel, notes=(*notes, *_play_notes(records, panel.rows), *_length_notes(panel), *panel.notes))
@@ -80,8 +84,7 @@ def _read(data: Result | Files, options: dict[str, Any]) -> Reading:
 
 def _records(sheet: Sheet, game: Game, given: Columns) -> tuple[Records, list[str]]:
     """The sheet with its columns' meanings, and one row for each decision; and notes."""
-    names = [*game.parameters, *(draw.name for draw in game.rules.chance)]
-    names += TREE_COLUMNS if isinstance(game.rules, Tree) else ()
+    names = [*game.parameters, *(draw.name for draw in game.rules.chance), *game.rules.decision_keys]
     decisions = decision_columns(sheet.frame, game, given)
     if decisions:  # any one of them stands for the action until they are stacked
         given = {key: name for key, name in given.items() if key not in decisions.keys() - names - USUAL.keys()}
@@ -106,8 +109,8 @@ def _records(sheet: Sheet, game: Game, given: Columns) -> tuple[Records, list[st
 def _rounds_follow_rows(sheet: Sheet, game: Game, given: Columns) -> bool:
     """Whether each row is its person's next round: as `--columns round=` says, or as in hBayesDM's files."""
     if "round" in given:
-        return not given["round"] and not isinstance(game.rules, Tree)
-    if game.players > 1 or isinstance(game.rules, Tree) or "subjID" not in sheet.frame:
+        return not given["round"] and not game.rules.decision_keys
+    if game.players > 1 or game.rules.decision_keys or "subjID" not in sheet.frame:
         return False
     return not has_usual_column("round", sheet.frame)
 
@@ -123,7 +126,7 @@ def _refuse_overridden(records: Records, panel: Panel, set_already: Collection[s
 
 def _column_notes(records: Records, game: Game) -> list[str]:
     found = records.found
-    further = TREE_COLUMNS if isinstance(game.rules, Tree) else TOTALS
+    further = game.rules.decision_keys or TOTALS
     meanings = [*USUAL, *(key for key in further if key not in game.parameters)]
     notes = [f"Columns: {', '.join(f'{key}={found[key]}' for key in meanings if key in found)}."]
     if of_game := [key if key == name else f"{key}={name}" for key, name in found.items() if key not in meanings]:

@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,20 +16,14 @@ from playfit.data.keys import any_in, numbered
 from playfit.data.payoffs import batches, unrecorded
 from playfit.data.records import counted
 from playfit.data.seating import Seating
-from playfit.data.totals import total_suffices
-from playfit.errors import InputError, NotApplicable
+from playfit.errors import InputError
 from playfit.games import Game, Simultaneous
 from playfit.games.formula import text_code
+from playfit.games.rules import Outcome
+from playfit.games.simultaneous_play import SimultaneousOutcome
 
 LABELS = ("session", "subject", "match", "round", "group", "role", "action")
 NUMBERS = ("person", "unit", "condition", "treatment", "role_index", "action_index", "match_index", "sequence", "step")
-
-
-def simultaneous(game: Game) -> Simultaneous:
-    """The rules of a game that is not a tree."""
-    if not isinstance(game.rules, Simultaneous):
-        raise NotApplicable(f"{game.source}: this is defined only for games in which everyone moves at once.")
-    return game.rules
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +35,9 @@ class Observed:
     `others[role][action]` counts the other members of the group who have that role and chose that action.
     """
 
-    forgone: Array | None
-    expected: Array | None
-    others: tuple[Array, ...] | None
+    forgone: Array | None = None
+    expected: Array | None = None
+    others: tuple[Array, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -70,7 +66,8 @@ class Panel:
 
     @property
     def rules(self) -> Simultaneous:
-        return simultaneous(self.game)
+        refusal = f"{self.game.source}: this is defined only for games in which everyone moves at once."
+        return self.game.rules.simultaneous(refusal)
 
     @property
     def chosen(self) -> Array:
@@ -106,11 +103,11 @@ class Panel:
     def missing(self) -> str | None:
         """What to add to the data to get the feedback that they cannot give."""
         roles = self.rows["role_index"].unique()
-        names = dict.fromkeys(name for role in roles for name in self._unrecorded(role))
+        names = dict.fromkeys(name for role in roles for name in self._unrecorded(role, [role]))
         wanted = [f"the chance draw {name} in every row (--columns {name}=COLUMN)" for name in names]
         if self.seating is None or self.seating.totals_only or not all(map(self._knows_others, roles)):
             partner = " or the partner's action (--columns other_action=COLUMN)" if self.game.players == 2 else ""
-            if self.seating is None and self.game.players > 2 and total_suffices(self.rules):
+            if self.seating is None and self.game.players > 2 and self.rules.total_suffices:
                 partner = " or the group's total (--columns total=COLUMN)"
             wanted.insert(0, f"who played with whom (--columns group=COLUMN){partner}")
         return f"Add or name a column for {', and for '.join(wanted)}." if wanted else None
@@ -124,49 +121,58 @@ class Panel:
     def _knows_others(self, role: int) -> bool:
         return not self.lacks(role, self.incomplete[self.rows["role_index"].to_numpy() == role])
 
-    def _unrecorded(self, role: int) -> list[str]:
+    def _unrecorded(self, role: int, paid: Iterable[int]) -> list[str]:
+        """The draws that a role's rows lack too often, of those on which the `paid` roles' payoffs depend."""
         draws = self.draws[self.rows["role_index"] == role]
-        names = unrecorded(self.rules, draws, role)
+        names = [name for each in dict.fromkeys(paid) for name in unrecorded(self.rules, draws, each)]
         return [name for name in names if name not in draws or self.lacks(role, draws[name].isna().to_numpy())]
 
     def feedback(self, role_index: int) -> Observed:
         """What each of a role's rows revealed, in the order of `rows`."""
-        if self.seating is None or not self._knows_others(role_index):
-            return Observed(None, None, None)
-        rules, own = self.rules, self.rows["role_index"].to_numpy() == role_index
-        expected = np.empty((len(rules.roles[role_index].actions), own.sum()))
-        forgone = None if self._unrecorded(role_index) else np.empty_like(expected)
-        for batch in batches(rules, self.games, self.rows, self.draws, self.seating, role_index):
-            expected[:, batch.places] = rules.expected_payoffs(role_index, batch.scope, batch.others)
-            if forgone is not None:
-                forgone[:, batch.places] = rules.payoffs(role_index, {**batch.scope, **batch.draws}, batch.others)
-        others = None if self.seating.totals_only else self.seating.take(own).counts(rules, role_index)
-        unknown = self.incomplete[own]
-        for part in (expected, *(others or ())):
-            part[:, unknown] = np.nan
-        if forgone is not None:
-            draws = self.draws[own]
-            forgone[:, unknown | draws[unrecorded(rules, draws, role_index)].isna().any(axis=1).to_numpy()] = np.nan
-        return Observed(forgone, expected, others)
+        names = [name for name in ("forgone", "expected", "others") if name in self.game.rules.reveals]
+        return Observed(**self.revealed(role_index, names))
 
-    def others_payoffs(self, role: int, forgone: bool) -> Array | None:
-        """`Feedback.others_payoffs`, or `others_forgone`, of each of a role's rows. None if the data cannot give it."""
-        rules, own = self.rules, self.rows["role_index"].to_numpy() == role
-        lacking = {name for other in rules.others_of(role) for name in unrecorded(rules, self.draws[own], other)}
-        if self.seating is None or self.seating.totals_only or self.mixes_conditions or lacking - set(self.draws):
+    def revealed(self, role: int, names: Collection[str]) -> dict[str, Any]:
+        """The named parts of `Outcome.revealed` for a role's rows, if the data give them, and NaN where unknown."""
+        if self.seating is None or not self._knows_others(role):
+            return {}
+        own = self.rows["role_index"].to_numpy() == role
+        unknown = {name: rows for name in names if (rows := self._unknown(role, name)) is not None}
+        seating, payoff = self.seating.take(own), self.rows["payoff"].to_numpy()[own]
+        found: dict[str, list[Array]] = {}
+        for batch in batches(self.rules, self.games, self.rows, self.draws, self.seating, role):
+            given = {"scope": batch.scope, "draws": batch.draws, "others": batch.others, "payoff": payoff[batch.places]}
+            outcome = seating.take(batch.places).outcome(self.rules, role, **given)
+            for name, rows in unknown.items():
+                parts = outcome.revealed(name) if name == "others" else [outcome.revealed(name)]
+                found[name] = found.get(name) or [np.empty((*part.shape[:-1], len(rows))) for part in parts]
+                for whole, part in zip(found[name], parts, strict=True):
+                    whole[..., batch.places] = np.where(rows[batch.places], np.nan, part)
+        return {name: tuple(parts) if name == "others" else parts[0] for name, parts in found.items()}
+
+    def _unknown(self, role: int, name: str) -> Array | None:
+        """In which of a role's rows a part of the feedback is unknown. None if the data cannot give it at all."""
+        paid = {"forgone": {role}, "expected": (), "others": ()}.get(name, set(self.rules.others_of(role)))
+        hidden = (self.seating and self.seating.totals_only) or (name.startswith("others_") and self.mixes_conditions)
+        if (name.startswith("others") and hidden) or self._unrecorded(role, paid):
             return None
-        seating, places = self.seating.take(own), np.arange(len(rules.seats) - 1)[:, None]
-        actions = np.maximum(seating.actions, 0)
-        others = actions[places + (places >= seating.seat), seating.meeting][:, None, None]
-        taken = actions[seating.seat, seating.meeting]
-        each = np.arange(len(rules.roles[role].actions))[None, :, None]
-        found = np.empty((len(others), *each.shape[:2], len(taken)))
-        for batch in batches(rules, self.games, self.rows, self.draws, self.seating, role):
-            scope = batch.scope | batch.draws
-            found[..., batch.places] = rules.others_payoffs(role, scope, each, others[..., batch.places])
-        unknown = seating.incomplete | self.draws[own][list(lacking)].isna().any(axis=1).to_numpy()
-        found[..., unknown] = np.nan
-        return None if self.lacks(role, unknown) else found if forgone else found[:, 0, taken, np.arange(len(taken))]
+        own = self.rows["role_index"].to_numpy() == role
+        lacking = [draw for each in paid for draw in unrecorded(self.rules, self.draws[own], each)]
+        return (self.incomplete | self.draws[lacking].isna().any(axis=1).to_numpy())[own]
+
+    def outcome(self, role: int, places: Array) -> Outcome:
+        """For statistics, the rounds that begin at these places in `rows`. They are all of one role."""
+        rules, rows = self.rules, self.rows.take(places)
+        played, parameters = rows["action_index"].to_numpy(), pd.DataFrame([game.scope for game in self.games])
+        scope, draws = (
+            {str(name): column.to_numpy() for name, column in frame.items()}
+            for frame in (parameters.take(rows["condition"].to_numpy()), self.draws.take(places))
+        )
+        anyone = np.zeros((len(rules.seats) - 1, 1))
+        others = self.seating.take(places).facing(rules, role) if self.seating else rules.facing(role, anyone)
+        others = {name: np.where(self.incomplete[places] | (not self.seating), np.nan, v) for name, v in others.items()}
+        own = {"played": played, "moves": rules.roles[role].marks(played)[None], "payoff": rows["payoff"].to_numpy()}
+        return SimultaneousOutcome(rules=rules, role=role, scope=scope, draws=draws, others=others, **own)
 
     def select(self, mask: Array) -> "Panel":
         """The rows under a mask, which may split no learning sequence. All but conditions are numbered anew."""
@@ -183,10 +189,9 @@ class Panel:
         """The tidy table, which loads again as this panel."""
         frame = self.rows[[*LABELS, "payoff", "timed_out"]].copy()
         if self.seating and self.game.players == 2:
-            offsets = np.cumsum([0, *(len(role.actions) for role in self.rules.roles)])
-            labels = pd.array([label for role in self.rules.roles for label in role.actions], dtype="str")
-            other = offsets[np.array(self.rules.seats)[1 - self.seating.seat]] + self.seating.other_action()
-            frame.insert(len(LABELS), "other_action", pd.Series(labels.take(other)).mask(self.incomplete))
+            role = np.array(self.rules.seats)[1 - self.seating.seat]
+            other = pd.Series(self.rules.action_labels(role, self.seating.other_action()), dtype="str")
+            frame.insert(len(LABELS), "other_action", other.mask(self.incomplete))
         elif self.seating and self.game.players > 2 and self.rows["group"].isna().all():
             values = [np.array(self.rules.roles[role].values) for role in self.rules.seats]
             total = pd.Series(sum(map(np.take, values, self.seating.actions[:, self.seating.meeting])))

@@ -11,7 +11,6 @@ from playfit.data.keys import numbered
 from playfit.data.records import Records
 from playfit.errors import listing
 from playfit.games import Tree
-from playfit.games.decisions import decisions
 from playfit.games.tree import CHANCE, DECISION
 from playfit.shell import quoted
 
@@ -176,7 +175,7 @@ def follow(records: Records, walker: Walker, meeting: Array, role: Array, stage:
 
 def _decisions_by_terminal(tree: Tree, stages: int) -> Array:
     """The set and the slot of each decision, as [terminal, role, stage, 2], or -1. Stage 0 is no decision."""
-    moves = decisions(tree)
+    moves = tree.decisions
     taken = np.full((len(tree.terminals), len(tree.roles), max(stages, moves["stage"].max()) + 1, 2), -1)
     taken[moves["terminal"], moves["role"], moves["stage"]] = moves[["set", "slot"]]
     return taken

@@ -39,13 +39,13 @@ class Batch:
 def batches(
     rules: Simultaneous, games: tuple[Game, ...], rows: pd.DataFrame, draws: pd.DataFrame, seating: Seating, role: int
 ) -> Iterator[Batch]:
-    """A role's rows in batches, with places that count within that role's rows."""
+    """A role's rows in batches, with places that count within that role's rows. With no rows, one empty batch."""
     own = rows["role_index"].to_numpy() == role
     others = seating.take(own).facing(rules, role)
     drawn = {str(name): column.to_numpy()[own] for name, column in draws.items()}
     size = CELLS // len(rules.roles[role].actions)
-    for condition, everywhere in places_by(rows["condition"].to_numpy()[own]):
-        for start in range(0, len(everywhere), size):
+    for condition, everywhere in list(places_by(rows["condition"].to_numpy()[own])) or [(0, np.arange(0))]:
+        for start in range(0, len(everywhere) or 1, size):
             places = everywhere[start : start + size]
             part = [{name: values[places] for name, values in whole.items()} for whole in (drawn, others)]
             yield Batch(places, games[condition].scope, *part)

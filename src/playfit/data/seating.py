@@ -1,6 +1,7 @@
 """What the rest of each row's group did, in a game in which everyone moves at once."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,17 +10,18 @@ from playfit.arrays import Array
 from playfit.data.choices import action_indexes
 from playfit.data.keys import any_in, changes, numbered, run_starts
 from playfit.data.records import Records
-from playfit.data.totals import gives_counts, groups_with_total, total_key
+from playfit.data.totals import groups_with_total, total_key
 from playfit.errors import InputError, listing
 from playfit.games import Game
 from playfit.games.simultaneous import Others, Simultaneous
+from playfit.games.simultaneous_play import SimultaneousOutcome
 
 
 @dataclass(frozen=True, eq=False)
 class Seating:
     """`actions[seat, meeting]` is every group's play in every round. Each row has its `meeting` and its `seat`.
 
-    A move that was not made, or is not in the data, is -1. What `facing` and `counts` give means nothing there.
+    A move that was not made, or is not in the data, is -1. What `facing` and `outcome` give means nothing there.
     """
 
     actions: Array
@@ -36,23 +38,17 @@ class Seating:
     def take(self, rows: Array) -> "Seating":
         return replace(self, meeting=self.meeting[rows], seat=self.seat[rows])
 
-    def _by_role(self, rules: Simultaneous) -> list[Array]:
-        return np.split(np.maximum(self.actions, 0), np.cumsum([role.count for role in rules.roles])[:-1])
-
     def facing(self, rules: Simultaneous, role: int) -> Others:
         """What payoffs depend on in the others' actions, for rows that are all of `role`."""
-        summary = rules.summarise(self._by_role(rules))[role]
+        summary = rules.summarise(rules.by_role(np.maximum(self.actions, 0)))[role]
         return {name: value[self.seat - rules.first_seat(role), self.meeting] for name, value in summary.items()}
 
-    def counts(self, rules: Simultaneous, role: int) -> tuple[Array, ...]:
-        """For each role, how many of its other members chose each action, as [action, row], for rows of `role`."""
-        meetings = self.actions.shape[1]
-        counts = []
-        for each, chosen in zip(rules.roles, self._by_role(rules), strict=True):
-            cells = np.bincount((chosen * meetings + np.arange(meetings)).ravel(), None, len(each.actions) * meetings)
-            counts.append(cells.reshape(-1, meetings)[:, self.meeting].astype(float))
-        counts[role][self.actions[self.seat, self.meeting], np.arange(len(self.seat))] -= 1
-        return tuple(counts)
+    def outcome(self, rules: Simultaneous, role: int, **given: Any) -> SimultaneousOutcome:
+        """These rows' rounds, which are all of `role`. `given` are their `scope`, `draws`, `others` and `payoff`."""
+        meetings, meeting = np.unique(self.meeting, return_inverse=True)
+        played, group = self.actions[self.seat, self.meeting], rules.by_role(np.maximum(self.actions[:, meetings], 0))
+        given |= {"played": played, "moves": rules.roles[role].marks(played)[None]}
+        return SimultaneousOutcome(rules=rules, role=role, group=group, seat=self.seat, meeting=meeting, **given)
 
     def other_action(self) -> Array:
         """The action of each row's partner, in a game of two."""
@@ -81,7 +77,7 @@ def seat(records: Records, game: Game, rules: Simultaneous, rows: pd.DataFrame) 
         actions = np.full((len(rules.seats), len(records)), -1)
         actions[:, own] = groups_with_total(records.take(own), key, rules, role[own], action[own])
     seats = np.array([rules.first_seat(index) for index in range(len(rules.roles))])[role]
-    stated = Seating(actions, each, seats, totals_only=key != "other_action" and not gives_counts(rules))
+    stated = Seating(actions, each, seats, totals_only=key != "other_action" and not rules.total_gives_counts)
     return stated if groups is None else _reconciled(records, rules, key, stated, groups, own)
 
 

@@ -9,7 +9,7 @@ from playfit.arrays import Array
 from playfit.data.keys import any_in, numbered
 from playfit.data.records import Records
 from playfit.data.row_tests import rows_passing
-from playfit.games import Game, Simultaneous
+from playfit.games import Game
 
 
 def selected(records: Records, where: str | None, game: Game) -> tuple[Records, Array, list[str]]:
@@ -41,7 +41,7 @@ def _partners(records: Records, passed: Array, person: Array, game: Game) -> Arr
     placed = (records.ranks("group") >= 0) & (records.ranks("subject") >= 0)
     partners = placed & any_in(meeting, passed) & ~any_in(turn, passed)
     members = pd.Series(person).where(passed | partners).groupby(meeting).transform("nunique").to_numpy()
-    copied = np.bincount(turn)[turn] > 1 if isinstance(game.rules, Simultaneous) else np.zeros_like(passed)
+    copied = (np.bincount(turn)[turn] > 1) & (not game.rules.decision_keys)
     return partners & (members <= game.players) & ~copied
 
 

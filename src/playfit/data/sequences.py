@@ -1,4 +1,4 @@
-"""Spells of learning: where a person's learning carries on, and where it starts afresh."""
+"""Learning sequences: where a person's learning carries on, and where it starts afresh."""
 
 from collections.abc import Sequence
 

@@ -1,5 +1,7 @@
 """From rows of choices, in a game in which everyone moves at once, to a checked panel."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -9,17 +11,19 @@ from playfit.data import attendance, missing, people
 from playfit.data.choices import action_indexes, role_indexes
 from playfit.data.columns import USUAL, Columns
 from playfit.data.keys import any_in, numbered, respelled
-from playfit.data.panel import LABELS, NUMBERS, Panel, simultaneous
+from playfit.data.panel import LABELS, NUMBERS, Panel
 from playfit.data.parameters import chance_draws, conditions, outsiders_differ, unmet_texts
 from playfit.data.payoffs import obtained
 from playfit.data.records import Records, counted
 from playfit.data.seating import Seating, refuse_groups, seat
 from playfit.data.sequences import sequences
 from playfit.data.totals import total_key
-from playfit.games import Game
+from playfit.games import Game, Simultaneous
 
 
-def simultaneous_panel(records: Records, game: Game, given: Columns, outsider: Array) -> tuple[Panel, list[str]]:
+def simultaneous_panel(
+    rules: Simultaneous, records: Records, game: Game, given: Columns, outsider: Array
+) -> tuple[Panel, list[str]]:
     """The panel, and notes on the rows left out. An `outsider`'s row counts only as a move that others faced."""
     kept, idle = attendance.in_play(records, outsider)
     attendance.require_choices(records, kept)
@@ -27,23 +31,25 @@ def simultaneous_panel(records: Records, game: Game, given: Columns, outsider: A
     order, rows, renumbered = people.in_order(records)
     records, rows["outsider"] = records.take(order), outsider[order]
     rows["timed_out"] = attendance.timeouts(records, given)
-    records, rows, unmade = _moves(records, game, rows)
+    records, rows, unmade = _moves(records, game, rules, rows)
     limits.within(
         np.bincount(rows["person"]).max(), limits.ROUNDS, "rounds a person", "Check the subject and session columns."
     )
-    seating = seat(records, game, simultaneous(game), rows)
+    seating = seat(records, game, rules, rows)
     rows["unit"], unit_name = people.units(records, rows, alone=game.players == 1)
     others_differ = outsiders_differ(records, game, rows)
     own = ~rows["outsider"].to_numpy()
     records, rows, seating = records.take(own), rows[own].reset_index(drop=True), seating and seating.take(own)
     rows = rows.assign(**{name: numbered(rows[name].to_numpy()) for name in ("person", "unit")})
-    panel = _panel(records, rows, game, seating, unit_name, others_differ)
+    panel = replace(_panel(records, rows, game, rules, seating, unit_name), others_differ=others_differ)
     return panel, [*idle, *renumbered, *unmade, *_unknown_notes(records, panel, rows)]
 
 
-def _moves(records: Records, game: Game, rows: pd.DataFrame) -> tuple[Records, pd.DataFrame, list[str]]:
+def _moves(
+    records: Records, game: Game, rules: Simultaneous, rows: pd.DataFrame
+) -> tuple[Records, pd.DataFrame, list[str]]:
     """The rows that hold a move, with their role and action; and notes on the rest."""
-    rules, own, person = simultaneous(game), ~rows["outsider"].to_numpy(), rows["person"].to_numpy()
+    own, person = ~rows["outsider"].to_numpy(), rows["person"].to_numpy()
     blank = records.column("action").isna().to_numpy()
     attendance.require_choices(records, own & ~blank)
     meeting = rows["meeting"].to_numpy() if "meeting" in rows else None
@@ -65,9 +71,8 @@ def _moves(records: Records, game: Game, rows: pd.DataFrame) -> tuple[Records, p
 
 
 def _panel(
-    records: Records, rows: pd.DataFrame, game: Game, seating: Seating | None, unit_name: str, others_differ: bool
+    records: Records, rows: pd.DataFrame, game: Game, rules: Simultaneous, seating: Seating | None, unit_name: str
 ) -> Panel:
-    rules = simultaneous(game)
     role, action = rows["role_index"].to_numpy(), rows["action_index"].to_numpy()
     condition, games, condition_names = conditions(records, game)
     notes = unmet_texts(records, game, games, {text for formula in rules.formulas for text in formula.quoted()})
@@ -80,11 +85,8 @@ def _panel(
         notes.append("Nobody has two rounds in one spell of learning, so no model can learn from these data.")
     for key in ("session", "subject", "match", "group"):
         rows[key] = respelled(records.column(key)) if key in records else 1 if key == "match" else np.nan
-    offsets = np.cumsum([0, *(len(each.actions) for each in rules.roles)])
     rows["role"] = pd.array([each.name for each in rules.roles], dtype="str").take(role)
-    rows["action"] = pd.array([a for each in rules.roles for a in each.actions], dtype="str").take(
-        offsets[role] + action
-    )
+    rows["action"] = pd.array(rules.action_labels(role, action), dtype="str")
     used = {records.name(key) for key in USUAL if key in records}
     return Panel(
         game=game,
@@ -97,7 +99,6 @@ def _panel(
         unit_name=unit_name,
         source=records.sheet.source,
         notes=(*notes, *checks),
-        others_differ=others_differ,
     )
 
 

@@ -10,7 +10,6 @@ from playfit.data.keys import places_by
 from playfit.data.records import Records
 from playfit.errors import InputError
 from playfit.games import Game, Simultaneous
-from playfit.games.simultaneous import Matrix
 from playfit.games.situations import situations
 from playfit.shell import quoted
 
@@ -23,9 +22,8 @@ TOTALS = {
 
 def with_total(records: Records, game: Game, given: Columns) -> Records:
     """The records with one column of totals, if one is named, or is found and nothing else gives the others' play."""
-    found, rules = dict(records.found), game.rules
+    found, usable = dict(records.found), game.rules.total_suffices
     named = [key for key in TOTALS if given.get(key) and key not in game.parameters]
-    usable = isinstance(rules, Simultaneous) and game.players > 1 and total_suffices(rules)
     if named and not usable:
         raise InputError(
             f"a total does not tell what each action would have paid in {game.name}. Leave {named[0]} out of --columns,"
@@ -42,20 +40,6 @@ def with_total(records: Records, game: Game, given: Columns) -> Records:
 
 def total_key(records: Records, game: Game) -> str | None:
     return next((key for key in TOTALS if key in records and key not in game.parameters), None)
-
-
-def gives_counts(rules: Simultaneous) -> bool:
-    """Whether the others' total tells how many of them took each action."""
-    if any(len(set(role.values)) < len(role.values) for role in rules.roles):
-        return False
-    return len(rules.seats) == 2 or (len(rules.roles) == 1 and len(rules.roles[0].actions) == 2)
-
-
-def total_suffices(rules: Simultaneous) -> bool:
-    """Whether the others' total tells what each action would have paid."""
-    ranks = any(formula.names & {"minimum", "maximum", "median"} for formula in rules.formulas)
-    enough = gives_counts(rules) or not (ranks or isinstance(rules.payoff_rule, Matrix))
-    return enough and all(situations(rules, role, frozenset({"total"})) for role in range(len(rules.roles)))
 
 
 def groups_with_total(records: Records, key: str, rules: Simultaneous, role: Array, action: Array) -> Array:

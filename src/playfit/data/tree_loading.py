@@ -19,16 +19,10 @@ from playfit.data.sequences import sequences
 from playfit.data.tree_panel import TreePanel
 from playfit.errors import InputError, listing
 from playfit.games import Game, Tree
-from playfit.games.decisions import decisions
-
-TREE_COLUMNS = ("stage", "information_set")
-"""The meanings that a column can have only in a tree."""
 
 
-def tree_panel(records: Records, game: Game, given: Columns, outsider: Array) -> tuple[Panel, list[str]]:
+def tree_panel(tree: Tree, records: Records, game: Game, given: Columns, outsider: Array) -> tuple[Panel, list[str]]:
     """The panel, and notes on the rows left out. An `outsider`'s row counts only as a move that others faced."""
-    tree = game.rules
-    assert isinstance(tree, Tree)
     for role in tree.seats:
         tree.actions_taken(role)  # refuses a set that can be reached twice in a round
     for key in ("group", "role") if game.players > 1 else ():
@@ -37,7 +31,7 @@ def tree_panel(records: Records, game: Game, given: Columns, outsider: Array) ->
                 f"a path through a game tree is worked out from each group's decisions, and there is no {key} column."
                 f" Add one, or name it with --columns {key}=COLUMN"
             )
-    kept, idle = attendance.in_play(records, outsider, decisions(tree)["terminal"].nunique() < len(tree.terminals))
+    kept, idle = attendance.in_play(records, outsider, tree.decisions["terminal"].nunique() < len(tree.terminals))
     attendance.require_choices(records, kept)
     records, rows, notes = _in_order(records.take(kept), game, tree, outsider[kept])
     _check_groups(records, tree, rows)
@@ -190,7 +184,7 @@ def _refuse_rounds(records: Records, tree: Tree, rows: pd.DataFrame, faulty: Arr
 
 
 def _shown(records: Records, tree: Tree) -> list[str]:
-    return [key for key in ("group", "role", *TREE_COLUMNS, "action", *tree.draws) if key in records]
+    return [key for key in ("group", "role", *tree.decision_keys, "action", *tree.draws) if key in records]
 
 
 def _payoffs(records: Records, tree: Tree, games: tuple[Game, ...], rows: pd.DataFrame) -> tuple[Array, list[str]]:
@@ -230,20 +224,20 @@ def _panel(records: Records, game: Game, tree: Tree, rows: pd.DataFrame, unit_na
         rows[key] = respelled(records.column(key)) if key in records else 1 if key == "match" else np.nan
     kept = firsts | (rows["stage"] > 0).to_numpy()
     keys = ["role_index", "set_index", "action_index"]
-    moves = decisions(tree).rename(columns=dict(zip(("role", "set", "slot"), keys, strict=True)))
+    moves = tree.decisions.rename(columns=dict(zip(("role", "set", "slot"), keys, strict=True)))
     rows = rows[kept].merge(moves[[*keys, "information_set", "action"]].drop_duplicates(keys), on=keys, how="left")
     rows["stage"] = rows["stage"].astype("Int64").where(rows["stage"] > 0)
     rows["role"] = pd.array([each.name for each in tree.roles], dtype="str").take(rows["role_index"].to_numpy())
     if watched := int((rows["set_index"] < 0).sum()):
         notes = [*notes, f"People learn from {counted(watched, 'round')} in which they had no decision to make."]
     draws = {name: np.where(rows["terminal"] < 0, None, drawn[rows["terminal"]]) for name, drawn in tree.draws.items()}
-    used = {records.name(key) for key in (*USUAL, *TREE_COLUMNS) if key in records}
+    used = {records.name(key) for key in (*USUAL, *tree.decision_keys) if key in records}
     return TreePanel(
         game=game,
         tree=tree,
         games=games,
         condition_names=condition_names,
-        rows=rows[[*LABELS, *TREE_COLUMNS, "timed_out", "payoff", *NUMBERS, "set_index", "terminal"]],
+        rows=rows[[*LABELS, *tree.decision_keys, "timed_out", "payoff", *NUMBERS, "set_index", "terminal"]],
         draws=pd.DataFrame(draws, index=rows.index, dtype="str"),
         extra=records.sheet.labelled().drop(columns=list(used))[kept].reset_index(drop=True),
         seating=None,

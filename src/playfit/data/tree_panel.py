@@ -1,14 +1,18 @@
 """A panel of play in a game tree."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-from playfit.data.panel import LABELS, Observed, Panel
+from playfit.data.keys import numbered
+from playfit.data.panel import LABELS, Panel
 from playfit.games import Tree
-from playfit.games.decisions import decisions
+from playfit.games.rules import Outcome
+from playfit.games.tree_play import TreeOutcome
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -35,28 +39,28 @@ class TreePanel(Panel):
     def missing(self) -> None:
         return None
 
-    def feedback(self, role_index: int) -> Observed:
+    def revealed(self, role: int, names: Collection[str]) -> dict[str, Any]:
         """`others` has each role's moves in each row's round, as [cell, slot, row], and zeros for the role itself."""
-        ends, of_row = np.unique(self.rows["terminal"][self.rows["role_index"] == role_index], return_inverse=True)
-        moves = decisions(self.tree)
-        moves = moves[moves["terminal"].isin(ends) & (moves["role"] != role_index)]
-        others = []
-        for index, role in enumerate(self.tree.roles):
-            own, counts = moves[moves["role"] == index], np.zeros((len(role.cells), role.width, len(ends)))
-            np.add.at(counts, (role.cell_of[own["set"]], own["slot"], np.searchsorted(ends, own["terminal"])), 1)
-            counts[..., ends < 0] = np.nan
-            others.append(counts[..., of_row])
-        return Observed(None, None, tuple(others))
+        rows, found = self.rows[self.rows["role_index"] == role], dict[str, Any]()
+        (condition, ends), of_row = np.unique(rows[["condition", "terminal"]].T, axis=1, return_inverse=True)
+        payoffs = np.array([self.tree.payoffs(game.scope) for game in self.games])[condition, ends].T
+        outcome, unknown = TreeOutcome.at(self.tree, role, ends, payoffs), np.where(ends < 0, np.nan, 0)
+        if "others" in names:
+            found["others"] = tuple((part + unknown)[..., of_row.ravel()] for part in outcome.revealed("others"))
+        if "others_payoffs" in names and not self.mixes_conditions:
+            found["others_payoffs"] = (outcome.revealed("others_payoffs") + unknown)[..., of_row.ravel()]
+        return found
 
-    def others_payoffs(self, role: int, forgone: bool) -> Array | None:
-        if forgone or self.mixes_conditions:
-            return None
-        rows, payoffs = (
-            self.rows[self.rows["role_index"] == role],
-            np.array([self.tree.payoffs(game.scope) for game in self.games]),
-        )
-        found = np.delete(payoffs[rows["condition"], rows["terminal"]].T, role, axis=0)
-        return np.where(rows["terminal"] < 0, np.nan, found)
+    def outcome(self, role: int, places: Array) -> Outcome:
+        """The moves are the rows' own, so that those of an unfinished round count."""
+        rows, own = self.rows, self.tree.roles[role]
+        turn = numbered(rows["sequence"].to_numpy(), rows["step"].to_numpy())
+        place = pd.Index(turn[places]).get_indexer(turn)
+        decided = (place >= 0) & (rows["set_index"] >= 0).to_numpy()
+        moves = np.zeros((*own.slots.shape, len(places)), bool)
+        moves[rows["set_index"][decided], rows["action_index"][decided], place[decided]] = True
+        played, payoff = (rows[name].to_numpy()[places] for name in ("terminal", "payoff"))
+        return TreeOutcome(tree=self.tree, role=role, played=played, moves=moves, payoff=payoff)
 
     def to_frame(self) -> pd.DataFrame:
         return self._with_setting(

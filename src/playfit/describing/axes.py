@@ -5,12 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from playfit.arrays import Array
-from playfit.describing import tree_statistics
 from playfit.equilibrium import nash_equilibrium
 from playfit.errors import InputError, NotApplicable, listing, unknown
-from playfit.games import Game, Tree
-from playfit.games.decisions import decisions
+from playfit.games import Game
 
 
 @dataclass(frozen=True)
@@ -38,31 +35,11 @@ class Axis:
 
     def counts_choices(self, game: Game) -> bool:
         """Whether each of its cases is 0 or 1, and is known to be."""
-        if isinstance(game.rules, Tree):
-            for name, values, _ in tree_statistics.recorded(game.rules, game.role_index(self.role)):
-                if name == self.statistic:
-                    return bool(np.isin(values, (0, 1)).all())
-        return self.statistic.startswith("rate_")
+        return game.rules.is_share(game.role_index(self.role), self.statistic)
 
     def in_equilibrium(self, game: Game) -> float:
         """Its mean when everyone plays the equilibrium that `nash_equilibrium` selects."""
-        role, rules, play = game.role_index(self.role), game.rules, nash_equilibrium(game)
-        if isinstance(rules, Tree):
-            chances = rules.probabilities(game.scope, play)
-            sums, cases = self._tally(game, rules)
-            value = chances @ sums / (chances @ cases) if chances @ cases > 1e-9 else np.nan
-        else:
-            rates = {f"rate_{name}": rate for name, rate in zip(rules.roles[role].actions, play[role][0], strict=False)}
-            value = rates.get(self.statistic, np.nan)
-        if np.isnan(value):
+        means = game.rules.mean_statistics(game.role_index(self.role), game.scope, nash_equilibrium(game))
+        if np.isnan(value := means.get(self.statistic, np.nan)):
             raise NotApplicable(f"the equilibrium of {game.source} gives no {self.label}. Give a centre: --about X,Y")
         return round(float(value), 7)  # as far as an equilibrium is solved, so that play at .75 is at the centre
-
-    def _tally(self, game: Game, tree: Tree) -> tuple[Array, Array]:
-        role = game.role_index(self.role)
-        moves = decisions(tree)[decisions(tree)["role"] == role].rename(columns={"terminal": "play"})
-        rates = tree_statistics.rates(tree, role, moves, len(tree.terminals))
-        for name, sums, cases in (*tree_statistics.recorded(tree, role), *rates):
-            if name == self.statistic:
-                return sums, cases
-        return tree.payoffs(game.scope)[:, role], np.ones(len(tree.terminals))

@@ -9,9 +9,7 @@ from playfit import limits
 from playfit.arrays import Array
 from playfit.data.keys import any_in, changes, numbered, places_by
 from playfit.data.panel import Panel
-from playfit.describing import tree_statistics
 from playfit.errors import InputError
-from playfit.games import Tree
 
 KEYS = ["condition", "role", "block", "statistic"]
 
@@ -57,7 +55,7 @@ def statistics_by_unit(panel: Panel, blocks: int = 1) -> pd.DataFrame:
         choices = rows.iloc[own]
         cell = numbered(*(choices[name].to_numpy() for name in ("condition", "block", "unit")))
         cells = choices[["condition", "role_index", "role", "block", "unit"]].groupby(cell).first()
-        for place, (name, sums, cases) in enumerate(_by_round(panel, choices, role)):
+        for place, (name, (sums, cases)) in enumerate(_by_round(panel, choices, role)):
             unknown = np.isnan(sums) & incomplete[choices.index]
             sums, cases = np.where(unknown, 0, sums), np.where(unknown, 0, cases)
             n = np.bincount(cell, cases).astype(np.int64)
@@ -84,45 +82,10 @@ def statistics_by_block(panel: Panel, blocks: int = 1) -> pd.DataFrame:
     return cells.assign(value=value, std_error=error, n=n.astype(np.int64), units=units)
 
 
-def _by_round(panel: Panel, rows: pd.DataFrame, role: int) -> Iterator[tuple[str, Array, Array]]:
+def _by_round(panel: Panel, rows: pd.DataFrame, role: int) -> Iterator[tuple[str, tuple[Array, Array]]]:
     """Each statistic's name and, for each of a role's rounds, its sum and its number of cases. Unknown sums are NaN."""
-    tree, one, payoff = panel.game.rules, np.ones(len(rows)), {"efficiency": rows["payoff"].to_numpy()}
-    if isinstance(tree, Tree):
-        ends = rows["terminal"].to_numpy()
-        decided = panel.rows.assign(turn=np.cumsum(round_starts(panel)))
-        turns = decided.loc[rows.index, "turn"].to_numpy()
-        decided = decided[decided["turn"].isin(turns) & (decided["set_index"] >= 0)]
-        moves = decided.assign(play=np.searchsorted(turns, decided["turn"]), set=decided["set_index"])
-        yield from tree_statistics.rates(tree, role, moves, len(rows))
-        recorded = {
-            name: (np.where(ends < 0, np.nan, sums[ends]), cases[ends])
-            for name, sums, cases in tree_statistics.recorded(tree, role)
-        }
-        for name, (sums, cases) in ({"efficiency": (payoff["efficiency"], one)} | recorded).items():
-            yield name, sums, cases
-        return
-    action = rows["action_index"].to_numpy()
-    for index, label in enumerate(panel.rules.roles[role].actions):
-        yield f"rate_{label}", (action == index).astype(float), one
-    yield from ((name, values, one) for name, values in (payoff | _of_the_game(panel, rows, role)).items())
-    yield "alternation", rows["alternation"].fillna(0).to_numpy(), rows["alternation"].notna().to_numpy()
-
-
-def _of_the_game(panel: Panel, rows: pd.DataFrame, role: int) -> dict[str, Array]:
-    """The game's own statistics. They are NaN where a formula needs what the data lack."""
-    rules = panel.rules
-    if not rules.statistics:
-        return {}
-    value = rules.roles[role].value_of(rows["action_index"].to_numpy())
-    names = pd.DataFrame([game.scope for game in panel.games]).iloc[rows["condition"]]
-    scope = {str(name): column.to_numpy() for name, column in [*names.items(), *panel.draws.loc[rows.index].items()]}
-    scope |= {"action": value, "payoff": rows["payoff"].to_numpy()}
-    if panel.seating:
-        seating = panel.seating.take(rows.index.to_numpy())
-        outcome = rules.outcome(value, seating.facing(rules, role))
-        scope = {name: np.where(seating.incomplete, np.nan, each) for name, each in outcome.items()} | scope
-    results = {}
-    for name, formula in rules.statistics:
-        inputs = {used: scope.get(used, np.full(len(rows), np.nan)) for used in formula.names}
-        results[name] = np.where(sum(map(np.isnan, inputs.values()), np.zeros(len(rows))), np.nan, formula(inputs))
-    return results
+    outcome, found = panel.outcome(role, rows.index.to_numpy()), list[tuple[Array, Array]]()
+    for sums, cases in outcome.statistics():
+        found += zip(sums, np.broadcast_to(1, sums.shape) if cases is None else cases, strict=True)
+    found.append((rows["alternation"].fillna(0).to_numpy(), rows["alternation"].notna().to_numpy()))
+    return zip(panel.game.rules.statistic_names(role), found, strict=False)

@@ -12,7 +12,7 @@ from playfit.data.study import Study, StudyLike, is_study, load_study
 from playfit.describing.blocks import statistics_by_block
 from playfit.describing.regularities import regularities
 from playfit.errors import InputError, listing, option
-from playfit.games import GameLike, Tree
+from playfit.games import GameLike
 from playfit.report.result import Result
 from playfit.results.play import Description
 
@@ -96,8 +96,7 @@ def _counts(rows: pd.DataFrame) -> dict[str, int | None]:
 def _statistics_notes(panel: Panel, statistics: pd.DataFrame, blocks: int) -> list[str]:
     notes = [f"The independent units are {panel.unit_name}."]
     cells = len(statistics[["condition", "role", "block"]].drop_duplicates())
-    formulas = () if isinstance(panel.game.rules, Tree) else panel.rules.statistics
-    for name in dict.fromkeys(["efficiency", *(name for name, _ in formulas)]):
+    for name in panel.game.rules.round_statistics:
         if (statistics["statistic"] == name).sum() < cells:
             notes.append(f"{name} is left out where the data cannot give it. {panel.missing or ''}".rstrip())
     if statistics["std_error"].hasnans:

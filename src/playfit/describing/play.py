@@ -15,7 +15,6 @@ from playfit.describing.benchmarks import is_entry, pure_level, symmetric_level
 from playfit.describing.blocks import alternation, block_of
 from playfit.errors import NotApplicable
 from playfit.games import Game, Role
-from playfit.games.simultaneous import Matrix
 from playfit.spreadsheets.grid import looks_numeric
 
 MOST_CONDITIONS = 200
@@ -78,7 +77,7 @@ class Play:
             counted = named[0] if named else int(values[1] >= values[0])
             return f"rate_{labels[counted]}", np.eye(2)[counted]
         placeholders = np.array_equal(values, np.arange(len(values))) and not all(map(looks_numeric, labels))
-        if placeholders and isinstance(self.panel.rules.payoff_rule, Matrix):
+        if placeholders and self.panel.rules.is_matrix:
             raise NotApplicable("the actions are not amounts, so play has no level.")
         return "mean action", values
 

@@ -12,7 +12,6 @@ from playfit.data.keys import numbered
 from playfit.data.panel import Panel
 from playfit.describing.play import MOST_CONDITIONS, Play
 from playfit.errors import NotApplicable
-from playfit.games import Tree
 from playfit.report.result import Result
 
 LAGS = 12
@@ -32,7 +31,7 @@ def regularities(panel: Panel) -> Result:
     """A table of `regularity, role, statistic, value, n`. The notes say what these data cannot give, and why."""
     found, notes = [], []
     roles = np.unique(panel.rows["role_index"])
-    if isinstance(panel.game.rules, Tree):
+    if panel.game.rules.decision_keys:
         roles, notes = roles[:0], ["The regularities are left out: they are defined for one choice a round."]
     for role in roles:
         play = Play(panel, int(role))

@@ -7,7 +7,7 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.engine.faults import check_play
-from playfit.engine.plan import Plan, stage_of
+from playfit.engine.plan import Plan
 from playfit.engine.recorders import PoolSums
 from playfit.engine.simulation import Run, chunks, inputs_of
 from playfit.games import Game
@@ -28,8 +28,7 @@ class Averages:
 
 def cells_of(game: Game, blocks: int) -> list[Cell]:
     """Every statistic that simulation gives, in the engine's order."""
-    stage = stage_of(game.rules)
-    named = [(role.name, name) for index, role in enumerate(game.roles) for name in stage.statistics(index)]
+    named = [(role.name, name) for index, role in enumerate(game.roles) for name in game.rules.statistic_names(index)]
     return [(role, block, name) for block in range(1, blocks + 1) for role, name in named]
 
 

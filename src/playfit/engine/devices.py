@@ -16,7 +16,7 @@ CPU_NUMBERS = 4_000_000
 GPU_NUMBERS = 250_000_000
 """The same on an accelerator, where all are in memory at once: about a gigabyte for a model that keeps every round."""
 BLOCK = 512
-"""Spells whose gradients a CPU takes at once. With thousands at once, each takes four times as long."""
+"""Learning sequences whose gradients a CPU takes at once. With thousands at once, each takes four times as long."""
 
 
 def on_accelerator() -> bool:

@@ -5,7 +5,8 @@ every sum over a group or a pool is a few additions of contiguous slices. The mo
 learns and then chooses: otherwise XLA recomputes a choice inside every fusion that reads it.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
@@ -16,8 +17,8 @@ import numpy as np
 from playfit.arrays import Array, add_up, once
 from playfit.engine.plan import Plan
 from playfit.engine.players import REVEALED, Players
-from playfit.engine.sampling import draw, shuffle, to_people, to_seats
-from playfit.engine.stage import Outcome
+from playfit.engine.sampling import draw, fine_uniforms, shuffle, to_people, to_seats
+from playfit.games.rules import Outcome
 from playfit.models import Feedback, Model
 from playfit.models.model import State
 from playfit.models.randomness import uniforms
@@ -40,7 +41,7 @@ class Move(NamedTuple):
     round: Array
     choices: list[Array]
     seats: list[Array | None]
-    chance: Any
+    chance: Array
 
 
 class Round(NamedTuple):
@@ -49,7 +50,7 @@ class Round(NamedTuple):
     step: Array
     playing: Array
     move: Move
-    outcomes: list[Outcome]
+    outcomes: Sequence[Outcome]
     feedback: list[Feedback]
     before: list[Array]
     """The choices of the round before."""
@@ -135,7 +136,7 @@ class _Batch:
         """A round with the shapes of a real one."""
         zero = jnp.int32(0)
         choices = [jnp.zeros((len(each.cell_of), each.setting.people), jnp.int32) for each in self.players]
-        chance = self.plan.stage.draw_chance(self.inputs.constants, self.key, self.plan.groups)
+        chance = self._chance(self.key)
         return self._play(zero, zero == 0, Move(zero, zero, choices, [None] * len(choices), chance), choices, False)
 
     def players_at(self, match: Array, round: Array) -> list[Players]:
@@ -156,8 +157,12 @@ class _Batch:
             probabilities = jnp.moveaxis(players.choose(state, keys[0, role], t + 1), 1, 0)
             choices.append(draw(probabilities, uniforms(keys[1, role], probabilities.shape[1:])))
             seats.append(self._seats(role, keys[2, role], round, last))
-        chance = self.plan.stage.draw_chance(self.inputs.constants, keys[1, -1], self.plan.groups)
-        return Move(match, round, choices, seats, chance)
+        return Move(match, round, choices, seats, self._chance(keys[1, -1]))
+
+    def _chance(self, key: Array) -> Array:
+        """The outcome of each move of chance, as [move, group]."""
+        probabilities = self.inputs.constants["chance"]
+        return draw(probabilities[..., None], fine_uniforms(key, (probabilities.shape[1], self.plan.groups)))
 
     def advance(self, last: Move | None, key: Array) -> tuple[Array, Array]:
         """The match and the round that follow the `last` move, or else the first."""
@@ -184,8 +189,7 @@ class _Batch:
             to_seats(choice, seats).reshape(len(choice), -1, self.plan.groups)
             for choice, seats in zip(move.choices, move.seats, strict=True)
         ]
-        wanted = [REVEALED[each.setting.feedback] for each in self.players]
-        outcomes = self.plan.stage.resolve(self.inputs.constants, seated, move.chance, wanted)
+        outcomes = self.plan.rules.play(self.inputs.constants, seated, move.chance, jnp)
         feedback = [_feedback(*role, match_ends) for role in zip(self.players, outcomes, move.seats, strict=True)]
         return Round(step, playing, move, outcomes, feedback, before)
 
@@ -203,14 +207,12 @@ def _feedback(players: Players, outcome: Outcome, seats: Array | None, match_end
         """Payoffs are stored before they are flattened, or XLA would unflatten every index to work them out."""
         return by_person(once(part.astype(jnp.float32)))
 
-    def on_request(name: str) -> Array:
-        with jax.enable_x64(True):
-            return stored(outcome.on_request[name]())
+    def revealed(name: str) -> Any:
+        with jax.enable_x64(True):  # a model asks for some parts in its own single precision
+            return jax.tree.map(stored, outcome.revealed(name))
 
-    moves = by_person(outcome.moves.astype(jnp.float32))
-    payoff, revealed = jax.tree.map(stored, (outcome.payoff, outcome.revealed))
-    if "forgone" in revealed:  # a model may compare the two, so the payoff must be one of them to the last bit
-        payoff = add_up(moves[0] * revealed["forgone"][0])
-    feedback = players.feedback(moves, payoff, revealed, _by_person(match_ends, players))
-    further = {name: partial(on_request, name) for name in outcome.on_request if players.setting.feedback == "full"}
-    return replace(feedback, revealed={**feedback.revealed, **further})
+    moves, payoff, rules = by_person(outcome.moves.astype(jnp.float32)), stored(outcome.payoff), players.setting.rules
+    parts = {name: revealed(name) for name in REVEALED[players.setting.feedback] if name in rules.reveals}
+    if "forgone" in parts:  # a model may compare the two, so the payoff must be one of them to the last bit
+        payoff = add_up(moves[0] * parts["forgone"])
+    return players.on_request(players.feedback(moves, payoff, parts, _by_person(match_ends, players)), revealed)

@@ -8,11 +8,8 @@ import numpy as np
 from scipy.stats import nbinom
 
 from playfit.arrays import Array
-from playfit.engine.stage import SimultaneousStage
-from playfit.engine.tree_stage import TreeStage
 from playfit.errors import InputError
-from playfit.games import Game, Protocol, Simultaneous, Tree
-from playfit.models.layout import Layout
+from playfit.games import Game, Protocol, Rules
 
 BATCH_PEOPLE = 1024
 """People simulated side by side: few enough that their state stays in a core's cache."""
@@ -26,7 +23,7 @@ NEVER = 1e-12
 class Plan:
     """A batch is `pools` pools. A learning sequence is all the matches, or one where learning does not carry over."""
 
-    rules: Simultaneous | Tree
+    rules: Rules
     protocol: Protocol
     pools: int
     horizon: int
@@ -45,10 +42,6 @@ class Plan:
         return cls(rules, protocol, pools if pools < 8 else pools // 8 * 8, horizon, blocks)
 
     @property
-    def stage(self) -> SimultaneousStage | TreeStage:
-        return stage_of(self.rules)
-
-    @property
     def groups(self) -> int:
         return self.pools * self.protocol.groups_per_pool
 
@@ -63,14 +56,9 @@ class Plan:
         return jax.lax.div(place * self.blocks, np.int32(places))  # `//` would spend steps on negative numbers
 
 
-def stage_of(rules: Simultaneous | Tree) -> SimultaneousStage | TreeStage:
-    return TreeStage(rules) if isinstance(rules, Tree) else SimultaneousStage(rules)
-
-
-def probabilities_a_group(rules: Simultaneous | Tree) -> int:
+def probabilities_a_group(rules: Rules) -> int:
     """How many choice probabilities a group has in a round."""
-    layouts = [Layout.of(rules, role) for role in range(len(rules.roles))]
-    return sum(int(layouts[role].legal[layouts[role].cell_of].size) for role in rules.seats)
+    return sum(role.count * role.slots.size for role in rules.roles)
 
 
 def _horizon(game: Game) -> int:

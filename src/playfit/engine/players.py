@@ -1,7 +1,8 @@
 """The people of one role with their model: the engine's only door to a model's code."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -10,7 +11,7 @@ import numpy as np
 
 from playfit.arrays import Array, once
 from playfit.errors import InputError
-from playfit.games import Game, Simultaneous, Tree
+from playfit.games import Game, Rules
 from playfit.games.protocol import FeedbackLevel
 from playfit.models import Feedback, Model, Setting
 from playfit.models.layout import Layout
@@ -66,7 +67,7 @@ class Players:
 
     @classmethod
     def of(
-        cls, model: Model, rules: Simultaneous | Tree, role: int, first_round: Array | None, double: bool, **facts: Any
+        cls, model: Model, rules: Rules, role: int, first_round: Array | None, double: bool, **facts: Any
     ) -> "Players":
         """`first_round` is by cell, or None for the game's own. `facts` are the rest of the `Setting`."""
         layout = Layout.of(rules, role)
@@ -136,8 +137,15 @@ class Players:
         """`moves` marks the actions taken, by information set."""
         chosen = jax.ops.segment_max(moves, self.cell_of, self.setting.shape[0]) if self._shares_cells else moves
         kind = jnp.float64 if self.double else jnp.float32
-        chosen, payoff, revealed = jax.tree.map(lambda part: once(part.astype(kind)), (chosen, payoff, dict(revealed)))
+        with_cells = partial(jax.tree.map, lambda part: part.reshape(-1, *part.shape[-2:]))
+        revealed = {name: part if name in ON_REQUEST else with_cells(part) for name, part in revealed.items()}
+        chosen, payoff, revealed = jax.tree.map(lambda part: once(part.astype(kind)), (chosen, payoff, revealed))
         return Feedback(chosen, payoff, revealed, jnp.broadcast_to(match_ends, self.setting.people))
+
+    def on_request(self, feedback: Feedback, work_out: Callable[[str], Array]) -> Feedback:
+        """The feedback with those parts of `ON_REQUEST` that the model may read, each worked out when it does."""
+        names = [name for name in ON_REQUEST if name in self.setting.rules.reveals and self.setting.feedback == "full"]
+        return replace(feedback, revealed={**feedback.revealed, **{name: partial(work_out, name) for name in names}})
 
     def at(self, round: Array) -> Setting:
         return replace(self.setting, round=jnp.asarray(round, jnp.int32), logits=[])

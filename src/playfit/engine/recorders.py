@@ -27,7 +27,7 @@ class _Sums:
 class PoolSums:
     """Keeps the sum of each statistic and its weight, the number of cases, as [2, block, statistic, pool].
 
-    Statistics run role by role, in the stage's order. A last one counts invalid choices.
+    Statistics run role by role, in the order of `Rules.statistic_names`. A last one counts invalid choices.
     """
 
     plan: Plan
@@ -63,8 +63,8 @@ class PoolSums:
         """1 for the round, and each statistic's sums."""
         statistics, invalid = [], jnp.int32(0)
         for outcome, choices, before in zip(played.outcomes, played.move.choices, played.before, strict=True):
-            statistics += outcome.statistics
-            if self.plan.stage.alternates:
+            statistics += outcome.statistics()
+            if "alternation" in self.plan.rules.statistic_names(outcome.role):
                 later = played.move.round > 0
                 statistics.append(((choices != before).reshape(1, -1, self.plan.pools) & later, later))
             invalid = invalid + add_up((choices == INVALID).reshape(-1, self.plan.pools).astype(jnp.int32))
@@ -105,14 +105,15 @@ class EveryChoice:
         for outcome, choices, seats in zip(played.outcomes, move.choices, move.seats, strict=True):
             own = jnp.arange(choices.shape[-1] // pools, dtype=jnp.int32)[:, None]
             taken = jnp.broadcast_to(own if seats is None else seats, (len(own), pools))
+            invalid = (choices == INVALID).any(0).reshape(-1, pools)
             roles.append(
                 {
                     "seat": taken,
-                    "played": outcome.played.reshape(-1, pools),
+                    "played": jnp.where(invalid, INVALID, outcome.played.reshape(-1, pools)),
                     "payoff": outcome.payoff.reshape(-1, pools),
                 }
             )
         return {name: jnp.broadcast_to(part, pools) for name, part in by_pool.items()} | {
             "roles": roles,
-            "chance": move.chance,
+            "draws": dict(played.outcomes[0].draws),
         }

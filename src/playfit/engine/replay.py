@@ -13,8 +13,8 @@ import jax
 import jax.numpy as jnp
 
 from playfit.arrays import Array
-from playfit.engine.players import ON_REQUEST, Choice, Players
-from playfit.games import Simultaneous, Tree
+from playfit.engine.players import Choice, Players
+from playfit.games import Rules
 from playfit.games.protocol import FeedbackLevel
 from playfit.models import Feedback, Model, Setting
 from playfit.models.model import State
@@ -90,7 +90,7 @@ class ModelProperties(NamedTuple):
 class Replay:
     """A role's replay. With `samples`, noise within a round is averaged over so many draws, in single precision."""
 
-    rules: Simultaneous | Tree
+    rules: Rules
     role: int
     feedback: FeedbackLevel
     samples: int = 0
@@ -134,9 +134,7 @@ class Replay:
             shape = setting.shape if name == "others_forgone" else (setting.people,)
             return jnp.zeros((len(self.rules.seats) - 1, *shape))
 
-        feedback = self._feedback(players, replay_data, 0)
-        further = {name: partial(on_request, name) for name in ON_REQUEST if self.feedback == "full"}
-        feedback = replace(feedback, revealed={**feedback.revealed, **further})
+        feedback = players.on_request(self._feedback(players, replay_data, 0), on_request)
         state = players.start(key, feedback)
 
         def start(key: Array, **facts: Any) -> State:

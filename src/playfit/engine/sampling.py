@@ -28,17 +28,6 @@ def draw(probabilities: Array, uniform: Array) -> Array:
     return jnp.broadcast_to(jnp.where(valid, index, jnp.int32(INVALID)), uniform.shape)
 
 
-def drawn_value(values: Array, probabilities: Array, uniform: Array) -> Array:
-    """One of the values for each uniform number."""
-    if len(values) > SHORT_AXIS:
-        return values[draw(probabilities[:, None], uniform)]
-    value, edge = jnp.broadcast_to(values[0], uniform.shape), 0.0
-    for place in range(1, len(values)):
-        edge = edge + probabilities[place - 1]
-        value = jnp.where((uniform >= edge) & (probabilities[place] > 0), values[place], value)
-    return value
-
-
 def fine_uniforms(key: Array, shape: tuple[int, ...]) -> Array:
     """In double precision, for chance draws whose probabilities may be tiny."""
     return (once((words(key, shape) >> 1).astype(jnp.int32)).astype(jnp.float64) + 0.5) * 2.0**-31

@@ -20,9 +20,9 @@ from playfit.arrays import Array
 from playfit.engine.devices import Chunking
 from playfit.engine.faults import check_resolution
 from playfit.engine.kernel import Inputs, Recorder, play_batch
-from playfit.engine.plan import probabilities_a_group, stage_of
+from playfit.engine.plan import probabilities_a_group
 from playfit.engine.players import prepare
-from playfit.errors import InputError
+from playfit.errors import InputError, located
 from playfit.games import Game
 from playfit.models import Model
 from playfit.models.user_files import blaming_files
@@ -73,12 +73,14 @@ def inputs_of(models: Sequence[Model], games: Sequence[Game]) -> list[Inputs]:
         check_resolution(game)
     with blaming_files(models):
         prepared = [prepare(model, games, role) for role, model in enumerate(models)]
-    stage, numbers = stage_of(games[0].rules), jax.tree.map(np.float32, tuple(models))
+    with located(games[0].source):
+        constants = [game.rules.constants(game.scope) for game in games]
+    numbers = jax.tree.map(np.float32, tuple(models))
     return [
         Inputs(
             numbers,
             tuple({name: part[..., index, None] for name, part in each.items()} for each in prepared),
-            jax.tree.map(np.float64, stage.constants(game)),
+            jax.tree.map(np.float64, constants[index]),
             np.float64(game.protocol.mean_length(game.scope)),
             jax.tree.map(np.float32, game.signals),
         )

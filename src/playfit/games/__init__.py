@@ -5,9 +5,10 @@ from playfit.games.gambit_writing import convert, write_gambit
 from playfit.games.game import Game
 from playfit.games.loading import GameLike, catalogue, load_game
 from playfit.games.protocol import Protocol
-from playfit.games.simultaneous import Role, Simultaneous
+from playfit.games.roles import Role, TreeRole
+from playfit.games.rules import Rules
+from playfit.games.simultaneous import Simultaneous
 from playfit.games.tree import Tree
-from playfit.games.tree_roles import TreeRole
 
 __all__ = [
     "Game",
@@ -15,6 +16,7 @@ __all__ = [
     "Play",
     "Protocol",
     "Role",
+    "Rules",
     "Simultaneous",
     "Tree",
     "TreeRole",

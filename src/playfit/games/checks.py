@@ -1,6 +1,7 @@
 """Checks that a simultaneous game has a usable payoff in every situation, before anyone plays it."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,14 +9,16 @@ from playfit import limits
 from playfit.arrays import Array
 from playfit.errors import InputError, listing, located
 from playfit.games.formula import Scope
-from playfit.games.simultaneous import Matrix, Simultaneous
 from playfit.games.situations import Situations, situations
+
+if TYPE_CHECKING:
+    from playfit.games.simultaneous import Simultaneous
 
 MOST_CHECKED = 4_000_000
 """Payoffs evaluated for a role. Past this a sample is checked here, and the engine checks each one that it meets."""
 
 
-def check_payoffs(rules: Simultaneous, scope: Scope) -> None:
+def check_payoffs(rules: "Simultaneous", scope: Scope) -> None:
     """Refuse bad chance draws, and payoffs or statistics that are undefined or huge."""
     for draw in rules.chance:
         with located(f"chance.{draw.name}"):
@@ -24,7 +27,7 @@ def check_payoffs(rules: Simultaneous, scope: Scope) -> None:
         profiles, draws = _cases(rules, index, scope)
         others = rules.facing(index, profiles[:, None])
         payoffs = rules.payoffs(index, {**scope, **draws}, others)
-        place = "matrix" if isinstance(rules.payoff_rule, Matrix) else f"roles.{role.name}.payoff"
+        place = "matrix" if rules.is_matrix else f"roles.{role.name}.payoff"
         results = {place: payoffs}
         outcome = rules.outcome(np.reshape(role.values, (-1, 1, 1)), others)
         for name, formula in rules.statistics:
@@ -37,30 +40,30 @@ def check_payoffs(rules: Simultaneous, scope: Scope) -> None:
                 raise InputError(f"{place}: {_fault(values[action, chance, profile], case)}")
 
 
-def wholly_checked(rules: Simultaneous, role: int) -> bool:
+def wholly_checked(rules: "Simultaneous", role: int) -> bool:
     """Whether `check_payoffs` tries every case of a role."""
     listed = _listed(rules, role)
     return listed is not None and listed.examples.shape[1] <= _room(rules, role)
 
 
-def possible_payoffs(rules: Simultaneous, role: int, scope: Scope) -> Array:
+def possible_payoffs(rules: "Simultaneous", role: int, scope: Scope) -> Array:
     """What each action pays, as [action, case], in the cases that `check_payoffs` tries."""
     profiles, draws = _cases(rules, role, scope)
     payoffs = rules.payoffs(role, {**scope, **draws}, rules.facing(role, profiles[:, None]))
     return payoffs.reshape(len(payoffs), -1)
 
 
-def _listed(rules: Simultaneous, role: int) -> Situations | None:
+def _listed(rules: "Simultaneous", role: int) -> Situations | None:
     return situations(rules, role, frozenset().union(*(formula.names for formula in rules.formulas)))
 
 
-def _room(rules: Simultaneous, role: int) -> int:
+def _room(rules: "Simultaneous", role: int) -> int:
     """How many profiles of the others can be tried."""
     outcomes = math.prod(len(draw.values) for draw in rules.chance)
     return max(2, MOST_CHECKED // (len(rules.roles[role].actions) * outcomes))
 
 
-def _cases(rules: Simultaneous, role: int, scope: Scope) -> tuple[Array, dict[str, Array]]:
+def _cases(rules: "Simultaneous", role: int, scope: Scope) -> tuple[Array, dict[str, Array]]:
     """Profiles of the others [other, profile], and chance draws [outcome, 1], to try."""
     draws, room = rules.chance_outcomes(scope)[0], _room(rules, role)
     if wholly_checked(rules, role) and (listed := _listed(rules, role)):
@@ -73,7 +76,7 @@ def _cases(rules: Simultaneous, role: int, scope: Scope) -> tuple[Array, dict[st
     return profiles, {name: values[:, None] for name, values in draws.items()}
 
 
-def _case(rules: Simultaneous, role: int, action: int, profile: Array, draws: dict[str, float]) -> str:
+def _case(rules: "Simultaneous", role: int, action: int, profile: Array, draws: dict[str, float]) -> str:
     labels = [rules.roles[other].actions[a] for other, a in zip(rules.others_of(role), profile, strict=True)]
     parts = [f"{rules.roles[role].name} chooses {rules.roles[role].actions[action]}"]
     parts += [f"the others choose {listing(labels, 8)}"] if labels else []

@@ -9,10 +9,10 @@ import numpy as np
 from playfit import limits
 from playfit.arrays import Array
 from playfit.games.formula import Scope
+from playfit.games.roles import TreeRole
 from playfit.games.simultaneous import Simultaneous
 from playfit.games.tree import Tree
 from playfit.games.tree_assembly import Assembly, Decision
-from playfit.games.tree_roles import TreeRole
 
 Plan = tuple[tuple[int, int], ...]
 """A reduced strategy: the (set, action) at each set that the role's own moves do not rule out."""

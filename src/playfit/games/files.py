@@ -12,8 +12,9 @@ from playfit.games.formula import FUNCTIONS, Formula
 from playfit.games.game import Game
 from playfit.games.matrices import read_matrix
 from playfit.games.protocol import Protocol
+from playfit.games.roles import Role
 from playfit.games.schema import DrawTable, GameFile, ProtocolTable, RoleTable
-from playfit.games.simultaneous import AGGREGATES, Draw, Matrix, Role, Simultaneous
+from playfit.games.simultaneous import AGGREGATES, Draw, Matrix, Simultaneous
 from playfit.settings_files import validated
 
 _COLUMNS = ("session", "subject", "match", "round", "group", "role", "other_action", "timed_out", "condition")

@@ -59,7 +59,7 @@ class Formula:
             return _Evaluator(xp, scope, self.texts).value(self.tree)
 
     def quoted(self) -> set[str]:
-        """The pieces of text that the formula learning sequences out."""
+        """The pieces of text that the formula holds in quotes."""
         constants = (node.value for node in ast.walk(self.tree) if isinstance(node, ast.Constant))
         return {value for value in constants if isinstance(value, str)}
 

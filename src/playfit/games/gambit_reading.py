@@ -13,7 +13,8 @@ from playfit import limits
 from playfit.errors import InputError, listing, located
 from playfit.games.gambit_tokens import Labels, Tokens, distinct
 from playfit.games.game import DEFAULT_PROTOCOL, Game
-from playfit.games.simultaneous import Matrix, Role, Simultaneous
+from playfit.games.roles import Role
+from playfit.games.simultaneous import Matrix, Simultaneous
 from playfit.games.tree import ChanceMove, Tree
 from playfit.games.tree_assembly import Assembly, Decision
 from playfit.settings_files import read_text

@@ -11,10 +11,10 @@ from playfit.errors import InputError, NotApplicable, located, unknown
 from playfit.games.checks import check_payoffs
 from playfit.games.formula import Formula, text_code
 from playfit.games.protocol import Protocol
+from playfit.games.roles import Initial, Role, TreeRole
 from playfit.games.schema import ProtocolTable
-from playfit.games.simultaneous import Role, Simultaneous
+from playfit.games.simultaneous import Simultaneous
 from playfit.games.tree import Tree
-from playfit.games.tree_roles import Initial, TreeRole
 from playfit.settings_files import validated
 
 DEFAULT_PROTOCOL = Protocol(rounds=50, matching="fixed", feedback="full")
@@ -41,7 +41,7 @@ class Game:
         with located(self.source):
             with located("protocol"):
                 self.protocol.check(self.players, self.scope)
-            people = self.protocol.groups_per_pool * sum(map(_choices, self.roles))
+            people = self.protocol.groups_per_pool * sum(role.count * int(role.legal.sum()) for role in self.roles)
             size = people * self.protocol.matches * self.protocol.mean_length(self.scope)
             limits.within(size, limits.POOL_SIZE, "people in a pool x rounds x actions", "Reduce one of them.")
             if isinstance(self.rules, Tree):
@@ -143,10 +143,6 @@ class Game:
         if not math.isfinite(number):
             raise InputError(f"the parameter {name} is {value!r}. Give a number, such as {self.parameters[name]:g}.")
         return number
-
-
-def _choices(role: Role | TreeRole) -> int:
-    return role.count * len(role.actions) if isinstance(role, Role) else sum(len(each.actions) for each in role.sets)
 
 
 def _setting(value: object) -> object:

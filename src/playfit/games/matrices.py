@@ -10,8 +10,9 @@ import numpy as np
 from playfit import limits
 from playfit.errors import InputError, located
 from playfit.games.formula import Formula
+from playfit.games.roles import Role
 from playfit.games.schema import number_or_text
-from playfit.games.simultaneous import Matrix, Role
+from playfit.games.simultaneous import Matrix
 
 Parse = Callable[[str], Formula]
 

@@ -5,39 +5,27 @@ an array are a batch. Every function of arrays here runs on NumPy and, given `xp
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from playfit.arrays import Array, Namespace, add_up, once, pick
-from playfit.errors import InputError
+from playfit import limits
+from playfit.arrays import SHORT_AXIS, Array, Namespace, add_up, loop, once, pick
+from playfit.errors import InputError, NotApplicable
 from playfit.games.formula import Formula, Scope
+from playfit.games.roles import Role, padded
+from playfit.games.rules import Outcome, Rules
+from playfit.games.simultaneous_play import outcomes
+from playfit.games.situations import Situations, situations
 
 AGGREGATES = ("total", "mean", "median", "minimum", "maximum")
 
 Others = dict[str, Array]
 """What payoffs depend on in the others' actions: their `total`, some order statistics, or a matrix `cell`."""
-
-
-@dataclass(frozen=True)
-class Role:
-    """`count` people a group who share actions and a payoff rule."""
-
-    name: str
-    count: int
-    actions: tuple[str, ...]
-    values: tuple[float, ...]
-    first_round: tuple[float, ...]
-    sets_first_round: bool = False
-    """Whether the game file gives `first_round`, which fits then take as known."""
-
-    def value_of(self, actions: Array, xp: Namespace = np) -> Array:
-        """The values of an array of action indexes."""
-        if self.values == tuple(self.values[0] + index for index in range(len(self.values))):
-            return actions.astype(float) + self.values[0]
-        return pick(self.values, actions, xp)
 
 
 @dataclass(frozen=True)
@@ -95,26 +83,42 @@ class Matrix:
 
 
 @dataclass(frozen=True)
-class Simultaneous:
+class Simultaneous(Rules):
     """Roles, chance draws, payoffs (a matrix or one formula a role) and named statistics."""
 
     roles: tuple[Role, ...]
     chance: tuple[Draw, ...]
     payoff_rule: Matrix | tuple[Formula, ...]
     statistics: tuple[tuple[str, Formula], ...] = ()
+    reveals = ("forgone", "expected", "others", "others_payoffs", "others_forgone")
 
-    @cached_property
-    def seats(self) -> tuple[int, ...]:
-        """The role of each seat in a group."""
-        return tuple(index for index, role in enumerate(self.roles) for _ in range(role.count))
+    def simultaneous(self, refusal: str) -> "Simultaneous":
+        return self
 
-    def first_seat(self, role: int) -> int:
-        return self.seats.index(role)
+    @property
+    def is_matrix(self) -> bool:
+        return isinstance(self.payoff_rule, Matrix)
 
-    def others_of(self, role: int) -> tuple[int, ...]:
-        """The role of each other seat, for someone in `role`."""
-        seat = self.first_seat(role)
-        return self.seats[:seat] + self.seats[seat + 1 :]
+    @property
+    def total_gives_counts(self) -> bool:
+        """Whether the others' total tells how many of them took each action."""
+        if any(len(set(role.values)) < len(role.values) for role in self.roles):
+            return False
+        return len(self.seats) == 2 or (len(self.roles) == 1 and len(self.roles[0].actions) == 2)
+
+    @property
+    def total_suffices(self) -> bool:
+        enough = len(self.seats) > 1 and (self.total_gives_counts or not (self._ranks or self.is_matrix))
+        return enough and all(situations(self, role, frozenset({"total"})) for role in range(len(self.roles)))
+
+    def by_role(self, group: Array) -> list[Array]:
+        """An array [seat, ...] as one for each role."""
+        return [group[self.first_seat(index) :][: role.count] for index, role in enumerate(self.roles)]
+
+    def action_labels(self, role: Array, action: Array) -> Array:
+        """The label of each of some roles' actions, both given by index."""
+        labels = np.array([label for each in self.roles for label in each.actions], object)
+        return labels[np.cumsum([0, *(len(each.actions) for each in self.roles)])[role] + action]
 
     def payoff_formulas(self, role: int) -> list[Formula]:
         rule = self.payoff_rule
@@ -172,8 +176,7 @@ class Simultaneous:
     def facing(self, role: int, others: Array) -> Others:
         """The summary of given actions [other seat, ...], in the order of `others_of(role)`."""
         group = np.insert(np.asarray(others, dtype=np.int64), self.first_seat(role), 0, axis=0)
-        by_role = np.split(group, np.cumsum([each.count for each in self.roles])[:-1])
-        return {name: value[0] for name, value in self.summarise(by_role)[role].items()}
+        return {name: value[0] for name, value in self.summarise(self.by_role(group))[role].items()}
 
     def outcome(self, value: Array, others: Others, xp: Namespace = np) -> dict[str, Array]:
         """The names that formulas take from play, for someone whose action has `value`."""
@@ -200,18 +203,6 @@ class Simultaneous:
         actions = np.arange(count, dtype=np.int32).reshape(count, *[1] * len(batch))
         return xp.broadcast_to(self.payoff(role, scope, actions, others, xp), (count, *batch))
 
-    def others_payoffs(self, role: int, scope: Scope, own: Array, others: Array, xp: Namespace = np) -> Array:
-        """What each other member gets, as [other seat, ...], from one's `own` action and theirs [other seat, ...]."""
-        seat, batch = self.first_seat(role), np.broadcast_shapes(own.shape, others.shape[1:])
-        parts = (others[:seat], own[None], others[seat:])
-        group = xp.concatenate([xp.broadcast_to(part, (len(part), *batch)) for part in parts])
-        by_role = xp.split(group, np.cumsum([each.count for each in self.roles])[:-1])
-        paid = [
-            xp.broadcast_to(self.payoff(index, scope, actions, facing, xp), actions.shape)
-            for index, (actions, facing) in enumerate(zip(by_role, self.summarise(by_role, xp), strict=True))
-        ]
-        return xp.delete(xp.concatenate(paid), seat, axis=0)
-
     def chance_outcomes(self, scope: Scope) -> tuple[dict[str, Array], Array]:
         """Each draw's value, and the probability, in every joint outcome that can occur at one set of parameters."""
         values: dict[str, Array] = {}
@@ -224,10 +215,77 @@ class Simultaneous:
             probability = np.outer(probability, chances).ravel()
         return values, probability
 
-    def expected_payoffs(self, role: int, scope: Scope, others: Others) -> Array:
-        """`payoffs` averaged over chance, at one set of parameters."""
-        draws, probability = self.chance_outcomes(scope)
-        return sum(
-            weight * self.payoffs(role, {**scope, **{name: values[at] for name, values in draws.items()}}, others)
-            for at, weight in enumerate(probability)
-        )
+    def expected_payoffs(self, role: int, scope: Scope, others: Others, xp: Namespace = np, draws: Any = None) -> Array:
+        """`payoffs` averaged over chance, at one set of parameters. In JAX, give the `draws` of `constants`."""
+        draws = self.constants(scope)["draws"] if draws is None else draws
+        names = sorted(draws.keys() & self.payoff_names(role))
+        compiled = xp is not np and math.prod(len(draws[name][0]) for name in names) > SHORT_AXIS
+
+        def average(scope: Scope, names: list[str]) -> Array:
+            if not names:
+                return self.payoffs(role, scope, others, xp)
+            values, probabilities = draws[names[0]]
+
+            def add(place: Array, so_far: Array) -> Array:
+                payoffs = average({**scope, names[0]: values[place]}, names[1:])
+                return so_far + xp.where(probabilities[place] > 0, probabilities[place] * payoffs, 0.0)
+
+            return loop(len(values), add, xp.zeros((len(self.roles[role].actions), *others["total"].shape)), compiled)
+
+        return average(scope, names)
+
+    @property
+    def round_statistics(self) -> list[str]:
+        return list(dict.fromkeys(["efficiency", *(name for name, _ in self.statistics)]))
+
+    def statistic_names(self, role: int) -> list[str]:
+        return [*(f"rate_{action}" for action in self.roles[role].actions), *self.round_statistics, "alternation"]
+
+    def mean_statistics(self, role: int, scope: Scope, strategies: Sequence[Array]) -> dict[str, float]:
+        return dict(zip(self.statistic_names(role), strategies[role][0], strict=False))
+
+    def payoff_range(self, scope: Scope) -> tuple[float, float]:
+        possible = [self._every_payoff(role, scope) for role in range(len(self.roles))]
+        return min(payoffs.min() for payoffs in possible), max(payoffs.max() for payoffs in possible)
+
+    def distinct_payoffs(self, role: int, scope: Scope) -> int:
+        if situations(self, role, self.payoff_names(role)) is None:
+            return limits.ROUNDS
+        return max(len(np.unique(each)) for each in self._every_payoff(role, scope))
+
+    def _every_payoff(self, role: int, scope: Scope) -> Array:
+        """[action, outcome of chance, situation]"""
+        draws = {name: values[:, None] for name, values in self.chance_outcomes(scope)[0].items()}
+        return self.payoffs(role, {**scope, **draws}, self.facing(role, self._situations(role).examples))
+
+    def _situations(self, role: int) -> Situations:
+        if (listed := situations(self, role, self.payoff_names(role))) is None:
+            raise NotApplicable(
+                "this model takes in every situation that a player can face, and there are too many to list. Use fewer"
+                " players or actions, or another model."
+            )
+        return listed
+
+    def constants(self, scope: Scope) -> dict[str, Any]:
+        draws = {each.name: each.distribution(scope) for each in self.chance}
+        chances = [probabilities for _, probabilities in draws.values()]
+        return {"scope": scope, "draws": draws, "chance": padded(chances, max(map(len, chances), default=1), 0.0).T}
+
+    def play(self, constants: Any, choices: Sequence[Array], chance: Array, xp: Namespace) -> Sequence[Outcome]:
+        return outcomes(self, constants, [choice[0] for choice in choices], chance, xp)
+
+    def labelled(self, rounds: pd.DataFrame) -> pd.DataFrame:
+        return rounds.assign(action=self.action_labels(rounds["role"], rounds["action"]))
+
+    def belief_tables(self, role: int, scope: Scope, method: str) -> dict[str, Array]:
+        """Expected payoffs are linear in beliefs, so beliefs are held as those payoffs, for any number of players."""
+        listed, prior = self._situations(role), [np.array(each.first_round) for each in self.roles]
+        payoffs = self.expected_payoffs(role, scope, self.facing(role, listed.examples))
+        beliefs = {"prior": prior, "flat": [np.ones_like(each) / len(each) for each in prior]}
+        return {name: (payoffs @ listed.distribution(strategies))[None] for name, strategies in beliefs.items()}
+
+    def evidence(self, revealed: Mapping[str, Array], xp: Namespace) -> tuple[Array, Array]:
+        return revealed["expected"], 1.0
+
+    def move_values(self, role: int, beliefs: Array, tables: Mapping[str, Array], xp: Namespace) -> Array:
+        return beliefs

@@ -7,12 +7,15 @@ time, so a game of totals has as many situations as there are totals, however ma
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-from playfit.games.simultaneous import Matrix, Simultaneous
+
+if TYPE_CHECKING:
+    from playfit.games.simultaneous import Simultaneous
 
 MOST_WORK = 6_000_000
 """Numbers handled in listing one role's situations. A game that needs more is simulated but not solved."""
@@ -38,7 +41,7 @@ class Situations:
 
 
 @lru_cache(maxsize=32)
-def situations(rules: Simultaneous, role: int, names: frozenset[str]) -> Situations | None:
+def situations(rules: "Simultaneous", role: int, names: frozenset[str]) -> Situations | None:
     """The situations that formulas over `names` tell apart, or None where there are too many to list."""
     roles = rules.others_of(role)
     total, kept, work = np.zeros(1), np.zeros((1, 0)), 0
@@ -54,7 +57,7 @@ def situations(rules: Simultaneous, role: int, names: frozenset[str]) -> Situati
         if "median" not in names:
             kept = kept[:, [end for end, name in ((0, "minimum"), (-1, "maximum")) if name in names]]
         state: Array = np.arange(len(total))
-        if not isinstance(rules.payoff_rule, Matrix):
+        if not rules.is_matrix:
             keys = pd.DataFrame(np.column_stack([total.round(11), kept]))
             state = keys.groupby(list(keys.columns), sort=False).ngroup().to_numpy()
         first = np.unique(state, return_index=True)[1]

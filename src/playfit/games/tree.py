@@ -5,18 +5,21 @@ A tree holds no parameter's value: what depends on one takes a `scope`. Arrays a
 before changing it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from playfit import limits
-from playfit.arrays import Array
+from playfit.arrays import Array, Namespace, add_up, once, sum_by
 from playfit.errors import InputError, NotApplicable, listing
 from playfit.games.formula import Formula, Scope
-from playfit.games.tree_roles import TreeRole, padded
+from playfit.games.roles import TreeRole, padded
+from playfit.games.rules import Outcome, Rules
+from playfit.games.tree_play import TreeOutcome, outcomes
 
 CHANCE, DECISION, TERMINAL = range(3)
 
@@ -75,13 +78,15 @@ class Statistic:
 
 
 @dataclass(frozen=True, repr=False)
-class Tree:
+class Tree(Rules):
     """Made by `build_tree` or read from a Gambit file."""
 
     roles: tuple[TreeRole, ...]
     chance: tuple[ChanceMove, ...]
     nodes: tuple[Node, ...]
     statistics: tuple[Statistic, ...] = ()
+    reveals = ("others", "others_payoffs")
+    decision_keys = ("stage", "information_set")
 
     @cached_property
     def _hash(self) -> int:
@@ -97,15 +102,6 @@ class Tree:
     def __repr__(self) -> str:
         sets = listing(f"{len(role.sets)} of {role.name}" for role in self.roles)
         return f"Tree({len(self.nodes)} nodes; information sets: {sets})"
-
-    @property
-    def seats(self) -> tuple[int, ...]:
-        """The role of each seat in a group."""
-        return tuple(range(len(self.roles)))
-
-    def others_of(self, role: int) -> tuple[int, ...]:
-        """The role of each other seat, for someone in `role`."""
-        return self.seats[:role] + self.seats[role + 1 :]
 
     @cached_property
     def table(self) -> NodeTable:
@@ -123,6 +119,38 @@ class Tree:
     def levels(self) -> list[Array]:
         """The nodes at each depth, from 1."""
         return [np.flatnonzero(self.table.depth == depth) for depth in range(1, self.table.depth.max() + 1)]
+
+    @cached_property
+    def deciders_and_children(self) -> tuple[Array, Array]:
+        """Who decides at each node, among all sets and then chance, and its children by slot. A terminal is its own."""
+        table = self.table
+        first = np.cumsum([0, *(len(role.sets) for role in self.roles), len(self.chance)])
+        owner = np.select([table.kind == DECISION, table.kind == CHANCE], [table.role, len(self.roles)], -1)
+        children = np.tile(np.arange(len(self.nodes))[:, None], max(table.children.shape[1], 1))
+        for index, node in enumerate(self.nodes[1:], 1):
+            kind, role, where = self.nodes[node.parent][:3]
+            children[node.parent, self.roles[role].slots[where, node.branch] if kind == DECISION else node.branch] = (
+                index
+            )
+        return (first[owner] + np.where(owner < 0, 0, table.set)).astype(np.int32), children.astype(np.int32)
+
+    @cached_property
+    def decisions(self) -> pd.DataFrame:
+        """A row for each decision on the way to each terminal history, in order of play.
+
+        `stage` counts the role's own decisions from 1. `set` and `slot` number `information_set` and `action`.
+        """
+        above: list[tuple[tuple[int, int, int], ...]] = [()]
+        for node in self.nodes[1:]:
+            parent = self.nodes[node.parent]
+            above.append(above[node.parent] + ((parent.role, parent.set, node.branch),) * (parent.kind == DECISION))
+        rows = []
+        for terminal, place in enumerate(self.terminals):
+            for role, index, branch in above[place]:
+                where = self.roles[role].sets[index]
+                rows.append((terminal, role, index, where.slots[branch], where.name, where.actions[branch]))
+        table = pd.DataFrame(rows, columns=["terminal", "role", "set", "slot", "information_set", "action"])
+        return table.assign(stage=table.groupby(["terminal", "role"]).cumcount() + 1)
 
     def node_payoffs(self, scope: Scope) -> Array:
         """[node, role]: what is paid on reaching the node."""
@@ -241,6 +269,89 @@ class Tree:
                 f"{self.roles[role].name} is paid {payoffs[terminal, role]:g} after"
                 f" {self.history(self.terminals[terminal])}. Give a number within {limits.PAYOFF:g} of 0."
             )
+
+    def named_values(self, role: int) -> dict[str, Array | None]:
+        """The role's statistics that are no rates, each as [terminal]. None stands for the payoff."""
+        return {"efficiency": None} | {each.name: each.values for each in self.statistics if each.role == role}
+
+    def statistic_names(self, role: int) -> list[str]:
+        """An action's rate is over the decisions at which it is open, and then set by set."""
+        own = self.roles[role]
+        by_set = [f"rate_{action} at {each.name}" for each in own.sets for action in each.actions]
+        return [*(f"rate_{action}" for action in own.actions), *by_set, *self.named_values(role)]
+
+    def mean_statistics(self, role: int, scope: Scope, strategies: Sequence[Array]) -> dict[str, float]:
+        chances, everywhere = self.probabilities(scope, strategies), np.arange(len(self.terminals))
+        parts = TreeOutcome.at(self, role, everywhere, self.payoffs(scope).T).statistics()
+        sums = np.concatenate([each @ chances for each, _ in parts])
+        cases = np.concatenate([np.ones(1) if each is None else each @ chances for _, each in parts])
+        return dict(zip(self.statistic_names(role), sums / np.where(cases > 1e-9, cases, np.nan), strict=True))
+
+    def is_share(self, role: int, statistic: str) -> bool:
+        values = self.named_values(role).get(statistic)
+        return super().is_share(role, statistic) or (values is not None and set(np.nan_to_num(values)) <= {0, 1})
+
+    def payoff_range(self, scope: Scope) -> tuple[float, float]:
+        possible = self.payoffs(scope)[self.chance_probabilities(scope) > 0]
+        return possible.min(), possible.max()
+
+    def distinct_payoffs(self, role: int, scope: Scope) -> int:
+        return len(np.unique(self.payoffs(scope)))
+
+    def constants(self, scope: Scope) -> dict[str, Any]:
+        for role in self.seats:  # one draw a set cannot serve a set that is reached twice, so that is refused
+            self.actions_taken(role)
+        return {"payoffs": self.payoffs(scope).T, "chance": self.move_probabilities(scope).T}
+
+    def play(self, constants: Any, choices: Sequence[Array], chance: Array, xp: Namespace) -> Sequence[Outcome]:
+        return outcomes(self, constants["payoffs"], [choice[:, 0] for choice in choices], chance, xp)
+
+    def labelled(self, rounds: pd.DataFrame) -> pd.DataFrame:
+        """A row for each decision. Someone who decides nothing in a round has one row, with no action."""
+        moves = self.decisions.drop(columns=["set", "slot"]).astype({"stage": "Int64"})
+        rows = rounds.rename(columns={"action": "terminal"}).merge(moves, on=["terminal", "role"], how="left")
+        columns = [*rounds.columns.drop(["action", "payoff"]), *self.decision_keys, "action", "payoff"]
+        return rows[columns].assign(**{name: labels[rows["terminal"]] for name, labels in self.draws.items()})
+
+    def belief_tables(self, role: int, scope: Scope, method: str) -> dict[str, Array]:
+        """Beliefs are [cell, slot] over all roles' cells. A terminal's `worth` is its payoff times chance's part."""
+        self.require_recall(method)
+        width, cells = max(each.width for each in self.roles), [cell for each in self.roles for cell in each.cells]
+        return {
+            "prior": padded([cell.beliefs for cell in cells], width, 0.0),
+            "flat": padded([[1 / len(cell.slots)] * len(cell.slots) for cell in cells], width, 0.0),
+            "worth": self.payoffs(scope)[:, role] * self.chance_probabilities(scope),
+        }
+
+    def evidence(self, revealed: Mapping[str, Array], xp: Namespace) -> tuple[Array, Array]:
+        seen = side_by_side(revealed["others"], xp)
+        return seen, add_up(seen, 1)[:, None]
+
+    def move_values(self, role: int, beliefs: Array, tables: Mapping[str, Array], xp: Namespace) -> Array:
+        own, at_terminals = self.roles[role], tables["worth"]
+        flat = xp.concatenate([beliefs.reshape(-1, beliefs.shape[-1]), xp.ones_like(beliefs[0, :1])])
+        for move in _others_moves(self, role):
+            at_terminals = at_terminals * flat[move]
+        sums = sum_by(at_terminals, own.move_numbers(self.last_moves(role)), own.slots.size + 1, xp)
+        return once(sums[:-1].reshape(*own.slots.shape, -1))
+
+
+def side_by_side(by_role: Sequence[Array], xp: Namespace) -> Array:
+    """One array [cell, slot, person] from each role's."""
+    width = max(part.shape[1] for part in by_role)
+    return xp.concatenate([xp.pad(part, ((0, 0), (0, width - part.shape[1]), (0, 0))) for part in by_role])
+
+
+@lru_cache(maxsize=16)
+def _others_moves(tree: Tree, role: int) -> Array:
+    """[move, terminal]: where each move of another role stands in the flat beliefs. Padding points past their end."""
+    width, moves = max(each.width for each in tree.roles), tree.decisions[tree.decisions["role"] != role]
+    first_cell = np.cumsum([0, *(len(each.cells) for each in tree.roles)])
+    cell = np.array([first_cell[r] + tree.roles[r].cell_of[s] for r, s in moves[["role", "set"]].to_numpy()], int)
+    place = moves.groupby("terminal").cumcount().to_numpy()
+    found = np.full((place.max(initial=-1) + 1, len(tree.terminals)), first_cell[-1] * width)
+    found[place, moves["terminal"].to_numpy(int)] = cell * width + moves["slot"].to_numpy(int)
+    return found
 
 
 def _evaluated(rows: Sequence[Sequence[Amount]], width: int, scope: Scope) -> Array:

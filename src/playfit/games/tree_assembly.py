@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from playfit import limits
 from playfit.errors import InputError, listing
+from playfit.games.roles import Cell, InformationSet, TreeRole
 from playfit.games.tree import CHANCE, DECISION, TERMINAL, Amount, ChanceMove, Node, Statistic, Tree
-from playfit.games.tree_roles import Cell, InformationSet, TreeRole
 
 COLUMNS = (
     *("session", "subject", "match", "round", "group", "role", "condition", "information_set", "stage"),

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from playfit.arrays import Array
-from playfit.games import Simultaneous, Tree
-from playfit.games.tree_roles import padded
+from playfit.games import Rules
+from playfit.games.roles import padded
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,31 +20,20 @@ class Layout:
     values: Array
 
     @classmethod
-    def of(cls, rules: Simultaneous | Tree, role: int) -> "Layout":
-        if isinstance(rules, Simultaneous):
-            first_round = np.array([rules.roles[role].first_round])
-            return cls(
-                np.ones_like(first_round, bool), first_round, np.zeros(1, int), np.array([rules.roles[role].values])
-            )
+    def of(cls, rules: Rules, role: int) -> "Layout":
         own = rules.roles[role]
-        return cls(
-            padded([[True] * len(cell.slots) for cell in own.cells], own.width, False),
-            own.first_round,
-            own.cell_of,
-            own.action_values,
-        )
+        legal = padded([[True] * len(cell.slots) for cell in own.cells], own.width, False)
+        return cls(legal, padded([c.first_round for c in own.cells], own.width, 0.0), own.cell_of, own.action_values)
 
 
-def in_slot_order(rules: Simultaneous | Tree, role: int, by_action: Array) -> Array:
+def in_slot_order(rules: Rules, role: int, by_action: Array) -> Array:
     """An array [set, action] in each set's own order of actions, put in the order of its cell's slots."""
-    if isinstance(rules, Simultaneous):
-        return by_action
-    slots = rules.roles[role].slots
-    return np.einsum("sa,sab->sb", by_action, slots[:, :, None] == np.arange(slots.shape[1]))
+    own, by_slot = rules.roles[role], np.zeros_like(by_action)
+    by_slot[np.nonzero(own.legal)[0], own.slots[own.legal]] = by_action[own.legal]
+    return by_slot
 
 
-def option_labels(rules: Simultaneous | Tree, role: int) -> tuple[tuple[str, ...], ...]:
+def option_labels(rules: Rules, role: int) -> tuple[tuple[str, ...], ...]:
     """A name for each action of each cell."""
-    if isinstance(rules, Simultaneous):
-        return (rules.roles[role].actions,)
-    return tuple(tuple(f"{slot} at {cell.name}" for slot in cell.slots) for cell in rules.roles[role].cells)
+    cells = rules.roles[role].cells
+    return tuple(tuple(f"{slot} at {cell.name}" if cell.name else slot for slot in cell.slots) for cell in cells)

@@ -11,7 +11,7 @@ import jax
 
 from playfit.arrays import Array
 from playfit.errors import InputError, NotApplicable, located, unknown
-from playfit.games import Game, Protocol, Simultaneous, Tree
+from playfit.games import Game, Protocol, Rules
 from playfit.games.protocol import FEEDBACK, FeedbackLevel
 from playfit.models.parameters import FREE, Parameter
 from playfit.models.setting import Feedback, Setting
@@ -203,18 +203,18 @@ class Model:
             )
         if self.needs == "forgone":
             self.check_forgone(game)
-        for role in game.rules.roles if isinstance(game.rules, Tree) else ():
+        for role in game.roles:
             if not role.sets:
                 raise NotApplicable(f"{game.source}: {role.name} never moves. Remove that player from the game.")
 
-    def feedback_in(self, rules: Simultaneous | Tree, protocol: Protocol) -> FeedbackLevel:
+    def feedback_in(self, rules: Rules, protocol: Protocol) -> FeedbackLevel:
         """The level of feedback that the model gets. A tree has no forgone payoffs to add to what it needs."""
-        if self.uses is None or isinstance(rules, Tree):
+        if self.uses is None or "forgone" not in rules.reveals:
             return self.needs
         return self.uses if protocol.reveals(self.uses) else protocol.feedback
 
     def check_forgone(self, game: Game) -> None:
-        if isinstance(game.rules, Tree):
+        if "forgone" not in game.rules.reveals:
             raise NotApplicable(
                 f"model {self.name} needs forgone payoffs, which the game tree {game.source} does not define: they"
                 " depend on moves that nobody made. Use a model such as rl, re0 or ba."

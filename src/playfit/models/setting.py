@@ -13,7 +13,7 @@ import numpy as np
 
 from playfit.arrays import SHORT_AXIS, Array, add_up, fold, once
 from playfit.errors import NotApplicable
-from playfit.games import Simultaneous, Tree
+from playfit.games import Rules
 from playfit.games.protocol import FEEDBACK, FeedbackLevel
 from playfit.models.randomness import uniforms
 
@@ -57,7 +57,7 @@ def _softmax_derivative(scores: tuple[Array], changes: tuple[Array]) -> tuple[Ar
 class Setting:
     """What the people of one role know before they choose, and helpers that turn scores into probabilities."""
 
-    rules: Simultaneous | Tree
+    rules: Rules
     role: int
     feedback: FeedbackLevel
     """The level that the model is given."""

@@ -16,7 +16,6 @@ from playfit.engine.players import ON_REQUEST, REVEALED, prepare
 from playfit.engine.replay import ModelProperties, ReplayData, Turns
 from playfit.errors import InputError, NotApplicable
 from playfit.estimation.likelihood.steps import Places, by_length, in_turns, lay_out
-from playfit.games import Tree
 from playfit.games.protocol import FEEDBACK
 from playfit.models import Model
 from playfit.models.layout import Layout
@@ -179,31 +178,18 @@ class Choices:
         return np.unique(self.column("condition")[self.places[role].row], return_inverse=True)
 
     def _revealed(self, role: int, model: Model, requested: list[str]) -> tuple[dict[str, Any], Array]:
-        """Arrays [cell, action, row], and whether they are all known in each row."""
-        treatment = model.feedback_in(self.panel.game.rules, self.panel.game.protocol)
-        names, known = REVEALED[treatment], np.ones(len(self.places[role].row), bool)
-        if not names:
-            return {}, known
-        observed = vars(self.panel.feedback(role))
-        if isinstance(self.panel.game.rules, Tree):
-            names = ("others",)
-        elif model.needs == "full" and observed["forgone"] is None:  # beliefs can do without the chance draws
-            names = tuple(name for name in names if name != "forgone")
-        if any(observed[name] is None for name in names):
+        """The parts of the model's feedback, with rows last, and whether they are all known in each row."""
+        panel, known = self.panel, np.ones(len(self.places[role].row), bool)
+        level = model.feedback_in(panel.game.rules, panel.game.protocol)
+        names = [name for name in (*REVEALED[level], *requested) if name in panel.game.rules.reveals]
+        revealed = panel.revealed(role, names) if names else {}
+        optional = {"forgone"} if model.needs == "full" else set()  # beliefs can do without the chance draws
+        if lacking := set(names) - revealed.keys() - optional:
+            wanted = "the others' payoffs" if lacking <= set(requested) else FEEDBACK[level]
             raise NotApplicable(
-                f"model {model.name} needs {FEEDBACK[treatment]}, which {self.panel.source} cannot give."
-                f" {self.panel.missing}"
-                + " If people saw only their own payoffs, add --protocol feedback=obtained."
-                * (treatment != model.needs)
+                f"model {model.name} needs {wanted}, which {panel.source} cannot give. {panel.missing or ''}".rstrip()
+                + " If people saw only their own payoffs, add --protocol feedback=obtained." * (level != model.needs)
             )
-        revealed = jax.tree.map(lambda part: part.reshape(-1, *part.shape[-2:]), {key: observed[key] for key in names})
-        for name in requested:
-            revealed[name] = self.panel.others_payoffs(role, name == "others_forgone")
-            if revealed[name] is None:
-                raise NotApplicable(
-                    f"model {model.name} reads `feedback.{name}`, which {self.panel.source} cannot give."
-                    f" {self.panel.missing or ''}"
-                )
         for part in jax.tree.leaves(revealed):
             known &= ~np.isnan(part).reshape(-1, len(known)).any(0)
         return revealed, known

@@ -17,7 +17,6 @@ from scipy.special import log_softmax
 from playfit.arrays import Array
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.first_choices import smoothed_frequencies
-from playfit.games import Simultaneous, Tree
 from playfit.models.first_round import FirstRounds
 from playfit.models.layout import Layout, option_labels
 
@@ -61,7 +60,7 @@ class FirstRound:
             np.column_stack([treatment[first_rows], condition[first_rows] * steady]), axis=0, return_inverse=True
         )
         logs = np.zeros((treatments + len(pairs), *layout.legal.shape))
-        values, effective = _ordered_values(rules, role), 0.0
+        values, effective = rules.roles[role].amounts, 0.0
         for cell, legal in enumerate(layout.legal):
             used = (places.step == 0) & (layout.cell_of[places.set] == cell) & (choices.real & fitted)[places.row]
             rows = places.row[used]
@@ -151,12 +150,3 @@ def roles_to_estimate(choices: Choices, asked: bool | None) -> list[int]:
     """The roles whose first round is estimated: all or none as `asked`, or else those whose game does not set it."""
     roles = choices.panel.game.roles
     return [role for role in choices.roles if (not roles[role].sets_first_round if asked is None else asked)]
-
-
-def _ordered_values(rules: Simultaneous | Tree, role: int) -> Array | None:
-    """The actions' values, if there are three or more and their labels are numbers. Names may be in any order."""
-    if isinstance(rules, Tree):
-        return None
-    own = rules.roles[role]
-    numbers = all(label.lstrip("+-").replace(".", "", 1).isdecimal() for label in own.actions)
-    return np.array([float(label) for label in own.actions]) if numbers and len(own.actions) > 2 else None

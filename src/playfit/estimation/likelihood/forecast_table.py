@@ -5,7 +5,6 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.estimation.likelihood.choices import Choices
-from playfit.games import Tree
 from playfit.statistics import criteria
 
 
@@ -13,8 +12,7 @@ def first_actions(choices: Choices) -> Array:
     """The place of each row's first listed action, which in a tree may have been recoded."""
     rules, first = choices.panel.game.rules, np.zeros(len(choices.scored), int)
     for role, places in choices.places.items():
-        if isinstance(rules, Tree):
-            first[places.row] = rules.roles[role].slots[places.set, 0]
+        first[places.row] = rules.roles[role].slots[places.set, 0]
     return first
 
 
@@ -27,12 +25,8 @@ def forecast_table(choices: Choices, found: Array) -> pd.DataFrame:
     table.loc[choices.sets < 0, "p_chosen"] = np.nan
     columns: dict[str, Array] = {}
     for role, places in choices.places.items():
-        if isinstance(rules, Tree):
-            sets = [(each.actions, each.slots) for each in rules.roles[role].sets]
-        else:
-            sets = [(rules.roles[role].actions, tuple(range(len(rules.roles[role].actions))))]
-        for index, (labels, slots) in enumerate(sets):
+        for index, each in enumerate(rules.roles[role].sets):
             row = places.row[places.set == index]
-            for label, slot in zip(labels, slots, strict=True):
+            for label, slot in zip(each.actions, each.slots, strict=True):
                 columns.setdefault(f"forecast_{label}", np.full(len(found), np.nan))[row] = found[row, slot]
     return table.join(pd.DataFrame(columns))

@@ -7,7 +7,6 @@ from playfit.data.panel import Panel
 from playfit.data.study import SCORE_COLUMNS, Study, Target
 from playfit.describing.blocks import statistics_by_block
 from playfit.errors import InputError, NotApplicable, listing, located
-from playfit.games import Tree
 
 _STATISTIC = ["role", "block", "statistic"]
 
@@ -77,11 +76,10 @@ def learns_across_conditions(rows: pd.DataFrame) -> bool:
 def _check_design(panel: Panel) -> list[str]:
     """Refuse data whose paths are not those that simulation would play, and note people who played a part."""
     rows, protocol = panel.rows, panel.game.protocol
-    if isinstance(panel.game.rules, Tree):
-        raise NotApplicable(
-            f"{panel.game.name} is a game tree, and --paths takes only games in which everyone moves at once. Score the"
-            " choices one step ahead, or use `check`."
-        )
+    panel.game.rules.simultaneous(
+        f"{panel.game.name} is a game tree, and --paths takes only games in which everyone moves at once. Score the"
+        " choices one step ahead, or use `check`."
+    )
     if changes_roles(rows):
         raise NotApplicable("people change roles, which simulated people do not. Score the choices one step ahead.")
     if panel.mixes_conditions:

@@ -5,13 +5,13 @@ import jax.numpy as jnp
 import numpy as np
 
 from playfit.arrays import Array
-from playfit.games import Game, Tree
-from playfit.models.game_facts import payoff_range, payoffs_against
+from playfit.games import Game
+from playfit.models.game_facts import payoff_range
 from playfit.models.layout import Layout
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
 from playfit.models.rules import planning
-from playfit.models.setting import Feedback, Setting, total
+from playfit.models.setting import Feedback, Setting
 
 
 class Ba(Model):
@@ -37,29 +37,19 @@ class Ba(Model):
     strength: float = parameter(6, low=0, fixed=True)
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
-        rules, scale = game.rules, np.abs(payoff_range(game)).max()
-        if isinstance(rules, Tree):
-            rules.require_recall(f"model {self.name}")
-            return {"scale": scale, "worth": planning.worth(rules, role, game.scope)}
-        prior = [np.array(each.first_round) for each in rules.roles]
-        flat = [np.ones_like(each) / len(each) for each in prior]
-        known = {"prior": prior, "flat": flat}
-        return {"scale": scale} | {k: payoffs_against(game, rules, role, v)[None] for k, v in known.items()}
+        scale = np.abs(payoff_range(game)).max()
+        return {"scale": scale, **game.rules.belief_tables(role, game.scope, f"model {self.name}")}
 
     def start(self, setting: Setting, key: Array) -> State:
-        prior, flat = self._before_play(setting)
-        return jnp.where(self.strength > 0, prior, flat), self.strength, self._first_round_tilt(setting)
+        means = jnp.where(self.strength > 0, setting.prepared["prior"], setting.prepared["flat"])
+        return means, self.strength, self._first_round_tilt(setting)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
         means, weight, tilt = state
-        if isinstance(setting.rules, Tree):
-            seen = planning.side_by_side(feedback.others)
-            count = total(seen)
-        else:
-            seen, count = feedback.expected, 1.0
+        seen, count = setting.rules.evidence(feedback.revealed, jnp)
         weight = jnp.minimum((1 - self.delta) * weight + count, 1e20)
         means = means + (seen - count * means) / jnp.where(count > 0, weight, 1.0)
-        means = jnp.where((self.delta == 1) & (count == 0), self._before_play(setting)[1], means)
+        means = jnp.where((self.delta == 1) & (count == 0), setting.prepared["flat"], means)
         if not setting.first_round_estimated:
             return means, weight, ()
         scores, rounds_weight = tilt
@@ -69,11 +59,8 @@ class Ba(Model):
     def choose(self, state: State, setting: Setting, key: Array) -> Array:
         lam = None if isinstance(self.lam, float) and math.isinf(self.lam) else self.lam
         tilt = state[2][0] if state[2] and lam is not None else 0.0
-        if isinstance(setting.rules, Tree):
-            return planning.reply(setting.rules, setting, state[0], lam, tilt)
-        if lam is None:
-            return setting.best(state[0], setting.prepared["scale"])
-        return setting.logit(lam * state[0] + tilt)
+        values = setting.rules.move_values(setting.role, state[0], setting.prepared, jnp)
+        return planning.reply(setting, values, lam, tilt)
 
     def _first_round_tilt(self, setting: Setting) -> State:
         """What an estimated first round adds to the scores, and the weight of the rounds so far, prior included."""
@@ -82,9 +69,3 @@ class Ba(Model):
         layout = Layout.of(setting.rules, setting.role)
         given = layout.first_round[layout.cell_of, :, None].astype(np.float32).clip(1e-6)
         return jnp.log(jnp.where(setting.legal, setting.first_round / given, 1.0)), self.strength
-
-    def _before_play(self, setting: Setting) -> tuple[Array, Array]:
-        """The state's means under the initial beliefs, and under uniform ones."""
-        if isinstance(setting.rules, Tree):
-            return planning.initial_beliefs(setting.rules)
-        return setting.prepared["prior"], setting.prepared["flat"]

@@ -9,8 +9,7 @@ import numpy as np
 from playfit import limits
 from playfit.arrays import Array, add_up, fold, once
 from playfit.errors import NotApplicable
-from playfit.games import Game, Tree
-from playfit.games.situations import situations
+from playfit.games import Game
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
 from playfit.models.rules.memory import observed
@@ -49,7 +48,7 @@ class Ibl(Model):
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
         rounds = game.protocol.rounds * game.protocol.matches_per_sequence if game.protocol.rounds else limits.ROUNDS
-        if (count := min(_distinct_payoffs(game, role), rounds)) > _MOST_INSTANCES:
+        if (count := min(game.rules.distinct_payoffs(role, game.scope), rounds)) > _MOST_INSTANCES:
             raise NotApplicable(
                 f"model ibl keeps each distinct payoff, and in {game.source} an action may bring more than"
                 f" {_MOST_INSTANCES}. Play fewer rounds, or use another model."
@@ -96,16 +95,3 @@ class Ibl(Model):
 
         empty = jnp.zeros((len(number), *setting.shape))
         return once(jnp.log(jax.lax.fori_loop(0, setting.round // _STRETCH + 1, add, empty)))
-
-
-def _distinct_payoffs(game: Game, role: int) -> int:
-    """The most that one of the role's actions can bring."""
-    rules = game.rules
-    if isinstance(rules, Tree):
-        return len(np.unique(rules.payoffs(game.scope)))
-    listed = situations(rules, role, rules.payoff_names(role))
-    if listed is None:
-        return limits.ROUNDS
-    draws = {name: values[:, None] for name, values in rules.chance_outcomes(game.scope)[0].items()}
-    payoffs = rules.payoffs(role, game.scope | draws, rules.facing(role, listed.examples))
-    return max(len(np.unique(each)) for each in payoffs)

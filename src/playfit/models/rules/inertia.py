@@ -3,7 +3,6 @@ import jax.numpy as jnp
 import numpy as np
 
 from playfit.arrays import Array
-from playfit.games import Tree
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
 from playfit.models.setting import Feedback, Setting, total
@@ -29,7 +28,7 @@ class Inertia(Model):
         return jnp.where(total(state) > 0, later, setting.first_round)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
-        if not isinstance(setting.rules, Tree):
+        if not setting.rules.decision_keys:  # there is one choice in every round
             return feedback.chosen
         role = setting.rules.roles[setting.role]
         kinds = [(each.stage, role.cells[each.cell].slots) for each in role.sets]

@@ -8,9 +8,10 @@ import numpy as np
 
 from playfit import Game, Model, Setting, parameter
 from playfit.arrays import Array
-from playfit.games import Tree, TreeRole
+from playfit.games.roles import BaseRole
+from playfit.games.tree import side_by_side
+from playfit.models.layout import Layout
 from playfit.models.model import State
-from playfit.models.rules import planning
 from playfit.models.rules.ba import Ba
 from playfit.models.rules.inertia import Inertia
 from playfit.models.rules.re0 import Re0
@@ -34,7 +35,7 @@ class Scattered(Model):
     brcr_cut: float = parameter(0.5, low=0, high=1)
     brcr_above: float = parameter(0.5, low=0, high=1)
 
-    def drawn(self, role: TreeRole, usual: Array, setting: Setting, key: Array) -> Array:
+    def drawn(self, role: BaseRole, usual: Array, setting: Setting, key: Array) -> Array:
         """The role's probabilities [cell, slot, person]: the draw in the cells of sda1 or brcr, and else `usual`."""
         side, place = setting.uniform(key, 2)
         found = usual[..., None]
@@ -49,18 +50,16 @@ class ScatteredRe0(Scattered, Re0):
     """RE0 from drawn first-round probabilities."""
 
     def start(self, setting: Setting, key: Array) -> State:
-        assert isinstance(setting.rules, Tree)
-        role = setting.rules.roles[setting.role]
-        return super().start(replace(setting, first_round=self.drawn(role, role.first_round, setting, key)), key)
+        role, usual = setting.rules.roles[setting.role], Layout.of(setting.rules, setting.role).first_round
+        return super().start(replace(setting, first_round=self.drawn(role, usual, setting, key)), key)
 
 
 class ScatteredBa(Scattered, Ba):
     """BA from drawn initial beliefs."""
 
     def start(self, setting: Setting, key: Array) -> State:
-        assert isinstance(setting.rules, Tree)
         roles = zip(setting.rules.roles, jax.random.split(key), strict=True)
-        beliefs = planning.side_by_side([self.drawn(role, role.beliefs, setting, k) for role, k in roles])
+        beliefs = side_by_side([self.drawn(role, role.beliefs, setting, k) for role, k in roles], jnp)
         return beliefs, *super().start(setting, key)[1:]
 
 

@@ -1,4 +1,4 @@
-"""A role in a game tree: where it moves, and the cells in which it learns."""
+"""Roles: where each moves, and the cells in which it learns. A simultaneous game gives a role one of each."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from playfit.arrays import Array
+from playfit.arrays import Array, Namespace, pick
 from playfit.errors import InputError, unknown
 
 Initial = Mapping[str, float | Sequence[float]]
@@ -49,24 +49,11 @@ class InformationSet:
     parent: tuple[int, int] | None
 
 
-@dataclass(frozen=True)
-class TreeRole:
-    """One person a group. Sets are in order of first appearance, so a set comes after its parent.
+class BaseRole:
+    """What the roles of all games have. Arrays are padded on the right to `width`."""
 
-    `forgets` names a set at which the role has forgotten something that it knew or did, if there is one.
-    Arrays are padded on the right to `width`.
-    """
-
-    name: str
     sets: tuple[InformationSet, ...]
     cells: tuple[Cell, ...]
-    forgets: str | None = None
-    count: ClassVar[int] = 1
-
-    @cached_property
-    def actions(self) -> tuple[str, ...]:
-        """Every label that the role has at any set."""
-        return tuple(dict.fromkeys(action for each in self.sets for action in each.actions))
 
     @cached_property
     def width(self) -> int:
@@ -89,14 +76,93 @@ class TreeRole:
         return np.array([each.cell for each in self.sets], dtype=np.int64)
 
     @cached_property
-    def stages(self) -> Array:
-        """[set]: its stage, from 0."""
-        return np.array([each.stage for each in self.sets], dtype=np.int64)
-
-    @cached_property
     def parents(self) -> Array:
         """[set, 2]: the set and the action of the role's previous move, or -1 and -1."""
         return padded([each.parent or () for each in self.sets], 2, -1)
+
+    @cached_property
+    def beliefs(self) -> Array:
+        """[cell, slot]: what the others believe of this role before any experience."""
+        return padded([cell.beliefs for cell in self.cells], self.width, 0.0)
+
+    @cached_property
+    def depth(self) -> int:
+        """The most moves that the role makes in a round."""
+        depths: list[int] = []
+        for each in self.sets:
+            depths.append(1 if each.parent is None else depths[each.parent[0]] + 1)
+        return max(depths)
+
+    def move_numbers(self, moves: Array) -> Array:
+        """Moves [move, (set, action)] as set x width + slot. Set -1, for no move, comes after all the others."""
+        sets, actions = moves.T
+        return np.where(sets < 0, self.slots.size, sets * self.width + self.slots[sets, actions])
+
+
+@dataclass(frozen=True)
+class Role(BaseRole):
+    """`count` people a group who share actions and a payoff rule."""
+
+    name: str
+    count: int
+    actions: tuple[str, ...]
+    values: tuple[float, ...]
+    first_round: tuple[float, ...]
+    sets_first_round: bool = False
+    """Whether the game file gives `first_round`, which fits then take as known."""
+
+    @cached_property
+    def sets(self) -> tuple[InformationSet, ...]:  # type: ignore[override]
+        return (InformationSet("", self.actions, 0, tuple(range(len(self.actions))), 0, None),)
+
+    @cached_property
+    def cells(self) -> tuple[Cell, ...]:  # type: ignore[override]
+        return (Cell("", self.actions, self.first_round),)
+
+    @property
+    def action_values(self) -> Array:
+        return np.array([self.values], float)
+
+    @property
+    def amounts(self) -> Array | None:
+        """The labels as numbers, if there are three or more and all are numbers. They then have an order."""
+        numbers = _numbers(self.actions)
+        return np.array(numbers) if numbers and len(numbers) > 2 else None
+
+    def marks(self, actions: Array) -> Array:
+        """An array of action indexes as booleans [action, ...]."""
+        return actions == np.arange(len(self.actions), dtype=np.int32).reshape(-1, *[1] * actions.ndim)
+
+    def value_of(self, actions: Array, xp: Namespace = np) -> Array:
+        """The values of an array of action indexes."""
+        if self.values == tuple(self.values[0] + index for index in range(len(self.values))):
+            return actions.astype(float) + self.values[0]
+        return pick(self.values, actions, xp)
+
+
+@dataclass(frozen=True)
+class TreeRole(BaseRole):
+    """One person a group. Sets are in order of first appearance, so a set comes after its parent.
+
+    `forgets` names a set at which the role has forgotten something that it knew or did, if there is one.
+    """
+
+    name: str
+    sets: tuple[InformationSet, ...]
+    cells: tuple[Cell, ...]
+    forgets: str | None = None
+    count: ClassVar[int] = 1
+    amounts: ClassVar[None] = None
+
+    @cached_property
+    def actions(self) -> tuple[str, ...]:
+        """Every label that the role has at any set."""
+        return tuple(dict.fromkeys(action for each in self.sets for action in each.actions))
+
+    @cached_property
+    def stages(self) -> Array:
+        """[set]: its stage, from 0."""
+        return np.array([each.stage for each in self.sets], dtype=np.int64)
 
     @cached_property
     def first_round(self) -> Array:
@@ -106,17 +172,12 @@ class TreeRole:
     @cached_property
     def action_values(self) -> Array:
         """[cell, slot]: the slots' labels where they are all numbers, and otherwise their places from 0."""
-        return padded([numbers_in(cell.slots) or range(len(cell.slots)) for cell in self.cells], self.width, 0.0)
+        return padded([_numbers(cell.slots) or range(len(cell.slots)) for cell in self.cells], self.width, 0.0)
 
     @property
     def sets_first_round(self) -> bool:
         """Whether `first_round` was changed from even chances, so that fits take it as known."""
         return any(len(set(cell.first_round)) > 1 for cell in self.cells)
-
-    @cached_property
-    def beliefs(self) -> Array:
-        """[cell, slot]: what the others believe of this role before any experience."""
-        return padded([cell.beliefs for cell in self.cells], self.width, 0.0)
 
     def by_set(self, by_cell: Array) -> Array:
         """An array [cell, slot] as [set, action]."""
@@ -136,7 +197,7 @@ class TreeRole:
         return replace(self, cells=tuple(cells))
 
 
-def numbers_in(labels: Sequence[str]) -> list[float] | None:
+def _numbers(labels: Sequence[str]) -> list[float] | None:
     """The labels as numbers, if they all are."""
     numeric = all(label.lstrip("+-").replace(".", "", 1).isdecimal() for label in labels)
     return [float(label) for label in labels] if numeric else None

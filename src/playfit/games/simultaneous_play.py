@@ -1,0 +1,101 @@
+"""Rounds of a simultaneous game: their feedback and statistics, whether they were simulated or recorded."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from playfit.arrays import Array, Namespace, add_up, once, pick
+from playfit.games.checks import wholly_checked
+from playfit.games.formula import Scope
+from playfit.games.rules import Outcome
+
+if TYPE_CHECKING:
+    from playfit.games.simultaneous import Others, Simultaneous
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SimultaneousOutcome(Outcome):
+    """Payoffs are worked out in double precision, so that a formula's tests and roundings come out as on paper."""
+
+    rules: "Simultaneous"
+    scope: Scope
+    others: "Others"
+    group: Sequence[Array] = ()
+    """Each role's actions [seat in the role, meeting]. Statistics do without them."""
+    seat: Array = None
+    meeting: Array = None
+    """Each row's place in `group`. In simulation the rows are all of the role's seats, and `meeting` is None."""
+    distributions: Any = None
+    spoiled: Array = 0.0
+    """NaN where a payoff that nobody had checked is undefined. It spoils the statistics, so the run is refused."""
+
+    def revealed(self, name: str) -> Any:
+        rules, role, xp = self.rules, self.role, self.xp
+        if name == "forgone":
+            return rules.payoffs(role, {**self.scope, **self.draws}, self.others, xp)
+        if name == "expected":
+            return rules.expected_payoffs(role, self.scope, self.others, xp, self.distributions)
+        if name == "others":
+            marks = (
+                each.marks(actions).astype(np.int32) for each, actions in zip(rules.roles, self.group, strict=True)
+            )
+            counts = [add_up(each, 1)[:, self.meeting] + 0 * self.played for each in marks]
+            return tuple(each - self.moves[0] if index == role else each for index, each in enumerate(counts))
+        places, group = np.arange(len(rules.seats) - 1)[:, None], xp.concatenate(self.group)
+        seats = places + (places >= self.seat)
+        others = group[seats] if self.meeting is None else group[seats, self.meeting]
+        if name == "others_payoffs":
+            return self._paid_to(others, self.played)
+        each = np.arange(self.moves.shape[1], dtype=np.int32).reshape(1, -1, *[1] * self.played.ndim)
+        return self._paid_to(others[:, None, None], each)
+
+    def _paid_to(self, others: Array, own: Array) -> Array:
+        """What each other member gets, as [other seat, ...], from their actions [other seat, ...] and one's `own`."""
+        rules, xp, scope = self.rules, self.xp, {**self.scope, **self.draws}
+        seat, batch = rules.first_seat(self.role), np.broadcast_shapes(own.shape, others.shape[1:])
+        parts = [xp.broadcast_to(part, (len(part), *batch)) for part in (others[:seat], own[None], others[seat:])]
+        group = rules.by_role(xp.concatenate(parts))
+        paid = [
+            xp.broadcast_to(rules.payoff(role, scope, actions, facing, xp), actions.shape)
+            for role, (actions, facing) in enumerate(zip(group, rules.summarise(group, xp), strict=True))
+        ]
+        return xp.delete(xp.concatenate(paid), seat, axis=0)
+
+    def statistics(self) -> list[tuple[Array, Array | None]]:
+        rules, xp, values = self.rules, self.xp, {"efficiency": self.payoff}
+        of_play = rules.outcome(rules.roles[self.role].value_of(self.played, xp), self.others, xp)
+        names = {**self.scope, **self.draws, **of_play, "payoff": self.payoff}
+        for name, formula in rules.statistics:
+            # In data, a statistic is unknown wherever one of its inputs is, though a test of NaN gives a number.
+            unknown = 0 * sum(names.get(used, np.nan) for used in formula.names) if xp is np else self.spoiled
+            values[name] = formula(dict.fromkeys(formula.names, np.nan) | names, xp) + unknown
+        return [(self.moves[0], None), *((xp.broadcast_to(v, self.played.shape)[None], None) for v in values.values())]
+
+
+def outcomes(rules: "Simultaneous", constants: Any, group: list[Array], chance: Array, xp: Namespace) -> list[Outcome]:
+    """`Rules.play`, from each role's actions [seat in the role, group]."""
+    scope, distributions = constants["scope"], constants["draws"]
+    draws = {each.name: once(pick(distributions[each.name][0], chance[at], xp)) for at, each in enumerate(rules.chance)}
+    found: list[Outcome] = []
+    for role, (played, others) in enumerate(zip(group, rules.summarise(group, xp), strict=True)):
+        outcome = SimultaneousOutcome(
+            rules=rules,
+            role=role,
+            played=played,
+            moves=rules.roles[role].marks(played)[None],
+            payoff=rules.payoff(role, scope | draws, played, others, xp),
+            draws=draws,
+            xp=xp,
+            scope=scope,
+            others=others,
+            group=group,
+            seat=rules.first_seat(role) + np.arange(len(played)),
+            distributions=distributions,
+        )
+        spoiled = (
+            xp.zeros(played.shape) if wholly_checked(rules, role) else once(0 * add_up(outcome.revealed("forgone")))
+        )
+        found.append(replace(outcome, payoff=outcome.payoff + spoiled, spoiled=spoiled))
+    return found
