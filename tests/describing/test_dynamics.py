@@ -89,7 +89,7 @@ def test_the_centre_of_a_tree_is_its_equilibrium():
     [
         ({"statistics": ["efficiency", "alternation"]}, "several roles have"),
         ({"statistics": ["eficiency", "alternation"]}, "Did you mean 'efficiency'"),
-        ({"statistics": ["efficiency"]}, "twice"),
+        ({"statistics": ["efficiency"]}, "has two statistics"),
         ({"blocks": 1}, "at least 2"),
         ({"blocks": 41}, "no more than the rounds"),
         ({"about": (0.5,)}, "two numbers"),

@@ -67,11 +67,13 @@ class Outputs:
 
         if self.save:
             attempt(lambda: result.save(self.save, keep_labels=keep_labels))  # type: ignore[attr-defined]
-        attempt(lambda: self._show(result))
-        if report := self.report:
-            attempt(lambda: result.report(report, command=command, keep_labels=keep_labels))
-        if figure := self.figure:
-            attempt(lambda: self._draw(result, figure))
+        try:
+            attempt(lambda: self._show(result))
+        finally:  # which a pipe that closes early would otherwise cost
+            if report := self.report:
+                attempt(lambda: result.report(report, command=command, keep_labels=keep_labels))
+            if figure := self.figure:
+                attempt(lambda: self._draw(result, figure))
         if failures:
             raise InputError("\n".join(failures))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from playfit.arrays import Array
 from playfit.data.study import Study
@@ -143,7 +144,14 @@ def _table(found: _Found) -> tuple[pd.DataFrame, list[str]]:
         error, lower, upper = spread(found.draws, sum(found.problem.sizes))
         still = np.ptp(found.draws, axis=0) <= 1e-9 * abs(estimates)
         error = np.hypot(error, np.median(found.draws, axis=0) - estimates)
-        errors = np.where(still, np.nan, [error, np.minimum(lower, estimates), np.maximum(upper, estimates)])
+        # Where the estimates are skewed, percentiles alone fall short on the side that matters.
+        free = found.problem.parameter_map.free
+        width = error * stats.t.ppf(0.975, max(sum(found.problem.sizes) - len(free), 1)) * (found.grid is None)
+        low, high = np.array(
+            [(e.scale.low, e.scale.high) for e in free] + [(-np.inf, np.inf)] * (len(names) - len(free))
+        ).T
+        ends = np.minimum(lower, estimates - width).clip(low), np.maximum(upper, estimates + width).clip(max=high)
+        errors = np.where(still, np.nan, [error, *ends])
         if still.any():
             notes.append(
                 f"No resample moved {listing(np.array(names)[still])}, so there is no interval: the value is on a"
