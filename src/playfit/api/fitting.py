@@ -46,6 +46,7 @@ def fit(
     criterion: Criterion | None = None,
     first_round: bool | None = None,
     profile: bool = False,
+    cluster_by: str | None = None,
     from_round: int | None = None,
     starts: int | None = None,
     draws: int | None = None,
@@ -82,7 +83,7 @@ def fit(
     if settings.by_person:
         alone = replace(settings, heterogeneity="none")
         return fit_people(Problem.of(choices, Subjects.of(choices), models, alone), work.progress)
-    return fit_choices(Problem.of(choices, Subjects.of(choices, by), models, settings))
+    return fit_choices(Problem.of(choices, Subjects.of(choices, by, cluster_by), models, settings), work.progress)
 
 
 def compare(
@@ -93,6 +94,7 @@ def compare(
     heterogeneity: Heterogeneity | None = None,
     folds: int = 5,
     hold_out: HoldOut | None = None,
+    cluster_by: str | None = None,
     first_round: bool | None = None,
     from_round: int | None = None,
     blocks: int | None = None,

@@ -33,7 +33,11 @@ def table(fits: FitLike | Sequence[FitLike], *, names: Sequence[str] | None = No
     notes += [f"{name}: {each.title}." for name, each in named.items()]
     if row_kinds["difference"].any():
         notes.append("Differences between treatments, with their p-values, are shown only in csv and json.")
-    if len({f"{each.settings.get('data_sha256')} {each.settings.get('from_round')}" for each in loaded}) > 1:
+    settings = [each.settings for each in loaded]
+    if (
+        len({f"{each.get('choices_sha256', each.get('data_sha256'))} {each.get('from_round')}" for each in settings})
+        > 1
+    ):
         notes.append("These fits are not all to the same choices, so their statistics cannot be compared.")
     return SideBySide(
         title="Estimates side by side",

@@ -76,13 +76,14 @@ def fit(
     criterion: Annotated[Literal["likelihood", "msd", "poi"] | None, Option(help="[default: likelihood]")] = None,
     first_round: o.FirstRound = None,
     profile: Annotated[bool, Option("--profile", help="Give profile intervals.")] = False,
+    cluster_by: o.ClusterBy = None,
     starts: o.Starts = None,
     groups: o.Groups = None,
     paths: o.Paths = None,
     grid: Annotated[
         list[str] | None, Option(metavar="NAME=LOW:HIGH:COUNT", help="Search a study on a grid, not by CMA-ES.")
     ] = None,
-    bootstrap: Annotated[int | None, Option(help="Refit a study on so many resamples of its conditions.")] = None,
+    bootstrap: Annotated[int | None, Option(help="Take errors from so many resamples of units or conditions.")] = None,
     weights: o.Weights = None,
     save: Annotated[Path | None, Option(metavar="FILE.json", help="Keep the fit, to use as a --model.")] = None,
 ) -> None:
@@ -96,6 +97,7 @@ def compare(
     heterogeneity: o.Heterogeneity = None,
     folds: Annotated[int | None, Option(help="[default: 5]")] = None,
     hold_out: Annotated[Literal["units", "games"] | None, Option(help="What folds divide.  [default: units]")] = None,
+    cluster_by: o.ClusterBy = None,
     first_round: o.FirstRound = None,
     blocks: o.Blocks = None,
     starts: o.Starts = None,

@@ -64,3 +64,4 @@ Format = Annotated[
 ]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write the result here.")]
 Part = Annotated[str | None, Option(metavar="NAME", help="Show one of the result's further tables.")]
+ClusterBy = Annotated[str | None, Option(metavar="COLUMN", help="Take this, or `subject`, as the independent unit.")]

@@ -2,8 +2,13 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+from scipy import stats
+
+from playfit.arrays import Array
 from playfit.errors import listing
 from playfit.estimation.parameter_map import ParameterMap
+from playfit.models.layout import option_labels
 
 
 def reference_notes(parameter_maps: Iterable[ParameterMap]) -> list[str]:
@@ -22,6 +27,32 @@ def reference_notes(parameter_maps: Iterable[ParameterMap]) -> list[str]:
         f"Payoffs are counted from a reference: {each}. Adding a constant to all payoffs, such as an endowment, would"
         f' change such a fit. Set the reference as in "{name}(reference=10)", or estimate it with'
         f' "{name}(reference=free)".'
+    ]
+
+
+def departure_notes(parameter_map: ParameterMap, treatment: Array, medians: Array) -> list[str]:
+    """A warning where an estimated first round is far from what people first did. `treatment` is each row's."""
+    gaps = []
+    for role, first_round in parameter_map.first_rounds.items():
+        choices, labels = first_round.choices, option_labels(parameter_map.game.rules, role)
+        places = choices.places[role]
+        first = places.row[(places.step == 0) & choices.real[places.row]]
+        if len(labels) > 1 or parameter_map.role_models.models[role].first_round_note:
+            continue
+        for place, values in enumerate(medians):
+            estimated = first_round.probabilities(parameter_map.coefficients(role, values), place)[0]
+            counts = np.bincount(choices.column("action_index")[first[treatment[first] == place]], None, len(estimated))
+            observed = counts / max(counts.sum(), 1)
+            worst = abs(observed - estimated).argmax()
+            if counts.any() and stats.binomtest(counts[worst], counts.sum(), estimated[worst]).pvalue < 0.001:
+                gaps.append((abs(observed - estimated)[worst], labels[0][worst], estimated[worst], observed[worst]))
+    if not gaps or max(gaps)[0] < 0.1:
+        return []
+    _, action, estimated, observed = max(gaps)
+    return [
+        f"first_round is fitted to all rounds, and here differs from people's first choices: {action} has"
+        f" {estimated:.2f} against an observed {observed:.2f} at worst. It is standing in for a lasting taste, so do"
+        " not report it as first-round play."
     ]
 
 

@@ -15,7 +15,7 @@ from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.fitting import Reported, reported
 from playfit.estimation.likelihood.problem import LikelihoodSettings, Problem, Start
 from playfit.estimation.likelihood.scores import scope, simulation_note
-from playfit.estimation.likelihood.subjects import Subjects
+from playfit.estimation.likelihood.subjects import SPLIT, Subjects
 from playfit.estimation.parameter_map import ParameterMap
 from playfit.estimation.paths import path_notes, path_score, path_table
 from playfit.estimation.validation import Estimator, Outcome, Validated, cross_validate, fold_count
@@ -89,8 +89,8 @@ class BaseRate:
 
 def compare_choices(panel: Panel, models: Models, settings: LikelihoodSettings, work: Work) -> Comparison:
     choices, by_game = Choices(panel, settings.from_round), settings.hold_out == "games"
-    subjects = Subjects.by_game(choices) if by_game else Subjects.of(choices)
-    units_name = "games" if by_game else f"independent units ({panel.unit_name})"
+    subjects = Subjects.by_game(choices) if by_game else Subjects.of(choices, cluster_by=settings.cluster_by)
+    units_name = "games" if by_game else f"independent units ({subjects.unit_name})"
     fold = _folds(choices, subjects, settings, units_name)
 
     def ready(each: RoleModels) -> tuple[RoleModels, bool, ParameterMap]:
@@ -108,7 +108,7 @@ def compare_choices(panel: Panel, models: Models, settings: LikelihoodSettings, 
         raise NotConverged(next(f"{label}: {why}" for label, why in failures.items()))
     (table, ranking), folds = _ranking(found, subjects), int(fold.max()) + 1
     notes += [f"Left out {label}, whose fit did not converge: {why}" for label, why in failures.items()]
-    notes += _notes(table, folds, subjects.units_in(), units_name)
+    notes += _notes(table, folds, subjects.units_in(), units_name) + [SPLIT] * subjects.splits_units
     notes += [simulation_note(settings.draw_counts)] * any(simulated for _, simulated, _ in taking_part.values())
     parameter_maps = [parameter_map for *_, parameter_map in taking_part.values()]
     notes += [*first_round_notes(parameter_maps, held_out=True), *reference_notes(parameter_maps)]

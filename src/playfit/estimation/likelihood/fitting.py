@@ -8,12 +8,15 @@ import pandas as pd
 
 from playfit.data.cells import as_text
 from playfit.errors import InputError
-from playfit.estimation.fit_notes import first_round_notes, reference_notes
+from playfit.estimation.fit_notes import departure_notes, first_round_notes, reference_notes
+from playfit.estimation.likelihood.bootstrap import Bootstrap
 from playfit.estimation.likelihood.curvature import FLAT, ON_BOUND
+from playfit.estimation.likelihood.pooled import Pooled
 from playfit.estimation.likelihood.problem import Estimate, Problem
 from playfit.estimation.likelihood.random_coefficients import RandomCoefficients
 from playfit.estimation.likelihood.scores import scope, simulation_note
-from playfit.estimation.likelihood.subjects import Subjects
+from playfit.estimation.likelihood.shares import zero_bounds
+from playfit.estimation.likelihood.subjects import SPLIT, Subjects
 from playfit.estimation.likelihood.uncertainty import Uncertainty
 from playfit.estimation.parameter_map import ParameterMap
 from playfit.models import Mixture
@@ -39,16 +42,18 @@ class Reported(NamedTuple):
     gradient_norm: float | None
 
 
-def fit_choices(problem: Problem) -> Fit:
+def fit_choices(problem: Problem, progress: bool = False) -> Fit:
     by, profile = problem.settings.by, problem.settings.profile
     if profile and (problem.is_random or problem.forecaster.simulated or problem.settings.criterion != "likelihood"):
         raise InputError(
             "profile intervals need an exact likelihood. Add `heterogeneity='none'`, use a model that draws nothing"
             " at random, and fit by likelihood."
         )
+    if problem.settings.bootstrap and problem.pooled.surface not in ("exact", "smooth"):
+        raise InputError("`bootstrap=` needs a smooth criterion. Use a model that draws nothing at random, and no POI.")
     estimate = problem.solve()
     evaluations = problem.evaluations
-    (table, row_kinds, covariance_rows, gradient_norm), statistics = reported(estimate), _statistics(estimate)
+    (table, row_kinds, covariance_rows, gradient_norm), statistics = reported(estimate, progress), _statistics(estimate)
     populations = estimate.populations()
     label = next(iter(populations.values())).label.removeprefix("fitted ")
     how = (
@@ -97,6 +102,7 @@ def settings_of(problem: Problem) -> dict[str, Any]:
     return {
         "data": choices.panel.source,
         "data_sha256": problem.subjects.digest,
+        "choices_sha256": choices.panel.digest,
         "game": choices.panel.game.source,
         "seed": settings.seed,
         "from_round": choices.from_round,
@@ -105,7 +111,7 @@ def settings_of(problem: Problem) -> dict[str, Any]:
     }
 
 
-def reported(estimate: Estimate) -> Reported:
+def reported(estimate: Estimate, progress: bool = False) -> Reported:
     """First-round probabilities come last. Raises `NotConverged` unless the estimate is a maximum."""
     objective, subjects, settings = estimate.objective, estimate.problem.subjects, estimate.problem.settings
     if objective.surface == "steps" or not objective.free:
@@ -114,7 +120,15 @@ def reported(estimate: Estimate) -> Reported:
         table, uncertainty = table.reindex(columns=[*COLUMNS, "status", "treatment"]).assign(status=""), None
     else:
         uncertainty = Uncertainty(objective, estimate.x, subjects)
+        if settings.bootstrap:
+            resampling = settings.bootstrap, settings.seed, settings.workers, progress
+            uncertainty = Bootstrap(objective, estimate.x, subjects, *resampling)
         table = uncertainty.table(settings.profile)
+        if isinstance(objective, Pooled) and objective.surface != "noisy":
+            bounds = zero_bounds(objective, estimate.x)
+            for row, label in enumerate(objective.reported(estimate.x)):
+                if label in bounds:
+                    table.loc[row, ["lower", "upper"]] = [0.0, bounds[label]]
         table = pd.concat([table, uncertainty.effects()], ignore_index=True) if len(subjects.treatments) > 1 else table
     kinds = kinds_of_rows(table, estimate.problem.parameter_map)
     order = np.argsort(kinds["first_round"].to_numpy(), kind="stable")
@@ -132,7 +146,8 @@ def kinds_of_rows(table: pd.DataFrame, parameter_map: ParameterMap) -> pd.DataFr
     """The `row_kinds` of a table whose `treatment` is a number, a pair of them, or missing for a spread."""
     spread, own = table["treatment"].isna(), [each.name for each in parameter_map.free if not each.of_first_round]
     difference = [isinstance(each, tuple) for each in table["treatment"]]
-    kinds = {"first_round": ~(spread | table["parameter"].isin(own)), "spread": spread, "difference": difference}
+    of_model = table["parameter"].isin(own) | table["parameter"].astype(str).str.startswith("share[")
+    kinds = {"first_round": ~(spread | of_model), "spread": spread, "difference": difference}
     return pd.DataFrame(kinds, dtype=bool)
 
 
@@ -196,6 +211,16 @@ def _notes(estimate: Estimate, table: pd.DataFrame, statistics: dict[str, float]
     notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
     if problem.forecaster.simulated and (table["status"] == FLAT).any():
         notes.append("Simulation noise can also hide a value's curvature: raise `draws=` and `samples=` to see.")
+    if ((table["status"] == ON_BOUND) & table["upper"].notna()).any():
+        notes.append(
+            "A share of 0 has a profile bound: the share at which the log-likelihood has fallen by 1.92. It takes"
+            " people to be independent."
+        )
+    if isinstance(objective, Pooled) and objective.summed:
+        notes.append("Types that these choices never tell apart are marked flat, and a further row gives their sum.")
+    notes += departure_notes(
+        problem.parameter_map, problem.subjects.treatment[problem.subjects.of_row], estimate.medians
+    )
     notes += [*first_round_notes([problem.parameter_map]), *reference_notes([problem.parameter_map])]
     if problem.settings.first_round and not problem.parameter_map.first_rounds:
         notes.append("First-round probabilities are not estimated for a model that does not choose by them.")
@@ -212,12 +237,13 @@ def _notes(estimate: Estimate, table: pd.DataFrame, statistics: dict[str, float]
 
 
 def _errors_note(problem: Problem, profile: bool) -> str:
-    subjects, unit_name = problem.subjects, problem.choices.panel.unit_name
+    subjects, unit_name = problem.subjects, problem.subjects.unit_name
     fewest = min(map(subjects.units_in, range(len(subjects.treatments))))
     if fewest < FEWEST_CLUSTERS:
         where = "a treatment has" if len(subjects.treatments) > 1 else "these data have"
         return f"Standard errors take at least {FEWEST_CLUSTERS} independent units ({unit_name}), and {where} {fewest}."
-    return (
-        f"Errors are clustered on {subjects.units_in():,} independent units ({unit_name}). The 95%"
-        f" {'profile ' * profile}intervals use Student's t."
-    )
+    units, resampled = f"{subjects.units_in():,} independent units ({unit_name})", problem.settings.bootstrap
+    how = f"Errors are clustered on {units}. The 95% {'profile ' * profile}intervals use Student's t."
+    if resampled:
+        how = f"Errors and 95% intervals are from {resampled:,} resamples of the {units}, within their treatments."
+    return how + f" {SPLIT}" * subjects.splits_units

@@ -21,6 +21,8 @@ class Pooled(Objective):
         self.surface = "noisy" if forecaster.simulated else "exact" if forecaster.exact else "smooth"
         if forecaster.program.criterion == "poi":
             self.surface = "steps"
+        self.summed: list[tuple[int, list[int]]] = []
+        """Treatments, each with the places of some types whose shares are also reported as one."""
         self._seen: dict[bytes, Array] = {}
         self._recent: dict[bytes, tuple[Array, Array]] = {}
 
@@ -67,6 +69,10 @@ class Pooled(Objective):
 
     def reported(self, x: Array) -> dict[Label, float]:
         shown = [self.forecaster.parameter_map.reported(values) for values in self.by_treatment(x)]
+        for treatment, places in self.summed:
+            types = [self.free[place] for place in places]
+            together = sum(shown[treatment][each.name] for each in types)
+            shown[treatment][f"share[{' + '.join(str(each.of_type) for each in types)}]"] = together
         return {(name, treatment): value for treatment, each in enumerate(shown) for name, value in each.items()}
 
     def player_types(self, x: Array, treatment: int) -> tuple[PlayerType, ...]:

@@ -26,6 +26,7 @@ from playfit.estimation.likelihood.random_coefficients import (
     Weighed,
     without_spreads,
 )
+from playfit.estimation.likelihood.shares import evened_out, inseparable
 from playfit.estimation.likelihood.subjects import BY_PERSON, Subjects
 from playfit.estimation.parameter_map import ParameterMap, PayoffSize
 from playfit.estimation.paths import BLOCKS
@@ -54,6 +55,8 @@ class LikelihoodSettings:
     by: str | None = None
     types: int = 1
     profile: bool = False
+    bootstrap: int = 0
+    cluster_by: str | None = None
     folds: int = 5
     hold_out: HoldOut = "units"
     blocks: int = BLOCKS
@@ -71,6 +74,12 @@ class LikelihoodSettings:
         for name, most in {"types": 8, "starts": 64}.items():
             if not 1 <= getattr(self, name) <= most:
                 raise InputError(f"{name} is {getattr(self, name)}. Give a number from 1 to {most}.")
+        if self.bootstrap and not 20 <= self.bootstrap <= 100_000:
+            raise InputError(
+                f"bootstrap is {self.bootstrap}. Give from 20 to 100,000 resamples; 200 or more for a paper."
+            )
+        if self.bootstrap and (self.profile or self.by_person):
+            raise InputError("`bootstrap=` resamples people, so leave out `profile=` and `by='person'`.")
         if self.by_person and self.heterogeneity == "random":
             raise InputError("`by='person'` fits each person alone, so leave out `heterogeneity=`.")
 
@@ -187,7 +196,8 @@ class Problem:
         if self.parameter_map.mixtures:
             x = np.ravel([self.parameter_map.in_order(values) for values in pooled.by_treatment(x)])
         if not self.is_random:
-            return Estimate(self, pooled, x)
+            pooled.summed = inseparable(pooled, x)
+            return Estimate(self, pooled, evened_out(pooled, x, pooled.summed) if pooled.summed else x)
         objective, varied = fit_population(pooled, x, weights, settings.starts, self.early)
         alike = without_spreads(pooled, x)
         differing, same = Estimate(self, objective, varied), Estimate(self, objective.by(anchor=alike), alike)
@@ -332,6 +342,12 @@ class Estimate:
             return None
         return float(np.linalg.norm(self.posteriors.values - self.objective.values(self.x)) / 1.7)
 
+    @property
+    def medians(self) -> Array:
+        """[treatment, free parameter]: the estimates, or with random coefficients the median person's."""
+        x = self.objective.medians(self.x) if isinstance(self.objective, RandomCoefficients) else self.x
+        return self.problem.pooled.by_treatment(x)
+
     @cached_property
     def forecasts(self) -> Forecasts:
         """With everyone at their treatment's estimates or medians.
@@ -339,8 +355,9 @@ class Estimate:
         They take all the draws, and new ones, so that a score does not profit from the noise that its search saw.
         """
         pooled, settings = self.problem.pooled, self.problem.settings
-        x = self.objective.medians(self.x) if isinstance(self.objective, RandomCoefficients) else self.x
-        return pooled.forecaster.for_scores(settings.draw_counts, settings.seed + 1).forecasts(pooled.by_subject(x))
+        return pooled.forecaster.for_scores(settings.draw_counts, settings.seed + 1).forecasts(
+            pooled.by_subject(self.medians)
+        )
 
     def type_probabilities(self) -> Array:
         """Of each of a mixture's types given all of a subject's choices, as [type, subject]."""

@@ -94,7 +94,9 @@ def ascend(
     return quasi_newton(objective, weights, [(-np.inf, np.inf)] * len(sizes), position, chain, 1e-6, watch)
 
 
-def refine(objective: Objective, start: Array, weights: Array, held: Sequence[int] = ()) -> Array:
+def refine(
+    objective: Objective, start: Array, weights: Array, held: Sequence[int] = (), tolerance: float = 1e-11
+) -> Array:
     """A local search from near the top, on the parameters' own scales so that it can end on a bound."""
     if not len(start) or objective.surface == "steps":
         return start
@@ -106,7 +108,7 @@ def refine(objective: Objective, start: Array, weights: Array, held: Sequence[in
     step = 1 / np.maximum(spread, 10 / unit)  # about a standard error
     bounds = list(zip((low - start) / step, (high - start) / step, strict=True))
     x = quasi_newton(
-        objective, weights, bounds, lambda v: (start + v * step).clip(low, high), lambda _, g: g * step, 1e-11
+        objective, weights, bounds, lambda v: (start + v * step).clip(low, high), lambda _, g: g * step, tolerance
     )
     for near in np.outer([1e-4, 1e-6], np.minimum(high - low, 1.0)):
         snapped = np.where(x - low < near, low, np.where(high - x < near, high, x))

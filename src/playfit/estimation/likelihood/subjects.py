@@ -10,11 +10,13 @@ from scipy.sparse.csgraph import connected_components
 from playfit.arrays import Array
 from playfit.data.cells import as_text
 from playfit.data.conditions import column_named
+from playfit.data.keys import numbered
 from playfit.errors import InputError, located, unknown
 from playfit.estimation.likelihood.choices import Choices
 from playfit.models.saved import EVERYONE
 
 BY_PERSON = ("person", "subject")
+SPLIT = "These units part people who met, or may have, so the errors are too small if they influenced one another."
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +32,15 @@ class Subjects:
     names: pd.DataFrame
     """Each one's session, subject and treatment."""
     digest: str
-    """A SHA-256 of the panel and of the column that gave the treatments."""
+    """A SHA-256 of the panel and of the columns that gave the treatments and units."""
+    unit_name: str
+    """What the independent units are, in the plural."""
+    splits_units: bool = False
+    """Whether the units part people who met, or who may have."""
 
     @classmethod
-    def of(cls, choices: Choices, by: str | None = None) -> "Subjects":
-        """`by` is the column whose values are the treatments."""
+    def of(cls, choices: Choices, by: str | None = None, cluster_by: str | None = None) -> "Subjects":
+        """`by` is the column whose values are the treatments, and `cluster_by` the one that gives the units."""
         rows = choices.panel.rows
         treatment, treatments = (np.zeros(len(rows), int), (EVERYONE,)) if by is None else _treatments(choices, by)
         _, first, of_row = np.unique(
@@ -43,9 +49,23 @@ class Subjects:
         names = rows.loc[first, ["session", "subject"]].dropna(axis=1, how="all").reset_index(drop=True)
         if by is not None:
             names[by] = np.array(treatments)[treatment[first]]
-        digest = choices.panel.digest_with(*([] if by is None else [column_of(choices, by)]))
+        columns = [column_of(choices, name) for name in (by, cluster_by) if name and name not in BY_PERSON]
+        unit, unit_name = (
+            (choices.column("unit"), choices.panel.unit_name) if cluster_by is None else _units(choices, cluster_by)
+        )
+        splits = pd.Series(unit).groupby(choices.column("unit")).nunique().max() > 1
         scored = np.bincount(of_row, choices.scored)
-        return cls(of_row, treatment[first], choices.column("unit")[first], scored, treatments, names, digest)
+        return cls(
+            of_row,
+            treatment[first],
+            unit[first],
+            scored,
+            treatments,
+            names,
+            choices.panel.digest_with(*columns),
+            unit_name,
+            bool(splits),
+        )
 
     @classmethod
     def by_game(cls, choices: Choices) -> "Subjects":
@@ -62,7 +82,7 @@ class Subjects:
         _, first, of_row = np.unique(rows["person"].to_numpy() * count + game, return_index=True, return_inverse=True)
         names = rows.loc[first, ["session", "subject"]].reset_index(drop=True)
         scored = np.bincount(of_row, choices.scored)
-        return cls(of_row, 0 * first, game[first], scored, (EVERYONE,), names, choices.panel.digest)
+        return cls(of_row, 0 * first, game[first], scored, (EVERYONE,), names, choices.panel.digest, "games")
 
     def __len__(self) -> int:
         return len(self.treatment)
@@ -85,6 +105,21 @@ def column_of(choices: Choices, name: str) -> pd.Series:
         if table[found].isna().any():
             raise InputError(f"{found} is blank in {table[found].isna().sum():,} rows. Fill it in.")
     return table[found]
+
+
+def _units(choices: Choices, cluster_by: str) -> tuple[Array, str]:
+    """Each row's unit, and what the units are called. Groups' labels count within their sessions."""
+    if cluster_by in BY_PERSON:
+        return choices.column("person"), "people"
+    unit = pd.factorize(column_of(choices, cluster_by))[0]
+    if cluster_by == "group":
+        unit = numbered(pd.factorize(choices.panel.rows["session"])[0], unit)
+    if pd.Series(unit).groupby(choices.column("person")).nunique().max() > 1:
+        raise InputError(
+            f"{choices.panel.source}: {cluster_by} changes within a person, whose choices are not independent."
+            " Cluster by a column that is the same in all of a person's rows, or by subject."
+        )
+    return unit, f"values of {cluster_by}"
 
 
 def _treatments(choices: Choices, by: str) -> tuple[Array, tuple[str, ...]]:

@@ -68,7 +68,7 @@ class Uncertainty:
         for one, other in self._pairs:
             (name, first), (_, second), gap = labels[one], labels[other], values[other] - values[one]
             status = self.curvature.status(self._gradients[one]) or self.curvature.status(self._gradients[other])
-            error, degrees = self._error(self._gradients[other] - self._gradients[one], [first, second])
+            error, degrees = self._error_of_gap(one, other, [first, second])
             error = np.nan if status else error
             width, chance = stats.t.ppf(0.975, degrees) * error, 2 * stats.t.sf(abs(gap) / error, degrees)
             rows.append((name, gap, error, gap - width, gap + width, status, (second, first), chance))
@@ -84,6 +84,9 @@ class Uncertainty:
         by_subject = curvature.scores @ curvature.inverse @ gradients.T
         influence = pd.DataFrame(by_subject).groupby(self.subjects.unit).sum().to_numpy()
         return influence.T @ influence
+
+    def _error_of_gap(self, one: int, other: int, treatments: list[int | None]) -> tuple[float, float]:
+        return self._error(self._gradients[other] - self._gradients[one], treatments)
 
     def _error(self, gradient: Array, treatments: list[int | None]) -> tuple[float, float]:
         """A quantity's standard error, or NaN if it has none, and its degrees of freedom."""
