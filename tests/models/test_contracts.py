@@ -8,10 +8,10 @@ import pytest
 
 from playfit import load_game
 from playfit.engine.players import REVEALED, Players, prepare
-from playfit.models import BUILT_IN
+from playfit.models import BUILT_IN, USUAL
 
 ROUNDS, PEOPLE = 12, 16
-pytestmark = [pytest.mark.parametrize("name", BUILT_IN), pytest.mark.parametrize("actions", [2, 3, 7])]
+pytestmark = [pytest.mark.parametrize("name", USUAL), pytest.mark.parametrize("actions", [2, 3, 7])]
 
 
 def model_named(name):

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import playfit
-from playfit.models import BUILT_IN, Rl
+from playfit.models import BUILT_IN, USUAL, Rl
 from playfit.tasks.keys import key_of
 
 DESCRIBE = """
@@ -48,7 +48,7 @@ def test_different_inputs_have_different_keys():
         *(pd.DataFrame({"a": pd.array([2**60 + step, None])}) for step in (0, 1)),
         *(pd.DataFrame({"b": [1]}), pd.DataFrame({"a": [1]}, index=[1])),
         *(game, game.with_parameters({"k": 4}), game.with_protocol({"rounds": 49})),
-        *(Rl(w=Rl().w), Rl(w=0.5), (shared, shared), (Rl(), Rl()), *(kind() for kind in BUILT_IN.values())),
+        *(Rl(w=Rl().w), Rl(w=0.5), (shared, shared), (Rl(), Rl()), *(BUILT_IN[name]() for name in USUAL)),
         *(np.sin, np.cos, playfit.fit, playfit.compare, lambda: 1, lambda: 2),
     ]
     assert len({key_of(value) for value in values}) == len(values)

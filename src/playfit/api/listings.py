@@ -6,18 +6,23 @@ import pandas as pd
 
 from playfit.data.study import built_in_studies, load_study
 from playfit.games import catalogue, load_game
-from playfit.models import BUILT_IN, WRAPPERS
+from playfit.models import FAMILIES, Automaton
+from playfit.models.parameters import Parameter
+from playfit.models.strategies.machines import standard_machines
 from playfit.report.result import Result
 
 
 def list_models() -> Result:
-    """The built-in models, the feedback that each needs, and its parameters with their published values."""
-    rows = [(name, kind.needs, _values(kind().values), kind.summary()) for name, kind in BUILT_IN.items()]
-    for name, kind in WRAPPERS.items():
-        shown = f"{name}(M{', N, ...' * (kind.takes[1] > 1)})"
-        published = {key: each.default for key, each in kind.declared().items()}
-        rows.append((shown, kind.needs, _values(published), kind.summary()))
-    return Result(title="Models", table=pd.DataFrame(rows, columns=["model", "needs", "parameters", "rule"]))
+    """The built-in models by family, the feedback that each needs, and its parameters with their published values."""
+    rows = []
+    for family, kinds in FAMILIES.items():
+        for kind in kinds:
+            name = kind.name + {0: "", 1: "(M)"}.get(kind.takes[1], "(M, N, ...)")
+            rows.append((name, family, kind.needs, _published(kind.declared()), kind.summary()))
+    for name, machine in standard_machines().items():
+        automaton = Automaton(machine=machine)
+        rows.append((name, "automata", automaton.needs, _published(automaton.parameters), f"{machine.rule}."))
+    return Result(title="Models", table=pd.DataFrame(rows, columns=["model", "family", "needs", "parameters", "rule"]))
 
 
 def list_games() -> Result:
@@ -34,6 +39,10 @@ def list_studies() -> Result:
     studies = {name: load_study(name) for name in built_in_studies()}
     rows = [(name, len(study.games), study.credit) for name, study in studies.items()]
     return Result(title="Studies", table=pd.DataFrame(rows, columns=["study", "conditions", "credit"]))
+
+
+def _published(parameters: Mapping[str, Parameter]) -> str:
+    return _values({name: each.default for name, each in parameters.items()})
 
 
 def _values(values: Mapping[str, float | str | None]) -> str:

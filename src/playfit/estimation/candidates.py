@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from playfit.errors import NotApplicable
 from playfit.games import Game
-from playfit.models import BUILT_IN
+from playfit.models import USUAL
 from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
 from playfit.runtime.parallel import in_order
 from playfit.runtime.progress import progress_bar
@@ -21,7 +21,7 @@ def candidates(
 ) -> tuple[dict[str, T], list[str]]:
     """What `ready` makes of each model, by label, and a note for each one left out.
 
-    Without `models`, these are the built-in ones that apply. A model that was asked for and does not is an error.
+    Without `models`, these are the usual ones that apply. A model that was asked for and does not is an error.
     """
 
     def attempt(role_models: RoleModels) -> T | NotApplicable:
@@ -32,7 +32,7 @@ def candidates(
                 raise
             return reason
 
-    listed, taking_part, notes = role_models_of_each(list(BUILT_IN) if models is None else models, game), {}, []
+    listed, taking_part, notes = role_models_of_each(list(USUAL) if models is None else models, game), {}, []
     with progress_bar("Replaying", progress, len(listed)) as advance:
         for each, outcome in zip(listed, in_order(attempt, listed, workers), strict=True):
             if isinstance(outcome, NotApplicable):

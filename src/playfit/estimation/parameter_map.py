@@ -144,11 +144,11 @@ class ParameterMap:
         for role in range(len(game.roles)) if roles is None else roles:
             own = role_models.models[role].free
             shares = [name for name, each in own.items() if each.is_share]
-            labels, names[role] = _type_labels(given[role], bool(shares)), {}
+            mixture, names[role] = _mixture(role_models.models[role], bool(shares)), {}
             for name in own.keys() if payoffs else (name for name in own if [name] != shares[-1:]):
                 shared = _has_one_owner(given, role, name) or (own[name].is_share and role_models.same_types)
                 names[role][name] = shown = name if shared else f"{game.roles[role].name}.{name}"
-                label = next((label for label in labels if name.endswith(f"[{label}]")), None)
+                label = mixture.label_of(*role_models.models[role].owners[name]) if mixture else None
                 free.setdefault(shown, replace(Free.of(shown, own[name], payoffs), of_type=label))
         order = sorted(free, key=lambda shown: free[shown].is_share)
         positions = {
@@ -285,11 +285,11 @@ class ParameterMap:
         return total, gradient
 
 
-def _type_labels(model: Model, shares_are_free: bool) -> tuple[str, ...]:
+def _mixture(model: Model, shares_are_free: bool) -> Mixture | None:
     mixtures = [each for each in model.members if isinstance(each, Mixture)]
     if shares_are_free and (len(mixtures) > 1 or len(model.type_shares) == 1):
         raise InputError(f"{model!r} has a mixture inside another model's types. List all the types in one mixture.")
-    return mixtures[0].labels if mixtures else ()
+    return mixtures[0] if mixtures else None
 
 
 def _has_one_owner(models: Sequence[Model], role: int, name: str) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from playfit import limits
-from playfit.errors import InputError, listing, located
+from playfit.errors import InputError, listing, located, unknown
 from playfit.games.formula import FUNCTIONS, Formula
 from playfit.games.game import Game
 from playfit.games.matrices import read_matrix
@@ -122,7 +122,10 @@ def _role(name: str, table: RoleTable) -> Role:
             with located("first_round"):
                 first_round = _first_round(table.first_round, len(actions))
     labels, values = zip(*actions, strict=True)
-    return Role(name, table.count, labels, values, tuple(first_round), table.first_round is not None)
+    if table.cooperative not in (None, *labels):
+        with located(f"roles.{name}.cooperative"):
+            raise unknown("action", table.cooperative, labels)
+    return Role(name, table.count, labels, values, tuple(first_round), table.first_round is not None, table.cooperative)
 
 
 def _actions(table: RoleTable) -> list[tuple[str, float]]:

@@ -110,6 +110,8 @@ class Role(BaseRole):
     first_round: tuple[float, ...]
     sets_first_round: bool = False
     """Whether the game file gives `first_round`, which fits then take as known."""
+    cooperative: str | None = None
+    """The action that automata take to be cooperation, if the game file names it."""
 
     @cached_property
     def sets(self) -> tuple[InformationSet, ...]:  # type: ignore[override]

@@ -43,6 +43,7 @@ class RoleTable(Table):
     action_range: Annotated[list[int], Field(min_length=2, max_length=2)] | None = None
     payoff: NumberOrText | None = None
     first_round: list[NumberOrText] | None = None
+    cooperative: str | None = None
 
 
 class ProtocolTable(Table):

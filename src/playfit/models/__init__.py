@@ -1,75 +1,61 @@
 """Rules of play, one a file, and the means to write another."""
 
-from playfit.models.model import Model
-from playfit.models.parameters import parameter
-from playfit.models.rules.ba import Ba
-from playfit.models.rules.bisaw import Bisaw
-from playfit.models.rules.default import Default
-from playfit.models.rules.erev_roth import ErevRoth
-from playfit.models.rules.ewa import Ewa
-from playfit.models.rules.ibl import Ibl
-from playfit.models.rules.inertia import Inertia
-from playfit.models.rules.isaw import Isaw
-from playfit.models.rules.nash import Nash
-from playfit.models.rules.nfp import Nfp
-from playfit.models.rules.nrl import Nrl
-from playfit.models.rules.pure import Pure
-from playfit.models.rules.qre import Qre
-from playfit.models.rules.re0 import Re0
-from playfit.models.rules.rl import Rl
-from playfit.models.rules.saw import Saw
-from playfit.models.rules.sfp import Sfp
-from playfit.models.rules.stewa import Stewa
-from playfit.models.rules.symmetric import Symmetric
-from playfit.models.rules.uniform import Uniform
-from playfit.models.setting import Feedback, Setting, highest, total
-from playfit.models.wrappers.lapse import Lapse
-from playfit.models.wrappers.mixture import Mixture
-from playfit.models.wrappers.sticky import Sticky
-from playfit.models.wrappers.wrapper import Wrapper
+from playfit.models.model import Model as Model
+from playfit.models.parameters import parameter as parameter
+from playfit.models.rules.ba import Ba as Ba
+from playfit.models.rules.bisaw import Bisaw as Bisaw
+from playfit.models.rules.default import Default as Default
+from playfit.models.rules.erev_roth import ErevRoth as ErevRoth
+from playfit.models.rules.ewa import Ewa as Ewa
+from playfit.models.rules.ibl import Ibl as Ibl
+from playfit.models.rules.inertia import Inertia as Inertia
+from playfit.models.rules.isaw import Isaw as Isaw
+from playfit.models.rules.nash import Nash as Nash
+from playfit.models.rules.nfp import Nfp as Nfp
+from playfit.models.rules.nrl import Nrl as Nrl
+from playfit.models.rules.pure import Pure as Pure
+from playfit.models.rules.qre import Qre as Qre
+from playfit.models.rules.re0 import Re0 as Re0
+from playfit.models.rules.rl import Rl as Rl
+from playfit.models.rules.saw import Saw as Saw
+from playfit.models.rules.sfp import Sfp as Sfp
+from playfit.models.rules.stewa import Stewa as Stewa
+from playfit.models.rules.symmetric import Symmetric as Symmetric
+from playfit.models.rules.uniform import Uniform as Uniform
+from playfit.models.setting import Feedback as Feedback
+from playfit.models.setting import Setting as Setting
+from playfit.models.setting import highest as highest
+from playfit.models.setting import total as total
+from playfit.models.strategies.automaton import Automaton as Automaton
+from playfit.models.strategies.irl_sg import IrlSg as IrlSg
+from playfit.models.strategies.learning import StrategyBeliefs as StrategyBeliefs
+from playfit.models.strategies.learning import StrategyRl as StrategyRl
+from playfit.models.strategies.strategies import Strategies as Strategies
+from playfit.models.wrappers.habit import Habit as Habit
+from playfit.models.wrappers.lapse import Lapse as Lapse
+from playfit.models.wrappers.mixture import Mixture as Mixture
+from playfit.models.wrappers.rhythm import Rhythm as Rhythm
+from playfit.models.wrappers.routine import Routine as Routine
+from playfit.models.wrappers.sticky import Sticky as Sticky
+from playfit.models.wrappers.wrapper import Wrapper as Wrapper
 
-BUILT_IN: dict[str, type[Model]] = {
-    model.name: model
-    for model in (
-        *(Default, Pure, Symmetric, Rl, Nrl, Sfp, Nfp, Ewa, Saw, Isaw, Bisaw),
-        *(Re0, ErevRoth, Ba, Stewa, Ibl, Inertia, Uniform, Nash, Qre),
-    )
+FAMILIES: dict[str, tuple[type[Model], ...]] = {
+    "for any game": (Default,),
+    "reinforcement": (Rl, Nrl, Re0, ErevRoth),
+    "beliefs and attractions": (Sfp, Nfp, Ba, Ewa, Stewa),
+    "sampling from memory": (Saw, Isaw, Bisaw, Ibl),
+    "simple rules": (Inertia, Uniform),
+    "equilibrium": (Pure, Symmetric, Nash, Qre),
+    "learning to cooperate": (IrlSg, StrategyBeliefs, StrategyRl),
+    "habits": (Sticky, Habit, Routine, Rhythm),
+    "types and errors": (Lapse, Mixture, Strategies),
 }
-"""The models that stand alone, by name."""
-WRAPPERS: dict[str, type[Model]] = {model.name: model for model in (Lapse, Sticky, Mixture)}
-"""The models that are built on others, by name."""
+"""Every built-in model but the automata, which are in strategies/standard.toml."""
 
-__all__ = [
-    "BUILT_IN",
-    "WRAPPERS",
-    "Ba",
-    "Bisaw",
-    "Default",
-    "ErevRoth",
-    "Ewa",
-    "Feedback",
-    "Ibl",
-    "Inertia",
-    "Isaw",
-    "Lapse",
-    "Mixture",
-    "Model",
-    "Nash",
-    "Nfp",
-    "Nrl",
-    "Pure",
-    "Qre",
-    "Re0",
-    "Rl",
-    "Saw",
-    "Setting",
-    "Sfp",
-    "Stewa",
-    "Sticky",
-    "Symmetric",
-    "Uniform",
-    "Wrapper",
-    "highest",
-    "parameter",
-    "total",
-]
+BUILT_IN: dict[str, type[Model]] = {model.name: model for family in FAMILIES.values() for model in family}
+
+USUAL = (
+    *("default", "pure", "symmetric", "rl", "nrl", "sfp", "nfp", "ewa", "saw", "isaw", "bisaw"),
+    *("re0", "erev_roth", "ba", "stewa", "ibl", "inertia", "uniform", "nash", "qre"),
+)
+"""The models that a ranking takes when none is named."""

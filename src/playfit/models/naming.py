@@ -9,10 +9,11 @@ from typing import TypeAlias
 
 from playfit.errors import InputError, listing, located, unknown
 from playfit.games import Game
-from playfit.models import BUILT_IN, WRAPPERS, Mixture
+from playfit.models import BUILT_IN, Automaton, Mixture
 from playfit.models.model import Model
 from playfit.models.population import Population
 from playfit.models.saved import Fitted
+from playfit.models.strategies.machines import Machine, standard_machines
 from playfit.models.text import Call, read_models
 from playfit.models.user_files import model_in_file
 
@@ -53,10 +54,13 @@ def load_model(model: OneModel) -> Model:
 
 
 def _built(call: Call) -> Model:
-    known = BUILT_IN | WRAPPERS
-    if not call.file and call.name.lower() not in known:
-        raise InputError(f"{unknown('model', call.name, known)} Or name your own, as my_file.py:MyModel.")
-    kind = model_in_file(Path(call.file), call.name) if call.file else known[call.name.lower()]
+    name, machines = call.name.lower(), standard_machines()
+    if call.table or (not call.file and name in machines):
+        machine = Machine.read(Path(call.table)) if call.table else machines[name]
+        return Automaton(*map(_built, call.parts), machine=machine, **call.values)
+    if not call.file and name not in BUILT_IN:
+        raise InputError(f"{unknown('model', call.name, [*BUILT_IN, *machines])} Or name your own, as mine.py:MyModel.")
+    kind = model_in_file(Path(call.file), call.name) if call.file else BUILT_IN[name]
     return kind(*map(_built, call.parts), **call.values)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from playfit import files
 from playfit.errors import InputError, listing, located, option, unknown
-from playfit.models import BUILT_IN, WRAPPERS
+from playfit.models import BUILT_IN, Automaton
 from playfit.models.first_round import FirstRounds
 from playfit.models.model import Model
 from playfit.models.population import PlayerType, Population, Rule
@@ -187,7 +187,7 @@ def _restored(saved: SavedType, checked: Mapping[str | None, Path]) -> PlayerTyp
 def _restored_model(saved: SavedModel, checked: Mapping[str | None, Path]) -> Model:
     if saved.source_sha256:
         kind = model_in_file(checked[saved.source_sha256], saved.model.rpartition(":")[2])
-    elif not (found := (BUILT_IN | WRAPPERS).get(saved.model)):
+    elif not (found := (BUILT_IN | {Automaton.name: Automaton}).get(saved.model)):
         raise InputError(f"is damaged, or from a later playfit: there is no built-in model {saved.model!r}.")
     else:
         kind = found

@@ -7,8 +7,8 @@ from os.path import isfile
 
 from playfit.errors import InputError, located
 
-_FILE_END = re.compile(r"\.py:(?=\w)")
-_CALL = re.compile(r"(?:\0(?P<file>\d+):)?(?P<name>[\w-]+)\s*(?:\((?P<inside>.*)\))?", re.DOTALL)
+_FILE_END = re.compile(r"\.py(?=:\w)|\.toml(?=\s*(?:[(,)]|$))")
+_CALL = re.compile(r"(?:\0(?P<table>\d+)|(?:\0(?P<file>\d+):)?(?P<name>[\w-]+))\s*(?:\((?P<inside>.*)\))?", re.DOTALL)
 _DEEPEST = 12
 
 
@@ -20,10 +20,12 @@ class Call:
     file: str | None
     parts: tuple["Call", ...]
     values: dict[str, float | str]
+    table: str | None = None
+    """The file of an automaton, which then stands in place of a name."""
 
     @property
     def files(self) -> list[str]:
-        """Its own file and those of its parts."""
+        """Its own Python file and those of its parts."""
         return [*filter(None, [self.file]), *(file for part in self.parts for file in part.files)]
 
 
@@ -39,13 +41,14 @@ def read_models(text: str) -> list[tuple[str | None, Call]]:
 def _call(plain: str, files: list[str], text: str) -> Call:
     if not (found := _CALL.fullmatch(plain)):
         raise _unreadable(text)
+    file, table = (found[part] and files[int(found[part])] for part in ("file", "table"))
     parts, values = [], {}
     for entry in _split(found["inside"] or "", text):
         name, value = _named(entry)
         if name is None and re.match(r"[^\W\d]|\0", value):
             parts.append(_call(value, files, text))
             continue
-        with located(f"model {found['name']}"):
+        with located(f"model {table or found['name']}"):
             if name in values:
                 raise InputError(f"{name} is given twice. Give it once.")
             try:
@@ -54,7 +57,7 @@ def _call(plain: str, files: list[str], text: str) -> Call:
                 name = None
             if not name:
                 raise InputError(f"cannot read {entry!r}. Write name=number, with a decimal point.")
-    return Call(found["name"], found["file"] and files[int(found["file"])], tuple(parts), values)
+    return Call(found["name"] or "", file, tuple(parts), values, table)
 
 
 def _without_paths(text: str) -> tuple[str, list[str]]:
@@ -64,10 +67,10 @@ def _without_paths(text: str) -> tuple[str, list[str]]:
     """
     plain, files = "", list[str]()
     while end := _FILE_END.search(text):
-        before = text[: end.end() - 1]
+        before = text[: end.end()]
         starts = [0, *(each.end() for each in re.finditer(r"[(,=]", before))]
         start = next((at for at in starts if isfile(before[at:].strip())), starts[-1])  # noqa: PTH113
-        plain += f"{before[:start]}\0{len(files)}:"
+        plain += f"{before[:start]}\0{len(files)}"
         files.append(before[start:].strip())
         text = text[end.end() :]
     return plain + text, files

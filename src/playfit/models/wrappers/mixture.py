@@ -58,6 +58,11 @@ class Mixture(Model):
         weights = [jnp.maximum(weight, 0) for weight in self._weights]
         return [weight / sum(weights) for weight in weights]
 
+    def label_of(self, owner: Model, name: str) -> str | None:
+        """The type to which a parameter belongs, if it is one type's alone."""
+        types = zip(self.labels, self.parts, self._shares, strict=True)
+        return next((label for label, part, share in types if name == share or owner in part.members), None)
+
     def of_type(self, index: Array) -> Self:
         return self._copy(only=index)
 
@@ -76,7 +81,7 @@ class Mixture(Model):
 
     def start(self, setting: Setting, key: Array) -> State:
         own, *keys = jax.random.split(key, len(self.parts) + 1)
-        states = [self.parts[place].start(self._setting(setting, place), keys[place]) for place in self._playing]
+        states = [self._part(place).start(self._setting(setting, place), keys[place]) for place in self._playing]
         return (self.drawn_types(setting, own) if self.only is None else ()), states
 
     def choose(self, state: State, setting: Setting, key: Array) -> Array:
@@ -84,7 +89,7 @@ class Mixture(Model):
         found: Array = 0.0
         for place, inner in zip(self._playing, states, strict=True):
             own = self._setting(setting, place)
-            probabilities = self.parts[place].choose(inner, own, key)
+            probabilities = self._part(place).choose(inner, own, key)
             if self.by_set != self.parts[place].by_set:
                 probabilities = jnp.broadcast_to(probabilities, own.shape)[self._rows(setting, place)]
             found = jnp.where(types == place, probabilities, found) if self.only is None else probabilities
@@ -96,7 +101,7 @@ class Mixture(Model):
             own, told = self._setting(setting, place), feedback
             if own.shape != setting.shape or self.by_set != self.parts[place].by_set:
                 told = replace(told, chosen=jax.ops.segment_max(told.chosen, self._rows(setting, place), own.shape[0]))
-            later.append(self.parts[place].learn(inner, told, own))
+            later.append(self._part(place).learn(inner, told, own))
         return types, later
 
     def drawn_types(self, setting: Setting, key: Array) -> Array:
@@ -117,6 +122,10 @@ class Mixture(Model):
     def _playing(self) -> Sequence[int]:
         return range(len(self.parts)) if self.only is None else [self.only]
 
+    def _part(self, place: int) -> Model:
+        """A type's model as it plays."""
+        return self.parts[place]
+
     def _name(self, values: Mapping[str, float | str]) -> None:
         if any(isinstance(values.get(name), str) for name in self._shares):
             raise InputError(f"model {self.name}: give a share as a number. To have a fit estimate them, give none.")
@@ -133,7 +142,7 @@ class Mixture(Model):
         for place, (label, part) in enumerate(zip(self.labels, self.parts, strict=True)):
             paths[f"share[{label}]"] = None, f"share[{label}]"
             paths |= {f"{name}[{label}]": (place, name) for name in part._paths()}
-        return paths | {name: (None, name) for name in self.declared()}
+        return paths | {name: (None, name) for name in self.own_parameters if name not in paths}
 
     def _rows(self, setting: Setting, place: int) -> Array:
         """For each row of this model's arrays, a type's own row. They differ where only the type thinks in cells."""

@@ -1,0 +1,1 @@
+"""Strategies for repeated games of cooperation, and models that choose among them."""

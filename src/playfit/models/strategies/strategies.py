@@ -1,0 +1,75 @@
+from collections.abc import Mapping
+from typing import Any
+
+from playfit.arrays import Array
+from playfit.errors import InputError
+from playfit.games import Game
+from playfit.models.model import Model, State
+from playfit.models.parameters import Parameter
+from playfit.models.setting import Feedback, Setting
+from playfit.models.strategies.automaton import TREMBLE, Automata, Automaton
+from playfit.models.strategies.cooperation import choice, outcome
+from playfit.models.wrappers.mixture import Mixture
+
+
+class Strategies(Mixture):
+    """A mixture of automata, and of any other models, in which all the automata have one `tremble`.
+
+    Each person keeps one strategy through all their matches. Fitting it is the strategy frequency estimation of
+    Dal Bó and Fréchette (2011).
+    """
+
+    def __init__(self, *parts: Model, **values: Any) -> None:
+        if named := [each for each in parts if isinstance(each, Automaton) and "tremble" in each.named]:
+            raise InputError(
+                f"model {self.name}: its automata have one tremble, so give it outside {named[0].name}, as in"
+                " strategies(alld, tft, tremble=0.1). In mixture(...) each has its own."
+            )
+        super().__init__(*parts, **values)
+
+    @property
+    def own_parameters(self) -> dict[str, Parameter]:
+        trembles = any(isinstance(each, Automaton) and each.machine.trembles for each in self.parts)
+        return super().own_parameters | ({"tremble": TREMBLE} if trembles else {})
+
+    @property
+    def types_alike(self) -> bool:
+        return all(isinstance(each, Automaton) for each in self.parts)
+
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
+        return self.parts[0].prepare(game, role) if self.types_alike else super().prepare(game, role)
+
+    def start(self, setting: Setting, key: Array) -> State:
+        if not self.types_alike:
+            return super().start(setting, key)
+        return (self.drawn_types(setting, key) if self.only is None else self.only), 0
+
+    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+        if not self.types_alike:
+            return super().choose(state, setting, key)
+        (types, place), automata = state, self._automata
+        return choice(automata.chance(automata.now(place, types, setting)), setting)
+
+    def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
+        if not self.types_alike:
+            return super().learn(state, feedback, setting)
+        (types, place), automata = state, self._automata
+        return types, automata.after(automata.now(place, types, setting), outcome(feedback, setting))
+
+    @property
+    def _automata(self) -> Automata:
+        return Automata([each for each in map(self._part, range(len(self.parts))) if isinstance(each, Automaton)])
+
+    def _part(self, place: int) -> Model:
+        part = self.parts[place]
+        return part.trembling(vars(self).get("tremble")) if isinstance(part, Automaton) else part
+
+    def _paths(self) -> dict[str, tuple[int | None, str]]:
+        """The automata's own trembles are left out, and a chance that one strategy alone has keeps its name."""
+        paths = {
+            shown: (place, name)
+            for shown, (place, name) in super()._paths().items()
+            if not (place is not None and name == "tremble" and isinstance(self.parts[place], Automaton))
+        }
+        names = [name for _, name in paths.values()]
+        return {(name if names.count(name) == 1 else shown): (place, name) for shown, (place, name) in paths.items()}

@@ -1,0 +1,59 @@
+"""Zero shares, types that cannot be told apart, other units, and the bootstrap."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import game_tables, shared
+
+import playfit
+
+GAME = playfit.load_game(game_tables("2 * other - action", count=2, rounds=8))
+
+
+def everyone_cooperates(people=20):
+    subject, round_ = np.divmod(np.arange(people * 8), 8)
+    return pd.DataFrame({"subject": subject, "round": round_ + 1, "action": 1, "other_action": 1})
+
+
+def test_inseparable_strategies_are_summed_and_an_absent_one_is_bounded():
+    """Nobody meets a defection, so allc and tft are one. The likelihood of a share s of alld is about (1 - s)^30."""
+    data = everyone_cooperates(30).assign(action=lambda rows: np.where(rows["subject"] < 10, rows["round"] == 1, 1))
+    table = playfit.fit(data, "strategies(allc, tft, fc, alld, tremble=0.001)", game=GAME).table.set_index("parameter")
+    assert table["status"].tolist() == ["flat", "flat", "", "on a bound", ""]
+    assert table.loc["share[allc + tft]", "estimate"] == pytest.approx(2 / 3, abs=1e-4)
+    assert table.loc["share[allc + tft]", "std_error"] == pytest.approx(np.sqrt(2 / 9 / 29), rel=1e-2)
+    assert table.loc["share[alld]", ["lower", "upper"]].tolist() == pytest.approx([0, 1 - np.exp(-1.92 / 30)], rel=0.01)
+
+
+def test_other_units_and_their_resamples_give_the_error_of_a_mean():
+    play = playfit.simulate(GAME, "inertia(same=0.7)", groups=30, spreads={"same": 1}).to_frame()
+    rows = playfit.load_panel(play, GAME).rows
+    by_person = rows.assign(same=rows["action_index"].diff() == 0).query("round > 1").groupby("person")["same"].mean()
+    options = {"game": GAME, "heterogeneity": "none", "first_round": False, "cluster_by": "subject"}
+    clustered, resampled = (playfit.fit(play, "inertia", bootstrap=count, **options) for count in (0, 300))
+    assert clustered.table["std_error"][0] == pytest.approx(by_person.sem(), rel=1e-4)
+    assert resampled.table["std_error"][0] == pytest.approx(by_person.sem(), rel=0.12)
+    assert resampled.covariance.iloc[0, 0] == pytest.approx(resampled.table["std_error"][0] ** 2)
+    assert "part people who met" in " ".join(clustered.notes)
+    with pytest.raises(playfit.InputError, match="changes within a person"):
+        playfit.fit(play, "inertia", game=GAME, cluster_by="round")
+
+
+@pytest.mark.slow
+def test_the_known_bound_and_errors_of_the_2011_data():
+    file, game = shared("data/repeated-dilemma/dal-bo-frechette-2011.csv"), shared("games/prisoners-dilemma.toml")
+    options = {"game": game, "where": "late == 1 and delta == 0.75 and r >= 40", "by": "treatment"}
+    fit = playfit.fit(
+        file, "strategies(alld, allc, grim, tft, wsls, t2)", bootstrap=100, cluster_by="subject", **options
+    )
+    table = fit.table.set_index(["parameter", "treatment"])
+    assert table.loc[("share[alld]", "D75R48"), "upper"] == pytest.approx(0.0427, abs=3e-4)
+    assert table.loc[("tremble", "D75R40"), "std_error"] == pytest.approx(0.030, rel=0.2)
+
+
+def test_a_first_round_that_stands_for_a_taste_is_called_so():
+    data = everyone_cooperates(40).assign(action=lambda rows: np.where(rows["round"] == 1, rows["subject"] % 2, 1))
+    fit = playfit.fit(data, "rl(lam=0, w=0)", game=GAME)
+    assert "against an observed 0.50" in " ".join(fit.notes)
+    by_arm = playfit.fit(data.assign(arm=data["subject"] // 20), "rl(lam=0, w=0)", game=GAME, by="arm")
+    assert "cannot be compared" not in " ".join(playfit.table([fit, by_arm], names=["one", "two"]).notes)
