@@ -128,7 +128,9 @@ def _check(path: Path, fit: bool) -> None:
             if not may_be_rewritten and any(_same_file(file, each) for each in tuple(_ledger.inputs)):
                 raise _is_an_input(path)
             if holds_fit and not fit:
-                raise InputError(f"{path}: holds a saved fit, which only --save replaces. Choose another name.")
+                raise InputError(
+                    f"{path}: holds a saved fit, which only another saved fit may replace. Choose another name."
+                )
         if not all(os.access(each, os.W_OK) for each in (file, file.parent) if each.exists()):
             raise InputError(f"{path}: you may not write there. Choose another place.")
 

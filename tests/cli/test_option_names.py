@@ -51,3 +51,16 @@ def test_every_option_that_the_source_names_is_a_flag_of_some_command():
     named = re.findall(r"`([a-z][a-z_]*)=[^`\n]*`", without_docstrings)
     assert "from_round" in named
     assert {name for name in named if flag(name) not in flags} == set()
+
+
+def test_the_library_names_no_flag():
+    package = ROOT / "src" / "playfit"
+    about_commands = ("cli", "shell.py", "api/starter.py")  # the last writes comments on commands into game files
+    named = [
+        f"{path.name}: {line.strip()}"
+        for path in package.rglob("*.py")
+        if not path.relative_to(package).as_posix().startswith(about_commands)
+        for line in path.read_text(encoding="utf-8").splitlines()
+        if re.search(r"(?<![\w-])--[a-z{]", line) and not re.search(r"\bplayfit [a-z]+ .*--", line)  # a whole command
+    ]
+    assert named == []

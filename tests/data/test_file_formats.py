@@ -1,5 +1,6 @@
 """Files as labs have them, each read against a game of entry for two. The samples are in formats/."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -43,9 +44,8 @@ def workbook(path, text, merged=(), **cells):
 
 
 def offered(question):
-    """The `columns` of each --columns that a message offers."""
-    options = re.findall(r"--columns '?([\w=,]+)", question)
-    return [dict(pair.split("=") for pair in text.split(",")) for text in options]
+    """The `columns` of each `columns=` that a message offers."""
+    return [ast.literal_eval(text) for text in re.findall(r"`columns=(\{.*?\})`", question)]
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,7 @@ def test_the_digest_follows_the_data():
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (pd.concat([CLEAN, CLEAN.head(1)]), r"more than once in 2 rows(.|\n)*\n *7 (.|\n)*session=COLUMN"),
+        (pd.concat([CLEAN, CLEAN.head(1)]), r"more than once in 2 rows(.|\n)*\n *7 (.|\n)*'session': 'COLUMN'"),
         (CLEAN.head(4), r"not the game's \(3 firm\) in 4 rows(.|\n)*\n *2 +1 +2 +1 +2"),
         (CLEAN.replace({"action": {"out": "stay"}}), r"not an action of the game in 3 rows(.|\n)*out = 0, in = 1"),
         (CLEAN.assign(subject=[1, 1, 2, 2, 3, None]), "subject is empty in 1 row"),
@@ -90,7 +90,7 @@ def test_the_digest_follows_the_data():
         (CLEAN.assign(role="seller"), "not a role of the game"),
         (CLEAN.assign(timed_out=2), "neither true nor false"),
         (CLEAN.assign(other_action="in"), "not for two"),
-        (CLEAN.rename(columns={"action": "x"}), "subject, round, group, x, luck.*--columns action=COLUMN"),
+        (CLEAN.rename(columns={"action": "x"}), "subject, round, group, x, luck.*`columns={'action': 'COLUMN'}`"),
         (CLEAN.rename(columns={"round": "period"}).assign(trial=1), "any of period, trial could be the round"),
         (pd.concat([CLEAN.assign(match="first"), CLEAN.assign(match="last")]), "which match came first"),
         (CLEAN.head(0), "has no rows"),
@@ -112,7 +112,7 @@ def test_feedback_that_the_data_cannot_give():
     assert panel.feedback(0).forgone is None
     assert panel.feedback(0).expected[1, 0] == 1.25
     assert panel.rows["payoff"].fillna(-99).tolist() == [-99, 0, -99, 0, 0, -99]
-    assert "luck=COLUMN" in panel.missing
+    assert "'luck': 'COLUMN'" in panel.missing
     panel = load_panel(CLEAN.drop(columns="group"), trio())
     assert panel.feedback(0).others is None
     assert panel.rows["payoff"].tolist() == CLEAN["payoff"].tolist()
@@ -281,7 +281,7 @@ def test_payoffs_are_checked_by_range_where_situations_are_too_many(monkeypatch)
 def test_a_misspelt_parameter_stops_until_it_is_explained():
     game = game_tables("capacity * action", parameters={"capacity": 2})
     data = pd.DataFrame({"subject": 1, "round": [1, 2, 3], "action": 1, "group.capcity": 3})
-    with pytest.raises(InputError, match=r"looks like 'capacity'.*--columns capacity=group\.capcity"):
+    with pytest.raises(InputError, match=r"looks like 'capacity'.*`columns={'capacity': 'group\.capcity'}`"):
         load_panel(data, game)
     assert load_panel(data, game, columns={"capacity": "capcity"}).rows["payoff"].tolist() == [3] * 3
     assert "keep the game's value: capacity=2" in notes_of(data, game, columns={"capacity": ""})
@@ -289,7 +289,7 @@ def test_a_misspelt_parameter_stops_until_it_is_explained():
 
 def test_a_setting_never_loses_to_a_column():
     data = CLEAN.drop(columns="payoff").assign(k=2)
-    with pytest.raises(InputError, match="both by the column k and by --set"):
+    with pytest.raises(InputError, match="both by the column k and by `parameters=`"):
         load_panel(data, trio(), parameters={"k": 9})
     assert load_panel(data, trio(), parameters={"k": "2"}).games[0].parameters["k"] == 2
     assert load_panel(data, trio(), parameters={"k": 9}, columns={"k": ""}).games[0].parameters["k"] == 9

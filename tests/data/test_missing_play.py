@@ -57,6 +57,17 @@ def test_the_rest_of_the_group_keeps_its_choices_and_recorded_payoffs():
     assert load_panel(FORFEIT.dropna(subset="action"), ENTRY).digest == panel.digest
 
 
+def test_a_blank_row_is_no_bye_if_it_records_the_partners_move():
+    data = pair("enter - out", "out - enter", other_action=["out", "out", "enter", "enter", None, "out"])
+    assert "no move: 1 amid the person's choices (forfeits)" in notes_of(load_panel(data[:3], ENTRY))
+
+
+def test_matches_that_where_cuts_short_are_not_blamed_on_the_protocol():
+    data = pair("enter enter out enter", "out out enter out")
+    assert "protocol" not in notes_of(load_panel(data, ENTRY, protocol={"rounds": 4}, where="round < 3"))
+    assert "`protocol={'rounds': 4}`" in notes_of(load_panel(data, ENTRY, protocol={"rounds": 9}, where="group == 1"))
+
+
 def test_the_payoff_check_skips_those_rounds_alone():
     with pytest.raises(InputError, match=r"payoff is not what .* in 1 row(.|\n)*\nCheck the game file"):
         load_panel(FORFEIT.assign(payoff=[3, 7, 0, 2, 0, -5, 2, None]), ENTRY)
@@ -97,7 +108,7 @@ def test_groups_that_are_never_whole_are_another_game():
     sizes = [4] * 6 + [2] * 4
     data = pd.DataFrame({"group": np.repeat(range(10), sizes), "size": np.repeat(sizes, sizes), "round": 1})
     data = data.assign(subject=data.index, action=0)
-    with pytest.raises(InputError, match=r"not the game's .* in 8 rows(.|\n)*--where"):
+    with pytest.raises(InputError, match=r"not the game's .* in 8 rows(.|\n)*`where=`"):
         load_panel(data, game_tables(count=4))
     assert len(load_panel(data, game_tables(count=4), where="size == 4").rows) == 24
     assert len(load_panel(data.head(23), game_tables(count=4)).rows) == 23

@@ -89,7 +89,7 @@ def test_a_stop_that_may_be_in_a_later_app_is_asked_about(tmp_path):
     export.loc[export["participant._index_in_pages"] == 20, ["player.choice", "player.payoff"]] = (
         [[1, 2]] * 3 + [[0, 0]] * 3 + [[1, 2]] * 3 + [[0, 0]] * 3
     )
-    with pytest.raises(InputError, match="--app"):
+    with pytest.raises(InputError, match="`app="):
         read(export)
     assert chose.all() and kept(export, app="game").all()
 

@@ -71,7 +71,7 @@ def test_ztree_saved_again_by_excel(tmp_path):
     [
         ({"table": "subject"}, "Did you mean 'subjects'"),
         ({"treatment": 3}, "Choose from: 1, 2"),
-        ({"app": "x"}, "--app"),
+        ({"app": "x"}, "`app="),
     ],
 )
 def test_parts_that_a_file_lacks(tmp_path, options, message):

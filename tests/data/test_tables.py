@@ -77,7 +77,7 @@ def test_bad_text_names_the_cause(tmp_path, text, message):
 
 def test_encodings_are_named_not_guessed(tmp_path):
     path = saved(tmp_path, "name\nZoë\n", "cp1252")
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="`encoding="):
         read_table(path)
     assert read_table(path, encoding="cp1252")["name"].tolist() == ["Zoë"]
 

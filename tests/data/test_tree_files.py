@@ -149,7 +149,7 @@ def test_a_column_for_each_decision():
     expected = load_panel(frame(), GAME).digest
     assert load_panel(frame(WIDE), GAME).digest == expected
     named = frame(WIDE).rename(columns={"choice1": "player.early", "choice2": "player.late"})
-    with pytest.raises(InputError, match=r"action=first\+second"):
+    with pytest.raises(InputError, match=r"'action': 'first\+second'"):
         load_panel(named, GAME)
     assert load_panel(named, GAME, columns={"action": "early+late"}).digest == expected
 
@@ -157,7 +157,7 @@ def test_a_column_for_each_decision():
 def test_decisions_that_are_fields_of_the_group():
     export = frame(TRUST).drop(columns="action")
     export["group.sent"], export["group.back"] = ["keep", "keep", "send", "send"], [None, None, "return", "return"]
-    with pytest.raises(InputError, match=r"decides again(.|\n)*--columns (sender|receiver)=COLUMN"):
+    with pytest.raises(InputError, match=r"decides again(.|\n)*`columns={'(sender|receiver)': 'COLUMN'}`"):
         load_panel(export, trust_game(), columns={"action": "sent+back"})
     panel = load_panel(export, trust_game(), columns={"sender": "sent", "receiver": "back"})
     assert panel.digest == load_panel(frame(TRUST), trust_game()).digest

@@ -11,6 +11,7 @@ from support import game_tables, shared
 import playfit
 from playfit import InputError, load_panel
 from playfit.cli import main
+from playfit.shell import as_flags
 
 ALONE = game_tables()
 PEOPLE = pd.DataFrame(
@@ -61,7 +62,7 @@ def test_formulas(formula, kept):
         ("[late for late in age]", "not allowed"),
         ("late & (age > 1)", "not allowed"),
         ("treat == 'pilto'", "no row passes.*'pilto', which no row has"),
-        pytest.param("-" * 5000 + "late", "--where", id="deep"),
+        pytest.param("-" * 5000 + "late", "`where=`", id="deep"),
     ],
 )
 def test_bad_formulas(formula, message):
@@ -206,7 +207,7 @@ COSTLY = game_tables("total - cost * action", actions=3, count=3, rounds=2, para
 def test_the_first_option_that_a_refusal_offers_cures_it(data, choices):
     with pytest.raises(InputError) as refusal:
         load_panel(data, COSTLY)
-    flag, value = re.search(r"--(where|missing|columns)[ =]('[^']*'|\S+)", str(refusal.value)).groups()
+    flag, value = re.search(r"--(where|missing|columns)[ =]('[^']*'|\S+)", as_flags(str(refusal.value))).groups()
     value = shlex.split(value)[0].removesuffix(".")
     option = dict([value.split("=")]) if flag == "columns" else value
     assert len(load_panel(data, COSTLY, **{flag: option}).rows) == choices
@@ -223,7 +224,7 @@ def test_read_takes_both_options_without_a_game():
     data = pd.DataFrame({"Period": [1, 2, 3], "choice": ["NA", "none", "in"], "remark": "none"})
     table = playfit.read(data, where="round < 3", missing="none").table.fillna("")
     assert table.to_numpy().tolist() == [[1, "NA", "none"], [2, "", "none"]]
-    with pytest.raises(InputError, match="Leave out --missing here"):
+    with pytest.raises(InputError, match="Leave out `missing=` here"):
         playfit.read(data.drop(columns="choice"), missing="none")
 
 
@@ -233,7 +234,7 @@ def test_rounds_from_the_order_of_rows():
         rows = panel.rows[["subject", "round", "action_index"]].to_numpy().tolist()
         assert rows == [[1, 1, 0], [1, 2, 0], [2, 1, 1], [2, 2, 0], [2, 3, 1]]
     assert load_panel(data.assign(trial=[3, 2, 2, 1, 1]), ALONE).rows["action_index"].tolist() == [0, 0, 1, 0, 1]
-    with pytest.raises(InputError, match="in order, give round="):
+    with pytest.raises(InputError, match=r"in order, give `columns=\{'round': None}`"):
         load_panel(data.rename(columns={"subjID": "subject"}), ALONE)
 
 

@@ -113,7 +113,7 @@ def test_one_long_table_and_a_text_in_sections():
     assert result.render("csv").startswith("section,condition,role,block,statistic,value,std_error,n\n")
     assert "Design (units are subjects)" in result.render()
     assert describe(TWO.head(1), GAME).design["choices"].tolist() == [1]
-    with pytest.raises(InputError, match="--blocks"):
+    with pytest.raises(InputError, match="`blocks=`"):
         describe(TWO, GAME, blocks=0)
 
 

@@ -170,7 +170,7 @@ def test_the_public_likelihood_is_flat_at_the_fit(learners):
 
 def test_a_model_is_refused_data_that_lack_its_feedback(learners):
     alone = learners.to_frame()[["subject", "round", "action"]]
-    for model, message in (("sfp", "needs forgone payoffs.*--columns group"), ("rl", "needs every payoff")):
+    for model, message in (("sfp", "needs forgone payoffs.*`columns={'group'"), ("rl", "needs every payoff")):
         with pytest.raises(playfit.NotApplicable, match=message):
             playfit.fit(alone, model, game=GAME)
 

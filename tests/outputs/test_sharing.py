@@ -120,7 +120,7 @@ def test_a_formula_keeps_every_value_but_the_labels():
     labels = Labels.of({}, ["Columns: subject=who, round=t."])
     formula = """who not in ("ann", 7) and treat != "pilot" and 'x9' != participant.code and late == 1"""
     assert labels.text(formula) == 'who not in ... and treat != "pilot" and ... != participant.code and late == 1'
-    assert "ann" not in labels.text("--where names 'ann', which no row has in who.")
+    assert "ann" not in labels.text("`where=` names 'ann', which no row has in who.")
 
 
 WORDS = [

@@ -79,7 +79,7 @@ def test_other_software_or_another_device_reuses_nothing(interrupted, monkeypatc
 
 def test_a_folder_that_cannot_be_written_is_refused_before_any_work(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(InputError, match="--checkpoints off"):
+    with pytest.raises(InputError, match="`checkpoints=None`"):
         Work(checkpoints=tmp_path / "file").run(square, [(1, tmp_path)], "")
     assert not list(tmp_path.glob("ran-*"))
 

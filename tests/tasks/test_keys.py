@@ -91,7 +91,7 @@ def test_a_module_imported_inside_a_function_is_in_the_key(own_files):
 
 
 def test_what_cannot_be_seen_into_is_refused():
-    with pytest.raises(playfit.InputError, match=r"type lock.*--checkpoints off"):
+    with pytest.raises(playfit.InputError, match=r"type lock.*`checkpoints=None`"):
         key_of([threading.Lock()])
 
 

@@ -46,14 +46,15 @@ def in_play(records: Records, outsider: Array, passive: bool = False) -> tuple[A
         kept &= ~practice
     if passive:
         return kept, notes
-    if (idle := kept & ~any_in(moment, records.column("action").notna().to_numpy())).any():
+    moved = np.any([records.column(key).notna() for key in ("action", "other_action") if key in records], axis=0)
+    if (idle := kept & ~any_in(moment, moved)).any():
         notes.append(f"Left out {counted(idle.sum(), 'row')} of rounds in which nobody moved.")
     return kept & ~idle, notes
 
 
 def require_choices(records: Records, kept: Array) -> None:
     if not kept.any():
-        raise InputError(f"nobody who took part made a move in {records.name('action')}. Check --columns.")
+        raise InputError(f"nobody who took part made a move in {records.name('action')}. Check `columns=`.")
 
 
 def timeouts(records: Records, given: Columns) -> Array:

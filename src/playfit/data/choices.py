@@ -9,9 +9,8 @@ from playfit.arrays import Array
 from playfit.data.cells import as_text, plain
 from playfit.data.columns import SEAT
 from playfit.data.records import Records
-from playfit.errors import listing
+from playfit.errors import listing, option
 from playfit.games import Game, Role
-from playfit.shell import quoted
 
 
 def role_indexes(records: Records, game: Game, needed: Array) -> tuple[Array, list[str]]:
@@ -39,7 +38,7 @@ def role_indexes(records: Records, game: Game, needed: Array) -> tuple[Array, li
             meaning = listing(f"{place} is {names[each]}" for place, each in enumerate(meant, fits[0]))
             notes = [f"In {records.name('role')}, {meaning}."]
     remedy = f"The game's roles are: {listing(names)}. Use those names in the data, or the data's in the game file."
-    remedy += " Or ignore the column with --columns role=" * (len(names) == 1)
+    remedy += " Or ignore the column with `columns={'role': None}`" * (len(names) == 1)
     records.refuse((role < 0) & needed, f"{records.name('role')} is not a role of the game", remedy, ["role"])
     return role, notes
 
@@ -68,7 +67,7 @@ def action_indexes(records: Records, key: str, roles: Sequence[Role], role: Arra
     if (action < 0)[needed].any():
         wrong = needed & (min(by_label, action, key=lambda reading: (reading < 0)[needed].sum()) < 0)
         label = texts[codes[wrong.argmax()]]
-        remedy += f" If {label} means that no move was made, add --missing={quoted(label)}"
+        remedy += f" If {label} means that no move was made, add {option('missing', str(label))}"
         records.refuse(wrong, f"{records.name(key)} is not an action of the game", remedy, [key])
     if has_value_labels:
         named = np.array([text != as_text(value) for text, value in zip(texts, values, strict=True)])[codes]

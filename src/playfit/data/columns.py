@@ -10,8 +10,7 @@ import pandas as pd
 from playfit.data.cells import plain
 from playfit.data.joining import FILE
 from playfit.data.layouts import otree, ztree
-from playfit.errors import InputError, listing, unknown
-from playfit.shell import quoted
+from playfit.errors import InputError, listing, option, unknown
 
 Columns: TypeAlias = Mapping[str, str | None]
 """The file's column for each of `USUAL`, a parameter or a chance draw. An empty name says that there is none."""
@@ -57,7 +56,7 @@ def find_columns(
     found = {}
     for key, name in given.items():
         if key not in (known := [*USUAL, *of_game, *if_given]):
-            raise unknown("name in --columns", key, known)
+            raise unknown("name in `columns=`", key, known)
         if name:
             if not (column := _named(name, names, _OF_ANY, key)):
                 raise unknown("column", name, names)
@@ -74,15 +73,18 @@ def find_columns(
     if "timed_out" not in given and "timed_out" not in found:
         found |= _page_timeouts(frame)
     if lacking := [key for key in REQUIRED if key not in found]:
-        pairs = [f"{key}={name or ''}" for key, name in given.items() if key not in lacking]
+        template = {key: name or None for key, name in given.items()} | dict.fromkeys(lacking, "COLUMN")
         in_tree = "action" in lacking and "stage" in of_game
         in_order = lacking == ["round"] and "stage" not in of_game
-        option = quoted(",".join(pairs + [f"{key}=COLUMN" for key in lacking]))
         raise InputError(
             f"found no column for the {' or the '.join(lacking)}. The columns are: {listing(names, 80)}."
-            f" Put the right one for each COLUMN in: --columns {option}"
-            + (". If each decision has its own, join them, as in action=first+second" if in_tree else "")
-            + (". If each person's rows are their rounds in order, give round=" if in_order else "")
+            f" Put the right one for each COLUMN in: {option('columns', template)}"
+            + (
+                ". If each decision has its own, join them, as in `columns={'action': 'first+second'}`"
+                if in_tree
+                else ""
+            )
+            + (". If each person's rows are their rounds in order, give `columns={'round': None}`" if in_order else "")
         )
     return found
 
@@ -100,7 +102,7 @@ def refuse_near_misses(frame: pd.DataFrame, parameters: Collection[str], found: 
         for close in get_close_matches(plain(key), spare, n=1, cutoff=NEAR_MISS):
             raise InputError(
                 f"the column {spare[close]!r} names no parameter but looks like {key!r}. If it holds {key}, add"
-                f" --columns {quoted(f'{key}={spare[close]}')}. If it is unrelated, add --columns {key}="
+                f" {option('columns', {key: spare[close]})}. If it is unrelated, add {option('columns', {key: None})}"
             )
 
 
@@ -148,8 +150,8 @@ def _usual(key: str, names: Sequence[str]) -> str | None:
 
 def _only(hits: list[str], key: str) -> str:
     if len(hits) > 1:
-        option = quoted(f"{key}={hits[0]}")
-        raise InputError(f"any of {listing(hits)} could be the {key}. Say which, as in --columns {option}")
+        example = option("columns", {key: hits[0]})
+        raise InputError(f"any of {listing(hits)} could be the {key}. Say which, as in {example}")
     return hits[0]
 
 
@@ -159,6 +161,6 @@ def _page_timeouts(frame: pd.DataFrame) -> dict[str, str]:
     if len(pages) > 1 and frame[pages].any(axis=None):
         raise InputError(
             f"some pages timed out, and the app has several: {listing(pages)}. Name the one on which people chose, as"
-            f" in --columns {quoted(f'timed_out={pages[0]}')}"
+            f" in {option('columns', {'timed_out': pages[0]})}"
         )
     return {"timed_out": pages[0]} if pages else {}

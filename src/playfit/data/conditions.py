@@ -40,7 +40,7 @@ def conditions_of(
     table = sheet.labelled().reset_index(drop=True)
     games, columns = games_in(table, game, source)
     if both := [name for name in set_already if name in columns]:
-        raise InputError(f"{source}: {listing(both)} is set both by a column and by --set. Remove one of them.")
+        raise InputError(f"{source}: {listing(both)} is set both by a column and by `parameters=`. Remove one of them.")
     unused = [name for name in table if name not in columns.values() and str(name).casefold() not in _NAMING]
     notes = [f"{source}: these columns name no parameter: {listing(unused)}."] if unused else []
     return games, list(columns), [*sheet.notes, *notes]

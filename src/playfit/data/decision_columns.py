@@ -10,9 +10,8 @@ from playfit.data.cells import as_text, plain, typed
 from playfit.data.choices import role_indexes
 from playfit.data.columns import USUAL, Columns, column_called
 from playfit.data.records import Records
-from playfit.errors import InputError, listing, unknown
+from playfit.errors import InputError, listing, option, unknown
 from playfit.games import Game
-from playfit.shell import quoted
 
 _NUMBERED = re.compile(r"(?:player)?(action|choice|decision)(\d+)")
 ACTION, STAGE = "(action)", "(stage)"
@@ -34,14 +33,14 @@ def decision_columns(frame: pd.DataFrame, game: Game, given: Columns) -> dict[st
         return {}
     found = {role.name: _columns(own.get(role.name) or "", names) or shared for role in game.roles}
     if lacking := [name for name, columns in found.items() if not columns]:
-        raise InputError(f"no column is named for {listing(lacking)}. Add --columns {quoted(f'{lacking[0]}=COLUMN')}")
+        raise InputError(f"no column is named for {listing(lacking)}. Add {option('columns', {lacking[0]: 'COLUMN'})}")
     if not game.rules.decision_keys and max(map(len, found.values())) > 1:
         raise InputError(f"in {game.name} each person has one action a round. Name one column for it.")
     return found
 
 
 def role_keys(game: Game) -> list[str]:
-    """The roles' names that `--columns` can take, since they mean nothing else there."""
+    """The roles' names that `columns=` can take, since they mean nothing else there."""
     return [role.name for role in game.roles if role.name not in (*USUAL, *game.parameters)]
 
 
@@ -55,7 +54,9 @@ def one_row_a_decision(records: Records, game: Game, columns: dict[str, list[str
     role = np.zeros(len(records), np.int64)
     if any(each != lists[0] for each in lists):
         if "role" not in records:
-            raise InputError("the roles have their own columns, so add --columns role=COLUMN to say who has which.")
+            raise InputError(
+                "the roles have their own columns, so add `columns={'role': 'COLUMN'}` to say who has which."
+            )
         role = role_indexes(records, game, records.column("role").notna().to_numpy())[0]
     labelled, cells = sheet.labelled(), np.full((len(records), max(map(len, lists))), "", object)
     for index, names in enumerate(lists):

@@ -14,7 +14,7 @@ from playfit.data.layouts.otree_progress import FIRST_PAGE
 from playfit.data.layouts.page_times import takes_choices
 from playfit.data.tables import Sheet
 from playfit.data.usual_names import bare, first_named
-from playfit.errors import InputError, listing
+from playfit.errors import InputError, listing, option
 
 FILE = "source_file"
 """The column that tells the rows of several files apart."""
@@ -160,6 +160,7 @@ def _overlaps(frame: pd.DataFrame, order: Array) -> list[Question]:
     cells = ", ".join(f"{name} {as_text(repeated[name].iloc[0])}" for name in named)
     text = (
         f"more than one file has {cells}. If the files are successive matches of the same people, give them in the"
-        f" order of play and add --columns match={FILE_ORDER}. If each has other people, add --columns session={FILE}"
+        f" order of play and add {option('columns', {'match': FILE_ORDER})}. If each has other people, add"
+        f" {option('columns', {'session': FILE})}"
     )
     return [Question(text, ("match", "session", "subject", "round"))]

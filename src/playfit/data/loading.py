@@ -25,7 +25,7 @@ from playfit.data.simultaneous_loading import simultaneous_panel
 from playfit.data.tables import Sheet
 from playfit.data.totals import TOTALS, with_total
 from playfit.data.tree_loading import tree_panel
-from playfit.errors import InputError, listing, located
+from playfit.errors import InputError, listing, located, option
 from playfit.games import Game, GameLike, load_game
 from playfit.report.result import Result
 
@@ -52,7 +52,7 @@ def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[
             raise InputError(f"this panel is already loaded. Give {listing(given)} where it is loaded.")
         return data
     if game is None:
-        raise InputError("choices are read against the game that was played. Name it with --game.")
+        raise InputError("choices are read against the game that was played. Name it with `game=`.")
     parameters, columns = given.pop("parameters", None), given.pop("columns", {})
     if not isinstance(columns, Mapping):
         raise InputError(f"columns is {columns!r:.60}. Give a mapping, as in columns={{'action': 'choice'}}.")
@@ -66,12 +66,13 @@ def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[
         columns = {**columns, "group": None} if game.players == 1 else dict(columns)
         records, stacked = _records(data.sheet, game, columns)
         records, no_move = blanked(records, game, missing)
-        records, unselected, selection = selected(records, where, game)
+        records, unselected, cut_short, selection = selected(records, where, game)
         outsider, absent = attendance.outsiders(records)
         panel, left_out = _build_panel(game.rules, records, game, columns, outsider | unselected)
         _refuse_overridden(records, panel, parameters or ())
         notes = [*data.notes, *_column_notes(records, game), *stacked, *selection, *no_move, *absent, *left_out]
-        return replace(panel, notes=(*notes, *_play_notes(records, panel.rows), *_length_notes(panel), *panel.notes))
+        notes += [*_play_notes(records, panel.rows), *([] if cut_short else _length_notes(panel))]
+        return replace(panel, notes=(*notes, *panel.notes))
 
 
 def _read(data: Result | Files, options: dict[str, Any]) -> Reading:
@@ -107,7 +108,7 @@ def _records(sheet: Sheet, game: Game, given: Columns) -> tuple[Records, list[st
 
 
 def _rounds_follow_rows(sheet: Sheet, game: Game, given: Columns) -> bool:
-    """Whether each row is its person's next round: as `--columns round=` says, or as in hBayesDM's files."""
+    """Whether each row is its person's next round: as `columns={'round': None}` says, or as in hBayesDM's files."""
     if "round" in given:
         return not given["round"] and not game.rules.decision_keys
     if game.players > 1 or game.rules.decision_keys or "subjID" not in sheet.frame:
@@ -119,8 +120,8 @@ def _refuse_overridden(records: Records, panel: Panel, set_already: Collection[s
     for name in set_already:
         if any(each.scope[name] != panel.game.scope[name] for each in panel.games):
             raise InputError(
-                f"{name} is set both by the column {records.name(name)} and by --set, and they differ. Leave out --set,"
-                f" or ignore the column with --columns {name}="
+                f"{name} is set both by the column {records.name(name)} and by `parameters=`, and they differ. Leave"
+                f" out `parameters=`, or ignore the column with {option('columns', {name: None})}"
             )
 
 
@@ -146,7 +147,7 @@ def _play_notes(records: Records, rows: pd.DataFrame) -> list[str]:
     notes = []
     if records.found.get("match") == ztree.TREATMENT and rows["match_index"].any():
         treatments = listing(map(as_text, np.unique(rows["match"])))
-        notes.append(f"z-Tree's treatments {treatments} are read as successive matches; --treatment picks among them.")
+        notes.append(f"z-Tree's treatments {treatments} are read as successive matches; `treatment=` picks among them.")
     if late := rows["timed_out"].sum():
         notes.append(f"{counted(late, 'timeout')} left unscored; the actions entered for them still count for others.")
     rows = rows[changes(*(rows[name].to_numpy() for name in ("person", "match_index", "round")))]
@@ -166,5 +167,5 @@ def _length_notes(panel: Panel) -> list[str]:
     found = f"play goes on to round {last:,}" if last > planned else f"no match goes past round {last:,}"
     return [
         f"The game's protocol has rounds = {planned}, but {found}. Some models use that length, so if it is not the"
-        f" experiment's, correct it in the game file or with --protocol rounds={last}."
+        f" experiment's, correct it in the game file or with {option('protocol', {'rounds': int(last)})}."
     ]

@@ -41,21 +41,20 @@ def blanked(records: Records, game: Game | None, missing: Labels) -> tuple[Recor
     if read := [mark for mark in dict.fromkeys(marks) if mark in met]:
         notes.append(f"Read as no move: {listing(each if each in labels else each.upper() for each in read)}.")
     if unmet := [label for label in labels if label not in met]:
-        notes.append(f"--missing names {listing(map(repr, unmet))}, which no row has in {records.name('action')}.")
+        notes.append(f"`missing=` names {listing(map(repr, unmet))}, which no row has in {records.name('action')}.")
     return replace(records, sheet=replace(records.sheet, frame=frame)), notes
 
 
-def unmade_notes(blank: Array, late: Array, person: Array, meeting: Array | None, counts: Array) -> list[str]:
+def unmade_notes(blank: Array, late: Array, person: Array, bye: Array, counts: Array) -> list[str]:
     """A note on the `blank` rows that `count`, by kind. Rows are in each person's order of play."""
     if not (blank & counts).any():
         return []
     place = np.arange(len(blank))
     last_choice = pd.Series(np.where(blank, -1, place)).groupby(person).transform("max").to_numpy()
-    idle = np.zeros_like(blank) if meeting is None else ~any_in(meeting, ~blank)
     kinds = {
         "at a timeout": late,
         "after the person's last choice (dropouts)": place > last_choice,
-        "in a group in which nobody moved (byes)": idle,
+        "in a group in which nobody moved (byes)": bye,
         "amid the person's choices (forfeits)": blank,
     }
     left, parts = blank & counts, []

@@ -16,7 +16,7 @@ from playfit.data.keys import any_in, numbered
 from playfit.data.payoffs import batches, unrecorded
 from playfit.data.records import counted
 from playfit.data.seating import Seating
-from playfit.errors import InputError
+from playfit.errors import InputError, option
 from playfit.games import Game, Simultaneous
 from playfit.games.formula import text_code
 from playfit.games.rules import Outcome
@@ -104,12 +104,14 @@ class Panel:
         """What to add to the data to get the feedback that they cannot give."""
         roles = self.rows["role_index"].unique()
         names = dict.fromkeys(name for role in roles for name in self._unrecorded(role, [role]))
-        wanted = [f"the chance draw {name} in every row (--columns {name}=COLUMN)" for name in names]
+        wanted = [f"the chance draw {name} in every row ({option('columns', {name: 'COLUMN'})})" for name in names]
         if self.seating is None or self.seating.totals_only or not all(map(self._knows_others, roles)):
-            partner = " or the partner's action (--columns other_action=COLUMN)" if self.game.players == 2 else ""
+            partner = (
+                " or the partner's action (`columns={'other_action': 'COLUMN'}`)" if self.game.players == 2 else ""
+            )
             if self.seating is None and self.game.players > 2 and self.rules.total_suffices:
-                partner = " or the group's total (--columns total=COLUMN)"
-            wanted.insert(0, f"who played with whom (--columns group=COLUMN){partner}")
+                partner = " or the group's total (`columns={'total': 'COLUMN'}`)"
+            wanted.insert(0, "who played with whom (`columns={'group': 'COLUMN'}`)" + partner)
         return f"Add or name a column for {', and for '.join(wanted)}." if wanted else None
 
     @property

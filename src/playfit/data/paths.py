@@ -9,10 +9,9 @@ from playfit.arrays import Array
 from playfit.data.choices import label_places
 from playfit.data.keys import numbered
 from playfit.data.records import Records
-from playfit.errors import listing
+from playfit.errors import listing, option
 from playfit.games import Tree
 from playfit.games.tree import CHANCE, DECISION
-from playfit.shell import quoted
 
 
 class Account(NamedTuple):
@@ -47,8 +46,8 @@ class Walker:
             return ends
         if len(ends) > 1:
             name = next((name for name, drawn in tree.draws.items() if len(set(drawn[ends])) > 1), "chance")
-            option = quoted(f"{name}=COLUMN")
-            remedy = f"Give its outcome in some row of each group and round, or name it with --columns {option}"
+            named = option("columns", {name: "COLUMN"})
+            remedy = f"Give its outcome in some row of each group and round, or name it with {named}"
             return Fault(f"the chance move {name} is not recorded", remedy)
         return ends[0]
 
@@ -81,18 +80,21 @@ class Walker:
                 return list(range(len(actions)))
             remedy = (
                 "These people never have a whole round. Check the game and the columns: if each decision has its own,"
-                " name them in order, as in --columns action=first+second"
+                " name them in order, as in `columns={'action': 'first+second'}`"
             )
             return Fault(f"a decision of {own.name} is missing {self._after(node)}", remedy, unfinished=True)
         action, named = account.actions[role][made], account.sets[role][made]
         if named and label_places([named], [each.name for each in own.sets])[0] != index:
             problem = f"{self._after(node)}, {own.name} is at the information set {own.sets[index].name!r}"
-            remedy = "Check the actions, stages and chance moves, or ignore the column with --columns information_set="
+            remedy = (
+                "Check the actions, stages and chance moves, or ignore the column with"
+                " `columns={'information_set': None}`"
+            )
             return Fault(f"{problem} and not at {named!r}", remedy)
         branch = int(label_places([action], list(map(str, range(len(actions)))) if self.by_value else actions)[0])
         if branch < 0:
             remedy = f"Its actions there are: {listing(actions)}. Check the labels, and the order of the decisions."
-            remedy += f" If {action} means that no move was made, add --missing={quoted(action)}"
+            remedy += f" If {action} means that no move was made, add {option('missing', str(action))}"
             return Fault(f"{own.name} cannot choose {action!r} {self._after(node)}", remedy)
         return [branch]
 
@@ -110,7 +112,7 @@ class Walker:
             if len(actions) > count:
                 remedy = (
                     "Remove the copies or empty the action, and check the round and match columns. If each role has"
-                    f" its own columns, name them role by role, as in --columns {quoted(f'{role.name}=COLUMN')}"
+                    f" its own columns, name them role by role, as in {option('columns', {role.name: 'COLUMN'})}"
                 )
                 return Fault(f"the round ends {self._after(node)}, but {role.name} decides again", remedy)
         return None

@@ -22,7 +22,7 @@ MARGIN = 0.1
 
 _REMEDY = (
     "Check the game file, its parameters and the columns. If this column is not the round's payoff in the game's"
-    " units, name the one that is with --columns payoff=COLUMN, or none with --columns payoff="
+    " units, name the one that is with `columns={'payoff': 'COLUMN'}`, or none with `columns={'payoff': None}`"
 )
 
 

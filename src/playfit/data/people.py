@@ -14,8 +14,8 @@ from playfit.data.records import Records, counted
 
 REPEATED = (
     "Remove the copies. If subject numbers start again in each lab session, or rounds in each match, name the column"
-    " that tells them apart: --columns session=COLUMN or --columns match=COLUMN. Ids that differ only in leading zeros,"
-    " case or spaces are one id, so rename any that are not."
+    " that tells them apart: `columns={'session': 'COLUMN'}` or `columns={'match': 'COLUMN'}`. Ids that differ only in"
+    " leading zeros, case or spaces are one id, so rename any that are not."
 )
 
 
@@ -30,7 +30,7 @@ def in_order(records: Records) -> tuple[Array, pd.DataFrame, list[str]]:
     records.require("round", ~np.isnan(rounds))
     whole = (rounds % 1 == 0) & (abs(rounds) < 2**53)
     records.refuse(~whole, f"{records.name('round')} is not a whole number", "Number the rounds 1, 2, 3 and so on.")
-    remedy = "If they are practice, leave them out with --where 'round > 0'. Or else number the rounds from 1."
+    remedy = "If they are practice, leave them out with `where='round > 0'`. Or else number the rounds from 1."
     records.refuse(rounds < 0, f"{records.name('round')} is negative", remedy)
     rounds = rounds.astype(np.int64)
     by_round = numbered(person, rounds)
@@ -81,7 +81,7 @@ def _spelling_notes(records: Records) -> list[str]:
 def _numbering_notes(column: str, first: int, continued: bool) -> list[str]:
     notes = []
     if first == 0:
-        notes.append(f"The column {column} counts from 0, so its 0 is round 1 here and in --from-round.")
+        notes.append(f"The column {column} counts from 0, so its 0 is round 1 here and in `from_round=`.")
     elif first > 1:
         notes.append(f"The column {column} starts at {first}. Its numbers are kept, and models start to learn there.")
     if continued:

@@ -88,8 +88,8 @@ def _cleaned(sheet: Sheet, where: str | None, missing: Labels | None) -> Sheet:
         if labels:
             if "action" not in records:
                 raise InputError(
-                    "no column's name says that it holds the actions. Leave out --missing here, and give it to the"
-                    " command that analyses the choices, with --columns action=COLUMN."
+                    "no column's name says that it holds the actions. Leave out `missing=` here, and give it to the"
+                    " command that analyses the choices, with `columns={'action': 'COLUMN'}`."
                 )
             records, notes = blanked(records, None, labels)
         if where:
@@ -116,7 +116,7 @@ def _numbers(treatment: Treatments) -> list[int]:
     try:
         return [int(part) for part in parts]
     except ValueError:
-        raise InputError(f"--treatment is {treatment!r}. Give z-Tree's treatment numbers, such as 2 or 2,3.") from None
+        raise InputError(f"`treatment=` is {treatment!r}. Give z-Tree's treatment numbers, such as 2 or 2,3.") from None
 
 
 def _sheet(source: TableLike, table: str | None, treatments: list[int], encoding: str | None) -> Sheet:
@@ -129,10 +129,12 @@ def _sheet(source: TableLike, table: str | None, treatments: list[int], encoding
             if text is not None:
                 return ztree_sheet(name, text, table, treatments)
             if grids:
-                sheet = sheet_from_grid(name, chosen_grid(grids, table, "Pick one with --table, or save it alone."))
+                sheet = sheet_from_grid(name, chosen_grid(grids, table, "Pick one with `table=`, or save it alone."))
     sheet = sheet or read_sheet(source, sheet=table, encoding=encoding)
     if treatments:
-        raise InputError(f"{sheet.source}: --treatment picks part of a z-Tree file, and this is not one. Leave it out.")
+        raise InputError(
+            f"{sheet.source}: `treatment=` picks part of a z-Tree file, and this is not one. Leave it out."
+        )
     return sheet
 
 
@@ -148,8 +150,8 @@ def _by_app(sheets: list[Sheet], apps: list[str], pages: pd.DataFrame | None) ->
                     parts.append(replace(part, source=f"{sheet.source} ({app})") if len(chosen) > 1 else part)
                 continue
             if apps and otree.PERSON not in sheet.frame and pages is None:
-                raise InputError("--app picks part of an oTree export, and this is not one. Leave it out.")
+                raise InputError("`app=` picks part of an oTree export, and this is not one. Leave it out.")
             if len(apps) not in (0, 1, len(sheets)):
-                raise InputError("holds one app. Give --app one name for each export, in the order of the files.")
+                raise InputError("holds one app. Give `app=` one name for each export, in the order of the files.")
             parts.append(without_unplayed(sheet, apps[place % len(apps)] if apps else None, pages))
     return parts

@@ -11,9 +11,8 @@ from playfit.arrays import Array
 from playfit.data.cells import MISSING, as_text
 from playfit.data.keys import identified
 from playfit.data.tables import Sheet
-from playfit.errors import InputError
+from playfit.errors import InputError, option
 from playfit.report import tables
-from playfit.shell import quoted
 
 SHOWN = 5
 """Rows shown in an error."""
@@ -90,14 +89,18 @@ class Records:
         if self.name(key) not in self.sheet.frame or (key == "timed_out" and key not in self):
             return np.zeros(len(self), dtype=bool)
         values = np.nan_to_num(self.numbers(key))
-        remedy = f"Give 1 or 0, or ignore the column with --columns {key}=" if key in self else "Give 1 or 0."
+        remedy = (
+            f"Give 1 or 0, or ignore the column with {option('columns', {key: None})}"
+            if key in self
+            else "Give 1 or 0."
+        )
         self.refuse(~np.isin(values, (0, 1)), f"{self.name(key)} is neither true nor false", remedy, [key])
         return values == 1
 
     def require(self, key: str, filled: Array) -> None:
         name = self.name(key)
-        test = quoted((name if name.replace(".", "_").isidentifier() else f"`{name}`") + ' != ""')
-        self.refuse(~filled, f"{name} is empty", f"Fill it in, or leave those rows out with --where {test}", [key])
+        test = option("where", (name if name.replace(".", "_").isidentifier() else f"`{name}`") + ' != ""')
+        self.refuse(~filled, f"{name} is empty", f"Fill it in, or leave those rows out with {test}", [key])
 
     def refuse(self, faulty: Array, problem: str, remedy: str, keys: Sequence[str] = (), **beside: Array) -> None:
         """Stop if any row is `faulty`, and show the first few with their cells for `keys` and any values `beside`."""

@@ -1,4 +1,4 @@
-"""The formula of `--where`: a game file's formula language, with `in`, over a table's columns. Never executed."""
+"""The formula of `where=`: a game file's formula language, with `in`, over a table's columns. Never executed."""
 
 import ast
 import re
@@ -15,7 +15,7 @@ from playfit.data.cells import MISSING
 from playfit.data.columns import column_called
 from playfit.data.keys import id_key
 from playfit.data.records import Records, counted
-from playfit.errors import InputError, located, unknown
+from playfit.errors import InputError, located, option, unknown
 from playfit.games.formula import FUNCTIONS, ROUNDING, Formula
 
 LONGEST = 100_000
@@ -29,7 +29,7 @@ Constant = str | float
 
 def rows_passing(records: Records, text: str) -> tuple[Array, list[str]]:
     """Whether each row passes, and notes: their count, then any values that the formula names and no row has."""
-    with located("--where"):
+    with located("`where=`"):
         if not isinstance(text, str):
             raise InputError(f"is {text!r:.60}, not a formula. {_HOW}")
         limits.within(len(text), LONGEST, "characters in a formula", "Shorten it.")
@@ -45,8 +45,10 @@ def rows_passing(records: Records, text: str) -> tuple[Array, list[str]]:
         passed = abs(Formula.parse(numeric, columns.scope)(columns.scope)) > ROUNDING
     passed, notes = np.broadcast_to(passed, len(records)), list(dict.fromkeys(columns.notes))
     if not passed.any():
-        raise InputError(" ".join([f"no row passes --where {text:.200}.", *notes, "Check its names and values."]))
-    return passed, [f"--where keeps {passed.sum():,} of {counted(len(records), 'row')}.", *notes]
+        raise InputError(
+            " ".join([f"no row passes {option('where', text[:200])}.", *notes, "Check its names and values."])
+        )
+    return passed, [f"`where=` keeps {passed.sum():,} of {counted(len(records), 'row')}.", *notes]
 
 
 class _Columns(ast.NodeTransformer):
@@ -132,7 +134,7 @@ class _Columns(ast.NodeTransformer):
             else:
                 same = np.isclose(values, each, rtol=1e-15, atol=ROUNDING)
             if not same.any() and each != "":
-                self.notes.append(f"--where names {each!r}, which no row has in {column}.")
+                self.notes.append(f"`where=` names {each!r}, which no row has in {column}.")
             found |= same
         return found[codes]
 

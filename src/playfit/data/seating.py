@@ -11,7 +11,7 @@ from playfit.data.choices import action_indexes
 from playfit.data.keys import any_in, changes, numbered, run_starts
 from playfit.data.records import Records
 from playfit.data.totals import groups_with_total, total_key
-from playfit.errors import InputError, listing
+from playfit.errors import InputError, listing, option
 from playfit.games import Game
 from playfit.games.simultaneous import Others, Simultaneous
 from playfit.games.simultaneous_play import SimultaneousOutcome
@@ -62,7 +62,7 @@ def seat(records: Records, game: Game, rules: Simultaneous, rows: pd.DataFrame) 
     if "other_action" in records and len(rules.seats) != 2:
         raise InputError(
             f"{records.name('other_action')} gives one other's action, but the game is not for two. Check the game, or"
-            " ignore the column with --columns other_action="
+            " ignore the column with `columns={'other_action': None}`"
         )
     if len(rules.seats) == 1:
         return Seating(action[None], each, np.zeros_like(each))
@@ -93,12 +93,13 @@ def _from_groups(
     if (crowded := any_in(meeting, place >= counts[role])).any():
         if np.bincount(meeting).max() > len(rules.seats):
             remedy = (
-                "If group numbers start again in each lab session, add --columns session=COLUMN. If this column is not"
-                " who played with whom, name the one that is with --columns group=COLUMN, or none with --columns group="
+                "If group numbers start again in each lab session, add `columns={'session': 'COLUMN'}`. If this column"
+                " is not who played with whom, name the one that is with `columns={'group': 'COLUMN'}`, or none with"
+                " `columns={'group': None}`"
             )
         elif "role" not in records:
-            remedy = "Name the column of roles with --columns role=COLUMN."
-            remedy += " If the data hold one role, ignore the groups with --columns group=" * bool(beside)
+            remedy = "Name the column of roles with `columns={'role': 'COLUMN'}`."
+            remedy += " If the data hold one role, ignore the groups with `columns={'group': None}`" * bool(beside)
         else:
             remedy = "Correct their roles or groups, or remove those rows."
         refuse_groups(records, rules, crowded, meeting, remedy)
@@ -124,7 +125,7 @@ def _reconciled(
     records.refuse(
         differs & own & ~stated.incomplete & ~groups.incomplete,
         f"{records.name(key)} is not what the other member{'s' * (len(rules.seats) > 2)} of the group chose",
-        f"Ignore the wrong column with --columns group= or --columns {key}=",
+        f"Ignore the wrong column with {option('columns', {'group': None})} or {option('columns', {key: None})}",
         ["group", "action", key],
     )
     totals_only = stated.totals_only and bool((groups.incomplete & ~stated.incomplete).any())

@@ -1,6 +1,7 @@
-"""What `--where` keeps: the rows that pass, and the moves that the rest of their groups made."""
+"""What `where=` keeps: the rows that pass, and the moves that the rest of their groups made."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,20 @@ from playfit.data.row_tests import rows_passing
 from playfit.games import Game
 
 
-def selected(records: Records, where: str | None, game: Game) -> tuple[Records, Array, list[str]]:
-    """The rows to go on with, which of them failed the test and are there only for their group, and notes."""
+class Selection(NamedTuple):
+    records: Records
+    """The rows that pass, and those of the rest of their groups."""
+    failed: Array
+    """Which of those rows failed the test, and are kept only for their group."""
+    cut_short: bool
+    """Whether a match lost its last rounds, so that the kept rows do not show how long matches were."""
+    notes: list[str]
+
+
+def selected(records: Records, where: str | None, game: Game) -> Selection:
+    """Apply the formula `where` to the rows."""
     if where is None:
-        return records, np.zeros(len(records), bool), []
+        return Selection(records, np.zeros(len(records), bool), False, [])
     passed, (summary, *notes) = rows_passing(records, where)
     person = numbered(records.ranks("session"), records.ranks("subject"))
     partners = _partners(records, passed, person, game)
@@ -25,11 +36,13 @@ def selected(records: Records, where: str | None, game: Game) -> tuple[Records, 
     if (any_in(person, passed) & ~passed & chose).any():
         notes.append(
             "People learn only from their rows that are kept. To learn from early rounds without scoring them, use"
-            " --from-round."
+            " `from_round=`."
         )
     kept = passed | partners
+    rounds = pd.Series(records.values("round"))
+    last_kept = rounds.where(passed).groupby([person, records.ranks("match")]).transform("max")
     records = replace(records, match_starts=_match_starts(records, person))
-    return records.take(kept), ~passed[kept], [summary, *notes]
+    return Selection(records.take(kept), ~passed[kept], bool((rounds > last_kept).any()), [summary, *notes])
 
 
 def _partners(records: Records, passed: Array, person: Array, game: Game) -> Array:

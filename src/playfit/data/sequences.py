@@ -8,7 +8,7 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.data.keys import changes, numbered, run_starts
 from playfit.data.records import counted
-from playfit.errors import listing
+from playfit.errors import listing, option
 from playfit.games import Game
 
 BLOCK = 5
@@ -48,18 +48,18 @@ def sequences(rows: pd.DataFrame, games: Sequence[Game]) -> tuple[pd.DataFrame, 
     if redrawn and carry_over is not True:
         notes.append(
             f"Learning carries on through changes of {listing(redrawn)}, taken as redrawn from round to round. If each"
-            " change begins a new game, number those games in a column and add --columns match=COLUMN."
+            " change begins a new game, number those games in a column and add `columns={'match': 'COLUMN'}`."
         )
     if by_treatment.any():
         names = listing(name for name in lasting if changed[name].any())
         notes.append(
             f"Learning restarts {counted(by_treatment.sum(), 'time')} in all, where a person's treatment changes"
-            f" ({names}). To carry it on, add --protocol carry_over=true."
+            f" ({names}). To carry it on, add {option('protocol', {'carry_over': True})}."
         )
     if by_match.any():
         notes.append(
             f"Learning restarts {counted(by_match.sum(), 'time')} in all at a new match, as the protocol says. To carry"
-            " it on, add --protocol carry_over=true."
+            " it on, add `protocol={'carry_over': True}`."
         )
     if further := int(new_learner.sum()) - rows["person"].nunique():
         notes.append(f"Each role is learned apart, so learning starts afresh {counted(further, 'time')} in a new role.")

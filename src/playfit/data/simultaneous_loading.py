@@ -58,16 +58,26 @@ def _moves(
     if meeting is not None and "other_action" not in records and not total_key(records, game):
         rows["short"] = short = np.bincount(meeting)[meeting] < game.players
         remedy = (
-            "These people are never in a whole group. If they played a game for fewer, leave them out with --where or"
+            "These people are never in a whole group. If they played a game for fewer, leave them out with `where=` or"
             " change the game. If their partners never moved, give each a row with an empty action. If this column is"
-            " not who played with whom, name the one that is with --columns group=COLUMN, or none with --columns group="
+            " not who played with whom, name the one that is with `columns={'group': 'COLUMN'}`, or none with"
+            " `columns={'group': None}`"
         )
         if (never := missing.never_whole(person, ~short, own & ~blank, game.players)).any():
             refuse_groups(records, rules, never, meeting, remedy)
-    notes += missing.unmade_notes(blank, rows["timed_out"].to_numpy(), person, meeting, own)
+    bye = np.zeros_like(blank) if meeting is None else ~any_in(meeting, ~blank | _others_moved(records, game))
+    notes += missing.unmade_notes(blank, rows["timed_out"].to_numpy(), person, bye, own)
     kept = (action >= 0) & (role >= 0)
     rows = rows.assign(role_index=role, action_index=action)[kept].reset_index(drop=True)
     return records.take(kept), rows.assign(person=numbered(rows["person"].to_numpy())), notes
+
+
+def _others_moved(records: Records, game: Game) -> Array:
+    """Whether each row itself records a move by someone else: the partner's action, or a total other than 0."""
+    if "other_action" in records:
+        return records.column("other_action").notna().to_numpy()
+    key = total_key(records, game)
+    return np.nan_to_num(records.values(key)) != 0 if key else np.zeros(len(records), bool)
 
 
 def _panel(

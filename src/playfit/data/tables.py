@@ -18,8 +18,8 @@ from playfit.spreadsheets.workbooks import chosen_grid, is_workbook, parsing, wo
 TableLike: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 _NOT_TABLES = {
-    ".toml": "is a game or study file, not a table. A game goes after --game, and a study stands alone as DATA.",
-    ".json": "is JSON, not a table. A saved fit goes after --model; save data as CSV.",
+    ".toml": "is a game or study file, not a table. Give a game as `game=`, and a study alone, in place of the data.",
+    ".json": "is JSON, not a table. Give a saved fit as `model=`; save data as CSV.",
 }
 
 
@@ -66,7 +66,7 @@ def read_sheet(
         if is_workbook(path):
             return sheet_from_grid(name, chosen_grid(workbook_grids(path, sheet), sheet), expected)
         if sheet is not None:
-            raise InputError("holds one table, so leave out --table.")
+            raise InputError("holds one table, so leave out `table=`.")
         if path.suffix.lower() == ".dta":
             return _stata(name)
         if opening(path).startswith(b"PAR1"):

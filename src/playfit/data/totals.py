@@ -8,10 +8,9 @@ from playfit.arrays import Array
 from playfit.data.columns import Columns, column_called
 from playfit.data.keys import places_by
 from playfit.data.records import Records
-from playfit.errors import InputError
+from playfit.errors import InputError, option
 from playfit.games import Game, Simultaneous
 from playfit.games.situations import situations
-from playfit.shell import quoted
 
 TOTALS = {
     "others_total": ("others_total", "other_total", "others_sum", "others_count"),
@@ -26,8 +25,8 @@ def with_total(records: Records, game: Game, given: Columns) -> Records:
     named = [key for key in TOTALS if given.get(key) and key not in game.parameters]
     if named and not usable:
         raise InputError(
-            f"a total does not tell what each action would have paid in {game.name}. Leave {named[0]} out of --columns,"
-            " and name the groups with --columns group=COLUMN."
+            f"a total does not tell what each action would have paid in {game.name}. Leave {named[0]} out of"
+            " `columns=`, and name the groups with `columns={'group': 'COLUMN'}`."
         )
     if usable and not named and not {"group", "other_action"} & found.keys():
         free = [name for name in records.sheet.frame.columns if name not in found.values()]
@@ -63,7 +62,8 @@ def groups_with_total(records: Records, key: str, rules: Simultaneous, role: Arr
         impossible,
         f"{name} is not a total that {'the whole group' if key == 'total' else 'the others'} can reach",
         f"If it {'leaves out' if key == 'total' else 'includes'} the person's own action, add"
-        f" --columns {quoted(f'{other}={name}')}. If it is something else, ignore it with --columns {key}=",
+        f" {option('columns', {other: name})}. If it is something else, ignore it with"
+        f" {option('columns', {key: None})}",
         ["action", key],
     )
     return groups

@@ -17,7 +17,7 @@ from playfit.data.payoffs import checked
 from playfit.data.records import Records, counted
 from playfit.data.sequences import sequences
 from playfit.data.tree_panel import TreePanel
-from playfit.errors import InputError, listing
+from playfit.errors import InputError, listing, option
 from playfit.games import Game, Tree
 
 
@@ -29,7 +29,7 @@ def tree_panel(tree: Tree, records: Records, game: Game, given: Columns, outside
         if key not in records:
             raise InputError(
                 f"a path through a game tree is worked out from each group's decisions, and there is no {key} column."
-                f" Add one, or name it with --columns {key}=COLUMN"
+                f" Add one, or name it with {option('columns', {key: 'COLUMN'})}"
             )
     kept, idle = attendance.in_play(records, outsider, tree.decisions["terminal"].nunique() < len(tree.terminals))
     attendance.require_choices(records, kept)
@@ -96,7 +96,7 @@ def _places_in_turn(records: Records, tree: Tree, role: Array, decided: Array) -
         return None
     codes, texts = records.texts("information_set")
     sets = np.array([label_places(texts, [where.name for where in each.sets]) for each in tree.roles])[role, codes]
-    remedy = "Use the names that `solve` shows, or ignore the column with --columns information_set="
+    remedy = "Use the names that `solve` shows, or ignore the column with `columns={'information_set': None}`"
     problem = f"{records.name('information_set')} is not an information set of the role"
     records.refuse(decided & (sets < 0), problem, remedy, _shown(records, tree))
     return np.where(sets < 0, np.inf, sets)
@@ -106,7 +106,9 @@ def _check_groups(records: Records, tree: Tree, rows: pd.DataFrame) -> None:
     meeting, role = rows["meeting"].to_numpy(), rows["role_index"].to_numpy()
     firsts = changes(rows["turn"].to_numpy())
     members = np.array([np.bincount(meeting, firsts & (role == each)) for each in tree.seats])[:, meeting]
-    remedy = "If group numbers start again in each lab session, add --columns session=COLUMN. Else check the roles."
+    remedy = (
+        "If group numbers start again in each lab session, add `columns={'session': 'COLUMN'}`. Else check the roles."
+    )
     problem = f"the group is not the game's ({listing(f'1 {each.name}' for each in tree.roles)})"
     _refuse_rounds(records, tree, rows, (members > 1).any(axis=0), problem, remedy)
 

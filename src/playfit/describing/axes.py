@@ -41,5 +41,7 @@ class Axis:
         """Its mean when everyone plays the equilibrium that `nash_equilibrium` selects."""
         means = game.rules.mean_statistics(game.role_index(self.role), game.scope, nash_equilibrium(game))
         if np.isnan(value := means.get(self.statistic, np.nan)):
-            raise NotApplicable(f"the equilibrium of {game.source} gives no {self.label}. Give a centre: --about X,Y")
+            raise NotApplicable(
+                f"the equilibrium of {game.source} gives no {self.label}. Give a centre: `about=('X', 'Y')`"
+            )
         return round(float(value), 7)  # as far as an equilibrium is solved, so that play at .75 is at the centre

@@ -22,7 +22,7 @@ def round_starts(panel: Panel) -> Array:
 def block_of(panel: Panel, blocks: int) -> Array:
     """Each row's block from 0: its share of the person's rounds in that treatment, or matches if of random length."""
     if not isinstance(blocks, int | np.integer) or not 1 <= blocks <= limits.ROUNDS:
-        raise InputError(f"--blocks is {blocks!r}. Give a whole number from 1 to {limits.ROUNDS:,}.")
+        raise InputError(f"`blocks=` must be a whole number from 1 to {limits.ROUNDS:,}; got {blocks!r}.")
     rows = panel.rows
     time = rows["match_index"] if panel.game.protocol.continuation else pd.Series(np.cumsum(round_starts(panel)))
     stint = numbered(rows["person"].to_numpy(), rows["treatment"].to_numpy())

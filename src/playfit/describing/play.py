@@ -65,7 +65,9 @@ class Play:
     @property
     def payoff(self) -> Array:
         if self.panel.lacks(self.role_index, self.rows["payoff"].isna().to_numpy()):
-            raise NotApplicable("the data do not give the payoffs. Add or name a column (--columns payoff=COLUMN).")
+            raise NotApplicable(
+                "the data do not give the payoffs. Add or name a column (`columns={'payoff': 'COLUMN'}`)."
+            )
         return self.rows["payoff"].to_numpy()
 
     @cached_property

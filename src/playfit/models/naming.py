@@ -144,7 +144,7 @@ def _by_role(entries: Iterable[object]) -> dict[str, OneModel]:
     models: dict[str, OneModel] = {}
     for role, call in (each for entry in entries for each in _calls(entry)):
         if role in models:
-            raise InputError(f"the role {role} has two models. Give each --model as 'row=rl, column=sfp'.")
+            raise InputError(f"the role {role} has two models. Give each role one, as in `model='row=rl, column=sfp'`.")
         if role:
             models[role] = _built(call)
     return models

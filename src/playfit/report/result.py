@@ -28,7 +28,7 @@ class Result:
     notes: tuple[str, ...] = ()
     settings: Mapping[str, object] = field(default_factory=dict)
     parts: Mapping[str, "Result"] = field(default_factory=dict)
-    """Further tables by name, which the command line shows with --part."""
+    """Further tables by name, which the command line shows one at a time."""
 
     def to_frame(self) -> pd.DataFrame:
         """The table, as a copy that is yours to change."""

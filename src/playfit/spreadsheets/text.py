@@ -33,7 +33,7 @@ def read_text(path: Path, encoding: str) -> str:
     if text is None or 10 * text.count("\0") > len(text):
         raise InputError(
             f"is not text in the encoding {encoding}. Save it as CSV UTF-8. A file of choices can instead have its"
-            " encoding named, as in --encoding cp1252 or --encoding utf-16."
+            " encoding named, as in `encoding='cp1252'` or `encoding='utf-16'`."
         )
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1

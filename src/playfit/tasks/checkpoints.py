@@ -66,5 +66,5 @@ class Checkpoints:
         except OSError as error:
             raise InputError(
                 f"{self.folder}: checkpoints cannot be written ({error.strerror}). Choose another folder with"
-                " --checkpoints DIR, or give --checkpoints off."
+                " `checkpoints='DIR'`, or give `checkpoints=None`."
             ) from None

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
-from playfit.errors import InputError
+from playfit.errors import InputError, option
 from playfit.tasks.executors import RESUME
 
 PATIENCE = 5.0
@@ -19,7 +19,9 @@ _ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[0-9a-fA-F:]+\]):(?P<por
 def check_address(address: str) -> None:
     parts = _ADDRESS.fullmatch(str(address))
     if not parts or not 0 < int(parts["port"]) < 2**16:
-        raise InputError(f"--cluster {address}: write the address that `dask scheduler` prints, as tcp://HOST:PORT.")
+        raise InputError(
+            f"{option('cluster', str(address))}: write the address that `dask scheduler` prints, as tcp://HOST:PORT."
+        )
 
 
 @contextmanager
@@ -28,12 +30,13 @@ def connected(address: str) -> Iterator[Executor]:
     try:
         distributed = import_module("distributed")
     except ImportError:
-        raise InputError('--cluster needs Dask. Install playfit with its extra: pip install ".[cluster]".') from None
+        raise InputError('`cluster=` needs Dask. Install playfit with its extra: pip install ".[cluster]".') from None
     try:
         client = distributed.Client(address, timeout=PATIENCE, set_as_default=False)
     except (OSError, TypeError) as error:  # Dask raises the second where TLS has no certificates
         raise InputError(
-            f"--cluster {address}: cannot reach a scheduler ({error}). Start `dask scheduler`, and check its address."
+            f"{option('cluster', str(address))}: cannot reach a scheduler ({error}). Start `dask scheduler`, and check"
+            " its address."
         ) from None
     with client:
         if not client.nthreads():

@@ -149,6 +149,6 @@ def _reduced(value: Any) -> tuple[Any, ...]:
     if not isinstance(parts, tuple):
         raise InputError(
             f"checkpoints cannot tell whether an object of type {type(value).__qualname__} has changed. Keep it out of"
-            " the model and its modules, or turn checkpoints off (--checkpoints off)."
+            " the model and its modules, or turn checkpoints off (`checkpoints=None`)."
         )
     return "object", *(list(part) if isinstance(part, Iterator) else part for part in parts)

@@ -39,7 +39,7 @@ def apps_of(sheet: Sheet) -> list[str]:
 
 def chosen_app(apps: list[str], app: str | None) -> str:
     if app is None and len(apps) > 1:
-        raise InputError(f"covers several apps: {listing(apps)}. Name the game's with --app, or several with commas.")
+        raise InputError(f"covers several apps: {listing(apps)}. Name the game's with `app=`, or several with commas.")
     if not (named := [each for each in apps if app is None or each.casefold() == app.casefold()]):
         raise unknown("app", app, apps)
     return named[0]

@@ -13,7 +13,7 @@ from playfit.data.layouts import otree, page_times
 from playfit.data.layouts.otree_stops import stops
 from playfit.data.layouts.page_times import AFTER_CHOICE, CHOOSING, WAITING, takes_choices
 from playfit.data.tables import Sheet
-from playfit.errors import InputError, listing
+from playfit.errors import InputError, listing, option
 
 FIRST_PAGE = "otree_first_page"
 """The column, where there are page times, of the place in the session at which each person began the app."""
@@ -126,7 +126,8 @@ class _Rows:
             raise InputError(
                 f"{listing(self.person[unsure].unique(), 3)} stopped in the app {listing(names)}, and this export does"
                 " not say which app it holds. If it holds that one, their last rounds are initial values: add"
-                f" --app {names[0]}. If it holds another, give that one's name to --app. Or add the PageTimes file."
+                f" {option('app', str(names[0]))}. If it holds another, give that one's name to `app=`. Or add the"
+                " PageTimes file."
             )
         self.unseen |= unseen
         self.interrupted |= interrupted

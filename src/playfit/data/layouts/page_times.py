@@ -89,7 +89,7 @@ def pages_of_app(pages: pd.DataFrame, app: str | None, source: str, rounds: int)
     fitting = [name for name in apps if min(2, rounds) <= longest[name] <= rounds] or apps
     if app is None and len(fitting) > 1:
         raise InputError(
-            f"the page times cover several apps: {listing(fitting)}. Name this file's with --app, and those of several"
+            f"the page times cover several apps: {listing(fitting)}. Name this file's with `app=`, and those of several"
             " files with commas, in the files' order."
         )
     return pages[pages["app"] == otree.chosen_app(apps, app or fitting[0])]

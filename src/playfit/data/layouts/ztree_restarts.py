@@ -10,10 +10,10 @@ from playfit.data.cells import as_text
 from playfit.data.joining import Question
 from playfit.data.layouts.ztree import SESSION, TREATMENT
 from playfit.data.tables import Sheet
-from playfit.errors import listing
+from playfit.errors import listing, option
 
 RUN, JOINED, PART = "ztree_run", "ztree_joined", "ztree_part"
-"""Columns for --columns: each run alone; every suspected restart joined; and the treatments of all runs, in order."""
+"""Added columns, which number each run alone, the runs with suspected restarts joined, and their treatments."""
 
 
 @dataclass(frozen=True)
@@ -76,15 +76,16 @@ def with_restarts(sheet: Sheet) -> tuple[Sheet, list[Question]]:
         frame[TREATMENT] = [numbers[key] for key in keys]
     notes = [
         f"z-Tree's run {stamp} {each.evidence}, so they are read as one session in which people kept their subject"
-        f" numbers. --columns session={RUN} keeps them apart."
+        f" numbers. {option('columns', {'session': RUN})} keeps them apart."
         for stamp, each in certain.items()
     ]
     questions = []
     if doubts := [f"{stamp} {each.evidence}" for stamp, each in restarts.items() if not each.certain]:
         notes.append(f"z-Tree may have been restarted within a session: run {listing(doubts, 3)}.")
         options = (
-            f"If the same people went on under the same subject numbers, add --columns 'session={JOINED},match={PART}'"
-            f" to join the runs. If they were other people, add --columns session={SESSION}"
+            "If the same people went on under the same subject numbers, add"
+            f" {option('columns', {'session': JOINED, 'match': PART})} to join the runs. If they were other people,"
+            f" add {option('columns', {'session': SESSION})}"
         )
         questions.append(Question(f"{notes[-1]} {options}", ("session",)))
     return replace(sheet, frame=frame, borrowed=(*sheet.borrowed, *added), notes=(*sheet.notes, *notes)), questions

@@ -37,7 +37,7 @@ class Choices:
             raise InputError(f"{self.panel.source}: nobody ever has more than one action to choose from.")
         if self.from_round < 1 or not self.scored.any():
             last = self.panel.rows["round"].max()
-            raise InputError(f"{self.panel.source}: --from-round is {self.from_round}. Give one from 1 to {last}.")
+            raise InputError(f"{self.panel.source}: `from_round=` is {self.from_round}. Give one from 1 to {last}.")
 
     @cached_property
     def real(self) -> Array:
@@ -110,7 +110,7 @@ class Choices:
             if panel.lacks(role, np.isnan(payoff)):
                 raise NotApplicable(
                     f"model {model.name} needs every payoff, which {panel.source} cannot give."
-                    " Add or name a column of payoffs (--columns payoff=COLUMN), or of groups."
+                    " Add or name a column of payoffs (`columns={'payoff': 'COLUMN'}`), or of groups."
                 )
             known &= ~np.isnan(payoff)
         facts = self.facts(role, model)
@@ -188,7 +188,8 @@ class Choices:
             wanted = "the others' payoffs" if lacking <= set(requested) else FEEDBACK[level]
             raise NotApplicable(
                 f"model {model.name} needs {wanted}, which {panel.source} cannot give. {panel.missing or ''}".rstrip()
-                + " If people saw only their own payoffs, add --protocol feedback=obtained." * (level != model.needs)
+                + " If people saw only their own payoffs, add `protocol={'feedback': 'obtained'}`."
+                * (level != model.needs)
             )
         for part in jax.tree.leaves(revealed):
             known &= ~np.isnan(part).reshape(-1, len(known)).any(0)

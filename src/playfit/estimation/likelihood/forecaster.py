@@ -14,7 +14,7 @@ from playfit.engine import replaying
 from playfit.engine.faults import check_play
 from playfit.engine.replay import SMALLEST, ModelProperties, Replay
 from playfit.engine.replaying import Program, RoleData, Rows
-from playfit.errors import InputError, NotApplicable
+from playfit.errors import InputError, NotApplicable, option
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.first_round import FirstRound
 from playfit.estimation.parameter_map import ParameterMap
@@ -34,8 +34,9 @@ class Draws(NamedTuple):
     @classmethod
     def of(cls, traits: int | None, noise: int | None) -> "Draws":
         draws = cls(**{name: count for name, count in (("traits", traits), ("noise", noise)) if count is not None})
-        if not all(1 <= count <= 100_000 for count in draws):
-            raise InputError(f"--draws is {draws.traits} and --samples {draws.noise}. Give each from 1 to 100,000.")
+        for keyword, count in (("draws", draws.traits), ("samples", draws.noise)):
+            if not 1 <= count <= 100_000:
+                raise InputError(f"{option(keyword)} must be between 1 and 100,000; got {count}.")
         return draws
 
     def samples(self, has_traits: bool) -> int:

@@ -92,7 +92,7 @@ def checked_climb(objective: RandomCoefficients, x: Array, weights: Array) -> tu
     if _steepness(objective, x, weights) > 6 * _CLOSE:
         raise NotConverged(
             "the search for the population stopped while the likelihood was still rising, so there are no estimates"
-            " to give. Hold a parameter fixed, or use --heterogeneity none."
+            " to give. Hold a parameter fixed, or use `heterogeneity='none'`."
         )
     return objective, x
 

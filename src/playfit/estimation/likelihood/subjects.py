@@ -128,10 +128,10 @@ def _treatments(choices: Choices, by: str) -> tuple[Array, tuple[str, ...]]:
     if pd.Series(treatment).groupby(choices.column("sequence")).nunique().max() > 1:
         raise InputError(
             f"{choices.panel.source}: {by} changes while a person's learning carries on, so it cannot have parameters"
-            " of its own. If it changes between matches, restart learning there with --protocol carry_over=false."
+            " of its own. If it changes between matches, restart learning there with `protocol={'carry_over': False}`."
         )
     if len(values) == 1:
         raise InputError(f"{choices.panel.source}: {by} is the same in every row, so it marks no treatments.")
     if len(values) > 100:
-        raise InputError(f"{by} has {len(values):,} values, past the limit of 100 treatments. Is --by person meant?")
+        raise InputError(f"{by} has {len(values):,} values, past the limit of 100 treatments. Is `by='person'` meant?")
     return treatment, tuple(as_text(value) for value in column.iloc[np.unique(treatment, return_index=True)[1]])

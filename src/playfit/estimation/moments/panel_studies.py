@@ -77,7 +77,7 @@ def _check_design(panel: Panel) -> list[str]:
     """Refuse data whose paths are not those that simulation would play, and note people who played a part."""
     rows, protocol = panel.rows, panel.game.protocol
     panel.game.rules.simultaneous(
-        f"{panel.game.name} is a game tree, and --paths takes only games in which everyone moves at once. Score the"
+        f"{panel.game.name} is a game tree, and `paths=` takes only games in which everyone moves at once. Score the"
         " choices one step ahead, or use `check`."
     )
     if changes_roles(rows):
