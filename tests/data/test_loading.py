@@ -116,7 +116,7 @@ def test_feedback_that_the_data_cannot_give():
     panel = load_panel(CLEAN.drop(columns="group"), trio())
     assert panel.feedback(0).others is None
     assert panel.rows["payoff"].tolist() == CLEAN["payoff"].tolist()
-    assert ("group=COLUMN" in panel.missing, panel.unit_name) == (True, "subjects")
+    assert ("'group': 'COLUMN'" in panel.missing, panel.unit_name) == (True, "subjects")
 
 
 def test_rounded_payoffs_pass_and_others_do_not():

@@ -57,7 +57,7 @@ def test_the_games_own_statistics_and_those_that_the_data_lack():
     assert (found["efficiency"], found["lucky"]) == (1, 3 / 8)
     result = describe(TWO.drop(columns="gamble"), GAME)
     assert "efficiency" not in values(result.statistics)
-    assert any(note.startswith("efficiency is left out") and "gamble=COLUMN" in note for note in result.notes)
+    assert any(note.startswith("efficiency is left out") and "'gamble': 'COLUMN'" in note for note in result.notes)
     assert any(note.startswith("Very recent effect is left out") for note in result.notes)
 
 
