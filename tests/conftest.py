@@ -10,11 +10,6 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
-def pytest_collection_modifyitems(items):
-    """The tests of trees run first, so that the manual's examples, which come last, find their code compiled."""
-    items.sort(key=lambda item: item.path.parent.name != "trees")
-
-
 @pytest.fixture(scope="session", autouse=True)
 def caches(tmp_path_factory, worker_id):
     """One cache of compiled code for all the workers and the commands that they start, away from the user's own."""

@@ -1,69 +1,86 @@
 """Every example in the README and docs runs, page by page, in a folder that holds docs/examples."""
 
+import inspect
 import re
-import shlex
 import shutil
 import subprocess
 import sys
 
 import pytest
+from manual import assert_quotes, blocks, commands, lines_of, run_playfit
 from support import ROOT, shared
 
-from playfit.cli import main
+import playfit
 from playfit.data.study import built_in_studies
-from playfit.estimation.moments import evolution
-from playfit.papers.asymmetric_information import aggregates
+from playfit.estimation.likelihood.problem import LikelihoodSettings
+from playfit.estimation.moments import evolution, scores
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-FEWER_FREE = {
-    "default": "default(eps=0.1, novelty=1, pi=0.5, w=0.5, anchor=0.5, curiosity=2, cap=4)",
-    "isaw": "isaw(w=1, rho=0.4, pi=0.4)",
-    "bisaw": "bisaw(w=1, rho=0.4, pi=0.4)",
-}
 DOWNLOADS = {"experiment1.csv": "data/patent-race/experiment1.csv"}
+QUICK_PAGES = {"commands.md", "equilibria.md", "lab-files.md"}
+
+_STUDY = f"(?:{'|'.join(built_in_studies())})"
+SMALLER = {
+    # Searches of studies take minutes at full size, and seconds to compile for each model in each study.
+    rf"^(playfit fit {_STUDY} --model) isaw$": r"\1 'nfp(w=0.1)'",
+    rf"^(playfit compare {_STUDY}) --model isaw --model bisaw --model nfp$": r"\1 --model 'nfp(w=0.1)'",
+    rf"^(playfit fit(?: {_STUDY}){{3}} --model) default": r"\1 'inertia'",
+    rf"^playfit fit {_STUDY} .*": r"\g<0> --groups 8 --bootstrap 0",
+    rf"^playfit compare {_STUDY} .*": r"\g<0> --groups 8 --folds 2",
+    r"^playfit fit \S+\.csv (?!.*--(?:starts|paths)).*": r"\g<0> --starts 1",
+    r"^playfit compare \S+\.csv (?!.*--(?:starts|paths)).*": r"\g<0> --starts 1 --folds 2",
+    r"^(playfit recover .*--replications) 4": r"\1 2 --no-first-round",
+    r"num_warmup=100, num_samples=100": "num_warmup=3, num_samples=3",
+}
+"""Examples are only run here, so these patterns cut their work. What they compute has tests of its own."""
+
+
+def smaller(example):
+    for pattern, replacement in SMALLER.items():
+        example = re.sub(pattern, replacement, example)
+    return example
+
+
+def runs_elsewhere(line, page):
+    """.ci/run installs playfit, the papers' tests replicate them, and the tutorial repeats lines of the README."""
+    repeated = page.name == "README.md" and line in commands("docs/tutorial.md")
+    return repeated or " venv " in line or line.startswith("playfit replicate ")
 
 
 def run_command(line):
-    words = shlex.split(line, comments=True)
-    if "venv" in words:  # the lines that install playfit, as .ci/run has done
-        return
-    if words[:1] != ["playfit"] or set(words) & {"|", ">", "&&", "<"}:
+    if line.startswith("playfit ") and not {"|", ">", "&&", "<"} & set(line.split()):
+        run_playfit(smaller(re.sub(r"\s+# .*", "", line)))
+    else:
         subprocess.run(line, shell=True, check=True)
-        return
-    if words[1] in ("fit", "compare") and words[2] in built_in_studies():  # these searches take minutes at full size
-        words += ["--groups", "8", *(["--folds", "2"] if words[1] == "compare" else ["--bootstrap", "0"])]
-        words = [FEWER_FREE.get(word, word) for word in words]
-    with pytest.raises(SystemExit) as stop:
-        main(words[1:])
-    assert stop.value.code == 0, line
 
 
-def runnable(page):
-    return any(kind in ("sh", "python") for kind, _, _ in BLOCK.findall(page.read_text()))
-
-
-@pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[] if page.name in QUICK_PAGES else pytest.mark.slow)
+        for page in PAGES
+        if any(language in ("sh", "python") for language, _, _ in blocks(page))
+    ],
+)
 def test_examples_run(page, tmp_path, monkeypatch):
-    text = page.read_text()
     shutil.copytree(ROOT / "docs/examples", tmp_path, dirs_exist_ok=True)
     for name, source in DOWNLOADS.items():
-        if name in text:
+        if name in page.read_text():
             shutil.copy(shared(source), tmp_path / name)
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PATH", sys.exec_prefix + "/bin", prepend=":")
-    monkeypatch.setattr(evolution, "TOLERANCE", 10.0)  # searches of studies stop early, and have tests of their own
-    monkeypatch.setattr(aggregates, "SETS", 5)  # likewise the simulations of the Feltovich experiment
+    monkeypatch.setattr(evolution, "TOLERANCE", 10.0)  # searches of studies stop early
     scope = {"__name__": "example"}
-    for kind, file, body in BLOCK.findall(text):
+    for language, file, body in blocks(page):
         if file:
             (tmp_path / file).write_text(body)
-        elif kind == "python":
-            exec(compile(body, page.name, "exec"), scope)
-        elif kind == "sh":
-            for line in body.replace("\\\n", " ").splitlines():
-                run_command(line)
+        elif language == "python":
+            exec(compile(smaller(body), page.name, "exec"), scope)
+        elif language == "sh":
+            for line in lines_of(body):
+                if not runs_elsewhere(line, page):
+                    run_command(line)
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
@@ -77,5 +94,31 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_example_models_are_under_40_lines():
-    (body,) = (body for _, file, body in BLOCK.findall((ROOT / "docs/writing-a-model.md").read_text()) if file)
-    assert max(body.count("\n"), (ROOT / "docs/examples/hunter.py").read_text().count("\n")) < 40
+    bodies = [body for _, file, body in blocks("docs/writing-a-model.md") if file]
+    assert max(body.count("\n") for body in [*bodies, (ROOT / "docs/examples/hunter.py").read_text()]) < 40
+
+
+def test_pages_quote_the_defaults_and_the_studies_as_they_are():
+    def default(function, option):
+        return inspect.signature(function).parameters[option].default
+
+    sizes = {name: len(playfit.load_study(name).games) for name in built_in_studies()}
+    values = playfit.load_model("default").values
+    names = ["eps", "novelty", "pi", "w", "lam", "anchor", "curiosity", "cap"]
+    assert_quotes("docs/default-model.md", "|---|" + " | {}" * 8 + " |", *(values[name] for name in names))
+    assert_quotes("docs/default-model.md", "All {} games have two actions", sum(sizes.values()))
+    assert_quotes("docs/fitting-studies.md", "`market-entry` | {} games", sizes["market-entry"])
+    assert_quotes("docs/fitting-studies.md", "in the {} estimation problems", sizes["risky-choice"])
+    assert_quotes("docs/fitting-studies.md", "modulo `--folds` ({},", default(playfit.compare, "folds"))
+    assert_quotes("docs/erev-ert-roth-2010.md", "the default of {} groups a game", scores.GROUPS)
+    assert_quotes("docs/fitting.md", "`check` simulates {} copies", default(playfit.check, "copies"))
+    assert_quotes("docs/fitting.md", "Searches from N points; {} by default", LikelihoodSettings().starts)
+    assert_quotes("docs/planning.md", "reaches `--target` ({})", default(playfit.power, "target"))
+    assert_quotes("docs/planning.md", "Use {} replications (the default)", default(playfit.recover, "replications"))
+
+
+def test_a_stale_figure_or_a_lost_passage_fails():
+    with pytest.raises(AssertionError, match="has 40 for 41"):
+        assert_quotes("docs/fitting-studies.md", "`market-entry` | {} games", 41)
+    with pytest.raises(AssertionError, match="no longer says"):
+        assert_quotes("docs/fitting-studies.md", "`market-entry` | {} trees", 40)

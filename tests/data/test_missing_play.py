@@ -140,6 +140,7 @@ def with_gaps(**columns):
     return data.assign(other_action=data["other_action"].mask(data.index.isin([0, 3, 4, 14, 15])))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["nfp", "stewa(lam=1)", "isaw", "ibl", "default", "re0"])
 def test_a_state_passes_through_an_unknown_round(model):
     data = with_gaps()

@@ -69,6 +69,7 @@ def test_the_hash_covers_the_column_of_treatments():
     assert Subjects.of(Choices(panel), "age").digest != before
 
 
+@pytest.mark.slow
 def test_the_redrawn_cost():
     panel = playfit.load_panel(shared("cases/fits/redrawn-cost.csv"), shared("cases/fits/redrawn-cost.toml"))
     fit = playfit.fit(panel, "sfp", heterogeneity="none", first_round=False)

@@ -127,6 +127,7 @@ def test_a_decision_after_a_gap_is_not_taken_for_the_missing_one(table):
     assert "left out 2 whose information set the gap leaves open" in " ".join(panel.notes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["re0", "ba(lam=1, delta=0.1, strength=1)"])
 def test_nobody_learns_from_a_round_whose_outcome_is_unknown(model):
     whole = pd.concat([frame(), frame().assign(round=frame()["round"] + 2)], ignore_index=True).drop(columns="payoff")

@@ -63,6 +63,7 @@ def test_a_fit_of_more_sequences_than_a_block_has_the_closed_form():
     assert fit["std_error"]["same"] == pytest.approx(by_person.sem(), rel=1e-3)
 
 
+@pytest.mark.slow
 def test_beliefs_average_over_many_outcomes_of_chance():
     chance = {"luck": {"values": list(range(13)), "probabilities": [0.4, *[0.05] * 12]}}  # the mean is 3.9
     game = game_tables("action * luck", rounds=2, chance=chance)
@@ -70,6 +71,7 @@ def test_beliefs_average_over_many_outcomes_of_chance():
     assert values_of(result, "rate_1", block=2) == pytest.approx(1 / (1 + np.exp(-0.2 * 3.9)), abs=0.01)
 
 
+@pytest.mark.slow
 def test_moves_are_counted_at_the_sets_on_the_path_among_more_than_32():
     def one_round(play):
         card = int(play.chance("card", [str(card) for card in range(35)]))

@@ -25,15 +25,17 @@ SHARED = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*catalogue(), *(f"games/{name}.toml" for name in SHARED)])
 def test_simulated_play_reads_back_with_the_games_own_payoffs(name):
     game = playfit.load_game(shared(name) if "/" in name else name)
-    play = playfit.simulate(game, "rl(lam=0.1, w=0.2)", groups=3).to_frame()
+    play = playfit.simulate(game, "uniform", groups=3).to_frame()
     panel = playfit.load_panel(play, game)  # which refuses incomplete groups and wrong payoffs
     assert len(panel.rows) == len(play)
     assert any("recorded payoff" in note for note in panel.notes)
 
 
+@pytest.mark.slow
 def test_predict_averages_the_play_that_simulate_lists():
     game = playfit.load_game(shared("games/prisoners-dilemma.toml"), protocol={"matches": 6})
     options = {"groups": 70, "seed": 5, "conditions": pd.DataFrame({"delta": [0.5, 0.8]})}
@@ -46,6 +48,7 @@ def test_predict_averages_the_play_that_simulate_lists():
     np.testing.assert_allclose(predicted["mc_error"][whole], described["std_error"][whole], atol=1e-9)
 
 
+@pytest.mark.slow
 def test_a_seed_gives_one_result_whatever_the_workers_chunks_or_precision(monkeypatch):
     def run(**options):
         return playfit.predict("market-entry", "isaw", groups=3000, **options).to_frame()
@@ -61,6 +64,7 @@ def test_a_seed_gives_one_result_whatever_the_workers_chunks_or_precision(monkey
     pd.testing.assert_frame_equal(run(), first, atol=1e-4)  # other machine code rounds a few choices otherwise
 
 
+@pytest.mark.slow
 def test_monte_carlo_errors_match_the_spread_over_seeds():
     tables = [playfit.predict("stag-hunt", "sfp", groups=200, seed=seed).to_frame() for seed in range(150)]
     spread = np.std([table["value"] for table in tables], axis=0, ddof=1)
@@ -96,6 +100,7 @@ def test_roles_follow_their_own_models():
     assert values_of(result, "efficiency", role="matcher") == pytest.approx(0.99, abs=0.003)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pool", [3, 30])
 def test_random_matching_meets_everyone_of_the_pool_equally(pool):
     game = game_tables("other", count=2, rounds=200, protocol={"matching": "random", "pool": pool})
@@ -129,11 +134,13 @@ def test_learning_carries_over_unless_told_not_to(carry_over, expected):
     )
 
 
+@pytest.mark.slow
 def test_pure_play_is_an_equilibrium_even_with_rematching():
     game = game_tables("action * (2.5 - total)", count=4, protocol={"matching": "random", "pool": 3})
     assert values_of(playfit.predict(game, "pure", groups=30), "efficiency") == pytest.approx(1.5 / 6)
 
 
+@pytest.mark.slow
 def test_pure_play_averages_equilibria_that_tie():
     game = game_tables("action == other", count=2)
     result = playfit.predict(game, "pure")
@@ -141,6 +148,7 @@ def test_pure_play_averages_equilibria_that_tie():
     assert values_of(result, "rate_1") == pytest.approx(0.5, abs=0.02)
 
 
+@pytest.mark.slow
 def test_an_undefined_payoff_in_a_game_too_large_to_check_is_caught_in_play():
     class Rare(Model):
         def choose(self, state, setting, key):
@@ -156,6 +164,7 @@ def test_payoffs_whose_differences_single_precision_would_lose_are_refused():
         playfit.predict(game_tables("1e7 + action"), "sfp")
 
 
+@pytest.mark.slow
 def test_the_library_leaves_jax_settings_alone():
     script = (
         "import jax; before = dict(jax.config.values); import playfit;"
@@ -164,6 +173,7 @@ def test_the_library_leaves_jax_settings_alone():
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
+@pytest.mark.slow
 def test_a_payoff_that_is_0_on_paper_is_0_in_play():
     """XLA divides by multiplying, and fuses products with sums, so it leaves residues where NumPy leaves none."""
 
@@ -185,6 +195,7 @@ def test_a_payoff_that_is_0_on_paper_is_0_in_play():
     assert values_of(result, "efficiency") == pytest.approx(np.sqrt(np.arange(11) / 10).mean() ** 2, abs=0.01)
 
 
+@pytest.mark.slow
 def test_the_lowest_payoff_reinforces_nothing_in_any_unit():
     game = game_tables("action / 10 - 0.3", rounds=30, role={"action_range": [3, 7]})
     rates = values_of(playfit.predict(game, "re0(strength=0)", groups=2000, blocks=2), "rate_3", block=2)

@@ -104,6 +104,7 @@ def test_kuhn_poker():
     assert 0.01 < result.statistics["value"][0] < 0.32
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("p", [0.5, 0.34])
 def test_three_stages_agree_by_both_methods_and_at_any_scale(p):
     small, large = (solve(staged_game(3, p, prize)).to_frame() for prize in (1, 1e6))

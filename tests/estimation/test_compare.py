@@ -31,6 +31,7 @@ def inertia_held_out(panel, by):
     return -(counts["sum"] * np.log(p) + (counts["size"] - counts["sum"]) * np.log((1 - p) / 2)) + first * np.log(3)
 
 
+@pytest.mark.slow
 def test_the_true_model_wins_both_rankings_beside_the_baselines(comparison):
     table = comparison.to_frame().set_index("model")
     assert set(table.index) == {"sfp", "rl", "inertia", "base_rate"}
@@ -39,6 +40,7 @@ def test_the_true_model_wins_both_rankings_beside_the_baselines(comparison):
     assert (table["behind_best"] > 3 * table["paired_error"])[1:].all()
 
 
+@pytest.mark.slow
 def test_leaving_one_unit_out_matches_the_closed_form(panel, comparison):
     row, expected = comparison.to_frame().set_index("model").loc["inertia"], inertia_held_out(panel, "unit") / 40
     assert (row.held_out, row.std_error) == pytest.approx((expected.mean(), expected.sem()), rel=1e-5)
@@ -55,6 +57,7 @@ def test_one_unit_cannot_be_held_out(panel):
         playfit.compare(panel.select(panel.rows["unit"].to_numpy() == 0))
 
 
+@pytest.mark.slow
 def test_people_who_differ_are_forecast_better_by_default():
     play = playfit.simulate(GAME, "inertia", groups=24, spreads={"same": 1.5})
     pooled, default = (playfit.compare(play, "inertia", game=GAME, heterogeneity=each).table for each in ("none", None))

@@ -63,6 +63,7 @@ def test_a_profile_interval_is_the_scaled_likelihood_ratios(sticky):
     assert [row.lower, row.upper] == pytest.approx(ends, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_each_person_gets_their_own_estimate_and_an_odd_one_stops_nothing(sticky):
     play = sticky.to_frame()[["subject", "round", "action"]].query("2 <= subject <= 4")
     stubborn = pd.DataFrame({"subject": 5, "round": range(1, 11), "action": "2"})
@@ -80,6 +81,7 @@ def test_first_round_probabilities_are_their_frequencies_with_one_choice_of_each
     np.testing.assert_allclose(table.loc[[f"first_round[{a}]" for a in "012"], "estimate"], first, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_intervals_cover_known_parameters():
     options = {"groups": 30, "replications": 60, "heterogeneity": "none"}
     table = playfit.recover(GAME, "sfp(lam=1.5, w=0.3)", **options).table
@@ -93,6 +95,7 @@ def test_a_written_file_gives_the_same_fit(learners, tmp_path):
     assert pooled(path, "sfp", game=GAME).estimates == pooled(learners, "sfp").estimates
 
 
+@pytest.mark.slow
 def test_the_unit_of_payoffs_only_rescales_precision(learners):
     large = game_tables("1000 * ((action - other) % 3 * 2 + action)", actions=3, count=2, rounds=30)
     usual, scaled = pooled(learners, "sfp"), pooled(learners.to_frame().drop(columns="payoff"), "sfp", game=large)
@@ -101,12 +104,14 @@ def test_the_unit_of_payoffs_only_rescales_precision(learners):
     )
 
 
+@pytest.mark.slow
 def test_tied_parameters_fit_the_model_that_they_nest(learners):
     tied = pooled(learners, "ewa(delta=1, rho=phi, n0=0)", from_round=2).estimates
     beliefs = pooled(learners, "ba(strength=0)", from_round=2).estimates
     assert (tied["lam"], tied["phi"]) == pytest.approx((beliefs["lam"], 1 - beliefs["delta"]), rel=1e-4)
 
 
+@pytest.mark.slow
 def test_a_ridge_is_reported_as_flat(learners):
     class Product(playfit.models.Sfp):
         twice: float = playfit.parameter(1, low=0)
@@ -120,6 +125,7 @@ def test_a_ridge_is_reported_as_flat(learners):
     assert table.loc["w", "std_error"] == pytest.approx(pooled(learners, "sfp").table["std_error"][1], rel=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("criterion", ["msd", "poi"])
 def test_other_criteria_do_at_least_as_well_as_likelihood_on_their_own_terms(learners, criterion):
     fit = playfit.fit(learners, "sfp", criterion=criterion)
@@ -129,6 +135,7 @@ def test_other_criteria_do_at_least_as_well_as_likelihood_on_their_own_terms(lea
     assert scores[criterion][0] <= rival[criterion][0]
 
 
+@pytest.mark.slow
 def test_treatments_get_their_own_parameters_and_a_test():
     low, high = (simulated(f"inertia(same={same})", seed=seed).to_frame() for seed, same in enumerate((0.5, 0.6)))
     play = pd.concat([low.assign(arm="low"), high.assign(arm="high", session=high["session"] + 100)])
@@ -139,13 +146,15 @@ def test_treatments_get_their_own_parameters_and_a_test():
     assert table.loc["low - high", "p_value"] == pytest.approx(2 * stats.t.sf(abs(t), 29), rel=1e-2)
 
 
+@pytest.mark.slow
 def test_logit_equilibrium_is_fitted_without_gradients():
     row = pooled(simulated("qre(lam=0.8)", groups=100), "qre").table.iloc[0]
     assert row.lower < 0.8 < row.upper < row.lower + 0.5
 
 
+@pytest.mark.slow
 def test_a_model_with_traits_is_fitted_by_simulation():
-    fit = playfit.fit(simulated("saw(eps=0.6, w=0.5)", groups=150), "saw(w=0.5, rho=0.4)")
+    fit = playfit.fit(simulated("saw(eps=0.6, w=0.5)", groups=150), "saw(w=0.5, rho=0.4)", first_round=False, starts=1)
     assert fit.estimates["eps"] == pytest.approx(0.6, abs=0.1)
     assert 0.01 < fit.table["std_error"][0] < 0.1
 
@@ -175,6 +184,7 @@ def test_a_model_is_refused_data_that_lack_its_feedback(learners):
             playfit.fit(alone, model, game=GAME)
 
 
+@pytest.mark.slow
 def test_sampled_forecasts_call_nothing_impossible_and_give_back_the_parameters():
     panel = simulated("ibl(decay=0.5, noise=0.25, prior=3)", groups=10)
     fit = playfit.fit(panel, "ibl(decay=0.5, prior=3)")

@@ -24,6 +24,7 @@ def varied():
     return panel, playfit.fit(panel, "inertia", first_round=False)
 
 
+@pytest.mark.slow
 def test_random_inertia_matches_fine_quadrature(varied):
     panel, fit = varied
     rows = panel.rows.assign(same=panel.rows["action"] == panel.rows["action"].shift()).query("round > 1")
@@ -42,6 +43,7 @@ def test_random_inertia_matches_fine_quadrature(varied):
     assert fit.table["std_error"][1] == pytest.approx(np.sqrt(best.hess_inv[1, 1]), rel=0.3)
 
 
+@pytest.mark.slow
 def test_pooling_biases_delta_and_the_default_does_not():
     panel, model = simulated("ewa(lam=1, delta=0.8)", groups=300, spreads={"lam": 1}), "ewa(phi=0.8, rho=0.6)"
     pooled, default = (playfit.fit(panel, model, heterogeneity=each) for each in ("none", None))
@@ -50,6 +52,7 @@ def test_pooling_biases_delta_and_the_default_does_not():
     assert default.estimates["sd(ln lam)"] == pytest.approx(1, abs=0.12)
 
 
+@pytest.mark.slow
 def test_identical_people_lose_little():
     panel = simulated("inertia(same=0.7)")
     pooled, default = (playfit.fit(panel, "inertia", heterogeneity=each).table for each in ("none", None))
@@ -64,6 +67,7 @@ def mixed():
     return playfit.fit(simulated(people, groups=200), ["rl", "ba"])
 
 
+@pytest.mark.slow
 def test_a_mixture_of_reinforcement_and_beliefs_is_recovered(mixed):
     assert mixed.estimates["share[rl]"] == pytest.approx(0.7, abs=0.08)
     assert [mixed.estimates[name] for name in ("lam[rl]", "w[rl]", "lam[ba]", "delta[ba]")] == pytest.approx(
@@ -72,12 +76,14 @@ def test_a_mixture_of_reinforcement_and_beliefs_is_recovered(mixed):
     assert mixed.people["rl"].mean() == pytest.approx(mixed.estimates["share[rl]"], abs=1e-4)
 
 
+@pytest.mark.slow
 def test_types_of_one_model_come_in_order_of_share():
     people = Population.mixture((0.3, load_model("inertia(same=0.9)")), (0.7, load_model("inertia(same=0.4)")))
     estimates = playfit.fit(simulated(people, groups=500), "inertia", types=2).estimates
     assert list(estimates.values())[:4] == pytest.approx([0.7, 0.4, 0.3, 0.9], abs=0.06)
 
 
+@pytest.mark.slow
 def test_a_saved_fit_predicts_another_game_with_its_heterogeneity(varied, tmp_path):
     (panel, fit), path = varied, tmp_path / "fit.json"
     fit.save(path)
@@ -92,12 +98,14 @@ def test_a_saved_fit_predicts_another_game_with_its_heterogeneity(varied, tmp_pa
     assert abs(people.mean() - median) > 0.02
 
 
+@pytest.mark.slow
 def test_a_saved_mixture_plays_as_it_did(mixed, tmp_path):
     mixed.save(tmp_path / "fit.json")
     tables = [playfit.predict(GAME, each, groups=50).table for each in (mixed, tmp_path / "fit.json")]
     pd.testing.assert_frame_equal(*tables)
 
 
+@pytest.mark.slow
 def test_a_fit_scores_its_own_data_as_it_said_but_is_never_held_out(varied, mixed):
     panel, fit = varied
     table = playfit.score(panel, [fit, mixed, fit], draws=1000).to_frame().set_index("model")
@@ -107,6 +115,7 @@ def test_a_fit_scores_its_own_data_as_it_said_but_is_never_held_out(varied, mixe
         playfit.compare(panel, playfit.fit(panel, "inertia", heterogeneity="none"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["inertia", ["inertia", "uniform"]])
 def test_later_rounds_are_scored_given_the_earlier_ones(varied, model):
     fit = playfit.fit(varied[0], model, from_round=31)
@@ -127,6 +136,7 @@ def test_a_person_keeps_their_traits_when_learning_restarts():
         playfit.replay(play, Careless, game=game)
 
 
+@pytest.mark.slow
 def test_a_model_without_gradients_gets_the_same_random_coefficients():
     class Rough(playfit.models.Inertia):
         smooth = False

@@ -32,6 +32,7 @@ def test_scores(patent_race, model, expected):
     np.testing.assert_allclose(row[["msd", "poi", "log_likelihood"]].astype(float), expected, rtol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "estimates", "height"),
     [
@@ -48,6 +49,7 @@ def test_pooled_maxima(patent_race, model, estimates, height):
     np.testing.assert_allclose(fit.table["estimate"], estimates, rtol=5e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "game", "action", "n"),
     [("ztree/221215_1449.xls", "public-goods", "Contribution", 20), ("otree/v6_entry.csv", "otree-entry", "enter", 38)],

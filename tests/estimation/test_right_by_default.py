@@ -37,6 +37,7 @@ def test_a_maximum_on_a_bound_is_found():
     assert fit.table.set_index("parameter").loc["lam", "status"] == ""
 
 
+@pytest.mark.slow
 def test_ewa_is_no_worse_than_without_forgone_payoffs(battle):
     assert log_likelihood(pooled(battle, "ewa", first_round=False)) >= -9_273.8
 

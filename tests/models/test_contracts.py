@@ -11,7 +11,10 @@ from playfit.engine.players import REVEALED, Players, prepare
 from playfit.models import BUILT_IN, USUAL
 
 ROUNDS, PEOPLE = 12, 16
-pytestmark = [pytest.mark.parametrize("name", USUAL), pytest.mark.parametrize("actions", [2, 3, 7])]
+SIZES = [pytest.param(2, marks=pytest.mark.slow), 3, pytest.param(7, marks=pytest.mark.slow)]
+pytestmark = [pytest.mark.parametrize("name", USUAL), pytest.mark.parametrize("actions", SIZES)]
+RANDOM = {"bisaw", "default", "ibl", "isaw", "saw"}
+"""The models that draw traits or noise."""
 
 
 def model_named(name):
@@ -81,8 +84,10 @@ def test_probabilities_sum_to_one_whatever_the_size_of_payoffs(name, actions, sc
     np.testing.assert_allclose(found.sum(1), 1, atol=1e-5)
 
 
-def test_a_seed_reproduces(name, actions):
-    np.testing.assert_array_equal(probabilities(name, actions, seed=3), probabilities(name, actions, seed=3))
+def test_a_seed_reproduces_and_another_changes_the_random_models_alone(name, actions):
+    first, again, other = (probabilities(name, actions, seed=seed) for seed in (3, 3, 4))
+    np.testing.assert_array_equal(first, again)
+    assert (first != other).any() == (name in RANDOM)
 
 
 def test_relabelling_actions_changes_nothing(name, actions):

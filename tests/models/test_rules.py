@@ -53,10 +53,12 @@ def test_rounds_worked_by_hand(model, expected):
     np.testing.assert_allclose(chance_of_1(model)[: len(expected)], expected, atol=1e-12)
 
 
+@pytest.mark.slow
 def test_saw_with_one_draw_follows_a_past_round_at_random():
     np.testing.assert_allclose(chance_of_1("saw(eps=0, w=0, rho=0, mu=1)"), [0.75, 1, 1 / 2, 1 / 3], atol=0.02)
 
 
+@pytest.mark.slow
 def test_isaw_repeats_with_chance_pi_to_the_surprise():
     # Round 2's gap is (0 + 6 + 0 + 6) / 4 against a mean gap of (1 + 4 + 1 + 4) / 4 / 4. The mean of pi^s is 1/(1 + s).
     inertia = 1 / (1 + 3 / (0.625 + 3))
@@ -74,6 +76,7 @@ def longer():
     return playfit.load_panel(playfit.simulate(game, "uniform", groups=2), game)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("general", "special"),
     [

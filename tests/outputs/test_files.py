@@ -71,6 +71,7 @@ def test_an_input_is_known_through_a_link(run, lab, link, output):
     assert (code, out, "is an input" in err) == (2, "", True)
 
 
+@pytest.mark.slow
 def test_the_library_protects_its_inputs_too(lab):
     fit = playfit.fit("play.csv", "inertia", game="stag-hunt", heterogeneity="none")
     os.link("play.csv", "play.html")

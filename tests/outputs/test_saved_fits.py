@@ -37,6 +37,7 @@ HELPERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PREDICTED)
 def test_a_fit_of_format_1_predicts_as_it_did(name, monkeypatch):
     monkeypatch.chdir(RELEASED)
@@ -91,6 +92,7 @@ def damaged(value):
         yield changed
 
 
+@pytest.mark.slow
 def test_no_damage_ends_in_a_traceback(tmp_path):
     game, path, refused = playfit.load_game("stag-hunt"), tmp_path / "fit.json", 0
     for document in damaged(json.loads((RELEASED / "pooled.json").read_text())):
@@ -116,6 +118,7 @@ def received(run, play, tmp_path):
     return Path("from (Ann)")
 
 
+@pytest.mark.slow
 def test_a_models_file_is_run_only_when_it_is_named(run, received):
     assert run("table", received / "fit.json", "--report", "table.html")[0] == 0
     assert playfit.load_fit(received / "fit.json").record["estimates"][0]["parameter"] == "same"
@@ -126,6 +129,7 @@ def test_a_models_file_is_run_only_when_it_is_named(run, received):
     assert Path("ran").exists()
 
 
+@pytest.mark.slow
 def test_the_file_may_be_named_as_another_model_or_in_python(run, received):
     assert (
         run("predict", "stag-hunt", "--groups", 8, "-m", received / "fit.json", "-m", received / "mine.py:Mine")[0] == 0
@@ -133,6 +137,7 @@ def test_the_file_may_be_named_as_another_model_or_in_python(run, received):
     assert playfit.load_fit(received / "fit.json").with_code(received / "mine.py").population().label == "fitted mine"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["mine.py", *HELPERS, "pathlib.py"])
 def test_changed_code_is_refused_before_any_of_it_runs(received, name):
     with (received / name).open("a") as file:

@@ -48,6 +48,7 @@ def home(run, play, tmp_path):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from manual import assert_quotes
 from support import shared
 
 import playfit
@@ -25,6 +26,7 @@ def scores():
     return playfit.score("market-entry", list(TABLE_4)[::-1])
 
 
+@pytest.mark.slow
 def test_table_4_within_four_percent_and_in_order(scores):
     table = scores.to_frame().set_index("model")
     assert list(table.index) == list(TABLE_4)
@@ -32,14 +34,26 @@ def test_table_4_within_four_percent_and_in_order(scores):
     assert 0 < table.loc["isaw", "mc_error"] < 0.02
 
 
+@pytest.mark.slow
+def test_the_manual_quotes_these_scores(scores):
+    ours, page = scores.to_frame().set_index("model")["nmsd"], "docs/erev-ert-roth-2010.md"
+    order = ["pure", "symmetric", "rl", "nrl", "sfp", "nfp", "ewa", "saw", "isaw"]
+    assert_quotes(page, "| Paper" + " | {}" * 9, *(TABLE_4[name] for name in order))
+    assert_quotes(page, "| Ours" + " | {}" * 9, *ours[order], noise=0.005)
+    assert_quotes("README.md", "where I-SAW scores {}", ours["isaw"], noise=0.005)
+
+
+@pytest.mark.slow
 def test_table_5(scores):
     paper = pd.read_csv(shared("figures/market-entry/table5.csv")).iloc[:, -6:]
     ours = scores.parts["predictions"].to_frame().query("model == 'isaw'")["predicted"].to_numpy().reshape(40, 6)
     assert (abs(ours - paper).max() <= [0.015, 0.015, 0.1, 0.1, 0.015, 0.015]).all()
 
 
+@pytest.mark.slow
 def test_the_scores_own_error_and_bias_are_what_seeds_show():
-    runs = pd.concat(playfit.score("market-entry", "nfp", groups=100, seed=seed).to_frame() for seed in range(40))
+    study = playfit.load_study("market-entry")
+    runs = pd.concat(playfit.score(study, "nfp", groups=100, seed=seed).to_frame() for seed in range(40))
     assert runs["nmsd"].std() == pytest.approx(runs["mc_error"].mean(), rel=0.3)
     assert (runs["nmsd"] - runs["mc_bias"]).mean() == pytest.approx(3.77, abs=0.06)
 

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+from manual import commands, run_playfit
 
 import playfit
+from playfit.papers import replicating as papers
 from playfit.papers.market_entry import averages, choices, models, replicating, sources
 from playfit.papers.market_entry.sources import published
 
@@ -49,6 +51,7 @@ def test_section_3_follows_from_table_2(games):
     np.testing.assert_allclose(table["ours"], table["paper"], atol=0.04)
 
 
+@pytest.mark.slow
 def test_table_4_is_reproduced_within_the_noise_of_few_groups(paper):
     cells = paper.parts["table-4"].table
     assert len(cells.dropna()) == 3 * 7
@@ -57,6 +60,7 @@ def test_table_4_is_reproduced_within_the_noise_of_few_groups(paper):
     assert (means["ours"] != means["paper"]).all()
 
 
+@pytest.mark.slow
 def test_table_5_is_reproduced(paper):
     cells = paper.parts["table-5"].table
     rates = cells[~cells["statistic"].str.startswith("efficiency")]
@@ -66,10 +70,12 @@ def test_table_5_is_reproduced(paper):
     np.testing.assert_allclose(means["ours"], means["paper"], atol=0.04)
 
 
+@pytest.mark.slow
 def test_identical_players_fit_only_as_well_as_nfp(paper):
     assert paper.parts["footnote-4"].table["ours"].item() == pytest.approx(3.745, abs=0.3)
 
 
+@pytest.mark.slow
 def test_what_is_not_reproduced_is_labelled_so(paper):
     table = paper.to_frame().set_index("part")
     assert table.loc["table-3", "ours"].isna().all()
@@ -77,6 +83,7 @@ def test_what_is_not_reproduced_is_labelled_so(paper):
     assert table.loc["regularities", "note"].str.contains("simulated").sum() == len(published("regularities"))
 
 
+@pytest.mark.slow
 def test_the_report_has_the_figures_and_the_misprints(paper, tmp_path):
     paper.report(tmp_path / "paper.html")
     page = (tmp_path / "paper.html").read_text(encoding="utf-8")
@@ -89,3 +96,12 @@ def test_an_unknown_paper_and_a_misplaced_option_are_refused():
         playfit.replicate("market_entry")
     with pytest.raises(playfit.InputError, match="Leave out `groups=`"):
         playfit.replicate("asymmetric-information", groups=10)
+
+
+@pytest.mark.slow
+def test_the_manuals_command_runs(paper, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(papers.market_entry, "replicate", lambda **_: paper)
+    (command,) = (line for line in commands("docs/erev-ert-roth-2010.md") if "replicate" in line)
+    run_playfit(command)
+    assert (tmp_path / "market-entry.html").exists()

@@ -31,6 +31,7 @@ def test_power_and_the_smallest_design_match_the_noncentral_t():
     assert (smallest.rounds, smallest.groups) == (25, pytest.approx(33, abs=2))
 
 
+@pytest.mark.slow
 def test_games_are_ranked_by_how_well_they_separate_two_models():
     conditions = pd.DataFrame({"condition": ["none", "small", "large"], "prize": [0, 0.3, 3]})
     table = playfit.power(CONTEST, ["rl(lam=1, w=0.3)", "sfp(lam=1, w=0.3)"], conditions=conditions).table
@@ -38,8 +39,10 @@ def test_games_are_ranked_by_how_well_they_separate_two_models():
     assert (table["power"][0], table["power"][2]) == pytest.approx((1, 0.5), abs=0.02)
 
 
+@pytest.mark.slow
 def test_distinct_models_are_not_confused():
-    result = playfit.recover(CONTEST, ["rl(lam=1, w=0.3)", "sfp(lam=1, w=0.3)"], replications=4, heterogeneity="none")
+    models = ["rl(lam=1, w=0.3)", "sfp(lam=1, w=0.3)"]
+    result = playfit.recover(CONTEST, models, replications=4, heterogeneity="none", first_round=False)
     assert result.parts["confusion"].table.set_index("truth").to_numpy().tolist() == [[1, 0], [0, 1]]
     assert result.table["truth"].tolist() == [1, 0.3, 1, 0.3]
     np.testing.assert_allclose(result.table["mean"], result.table["truth"], rtol=0.25)

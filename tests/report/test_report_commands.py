@@ -49,6 +49,7 @@ def inside(folder, monkeypatch):
     monkeypatch.chdir(folder)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "figures"),
     [
@@ -92,6 +93,7 @@ def test_destinations_are_checked_before_any_work(options, message, capsys):
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "options"),
     [

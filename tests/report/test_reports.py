@@ -164,6 +164,7 @@ def test_power_and_recovery_are_drawn_as_found():
     assert [each.get_text() for each in recovery.plot("confusion").axes[0].texts] == ["0.90", "0.10", "0.25", "0.75"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("conditions", "statistics", "panels", "width"),
     [(40, ["efficiency"], 40, NARROW), (1, [f"rate_{action}" for action in range(20)], 20, WIDE)],
@@ -284,6 +285,7 @@ def test_latex_tables_compile(tmp_path):
     assert done.returncode == 0, done.stdout.decode()[-800:]
 
 
+@pytest.mark.slow
 def test_matplotlib_is_imported_only_to_draw_and_never_through_pyplot():
     code = (
         "import sys, pandas, playfit.cli; from playfit import Fit; from playfit.results.maps import GridScores;"

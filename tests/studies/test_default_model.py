@@ -38,6 +38,7 @@ def test_traits_by_hand_with_forgone_payoffs():
     assert found[2, 1] == pytest.approx(0.1 * 0.5 + 0.9 * (0.3 + 0.7 * deliberate.mean()), abs=0.003)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("feedback", ["obtained", "forgone"])
 def test_the_payoffs_unit_and_origin_and_the_actions_order_change_nothing(feedback):
     game = game_of(3, feedback)
@@ -56,6 +57,7 @@ def test_equal_payoffs_and_values_of_ones_own_give_probabilities(actions):
     assert found.sum(1) == pytest.approx(1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("study", "most"), [("market-entry", 1.3), ("two-by-two", 0.0008), ("risky-choice", 0.006)])
 def test_the_shipped_values_fit_every_study(study, most):
     assert len(Default.declared()) <= 12

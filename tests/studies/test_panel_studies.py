@@ -49,6 +49,7 @@ def test_data_that_cannot_make_a_study_are_refused(paths, message):
         study_from_panel(panel_of(paths))
 
 
+@pytest.mark.slow
 def test_the_true_model_scores_about_1_and_a_false_one_more():
     game = playfit.load_game("matching-pennies", protocol={"rounds": 10})
     conditions = pd.DataFrame({"heads_prize": np.linspace(2, 30, 30)})

@@ -27,11 +27,13 @@ def test_erev_roth_without_its_additions_is_re0():
     assert nested == pytest.approx(forecasts("re0", game, PAYOFFS, [0, 1, 2, 1]))
 
 
+@pytest.mark.slow
 def test_bisaw_with_a_long_span_is_isaw():
     given = game_of(3, "forgone"), PAYOFFS, [0, 1, 2, 1]
     assert (forecasts("bisaw(span=4)", *given, people=50) == forecasts("isaw", *given, people=50)).all()
 
 
+@pytest.mark.slow
 def test_bisaw_samples_the_last_rounds_alone():
     model = "bisaw(span=2, eps=0, w=0, rho=0, pi=0, mu=1)"
     found = forecasts(model, game_of(3, "forgone"), PAYOFFS, [0] * 4, people=20_000)
@@ -58,6 +60,7 @@ def test_identical_players_have_the_parameters_as_their_traits():
         assert found[round] == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("feedback", ["forgone", "obtained"])
 def test_ibl_agrees_with_its_definition_written_plainly(feedback):
     decay, noise, prior, actions = 1.5, 0.6, 4.0, [0, 1, 1, 0, 2, 1]
@@ -89,12 +92,14 @@ def test_ibl_refuses_a_game_with_too_many_payoffs():
         load_model("ibl").prepare(game, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("study", "model", "known"), [("risky-choice", "ibl", 0.0062), ("two-by-two", "nfp", 0.0006)])
 def test_known_answers_on_average_play(study, model, known):
     score, error = score_of(model, playfit.load_study(study), 1024)
     assert score == pytest.approx(known, abs=3 * error + 0.00005)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["isaw", "ibl", "erev_roth(forgetting=0.1, experimentation=0.2)"])
 @pytest.mark.parametrize("actions", [1, 7])
 def test_people_may_have_values_of_their_own(name, actions):

@@ -84,6 +84,7 @@ def test_the_grid_enumerates_whole_numbers_and_is_saved(tmp_path):
     assert result.statistics["nmsd"] == pytest.approx(RATES.var(), rel=0.05)
 
 
+@pytest.mark.slow
 def test_joint_fits_weigh_studies_as_they_say():
     low, high = study_of(RATES, "low", 0.01), study_of(RATES[:5] + 0.4, "high", 0.04)
     precise = (RATES.sum() / 0.01 + (RATES[:5] + 0.4).sum() / 0.04) / (10 / 0.01 + 5 / 0.04)
@@ -125,6 +126,7 @@ def test_parameter_sets_play_as_single_runs_do():
         assert variances[place] == pytest.approx(np.array([each.errors**2 for each in alone]), rel=1e-6)
 
 
+@pytest.mark.slow
 def test_a_learning_model_is_recovered_from_its_own_play(tmp_path):
     game = playfit.load_game("market-entry", protocol={"rounds": 20})
     study = load_study("market-entry").only(map(str, range(1, 41, 4)))
@@ -138,6 +140,7 @@ def test_a_learning_model_is_recovered_from_its_own_play(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_an_equilibrium_is_solved_anew_for_each_value():
     study = study_of(1 / (1 + np.exp(-0.4 * (0.3 * 10.1 + 0.7 * 4.2 - np.arange(6)))))
     assert fit([study], "qre", bootstrap=0).estimates["lam"] == pytest.approx(0.4, rel=0.05)

@@ -98,6 +98,7 @@ class Gated(Sfp):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs signals, and the cache folder that XDG_CACHE_HOME names")
 def test_the_command_resumes_after_ctrl_c_and_after_a_kill(tmp_path):
     (tmp_path / "gated.py").write_text(GATED)

@@ -36,6 +36,7 @@ def elsewhere(request):
     return Work(**request.getfixturevalue(request.param))
 
 
+@pytest.mark.slow
 def test_one_seed_gives_one_result_wherever_it_runs(own_files, pool, dask):
     model = playfit.load_model(f"{own_files / 'drift.py'}:Drift")
     (own_files / "drift.py").unlink()
@@ -50,6 +51,7 @@ def test_one_seed_gives_one_result_wherever_it_runs(own_files, pool, dask):
         assert table(**work).equals(alone), work
 
 
+@pytest.mark.slow
 def test_a_dask_client_serves_as_the_executor_and_stays_open(dask):
     with pytest.importorskip("distributed").Client(dask["cluster"], set_as_default=False) as client:
         for _ in range(2):
@@ -67,6 +69,7 @@ def traces(model):
     return float(function(model)), function._cache_size()
 
 
+@pytest.mark.slow
 def test_models_of_modules_and_notebooks_arrive_whole_and_compile_once(own_files, elsewhere):
     exec("import drift\nclass Cell(drift.Drift):\n    pass", notebook := {"__name__": "__main__"})
     for kind in (sys.modules["drift"].Drift, notebook["Cell"]):
@@ -118,11 +121,13 @@ def die_once(number, mark):
     return number**2
 
 
+@pytest.mark.slow
 def test_a_cluster_outlives_a_worker(dask, tmp_path):
     assert Work(**dask).run(die_once, [(each, tmp_path / "died") for each in range(5)], "") == [0, 1, 4, 9, 16]
     assert (tmp_path / "died").exists()
 
 
+@pytest.mark.slow
 def test_a_pool_that_loses_a_process_resumes_on_threads(tmp_path, capsys):
     tasks = [(each, tmp_path / "died") for each in range(4)]
     with ProcessPoolExecutor(1, mp_context=SPAWN) as doomed, pytest.raises(InputError, match="workers were lost"):
@@ -145,6 +150,7 @@ def test_a_malformed_address_is_refused(address):
         Work(cluster=address).run(abs, [(1,)], "")
 
 
+@pytest.mark.slow
 def test_an_unreachable_scheduler_and_a_missing_extra_are_explained(monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setattr(cluster, "PATIENCE", 0.3)

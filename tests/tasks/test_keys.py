@@ -24,6 +24,7 @@ print(key_of(Choices(panel), models, playfit.load_study("market-entry"), playfit
 """
 
 
+@pytest.mark.slow
 def test_a_key_is_the_same_in_every_process_until_an_imported_module_changes(own_files):
     def key(hash_seed):
         environment = os.environ | {"PYTHONHASHSEED": hash_seed}

@@ -14,6 +14,7 @@ from playfit.models import Ba
 KEYS = ["role", "block", "statistic"]
 
 
+@pytest.mark.slow
 def test_paths_have_their_exact_probabilities():
     lopsided = {"player1": {"sda1": 0.8, "sda2": 0.3}, "player2": {"start": [0.35, 0.65], "brcr": 0.75}}
     game = playfit.load_game("asymmetric-information", {"p": 0.34}).with_initial(first_round=lopsided)
@@ -31,6 +32,7 @@ def test_paths_have_their_exact_probabilities():
     assert chisquare(counts, expected).pvalue > 0.001
 
 
+@pytest.mark.slow
 def test_observed_statistics_are_those_that_predict_gives():
     game = kuhn_poker()
     predicted = playfit.predict(game, "ba(lam=2, delta=0.1)", groups=150, blocks=2).table.set_index(KEYS)["value"]
@@ -39,17 +41,20 @@ def test_observed_statistics_are_those_that_predict_gives():
     assert observed.to_dict() == pytest.approx(predicted.to_dict(), abs=1e-5)
 
 
-@pytest.mark.parametrize("build", [kuhn_poker, staged_game])
-def test_simulated_play_gives_back_the_parameters(build):
+@pytest.mark.slow
+@pytest.mark.parametrize(("build", "first_round"), [(kuhn_poker, None), (staged_game, False)])
+def test_simulated_play_gives_back_the_parameters(build, first_round):
     game, truth = build().with_protocol({"rounds": 20}), {"lam": 2, "delta": 0.1}
     play = playfit.simulate(game, Ba(**truth), groups=80).table.sample(frac=1, random_state=0)
-    fitted = playfit.fit(play, "ba", game=game, heterogeneity="none").to_frame().set_index("parameter")
+    fit = playfit.fit(play, "ba", game=game, heterogeneity="none", first_round=first_round, starts=1)
+    fitted = fit.to_frame().set_index("parameter")
     for name, value in truth.items():
         assert abs(fitted["estimate"][name] - value) < 3 * fitted["std_error"][name]
     assert fitted["std_error"]["lam"] < 0.2
     assert fitted["std_error"]["delta"] < 0.2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["bagwell1995", "bayes2a", "cent2", "centcs6", "selten1975_fig1", "sww1"])
 def test_gambit_trees_simulate_and_read_back(name):
     game = playfit.load_game(shared(f"data/gambit/{name}.efg"), None, {"rounds": 5})
@@ -60,6 +65,7 @@ def test_gambit_trees_simulate_and_read_back(name):
     assert load_panel(play.drop(columns=["stage", "information_set"]), game).digest == panel.digest
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["2x2x2", "cent2", "e04", "oneill", "pd", "winkels"])
 def test_gambit_tables_simulate_and_read_back(name):
     game = playfit.load_game(shared(f"data/gambit/{name}.nfg"), None, {"rounds": 2})

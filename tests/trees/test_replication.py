@@ -3,11 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from manual import assert_quotes, commands, run_playfit
 from support import shared
 
 from playfit import InputError
+from playfit.papers import asymmetric_information
 from playfit.papers.asymmetric_information import replicate
 
+pytestmark = pytest.mark.slow
+PAGE = "docs/feltovich-2000.md"
 ACCEPTED = {
     "BA(6.67,-0.030)": (0.034, 0.044),
     "RE0": (0.065, 0.083),
@@ -89,3 +93,15 @@ def test_what_is_not_the_experiments_says_so(paper):
     assert "ON SIMULATED PLAY" in paper.render()
     with pytest.raises(InputError, match="Did you mean 'table-6'"):
         paper.part("table6")
+
+
+def test_the_manuals_command_runs_and_its_table_is_ours(paper, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(asymmetric_information, "replicate", lambda **_: paper)
+    (command,) = commands(PAGE)
+    run_playfit(command)
+    sums = paper.parts["table-6"].table.query("statistic == 'sum'").set_index("model")
+    for name in ACCEPTED:
+        shown = name.replace(",", ", ").replace("-", "\N{MINUS SIGN}").replace("inf", "∞").replace("eq", "Eq")
+        row = f"| {shown}{', from the text' * (name == 'BA(6.50,0.01)')} | {{}} | {{}} |"
+        assert_quotes(PAGE, row, *sums.loc[name, ["paper", "ours"]], noise=0.001)

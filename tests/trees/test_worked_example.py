@@ -12,6 +12,7 @@ from playfit.papers.asymmetric_information.design import game_at, model_named
 MOVES = [("player1", 1), ("player2", 1), ("player1", 2), ("player2", 2)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("memory", ["compact", "full"])
 @pytest.mark.parametrize("name", ["RE0", "BA(2,0)", "BA(2,0.5)", "BA(inf,0)", "IN(0.75)"])
 def test_forecasts_and_scores(memory, name):
