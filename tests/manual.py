@@ -1,11 +1,13 @@
 """Reading the manual in tests: its examples, and the figures that it quotes."""
 
+import doctest
 import re
 import shlex
 
 import pytest
 from support import ROOT
 
+import playfit
 from playfit.cli import main
 
 _BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -34,6 +36,12 @@ def run_playfit(line):
     with pytest.raises(SystemExit) as stop:
         main(shlex.split(line, comments=True)[1:])
     assert stop.value.code == 0, line
+
+
+def run_docstring(public):
+    """Whether the examples in a docstring give what they show. Those that do not are printed."""
+    examples = doctest.DocTestParser().get_doctest(public.__doc__ or "", {"playfit": playfit}, public.__name__, None, 0)
+    return not doctest.DocTestRunner(verbose=False).run(examples).failed
 
 
 def assert_quotes(page, passage, *values, noise=0.0):

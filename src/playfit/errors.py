@@ -10,15 +10,41 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Input that playfit cannot use. The message names the place and the remedy."""
+    """Input that playfit cannot use. The message names the place and the remedy.
+
+    Examples
+    --------
+    >>> try:
+    ...     playfit.load_game("stag_hunt")
+    ... except playfit.InputError as error:
+    ...     print("Did you mean 'stag-hunt'" in str(error))
+    True
+    """
 
 
 class NotApplicable(InputError):
-    """A sound model or method that cannot be used on this game or these data."""
+    """A sound model or method that cannot be used on this game or these data.
+
+    Examples
+    --------
+    >>> try:
+    ...     playfit.predict("stag-hunt", "sfp", protocol={"feedback": "obtained"})
+    ... except playfit.NotApplicable as error:
+    ...     print("sfp needs" in str(error))
+    True
+    """
 
 
 class NotConverged(RuntimeError):
-    """A search that ended without finding an optimum. It has no estimates to give."""
+    """A search that ended without finding an optimum. It has no estimates to give.
+
+    Examples
+    --------
+    It is no `InputError`, so catch it by its own name.
+
+    >>> issubclass(playfit.NotConverged, playfit.InputError)
+    False
+    """
 
 
 @contextmanager

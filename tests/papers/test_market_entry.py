@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from manual import commands, run_playfit
+from manual import commands, run_docstring, run_playfit
 
 import playfit
 from playfit.papers import replicating as papers
@@ -99,9 +99,10 @@ def test_an_unknown_paper_and_a_misplaced_option_are_refused():
 
 
 @pytest.mark.slow
-def test_the_manuals_command_runs(paper, tmp_path, monkeypatch):
+def test_the_manuals_command_and_the_docstrings_example_run(paper, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(papers.market_entry, "replicate", lambda **_: paper)
     (command,) = (line for line in commands("docs/erev-ert-roth-2010.md") if "replicate" in line)
     run_playfit(command)
     assert (tmp_path / "market-entry.html").exists()
+    assert run_docstring(playfit.replicate)

@@ -37,11 +37,41 @@ def check(
     progress: bool = False,
     **reading: Unpack[Reading],
 ) -> Check:
-    """Simulate `copies` of the experiment under each model, a fitted one usually, and set the observed statistics of
-    each block against the band that holds 95% of the copies.
+    """Simulate copies of an experiment, and set its observed paths against the band that holds 95% of them.
 
-    Play starts from the smoothed frequencies of people's first choices in each condition, unless the game or a fit has
-    a first round of its own. `first_round` says either way whether those frequencies replace the game's.
+    Parameters
+    ----------
+    data
+        Choices, as `load_panel` takes them.
+    model
+        One model or several, usually fitted ones.
+    game
+        The game in which the choices were made. A `Panel` has its own.
+    blocks
+        How many blocks the rounds are divided into.
+    copies
+        How many copies of the experiment to simulate, from 40 to 100,000.
+    first_round
+        Whether play starts from the smoothed frequencies of people's first choices in each condition. By default it
+        does, unless the game or a fit has a first round of its own.
+    seed
+        One seed gives one result.
+    workers, progress
+        Work options, as in `compare`.
+    **reading
+        The reading options of `load_panel`.
+
+    Returns
+    -------
+    Check
+        A row for each model, condition, role, block and statistic, with its band and whether the data lie `inside`.
+
+    Examples
+    --------
+    >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+    >>> bands = playfit.check(play, "sfp(lam=1.5, w=0.3)", game="stag-hunt", blocks=4).to_frame()
+    >>> bands.query("statistic == 'rate_stag'")["block"].tolist()
+    [1, 2, 3, 4]
     """
     if not 40 <= copies <= 100_000:
         raise InputError(f"copies is {copies}. Give from 40 to 100,000.")

@@ -59,15 +59,77 @@ def fit(
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Fit:
-    """Estimate the parameters that the model does not name. Raises `NotConverged` rather than return doubtful ones.
+    """Estimate the parameters that the model does not name.
 
-    On choices, people's parameters differ at random unless `heterogeneity` is "none". `by` is a column of treatments
-    with parameters of their own, or "person". Several models, or several `types` of one, make a finite mixture.
-    The first round's probabilities are estimated too, unless the game sets them; `first_round` says so either way.
-    `profile` gives profile intervals.
+    Choices are fitted by maximum likelihood, one step ahead. A study is fitted by simulating whole groups and matching
+    its statistics. An option of one method is refused for the other.
 
-    On one study or several (or on choices with `paths` blocks), play is simulated in `groups` groups a condition. The
-    search is CMA-ES, or over a `grid` of values by parameter. `bootstrap` refits on so many resamples of conditions.
+    Parameters
+    ----------
+    data
+        Choices, as `load_panel` takes them; or a study, as `load_study` takes it; or a list of studies.
+    model
+        The model, such as `"ewa(delta=0, rho=phi)"`, which holds `delta` and ties `rho`. On choices, a list of models
+        is a finite mixture of them.
+    game
+        The game in which the choices were made. A `Panel` has its own.
+    heterogeneity
+        Choices: `"random"` gives each person their own parameters, and `"none"` gives everyone the same. By default
+        they are random wherever they can be.
+    by
+        Choices: a column whose treatments each get their own parameters, `"condition"`, or `"person"` to fit each
+        person alone.
+    types
+        Choices: fit a mixture of this many types of the model, up to 8.
+    criterion
+        Choices: `"likelihood"` (the default), `"msd"` or `"poi"`.
+    first_round
+        Choices: whether to estimate the first round's probabilities. By default they are estimated, unless the game
+        sets them.
+    profile
+        Choices: give profile-likelihood intervals, for a pooled fit or a mixture.
+    cluster_by
+        Choices: a column, or `"subject"`, to take as the independent unit in place of the people who ever met.
+    from_round
+        Choices: the first round of each match that is scored. Models still learn from round 1.
+    starts
+        Choices: how many points the search starts from; 4 by default.
+    draws, samples
+        For forecasts of choices by a model that draws at random: how many draws of each person's traits (200 by
+        default), and samples of each round's noise (32).
+    paths
+        Treat choices as a study of their statistics in this many blocks.
+    groups
+        Studies: how many groups the search simulates in each condition.
+    grid
+        Studies: values by parameter. Every combination is tried, in place of the CMA-ES search.
+    bootstrap
+        Take errors and intervals from this many refits to resampled data: the independent units of choices, or a
+        study's conditions. For a study, 0 gives no intervals.
+    weights
+        Studies: the weight of each one's score, where there are several.
+    seed
+        One seed gives one result.
+    **options
+        The reading options of `load_panel`, and the work options of `compare`.
+
+    Returns
+    -------
+    Fit
+        Estimates with standard errors and 95% intervals. It stands for the fitted people wherever a model does.
+
+    Raises
+    ------
+    NotConverged
+        If the search finds no optimum. No doubtful estimates are returned.
+
+    Examples
+    --------
+    >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+    >>> fit = playfit.fit(play, "sfp", game="stag-hunt", heterogeneity="none")
+    >>> lam = fit.table.set_index("parameter").loc["lam"]
+    >>> print(lam["lower"] < 1.5 < lam["upper"])
+    True
     """
     given = dict(locals())
     work, loaded = _work(options), load_data(data, game, options, paths)
@@ -107,11 +169,76 @@ def compare(
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Comparison:
-    """Fit several models, or all that apply, and rank them on data held out of their fits.
+    """Fit several models, and rank them on data held out of their fits.
 
-    On choices, the `folds` divide the independent units, or the games; inertia and the base rates always take part;
-    and a second ranking sets each fitted model's simulated paths against the observed ones, in `blocks`. On studies
-    the folds divide the conditions.
+    On choices, inertia and the base rates always take part, and a second ranking sets each fitted model's simulated
+    paths against the observed ones.
+
+    Parameters
+    ----------
+    data
+        Choices, as `load_panel` takes them; or a study, as `load_study` takes it; or a list of studies.
+    model
+        The models. By default, all that apply.
+    game
+        The game in which the choices were made. A `Panel` has its own.
+    heterogeneity
+        Choices: `"random"` or `"none"`, as in `fit`.
+    folds
+        How many parts the data are divided into. Each is scored by a fit to the others.
+    hold_out
+        Choices: whether the folds divide the independent `"units"` (the default) or the `"games"`. A study's folds
+        divide its conditions.
+    cluster_by
+        Choices: a column, or `"subject"`, to take as the independent unit in place of the people who ever met.
+    first_round
+        Choices: whether to estimate the first round's probabilities. By default they are estimated, unless the game
+        sets them.
+    from_round
+        Choices: the first round of each match that is scored. Models still learn from round 1.
+    blocks
+        Choices: how many blocks the paths of the second ranking have; 5 by default.
+    starts
+        Choices: how many points the search starts from; 4 by default.
+    draws, samples
+        For forecasts of choices by a model that draws at random: how many draws of each person's traits (200 by
+        default), and samples of each round's noise (32).
+    paths
+        Treat choices as a study of their statistics in this many blocks.
+    groups
+        Studies: how many groups the search simulates in each condition.
+    weights
+        Studies: the weight of each one's score, where there are several.
+    seed
+        One seed gives one result.
+    **options
+        The reading options of `load_panel`, and the work options below. These say where the work runs, and never change
+        a result.
+
+    Other Parameters
+    ----------------
+    workers : int
+        Threads to use. By default, one for each core.
+    progress : bool
+        Show a progress bar.
+    executor : concurrent.futures.Executor
+        Run the tasks on this executor, or on a Dask `Client`. A process pool must spawn its processes.
+    cluster : str
+        The address of a Dask scheduler on which to run the tasks.
+    checkpoints : str or path
+        A folder that keeps finished tasks, so that an interrupted run resumes.
+
+    Returns
+    -------
+    Comparison
+        A row for each model, the best first. `parts["estimates"]` has the fits to all the data.
+
+    Examples
+    --------
+    >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+    >>> ranking = playfit.compare(play, "sfp", game="stag-hunt", heterogeneity="none", folds=2)
+    >>> sorted(ranking.table["model"])
+    ['base_rate', 'inertia', 'sfp']
     """
     given = dict(locals())
     work, loaded = _work(options), load_data(data, game, options, paths)
@@ -125,7 +252,21 @@ def compare(
 
 
 def load_fit(path: str | os.PathLike[str]) -> Fit:
-    """A fit that `Fit.save` wrote, which prints, plots and reports as the original did. Opening it runs no code."""
+    """Open a saved fit. It prints, plots and reports as the original did, and opening it runs no code.
+
+    Parameters
+    ----------
+    path
+        A JSON file that `Fit.save` wrote.
+
+    Examples
+    --------
+    >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+    >>> fit = playfit.fit(play, "sfp", game="stag-hunt", heterogeneity="none")
+    >>> fit.save("sfp.json")
+    >>> playfit.load_fit("sfp.json").estimates == fit.estimates
+    True
+    """
     return Fit.read(Path(path))
 
 

@@ -46,7 +46,36 @@ _compiled = jax.jit(criterion, static_argnums=0)
 def log_likelihood(
     data: Data, model: ModelLike, *, game: GameLike | None = None, from_round: int = 1, **reading: Unpack[Reading]
 ) -> LogLikelihood:
-    """The exact log-likelihood of the choices under a model, as a function of the parameters that are not named."""
+    """The exact log-likelihood of choices as a JAX function, for inference of your own.
+
+    Parameters
+    ----------
+    data
+        Choices, as `load_panel` takes them.
+    model
+        A model that draws nothing at random and solves no equilibrium. Its named parameters are held.
+    game
+        The game in which the choices were made. A `Panel` has its own.
+    from_round
+        The first round of each match that is scored. Models still learn from round 1.
+    **reading
+        The reading options of `load_panel`.
+
+    Returns
+    -------
+    LogLikelihood
+        Call it in double precision with every free parameter, each one number or an array [person], to get an array
+        [person]. Its `bounds` lists those parameters, and its `people` says who each place is.
+
+    Examples
+    --------
+    >>> import jax
+    >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+    >>> of_each = playfit.log_likelihood(play, "sfp(w=0.3)", game="stag-hunt")
+    >>> with jax.enable_x64(True):
+    ...     of_each(lam=1.5).shape
+    (48,)
+    """
     choices = Choices(load_choices(data, game, reading, "log_likelihood"), from_round)
     parameter_map, subjects = (
         ParameterMap.of(role_models(model, choices.panel.game), choices.panel.game, choices.roles),

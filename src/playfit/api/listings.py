@@ -13,7 +13,13 @@ from playfit.report.result import Result
 
 
 def list_models() -> Result:
-    """The built-in models by family, the feedback that each needs, and its parameters with their published values."""
+    """The built-in models by family, the feedback that each needs, and its parameters with their published values.
+
+    Examples
+    --------
+    >>> print(playfit.list_models().table.set_index("model").loc["rl", "needs"])
+    obtained
+    """
     rows = []
     for family, kinds in FAMILIES.items():
         for kind in kinds:
@@ -26,7 +32,13 @@ def list_models() -> Result:
 
 
 def list_games() -> Result:
-    """The catalogue of games."""
+    """The catalogue of games, with each one's players, feedback and parameters.
+
+    Examples
+    --------
+    >>> "stag-hunt" in list(playfit.list_games().table["game"])
+    True
+    """
     games = {name: load_game(name) for name in catalogue()}
     rows = [(name, g.players, g.protocol.feedback, _values(dict(g.parameters)), g.name) for name, g in games.items()]
     return Result(
@@ -35,7 +47,13 @@ def list_games() -> Result:
 
 
 def list_studies() -> Result:
-    """The built-in studies."""
+    """The built-in studies, with their numbers of conditions and their sources.
+
+    Examples
+    --------
+    >>> print(playfit.list_studies().table.set_index("study").loc["market-entry", "conditions"])
+    40
+    """
     studies = {name: load_study(name) for name in built_in_studies()}
     rows = [(name, len(study.games), study.credit) for name, study in studies.items()]
     return Result(title="Studies", table=pd.DataFrame(rows, columns=["study", "conditions", "credit"]))

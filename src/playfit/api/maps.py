@@ -40,9 +40,43 @@ def parameter_map(
     progress: bool = False,
     **reading: Unpack[Reading],
 ) -> GridScores:
-    """The `criterion`, as `score` gives it, at every combination of the `grid`'s values, with everyone alike.
+    """Score one model's forecasts at every point of a grid of its parameters, with everyone alike.
 
-    Parameters that the grid leaves out keep their named or published values.
+    Parameters
+    ----------
+    data
+        Choices, as `load_panel` takes them.
+    model
+        One model. Parameters that the grid leaves out keep their named or published values.
+    grid
+        Values by parameter. Every combination is scored, up to 100,000.
+    game
+        The game in which the choices were made. A `Panel` has its own.
+    criterion
+        `"likelihood"`, `"msd"` or `"poi"`, as `score` gives them.
+    from_round
+        The first round of each match that is scored. Models still learn from round 1.
+    draws, samples
+        For forecasts of choices by a model that draws at random: how many draws of each person's traits (200 by
+        default), and samples of each round's noise (32).
+    seed
+        One seed gives one result.
+    progress
+        Show a progress bar.
+    **reading
+        The reading options of `load_panel`.
+
+    Returns
+    -------
+    GridScores
+        A row for each point, with its values and the criterion.
+
+    Examples
+    --------
+    >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+    >>> scores = playfit.parameter_map(play, "sfp(w=0.3)", grid={"lam": [0.5, 1.5, 5]}, game="stag-hunt").table
+    >>> print(scores["lam"][scores["log_likelihood"].idxmax()])
+    1.5
     """
     if criterion not in get_args(Criterion):
         raise unknown("criterion", criterion, get_args(Criterion))

@@ -30,10 +30,39 @@ def predict(
     workers: int | None = None,
     progress: bool = False,
 ) -> Prediction:
-    """The average play of `groups` simulated groups in each condition, with its Monte Carlo error over pools.
+    """The average play of simulated groups, with its Monte Carlo error.
 
-    `parameters` and `protocol` override the game's. `spreads` makes people differ, by each named parameter's standard
-    deviation on its unbounded scale. With several models the table gains a column `model`.
+    Parameters
+    ----------
+    game
+        The game, as `load_game` takes it.
+    model
+        A model, a fit, or a mapping from roles to models. With a list of them, the table gains a column `model`.
+    groups
+        How many groups play each condition. It is rounded up to whole pools.
+    blocks
+        How many blocks the rounds are divided into.
+    parameters, protocol
+        Values and entries in place of the game's own, as in `load_game`.
+    conditions
+        A file or DataFrame with a row for each condition and a column for each parameter that varies.
+    spreads
+        Makes people differ. By parameter, its standard deviation on its unbounded scale.
+    seed
+        One seed gives one result.
+    workers, progress
+        Work options, as in `compare`.
+
+    Returns
+    -------
+    Prediction
+        A row for each condition, role, block and statistic, with its `value` and `mc_error`.
+
+    Examples
+    --------
+    >>> table = playfit.predict("stag-hunt", "uniform", groups=1000).to_frame().set_index("statistic")
+    >>> print(f"{table.loc['rate_stag', 'value']:.1f}")
+    0.5
     """
     game = load_game(game, parameters, protocol)
     games, _, notes = conditions_of(game, conditions, parameters or ())

@@ -36,12 +36,53 @@ def score(
     progress: bool = False,
     **reading: Unpack[Reading],
 ) -> Result:
-    """Rank one model, several, or all that apply, at their named or published values.
+    """Rank models at their named or published values. Nothing is fitted.
 
-    A study is scored on `groups` simulated groups a condition. `entries` (tables of predictions) and `programs` join
-    its ranking. Choices, with their `game`, are forecast one step ahead and scored from `from_round`, no forecast being
-    below `floor`; `draws` of each person's traits and `samples` of each round's noise serve models that have them. With
-    `paths`, choices are instead scored as a study, in that many blocks.
+    Choices are forecast one step ahead. A study is simulated, and scored by the mean squared deviation of its
+    statistics. An option of one method is refused for the other.
+
+    Parameters
+    ----------
+    data
+        Choices, as `load_panel` takes them, or a study, as `load_study` takes it.
+    model
+        One model or several. By default, all that apply.
+    game
+        The game in which the choices were made. A `Panel` has its own.
+    groups
+        Studies: how many groups are simulated in each condition; 8,000 by default.
+    paths
+        Treat choices as a study of their statistics in this many blocks.
+    entries
+        Studies: tables of predictions to rank beside the models, as files or DataFrames, or a mapping of names to them.
+    programs
+        Studies: commands that make such predictions, or a mapping of names to commands.
+    time_limit
+        Studies: the seconds that each program may take; 60 by default.
+    from_round
+        Choices: the first round of each match that is scored. Models still learn from round 1.
+    floor
+        Choices: the least probability that a forecast gives to any action; 0 by default.
+    draws, samples
+        For forecasts of choices by a model that draws at random: how many draws of each person's traits (200 by
+        default), and samples of each round's noise (32).
+    seed
+        One seed gives one result.
+    workers, progress
+        Work options, as in `compare`.
+    **reading
+        The reading options of `load_panel`.
+
+    Returns
+    -------
+    Result
+        A row for each model, the best first.
+
+    Examples
+    --------
+    >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+    >>> list(playfit.score(play, ["uniform", "sfp(lam=1.5, w=0.3)"], game="stag-hunt").table["model"])
+    ['sfp(lam=1.5, w=0.3)', 'uniform']
     """
     loaded = load_data(data, game, reading, paths)
     if isinstance(loaded, Panel):
@@ -70,7 +111,39 @@ def replay(
     seed: int = 0,
     **reading: Unpack[Reading],
 ) -> Result:
-    """One model's forecast of every choice, made from that person's earlier rounds alone."""
+    """One model's forecast of every choice, made from that person's earlier rounds alone.
+
+    Parameters
+    ----------
+    data
+        Choices, as `load_panel` takes them.
+    model
+        One model, or a mapping from roles to models.
+    game
+        The game in which the choices were made. A `Panel` has its own.
+    from_round
+        The first round of each match that is scored. Models still learn from round 1.
+    floor
+        The least probability that a forecast gives to any action.
+    draws, samples
+        For forecasts of choices by a model that draws at random: how many draws of each person's traits (200 by
+        default), and samples of each round's noise (32).
+    seed
+        One seed gives one result.
+    **reading
+        The reading options of `load_panel`.
+
+    Returns
+    -------
+    Result
+        A row for each choice. `p_chosen` is the probability that was given to the action taken.
+
+    Examples
+    --------
+    >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+    >>> print(playfit.replay(play, "sfp(lam=1.5, w=0.3)", game="stag-hunt").table["p_chosen"][0])
+    0.5
+    """
     panel = load_choices(data, game, reading, "replay")
     role_models, *others = role_models_of_each(model or [], panel.game)
     if others:

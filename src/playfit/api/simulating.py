@@ -28,9 +28,38 @@ def simulate(
     workers: int | None = None,
     progress: bool = False,
 ) -> Result:
-    """Every choice of `groups` simulated groups in each condition: the play that `predict` averages at this seed.
+    """Every choice of some simulated groups: the play that `predict` averages at the same seed.
 
-    A session is a pool. Parameters that `parameters` or `conditions` set become columns, so the table reads as data.
+    Parameters
+    ----------
+    game
+        The game, as `load_game` takes it.
+    model
+        A model, a fit, or a mapping from roles to models.
+    groups
+        How many groups play each condition. It is rounded up to whole pools.
+    parameters, protocol
+        Values and entries in place of the game's own, as in `load_game`.
+    conditions
+        A file or DataFrame with a row for each condition and a column for each parameter that varies.
+    spreads
+        Makes people differ. By parameter, its standard deviation on its unbounded scale.
+    seed
+        One seed gives one result.
+    workers, progress
+        Work options, as in `compare`.
+
+    Returns
+    -------
+    Result
+        A row for each choice, which loads as data. A session is a pool, and parameters that `parameters` or
+        `conditions` set become columns.
+
+    Examples
+    --------
+    >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+    >>> len(play.to_frame())  # 24 pairs for 20 rounds
+    960
     """
     game = load_game(game, parameters, protocol)
     games, varied, notes = conditions_of(game, conditions, parameters or ())

@@ -18,10 +18,31 @@ def solve(
     parameters: Mapping[str, object] | None = None,
     conditions: Conditions | None = None,
 ) -> Solution:
-    """The Nash equilibria of one round or, given `qre`, the logit equilibrium at that precision.
+    """The Nash equilibria of one round of a game, or its logit equilibrium.
 
-    A tree's logit equilibrium is that of its reduced normal form, unless `agent` is set. With `conditions`, the tables
-    begin with a `condition` column, and equilibria are numbered from 1 in each.
+    Parameters
+    ----------
+    game
+        The game, as `load_game` takes it.
+    qre
+        A precision. If it is given, the logit equilibrium at that precision is found.
+    agent
+        In a tree, give the agent logit equilibrium in place of that of the reduced normal form.
+    parameters
+        Values in place of the game's own.
+    conditions
+        A table of conditions, each of which is solved. The tables then begin with a column `condition`, and equilibria
+        are numbered from 1 in each.
+
+    Returns
+    -------
+    Solution
+        Each equilibrium's probabilities and payoffs. Its `statistics` are the game's statistics under each.
+
+    Examples
+    --------
+    >>> playfit.solve("stag-hunt").table["equilibrium"].nunique()
+    3
     """
     game = load_game(game, parameters)
     if conditions is None:

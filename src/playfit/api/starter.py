@@ -66,9 +66,24 @@ _GAMBIT = """\
 
 
 def new(game: str, path: str | os.PathLike[str]) -> tuple[Path, ...]:
-    """Write the catalogue's `game` to a .toml file that does not exist yet, and a tree's .efg beside it.
+    """Write a catalogue game as a commented file, from which to start a game of your own.
 
-    Returns the files written.
+    Parameters
+    ----------
+    game
+        A name from `list_games`.
+    path
+        A `.toml` file that does not exist yet. A tree's `.efg` file is written beside it.
+
+    Returns
+    -------
+    tuple of Path
+        The files written.
+
+    Examples
+    --------
+    >>> [file.name for file in playfit.new("stag-hunt", "my-game.toml")]
+    ['my-game.toml']
     """
     if game not in catalogue():
         raise unknown("game", game, catalogue())

@@ -16,7 +16,27 @@ FitLike = Fit | str | os.PathLike[str]
 
 
 def table(fits: FitLike | Sequence[FitLike], *, names: Sequence[str] | None = None) -> SideBySide:
-    """Fits, or the files that they were saved in, a column each. `names` head the columns."""
+    """Several fits side by side, a column each, as journals print them.
+
+    Parameters
+    ----------
+    fits
+        Fits, or the files in which they were saved.
+    names
+        The columns' headings. By default they are the models' or the files' names.
+
+    Returns
+    -------
+    SideBySide
+        Its `render("latex")` and `render("markdown")` put standard errors in brackets.
+
+    Examples
+    --------
+    >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+    >>> fit = playfit.fit(play, "sfp", game="stag-hunt", heterogeneity="none")
+    >>> "Fictitious play" in playfit.table([fit], names=["Fictitious play"]).render("latex")
+    True
+    """
     given = [fits] if isinstance(fits, Fit | str | os.PathLike) else list(fits)
     if not given:
         raise InputError("there are no fits. Give at least one, from `fit` or the file that it was saved in.")

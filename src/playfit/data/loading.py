@@ -40,11 +40,50 @@ _build_panel.register(tree_panel)
 
 
 def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[ReadingOptions]) -> Panel:
-    """Choices from files, a DataFrame or a result, checked against their game. A panel is returned as it is.
+    """Load choices, and check them against the game that was played.
 
-    `parameters` and `protocol` override the game's. `columns` maps meanings, parameters and chance draws to the data's
-    columns. `where` is a formula that rows must pass, and `missing` the labels which mean that no move was made. The
-    other options are `read`'s.
+    Parameters
+    ----------
+    data
+        A file or a list of files (CSV, Excel, Stata, Parquet, oTree or z-Tree), a DataFrame, or the result of
+        `simulate` or `read`. A panel is returned as it is.
+    game
+        The game, as `load_game` takes it.
+    **options
+        The reading options below. Every function that reads choices takes them.
+
+    Other Parameters
+    ----------------
+    parameters : mapping
+        Values in place of the game's own.
+    protocol : mapping
+        Entries in place of those of the game's protocol.
+    columns : mapping
+        The data's column for a meaning such as `"action"`, for a parameter or for a chance draw.
+    where : str
+        A formula over the data's columns. Only the rows that pass are kept.
+    missing : str or number or list
+        Labels which mean that no move was made.
+    table : str
+        A z-Tree table or an Excel sheet.
+    treatment : int or list
+        The z-Tree treatments to read.
+    app : str
+        An oTree app, or several with commas between them.
+    encoding : str
+        A text file's encoding, such as `"cp1252"`.
+
+    Returns
+    -------
+    Panel
+        The choices. Its `notes` say what was assumed or left out.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> rows = pd.DataFrame({"subject": [1, 2], "round": 1, "group": 1, "hunt": ["stag", "hare"]})
+    >>> playfit.load_panel(rows, "stag-hunt", columns={"action": "hunt"}).to_frame()["payoff"].tolist()
+    [0.0, 3.0]
     """
     given = given_options(options)
     if isinstance(data, Panel):

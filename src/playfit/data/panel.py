@@ -49,6 +49,15 @@ class Panel:
     `match_index` is among the person's matches. Learning carries on over a `sequence`: one person's, in one role.
     Among a role's rows it is one unbroken run. `draws` (chance) and `extra` (the file's other columns) are aligned with
     `rows`.
+
+    Examples
+    --------
+    Get one from `load_panel`. Every function that takes choices then takes it without a `game`.
+
+    >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+    >>> panel = playfit.load_panel(play, "stag-hunt")
+    >>> panel.rows["person"].nunique(), panel.rows["unit"].nunique()
+    (48, 6)
     """
 
     game: Game
@@ -84,6 +93,13 @@ class Panel:
 
         Missing play and stray empty cells are passed over. But the rest are no fair sample if, in whole rounds, it is
         unknown a quarter of the time, or mostly after some action, or always for some person.
+
+        Parameters
+        ----------
+        role
+            The role's place in `game.roles`.
+        unknown
+            Booleans, one for each of that role's rows.
         """
         own = self.rows["role_index"].to_numpy() == role
         whole = ~self.incomplete[own]
@@ -130,12 +146,26 @@ class Panel:
         return [name for name in names if name not in draws or self.lacks(role, draws[name].isna().to_numpy())]
 
     def feedback(self, role_index: int) -> Observed:
-        """What each of a role's rows revealed, in the order of `rows`."""
+        """What each of a role's rows revealed, in the order of `rows`.
+
+        Parameters
+        ----------
+        role_index
+            The role's place in `game.roles`.
+        """
         names = [name for name in ("forgone", "expected", "others") if name in self.game.rules.reveals]
         return Observed(**self.revealed(role_index, names))
 
     def revealed(self, role: int, names: Collection[str]) -> dict[str, Any]:
-        """The named parts of `Outcome.revealed` for a role's rows, if the data give them, and NaN where unknown."""
+        """The named parts of `Outcome.revealed` for a role's rows, if the data give them, and NaN where unknown.
+
+        Parameters
+        ----------
+        role
+            The role's place in `game.roles`.
+        names
+            The parts wanted, such as `"forgone"`. Each has the role's rows as its last axis.
+        """
         if self.seating is None or not self._knows_others(role):
             return {}
         own = self.rows["role_index"].to_numpy() == role
@@ -163,7 +193,15 @@ class Panel:
         return (self.incomplete | self.draws[lacking].isna().any(axis=1).to_numpy())[own]
 
     def outcome(self, role: int, places: Array) -> Outcome:
-        """For statistics, the rounds that begin at these places in `rows`. They are all of one role."""
+        """For statistics, the rounds that begin at these places in `rows`. They are all of one role.
+
+        Parameters
+        ----------
+        role
+            The role's place in `game.roles`.
+        places
+            Row numbers, from 0.
+        """
         rules, rows = self.rules, self.rows.take(places)
         played, parameters = rows["action_index"].to_numpy(), pd.DataFrame([game.scope for game in self.games])
         scope, draws = (
@@ -177,7 +215,20 @@ class Panel:
         return SimultaneousOutcome(rules=rules, role=role, scope=scope, draws=draws, others=others, **own)
 
     def select(self, mask: Array) -> "Panel":
-        """The rows under a mask, which may split no learning sequence. All but conditions are numbered anew."""
+        """The rows under a mask, which may split no learning sequence. All but conditions are numbered anew.
+
+        Parameters
+        ----------
+        mask
+            Booleans, one for each of `rows`.
+
+        Examples
+        --------
+        >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+        >>> panel = playfit.load_panel(play, "stag-hunt")
+        >>> len(panel.select(panel.rows["unit"] == 0).rows)
+        160
+        """
         mask = np.asarray(mask)
         if mask.dtype != bool or mask.shape != (len(self.rows),) or not mask.any():
             raise InputError(f"select rows with {len(self.rows):,} true or false values, at least one of them true.")
@@ -213,7 +264,13 @@ class Panel:
         return digest.hexdigest()
 
     def digest_with(self, *columns: pd.Series) -> str:
-        """The `digest` of the clean data together with further columns that an analysis read, a value a row."""
+        """The `digest` of the clean data together with further columns that an analysis read, a value a row.
+
+        Parameters
+        ----------
+        *columns
+            Series aligned with `rows`.
+        """
         if not columns:
             return self.digest
         cells = [[as_text(cell).casefold() for cell in column] for column in columns]

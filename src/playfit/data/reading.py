@@ -51,11 +51,28 @@ def read(
     app: str | None = None,
     encoding: str | None = None,
 ) -> Reading:
-    """One or more files as a table with the files' own columns and every one of their rows.
+    """Read lab files as one table, with the files' own columns and without a game.
 
-    `where` is a formula that rows must pass, and `missing` the labels to take out of the columns of actions.
-    `table` picks a z-Tree table or an Excel sheet, `treatment` z-Tree's treatments, and `app` an oTree app, or
-    several with commas between them. oTree's fields are emptied in rounds that a participant never played.
+    oTree's fields are emptied in rounds that a participant never played.
+
+    Parameters
+    ----------
+    files
+        A file, a DataFrame, or a list of them.
+    where, missing, table, treatment, app, encoding
+        As in `load_panel`.
+
+    Returns
+    -------
+    Reading
+        The table, which `load_panel` takes as data.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> pd.DataFrame({"subject": 1, "round": [1, 2, 3], "action": "stag"}).to_csv("lab.csv", index=False)
+    >>> len(playfit.read("lab.csv", where="round > 1").to_frame())
+    2
     """
     sheets = [_sheet(source, table, _numbers(treatment), encoding) for source in _sources(files)]
     timings = [sheet for sheet in sheets if page_times.is_page_times(sheet)]

@@ -56,7 +56,27 @@ class Target:
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`observed` is [condition, target]. `sampling_error` is what the true model would score, where that is known."""
+    """A game, its conditions and the average play observed in each. Get one from `load_study` or `study_from_panel`.
+
+    Attributes
+    ----------
+    games
+        Each condition's game, by name.
+    blocks
+        How many blocks the rounds are divided into.
+    targets
+        The observed statistics, each with its role, block and error variance.
+    observed
+        Their values, as [condition, target].
+    sampling_error
+        What the true model would score, where that is known.
+
+    Examples
+    --------
+    >>> study = playfit.load_study("market-entry")
+    >>> study.only(list(study.games)[:10]).observed.shape
+    (10, 6)
+    """
 
     name: str
     source: str
@@ -91,7 +111,13 @@ class Study:
         ).hexdigest()
 
     def only(self, conditions: Iterable[str]) -> "Study":
-        """This study in some of its conditions."""
+        """This study in some of its conditions.
+
+        Parameters
+        ----------
+        conditions
+            Their names, from `games`.
+        """
         names = list(self.games)
         rows = [names.index(name) for name in conditions]
         return replace(self, games={names[row]: self.games[names[row]] for row in rows}, observed=self.observed[rows])
@@ -120,7 +146,18 @@ def is_study(data: object) -> bool:
 
 
 def load_study(study: StudyLike) -> Study:
-    """A study from its built-in name, its file, or a mapping laid out like one (which may hold objects)."""
+    """Load a study: a game, its conditions and the average play observed in each.
+
+    Parameters
+    ----------
+    study
+        A name from `list_studies`, a study file, or a mapping laid out like one, which may hold objects.
+
+    Examples
+    --------
+    >>> playfit.load_study("market-entry").observed.shape
+    (40, 6)
+    """
     if isinstance(study, Study):
         return study
     if isinstance(study, Mapping):

@@ -26,9 +26,30 @@ def describe(
     blocks: int = 1,
     **reading: Unpack[ReadingOptions],
 ) -> Result:
-    """The design found in choices, their statistics by block and their regularities, as a `Description`.
+    """What data show before any model: their design, their statistics by block and their regularities.
 
-    The notes hold the checks. Of a study, the table is its conditions and the statistics observed in each.
+    Parameters
+    ----------
+    data
+        Choices, as `load_panel` takes them, or a study.
+    game
+        The game in which the choices were made. A `Panel` has its own.
+    blocks
+        How many blocks the rounds of choices are divided into.
+    **reading
+        The reading options of `load_panel`.
+
+    Returns
+    -------
+    Result
+        Of choices, a `Description` with the tables `design`, `statistics` and `regularities`, whose notes hold the
+        checks. Of a study, its conditions and the statistics observed in each.
+
+    Examples
+    --------
+    >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+    >>> playfit.describe(play, "stag-hunt", blocks=2).statistics["block"].unique().tolist()
+    [1, 2]
     """
     if game is None and is_study(data):
         if given := [*given_options(reading), *["blocks"] * (blocks != 1)]:

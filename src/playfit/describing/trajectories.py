@@ -31,10 +31,34 @@ def dynamics(
     about: Sequence[float] | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Dynamics:
-    """The path of two `statistics` over blocks, in polar coordinates `about` a point, and tests of how it moves.
+    """The path of two statistics over blocks, in polar coordinates, and tests of how it moves.
 
-    A statistic is named as `describe` names it, as `ROLE:STATISTIC` if several roles have it. By default the point is
-    each condition's own Nash equilibrium.
+    Parameters
+    ----------
+    data
+        Choices, as `load_panel` takes them.
+    game
+        The game in which the choices were made. A `Panel` has its own.
+    statistics
+        Two names, as `describe` gives them: across, then up. Write `ROLE:STATISTIC` if several roles have one.
+    blocks
+        How many blocks the rounds are divided into; at least 2.
+    about
+        The centre's two coordinates. By default it is each condition's own Nash equilibrium.
+    **reading
+        The reading options of `load_panel`.
+
+    Returns
+    -------
+    Dynamics
+        It has the tables `centres`, `trajectory`, `units` and `tests`.
+
+    Examples
+    --------
+    >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+    >>> path = playfit.dynamics(play, "stag-hunt", statistics=["rate_stag", "alternation"], about=[0.5, 0.5])
+    >>> path.trajectory["block"].tolist()
+    [1, 2, 3, 4]
     """
     if isinstance(statistics, str) or len(statistics) != 2:
         raise InputError("a trajectory has two statistics, across and up. Give both in `statistics=`.")

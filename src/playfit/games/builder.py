@@ -150,7 +150,35 @@ def build_tree(
     parameters: Mapping[str, float | str] | None = None,
     protocol: Mapping[str, object] | None = None,
 ) -> Game:
-    """The game in which each round goes as `script` plays it. `protocol` overrides keys of `DEFAULT_PROTOCOL`."""
+    """Build a game tree from a function that plays one round.
+
+    Parameters
+    ----------
+    script
+        A function of one argument, `play`, on which it calls `chance`, `choose`, `together`, `pay` and `record`. It is
+        run once for each way the round can go, so it must keep nothing between calls.
+    roles
+        The roles' names. Each role is one person.
+    name
+        The game's name. By default it is the function's.
+    parameters
+        Values by name, which formulas for payoffs and probabilities may use.
+    protocol
+        Entries in place of the default: 50 rounds with fixed partners and full feedback.
+
+    Examples
+    --------
+    >>> def trust(play):
+    ...     if play.choose("investor", ["keep", "send"]) == "keep":
+    ...         play.pay("investor", 1)
+    ...     elif play.choose("trustee", ["share", "take"], knows="send") == "share":
+    ...         play.pay("investor", 2)
+    ...         play.pay("trustee", 2)
+    ...     else:
+    ...         play.pay("trustee", 4)
+    >>> playfit.build_tree(trust, ["investor", "trustee"], protocol={"rounds": 10}).players
+    2
+    """
     name = name or getattr(script, "__name__", "game")
     with located(name):
         header = validated(_Header, {"roles": list(roles), "parameters": dict(parameters or {})})

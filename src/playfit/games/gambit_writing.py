@@ -22,12 +22,51 @@ from playfit.games.tree import CHANCE, TERMINAL, Tree
 def convert(
     game: GameLike, path: str | os.PathLike[str], *, parameters: Mapping[str, object] | None = None
 ) -> tuple[str, ...]:
-    """Write a game, from its name or its file, as .efg or .nfg. Returns notes on what is lost."""
+    """Write a game, from its name or its file, in one of Gambit's formats.
+
+    Parameters
+    ----------
+    game
+        The game, as `load_game` takes it.
+    path
+        The file to write, ending in `.efg` or `.nfg`.
+    parameters
+        Values in place of the game's own.
+
+    Returns
+    -------
+    tuple of str
+        Notes on what the format cannot hold.
+
+    Examples
+    --------
+    >>> notes = playfit.convert("stag-hunt", "stag.nfg", parameters={"stag": 8})
+    >>> playfit.load_game("stag.nfg").players
+    2
+    """
     return write_gambit(load_game(game, parameters), path)
 
 
 def write_gambit(game: Game, path: str | os.PathLike[str]) -> tuple[str, ...]:
-    """Write the game at its present parameters, in the format of the path's suffix. Returns notes on what is lost."""
+    """Write a loaded game at its present parameters in one of Gambit's formats.
+
+    Parameters
+    ----------
+    game
+        The game, from `load_game` or `build_tree`.
+    path
+        The file to write, ending in `.efg` or `.nfg`.
+
+    Returns
+    -------
+    tuple of str
+        Notes on what the format cannot hold.
+
+    Examples
+    --------
+    >>> playfit.write_gambit(playfit.load_game("stag-hunt"), "stag.efg")[0]
+    'A Gambit file holds no parameters, protocol, statistics, learning cells or initial probabilities.'
+    """
     suffix = Path(path).suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"{path}: the name does not say which format to write. End it in .efg or .nfg.")

@@ -27,6 +27,14 @@ class Game:
 
     `rules` and `protocol` are hashable and hold no parameter's value, so the engine compiles once for all values.
     `source` names the game in messages. `solve_at` holds parameters that equilibria take at other values than play.
+
+    Examples
+    --------
+    Get one from `load_game` or `build_tree`.
+
+    >>> game = playfit.load_game("stag-hunt")
+    >>> game.players, game.roles[0].actions
+    (2, ('hare', 'stag'))
     """
 
     name: str
@@ -75,13 +83,33 @@ class Game:
         return {name: value for name, value in self.parameters.items() if not isinstance(value, str)}
 
     def role_index(self, name: str) -> int:
+        """A role's place in `roles`.
+
+        Parameters
+        ----------
+        name
+            The role's name.
+        """
         names = [role.name for role in self.roles]
         if name not in names:
             raise unknown("role", name, names)
         return names.index(name)
 
     def with_parameters(self, values: Mapping[str, object], source: str | None = None) -> "Game":
-        """This game with some parameters changed. Numbers may be given as text."""
+        """This game with some parameters changed. Numbers may be given as text.
+
+        Parameters
+        ----------
+        values
+            The new values, by parameter.
+        source
+            What messages call the new game. By default, what they call this one.
+
+        Examples
+        --------
+        >>> playfit.load_game("stag-hunt").with_parameters({"stag": 8}).parameters["stag"]
+        8.0
+        """
         with located(source or self.source):
             changed = {name: self._parameter(name, value) for name, value in values.items()}
         return replace(self, parameters={**self.parameters, **changed}, source=source or self.source)
@@ -90,6 +118,16 @@ class Game:
         """This game with some keys of its protocol changed. Values may be given as text.
 
         `rounds` and `continuation` replace one another, and `pool` is dropped once nobody is rematched.
+
+        Parameters
+        ----------
+        values
+            The new entries, as in the table `[protocol]` of a game file.
+
+        Examples
+        --------
+        >>> playfit.load_game("stag-hunt").with_protocol({"matching": "fixed"}).protocol.matching
+        'fixed'
         """
         old = self.protocol
         table = {key: getattr(old, key) for key in ProtocolTable.model_fields}
@@ -108,10 +146,19 @@ class Game:
     def with_initial(
         self, *, first_round: Mapping[str, Initial] | None = None, beliefs: Mapping[str, Initial] | None = None
     ) -> "Game":
-        """This tree with other initial probabilities: each role's own, and what the others believe of that role.
+        """This tree with other initial probabilities.
 
-        Each maps a role's name to probabilities by cell, as in `{"Left": [0.9, 0.1]}`, or by slot, as in
-        `{"sda1": 0.9}`. Beliefs that were never set follow `first_round`.
+        Parameters
+        ----------
+        first_round
+            For each role named, its own probabilities: by cell, as in `{"Left": [0.9, 0.1]}`, or by slot, as in
+            `{"sda1": 0.9}`.
+        beliefs
+            In the same form, what the others believe of that role. Beliefs that were never set follow `first_round`.
+
+        Examples
+        --------
+        >>> game = playfit.load_game("asymmetric-information").with_initial(first_round={"player1": {"sda1": 0.9}})
         """
         if not isinstance(self.rules, Tree):
             raise NotApplicable(f"{self.source} is not a game tree. Set `first_round` in its game file.")

@@ -40,9 +40,23 @@ def catalogue() -> list[str]:
 def load_game(
     game: GameLike, parameters: Mapping[str, object] | None = None, protocol: Mapping[str, object] | None = None
 ) -> Game:
-    """A game from a catalogue name, a file, a mapping laid out like a game file, or a payoff matrix.
+    """Load a game and check it.
 
-    `parameters` and `protocol` override the game's own. Their values may be text.
+    Parameters
+    ----------
+    game
+        A name from `list_games`; a game file or a Gambit file; a mapping laid out like a game file; a payoff matrix as
+        a DataFrame or a NumPy array; or a `Game`.
+    parameters
+        Values in place of the game's own. Numbers may be given as text.
+    protocol
+        Entries in place of those of the game's protocol, such as `{"rounds": 20}`.
+
+    Examples
+    --------
+    >>> game = playfit.load_game("stag-hunt", {"stag": 8}, {"rounds": 20})
+    >>> game.parameters["stag"], game.protocol.rounds
+    (8.0, 20)
     """
     if isinstance(game, Mapping):
         game = _from_tables(game, "game", Path())

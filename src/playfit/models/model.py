@@ -33,6 +33,29 @@ class Model:
     `Ewa(rho="phi")` ties one parameter to another, and `Ewa(n0="free")` has a fit estimate one that is usually fixed.
 
     A model may be built on others, its `parts`, as in `Lapse(Ewa(), rate=0.1)`. It then has their parameters too.
+
+    Parameters
+    ----------
+    *parts
+        The models on which this one is built, if it is a wrapper or a mixture.
+    **values
+        By parameter: a number, `"free"`, or the name of the parameter to which it is tied.
+
+    Examples
+    --------
+    >>> class Tally(playfit.Model):
+    ...     lam: float = playfit.parameter(1.0, low=0, unit=-1)
+    ...
+    ...     def start(self, setting, key):
+    ...         return setting.zeros()
+    ...
+    ...     def choose(self, earned, setting, key):
+    ...         return setting.logit(self.lam * earned)
+    ...
+    ...     def learn(self, earned, feedback, setting):
+    ...         return earned + feedback.chosen * feedback.payoff
+    >>> len(playfit.simulate("stag-hunt", Tally(lam=0.5), groups=4, protocol={"rounds": 2}).table)
+    16
     """
 
     name: ClassVar[str]
@@ -80,19 +103,59 @@ class Model:
 
         The arrays come back as `setting.prepared`, with a last axis for people, and padded with zeros to one shape
         where conditions differ.
+
+        Parameters
+        ----------
+        game
+            One condition's game.
+        role
+            The place, in `game.roles`, of the role that the model plays.
         """
         return {}
 
     def start(self, setting: Setting, key: Array) -> State:
-        """Draw each person's lasting traits and set up their memory."""
+        """Draw each person's lasting traits and set up their memory.
+
+        Parameters
+        ----------
+        setting
+            What people know before the first round.
+        key
+            A random key for lasting traits, to give to `setting.uniform`.
+
+        Returns
+        -------
+        State
+            An array, or a tuple or mapping of arrays, each with people as its last axis.
+        """
         return ()
 
     def choose(self, state: State, setting: Setting, key: Array) -> Array:
-        """The probability of each action, as [cell, action, person]. `key` is for noise within the round."""
+        """The probability of each action, as [cell, action, person]. `key` is for noise within the round.
+
+        Parameters
+        ----------
+        state
+            What `start` or the last `learn` returned.
+        setting
+            What people know in this round.
+        key
+            A random key, new in each round, to give to `setting.uniform`.
+        """
         raise InputError(f"model {self.name}: add the method `choose(self, state, setting, key)`.")
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
-        """The state after a round."""
+        """The state after a round.
+
+        Parameters
+        ----------
+        state
+            The state before the round. The one returned must have the same shapes.
+        feedback
+            What the round revealed.
+        setting
+            What people knew in that round.
+        """
         return state
 
     @classmethod
@@ -174,11 +237,28 @@ class Model:
         return len(self.parts) == 1 and self.parts[0].types_alike
 
     def of_type(self, index: Array) -> Self:
-        """This model as it is for people of one type."""
+        """This model as it is for people of one type.
+
+        Parameters
+        ----------
+        index
+            The type's place in `type_shares`; or one for each person, if `types_alike`.
+        """
         return self._copy(parts=(self.parts[0].of_type(index),)) if len(self.parts) == 1 else self
 
     def at(self, **values: float | str | None) -> Self:
-        """This model with more values named. None takes back what was named."""
+        """This model with more values named. None takes back what was named.
+
+        Parameters
+        ----------
+        **values
+            By parameter: a number, `"free"`, another parameter's name, or None.
+
+        Examples
+        --------
+        >>> playfit.load_model("ewa(delta=0)").at(rho="phi", delta=None)
+        ewa(rho=phi)
+        """
         with located(f"model {self.name}"):
             own, by_part = self._split(values)
         model = self._copy(parts=tuple(part.at(**each) for part, each in zip(self.parts, by_part, strict=True)))
@@ -186,14 +266,26 @@ class Model:
         return model
 
     def traced(self, values: Mapping[str, Array]) -> Self:
-        """This model with arrays, unchecked, in place of some values and of those tied to them."""
+        """This model with arrays, unchecked, in place of some values and of those tied to them.
+
+        Parameters
+        ----------
+        values
+            By parameter: one number, or an array [person].
+        """
         own, by_part = self._split(values)
         tied = {name: own[to] for name, to in self.own_named.items() if isinstance(to, str) and to in own}
         parts = tuple(part.traced(each) for part, each in zip(self.parts, by_part, strict=True))
         return self._copy(parts=parts, **own, **tied)
 
     def check(self, game: Game) -> None:
-        """Refuse a protocol that withholds what the model learns from."""
+        """Refuse a protocol that withholds what the model learns from.
+
+        Parameters
+        ----------
+        game
+            The game that the model is to play.
+        """
         for part in self.parts:
             part.check(game)
         if not game.protocol.reveals(self.needs):
@@ -208,12 +300,25 @@ class Model:
                 raise NotApplicable(f"{game.source}: {role.name} never moves. Remove that player from the game.")
 
     def feedback_in(self, rules: Rules, protocol: Protocol) -> FeedbackLevel:
-        """The level of feedback that the model gets. A tree has no forgone payoffs to add to what it needs."""
+        """The level of feedback that the model gets. A tree has no forgone payoffs to add to what it needs.
+
+        Parameters
+        ----------
+        rules, protocol
+            Those of the game.
+        """
         if self.uses is None or "forgone" not in rules.reveals:
             return self.needs
         return self.uses if protocol.reveals(self.uses) else protocol.feedback
 
     def check_forgone(self, game: Game) -> None:
+        """Refuse a game that does not define forgone payoffs.
+
+        Parameters
+        ----------
+        game
+            The game that the model is to play.
+        """
         if "forgone" not in game.rules.reveals:
             raise NotApplicable(
                 f"model {self.name} needs forgone payoffs, which the game tree {game.source} does not define: they"

@@ -42,7 +42,19 @@ ModelLike: TypeAlias = OneModel | Mapping[str, OneModel] | RoleModels | Populati
 
 
 def load_model(model: OneModel) -> Model:
-    """One model from its name, its class or itself."""
+    """Load one model.
+
+    Parameters
+    ----------
+    model
+        Its text, such as `"lapse(ewa(delta=0))"` or `"mine.py:Mine"`; its class; or the model itself.
+
+    Examples
+    --------
+    >>> model = playfit.load_model("lapse(sfp(w=0.3))")
+    >>> list(model.free)
+    ['lam', 'rate']
+    """
     if isinstance(model, Model):
         return model
     if isinstance(model, type) and issubclass(model, Model):

@@ -57,15 +57,31 @@ def parameter(
     infinite: bool = False,
     unit: int = 0,
 ) -> Any:
-    """Declare a parameter of a model, between `low` and `high` inclusive.
+    """Declare a parameter of a model.
 
-    `default` is its published value, if it has one. A `whole` one is a Python int inside the model, so it may set an
-    array's shape. An `infinite` one may also be given as inf.
+    Parameters
+    ----------
+    default
+        Its published value, if it has one.
+    low, high
+        Its bounds, which it may reach.
+    whole
+        Whether it is a whole number. It is then a Python int inside the model, so it may set an array's shape.
+    fixed
+        Whether it is estimated only when named as `free`. With `"in studies"`, fits to choices estimate it.
+    infinite
+        Whether it may also be given as inf.
+    unit
+        1 for an amount of payoff, and -1 for a precision, which multiplies payoffs. A fit to choices measures such a
+        parameter against the size of the payoffs, so that it gives the same answer in cents as in dollars.
 
-    A `fixed` one is estimated only if it is named as `free`. With `fixed="in studies"`, fits to choices estimate it.
-
-    `unit` is 1 for an amount of payoff and -1 for a precision, which multiplies payoffs. A fit to choices measures such
-    a parameter against the size of the payoffs, so that it gives the same answer in cents as in dollars.
+    Examples
+    --------
+    >>> class Noisy(playfit.Model):
+    ...     lam: float = playfit.parameter(1.0, low=0, unit=-1)
+    ...     memory: int = playfit.parameter(3, low=1, whole=True)
+    >>> list(Noisy().free)
+    ['lam']
     """
     declared = Parameter(default, low, high, whole, fixed, infinite, unit)
     return field(default=default, metadata={"parameter": declared})

@@ -74,7 +74,16 @@ class PlayerType:
 
 @dataclass(frozen=True, eq=False)
 class Population:
-    """Stands wherever a model does. Each simulated person draws a type, and then their own parameters."""
+    """People who differ. It stands wherever a model does: each person draws a type, and then their own parameters.
+
+    Get one from `around`, `mixture` or `Fit.population`.
+
+    Examples
+    --------
+    >>> precise = playfit.Population.around(playfit.load_model("sfp(lam=3)"), {"lam": 0.5})
+    >>> playfit.Population.mixture((0.7, precise), (0.3, playfit.load_model("uniform"))).label
+    '0.7 sfp(lam=3), lam spread by 0.5 + 0.3 uniform'
+    """
 
     label: str
     player_types: tuple[PlayerType, ...] = field(repr=False)
@@ -87,7 +96,13 @@ class Population:
         return own + sum(each.estimated for each in started)
 
     def models(self, game: Game) -> tuple[Model, ...]:
-        """Each role's model in this game."""
+        """Each role's model in this game.
+
+        Parameters
+        ----------
+        game
+            The game that these people are to play.
+        """
         by_role = [tuple(kind.model(game, role) for kind in self.player_types) for role in range(len(game.roles))]
         labels = [f"type {place + 1}" for place in range(len(self.player_types))]
         shares: dict[str, Any] = {f"share[{k}]": each.share for k, each in zip(labels, self.player_types, strict=True)}
@@ -95,7 +110,15 @@ class Population:
 
     @classmethod
     def around(cls, model: Model, spreads: Mapping[str, float]) -> "Population":
-        """People whose medians are the model's values, with these standard deviations on the unbounded scales."""
+        """People whose medians are the model's values, with these standard deviations on the unbounded scales.
+
+        Parameters
+        ----------
+        model
+            A model with a value for every parameter.
+        spreads
+            By parameter, a standard deviation from 0 to 100. The others are the same for everyone.
+        """
         model.check_complete()
         declared = {name: each for name, each in model.parameters.items() if not (each.whole or each.is_share)}
         with located(f"model {model.name}"):
@@ -118,7 +141,13 @@ class Population:
 
     @classmethod
     def mixture(cls, *parts: tuple[float, "Model | Population"]) -> "Population":
-        """People of several types, each given as (share, model or population)."""
+        """People of several types, each given as (share, model or population).
+
+        Parameters
+        ----------
+        *parts
+            The pairs. Their shares must sum to 1.
+        """
         shares = [share for share, _ in parts]
         if min(shares, default=-1) < 0 or abs(sum(shares) - 1) > 1e-9:
             raise InputError(f"the shares are {listing(shares)}. Make each at least 0 and their sum 1.")

@@ -59,7 +59,13 @@ class Fitted:
         return next((each.label for each in populations.values()), "")
 
     def population(self, level: str | None = None) -> Population:
-        """The fitted people, to give to `predict`, `simulate` or `score`: in one treatment, if there are several."""
+        """The fitted people, to give to `predict`, `simulate` or `score`: in one treatment, if there are several.
+
+        Parameters
+        ----------
+        level
+            The treatment's name, after a fit with `by`.
+        """
         levels = list(self.populations)
         if not levels:
             raise InputError("a fit person by person describes no population. Fit again without `by=`.")
@@ -72,13 +78,27 @@ class Fitted:
         return self.populations[levels[0] if level is None else level]
 
     def with_code(self, *paths: files.PathLike) -> Self:
-        """This fit, allowed to run these Python files if they are the ones that its models were fitted with."""
+        """This fit, allowed to run these Python files if they are the ones that its models were fitted with.
+
+        Parameters
+        ----------
+        *paths
+            The files that define the fit's models.
+        """
         if not isinstance(self.populations, _InFile):
             return self
         return replace(self, populations=replace(self.populations, named=(*self.populations.named, *map(Path, paths))))
 
     def save(self, path: files.PathLike, *, keep_labels: bool = False) -> None:
-        """Write the fit as JSON, with no absolute path and, unless you `keep_labels`, no participant's label."""
+        """Write the fit as JSON, with no absolute path and, unless you `keep_labels`, no participant's label.
+
+        Parameters
+        ----------
+        path
+            The file to write, which `load_fit` opens.
+        keep_labels
+            Keep the labels of participants, groups and sessions, which are otherwise replaced.
+        """
         if isinstance(self.populations, _InFile):
             if Path(path).exists() and self.populations.file.exists() and Path(path).samefile(self.populations.file):
                 raise InputError(f"{path}: is the file that this fit was read from. Choose another name.")
@@ -91,6 +111,13 @@ class Fitted:
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        """Open a saved fit, as `load_fit` does.
+
+        Parameters
+        ----------
+        path
+            A file that `save` wrote.
+        """
         with located(path):
             record, saved = read_fit(path)
         for rule in (rule for each in saved.values() for kind in each.types for rule in kind.roles.values()):

@@ -19,13 +19,37 @@ from playfit.models.randomness import uniforms
 
 
 def total(values: Array) -> Array:
-    """The sum over actions, as [cell, 1, person]. Of booleans, it is how many are true."""
+    """The sum over actions, as [cell, 1, person]. Of booleans, it is how many are true.
+
+    Parameters
+    ----------
+    values
+        An array [cell, action, person].
+
+    Examples
+    --------
+    >>> import jax.numpy as jnp
+    >>> playfit.total(jnp.array([[[1.0, 5.0], [3.0, 2.0]]])).tolist()
+    [[[4.0, 7.0]]]
+    """
     values = values.astype(float) if values.dtype == bool else values
     return (values.sum(-2) if _wide_likelihood(values) else add_up(values, -2))[..., None, :]
 
 
 def highest(values: Array) -> Array:
-    """The maximum over actions, as [cell, 1, person]."""
+    """The maximum over actions, as [cell, 1, person].
+
+    Parameters
+    ----------
+    values
+        An array [cell, action, person].
+
+    Examples
+    --------
+    >>> import jax.numpy as jnp
+    >>> playfit.highest(jnp.array([[[1.0, 5.0], [3.0, 2.0]]])).tolist()
+    [[[3.0, 5.0]]]
+    """
     return (values.max(-2) if _wide_likelihood(values) else fold(values, -2, jnp.maximum, jnp.max))[..., None, :]
 
 
@@ -55,7 +79,19 @@ def _softmax_derivative(scores: tuple[Array], changes: tuple[Array]) -> tuple[Ar
 
 @dataclass(frozen=True, eq=False)
 class Setting:
-    """What the people of one role know before they choose, and helpers that turn scores into probabilities."""
+    """What the people of one role know before they choose, and helpers that turn scores into probabilities.
+
+    Examples
+    --------
+    Each of a model's functions is given one. Its arrays are [cell, action, person] unless they say otherwise.
+
+    >>> class Cycle(playfit.Model):
+    ...     def choose(self, state, setting, key):
+    ...         return setting.best(setting.zeros() + (setting.action_values == setting.round % 2))
+    >>> play = playfit.simulate("stag-hunt", Cycle(), groups=4, protocol={"rounds": 2}).table
+    >>> play.groupby("round")["action"].first().tolist()
+    ['stag', 'hare']
+    """
 
     rules: Rules
     role: int
@@ -101,14 +137,29 @@ class Setting:
         return (self.legal.shape[0], self.legal.shape[1], self.people)
 
     def zeros(self) -> Array:
+        """Zeros as [cell, action, person], from which to start a memory."""
         return jnp.zeros(self.shape)
 
     def uniform(self, key: Array, count: int) -> Array:
-        """`count` numbers a person, uniform between 0 and 1, as [count, person]."""
+        """`count` numbers a person, uniform between 0 and 1, as [count, person].
+
+        Parameters
+        ----------
+        key
+            The random key that `start` or `choose` was given.
+        count
+            How many numbers each person draws.
+        """
         return once(uniforms(once(key), (count, self.people), self.identity).astype(float))
 
     def proportional(self, weights: Array) -> Array:
-        """Probabilities in proportion to `weights`; equal ones where all the weights are 0."""
+        """Probabilities in proportion to `weights`; equal ones where all the weights are 0.
+
+        Parameters
+        ----------
+        weights
+            An array [cell, action, person], none of it negative.
+        """
         weights = self._only_legal(weights, 0.0)
         whole = total(weights)
         return jnp.where(whole == 0, self.evenly(), weights / jnp.where(whole == 0, 1.0, whole))
@@ -118,13 +169,25 @@ class Setting:
         return jnp.asarray(self.legal / self.legal.sum(-2, keepdims=True), float)
 
     def logit(self, scores: Array) -> Array:
-        """Probabilities in proportion to exp(scores), however large the scores."""
+        """Probabilities in proportion to exp(scores), however large the scores.
+
+        Parameters
+        ----------
+        scores
+            An array [cell, action, person], already multiplied by any precision.
+        """
         scores = self._only_legal(scores, -jnp.inf)
         self.logits.append((_softmax(scores), scores))
         return self.logits[-1][0]
 
     def logs(self, probabilities: Array) -> Array:
-        """The logarithms of choice probabilities, up to a constant. They are exact for what `logit` has returned."""
+        """The logarithms of choice probabilities, up to a constant. They are exact for what `logit` has returned.
+
+        Parameters
+        ----------
+        probabilities
+            An array [cell, action, person].
+        """
         for returned, scores in self.logits:
             if returned is probabilities:
                 return scores
@@ -132,7 +195,15 @@ class Setting:
         return jnp.where(probabilities == 0, -jnp.inf, jnp.log(jnp.where(possible, probabilities, 1e-30)))
 
     def best(self, values: Array, scale: Array | None = None) -> Array:
-        """Equal probabilities on the highest values, with ties up to the rounding error of numbers of size `scale`."""
+        """Equal probabilities on the highest values, with ties up to the rounding error of numbers of size `scale`.
+
+        Parameters
+        ----------
+        values
+            An array [cell, action, person].
+        scale
+            The size of the numbers from which the values were worked out. By default, that of the largest value.
+        """
         values = once(values)
         slack = self.slack(highest(abs(self._only_legal(values, 0.0))) if scale is None else scale)
         values = self._only_legal(values, -jnp.inf)
@@ -140,7 +211,13 @@ class Setting:
         return tied / total(tied)
 
     def slack(self, scale: Array) -> Array:
-        """How far rounding error can part equal numbers of this size."""
+        """How far rounding error can part equal numbers of this size.
+
+        Parameters
+        ----------
+        scale
+            The size of the numbers.
+        """
         return scale * (2e-6 if self.first_round.dtype == np.float32 else 1e-9)
 
     def _only_legal(self, values: Array, filler: float) -> Array:
@@ -149,7 +226,17 @@ class Setting:
 
 @dataclass(frozen=True, eq=False)
 class Feedback:
-    """What a round revealed to each person."""
+    """What a round revealed to each person.
+
+    Examples
+    --------
+    A model's `learn` is given one. Its arrays are [cell, action, person] unless they say otherwise.
+
+    >>> import numpy as np
+    >>> feedback = playfit.Feedback(chosen=np.array([[[0], [1]]]), payoff=np.array([5]), revealed={})
+    >>> (feedback.chosen * feedback.payoff).tolist()  # what reinforcement adds to each action
+    [[[0], [5]]]
+    """
 
     chosen: Array
     """1 for each action taken, else 0."""

@@ -11,9 +11,31 @@ PAPERS = {"market-entry": "Erev, Ert and Roth (2010)", "asymmetric-information":
 def replicate(
     paper: str, *, groups: int | None = None, seed: int = 0, workers: int | None = None, progress: bool = False
 ) -> Replication:
-    """Erev, Ert and Roth (2010) as `market-entry`, or Feltovich (2000) as `asymmetric-information`.
+    """Reproduce a paper's tables and figures, beside the published ones.
 
-    The first simulates `groups` groups a game; the second, as many pairs as its paper did.
+    Parameters
+    ----------
+    paper
+        `"market-entry"` for Erev, Ert and Roth (2010), or `"asymmetric-information"` for Feltovich (2000).
+    groups
+        For the first, how many groups play each game; 8,000 by default. The second simulates as many pairs as its paper
+        did.
+    seed
+        One seed gives one result.
+    workers, progress
+        Work options, as in `compare`.
+
+    Returns
+    -------
+    Replication
+        A row for each figure, with the columns `part`, `item`, `paper`, `ours` and `note`. Its `parts` are the paper's
+        tables and figures.
+
+    Examples
+    --------
+    >>> paper = playfit.replicate("market-entry", groups=256)
+    >>> "table-4" in paper.parts
+    True
     """
     if paper not in PAPERS:
         authors = "; ".join(f"{name} is {cited}" for name, cited in PAPERS.items())

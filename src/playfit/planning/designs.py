@@ -72,10 +72,57 @@ def power(
     seed: int = 0,
     **work: Unpack[WorkOptions],
 ) -> Power | Separation:
-    """With one model: the chance that a two-sided test finds `statistic` to differ between two conditions.
+    """The power of a design to find a treatment effect, or to tell two models apart.
 
-    The second condition is the game with the parameters `versus`; or give both as `conditions`. `block` is (number, of
-    how many), to test a part of the rounds. With two models: the conditions, ranked by how well they tell them apart.
+    With one model, it is the chance that a two-sided test on the independent units finds `statistic` to differ between
+    two conditions. With two models, the conditions are ranked by how well they separate them, and the options marked
+    "One model" are refused.
+
+    Parameters
+    ----------
+    game
+        The game, as `load_game` takes it.
+    model
+        One model, or a list of two.
+    statistic
+        One model: the statistic to test, as `predict` names it; `"efficiency"` by default.
+    versus
+        One model: the parameters of the second condition. Or give both conditions in `conditions`.
+    groups
+        The numbers of groups a condition to try.
+    rounds
+        The lengths to try. By default, the protocol's.
+    block
+        One model: test a part of the rounds, given as (number, of how many).
+    test
+        One model: `"t"` (the default) or `"mann-whitney"`.
+    alpha
+        One model: the test's level; 0.05 by default.
+    target
+        The power for which the smallest design is sought.
+    replications
+        One model: how many experiments of each size are simulated; 4,000 by default.
+    spreads
+        Makes people differ. By parameter, its standard deviation on its unbounded scale.
+    parameters, protocol
+        Values and entries in place of the game's own, as in `load_game`.
+    conditions
+        A file or DataFrame with a row for each condition and a column for each parameter that varies.
+    seed
+        One seed gives one result.
+    **work
+        The work options of `compare`.
+
+    Returns
+    -------
+    Power or Separation
+        A row for each design, or for each condition.
+
+    Examples
+    --------
+    >>> designs = playfit.power("stag-hunt", "uniform", versus={"stag": 8}, groups=12, rounds=20, replications=200)
+    >>> print(designs.table["power"].max() > 0.9)
+    True
     """
     game = load_game(game, parameters, protocol)
     games, _, notes = conditions_of(game, conditions, parameters or ())

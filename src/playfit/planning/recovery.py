@@ -53,9 +53,43 @@ def recover(
     seed: int = 0,
     **work: Unpack[WorkOptions],
 ) -> Recovery:
-    """Run the design `replications` times under each model, with `groups` groups a condition, and fit every model.
+    """Simulate an experiment many times and refit it, to see whether estimates and models come back.
 
-    Here a named value is the truth, and is estimated like the rest. `spreads` makes the simulated people differ.
+    Parameters
+    ----------
+    game
+        The game, as `load_game` takes it.
+    model
+        One model or several. Here a named value is the truth, and is estimated like the rest. Every model is fitted to
+        the play of each.
+    groups
+        How many groups play each condition of one experiment.
+    replications
+        How many experiments are simulated under each model.
+    heterogeneity, first_round
+        How each experiment is fitted, as in `fit`.
+    spreads
+        Makes people differ. By parameter, its standard deviation on its unbounded scale.
+    parameters, protocol
+        Values and entries in place of the game's own, as in `load_game`.
+    conditions
+        A file or DataFrame with a row for each condition and a column for each parameter that varies.
+    seed
+        One seed gives one result.
+    **work
+        The work options of `compare`.
+
+    Returns
+    -------
+    Recovery
+        Each parameter's bias, error and coverage. With several models, `parts["confusion"]` has how often each has the
+        lowest BIC.
+
+    Examples
+    --------
+    >>> design = {"groups": 24, "protocol": {"rounds": 20}, "replications": 2}
+    >>> playfit.recover("stag-hunt", "sfp(lam=1.5, w=0.3)", heterogeneity="none", **design).table["truth"].tolist()
+    [1.5, 0.3]
     """
     if not 2 <= replications <= 100_000:
         raise InputError(f"replications is {replications}. Give from 2 to 100,000.")

@@ -21,6 +21,13 @@ class Result:
     """A titled table, the `notes` that a reader of it needs, and the `settings` that reproduce it.
 
     Each kind of result is a subclass, with its own `finding`, `charts` and `sections`. Pages are made from those.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> result = playfit.Result(title="Entry", table=pd.DataFrame({"k": [2], "rate": [0.75]}))
+    >>> result.render("csv").splitlines()
+    ['k,rate', '2,0.75']
     """
 
     title: str
@@ -38,6 +45,11 @@ class Result:
         """The result as `text`, `csv`, `json`, `markdown` or `latex`, without its notes.
 
         In the last two, estimates are laid out as journals print them.
+
+        Parameters
+        ----------
+        format
+            One of those five names.
         """
         if format == "text":
             return f"{self.title}\n\n{self._body()}"
@@ -73,15 +85,42 @@ class Result:
         return self._figures(keep_labels=False)
 
     def plot(self, name: str | None = None, *, width: float | None = None, keep_labels: bool = False) -> "Plot":
-        """The main figure or another of `figures`, `width` inches wide. Its `savefig` writes PDF, SVG or PNG."""
+        """Draw a figure. Its `savefig` writes PDF, SVG or PNG.
+
+        Parameters
+        ----------
+        name
+            One of `figures`. By default, the main one.
+        width
+            In inches.
+        keep_labels
+            Show the labels of participants, groups and sessions, which are otherwise replaced.
+
+        Examples
+        --------
+        >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+        >>> fit = playfit.fit(play, "sfp", game="stag-hunt", heterogeneity="none")
+        >>> fit.plot(width=3.4).savefig("estimates.pdf")
+        """
         return self._figures(keep_labels).draw(name, width)
 
     def report(
         self, path: str | os.PathLike[str], *, command: str | Sequence[str] | None = None, keep_labels: bool = False
     ) -> None:
-        """Write one HTML page that opens offline. `command`, a line or its words, is shown as what reproduces it.
+        """Write one HTML page that opens offline. It holds no absolute path.
 
-        The page holds no absolute path and, unless you `keep_labels`, no label of a participant, group or session.
+        Parameters
+        ----------
+        path
+            The file to write, ending in `.html`.
+        command
+            A command line, or its words, to show as what reproduces the page.
+        keep_labels
+            Show the labels of participants, groups and sessions, which are otherwise replaced.
+
+        Examples
+        --------
+        >>> playfit.solve("stag-hunt").report("equilibria.html")
         """
         from playfit.report.page import page
         from playfit.report.sharing import shareable

@@ -26,7 +26,15 @@ _MOST_FIRST_ROUND_ROWS = 12
 
 @dataclass(frozen=True)
 class Convergence:
-    """How the search went. A figure that its method does not have is None."""
+    """How the search went. A figure that its method does not have is None.
+
+    Examples
+    --------
+    >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+    >>> fit = playfit.fit(play, "sfp", game="stag-hunt", heterogeneity="none")
+    >>> fit.convergence.starts, fit.convergence.integration_error
+    (4, None)
+    """
 
     evaluations: int
     """The sets of parameter values at which the data were replayed, or the studies simulated."""
@@ -43,6 +51,15 @@ class Fit(Estimates, Fitted):
     """Estimates with 95% intervals. It can be saved, and stands for the fitted people wherever a model does.
 
     A fit that playfit 0.1.0 saved has no `covariance`, `log_likelihoods` or `convergence`: they are None.
+
+    Examples
+    --------
+    >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+    >>> fit = playfit.fit(play, "sfp", game="stag-hunt", heterogeneity="none")
+    >>> list(fit.estimates)
+    ['lam', 'w', 'first_round[hare]', 'first_round[stag]']
+    >>> fit.covariance.shape, len(fit.log_likelihoods)
+    ((4, 4), 48)
     """
 
     statistics: Mapping[str, float]

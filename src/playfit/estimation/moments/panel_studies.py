@@ -16,6 +16,20 @@ def study_from_panel(panel: Panel, *, blocks: int = 1) -> Study:
 
     A statistic's error variance is the squared standard error of a condition's value, averaged over conditions. One
     with a single unit takes the variance between units that the others show. The study's note says what is left out.
+
+    Parameters
+    ----------
+    panel
+        The choices. Some condition must have two independent units.
+    blocks
+        How many blocks the rounds are divided into.
+
+    Examples
+    --------
+    >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+    >>> study = playfit.study_from_panel(playfit.load_panel(play, "stag-hunt", protocol={"rounds": 20}), blocks=2)
+    >>> study.blocks, study.normalised
+    (2, True)
     """
     with located(panel.source):
         notes = [*panel.notes, *_check_design(panel)]

@@ -8,7 +8,20 @@ from playfit.report.result import Result
 
 
 def draw_games(count: int = 40, *, seed: int = 0) -> Result:
-    """A table of conditions for `market-entry`, from the distribution that the paper's games came from."""
+    """A table of conditions for `market-entry`, from the distribution that the paper's games came from.
+
+    Parameters
+    ----------
+    count
+        How many games to draw, from 1 to 10,000.
+    seed
+        One seed gives one result.
+
+    Examples
+    --------
+    >>> list(playfit.draw_games(3).to_frame())
+    ['game', 'k', 'ph', 'h', 'l', 's']
+    """
     if not (1 <= count <= 10_000 and seed >= 0):
         raise InputError(
             f"count is {count} and seed is {seed}. Give a count from 1 to 10,000 and a seed of at least 0."
