@@ -25,9 +25,9 @@ def test_a_habit_by_hand():
 
 def test_a_routine_by_hand():
     """Round 4 follows the same outcome as round 2 did, and the second match opens as the first did."""
-    model = "routine(uniform, pull=2, adoption=0.25, agreed=1, differed=-0.3)"
+    model = "routine(uniform, pull=2, mirror=0.4, adoption=0.25, agreed=1, differed=-0.3)"
     found = forecasts(model, "10111", "11111", match=[1, 1, 1, 1, 2])
-    assert found == pytest.approx(expit([0, 1, 0.3, 1 - 0.5, 0.5]))
+    assert found == pytest.approx(expit([0, 1, 0.3, 1 - 0.5 + 0.1, 0.5 + 0.1]))
 
 
 def test_a_rhythm_by_hand():
@@ -36,7 +36,9 @@ def test_a_rhythm_by_hand():
     assert found == pytest.approx(expit(2 * np.array([0, 0.5**2, 0.5**2 - 0.25**2, 0.125**2 - 0.75**2, 0])))
 
 
-@pytest.mark.parametrize("wrapped", ["habit({}, fast=0, slow=0)", "routine({}, pull=0)", "rhythm({}, beat=0)"])
+@pytest.mark.parametrize(
+    "wrapped", ["habit({}, fast=0, slow=0)", "routine({}, pull=0, pull_differed=0, mirror=0)", "rhythm({}, beat=0)"]
+)
 def test_at_its_neutral_values_it_is_the_inner_model(wrapped):
     assert forecasts(wrapped.format("sfp"), "1001") == pytest.approx(forecasts("sfp", "1001"))
 
@@ -46,7 +48,10 @@ def test_at_its_neutral_values_it_is_the_inner_model(wrapped):
     ("model", "truth"),
     [
         ("habit(uniform, slow_rate=0.1{})", {"fast": -1.5, "fast_rate": 0.7, "slow": 0.8}),
-        ("routine(uniform{})", {"pull": 3, "adoption": 0.25, "agreed": 1, "differed": -0.5}),
+        (
+            "routine(uniform, pull_differed=2{})",
+            {"pull": 3, "mirror": 1.5, "adoption": 0.25, "agreed": -1, "differed": 0.8},
+        ),
         ("rhythm(uniform, power=3{})", {"beat": 3, "pace": 0.2}),
     ],
 )

@@ -16,18 +16,20 @@ MOST_ACTIONS = 40
 
 
 class Routine(Wrapper):
-    """Another model, with a pull towards what one usually does after the outcome that one has just met.
+    """Another model, with a pull towards what one usually does, and the others do, after the outcome just met.
 
     An outcome is one's own last action, and whether all the others took the action of the same name. The first round of
-    a match is an outcome of its own. For each, H is a running mean of one's choices after it, which starts at 0 and
-    moves by `adoption`. The logit scores gain `pull` x H. Before any routine, people already lean one way: the last
-    action gains `agreed` if the others took it too, and `differed` if not. Reciprocity is a positive `agreed` with a
-    negative `differed`, and taking turns in a game of coordination is the reverse.
+    a match is an outcome of its own. After each, H is a running mean of one's own choices and G of the others'. Both
+    start at 0 and move by `adoption`. The logit scores gain `pull` x H + `mirror` x G, with `pull_differed` in place of
+    `pull` if the others did not take one's action. The last action also gains `agreed` if they did, and `differed` if
+    not. Reciprocity is a positive `agreed`, and taking turns in a game of coordination a negative one.
     """
 
     needs = "full"
     pull: float = parameter(3)
-    adoption: float = parameter(0.2, low=0, high=1)
+    pull_differed: float = parameter(2)
+    mirror: float = parameter(1)
+    adoption: float = parameter(0.25, low=0, high=1)
     agreed: float = parameter(0)
     differed: float = parameter(0)
 
@@ -41,24 +43,28 @@ class Routine(Wrapper):
         return super().prepare(game, role)
 
     def start(self, setting: Setting, key: Array) -> State:
-        outcomes = 2 * setting.shape[1] + 1
-        return self.inner.start(setting, key), jnp.zeros((outcomes, *setting.shape)), setting.zeros(), False
+        routines = jnp.zeros((2 * setting.shape[1] + 1, *setting.shape))
+        return self.inner.start(setting, key), routines, setting.zeros(), False
 
     def choose(self, state: State, setting: Setting, key: Array) -> Array:
         inner, routines, last, agreed = state
         usual = (routines * _outcome(last, agreed, setting)).sum(0)
         lean = jnp.where(agreed, self.agreed, self.differed) * last * (setting.round_in_match > 1)
-        return setting.logit(setting.logs(self.inner.choose(inner, setting, key)) + self.pull * usual + lean)
+        return setting.logit(setting.logs(self.inner.choose(inner, setting, key)) + usual + lean)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
+        """The state holds what H and G add to the scores, since that sum is a running mean too."""
         inner, routines, last, agreed = state
-        routines = routines + self.adoption * _outcome(last, agreed, setting) * (feedback.chosen - routines)
-        own, unlike = setting.rules.roles[setting.role].actions, jnp.zeros(setting.people)
+        own, others = setting.rules.roles[setting.role].actions, setting.zeros()
         for role, counts in zip(setting.rules.roles, feedback.others, strict=True):
-            namesakes = [own.index(label) if label in own else 0 for label in role.actions]
-            alike = feedback.realised[:, np.array(namesakes)] * np.isin(role.actions, own)[:, None]
-            unlike = unlike + total(counts * (1 - alike))[0, 0]
-        return self.inner.learn(inner, feedback, setting), routines, feedback.realised, unlike == 0
+            namesakes = np.array([role.actions.index(label) if label in role.actions else 0 for label in own])
+            others = others + counts[:, namesakes] * np.isin(own, role.actions)[:, None]
+        count = len(setting.rules.seats) - 1
+        pull = jnp.where((setting.round_in_match > 1) & ~agreed, self.pull_differed, self.pull)
+        target = pull * feedback.chosen + self.mirror * others / max(count, 1)
+        routines = routines + self.adoption * _outcome(last, agreed, setting) * (target - routines)
+        agreed = total(others * feedback.realised)[0, 0] == count
+        return self.inner.learn(inner, feedback, setting), routines, feedback.realised, agreed
 
 
 def _outcome(last: Array, agreed: Array, setting: Setting) -> Array:
