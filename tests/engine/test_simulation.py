@@ -9,7 +9,6 @@ from support import game_tables, shared, values_of
 
 import playfit
 from playfit.engine import devices
-from playfit.games import catalogue
 from playfit.models import Model
 from playfit.statistics.ratios import Ratios
 
@@ -26,10 +25,11 @@ SHARED = [
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [*catalogue(), *(f"games/{name}.toml" for name in SHARED)])
+@pytest.mark.parametrize("name", SHARED)
 def test_simulated_play_reads_back_with_the_games_own_payoffs(name):
-    game = playfit.load_game(shared(name) if "/" in name else name)
-    play = playfit.simulate(game, "uniform", groups=3).to_frame()
+    """tests/games/test_rules.py requires this, and more, of every game in the catalogue."""
+    game = playfit.load_game(shared(f"games/{name}.toml"))
+    play = playfit.simulate(game, "rl(lam=0.1, w=0.2)", groups=3).to_frame()
     panel = playfit.load_panel(play, game)  # which refuses incomplete groups and wrong payoffs
     assert len(panel.rows) == len(play)
     assert any("recorded payoff" in note for note in panel.notes)

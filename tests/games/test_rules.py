@@ -63,8 +63,11 @@ class Echo(playfit.Model):
 @pytest.mark.parametrize("name", catalogue())
 def test_a_simulated_file_loads_with_the_same_feedback_and_statistics(name, tmp_path):
     game = load_game(name, protocol={"rounds": 4, "feedback": "full"})
-    playfit.simulate(game, Echo(), groups=12).table.to_csv(tmp_path / "play.csv", index=False)
-    panel = playfit.load_panel(tmp_path / "play.csv", game)
+    play = playfit.simulate(game, Echo(), groups=12).table
+    play.to_csv(tmp_path / "play.csv", index=False)
+    panel = playfit.load_panel(tmp_path / "play.csv", game)  # which refuses incomplete groups and wrong payoffs
+    assert len(panel.rows) == len(play)
+    assert any("recorded payoff" in note for note in panel.notes)
     later = playfit.replay(panel, Echo()).table.query("round > 1")["p_chosen"].dropna()
     assert len(later) and (later == 1).all()
     keys = ["role", "statistic"]
