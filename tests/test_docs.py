@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from manual import assert_quotes, blocks, commands, lines_of, run_playfit
+from manual import assert_quotes, blocks, commands, lines_of, run_playfit, text_of
 from support import ROOT, shared
 
 import playfit
@@ -115,6 +115,10 @@ def test_pages_quote_the_defaults_and_the_studies_as_they_are():
     assert_quotes("docs/fitting.md", "Searches from N points; {} by default", LikelihoodSettings().starts)
     assert_quotes("docs/planning.md", "reaches `--target` ({})", default(playfit.power, "target"))
     assert_quotes("docs/planning.md", "Use {} replications (the default)", default(playfit.recover, "replications"))
+
+
+def test_the_reference_lists_every_public_name():
+    assert [name for name in playfit.__all__ if f"`{name}`" not in text_of("docs/api.md")] == []
 
 
 def test_a_stale_figure_or_a_lost_passage_fails():
