@@ -1,6 +1,7 @@
 """How well random coefficients work: `python -m benchmarks.heterogeneity [PART ...]`.
 
 The parts are coverage, draws, integration, patent-race and hunter. All but the first need the patent race data.
+The last two start people from even chances, with `first_round=False`.
 """
 
 import argparse
@@ -66,7 +67,10 @@ def integration(options):
 
 def held_out(options):
     """EWA on people whom it was not fitted to."""
-    tables = [playfit.compare(patent_race(), "ewa", heterogeneity=each).table for each in ("none", "random")]
+    tables = [
+        playfit.compare(patent_race(), "ewa", heterogeneity=each, first_round=False).table
+        for each in ("none", "random")
+    ]
     return pd.concat(tables).query("model == 'ewa'")[["heterogeneity", "in_sample", "held_out", "std_error"]]
 
 
@@ -75,7 +79,7 @@ def hunter(options):
     rows, panel = [], patent_race()
     for people in ("real", "simulated"):
         start = time.perf_counter()
-        fit = playfit.fit(panel, HUNTER)
+        fit = playfit.fit(panel, HUNTER, first_round=False)
         own = fit.people
         means = [ndtr(own[name] / np.sqrt(1 + own[f"{name}_sd"] ** 2)).mean() for name in PROBITS]
         rows.append((people, "playfit", own["lam"].mean(), 1 - means[0], means[1], time.perf_counter() - start))

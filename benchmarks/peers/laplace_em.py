@@ -12,7 +12,7 @@ def laplace_em(panel, model, rounds=60):
     """Each person's posterior mode on the unbounded scales, as [parameter, person]."""
     choices = Choices(panel)
     forecaster = Problem.of(
-        choices, Subjects.of(choices), role_models(model, panel.game), LikelihoodSettings()
+        choices, Subjects.of(choices), role_models(model, panel.game), LikelihoodSettings(first_round=False)
     ).forecaster
     free = forecaster.parameter_map.free
 
