@@ -1,14 +1,31 @@
-"""Array code that runs on NumPy and on JAX alike."""
+"""The types of arrays, and array code that runs on NumPy and on JAX alike.
+
+Annotate an array by the library that it belongs to:
+
+- NumPy code takes `Array`.
+- JAX code takes `jax.Array`. What a model is given and returns has the types of `models/axes.py`, which name the axes.
+- Code that runs on either, as a game's rules do, takes `AnyArray`, and the library as `xp`.
+"""
 
 from collections.abc import Callable
 from functools import reduce
 from operator import add
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-Array: TypeAlias = Any
-"""A NumPy array, a JAX array, or a number that broadcasts like one."""
+if TYPE_CHECKING:
+    import jax
+
+Array: TypeAlias = NDArray[Any]
+"""A NumPy array."""
+
+AnyArray: TypeAlias = Any
+"""A NumPy array, a JAX array or a number, as the caller decides. No type covers all three, so mypy checks nothing."""
+
+Same = TypeVar("Same", Array, "jax.Array")
+"""A NumPy array or a JAX array, in a function that returns the same kind as it is given."""
 
 Namespace: TypeAlias = Any
 """`numpy` or `jax.numpy`."""
@@ -17,41 +34,41 @@ SHORT_AXIS = 12
 """Up to this many slices are combined at once, which XLA fuses far better than a reduction or a gather."""
 
 
-def once(array: Array) -> Array:
+def once(array: Same) -> Same:
     """The array, computed once and stored. Left alone, XLA recomputes a value wherever it is read."""
     if isinstance(array, np.ndarray | np.generic):
         return array
     from jax.lax import optimization_barrier  # here, so that reading a game does not load JAX
 
-    return optimization_barrier(array)  # type: ignore[no-untyped-call]
+    return optimization_barrier(array)  # type: ignore[no-untyped-call, no-any-return]
 
 
-def slices(array: Array, axis: int = 0) -> list[Array]:
+def slices(array: Same, axis: int = 0) -> list[Same]:
     """The array's slices along an axis."""
-    before = (slice(None),) * (axis % array.ndim)
+    before: tuple[Any, ...] = (slice(None),) * (axis % array.ndim)
     return [array[(*before, index)] for index in range(array.shape[axis])]
 
 
-def fold(array: Array, axis: int, pairwise: Callable[[Array, Array], Array], whole: Callable[..., Array]) -> Array:
+def fold(array: Same, axis: int, pairwise: Callable[[Same, Same], Same], whole: Callable[..., Same]) -> Same:
     """Reduce an axis. XLA gets `pairwise` steps, a few slices at a time; NumPy's `whole` takes a long axis at once."""
-    length, before = array.shape[axis], (slice(None),) * (axis % array.ndim)
-    if length <= SHORT_AXIS:
+    if (length := array.shape[axis]) <= SHORT_AXIS:
         return reduce(pairwise, slices(array, axis))
     if isinstance(array, np.ndarray):
         return whole(array, axis=axis)
     count = next((n for n in range(SHORT_AXIS, 3, -1) if length % n == 0), 8)  # equal parts if possible, and not few
     step = length // count
+    before: tuple[Any, ...] = (slice(None),) * (axis % array.ndim)
     parts = [array[(*before, slice(index * step, (index + 1) * step))] for index in range(count)]
     rest = slices(array[(*before, slice(count * step, None))], axis)
     return once(reduce(pairwise, rest, fold(once(reduce(pairwise, parts)), axis, pairwise, whole)))
 
 
-def add_up(array: Array, axis: int = 0) -> Array:
+def add_up(array: Same, axis: int = 0) -> Same:
     """The sum along an axis of an array of numbers, not of booleans."""
     return fold(array, axis, add, lambda whole, axis: whole.sum(axis=axis))
 
 
-def pick(table: Array, index: Array, xp: Namespace) -> Array:
+def pick(table: AnyArray, index: AnyArray, xp: Namespace) -> AnyArray:
     """`table[..., index]`, unchecked. A short table is read by comparisons, since XLA gathers number by number."""
     table = xp.asarray(table)
     if xp is np:
@@ -65,7 +82,7 @@ def pick(table: Array, index: Array, xp: Namespace) -> Array:
     return found
 
 
-def sum_by(values: Array, index: Array, count: int, xp: Namespace) -> Array:
+def sum_by(values: AnyArray, index: AnyArray, count: int, xp: Namespace) -> AnyArray:
     """For each number below `count`, the sum of the `values` along the first axis whose `index` it is."""
     sums = xp.zeros((count, *values.shape[1:]), values.dtype)
     if xp is not np:
@@ -74,7 +91,7 @@ def sum_by(values: Array, index: Array, count: int, xp: Namespace) -> Array:
     return sums
 
 
-def loop(count: int, step: Callable[[Array, Array], Array], start: Array, compiled: bool) -> Array:
+def loop(count: int, step: Callable[[AnyArray, AnyArray], AnyArray], start: AnyArray, compiled: bool) -> AnyArray:
     """Apply `step(number, so_far)` for each number below `count`: in Python, or as one `compiled` loop of JAX."""
     if not compiled:
         return reduce(lambda so_far, number: step(number, so_far), range(count), start)

@@ -1,14 +1,13 @@
 """The log-likelihood of choices as a JAX function, for inference of your own."""
 
 from dataclasses import dataclass, field
-from typing import Unpack
+from typing import Unpack, cast
 
 import jax
 import jax.numpy as jnp
 import pandas as pd
 
 from playfit.api.sources import Data, Reading, load_choices
-from playfit.arrays import Array
 from playfit.engine.replaying import criterion
 from playfit.errors import InputError, NotApplicable, listing
 from playfit.estimation.likelihood.choices import Choices
@@ -31,13 +30,16 @@ class LogLikelihood:
     """Who each place of the result is."""
     _forecaster: Forecaster = field(repr=False)
 
-    def __call__(self, **values: Array) -> Array:
+    def __call__(self, **values: jax.Array) -> jax.Array:
         if values.keys() != self.bounds.keys():
             raise InputError(f"give a value of each of {listing(self.bounds)}, and of nothing else.")
         if jnp.zeros(()).dtype != jnp.float64:
             raise InputError('likelihoods take double precision. First run jax.config.update("jax_enable_x64", True).')
         rows = [jnp.broadcast_to(jnp.asarray(values[name], float), len(self.people)) for name in self.bounds]
-        return _compiled(self._forecaster.program, self._forecaster.data, jnp.array(rows).reshape(-1, len(self.people)))
+        return cast(
+            jax.Array,
+            _compiled(self._forecaster.program, self._forecaster.data, jnp.array(rows).reshape(-1, len(self.people))),
+        )
 
 
 _compiled = jax.jit(criterion, static_argnums=0)

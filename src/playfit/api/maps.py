@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Unpack, get_args
 
 import numpy as np
@@ -97,7 +97,7 @@ def parameter_map(
         raise InputError(
             f"{role_models.label} gives some choice no chance at every point. Widen the grid, or use `criterion='msd'`."
         )
-    columns = {
+    columns: dict[str, Callable[[], dict[str, Array]]] = {
         "likelihood": lambda: {"log_likelihood": totals},
         "msd": lambda: {"msd": np.sqrt(-totals / choices.legal[choices.scored].sum())},
         "poi": lambda: {"poi": -totals / choices.scored.sum()},

@@ -1,12 +1,13 @@
 """From cells as people type them to columns of numbers or text."""
 
 import re
+from typing import cast
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 from pandas.api.types import is_bool_dtype, is_float_dtype, is_integer_dtype, is_object_dtype, is_string_dtype
 
-from playfit.arrays import Array
 from playfit.errors import InputError
 from playfit.spreadsheets.grid import DIGIT_GAPS, NUMBER
 
@@ -85,9 +86,9 @@ class _Text:
             if not (identifiers or only_markers) and self.given.str.fullmatch(pattern).all()
         ]
 
-    def values(self, decimal: str | None) -> Array:
+    def values(self, decimal: str | None) -> ExtensionArray:
         if decimal is None:
-            return self.cells.where(self.cells != "").array.take(self.codes)
+            return cast(ExtensionArray, self.cells.where(self.cells != "").array.take(self.codes))
         digits = self.given.str.replace(f"[{',' if decimal == '.' else '.'}{DIGIT_GAPS}]", "", regex=True)
         digits = digits.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-")
         numbers = digits.astype("float64")

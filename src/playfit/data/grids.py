@@ -44,7 +44,7 @@ def table_from_grid(grid: Grid, expected: Collection[str] = ()) -> tuple[pd.Data
         notes.append(f"Left out the notes below the table, from row {min(footer):,} on.")
     if grid.widths is not None and (beyond := filled_rows(body.iloc[:, grid.widths[header] :])).any():
         raise InputError(
-            f"row {body.index[beyond.argmax()]} has more cells than the header, row {header}. Name every column,"
+            f"row {body.index[int(beyond.argmax())]} has more cells than the header, row {header}. Name every column,"
             f" and put quotes around any cell that holds {grid.separator!r}."
         )
     named = _named(body, grid.cells.loc[[header]].iloc[0])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -48,7 +49,7 @@ def changes(*keys: Array) -> Array:
     changed = np.arange(len(keys[0])) == 0
     for key in keys:
         changed[1:] |= key[1:] != key[:-1]
-    return changed
+    return cast(Array, changed)
 
 
 def run_starts(starts: Array) -> Array:

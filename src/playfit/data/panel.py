@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -190,7 +190,7 @@ class Panel:
             return None
         own = self.rows["role_index"].to_numpy() == role
         lacking = [draw for each in paid for draw in unrecorded(self.rules, self.draws[own], each)]
-        return (self.incomplete | self.draws[lacking].isna().any(axis=1).to_numpy())[own]
+        return cast(Array | None, (self.incomplete | self.draws[lacking].isna().any(axis=1).to_numpy())[own])
 
     def outcome(self, role: int, places: Array) -> Outcome:
         """For statistics, the rounds that begin at these places in `rows`. They are all of one role.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -161,7 +162,7 @@ def _nearest(rules: Simultaneous, role: int, batch: Batch, action: Array, record
         nearest = paid if nearest is None else nearest
         certain &= paid == nearest
         nearest = np.where(abs(paid - recorded) < abs(nearest - recorded), paid, nearest)
-    return nearest, certain
+    return cast(Array, nearest), certain
 
 
 def _rounding_unit(recorded: Array) -> float:

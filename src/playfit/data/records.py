@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -95,7 +96,7 @@ class Records:
             else "Give 1 or 0."
         )
         self.refuse(~np.isin(values, (0, 1)), f"{self.name(key)} is neither true nor false", remedy, [key])
-        return values == 1
+        return cast(Array, values == 1)
 
     def require(self, key: str, filled: Array) -> None:
         name = self.name(key)

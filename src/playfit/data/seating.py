@@ -1,7 +1,7 @@
 """What the rest of each row's group did, in a game in which everyone moves at once."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -33,7 +33,7 @@ class Seating:
     @property
     def incomplete(self) -> Array:
         """Whether some move of each row's group is unknown."""
-        return (self.actions < 0).any(0)[self.meeting]
+        return cast(Array, (self.actions < 0).any(0))[self.meeting]
 
     def take(self, rows: Array) -> "Seating":
         return replace(self, meeting=self.meeting[rows], seat=self.seat[rows])
@@ -52,7 +52,7 @@ class Seating:
 
     def other_action(self) -> Array:
         """The action of each row's partner, in a game of two."""
-        return self.actions[1 - self.seat, self.meeting]
+        return cast(Array, self.actions[1 - self.seat, self.meeting])
 
 
 def seat(records: Records, game: Game, rules: Simultaneous, rows: pd.DataFrame) -> Seating | None:

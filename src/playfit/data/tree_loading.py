@@ -110,7 +110,7 @@ def _check_groups(records: Records, tree: Tree, rows: pd.DataFrame) -> None:
         "If group numbers start again in each lab session, add `columns={'session': 'COLUMN'}`. Else check the roles."
     )
     problem = f"the group is not the game's ({listing(f'1 {each.name}' for each in tree.roles)})"
-    _refuse_rounds(records, tree, rows, (members > 1).any(axis=0), problem, remedy)
+    _refuse_rounds(records, tree, rows, members.max(axis=0) > 1, problem, remedy)
 
 
 def _with_paths(records: Records, tree: Tree, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -232,7 +232,10 @@ def _panel(records: Records, game: Game, tree: Tree, rows: pd.DataFrame, unit_na
     rows["role"] = pd.array([each.name for each in tree.roles], dtype="str").take(rows["role_index"].to_numpy())
     if watched := int((rows["set_index"] < 0).sum()):
         notes = [*notes, f"People learn from {counted(watched, 'round')} in which they had no decision to make."]
-    draws = {name: np.where(rows["terminal"] < 0, None, drawn[rows["terminal"]]) for name, drawn in tree.draws.items()}
+    draws = {
+        name: np.where(rows["terminal"] < 0, np.array(None), drawn[rows["terminal"]])
+        for name, drawn in tree.draws.items()
+    }
     used = {records.name(key) for key in (*USUAL, *tree.decision_keys) if key in records}
     return TreePanel(
         game=game,

@@ -55,7 +55,7 @@ class TreePanel(Panel):
         """The moves are the rows' own, so that those of an unfinished round count."""
         rows, own = self.rows, self.tree.roles[role]
         turn = numbered(rows["sequence"].to_numpy(), rows["step"].to_numpy())
-        place = pd.Index(turn[places]).get_indexer(turn)
+        place = pd.Index(turn[places]).get_indexer(pd.Index(turn))
         decided = (place >= 0) & (rows["set_index"] >= 0).to_numpy()
         moves = np.zeros((*own.slots.shape, len(places)), bool)
         moves[rows["set_index"][decided], rows["action_index"][decided], place[decided]] = True

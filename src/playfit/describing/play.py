@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -42,7 +42,7 @@ class Play:
 
     @cached_property
     def own(self) -> Array:
-        return self.panel.rows["role_index"].to_numpy() == self.role_index
+        return cast(Array, self.panel.rows["role_index"].to_numpy() == self.role_index)
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -100,7 +100,7 @@ class Play:
 
     @cached_property
     def _second_half(self) -> Array:
-        return block_of(self.panel, 2)[self.own] == 1
+        return cast(Array, block_of(self.panel, 2)[self.own] == 1)
 
     def late(self, values: Array) -> Array:
         """The values of the second half of play."""

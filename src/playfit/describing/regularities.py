@@ -174,12 +174,12 @@ def _need_conditions(play: Play) -> None:
         raise NotApplicable(f"it compares conditions, and the data have fewer than {FEWEST}.")
 
 
-def _mean(name: str, values: Array) -> Measure:
+def _mean(name: str, values: Array | pd.Series) -> Measure:
     known = pd.Series(values).astype(float).dropna()
     return Measure(name, float(known.mean()), len(known))
 
 
-def _correlation(name: str, first: Array, second: Array) -> Measure:
+def _correlation(name: str, first: Array | pd.Series, second: Array | pd.Series) -> Measure:
     pairs = pd.DataFrame({"first": first, "second": second}).dropna()
     varied = len(pairs) >= FEWEST and (pairs.max() - pairs.min() > 1e-9).all()
     return Measure(name, float(pairs["first"].corr(pairs["second"])) if varied else np.nan, len(pairs))

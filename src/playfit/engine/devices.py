@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array, once
+from playfit.arrays import once
 
 CPU_NUMBERS = 4_000_000
 """Choice probabilities in one call of compiled code on a CPU: enough to dwarf the cost of the call."""
@@ -37,13 +37,13 @@ class Chunking:
             return cls(max(1, min(GPU_NUMBERS // numbers, most, batches)), together=True)
         return cls(max(1, min(CPU_NUMBERS // numbers, most, 64)), together=False)
 
-    def run(self, batch: Callable[[Array], Any], count: Array) -> Any:
+    def run(self, batch: Callable[[jax.Array], Any], count: jax.Array) -> Any:
         """Each batch's arrays, stacked. Those after the first `count` mean nothing."""
         if self.together:
             return jax.vmap(batch)(jnp.arange(self.size, dtype=jnp.int32))
         batch = jax.jit(batch)  # so that it is traced once
 
-        def add(number: Array, kept: Any) -> Any:
+        def add(number: jax.Array, kept: Any) -> Any:
             return jax.tree.map(lambda rows, row: rows.at[number].set(row), kept, batch(number))
 
         shapes = jax.eval_shape(batch, count)
@@ -51,7 +51,7 @@ class Chunking:
         return jax.lax.fori_loop(np.int32(0), count, add, empty)
 
 
-def in_blocks(function: Callable[..., Array], *arguments: Any) -> Array:
+def in_blocks(function: Callable[..., jax.Array], *arguments: Any) -> jax.Array:
     """Apply a function that treats each column, along the last axis of all its arrays, on its own."""
     columns = jax.tree.leaves(arguments)[0].shape[-1]
     if on_accelerator() or columns <= BLOCK:
@@ -59,7 +59,7 @@ def in_blocks(function: Callable[..., Array], *arguments: Any) -> Array:
     count = math.ceil(columns / BLOCK)
     width = math.ceil(columns / count)
 
-    def block(first: Array) -> Array:
+    def block(first: jax.Array) -> jax.Array:
         parts = jax.tree.map(lambda part: once(jax.lax.dynamic_slice_in_dim(part, first, width, -1)), arguments)
         return function(*parts)
 

@@ -14,12 +14,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array, add_up, once
+from playfit.arrays import AnyArray, add_up, once
 from playfit.engine.plan import Plan
 from playfit.engine.players import REVEALED, Players
 from playfit.engine.sampling import draw, fine_uniforms, shuffle, to_people, to_seats
 from playfit.games.rules import Outcome
 from playfit.models import Feedback, Model
+from playfit.models.axes import ByPerson, Count, Key
 from playfit.models.model import State
 from playfit.models.randomness import uniforms
 
@@ -28,31 +29,31 @@ class Inputs(NamedTuple):
     """All that varies between conditions and between values of the models' parameters."""
 
     models: tuple[Model, ...]
-    prepared: tuple[dict[str, Array], ...]
+    prepared: tuple[dict[str, AnyArray], ...]
     constants: dict[str, Any]
-    match_length: Array
-    signals: dict[str, Array]
+    match_length: AnyArray
+    signals: dict[str, AnyArray]
 
 
 class Move(NamedTuple):
     """A round as drawn. `match` and `round` count from 0; they are by pool where matches have random lengths."""
 
-    match: Array
-    round: Array
-    choices: list[Array]
-    seats: list[Array | None]
-    chance: Array
+    match: jax.Array
+    round: jax.Array
+    choices: list[jax.Array]
+    seats: list[jax.Array | None]
+    chance: jax.Array
 
 
 class Round(NamedTuple):
     """A round as played, for a `Recorder`. `outcomes` are by seat; `feedback` and `before` are by person."""
 
-    step: Array
-    playing: Array
+    step: jax.Array
+    playing: jax.Array
     move: Move
     outcomes: Sequence[Outcome]
     feedback: list[Feedback]
-    before: list[Array]
+    before: list[jax.Array]
     """The choices of the round before."""
 
 
@@ -69,7 +70,7 @@ class Recorder(Protocol):
     def finish(self, kept: Any) -> Any: ...
 
 
-def play_batch(recorder: Recorder, inputs: Inputs, key: Array) -> Any:
+def play_batch(recorder: Recorder, inputs: Inputs, key: Key) -> Any:
     """What the recorder keeps of one batch. Trace it with 64-bit types enabled."""
     plan = recorder.plan
     traits_key, shared_draw_key, play_key = once(jax.random.split(once(key), 3))  # stored keys compile faster
@@ -85,7 +86,7 @@ def play_batch(recorder: Recorder, inputs: Inputs, key: Array) -> Any:
     return recorder.finish(jax.lax.fori_loop(np.int32(0), np.int32(plan.sequences), sequence, recorder.start(example)))
 
 
-def _players(plan: Plan, inputs: Inputs, role: int, shared_draw: Array) -> Players:
+def _players(plan: Plan, inputs: Inputs, role: int, shared_draw: jax.Array) -> Players:
     count = plan.rules.roles[role].count
     return Players.of(
         inputs.models[role],
@@ -109,9 +110,9 @@ class _Batch:
     plan: Plan
     inputs: Inputs
     players: list[Players]
-    key: Array
+    key: Key
 
-    def sequence(self, fresh: list[State], recorder: Recorder, number: Array, kept: Any) -> Any:
+    def sequence(self, fresh: list[State], recorder: Recorder, number: jax.Array, kept: Any) -> Any:
         """Play from a fresh state until every pool has finished the learning sequence's matches."""
         plan, matches = self.plan, self.plan.protocol.matches_per_sequence
         key, end = once(jax.random.fold_in(self.key, number)), (number + 1) * matches
@@ -139,7 +140,7 @@ class _Batch:
         chance = self._chance(self.key)
         return self._play(zero, zero == 0, Move(zero, zero, choices, [None] * len(choices), chance), choices, False)
 
-    def players_at(self, match: Array, round: Array) -> list[Players]:
+    def players_at(self, match: jax.Array, round: jax.Array) -> list[Players]:
         """Each role's people in a round of a match, both counted from 0."""
         match = match % self.plan.protocol.matches_per_sequence
         return [
@@ -147,11 +148,13 @@ class _Batch:
             for each in self.players
         ]
 
-    def _keys(self, key: Array, t: Array) -> Array:
+    def _keys(self, key: Key, t: Count) -> jax.Array:
         """A round's random keys: a column for each role, and a last one for chance and the match's end."""
         return once(jax.random.split(jax.random.fold_in(key, t), (3, len(self.players) + 1)))
 
-    def _draw(self, keys: Array, t: Array, match: Array, round: Array, states: list[State], last: Move | None) -> Move:
+    def _draw(
+        self, keys: Key, t: Count, match: jax.Array, round: jax.Array, states: list[State], last: Move | None
+    ) -> Move:
         choices, seats = [], []
         for role, (players, state) in enumerate(zip(self.players_at(match, round), states, strict=True)):
             probabilities = jnp.moveaxis(players.choose(state, keys[0, role], t + 1), 1, 0)
@@ -159,12 +162,12 @@ class _Batch:
             seats.append(self._seats(role, keys[2, role], round, last))
         return Move(match, round, choices, seats, self._chance(keys[1, -1]))
 
-    def _chance(self, key: Array) -> Array:
+    def _chance(self, key: Key) -> jax.Array:
         """The outcome of each move of chance, as [move, group]."""
         probabilities = self.inputs.constants["chance"]
         return draw(probabilities[..., None], fine_uniforms(key, (probabilities.shape[1], self.plan.groups)))
 
-    def advance(self, last: Move | None, key: Array) -> tuple[Array, Array]:
+    def advance(self, last: Move | None, key: Key) -> tuple[jax.Array, jax.Array]:
         """The match and the round that follow the `last` move, or else the first."""
         rounds = self.plan.protocol.rounds
         if last is None:
@@ -176,7 +179,7 @@ class _Batch:
         )
         return last.match + ends, jnp.where(ends, 0, last.round + 1)
 
-    def _seats(self, role: int, key: Array, round: Array, last: Move | None) -> Array | None:
+    def _seats(self, role: int, key: Key, round: jax.Array, last: Move | None) -> jax.Array | None:
         protocol = self.plan.protocol
         if protocol.groups_per_pool == 1 or self.players[role].model.keeps_seat:
             return None
@@ -184,7 +187,9 @@ class _Batch:
         kept = None if last is None or protocol.matching == "random" else last.seats[role]
         return drawn if kept is None else jnp.where(round == 0, drawn, kept)
 
-    def _play(self, step: Array, playing: Array, move: Move, before: list[Array], match_ends: Array) -> Round:
+    def _play(
+        self, step: jax.Array, playing: jax.Array, move: Move, before: list[jax.Array], match_ends: ByPerson | bool
+    ) -> Round:
         seated = [
             to_seats(choice, seats).reshape(len(choice), -1, self.plan.groups)
             for choice, seats in zip(move.choices, move.seats, strict=True)
@@ -194,16 +199,16 @@ class _Batch:
         return Round(step, playing, move, outcomes, feedback, before)
 
 
-def _by_person(by_pool: Array, players: Players) -> Array:
+def _by_person(by_pool: AnyArray, players: Players) -> AnyArray:
     """A value for each pool as one for each person. One that all pools share stays one value."""
     return jnp.tile(by_pool, players.setting.people // len(by_pool)) if np.ndim(by_pool) else by_pool
 
 
-def _feedback(players: Players, outcome: Outcome, seats: Array | None, match_ends: Array) -> Feedback:
-    def by_person(part: Array) -> Array:
+def _feedback(players: Players, outcome: Outcome, seats: jax.Array | None, match_ends: ByPerson | bool) -> Feedback:
+    def by_person(part: jax.Array) -> jax.Array:
         return to_people(part.reshape(*part.shape[:-2], players.setting.people), seats)
 
-    def stored(part: Array) -> Array:
+    def stored(part: jax.Array) -> jax.Array:
         """Payoffs are stored before they are flattened, or XLA would unflatten every index to work them out."""
         return by_person(once(part.astype(jnp.float32)))
 

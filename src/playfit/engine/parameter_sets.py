@@ -83,10 +83,10 @@ def _ratios(moments: Array, pools: int) -> tuple[Array, Array]:
 
 
 @partial(jax.jit, static_argnums=(0, 1), compiler_options=COMPILER_OPTIONS)
-def _moments(recorder: PoolSums, chunking: Chunking, inputs: Inputs, keys: Array, count: Array) -> Any:
+def _moments(recorder: PoolSums, chunking: Chunking, inputs: Inputs, keys: jax.Array, count: jax.Array) -> Any:
     """For the first `count` batches, the totals over pools of sums, of weights and of their products."""
 
-    def batch(number: Array) -> Array:
+    def batch(number: jax.Array) -> jax.Array:
         key = jax.random.wrap_key_data(keys[number][None], impl="philox2x32")
         s, w = play_batch(recorder, jax.tree.map(lambda part: part[number], inputs), key)
         return jnp.stack([s, w, s * s, s * w, w * w]).sum(-1)

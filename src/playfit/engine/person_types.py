@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import jax
 import jax.numpy as jnp
 
-from playfit.arrays import Array
 from playfit.models import Model
+from playfit.models.axes import Count
 
 Carry = TypeVar("Carry")
 
@@ -20,7 +20,7 @@ def count_types(models: Sequence[Model]) -> int:
 
 
 def scan_types(
-    step: Callable[[Carry, list[Model], Array], tuple[Carry, Any]], carry: Carry, models: Sequence[Model]
+    step: Callable[[Carry, list[Model], Count], tuple[Carry, Any]], carry: Carry, models: Sequence[Model]
 ) -> tuple[Carry, Any]:
     """Like `jax.lax.scan` over the types. `step` gets the models as they are for one type, and that type's index."""
     count, sizes = count_types(models), [len(model.type_shares) for model in models]
@@ -34,7 +34,7 @@ def scan_types(
     return carry, jax.tree.map(lambda *each: jnp.stack(each), *found)
 
 
-def shares_of(models: Sequence[Model], subjects: Sequence[Array], everyone: int) -> Array:
+def shares_of(models: Sequence[Model], subjects: Sequence[jax.Array], everyone: int) -> jax.Array:
     """[type, subject], from models whose values are by subject. Each model's shares are those of its `subjects`."""
     shares = jnp.zeros((count_types(models), everyone)).at[0].set(1.0)
     for model, own in zip(models, subjects, strict=True):
@@ -45,18 +45,20 @@ def shares_of(models: Sequence[Model], subjects: Sequence[Array], everyone: int)
     return shares
 
 
-def log_shares(shares: Array) -> Array:
+def log_shares(shares: jax.Array) -> jax.Array:
     return jnp.where(shares > 0, jnp.log(jnp.where(shares > 0, shares, 1.0)), _NEVER)
 
 
 @jax.custom_jvp
-def mixed(log_likelihoods: Array, shares: Array) -> Array:
+def mixed(log_likelihoods: jax.Array, shares: jax.Array) -> jax.Array:
     """Each subject's log-likelihood, from those under each type and the shares, both [type, subject]."""
     return jax.nn.logsumexp(log_likelihoods + log_shares(shares), axis=0)
 
 
 @mixed.defjvp
-def _mixed_derivative(given: tuple[Array, Array], changes: tuple[Array, Array]) -> tuple[Array, Array]:
+def _mixed_derivative(
+    given: tuple[jax.Array, jax.Array], changes: tuple[jax.Array, jax.Array]
+) -> tuple[jax.Array, jax.Array]:
     """Written out so that a share of 0 has a gradient too, by which a search can leave that bound."""
     (log_likelihoods, shares), whole = given, mixed(*given)
     posterior = jnp.exp(log_likelihoods + log_shares(shares) - whole)

@@ -7,7 +7,6 @@ import jax
 import numpy as np
 from scipy.stats import nbinom
 
-from playfit.arrays import Array
 from playfit.errors import InputError
 from playfit.games import Game, Protocol, Rules
 
@@ -49,7 +48,7 @@ class Plan:
     def sequences(self) -> int:
         return self.protocol.matches // self.protocol.matches_per_sequence
 
-    def block_of(self, match: Array, round: Array) -> Array:
+    def block_of(self, match: jax.Array, round: jax.Array) -> jax.Array:
         """The block of a round of a match, all from 0. Blocks divide the matches if their length is random."""
         matches, rounds = self.protocol.matches, self.protocol.rounds
         place, places = (match * rounds + round, matches * rounds) if rounds else (match, matches)

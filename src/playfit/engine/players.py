@@ -14,6 +14,7 @@ from playfit.errors import InputError
 from playfit.games import Game, Rules
 from playfit.games.protocol import FeedbackLevel
 from playfit.models import Feedback, Model, Setting
+from playfit.models.axes import ByPerson, Count, Key
 from playfit.models.layout import Layout
 from playfit.models.model import State
 
@@ -45,12 +46,12 @@ def prepare(model: Model, games: Sequence[Game], role: int) -> dict[str, Array]:
 class Choice(NamedTuple):
     """What a model's `choose` gave, as [information set, action, person]."""
 
-    probabilities: Array
-    scores: Array | None = None
+    probabilities: jax.Array
+    scores: jax.Array | None = None
     """Where the probabilities are a logit's, its scores. They tell how unlikely an action is when that rounds to 0."""
 
     @property
-    def logs(self) -> Array:
+    def logs(self) -> jax.Array:
         """The logarithms of the probabilities."""
         return jnp.log(self.probabilities) if self.scores is None else jax.nn.log_softmax(self.scores, axis=1)
 
@@ -67,7 +68,7 @@ class Players:
 
     @classmethod
     def of(
-        cls, model: Model, rules: Rules, role: int, first_round: Array | None, double: bool, **facts: Any
+        cls, model: Model, rules: Rules, role: int, first_round: jax.Array | Array | None, double: bool, **facts: Any
     ) -> "Players":
         """`first_round` is by cell, or None for the game's own. `facts` are the rest of the `Setting`."""
         layout = Layout.of(rules, role)
@@ -89,7 +90,7 @@ class Players:
     def _shares_cells(self) -> bool:
         return bool((self.cell_of != np.arange(len(self.cell_of))).any())
 
-    def start(self, key: Array, example: Feedback, identity: Array | None = None) -> State:
+    def start(self, key: Key, example: Feedback, identity: jax.Array | None = None) -> State:
         """The first state, broadcast to the shapes and types that learning will give it."""
         with jax.enable_x64(self.double):
             state = jax.tree.map(jnp.asarray, self.model.start(replace(self.at(1), identity=identity), key))
@@ -103,11 +104,11 @@ class Players:
                     return state
         raise InputError(f"model {self.model.name}: `learn` keeps changing the shape of the state. Keep it fixed.")
 
-    def choose(self, state: State, key: Array, round: Array) -> Array:
+    def choose(self, state: State, key: Key, round: Count) -> jax.Array:
         """Probabilities [information set, action, person]."""
         return self.choice(state, key, round).probabilities
 
-    def choice(self, state: State, key: Array, round: Array) -> Choice:
+    def choice(self, state: State, key: Key, round: Count) -> Choice:
         setting = self.at(round)
         with jax.enable_x64(self.double):
             returned = self.model.choose(state, setting, key)
@@ -122,17 +123,21 @@ class Players:
         scores = next((scores for result, scores in setting.logits if result is returned and shape[-2] > 1), None)
         return Choice(self._by_set(probabilities), None if scores is None else self._by_set(scores))
 
-    def _by_set(self, by_cell: Array) -> Array:
+    def _by_set(self, by_cell: jax.Array) -> jax.Array:
         by_cell = jnp.broadcast_to(by_cell, self.setting.shape)
         return by_cell[self.cell_of] if self._shares_cells else by_cell
 
-    def learn(self, state: State, feedback: Feedback, round: Array) -> State:
+    def learn(self, state: State, feedback: Feedback, round: Count) -> State:
         with jax.enable_x64(self.double):
             later = jax.tree.map(jnp.asarray, self.model.learn(state, feedback, self.at(round)))
         return later if self.double else jax.tree.map(once, later)  # in a likelihood, gradients would pay for it
 
     def feedback(
-        self, moves: Array, payoff: Array, revealed: Mapping[str, Array], match_ends: Array = False
+        self,
+        moves: jax.Array,
+        payoff: jax.Array,
+        revealed: Mapping[str, jax.Array],
+        match_ends: ByPerson | bool = False,
     ) -> Feedback:
         """`moves` marks the actions taken, by information set."""
         chosen = jax.ops.segment_max(moves, self.cell_of, self.setting.shape[0]) if self._shares_cells else moves
@@ -142,14 +147,14 @@ class Players:
         chosen, payoff, revealed = jax.tree.map(lambda part: once(part.astype(kind)), (chosen, payoff, revealed))
         return Feedback(chosen, payoff, revealed, jnp.broadcast_to(match_ends, self.setting.people))
 
-    def on_request(self, feedback: Feedback, work_out: Callable[[str], Array]) -> Feedback:
+    def on_request(self, feedback: Feedback, work_out: Callable[[str], jax.Array]) -> Feedback:
         """The feedback with those parts of `ON_REQUEST` that the model may read, each worked out when it does."""
         names = [name for name in ON_REQUEST if name in self.setting.rules.reveals and self.setting.feedback == "full"]
         return replace(feedback, revealed={**feedback.revealed, **{name: partial(work_out, name) for name in names}})
 
-    def at(self, round: Array) -> Setting:
+    def at(self, round: Count) -> Setting:
         return replace(self.setting, round=jnp.asarray(round, jnp.int32), logits=[])
 
 
-def _like(part: Array, later: Array) -> Array:
+def _like(part: jax.Array, later: jax.Array) -> jax.Array:
     return jnp.broadcast_to(part, np.broadcast_shapes(part.shape, later.shape)).astype(later.dtype)

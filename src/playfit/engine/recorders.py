@@ -1,13 +1,13 @@
 """What is kept of simulated play: each pool's sums of statistics, or every choice."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array, add_up, once
+from playfit.arrays import add_up, once
 from playfit.engine.kernel import Round
 from playfit.engine.plan import Plan
 from playfit.engine.sampling import INVALID
@@ -18,8 +18,8 @@ from playfit.engine.sampling import INVALID
 class _Sums:
     """Where all of a pool's `people` count alike in every round, no weights need keeping."""
 
-    sums: Array
-    weights: Array | None
+    sums: jax.Array
+    weights: jax.Array | None
     people: int = field(metadata={"static": True})
 
 
@@ -43,15 +43,17 @@ class PoolSums:
     def record(self, kept: Any, played: Round) -> Any:
         block = once(self.plan.block_of(played.move.match, played.move.round))
 
-        def add(so_far: Array, sums: Array) -> Array:
+        def add(so_far: jax.Array, sums: jax.Array) -> jax.Array:
             if block.ndim == 0:
                 sums = sums + jax.lax.dynamic_index_in_dim(so_far, block, allow_negative_indices=False)
-                return jax.lax.dynamic_update_index_in_dim(so_far, sums, block, 0, allow_negative_indices=False)
+                return cast(
+                    jax.Array, jax.lax.dynamic_update_index_in_dim(so_far, sums, block, 0, allow_negative_indices=False)
+                )
             return so_far + jnp.where((block == np.arange(len(so_far))[:, None, None]) & played.playing, sums, 0)
 
         return jax.tree.map(add, kept, self._sums(played))
 
-    def finish(self, kept: Any) -> Array:
+    def finish(self, kept: Any) -> jax.Array:
         rounds, statistics = kept
         pairs = [
             jnp.broadcast_arrays(each.sums, rounds * each.people if each.people else each.weights)
@@ -59,7 +61,7 @@ class PoolSums:
         ]
         return jnp.concatenate([jnp.stack(pair, dtype=float) for pair in pairs], axis=2)
 
-    def _sums(self, played: Round) -> tuple[Array, list[Any]]:
+    def _sums(self, played: Round) -> tuple[jax.Array, list[Any]]:
         """1 for the round, and each statistic's sums."""
         statistics, invalid = [], jnp.int32(0)
         for outcome, choices, before in zip(played.outcomes, played.move.choices, played.before, strict=True):
@@ -71,7 +73,7 @@ class PoolSums:
         by_pool = [self._by_pool(*pair) for pair in [*statistics, (invalid[None], None)]]
         return jnp.ones((1, self._clocks), jnp.int32), by_pool
 
-    def _by_pool(self, sums: Array, cases: Array | None) -> _Sums:
+    def _by_pool(self, sums: jax.Array, cases: jax.Array | None) -> _Sums:
         """Sums [statistic, ...people] and their cases, each added over a pool's people. Counts stay integers."""
         sums = sums.reshape(len(sums), -1, self.plan.pools)
         pooled, people = add_up(sums.astype(jnp.int32) if sums.dtype == bool else sums, 1), sums.shape[1]

@@ -7,16 +7,17 @@ parameter may differ from column to column, so one backward pass gives every lea
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
 
-from playfit.arrays import Array
+from playfit.arrays import AnyArray
 from playfit.engine.players import Choice, Players
 from playfit.games import Rules
 from playfit.games.protocol import FeedbackLevel
 from playfit.models import Feedback, Model, Setting
+from playfit.models.axes import ByPerson, Count, Key
 from playfit.models.model import State
 from playfit.models.setting import total
 from playfit.runtime.xla import arguments_used
@@ -32,26 +33,26 @@ class Turns(NamedTuple):
     A step then takes several turns, and the last is of the round that is learned from.
     """
 
-    step: Array
+    step: AnyArray
     """The same in all sequences."""
-    match: Array
-    round_in_match: Array
+    match: AnyArray
+    round_in_match: AnyArray
 
 
 class ReplayData(NamedTuple):
     """Arrays are [step, ..., sequence]. A short sequence repeats its last round, unscored, to the common length."""
 
-    moves: Array
+    moves: AnyArray
     """1 for each action taken, by information set."""
-    scored: Array
+    scored: AnyArray
     """Whether each information set holds a choice to score."""
-    payoff: Array
+    payoff: AnyArray
     revealed: dict[str, Any]
-    condition: Array
+    condition: AnyArray
     """An index into the last axis of `facts`. One step long where it never changes within a learning sequence."""
     facts: dict[str, Any]
     """`prepared`, `rounds` and `signals` of the `Setting`, by condition."""
-    tally: Array | None = None
+    tally: AnyArray | None = None
     """How many scored choices each action has, by information set; or None where those are the `moves`.
 
     A round from which nothing is learned is no step. Its choice is made in the same state as the next one, and is
@@ -65,8 +66,8 @@ class Part(NamedTuple):
     """The model that replays a role's choices, and any `first_round` [cell, action, sequence] to replace the game's."""
 
     model: Model
-    first_round: Array | None
-    subject: Array
+    first_round: jax.Array | None
+    subject: jax.Array
     """Whose each learning sequence is. A subject's learning sequences share their traits."""
 
 
@@ -97,16 +98,21 @@ class Replay:
     exact_logs: bool = False
     """Whether `criterion` follows a logit's log-probabilities below that of `SMALLEST`, at some cost in speed."""
 
-    def forecasts(self, part: Part, replay_data: ReplayData, traits: Array, key: Array, logs: bool = False) -> Array:
+    def forecasts(
+        self, part: Part, replay_data: ReplayData, traits: jax.Array, key: Key, logs: bool = False
+    ) -> jax.Array:
         """Probabilities [step, set, action, sequence], or their `logs`. The key `traits` draws lasting traits."""
-        return self._scan(
-            part, replay_data, traits, key, lambda choice, *_: choice.logs if logs else choice.probabilities
+        return cast(
+            jax.Array,
+            self._scan(
+                part, replay_data, traits, key, lambda choice, *_: choice.logs if logs else choice.probabilities
+            ),
         )
 
-    def criterion(self, name: str, part: Part, replay_data: ReplayData) -> Array:
+    def criterion(self, name: str, part: Part, replay_data: ReplayData) -> jax.Array:
         """Each sequence's log-likelihood, or minus its sum of squared errors, under a model that draws nothing."""
 
-        def of_tally(choice: Choice, tally: Array, scored: Array) -> Array:
+        def of_tally(choice: Choice, tally: jax.Array, scored: jax.Array) -> jax.Array:
             probabilities = choice.probabilities
             if name == "msd":
                 each = 2 * probabilities - 1 - total(probabilities**2)
@@ -116,20 +122,21 @@ class Replay:
                 each = jnp.log(jnp.maximum(probabilities, SMALLEST))
             return jnp.where(scored, total(tally * each)[:, 0], 0.0)
 
-        def of_round(choice: Choice, moves: Array, scored: Array) -> Array:
+        def of_round(choice: Choice, moves: jax.Array, scored: jax.Array) -> jax.Array:
             return jnp.where(scored, total(choice.probabilities * moves)[:, 0], 1.0)
 
         key = jax.random.key(0)
         if replay_data.tally is not None or name == "msd" or self.exact_logs:
-            return self._scan(part, replay_data, key, key, of_tally).sum((0, 1))
-        return _log_product(self._scan(part, replay_data, key, key, of_round).reshape(-1, replay_data.payoff.shape[1]))
+            return cast(jax.Array, self._scan(part, replay_data, key, key, of_tally).sum((0, 1)))
+        probabilities: jax.Array = self._scan(part, replay_data, key, key, of_round)
+        return _log_product(probabilities.reshape(-1, replay_data.payoff.shape[1]))
 
     def properties(self, part: Part, replay_data: ReplayData) -> ModelProperties:
         """Found by tracing the model, so that nobody has to declare them."""
         players, key = self._players(part, replay_data, 0), jax.random.key(0)
         setting, asked = players.setting, set()
 
-        def on_request(name: str) -> Array:
+        def on_request(name: str) -> jax.Array:
             asked.add(name)
             shape = setting.shape if name == "others_forgone" else (setting.people,)
             return jnp.zeros((len(self.rules.seats) - 1, *shape))
@@ -137,16 +144,16 @@ class Replay:
         feedback = players.on_request(self._feedback(players, replay_data, 0), on_request)
         state = players.start(key, feedback)
 
-        def start(key: Array, **facts: Any) -> State:
+        def start(key: Key, **facts: Any) -> State:
             return players.model.start(players.told(**facts).at(1), key)
 
-        def choose(key: Array, **facts: Any) -> Array:
+        def choose(key: Key, **facts: Any) -> jax.Array:
             return players.told(**facts).choose(state, key, 2)
 
-        def learn(payoff: Array, match_ends: Array, **facts: Any) -> State:
+        def learn(payoff: jax.Array, match_ends: jax.Array, **facts: Any) -> State:
             return players.told(**facts).learn(state, replace(feedback, payoff=payoff, match_ends=match_ends), 1)
 
-        def from_first_round(first_round: Array) -> Array:
+        def from_first_round(first_round: jax.Array) -> jax.Array:
             other = players.told(first_round=first_round, first_round_estimated=True)
             return other.choose(other.start(key, feedback), key, 1)
 
@@ -170,25 +177,25 @@ class Replay:
             others_forgone="others_forgone" in asked,
         )
 
-    def _scan(self, part: Part, replay_data: ReplayData, traits: Array, key: Array, keep: Callable[..., Any]) -> Any:
+    def _scan(self, part: Part, replay_data: ReplayData, traits: jax.Array, key: Key, keep: Callable[..., Any]) -> Any:
         """What `keep` makes of each choice, stacked in order of time."""
         first, turns = self._players(part, replay_data, 0), replay_data.turns
         chosen = replay_data.moves if replay_data.tally is None else replay_data.tally
 
-        def players_at(t: Array) -> Players:
+        def players_at(t: Count) -> Players:
             players = self._players(part, replay_data, t) if len(replay_data.condition) > 1 else first
             return players.told(match=turns.match[t], round_in_match=turns.round_in_match[t]) if turns else players
 
-        def forecast(players: Players, state: State, t: Array, round: Array) -> Any:
+        def forecast(players: Players, state: State, t: Count, round: Count) -> Any:
             choice = self._choice(players, state, jax.random.fold_in(key, t), round)
             return keep(choice, chosen[t], replay_data.scored[t])
 
-        def step(state: State, t: Array) -> tuple[State, Array]:
+        def step(state: State, t: Count) -> tuple[State, jax.Array]:
             players = players_at(t)
             kept = forecast(players, state, t, t + 1)
             return players.learn(state, self._feedback(players, replay_data, t), t + 1), kept
 
-        def turn(carry: tuple[State, Array], t: Array) -> tuple[tuple[State, Array], Array]:
+        def turn(carry: tuple[State, jax.Array], t: Count) -> tuple[tuple[State, jax.Array], jax.Array]:
             """The carry is the turn of the last known round, and the state in which it was played.
 
             That round is learned anew at each turn. It ended its match for a choice that belongs to a later one.
@@ -205,11 +212,11 @@ class Replay:
         start = (players_at(0) if turns else first).start(traits, self._feedback(first, replay_data, 0), part.subject)
         return jax.lax.scan(turn, (start, times[0]), times)[1] if turns else jax.lax.scan(step, start, times)[1]
 
-    def _choice(self, players: Players, state: State, key: Array, round: Array) -> Choice:
+    def _choice(self, players: Players, state: State, key: Key, round: Count) -> Choice:
         if not self.samples:
             return players.choice(state, key, round)
 
-        def add(sample: Array, so_far: Array) -> Array:
+        def add(sample: jax.Array, so_far: jax.Array) -> jax.Array:
             return so_far + players.choose(state, jax.random.fold_in(key, sample), round)
 
         empty = jnp.zeros((len(players.cell_of), *players.setting.shape[1:]), jnp.float32)
@@ -217,7 +224,7 @@ class Replay:
         whole = total(mean)
         return Choice(jnp.where(abs(whole - 1) < 1e-3, mean / whole, mean))
 
-    def _players(self, part: Part, replay_data: ReplayData, t: Array) -> Players:
+    def _players(self, part: Part, replay_data: ReplayData, t: Count) -> Players:
         facts = jax.tree.map(
             lambda a: a if a.shape[-1] == 1 else jnp.asarray(a)[..., replay_data.condition[t]], replay_data.facts
         )
@@ -226,14 +233,16 @@ class Replay:
         )
         return Players.of(part.model, self.rules, self.role, part.first_round, not self.samples, **facts)
 
-    def _feedback(self, players: Players, replay_data: ReplayData, step: Array, match_ends: Array = False) -> Feedback:
+    def _feedback(
+        self, players: Players, replay_data: ReplayData, step: Count, match_ends: ByPerson | bool = False
+    ) -> Feedback:
         played = (replay_data.moves, replay_data.payoff, replay_data.revealed)
         moves, payoff, revealed = jax.tree.map(lambda part: part[step], played)
         return players.feedback(moves, payoff, revealed, match_ends)
 
 
 @jax.custom_jvp
-def _log_product(probabilities: Array) -> Array:
+def _log_product(probabilities: jax.Array) -> jax.Array:
     """The sum of logarithms down the first axis. Multiplying mantissas instead saves a third of a replay's time."""
     floored = jnp.maximum(probabilities, SMALLEST)
     if len(floored) > 1000:  # their product could overflow
@@ -249,15 +258,15 @@ def _log_product(probabilities: Array) -> Array:
 
 
 @_log_product.defjvp
-def _log_product_derivative(probabilities: tuple[Array], changes: tuple[Array]) -> tuple[Array, Array]:
+def _log_product_derivative(probabilities: tuple[jax.Array], changes: tuple[jax.Array]) -> tuple[jax.Array, jax.Array]:
     gradients = jnp.where(probabilities[0] > SMALLEST, 1 / jnp.maximum(probabilities[0], SMALLEST), 0.0)
     return _log_product(*probabilities), (gradients * changes[0]).sum(0)
 
 
 class _Unrandom(Setting):
-    def uniform(self, key: Array, count: int) -> Array:
+    def uniform(self, key: Key, count: int) -> jax.Array:
         return jnp.full((count, self.people), 0.5)
 
 
-def _either(condition: Array, then: Any, otherwise: Any) -> Any:
+def _either(condition: jax.Array, then: Any, otherwise: Any) -> Any:
     return jax.tree.map(partial(jnp.where, condition), then, otherwise)

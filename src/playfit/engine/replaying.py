@@ -7,16 +7,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, repeat
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
 
-from playfit.arrays import Array
+from playfit.arrays import AnyArray, Array
 from playfit.engine.devices import BLOCK, in_blocks
 from playfit.engine.person_types import count_types, log_shares, mixed, scan_types, shares_of
 from playfit.engine.replay import SMALLEST, ModelProperties, Part, Replay, ReplayData
 from playfit.models import Model
+from playfit.models.axes import Count, Key
 from playfit.models.layout import Layout
 from playfit.models.positions import Positions
 from playfit.runtime.xla import COMPILER_OPTIONS
@@ -27,23 +28,23 @@ _compiled = partial(jax.jit, static_argnums=0, compiler_options=COMPILER_OPTIONS
 class RoleData(NamedTuple):
     model: Model
     replay_data: ReplayData
-    subject: Array
+    subject: AnyArray
     """Of each learning sequence."""
     places: Any
     """The row, step, set and learning sequence of each of the role's rows."""
-    features: Array | None = None
+    features: AnyArray | None = None
     """Of an estimated first round, as [feature, cell, action, sequence]."""
 
 
 class Rows(NamedTuple):
     """Of each row of the panel. Rows are in order of subject and then of time."""
 
-    action: Array
-    real: Array
+    action: AnyArray
+    real: AnyArray
     """Whether it is a choice, scored or not."""
-    scored: Array
-    subject: Array
-    first: Array
+    scored: AnyArray
+    subject: AnyArray
+    first: AnyArray
     """The subject's first row."""
 
 
@@ -57,11 +58,11 @@ class Program:
     width: int
 
 
-def part_of(replay: Replay, positions: Positions, data: RoleData, values: Array) -> Part:
+def part_of(replay: Replay, positions: Positions, data: RoleData, values: jax.Array) -> Part:
     return _part(replay, positions, data, values[:, data.subject])
 
 
-def _part(replay: Replay, positions: Positions, data: RoleData, own: Array) -> Part:
+def _part(replay: Replay, positions: Positions, data: RoleData, own: jax.Array) -> Part:
     """At each learning sequence's `own` values. A feature of the first round that has no coefficient counts in full."""
     first_round = None
     if data.features is not None:
@@ -79,7 +80,7 @@ def properties(replay: Replay, positions: Positions, data: RoleData, values: Arr
 
 
 @partial(jax.jit, static_argnums=(0, 1))
-def _properties(replay: Replay, positions: Positions, data: RoleData, values: Array) -> list[Array]:
+def _properties(replay: Replay, positions: Positions, data: RoleData, values: jax.Array) -> list[jax.Array]:
     """The answers as sizes, which JAX's cache of traces then keeps."""
     types = range(1 if data.model.types_alike else len(data.model.type_shares))
     parts = [part_of(replay, positions, data._replace(model=data.model.of_type(index)), values) for index in types]
@@ -87,37 +88,40 @@ def _properties(replay: Replay, positions: Positions, data: RoleData, values: Ar
     return [jnp.zeros(int(any(each))) for each in zip(*found, strict=True)]
 
 
-def criterion(program: Program, data: list[RoleData], values: Array) -> Array:
+def criterion(program: Program, data: list[RoleData], values: jax.Array) -> jax.Array:
     """Each subject's, for models that draw nothing."""
 
-    def of_type(data: list[RoleData]) -> Array:
-        return sum(
-            jax.ops.segment_sum(
-                replay.criterion(program.criterion, part_of(replay, positions, each, values), each.replay_data),
-                each.subject,
-                values.shape[1],
-            )
-            for (replay, positions), each in zip(program.roles, data, strict=True)
+    def of_type(data: list[RoleData]) -> jax.Array:
+        return cast(
+            jax.Array,
+            sum(
+                jax.ops.segment_sum(
+                    replay.criterion(program.criterion, part_of(replay, positions, each, values), each.replay_data),
+                    each.subject,
+                    values.shape[1],
+                )
+                for (replay, positions), each in zip(program.roles, data, strict=True)
+            ),
         )
 
     return mixed(_by_type(of_type, data), _shares(program, data, values)) if _is_mixture(data) else of_type(data)
 
 
 @_compiled
-def criteria(program: Program, data: list[RoleData], values: Array) -> Array:
+def criteria(program: Program, data: list[RoleData], values: jax.Array) -> jax.Array:
     """[set, subject] from values [set, free parameter, subject], for models that draw nothing."""
-    return _for_each(partial(criterion, program, data), values)
+    return cast(jax.Array, _for_each(partial(criterion, program, data), values))
 
 
 @_compiled
-def gradients(program: Program, data: list[RoleData], values: Array) -> tuple[Array, Array]:
+def gradients(program: Program, data: list[RoleData], values: jax.Array) -> tuple[jax.Array, jax.Array]:
     """`criteria`, and each subject's gradient in their own values [set, free parameter, subject]."""
 
-    def of_type(own: Array, data: list[RoleData]) -> Array:
+    def of_type(own: jax.Array, data: list[RoleData]) -> jax.Array:
         roles = zip(program.roles, data, strict=True)
-        return sum(_with_gradient(program.criterion, *role, each, own) for role, each in roles)
+        return cast(jax.Array, sum(_with_gradient(program.criterion, *role, each, own) for role, each in roles))
 
-    def of_set(own: Array) -> Array:
+    def of_set(own: jax.Array) -> jax.Array:
         if not _is_mixture(data):
             return of_type(own, data)
         by_type = _by_type(partial(of_type, own), data)
@@ -130,15 +134,15 @@ def gradients(program: Program, data: list[RoleData], values: Array) -> tuple[Ar
     return both[:, 0], both[:, 1:]
 
 
-def _with_gradient(name: str, replay: Replay, positions: Positions, data: RoleData, values: Array) -> Array:
+def _with_gradient(name: str, replay: Replay, positions: Positions, data: RoleData, values: jax.Array) -> jax.Array:
     """Each subject's criterion in one role, and under it their gradient."""
 
-    def of_block(replay_data: ReplayData, own: Array, subject: Array, features: Array | None) -> Array:
+    def of_block(replay_data: ReplayData, own: jax.Array, subject: jax.Array, features: jax.Array | None) -> jax.Array:
         block = data._replace(
             replay_data=replay_data._replace(facts=data.replay_data.facts), subject=subject, features=features
         )
 
-        def at(own: Array) -> Array:
+        def at(own: jax.Array) -> jax.Array:
             return replay.criterion(name, _part(replay, positions, block, own), block.replay_data)
 
         if (
@@ -156,20 +160,22 @@ def _with_gradient(name: str, replay: Replay, positions: Positions, data: RoleDa
     return jax.ops.segment_sum(by_sequence.T, data.subject, values.shape[1]).T
 
 
-def _for_each(function: Callable[[Array], Any], values: Array) -> Any:
+def _for_each(function: Callable[[jax.Array], Any], values: jax.Array) -> Any:
     """Of each set of values. Where subjects are few, several sets share a block."""
     together = max(size for size in (1, 2, 4, 8, 16) if size == 1 or size * values.shape[-1] <= BLOCK)
     return jax.lax.map(function, values, batch_size=together if together > 1 and len(values) % together == 0 else None)
 
 
 @_compiled
-def forecasts(program: Program, data: list[RoleData], rows: Rows, values: Array, key: Array) -> tuple[Array, Array]:
+def forecasts(
+    program: Program, data: list[RoleData], rows: Rows, values: jax.Array, key: Key
+) -> tuple[jax.Array, jax.Array]:
     """Probabilities [row, action], and the weights [type, draw, subject] once all of a subject's choices are seen.
 
     Each type, and each draw of traits, is weighted by the probability that it gave to the subject's earlier choices.
     """
 
-    def add(so_far: Any, typed: list[RoleData], prior: Array, draw: Array) -> tuple[Any, Array]:
+    def add(so_far: Any, typed: list[RoleData], prior: jax.Array, draw: jax.Array) -> tuple[Any, jax.Array]:
         (mean, log_total), probabilities = so_far, _of_draw(program, typed, rows, values, key, draw)
         chosen = jnp.take_along_axis(probabilities, rows.action[:, None], axis=1)[:, 0]
         evidence = jnp.where(rows.real, jnp.log(jnp.maximum(chosen, SMALLEST)), 0.0)
@@ -186,10 +192,10 @@ def forecasts(program: Program, data: list[RoleData], rows: Rows, values: Array,
 
 
 @_compiled
-def chosen_logs(program: Program, data: list[RoleData], rows: Rows, values: Array, key: Array) -> Array:
+def chosen_logs(program: Program, data: list[RoleData], rows: Rows, values: jax.Array, key: Key) -> jax.Array:
     """The logarithm of each row's forecast of the action taken, without underflow where it is a logit's."""
 
-    def add(so_far: Array, typed: list[RoleData], prior: Array, draw: Array) -> tuple[Array, None]:
+    def add(so_far: jax.Array, typed: list[RoleData], prior: jax.Array, draw: jax.Array) -> tuple[jax.Array, None]:
         logs = _of_draw(program, typed, rows, values, key, draw, logs=True)
         chosen = jnp.take_along_axis(logs, rows.action[:, None], axis=1)[:, 0]
         log_weight = prior[rows.subject]
@@ -198,14 +204,14 @@ def chosen_logs(program: Program, data: list[RoleData], rows: Rows, values: Arra
         return jnp.logaddexp(so_far, jnp.stack([log_weight + chosen, log_weight])), None
 
     weighted, weights = _scan_draws(add, jnp.full((2, len(rows.action)), -jnp.inf), program, data, values)[0]
-    return weighted - weights
+    return cast(jax.Array, weighted - weights)
 
 
 def _is_mixture(data: list[RoleData]) -> bool:
     return count_types([each.model for each in data]) > 1
 
 
-def _shares(program: Program, data: list[RoleData], values: Array) -> Array:
+def _shares(program: Program, data: list[RoleData], values: jax.Array) -> jax.Array:
     """[type, subject]"""
     models = [positions.model(each.model, values) for (_, positions), each in zip(program.roles, data, strict=True)]
     return shares_of(models, [each.subject for each in data], values.shape[1])
@@ -215,16 +221,19 @@ def _with_models(data: list[RoleData], models: list[Model]) -> list[RoleData]:
     return [each._replace(model=model) for each, model in zip(data, models, strict=True)]
 
 
-def _by_type(function: Callable[[list[RoleData]], Array], data: list[RoleData]) -> Array:
+def _by_type(function: Callable[[list[RoleData]], jax.Array], data: list[RoleData]) -> jax.Array:
     """The function's results for each type, stacked."""
-    return scan_types(lambda _, own, __: ((), function(_with_models(data, own))), (), [e.model for e in data])[1]
+    return cast(
+        jax.Array,
+        scan_types(lambda _, own, __: ((), function(_with_models(data, own))), (), [e.model for e in data])[1],
+    )
 
 
-def _scan_draws(add: Callable[..., Any], empty: Any, program: Program, data: list[RoleData], values: Array) -> Any:
+def _scan_draws(add: Callable[..., Any], empty: Any, program: Program, data: list[RoleData], values: jax.Array) -> Any:
     """Scan over every draw of traits of every type. `add` also gets the type's data and log share by subject."""
     priors = log_shares(_shares(program, data, values))
 
-    def of_type(so_far: Any, models: list[Model], index: Array) -> Any:
+    def of_type(so_far: Any, models: list[Model], index: Count) -> Any:
         typed = _with_models(data, models)
         return jax.lax.scan(lambda c, draw: add(c, typed, priors[index], draw), so_far, jnp.arange(program.draws))
 
@@ -232,8 +241,8 @@ def _scan_draws(add: Callable[..., Any], empty: Any, program: Program, data: lis
 
 
 def _of_draw(
-    program: Program, data: list[RoleData], rows: Rows, values: Array, key: Array, draw: Array, logs: bool = False
-) -> Array:
+    program: Program, data: list[RoleData], rows: Rows, values: jax.Array, key: Key, draw: Count, logs: bool = False
+) -> jax.Array:
     """Forecasts [row, action] under one draw of everyone's traits."""
     traits, *noise = jax.random.split(jax.random.fold_in(key, draw), 1 + len(data))
     found = jnp.zeros((len(rows.action), program.width))
@@ -244,7 +253,7 @@ def _of_draw(
     return found
 
 
-def _earlier(evidence: Array, rows: Rows) -> Array:
+def _earlier(evidence: jax.Array, rows: Rows) -> jax.Array:
     """For each row, the sum over the same subject's earlier rows."""
     before = jnp.cumsum(evidence) - evidence
     return before - before[rows.first]

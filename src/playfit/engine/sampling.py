@@ -3,7 +3,8 @@
 import jax
 import jax.numpy as jnp
 
-from playfit.arrays import SHORT_AXIS, Array, add_up, fold, once, slices
+from playfit.arrays import SHORT_AXIS, add_up, fold, once, slices
+from playfit.models.axes import Key
 from playfit.models.randomness import words
 
 INVALID = -1
@@ -12,7 +13,7 @@ _PAIRWISE = 48
 """Up to this many people, ranking them by comparing every pair is faster than XLA's sort."""
 
 
-def draw(probabilities: Array, uniform: Array) -> Array:
+def draw(probabilities: jax.Array, uniform: jax.Array) -> jax.Array:
     """An index along the first axis for each uniform number. One of probability 0 is never drawn."""
     if len(probabilities) <= SHORT_AXIS:
         cumulative = [probabilities[0]]
@@ -28,12 +29,12 @@ def draw(probabilities: Array, uniform: Array) -> Array:
     return jnp.broadcast_to(jnp.where(valid, index, jnp.int32(INVALID)), uniform.shape)
 
 
-def fine_uniforms(key: Array, shape: tuple[int, ...]) -> Array:
+def fine_uniforms(key: Key, shape: tuple[int, ...]) -> jax.Array:
     """In double precision, for chance draws whose probabilities may be tiny."""
     return (once((words(key, shape) >> 1).astype(jnp.int32)).astype(jnp.float64) + 0.5) * 2.0**-31
 
 
-def shuffle(key: Array, people: int, pools: int) -> Array:
+def shuffle(key: Key, people: int, pools: int) -> jax.Array:
     """A random seat for each person of each pool, as [person, pool]."""
     person = jnp.arange(people, dtype=jnp.uint32)[:, None]
     if people > _PAIRWISE:
@@ -42,11 +43,11 @@ def shuffle(key: Array, people: int, pools: int) -> Array:
     return add_up((lots[:, None] < lots).astype(jnp.int32)).astype(jnp.int32)
 
 
-def _places(seats: Array) -> Array:
+def _places(seats: jax.Array) -> jax.Array:
     return (seats * seats.shape[1] + jnp.arange(seats.shape[1], dtype=jnp.int32)).ravel()
 
 
-def to_seats(by_person: Array, seats: Array | None) -> Array:
+def to_seats(by_person: jax.Array, seats: jax.Array | None) -> jax.Array:
     """Reorder the last axis from people to the seats that they take."""
     if seats is None:
         return by_person
@@ -55,6 +56,6 @@ def to_seats(by_person: Array, seats: Array | None) -> Array:
     )
 
 
-def to_people(by_seat: Array, seats: Array | None) -> Array:
+def to_people(by_seat: jax.Array, seats: jax.Array | None) -> jax.Array:
     """Reorder the last axis from seats to the people who take them."""
     return by_seat if seats is None else by_seat.at[..., _places(seats)].get(mode="promise_in_bounds")

@@ -16,7 +16,6 @@ import jax.numpy as jnp
 import numpy as np
 
 from playfit import limits
-from playfit.arrays import Array
 from playfit.engine.devices import Chunking
 from playfit.engine.faults import check_resolution
 from playfit.engine.kernel import Inputs, Recorder, play_batch
@@ -120,8 +119,8 @@ def first_key_of(seed: int, condition: str) -> int:
 
 
 @partial(jax.jit, static_argnums=(0, 1), compiler_options=COMPILER_OPTIONS)
-def _play_chunk(recorder: Recorder, chunking: Chunking, inputs: Inputs, first_key: Array, count: Array) -> Any:
-    def batch(number: Array) -> Any:
+def _play_chunk(recorder: Recorder, chunking: Chunking, inputs: Inputs, first_key: jax.Array, count: jax.Array) -> Any:
+    def batch(number: jax.Array) -> Any:
         key = jax.random.wrap_key_data((first_key + number.astype(jnp.uint32))[None], impl="philox2x32")
         return play_batch(recorder, inputs, key)
 

@@ -62,7 +62,7 @@ def _is_corner(scaled: Array, labels: Array) -> bool:
     return bool(np.linalg.matrix_rank(scaled[best][:, used], tol=TIGHT) == used.sum())
 
 
-def _widened(weights: Array, places: Array, width: int) -> Array:
+def _widened(weights: Array, places: Array | list[int], width: int) -> Array:
     wide = np.zeros((len(weights), width))
     wide[:, places] = weights
     return wide

@@ -6,6 +6,7 @@ in a `unit` of the widest role's range, so that no method depends on their scale
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,7 +18,7 @@ from playfit.equilibrium.strategic import Profile, StrategicForm
 
 
 class Form(ABC):
-    def __init__(self, layout: Layout, payoffs: Sequence[Array]) -> None:
+    def __init__(self, layout: Layout, payoffs: Sequence[Array] | Array) -> None:
         self.layout = layout
         self.lowest = np.array([own.min() for own in payoffs])
         self.unit = max(float(np.ptp(own)) * (np.ptp(own) > tolerances.tie(own)) for own in payoffs) or 1.0
@@ -51,7 +52,7 @@ class Form(ABC):
     def payoffs(self, probabilities: Array) -> Array:
         """[role]: the expected payoff, in the game's own unit."""
         earned = self.layout.plan(probabilities) * self.gains(probabilities)
-        return self.lowest + self.unit * np.bincount(self.layout.role_of, earned)
+        return cast(Array, self.lowest + self.unit * np.bincount(self.layout.role_of, earned))
 
     def regrets(self, probabilities: Array) -> Array:
         """[role]: the most that someone could gain by any change of strategy, in the game's own unit."""

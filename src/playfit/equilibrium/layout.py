@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class Layout:
     @cached_property
     def firsts(self) -> Array:
         """[set]: its first choice."""
-        return np.cumsum(self.sizes) - self.sizes
+        return cast(Array, np.cumsum(self.sizes) - self.sizes)
 
     @cached_property
     def set_of(self) -> Array:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from scipy.optimize import linprog
@@ -65,7 +66,7 @@ class OptimalPlans:
 
     @cached_property
     def _unit_scale(self) -> Array:
-        return 1.0 * (np.arange(self.balance.shape[1]) == self.balance.shape[1] - 1)
+        return cast(Array, 1.0 * (np.arange(self.balance.shape[1]) == self.balance.shape[1] - 1))
 
     @cached_property
     def _optimum(self) -> Array | None:

@@ -104,10 +104,10 @@ def _statistics(form: TreeForm, found: Listing) -> pd.DataFrame:
             np.bincount(form.last[role], w, len(play)) for w in (weights * np.nan_to_num(statistic.values), weights)
         )
         plan = form.layout.plan(play)
-        value = top @ plan / (bottom @ plan) if bottom @ plan > 0 else np.nan
+        value = float(top @ plan / (bottom @ plan)) if bottom @ plan > 0 else np.nan
         low = high = np.nan
         if found.plans and bottom.any():
-            own, size = found.plans[role], np.nanmax(abs(statistic.values)) or 1.0
+            own, size = found.plans[role], float(np.nanmax(abs(statistic.values))) or 1.0
             low, high = own.range(top[own.choices] / bottom.max() / size, bottom[own.choices] / bottom.max())
             low, high = (value, value) if high - low <= WIDE else (low * size, high * size)
         rows.append((1, form.tree.roles[role].name, statistic.name, value, low, high))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -86,7 +87,7 @@ class StrategicForm:
             else:
                 starts = np.arange(len(step) + 1) * step.shape[1]
                 chances = csc_array((np.tile(profile[mover], len(step)), step.ravel(), starts)) @ chances
-        return found.roles.count(other) * self.tables[role] @ chances
+        return cast(Array, found.roles.count(other) * self.tables[role] @ chances)
 
     def payoffs(self, profile: Sequence[Array]) -> Array:
         return np.array([own @ values for own, values in zip(profile, self.values(profile), strict=True)])

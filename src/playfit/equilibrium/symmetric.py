@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, product
+from typing import cast
 
 import numpy as np
 from scipy.optimize import root
@@ -100,7 +101,7 @@ def _candidates(form: StrategicForm, support: Support) -> Iterator[Profile]:
 def _is_dominated(form: StrategicForm, support: Support) -> bool:
     """Whether an action in use is never better, and sometimes worse, than another in what the support allows."""
     for role, tie in enumerate(form.ties):
-        table = form.possible(role, [list(actions) for actions in support])
+        table = form.possible(role, [np.array(actions) for actions in support])
         gains = table[:, None] - table[list(support[role])]
         if ((gains.min(axis=2) >= -tie) & (gains.max(axis=2) > tie)).any():
             return True
@@ -134,11 +135,11 @@ def _by_newton(form: StrategicForm, support: Support) -> Iterator[Profile]:
 
     def gaps(x: Array, /) -> Array:
         values = np.concatenate(form.values(profile(x)))[used] / unit
-        return np.where(leads, sums @ x - 1, values - values[leader])
+        return cast(Array, np.where(leads, sums @ x - 1, values - values[leader]))
 
     def slopes(x: Array, /) -> Array:
         slope = form.slopes(profile(x))[used][:, used] / unit[:, None]
-        return np.where(leads[:, None], sums, slope - slope[leader])
+        return cast(Array, np.where(leads[:, None], sums, slope - slope[leader]))
 
     for start in [np.ones(len(used)), *np.random.default_rng(0).exponential(size=(STARTS - 1, len(used)))]:
         with np.errstate(all="ignore"):

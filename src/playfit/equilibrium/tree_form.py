@@ -1,6 +1,7 @@
 """A tree with perfect recall, in sequence form: its size grows with the nodes, never with the strategies."""
 
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -24,7 +25,7 @@ class TreeForm(Form):
         firsts = np.cumsum(flat) - flat
 
         def choices(role: int, moves: Array) -> Array:
-            return firsts[self.roots[role] + 1 + moves[:, 0]] + moves[:, 1].clip(0)
+            return cast(Array, firsts[self.roots[role] + 1 + moves[:, 0]] + moves[:, 1].clip(0))
 
         parents = np.concatenate([np.append(-1, choices(r, role.parents)) for r, role in enumerate(tree.roles)])
         payoffs = tree.payoffs(scope).T
@@ -36,12 +37,16 @@ class TreeForm(Form):
 
     def weights(self, role: int, probabilities: Array) -> Array:
         """[terminal]: the probability that chance and the other roles lead to it."""
-        return self.chance * np.delete(self.layout.plan(probabilities)[self.last], role, axis=0).prod(axis=0)
+        return cast(
+            Array, self.chance * np.delete(self.layout.plan(probabilities)[self.last], role, axis=0).prod(axis=0)
+        )
 
     def _earned(self, probabilities: Array) -> Array:
         """[role, terminal]: the payoff times its `weights`."""
         plans = self.layout.plan(probabilities)[self.last]
-        return self._paid * self.chance * [np.delete(plans, role, axis=0).prod(axis=0) for role in self.tree.seats]
+        return cast(
+            Array, self._paid * self.chance * [np.delete(plans, role, axis=0).prod(axis=0) for role in self.tree.seats]
+        )
 
     def gains(self, probabilities: Array) -> Array:
         return np.bincount(self.last.ravel(), self._earned(probabilities).ravel(), len(self.layout))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -101,7 +101,7 @@ class Free:
         """Its bounds in the payoffs' own unit."""
         return Scale(self.scale.low * self.factor, self.scale.high * self.factor)
 
-    def model_spread(self, spread: Array) -> Array:
+    def model_spread(self, spread: float) -> float:
         """A standard deviation on the unbounded scale, in the payoffs' own unit."""
         return spread if self.scale.sides else spread * self.factor
 
@@ -212,9 +212,9 @@ class ParameterMap:
     def for_models(self, values: Array, axis: int = 0) -> Array:
         """A search's values, which run along `axis`, in the payoffs' own unit."""
         origins, factors = np.reshape([(each.origin, each.factor) for each in self.free], (-1, 2)).T
-        return np.moveaxis(origins + factors * np.moveaxis(values, axis, -1), -1, axis)
+        return cast(Array, np.moveaxis(origins + factors * np.moveaxis(values, axis, -1), -1, axis))
 
-    def models(self, values: Sequence[float]) -> tuple[Model, ...]:
+    def models(self, values: Sequence[float] | Array) -> tuple[Model, ...]:
         """Each role's model with the free parameters at `values`."""
         own = self.for_models(np.array(values, float))
         return tuple(
@@ -249,8 +249,8 @@ class ParameterMap:
             np.array([each.model_spread(spread) for each, spread in zip(parameters, spreads, strict=True)]),
         )
 
-    def reported(self, values: Array) -> dict[str, Array]:
-        """What users are shown of `values` [free parameter, ...]: probabilities in place of first-round contrasts."""
+    def reported(self, values: Array) -> dict[str, float]:
+        """What users are shown of the free parameters' `values`: probabilities in place of first-round contrasts."""
         own = self.for_models(self.with_shares(values))
         places = dict.fromkeys(place for each in self.positions_by_role.values() for _, place in each.parameters)
         shown = {self.free[place].name: own[place] for place in places}

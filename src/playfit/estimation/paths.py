@@ -103,13 +103,13 @@ def _protocol(game: Game, rows: pd.DataFrame) -> dict[str, int]:
 
 def _by_copy(chunks: Iterator[tuple[str, Array]], shares: Array, pools: int, copies: int) -> Array:
     """Sums and weights [2, cell, copy]. A block takes each position as often as the data's people reach it there."""
-    found: Array = None
+    found = np.zeros(0)
     done = 0
     for _, sums in chunks:
         by_block = np.einsum(
             "bt,ktsp->pkbs", shares, sums.reshape(2, shares.shape[1], -1, sums.shape[-1]), optimize=True
         )
-        found = np.zeros((copies, *by_block.shape[1:])) if found is None else found
+        found = np.zeros((copies, *by_block.shape[1:])) if not done else found
         np.add.at(found, (done + np.arange(len(by_block))) // pools, by_block)
         done += len(by_block)
     return found.reshape(copies, 2, -1).transpose(1, 2, 0)

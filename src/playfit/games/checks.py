@@ -1,7 +1,7 @@
 """Checks that a simultaneous game has a usable payoff in every situation, before anyone plays it."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -50,7 +50,7 @@ def possible_payoffs(rules: "Simultaneous", role: int, scope: Scope) -> Array:
     """What each action pays, as [action, case], in the cases that `check_payoffs` tries."""
     profiles, draws = _cases(rules, role, scope)
     payoffs = rules.payoffs(role, {**scope, **draws}, rules.facing(role, profiles[:, None]))
-    return payoffs.reshape(len(payoffs), -1)
+    return cast(Array, payoffs.reshape(len(payoffs), -1))
 
 
 def _listed(rules: "Simultaneous", role: int) -> Situations | None:

@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from playfit import limits
-from playfit.arrays import Array, Namespace, once
+from playfit.arrays import AnyArray, Namespace, once
 from playfit.errors import InputError, unknown
 
 FUNCTIONS = ("abs", "max", "min", "round")
@@ -26,7 +26,7 @@ _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Pow, *_DIVISIONS)
 _COMPARISONS = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _GRAMMAR = "Use + - * / // % **, comparisons, and, or, not, `a if test else b`, min, max, abs and round."
 
-Scope = Mapping[str, Array]
+Scope = Mapping[str, AnyArray]
 """The value of each name, with text as its `text_code`."""
 
 
@@ -54,7 +54,7 @@ class Formula:
         names = frozenset(node.id for node in ast.walk(tree) if isinstance(node, ast.Name)) - set(FUNCTIONS)
         return cls(text, names & set(texts), names, tree)
 
-    def __call__(self, scope: Scope, xp: Namespace = np) -> Array:
+    def __call__(self, scope: Scope, xp: Namespace = np) -> AnyArray:
         with np.errstate(all="ignore"):
             return _Evaluator(xp, scope, self.texts).value(self.tree)
 
@@ -132,7 +132,7 @@ class _Evaluator:
     scope: Scope
     texts: Collection[str]
 
-    def value(self, node: ast.expr) -> Array:
+    def value(self, node: ast.expr) -> AnyArray:
         xp = self.xp
         match node:
             case ast.Constant(value=str(text)):
@@ -163,19 +163,19 @@ class _Evaluator:
                 return self._call(name, [self.value(argument) for argument in arguments])
         raise AssertionError(ast.dump(node))
 
-    def _branch(self, test: ast.expr, then: Array, otherwise: Array) -> Array:
+    def _branch(self, test: ast.expr, then: AnyArray, otherwise: AnyArray) -> AnyArray:
         value, most = self.value(test), max(np.size(then), np.size(otherwise))
         # XLA would work out a side that a whole group shares again for each of its members and their actions.
         then, otherwise = (once(side) if 1 < np.size(side) < most else side for side in (then, otherwise))
         return self._unless_undefined(test, value, self.xp.where(abs(value) > ROUNDING, then, otherwise))
 
-    def _unless_undefined(self, node: ast.expr, value: Array, result: Array) -> Array:
+    def _unless_undefined(self, node: ast.expr, value: AnyArray, result: AnyArray) -> AnyArray:
         """A test of an undefined value is undefined, where plain floating point would call it false."""
         if any(isinstance(part, (ast.Pow, *_DIVISIONS)) for part in ast.walk(node)):
             return self.xp.where(self.xp.isnan(value), math.nan, result)
         return result
 
-    def _arithmetic(self, op: ast.operator, a: Array, b: Array) -> Array:
+    def _arithmetic(self, op: ast.operator, a: AnyArray, b: AnyArray) -> AnyArray:
         xp = self.xp
         match op:
             case ast.Add():
@@ -192,14 +192,14 @@ class _Evaluator:
             return ratio
         return self._floor(ratio) if isinstance(op, ast.FloorDiv) else self._cancelled(a - b * self._floor(ratio), a)
 
-    def _cancelled(self, result: Array, term: Array) -> Array:
+    def _cancelled(self, result: AnyArray, term: AnyArray) -> AnyArray:
         """0 where terms cancel. What rounding leaves of them differs between NumPy and XLA, even in sign."""
         return self.xp.where(abs(result) < _RESIDUE * abs(term), 0.0, result)
 
-    def _floor(self, value: Array) -> Array:
+    def _floor(self, value: AnyArray) -> AnyArray:
         return self.xp.floor(value + ROUNDING * (1 + abs(value)))
 
-    def _compare(self, op: ast.cmpop, a: Array, b: Array, exact: bool) -> Array:
+    def _compare(self, op: ast.cmpop, a: AnyArray, b: AnyArray, exact: bool) -> AnyArray:
         slack = 0.0 if exact else ROUNDING * (1 + abs(b))
         match op:
             case ast.Eq():
@@ -214,7 +214,7 @@ class _Evaluator:
                 return a > b + slack
         return a >= b - slack
 
-    def _call(self, name: str, arguments: list[Array]) -> Array:
+    def _call(self, name: str, arguments: list[AnyArray]) -> AnyArray:
         first = arguments[0]
         if name == "abs":
             return abs(first)

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 
-from playfit.arrays import Array, Namespace, pick
+from playfit.arrays import AnyArray, Array, Namespace, pick
 from playfit.errors import InputError, unknown
 
 Initial = Mapping[str, float | Sequence[float]]
@@ -63,7 +63,7 @@ class BaseRole:
     @cached_property
     def legal(self) -> Array:
         """[set, action]: whether the set has that action."""
-        return self.slots >= 0
+        return cast(Array, self.slots >= 0)
 
     @cached_property
     def slots(self) -> Array:
@@ -131,11 +131,11 @@ class Role(BaseRole):
         numbers = _numbers(self.actions)
         return np.array(numbers) if numbers and len(numbers) > 2 else None
 
-    def marks(self, actions: Array) -> Array:
+    def marks(self, actions: AnyArray) -> AnyArray:
         """An array of action indexes as booleans [action, ...]."""
         return actions == np.arange(len(self.actions), dtype=np.int32).reshape(-1, *[1] * actions.ndim)
 
-    def value_of(self, actions: Array, xp: Namespace = np) -> Array:
+    def value_of(self, actions: AnyArray, xp: Namespace = np) -> AnyArray:
         """The values of an array of action indexes."""
         if self.values == tuple(self.values[0] + index for index in range(len(self.values))):
             return actions.astype(float) + self.values[0]
@@ -205,7 +205,7 @@ def _numbers(labels: Sequence[str]) -> list[float] | None:
     return [float(label) for label in labels] if numeric else None
 
 
-def padded(rows: Sequence[Sequence[float]], width: int, fill: float) -> Array:
+def padded(rows: Sequence[Sequence[float] | Array], width: int, fill: float) -> Array:
     """Rows of unequal length as one array, of the type of `fill`."""
     array = np.full((len(rows), width), fill)
     for index, row in enumerate(rows):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from playfit.arrays import Array, Namespace
+from playfit.arrays import AnyArray, Array, Namespace
 from playfit.errors import NotApplicable
 from playfit.games.formula import Scope
 from playfit.games.roles import Role, TreeRole
@@ -23,12 +23,12 @@ class Outcome(ABC):
     """Rounds as the people of one role met them. Arrays end in [seat in the role, group] in JAX, or [row] in data."""
 
     role: int
-    played: Array
+    played: AnyArray
     """The action taken or, in a tree, the terminal history."""
-    moves: Array
+    moves: AnyArray
     """1 for each action taken, as [information set, action, ...]."""
-    payoff: Array
-    draws: Mapping[str, Array] = field(default_factory=dict)
+    payoff: AnyArray
+    draws: Mapping[str, AnyArray] = field(default_factory=dict)
     """The numbers that chance drew, by name."""
     xp: Namespace = np
 
@@ -37,7 +37,7 @@ class Outcome(ABC):
         """The part of `Feedback` with this name. A role's only cell may have no axis."""
 
     @abstractmethod
-    def statistics(self) -> list[tuple[Array, Array | None]]:
+    def statistics(self) -> list[tuple[AnyArray, AnyArray | None]]:
         """In the order of `statistic_names`, sums [statistic, ...] and the cases that each covers (None if one)."""
 
 
@@ -104,7 +104,7 @@ class Rules(ABC):
         """A condition's numbers for `play`. Under `chance` are the probabilities [outcome, move of chance]."""
 
     @abstractmethod
-    def play(self, constants: Any, choices: Sequence[Array], chance: Array, xp: Namespace) -> Sequence[Outcome]:
+    def play(self, constants: Any, choices: Sequence[AnyArray], chance: AnyArray, xp: Namespace) -> Sequence[Outcome]:
         """Each role's outcome, from its choices [set, seat, group] and from chance's [move, group]."""
 
     @abstractmethod
@@ -116,9 +116,9 @@ class Rules(ABC):
         """For a `method` that replies to beliefs: initial ones (`prior`), uniform ones (`flat`), and other tables."""
 
     @abstractmethod
-    def evidence(self, revealed: Mapping[str, Array], xp: Namespace) -> tuple[Array, Array]:
+    def evidence(self, revealed: Mapping[str, AnyArray], xp: Namespace) -> tuple[AnyArray, AnyArray]:
         """What a round's feedback showed, laid out as beliefs are, and for how many observations it counts."""
 
     @abstractmethod
-    def move_values(self, role: int, beliefs: Array, tables: Mapping[str, Array], xp: Namespace) -> Array:
+    def move_values(self, role: int, beliefs: AnyArray, tables: Mapping[str, AnyArray], xp: Namespace) -> AnyArray:
         """[set, action, person]: the expected payoff from the rounds in which this is the role's last move."""

@@ -8,13 +8,13 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from playfit import limits
-from playfit.arrays import SHORT_AXIS, Array, Namespace, add_up, loop, once, pick
+from playfit.arrays import SHORT_AXIS, AnyArray, Array, Namespace, add_up, loop, once, pick
 from playfit.errors import InputError, NotApplicable
 from playfit.games.formula import Formula, Scope
 from playfit.games.roles import Role, padded
@@ -24,7 +24,7 @@ from playfit.games.situations import Situations, situations
 
 AGGREGATES = ("total", "mean", "median", "minimum", "maximum")
 
-Others = dict[str, Array]
+Others = dict[str, AnyArray]
 """What payoffs depend on in the others' actions: their `total`, some order statistics, or a matrix `cell`."""
 
 
@@ -70,7 +70,7 @@ class Matrix:
     def formulas(self, role: int) -> list[Formula]:
         return self._tables[role][0]
 
-    def look_up(self, role: int, cell: Array, scope: Scope, xp: Namespace) -> Array:
+    def look_up(self, role: int, cell: AnyArray, scope: Scope, xp: Namespace) -> AnyArray:
         formulas, numbers, which = self._tables[role]
         if not formulas:
             return pick(numbers, cell, xp)
@@ -111,14 +111,14 @@ class Simultaneous(Rules):
         enough = len(self.seats) > 1 and (self.total_gives_counts or not (self._ranks or self.is_matrix))
         return enough and all(situations(self, role, frozenset({"total"})) for role in range(len(self.roles)))
 
-    def by_role(self, group: Array) -> list[Array]:
+    def by_role(self, group: AnyArray) -> list[AnyArray]:
         """An array [seat, ...] as one for each role."""
         return [group[self.first_seat(index) :][: role.count] for index, role in enumerate(self.roles)]
 
     def action_labels(self, role: Array, action: Array) -> Array:
         """The label of each of some roles' actions, both given by index."""
         labels = np.array([label for each in self.roles for label in each.actions], object)
-        return labels[np.cumsum([0, *(len(each.actions) for each in self.roles)])[role] + action]
+        return cast(Array, labels[np.cumsum([0, *(len(each.actions) for each in self.roles)])[role] + action])
 
     def payoff_formulas(self, role: int) -> list[Formula]:
         rule = self.payoff_rule
@@ -141,10 +141,10 @@ class Simultaneous(Rules):
         ranks = {"minimum": (0,), "maximum": (n - 1,), "median": ((n - 1) // 2, n // 2)}
         return {name: ranks[name] for name in ranks if any(name in formula.names for formula in self.formulas)}
 
-    def summarise(self, actions: Sequence[Array], xp: Namespace = np) -> list[Others]:
+    def summarise(self, actions: Sequence[AnyArray], xp: Namespace = np) -> list[Others]:
         """What each person's others did, from each role's actions [count, ...]. The cost is linear in players."""
         values = [role.value_of(chosen, xp) for role, chosen in zip(self.roles, actions, strict=True)]
-        total = once(sum(add_up(own) for own in values))
+        total = once(cast(AnyArray, sum(add_up(own) for own in values)))
         summaries: list[Others] = [{"total": total - own} for own in values]
         needed = {k for ranks in self._ranks.values() for rank in ranks for k in (rank - 1, rank)}
         if needed := needed & set(range(len(self.seats) - 1)):
@@ -158,7 +158,7 @@ class Simultaneous(Rules):
                 summary["cell"] = xp.stack([cell for cell, r in zip(cells, self.seats, strict=True) if r == role])
         return summaries
 
-    def _order_statistics(self, values: Array, ranks: set[int], xp: Namespace) -> dict[int, Array]:
+    def _order_statistics(self, values: AnyArray, ranks: set[int], xp: Namespace) -> dict[int, AnyArray]:
         """Of the group's values. XLA's sort is slow, so the engine counts how many are at or below each level."""
         if xp is np:
             return dict(enumerate(np.sort(values, axis=0)))
@@ -166,7 +166,7 @@ class Simultaneous(Rules):
         below = add_up((values[:, None] <= levels.reshape(-1, *[1] * (values.ndim - 1))).astype(np.int32))
         return {rank: once(pick(levels, add_up((below <= rank).astype(np.int32)), xp)) for rank in ranks}
 
-    def _cell(self, by_seat: list[Array], own: int, xp: Namespace) -> Array:
+    def _cell(self, by_seat: list[AnyArray], own: int, xp: Namespace) -> AnyArray:
         cell = xp.zeros_like(by_seat[own])
         for seat, role in enumerate(self.seats):
             if seat != own:
@@ -178,7 +178,7 @@ class Simultaneous(Rules):
         group = np.insert(np.asarray(others, dtype=np.int64), self.first_seat(role), 0, axis=0)
         return {name: value[0] for name, value in self.summarise(self.by_role(group))[role].items()}
 
-    def outcome(self, value: Array, others: Others, xp: Namespace = np) -> dict[str, Array]:
+    def outcome(self, value: AnyArray, others: Others, xp: Namespace = np) -> dict[str, AnyArray]:
         """The names that formulas take from play, for someone whose action has `value`."""
         total = others["total"] + value
         names = {"action": value, "other": others["total"], "total": total, "mean": total / len(self.seats)}
@@ -189,14 +189,14 @@ class Simultaneous(Rules):
             names[name] = sum(placed) / len(placed)
         return names
 
-    def payoff(self, role: int, scope: Scope, action: Array, others: Others, xp: Namespace = np) -> Array:
+    def payoff(self, role: int, scope: Scope, action: AnyArray, others: Others, xp: Namespace = np) -> AnyArray:
         """What an action, by its index, pays against `others`. `scope` holds parameters and chance draws."""
         if isinstance(self.payoff_rule, Matrix):
             width = math.prod(len(self.roles[other].actions) for other in self.others_of(role))
             return self.payoff_rule.look_up(role, action * width + others["cell"], scope, xp)
         return self.payoff_rule[role]({**scope, **self.outcome(self.roles[role].value_of(action, xp), others, xp)}, xp)
 
-    def payoffs(self, role: int, scope: Scope, others: Others, xp: Namespace = np) -> Array:
+    def payoffs(self, role: int, scope: Scope, others: Others, xp: Namespace = np) -> AnyArray:
         """The `payoff` of each action, as [action, ...]."""
         count = len(self.roles[role].actions)
         batch = np.broadcast_shapes(others["total"].shape, *(np.shape(value) for value in scope.values()))
@@ -215,18 +215,20 @@ class Simultaneous(Rules):
             probability = np.outer(probability, chances).ravel()
         return values, probability
 
-    def expected_payoffs(self, role: int, scope: Scope, others: Others, xp: Namespace = np, draws: Any = None) -> Array:
+    def expected_payoffs(
+        self, role: int, scope: Scope, others: Others, xp: Namespace = np, draws: Any = None
+    ) -> AnyArray:
         """`payoffs` averaged over chance, at one set of parameters. In JAX, give the `draws` of `constants`."""
         draws = self.constants(scope)["draws"] if draws is None else draws
         names = sorted(draws.keys() & self.payoff_names(role))
         compiled = xp is not np and math.prod(len(draws[name][0]) for name in names) > SHORT_AXIS
 
-        def average(scope: Scope, names: list[str]) -> Array:
+        def average(scope: Scope, names: list[str]) -> AnyArray:
             if not names:
                 return self.payoffs(role, scope, others, xp)
             values, probabilities = draws[names[0]]
 
-            def add(place: Array, so_far: Array) -> Array:
+            def add(place: AnyArray, so_far: AnyArray) -> AnyArray:
                 payoffs = average({**scope, names[0]: values[place]}, names[1:])
                 return so_far + xp.where(probabilities[place] > 0, probabilities[place] * payoffs, 0.0)
 
@@ -256,7 +258,7 @@ class Simultaneous(Rules):
     def _every_payoff(self, role: int, scope: Scope) -> Array:
         """[action, outcome of chance, situation]"""
         draws = {name: values[:, None] for name, values in self.chance_outcomes(scope)[0].items()}
-        return self.payoffs(role, {**scope, **draws}, self.facing(role, self._situations(role).examples))
+        return cast(Array, self.payoffs(role, {**scope, **draws}, self.facing(role, self._situations(role).examples)))
 
     def _situations(self, role: int) -> Situations:
         if (listed := situations(self, role, self.payoff_names(role))) is None:
@@ -271,11 +273,11 @@ class Simultaneous(Rules):
         chances = [probabilities for _, probabilities in draws.values()]
         return {"scope": scope, "draws": draws, "chance": padded(chances, max(map(len, chances), default=1), 0.0).T}
 
-    def play(self, constants: Any, choices: Sequence[Array], chance: Array, xp: Namespace) -> Sequence[Outcome]:
+    def play(self, constants: Any, choices: Sequence[AnyArray], chance: AnyArray, xp: Namespace) -> Sequence[Outcome]:
         return outcomes(self, constants, [choice[0] for choice in choices], chance, xp)
 
     def labelled(self, rounds: pd.DataFrame) -> pd.DataFrame:
-        return rounds.assign(action=self.action_labels(rounds["role"], rounds["action"]))
+        return rounds.assign(action=self.action_labels(rounds["role"].to_numpy(), rounds["action"].to_numpy()))
 
     def belief_tables(self, role: int, scope: Scope, method: str) -> dict[str, Array]:
         """Expected payoffs are linear in beliefs, so beliefs are held as those payoffs, for any number of players."""
@@ -284,8 +286,8 @@ class Simultaneous(Rules):
         beliefs = {"prior": prior, "flat": [np.ones_like(each) / len(each) for each in prior]}
         return {name: (payoffs @ listed.distribution(strategies))[None] for name, strategies in beliefs.items()}
 
-    def evidence(self, revealed: Mapping[str, Array], xp: Namespace) -> tuple[Array, Array]:
+    def evidence(self, revealed: Mapping[str, AnyArray], xp: Namespace) -> tuple[AnyArray, AnyArray]:
         return revealed["expected"], 1.0
 
-    def move_values(self, role: int, beliefs: Array, tables: Mapping[str, Array], xp: Namespace) -> Array:
+    def move_values(self, role: int, beliefs: AnyArray, tables: Mapping[str, AnyArray], xp: Namespace) -> AnyArray:
         return beliefs

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from playfit.arrays import Array, Namespace, add_up, once, pick
+from playfit.arrays import AnyArray, Namespace, add_up, once, pick
 from playfit.games.checks import wholly_checked
 from playfit.games.formula import Scope
 from playfit.games.rules import Outcome
@@ -22,13 +22,13 @@ class SimultaneousOutcome(Outcome):
     rules: "Simultaneous"
     scope: Scope
     others: "Others"
-    group: Sequence[Array] = ()
+    group: Sequence[AnyArray] = ()
     """Each role's actions [seat in the role, meeting]. Statistics do without them."""
-    seat: Array = None
-    meeting: Array = None
+    seat: AnyArray = None
+    meeting: AnyArray = None
     """Each row's place in `group`. In simulation the rows are all of the role's seats, and `meeting` is None."""
     distributions: Any = None
-    spoiled: Array = 0.0
+    spoiled: AnyArray = 0.0
     """NaN where a payoff that nobody had checked is undefined. It spoils the statistics, so the run is refused."""
 
     def revealed(self, name: str) -> Any:
@@ -51,7 +51,7 @@ class SimultaneousOutcome(Outcome):
         each = np.arange(self.moves.shape[1], dtype=np.int32).reshape(1, -1, *[1] * self.played.ndim)
         return self._paid_to(others[:, None, None], each)
 
-    def _paid_to(self, others: Array, own: Array) -> Array:
+    def _paid_to(self, others: AnyArray, own: AnyArray) -> AnyArray:
         """What each other member gets, as [other seat, ...], from their actions [other seat, ...] and one's `own`."""
         rules, xp, scope = self.rules, self.xp, {**self.scope, **self.draws}
         seat, batch = rules.first_seat(self.role), np.broadcast_shapes(own.shape, others.shape[1:])
@@ -63,7 +63,7 @@ class SimultaneousOutcome(Outcome):
         ]
         return xp.delete(xp.concatenate(paid), seat, axis=0)
 
-    def statistics(self) -> list[tuple[Array, Array | None]]:
+    def statistics(self) -> list[tuple[AnyArray, AnyArray | None]]:
         rules, xp, values = self.rules, self.xp, {"efficiency": self.payoff}
         of_play = rules.outcome(rules.roles[self.role].value_of(self.played, xp), self.others, xp)
         names = {**self.scope, **self.draws, **of_play, "payoff": self.payoff}
@@ -74,7 +74,9 @@ class SimultaneousOutcome(Outcome):
         return [(self.moves[0], None), *((xp.broadcast_to(v, self.played.shape)[None], None) for v in values.values())]
 
 
-def outcomes(rules: "Simultaneous", constants: Any, group: list[Array], chance: Array, xp: Namespace) -> list[Outcome]:
+def outcomes(
+    rules: "Simultaneous", constants: Any, group: list[AnyArray], chance: AnyArray, xp: Namespace
+) -> list[Outcome]:
     """`Rules.play`, from each role's actions [seat in the role, group]."""
     scope, distributions = constants["scope"], constants["draws"]
     draws = {each.name: once(pick(distributions[each.name][0], chance[at], xp)) for at, each in enumerate(rules.chance)}

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from playfit import limits
-from playfit.arrays import Array, Namespace, add_up, once, sum_by
+from playfit.arrays import AnyArray, Array, Namespace, add_up, once, sum_by
 from playfit.errors import InputError, NotApplicable, listing
 from playfit.games.formula import Formula, Scope
 from playfit.games.roles import TreeRole, padded
@@ -303,7 +303,7 @@ class Tree(Rules):
             self.actions_taken(role)
         return {"payoffs": self.payoffs(scope).T, "chance": self.move_probabilities(scope).T}
 
-    def play(self, constants: Any, choices: Sequence[Array], chance: Array, xp: Namespace) -> Sequence[Outcome]:
+    def play(self, constants: Any, choices: Sequence[AnyArray], chance: AnyArray, xp: Namespace) -> Sequence[Outcome]:
         return outcomes(self, constants["payoffs"], [choice[:, 0] for choice in choices], chance, xp)
 
     def labelled(self, rounds: pd.DataFrame) -> pd.DataFrame:
@@ -323,11 +323,11 @@ class Tree(Rules):
             "worth": self.payoffs(scope)[:, role] * self.chance_probabilities(scope),
         }
 
-    def evidence(self, revealed: Mapping[str, Array], xp: Namespace) -> tuple[Array, Array]:
+    def evidence(self, revealed: Mapping[str, AnyArray], xp: Namespace) -> tuple[AnyArray, AnyArray]:
         seen = side_by_side(revealed["others"], xp)
         return seen, add_up(seen, 1)[:, None]
 
-    def move_values(self, role: int, beliefs: Array, tables: Mapping[str, Array], xp: Namespace) -> Array:
+    def move_values(self, role: int, beliefs: AnyArray, tables: Mapping[str, AnyArray], xp: Namespace) -> AnyArray:
         own, at_terminals = self.roles[role], tables["worth"]
         flat = xp.concatenate([beliefs.reshape(-1, beliefs.shape[-1]), xp.ones_like(beliefs[0, :1])])
         for move in _others_moves(self, role):
@@ -336,7 +336,7 @@ class Tree(Rules):
         return once(sums[:-1].reshape(*own.slots.shape, -1))
 
 
-def side_by_side(by_role: Sequence[Array], xp: Namespace) -> Array:
+def side_by_side(by_role: Sequence[AnyArray], xp: Namespace) -> AnyArray:
     """One array [cell, slot, person] from each role's."""
     width = max(part.shape[1] for part in by_role)
     return xp.concatenate([xp.pad(part, ((0, 0), (0, width - part.shape[1]), (0, 0))) for part in by_role])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from playfit.arrays import Array, Namespace, add_up, loop, once, pick, sum_by
+from playfit.arrays import AnyArray, Namespace, add_up, loop, once, pick, sum_by
 from playfit.games.rules import Outcome
 
 if TYPE_CHECKING:
@@ -18,13 +18,13 @@ class TreeOutcome(Outcome):
     """In data, `played` is -1 where a decision of the round is missing."""
 
     tree: "Tree"
-    all_moves: Sequence[Array] = ()
-    all_payoffs: Array = None
+    all_moves: Sequence[AnyArray] = ()
+    all_payoffs: AnyArray = None
     """Every role's `moves`, and `payoff`. Statistics do without them."""
 
     @classmethod
     def at(
-        cls, tree: "Tree", role: int, terminal: Array, payoffs: Array, moves: Any = None, xp: Namespace = np
+        cls, tree: "Tree", role: int, terminal: AnyArray, payoffs: AnyArray, moves: Any = None, xp: Namespace = np
     ) -> Outcome:
         """Rounds that ended in these terminals with these payoffs [role, ...]. Each role's `moves` follow from them."""
         if moves is None:
@@ -41,13 +41,13 @@ class TreeOutcome(Outcome):
             for index, (moves, own) in enumerate(zip(self.all_moves, self.tree.roles, strict=True))
         )
 
-    def statistics(self) -> list[tuple[Array, Array | None]]:
+    def statistics(self) -> list[tuple[AnyArray, AnyArray | None]]:
         own, moves, xp = self.tree.roles[self.role], self.moves.astype(np.int32), self.xp
         sets, actions = np.nonzero(own.legal)
         taken, open_to = moves[sets, own.slots[sets, actions]], add_up(moves, 1)[sets]
         labels = np.array([own.actions.index(label) for each in own.sets for label in each.actions], int)
         pooled = [sum_by(part, labels, len(own.actions), xp) for part in (taken, open_to)]
-        statistics: list[tuple[Array, Array | None]] = [(pooled[0], pooled[1]), (taken, open_to)]
+        statistics: list[tuple[AnyArray, AnyArray | None]] = [(pooled[0], pooled[1]), (taken, open_to)]
         for values in self.tree.named_values(self.role).values():
             if values is None:
                 statistics.append((self.payoff[None], None))
@@ -57,12 +57,14 @@ class TreeOutcome(Outcome):
         return statistics
 
 
-def outcomes(tree: "Tree", payoffs: Array, choices: list[Array], chance: Array, xp: Namespace) -> list[Outcome]:
+def outcomes(
+    tree: "Tree", payoffs: AnyArray, choices: list[AnyArray], chance: AnyArray, xp: Namespace
+) -> list[Outcome]:
     """`Rules.play`. Each role has chosen at all its sets, as [set, group]. The round is the path that results."""
     picks = xp.concatenate([*choices, chance, xp.zeros_like(choices[0], shape=(1, chance.shape[-1]))])
     (deciders, children), groups = tree.deciders_and_children, np.arange(picks.shape[1], dtype=np.int32)
 
-    def step(_: Array, node: Array) -> Array:
+    def step(_: AnyArray, node: AnyArray) -> AnyArray:
         slot = pick(picks.ravel(), pick(deciders, node, xp) * len(groups) + groups, xp)
         return pick(children.ravel(), node * children.shape[1] + slot.clip(0), xp)
 
@@ -73,7 +75,7 @@ def outcomes(tree: "Tree", payoffs: Array, choices: list[Array], chance: Array, 
     return [TreeOutcome.at(tree, role, terminal[None], paid, moves, xp) for role in tree.seats]
 
 
-def _on_path(tree: "Tree", role: int, choices: Array, terminal: Array, xp: Namespace) -> Array:
+def _on_path(tree: "Tree", role: int, choices: AnyArray, terminal: AnyArray, xp: Namespace) -> AnyArray:
     """1 for the choices at the sets on each group's path. One look-up, of a word of bits, serves 32 sets."""
     on_path, sets = tree.actions_taken(role) >= 0, len(choices)
     table = np.packbits(np.pad(on_path, ((0, 0), (0, -sets % 32))), axis=1, bitorder="little").view("<u4")

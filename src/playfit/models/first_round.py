@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from playfit.arrays import Array
 from playfit.games import Game
+from playfit.models.axes import ByAction, Key
 from playfit.models.layout import Layout, option_labels
 from playfit.models.model import Model, State
 from playfit.models.setting import Feedback, Setting
@@ -38,12 +40,12 @@ class FirstRounds:
         cls,
         options: Iterable[Iterable[str]],
         estimated: int,
-        elsewhere: Array,
-        by_condition: Iterable[tuple[Mapping[str, float | str], Array]] = (),
+        elsewhere: ArrayLike,
+        by_condition: Iterable[tuple[Mapping[str, float | str], ArrayLike]] = (),
     ) -> "FirstRounds":
         """From arrays or lists, and each condition's parameters."""
 
-        def frozen(table: Array) -> Probabilities:
+        def frozen(table: ArrayLike) -> Probabilities:
             return tuple(map(tuple, np.array(table, float).tolist()))
 
         conditions = tuple((tuple(sorted(parameters.items())), frozen(table)) for parameters, table in by_condition)
@@ -64,14 +66,14 @@ class Started(Settled):
     compiled_in = ("first_rounds",)
     first_rounds: ClassVar[FirstRounds]
 
-    def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         rows = Layout.of(game.rules, role).cell_of if self.by_set else slice(None)
         return {_ESTIMATED: self.first_rounds.in_game(game)[rows], **super().prepare(game, role)}
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         return self.inner.start(_started(setting), key)
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         return self.inner.choose(state, _started(setting), key)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:

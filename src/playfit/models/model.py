@@ -13,12 +13,16 @@ from playfit.arrays import Array
 from playfit.errors import InputError, NotApplicable, located, unknown
 from playfit.games import Game, Protocol, Rules
 from playfit.games.protocol import FEEDBACK, FeedbackLevel
+from playfit.models.axes import ByAction, Count, Key, Number
 from playfit.models.parameters import FREE, Parameter
 from playfit.models.setting import Feedback, Setting
 from playfit.shell import quoted
 
 State: TypeAlias = Any
-"""Arrays, alone or in tuples and dicts. A model's functions return new ones and change none."""
+"""JAX arrays, alone or in tuples and dicts. Each model lays out its own, and may annotate it with that type.
+
+A model's functions return a new state, and never change the one that they are given.
+"""
 
 _INHERITED = ("by_set", "one_game", "keeps_seat", "solves_game")
 """What holds of a model if it holds of any of its parts."""
@@ -98,7 +102,7 @@ class Model:
         self._build_on(parts)
         self._name(values)
 
-    def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         """Work out, in NumPy, what the model takes from the game, or raise `NotApplicable`.
 
         The arrays come back as `setting.prepared`, with a last axis for people, and padded with zeros to one shape
@@ -113,7 +117,7 @@ class Model:
         """
         return {}
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         """Draw each person's lasting traits and set up their memory.
 
         Parameters
@@ -130,7 +134,7 @@ class Model:
         """
         return ()
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         """The probability of each action, as [cell, action, person]. `key` is for noise within the round.
 
         Parameters
@@ -227,7 +231,7 @@ class Model:
         return [self, *(each for part in self.parts for each in part.members)]
 
     @property
-    def type_shares(self) -> list[Array]:
+    def type_shares(self) -> list[Any]:
         """The share of each type of person. A model has one type, unless it is a mixture or is wrapped around one."""
         return self.parts[0].type_shares if len(self.parts) == 1 else [1.0]
 
@@ -236,7 +240,7 @@ class Model:
         """Whether the types differ in numbers alone, so that `of_type` takes an array and one compilation serves."""
         return len(self.parts) == 1 and self.parts[0].types_alike
 
-    def of_type(self, index: Array) -> Self:
+    def of_type(self, index: Count) -> Self:
         """This model as it is for people of one type.
 
         Parameters
@@ -265,7 +269,7 @@ class Model:
         model._name({name: value for name, value in (self.own_named | own).items() if value is not None})
         return model
 
-    def traced(self, values: Mapping[str, Array]) -> Self:
+    def traced(self, values: Mapping[str, Number]) -> Self:
         """This model with arrays, unchecked, in place of some values and of those tied to them.
 
         Parameters

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array
 from playfit.models.model import Model
 
 REFERENCE, ABSENT = -1, -2
@@ -23,11 +23,11 @@ class Positions:
     first_round: tuple[tuple[int, ...], ...] = ()
     coefficients: tuple[int, ...] = ()
 
-    def model(self, model: Model, values: Array) -> Model:
+    def model(self, model: Model, values: jax.Array) -> Model:
         """The model at `values` [free parameter, person]."""
         return model.traced({name: values[place] for name, place in self.parameters})
 
-    def probabilities(self, values: Array) -> Array | None:
+    def probabilities(self, values: jax.Array) -> jax.Array | None:
         """First-round probabilities [cell, action, person], if they are among the free parameters."""
         if not self.first_round:
             return None

@@ -10,10 +10,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array
+from playfit.models.axes import Key
 
 
-def words(key: Array, shape: tuple[int, ...], columns: Array | None = None) -> Array:
+def words(key: Key, shape: tuple[int, ...], columns: jax.Array | None = None) -> jax.Array:
     """Random 32-bit integers, all different, except that places on the last axis with equal `columns` share theirs."""
     data = jax.random.key_data(key)
     index = jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape)
@@ -22,12 +22,12 @@ def words(key: Array, shape: tuple[int, ...], columns: Array | None = None) -> A
     return _mixed(_mixed(index) ^ (data[0] + data[-1] * np.uint32(0x9E3779B8)))
 
 
-def uniforms(key: Array, shape: tuple[int, ...], columns: Array | None = None) -> Array:
+def uniforms(key: Key, shape: tuple[int, ...], columns: jax.Array | None = None) -> jax.Array:
     """In single precision, and never 0 or 1."""
     return ((words(key, shape, columns) >> 9).astype(jnp.int32).astype(jnp.float32) + 0.5) * 2.0**-23
 
 
-def _mixed(x: Array) -> Array:
+def _mixed(x: jax.Array) -> jax.Array:
     """MurmurHash3's finaliser: a permutation in which each bit flips each other about half the time."""
     x = (x ^ (x >> 16)) * np.uint32(0x85EBCA6B)
     x = (x ^ (x >> 13)) * np.uint32(0xC2B2AE35)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playfit.arrays import Array, Namespace
+from playfit.arrays import AnyArray, Namespace
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Scale:
     def sides(self) -> int:
         return math.isfinite(self.low) + math.isfinite(self.high)
 
-    def natural(self, unbounded: Array, xp: Namespace = np) -> Array:
+    def natural(self, unbounded: AnyArray, xp: Namespace = np) -> AnyArray:
         if self.sides == 0:
             return unbounded
         unbounded = xp.minimum(xp.maximum(unbounded, -30.0), 30.0)
@@ -27,7 +27,7 @@ class Scale:
             return self.low + (self.high - self.low) / (1 + xp.exp(-unbounded))
         return self.low + xp.exp(unbounded) if math.isfinite(self.low) else self.high - xp.exp(-unbounded)
 
-    def unbounded(self, natural: Array) -> Array:
+    def unbounded(self, natural: AnyArray) -> AnyArray:
         """The inverse, which is finite even on a bound."""
         if self.sides == 0:
             return natural
@@ -35,7 +35,7 @@ class Scale:
         below = np.log(np.maximum(self.high - natural, 1e-13)) if math.isfinite(self.high) else 0.0
         return above - below
 
-    def slope(self, natural: Array) -> Array:
+    def slope(self, natural: AnyArray) -> AnyArray:
         """The derivative of `natural` at this natural value."""
         if self.sides == 2:
             return (natural - self.low) * (self.high - natural) / (self.high - self.low)

@@ -6,6 +6,7 @@ game tree has one for each information set, or for each group of sets that share
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import cast
 
 import jax
 import jax.numpy as jnp
@@ -15,10 +16,11 @@ from playfit.arrays import SHORT_AXIS, Array, add_up, fold, once
 from playfit.errors import NotApplicable
 from playfit.games import Rules
 from playfit.games.protocol import FEEDBACK, FeedbackLevel
+from playfit.models.axes import ByAction, ByPerson, Count, Key
 from playfit.models.randomness import uniforms
 
 
-def total(values: Array) -> Array:
+def total(values: ByAction) -> ByAction:
     """The sum over actions, as [cell, 1, person]. Of booleans, it is how many are true.
 
     Parameters
@@ -36,7 +38,7 @@ def total(values: Array) -> Array:
     return (values.sum(-2) if _wide_likelihood(values) else add_up(values, -2))[..., None, :]
 
 
-def highest(values: Array) -> Array:
+def highest(values: ByAction) -> ByAction:
     """The maximum over actions, as [cell, 1, person].
 
     Parameters
@@ -53,13 +55,13 @@ def highest(values: Array) -> Array:
     return (values.max(-2) if _wide_likelihood(values) else fold(values, -2, jnp.maximum, jnp.max))[..., None, :]
 
 
-def _wide_likelihood(values: Array) -> bool:
+def _wide_likelihood(values: jax.Array) -> bool:
     """Double precision marks a likelihood, whose gradient is slow through the slices of a long axis."""
     return bool(values.dtype == np.float64 and values.shape[-2] > SHORT_AXIS)
 
 
 @jax.custom_jvp
-def _softmax(scores: Array) -> Array:
+def _softmax(scores: jax.Array) -> jax.Array:
     """Probabilities in proportion to exp(scores), over actions."""
     if scores.shape[-2] == 2:  # one exponential is enough
         lead = scores[..., :1, :] - scores[..., 1:, :]
@@ -70,7 +72,7 @@ def _softmax(scores: Array) -> Array:
 
 
 @_softmax.defjvp
-def _softmax_derivative(scores: tuple[Array], changes: tuple[Array]) -> tuple[Array, Array]:
+def _softmax_derivative(scores: tuple[jax.Array], changes: tuple[jax.Array]) -> tuple[jax.Array, jax.Array]:
     """In terms of the probabilities alone, so that a backward pass keeps one array a round."""
     probabilities = once(_softmax(*scores))
     weighted = probabilities * changes[0]
@@ -102,45 +104,45 @@ class Setting:
     """Which actions each cell has: NumPy booleans [cell, action, 1]."""
     action_values: Array
     """The number that each action stands for in the game's formulas: NumPy [cell, action, 1]."""
-    first_round: Array
+    first_round: ByAction
     """Choice probabilities before any experience."""
     horizon: int
     """The most rounds that anyone will play: a Python int, for sizing a memory."""
-    rounds: Array
+    rounds: jax.Array
     """How many rounds the protocol leads people to expect."""
-    prepared: Mapping[str, Array]
-    round: Array = 1
+    prepared: Mapping[str, jax.Array]
+    round: Count = 1
     """The round being played or learned from, counted from 1 since learning began."""
-    match: Array = 1
+    match: Count = 1
     """That round's match, counted from 1 since learning began. One whole number, or one a person."""
-    round_in_match: Array = 1
+    round_in_match: Count = 1
     """That round's number within its match. One whole number, or one a person.
 
     In data, it is 1 in a person's first round of each match, whatever its number. It stays 1 until the model has
     learned from a round of that match, so a model that starts afresh at 1 never carries over the last match.
     """
-    signals: Mapping[str, Array] = field(default_factory=dict)
+    signals: Mapping[str, jax.Array] = field(default_factory=dict)
     """What people are shown before they choose, by name: the game's numeric parameters in this round."""
-    seat: Array | None = None
+    seat: ByPerson | None = None
     """Each person's place, from 0, among their group's people of this role. Known only in simulation."""
-    shared_draw: Array | None = None
+    shared_draw: ByPerson | None = None
     """A uniform number that everyone in a pool shares. Known only in simulation."""
-    identity: Array | None = None
+    identity: ByPerson | None = None
     """In `start`, the person whom each place stands for, where one person fills several."""
     first_round_estimated: bool = False
     """Whether `first_round` comes from a fit, in place of the game's own."""
-    logits: list[tuple[Array, Array]] = field(default_factory=list)
+    logits: list[tuple[jax.Array, jax.Array]] = field(default_factory=list)
     """What `logit` has returned, each with its scores, from which a likelihood takes exact logarithms."""
 
     @property
     def shape(self) -> tuple[int, int, int]:
         return (self.legal.shape[0], self.legal.shape[1], self.people)
 
-    def zeros(self) -> Array:
+    def zeros(self) -> ByAction:
         """Zeros as [cell, action, person], from which to start a memory."""
         return jnp.zeros(self.shape)
 
-    def uniform(self, key: Array, count: int) -> Array:
+    def uniform(self, key: Key, count: int) -> jax.Array:
         """`count` numbers a person, uniform between 0 and 1, as [count, person].
 
         Parameters
@@ -152,7 +154,7 @@ class Setting:
         """
         return once(uniforms(once(key), (count, self.people), self.identity).astype(float))
 
-    def proportional(self, weights: Array) -> Array:
+    def proportional(self, weights: ByAction) -> ByAction:
         """Probabilities in proportion to `weights`; equal ones where all the weights are 0.
 
         Parameters
@@ -164,11 +166,11 @@ class Setting:
         whole = total(weights)
         return jnp.where(whole == 0, self.evenly(), weights / jnp.where(whole == 0, 1.0, whole))
 
-    def evenly(self) -> Array:
+    def evenly(self) -> ByAction:
         """Equal probabilities."""
         return jnp.asarray(self.legal / self.legal.sum(-2, keepdims=True), float)
 
-    def logit(self, scores: Array) -> Array:
+    def logit(self, scores: ByAction) -> ByAction:
         """Probabilities in proportion to exp(scores), however large the scores.
 
         Parameters
@@ -180,7 +182,7 @@ class Setting:
         self.logits.append((_softmax(scores), scores))
         return self.logits[-1][0]
 
-    def logs(self, probabilities: Array) -> Array:
+    def logs(self, probabilities: ByAction) -> ByAction:
         """The logarithms of choice probabilities, up to a constant. They are exact for what `logit` has returned.
 
         Parameters
@@ -194,7 +196,7 @@ class Setting:
         possible = probabilities > 1e-30
         return jnp.where(probabilities == 0, -jnp.inf, jnp.log(jnp.where(possible, probabilities, 1e-30)))
 
-    def best(self, values: Array, scale: Array | None = None) -> Array:
+    def best(self, values: ByAction, scale: jax.Array | None = None) -> ByAction:
         """Equal probabilities on the highest values, with ties up to the rounding error of numbers of size `scale`.
 
         Parameters
@@ -210,7 +212,7 @@ class Setting:
         tied = (values >= highest(values) - slack).astype(values.dtype)
         return tied / total(tied)
 
-    def slack(self, scale: Array) -> Array:
+    def slack(self, scale: jax.Array) -> jax.Array:
         """How far rounding error can part equal numbers of this size.
 
         Parameters
@@ -220,7 +222,7 @@ class Setting:
         """
         return scale * (2e-6 if self.first_round.dtype == np.float32 else 1e-9)
 
-    def _only_legal(self, values: Array, filler: float) -> Array:
+    def _only_legal(self, values: jax.Array, filler: float) -> jax.Array:
         return values if self.legal.all() else jnp.where(self.legal, values, filler)
 
 
@@ -238,46 +240,46 @@ class Feedback:
     [[[0], [5]]]
     """
 
-    chosen: Array
+    chosen: ByAction
     """1 for each action taken, else 0."""
-    payoff: Array
+    payoff: ByPerson
     """The payoff obtained, as [person]."""
-    revealed: Mapping[str, Array | Callable[[], Array]]
+    revealed: Mapping[str, jax.Array | Callable[[], jax.Array]]
     """What the properties below read. A part that few models want is a function, which works it out when asked."""
-    match_ends: Array = False
+    match_ends: ByPerson | bool = False
     """Whether the match ends with this round, as booleans [person]."""
 
     @property
-    def realised(self) -> Array:
+    def realised(self) -> ByAction:
         """1 for each move that took effect. It is `chosen` unless the game changes moves at random."""
-        return self.revealed.get("realised", self.chosen)
+        return cast(ByAction, self.revealed.get("realised", self.chosen))
 
     @property
-    def forgone(self) -> Array:
+    def forgone(self) -> ByAction:
         """What each action paid or would have paid."""
         return self._read("forgone", "forgone")
 
     @property
-    def expected(self) -> Array:
+    def expected(self) -> ByAction:
         """What each action pays on average over chance, against what the others did."""
         return self._read("expected", "full")
 
     @property
-    def others(self) -> tuple[Array, ...]:
+    def others(self) -> tuple[ByAction, ...]:
         """For each role, how many of the other members of the group took each of its actions."""
         return tuple(self._read("others", "full"))
 
     @property
-    def others_payoffs(self) -> Array:
+    def others_payoffs(self) -> jax.Array:
         """What each other member of the group got, as [other member, person], in the order of `rules.others_of`."""
         return self._read("others_payoffs", "full")
 
     @property
-    def others_forgone(self) -> Array:
+    def others_forgone(self) -> jax.Array:
         """What each other member would have got had one taken each action, as [other member, cell, action, person]."""
         return self._read("others_forgone", "full")
 
-    def _read(self, name: str, level: FeedbackLevel) -> Array:
+    def _read(self, name: str, level: FeedbackLevel) -> jax.Array:
         if name not in self.revealed:
             raise NotApplicable(
                 f'`feedback.{name}` takes {FEEDBACK[level]}. Declare `needs = "{level}"` in the model. A game tree'

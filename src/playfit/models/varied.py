@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax.scipy.special import ndtri
 
-from playfit.arrays import Array
+from playfit.models.axes import ByAction, Key
 from playfit.models.layout import Layout
 from playfit.models.model import Model, State
 from playfit.models.positions import Positions
@@ -39,17 +39,17 @@ class Varied(Settled):
 
     positions: ClassVar[Positions]
     scales: ClassVar[tuple[Scale, ...]]
-    centres: ClassVar[Array]
-    spreads: ClassVar[Array]
+    centres: ClassVar[jax.Array]
+    spreads: ClassVar[jax.Array]
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         own, inner = jax.random.split(key)
         drawn = self.centres[:, None] + self.spreads[:, None] * ndtri(setting.uniform(own, len(self.scales)))
         values = jnp.stack([scale.natural(row, jnp) for scale, row in zip(self.scales, drawn, strict=True)])
         model, setting = self._person(values, setting)
         return values, model.start(setting, inner)
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         model, setting = self._person(state[0], setting)
         return model.choose(state[1], setting, key)
 
@@ -57,7 +57,7 @@ class Varied(Settled):
         model, setting = self._person(state[0], setting)
         return state[0], model.learn(state[1], feedback, setting)
 
-    def _person(self, values: Array, setting: Setting) -> tuple[Model, Setting]:
+    def _person(self, values: jax.Array, setting: Setting) -> tuple[Model, Setting]:
         if (first_round := self.positions.probabilities(values)) is not None:
             rows = Layout.of(setting.rules, setting.role).cell_of if self.by_set else slice(None)
             setting = replace(setting, first_round=first_round[rows])

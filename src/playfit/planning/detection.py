@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -77,9 +77,9 @@ def powers(
 
 def _p_values(a: Array, b: Array, test: Test) -> Array:
     if test == "mann-whitney":
-        return stats.mannwhitneyu(a.round(9), b.round(9), axis=0).pvalue
+        return cast(Array, stats.mannwhitneyu(a.round(9), b.round(9), axis=0).pvalue)
     gap, spread = b.mean(0) - a.mean(0), np.sqrt((a.var(0, ddof=1) + b.var(0, ddof=1)) / len(a))
-    return 2 * stats.t.sf(abs(gap) / np.maximum(spread, 1e-9), 2 * len(a) - 2)
+    return cast(Array, 2 * stats.t.sf(abs(gap) / np.maximum(spread, 1e-9), 2 * len(a) - 2))
 
 
 def _fewest(power: Callable[[int], float], target: float) -> int | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple, Unpack
+from typing import NamedTuple, Unpack, cast
 
 import numpy as np
 import pandas as pd
@@ -204,7 +204,7 @@ def _runaways(estimates: pd.DataFrame, truth: float) -> Array:
     value = estimates["estimate"].to_numpy()
     gaps = abs(value - np.median(value))
     far = gaps > max(10 * 1.4826 * np.median(gaps), abs(np.median(value)))
-    return far | ((estimates["status"] == FLAT) & (abs(value) > 100 * abs(truth)) & (truth != 0))
+    return cast(Array, far | ((estimates["status"] == FLAT) & (abs(value) > 100 * abs(truth)) & (truth != 0)))
 
 
 def _confusion(by_model: Mapping[str, Sequence[Replication]], labels: list[str]) -> Result:

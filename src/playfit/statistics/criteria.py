@@ -5,9 +5,10 @@ and `chosen` indexes the one taken.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from playfit.arrays import Array
@@ -50,7 +51,7 @@ def log_probabilities(forecasts: Array, chosen: Array) -> Array:
 
 def squared_errors(forecasts: Array, chosen: Array) -> Array:
     """Each decision's, summed over actions."""
-    return (forecasts**2).sum(1) - 2 * of_chosen(forecasts, chosen) + 1
+    return cast(Array, (forecasts**2).sum(1) - 2 * of_chosen(forecasts, chosen) + 1)
 
 
 def msd(forecasts: Array, chosen: Array, legal: Array) -> float:
@@ -61,7 +62,7 @@ def msd(forecasts: Array, chosen: Array, legal: Array) -> float:
 def inaccuracies(forecasts: Array, chosen: Array) -> Array:
     """1 - 1/k where the choice is among k most likely actions, else 1. Their mean is the POI."""
     likeliest = forecasts >= forecasts.max(1, keepdims=True) - TIE
-    return 1 - of_chosen(likeliest, chosen) / np.maximum(likeliest.sum(1), 1)
+    return cast(Array, 1 - of_chosen(likeliest, chosen) / np.maximum(likeliest.sum(1), 1))
 
 
 def reliability(forecasts: Array, chosen: Array, legal: Array, first: Array | int | None = 0) -> Reliability:
@@ -80,7 +81,7 @@ def _binned(forecast: Array, observed: Array, counts: Array | int) -> Reliabilit
     return Reliability(total[total > 0], *means)
 
 
-def posteriors(log_likelihoods: Array, parameters: Array, decisions: int) -> Array:
+def posteriors(log_likelihoods: ArrayLike, parameters: ArrayLike, decisions: int) -> Array:
     """Each model's probability from equal priors, by exp(log-likelihood - parameters x ln(decisions)/2)."""
     evidence = np.asarray(log_likelihoods) - np.asarray(parameters) * np.log(decisions) / 2
     return softmax(evidence) if np.isfinite(evidence).any() else np.full(len(evidence), np.nan)

@@ -1,5 +1,7 @@
 """Normalised mean squared deviations of predicted from observed statistics."""
 
+from typing import cast
+
 import numpy as np
 
 from playfit.arrays import Array
@@ -7,7 +9,7 @@ from playfit.arrays import Array
 
 def squared_deviations(predicted: Array, observed: Array, variances: Array) -> Array:
     """Each one over its statistic's error variance, as [..., condition, statistic]. Their mean is the score."""
-    return (predicted - observed) ** 2 / variances
+    return cast(Array, (predicted - observed) ** 2 / variances)
 
 
 def monte_carlo_error(predicted: Array, observed: Array, variances: Array, covariances: Array) -> tuple[float, float]:

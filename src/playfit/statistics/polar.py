@@ -1,6 +1,6 @@
 """Paths in a plane, in polar coordinates about a point (Feltovich, 2000, section 3)."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -22,10 +22,10 @@ class Polar(NamedTuple):
     @property
     def crosses_centre(self) -> Array:
         """[...]: whether some step passes straight through the centre, which is a turn in neither direction."""
-        return np.isclose(abs(np.diff(self.rotation)), np.pi, rtol=0, atol=1e-6).any(axis=-1)
+        return cast(Array, np.isclose(abs(np.diff(self.rotation)), np.pi, rtol=0, atol=1e-6).any(axis=-1))
 
 
-def polar(x: Array, y: Array, centre: tuple[Array, Array]) -> Polar:
+def polar(x: Array, y: Array, centre: tuple[float, float]) -> Polar:
     """The coordinates of paths [..., step]."""
     dx, dy = (np.round(np.asarray(each) - middle, DIGITS) + 0.0 for each, middle in zip((x, y), centre, strict=True))
     r = np.hypot(dx, dy)

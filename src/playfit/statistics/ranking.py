@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -43,7 +43,7 @@ class Units:
         return [part.sum(-1) / sizes.sum() for part, sizes in self._by_data_set(losses)]
 
     def score(self, losses: Array) -> Array:
-        return np.dot(self.weights, self.means(losses))
+        return cast(Array, np.dot(self.weights, self.means(losses)))
 
     def error(self, losses: Array) -> Array:
         """The standard error of each row's score, clustered on the units. NaN where a loss is infinite."""
@@ -52,7 +52,7 @@ class Units:
             ratios = Ratios()
             ratios.add(part[:, sizes > 0], np.tile(sizes[sizes > 0], (len(part), 1)))
             variance += (weight * ratios.errors) ** 2
-        return np.sqrt(variance)
+        return cast(Array, np.sqrt(variance))
 
     def _by_data_set(self, losses: Array) -> "zip[tuple[Array, Array]]":
         ends = np.cumsum([len(sizes) for sizes in self.sizes])

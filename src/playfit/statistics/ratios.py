@@ -1,5 +1,7 @@
 """Means over independent units of unequal weight, and their sampling errors, in constant memory."""
 
+from typing import cast
+
 import numpy as np
 
 from playfit.arrays import Array
@@ -14,9 +16,9 @@ class Ratios:
     def __init__(self, jointly: bool = False) -> None:
         self.units = 0
         self._jointly = jointly
-        self._origin: Array = 0.0
-        self._totals: Array = 0.0
-        self._products: Array = 0.0
+        self._origin: Array = np.zeros(())
+        self._totals: Array = np.zeros(())
+        self._products: Array = np.zeros(())
 
     def add(self, sums: Array, weights: Array) -> None:
         """Take in more units, each array as [statistic, unit]."""
@@ -31,7 +33,7 @@ class Ratios:
 
     @property
     def _shift(self) -> Array:
-        return self._totals[0] / np.where(self._totals[1] > 0, self._totals[1], np.nan)
+        return cast(Array, self._totals[0] / np.where(self._totals[1] > 0, self._totals[1], np.nan))
 
     @property
     def means(self) -> Array:
@@ -45,8 +47,8 @@ class Ratios:
         right, weight = self._shift, np.where(self._totals[1] > 0, self._totals[1], np.nan)
         left, both = (right[:, None], np.outer(weight, weight)) if self._jointly else (right, weight**2)
         correction = self.units / (self.units - 1) if self.units > 1 else np.nan
-        return correction * (ss - sw * right - left * ws + left * right * ww) / both
+        return cast(Array, correction * (ss - sw * right - left * ws + left * right * ww) / both)
 
     @property
     def errors(self) -> Array:
-        return np.sqrt(np.maximum(np.diag(self.covariance) if self._jointly else self.covariance, 0.0))
+        return cast(Array, np.sqrt(np.maximum(np.diag(self.covariance) if self._jointly else self.covariance, 0.0)))

@@ -5,6 +5,7 @@ So every such *placement* of the app is tried, and those are kept that agree wit
 """
 
 import re
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,7 @@ def stops(people: pd.DataFrame, rounds: int, app: str | None, other_apps: bool) 
 
 
 def _round(page: int, before: Array, size: Array, rounds: int) -> Array:
-    return np.clip((page - 1 - before) // size + 1, 0, rounds + 1)
+    return cast(Array, np.clip((page - 1 - before) // size + 1, 0, rounds + 1))
 
 
 def _placements(people: pd.DataFrame, last: int, rounds: int, app: str | None, other_apps: bool) -> tuple[Array, Array]:

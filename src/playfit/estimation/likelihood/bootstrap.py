@@ -32,7 +32,7 @@ class Bootstrap(Uncertainty):
         for row, (_, treatment) in enumerate(self.objective.reported(self.x)):
             if pd.notna(table.loc[row, "std_error"]):
                 draws, units = self._draws[:, row], self.subjects.units_in(treatment)
-                table.loc[row, ["std_error", "lower", "upper"]] = [draws.std(ddof=1), *spread(draws, units)[1:]]
+                table.loc[row, ["std_error", "lower", "upper"]] = np.r_[draws.std(ddof=1), spread(draws, units)[1:]]
         return table
 
     def covariance(self) -> Array:

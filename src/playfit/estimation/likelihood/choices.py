@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import jax
 import numpy as np
@@ -42,7 +42,7 @@ class Choices:
     @cached_property
     def real(self) -> Array:
         """The rows in which someone chose: no timeouts, and no forced moves."""
-        return self.panel.chosen & (self.legal.sum(1) > 1)
+        return cast(Array, self.panel.chosen & (self.legal.sum(1) > 1))
 
     @cached_property
     def scored(self) -> Array:

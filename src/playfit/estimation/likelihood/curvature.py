@@ -71,7 +71,7 @@ class Curvature:
     """[subject, coordinate]: a draw of the error that integrating leaves in the scores."""
 
     @classmethod
-    def at(cls, objective: Objective, x: Array, weights: Array = 1.0) -> "Curvature":
+    def at(cls, objective: Objective, x: Array, weights: Array | float = 1.0) -> "Curvature":
         """Raises `NotConverged` unless `x` is a maximum for the subjects with these weights, each 1 or 0."""
         point = x.tobytes(), (np.ravel(weights) > 0).all() or (np.ravel(weights) > 0).tobytes()
         if (known := _LATEST.get(objective)) is None or known[0] != point:
@@ -79,7 +79,7 @@ class Curvature:
         return known[1]
 
     @classmethod
-    def _measured(cls, objective: Objective, x: Array, weights: Array) -> "Curvature":
+    def _measured(cls, objective: Objective, x: Array, weights: Array | float) -> "Curvature":
         def scores_at(point: Array) -> Array:
             return np.where(np.reshape(weights, (-1, 1)) > 0, objective.scores(point)[1], 0.0)
 

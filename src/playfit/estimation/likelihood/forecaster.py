@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
@@ -49,7 +49,7 @@ class Forecasts(NamedTuple):
     """[row of the panel, action]"""
     logs: Array
     """Of each row's chosen action's probability. It is minus infinity only where the model rules that action out."""
-    effective_draws: Array
+    effective_draws: Array | float
     """How many draws of traits each subject's weights are worth, once all their choices are seen."""
     types: Array
     """[type, subject]: the probability of each type then."""
@@ -172,7 +172,10 @@ class Forecaster:
         """Which of its role's learning sequences each column of replay data is."""
         row, _, _, column = map(np.asarray, data.places)
         places = self.choices.places[replay.role]
-        return places.sequence[np.searchsorted(places.row, self.order[row[np.unique(column, return_index=True)[1]]])]
+        return cast(
+            Array,
+            places.sequence[np.searchsorted(places.row, self.order[row[np.unique(column, return_index=True)[1]]])],
+        )
 
     def with_exact_logs(self) -> "Forecaster":
         """With a criterion that is exact even where a logit's probability is too small for a float."""
@@ -198,14 +201,14 @@ class Forecaster:
         return replace(self, program=program, seed=seed, penalty_shares=None)
 
     def forecasts(self, values: Array) -> Forecasts:
-        found, logs, *posteriors = self._forecasts(values)
+        found, logs, effective_draws, types = self._forecasts(values)
         position = np.argsort(self.order)
         found = found[position]
         invalid = ~(abs((found * self.choices.legal).sum(1) - 1) < 1e-3) | (found < -1e-6).any(1)
         check_play(
             self.parameter_map.role_models.models, self.parameter_map.game, invalid=bool(invalid.any()), undefined=False
         )
-        return Forecasts(found.clip(0, 1, out=found), logs[position], *posteriors)
+        return Forecasts(found.clip(0, 1, out=found), logs[position], effective_draws, types)
 
     def criteria(self, values: Array) -> Array:
         """[set, subject] for several sets of values. Where the model breaks down, it is minus infinity."""
@@ -222,7 +225,7 @@ class Forecaster:
         factors = np.array([each.factor for each in self.parameter_map.free])[:, None]
         return np.where(np.isnan(found), -np.inf, found) + penalty, gradients * factors + of_penalty
 
-    def _penalty(self, values: Array) -> tuple[Array, Array]:
+    def _penalty(self, values: Array) -> tuple[Array | float, Array | float]:
         """The common parameters are mostly the same in all the sets of a batch, and the penalty is then taken once."""
         common = values[:, len(self.parameter_map.varying) :]
         if self.penalty_shares is None or not common.size:
@@ -301,7 +304,7 @@ class Forecaster:
             return found
         least = 0.5 / (self.program.draws * max(replay.samples for replay, _ in self.program.roles))
         added = least * ((found == 0) & self.choices.legal[self.order])
-        return found * (1 - added.sum(1, keepdims=True)) + added
+        return cast(Array, found * (1 - added.sum(1, keepdims=True)) + added)
 
     def _from_forecasts(self, values: Array) -> Array:
         try:

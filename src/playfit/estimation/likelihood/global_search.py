@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from itertools import cycle
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.stats import qmc
@@ -152,9 +152,11 @@ def _off_bounds(objective: Pooled, x: Array) -> Array:
 def _near(objective: Pooled, x: Array, best: Array) -> Array:
     """Whether each coordinate is so close to the best point's that a climb is about to end there too."""
     gaps = abs(unbounded(objective, _off_bounds(objective, x)) - unbounded(objective, _off_bounds(objective, best)))
-    return (gaps < [(0.1, 0.3, 1.0)[each.scale.sides] for each in objective.free]) | (
-        abs(x - best) < 0.1 * np.nan_to_num(np.diff(objective.bounds, axis=0)[0], posinf=0)
-    ) & (gaps < 3)
+    return cast(
+        Array,
+        (gaps < [(0.1, 0.3, 1.0)[each.scale.sides] for each in objective.free])
+        | (abs(x - best) < 0.1 * np.nan_to_num(np.diff(objective.bounds, axis=0)[0], posinf=0)) & (gaps < 3),
+    )
 
 
 def _challenged(objective: Pooled, best: Array, starts: list[_Start], weights: Array) -> Array:

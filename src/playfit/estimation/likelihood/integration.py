@@ -7,6 +7,7 @@ Means are [subject, parameter], spreads [parameter] and nodes [subject, node, pa
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 from scipy.special import logsumexp, ndtri
@@ -90,4 +91,6 @@ def _points(subjects: int, size: int, count: int, seed: int, generation: int) ->
     """Sobol's points as normal numbers, shifted at random for each subject, in mirrored pairs."""
     rng = np.random.default_rng([seed, count, generation])
     points = (qmc.Sobol(size, rng=rng).random(count // 2) + rng.random((subjects, 1, size))) % 1
-    return _WIDENING * np.repeat(ndtri(points.clip(1e-9, 1 - 1e-9)), 2, axis=1) * np.resize([1, -1], count)[:, None]
+    return cast(
+        Array, _WIDENING * np.repeat(ndtri(points.clip(1e-9, 1 - 1e-9)), 2, axis=1) * np.resize([1, -1], count)[:, None]
+    )

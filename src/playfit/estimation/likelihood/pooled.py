@@ -1,5 +1,7 @@
 """People who all have the same parameters, or the same within each treatment."""
 
+from typing import cast
+
 import numpy as np
 
 from playfit.arrays import Array
@@ -37,7 +39,7 @@ class Pooled(Objective):
         if recent := self._recent.get(x.tobytes()):
             return recent[0]
         if self.surface != "noisy":
-            return self.many(x[None])[0]
+            return cast(Array, self.many(x[None])[0])
         if (key := x.round(9).tobytes()) not in self._seen:  # these are dear, and folds and differences share them
             self._seen[key] = self.many(x[None])[0]
         return self._seen[key]

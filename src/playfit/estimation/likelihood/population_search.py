@@ -1,6 +1,7 @@
 """Finding the population of highest likelihood: a cheap approach by reweighting, and then quasi-Newton steps."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from scipy import optimize
@@ -119,7 +120,7 @@ def _basis(objective: RandomCoefficients, x: Array, weights: Array, moving: Arra
     """Directions of the `moving` coordinates, each about a standard error long by the subjects' scores."""
     scores = (objective.scores(x)[1] * np.sqrt(weights)[:, None])[:, moving]
     sizes, directions = np.linalg.eigh(scores.T @ scores + np.diag(4 / objective.units(x)[moving] ** 2))
-    return np.eye(len(x))[:, moving] @ directions / np.sqrt(sizes)
+    return cast(Array, np.eye(len(x))[:, moving] @ directions / np.sqrt(sizes))
 
 
 def _steepness(objective: RandomCoefficients, x: Array, weights: Array) -> float:
@@ -134,7 +135,7 @@ def _within_reach(objective: RandomCoefficients, start: Array, weights: Array, c
     (low, high), basis = objective.reach(), _basis(objective, start, weights, np.ones(len(start), bool))
 
     def position(v: Array) -> Array:
-        return (start + basis @ v).clip(low, high)
+        return cast(Array, (start + basis @ v).clip(low, high))
 
     def loss(v: Array) -> tuple[float, Array]:
         values, scores = objective.scores(position(v))
@@ -198,4 +199,4 @@ def _information(pooled: Pooled, x: Array) -> Array:
         ends[..., place] = each.scale.natural(each.scale.unbounded(ends[..., place]) + np.array([[1e-3], [-1e-3]]))
         ahead, behind = (pooled.values(end.ravel()) for end in ends)
         squares.append(np.nan_to_num((ahead - behind) / 2e-3, posinf=0, neginf=0) ** 2)
-    return np.mean(squares, axis=1)
+    return cast(Array, np.mean(squares, axis=1))

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -371,7 +371,7 @@ class Estimate:
             node = (weights.cumsum(1) < level).sum(1).clip(max=weights.shape[1] - 1)
             values[:size] = objective.natural(nodes[np.arange(len(nodes)), node])
             found.append(forecaster.forecasts(values).types)
-        return np.mean(found, axis=0)
+        return cast(Array, np.mean(found, axis=0))
 
     def populations(self) -> dict[str, Population]:
         label, treatments = f"fitted {self.problem.parameter_map.label}", enumerate(self.problem.subjects.treatments)

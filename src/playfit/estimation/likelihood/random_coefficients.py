@@ -8,7 +8,7 @@ where they are and changes their weights, since moving them would slide them ove
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from scipy.special import logsumexp, softmax
@@ -181,7 +181,9 @@ class RandomCoefficients(Objective):
         (nodes, _, log_weights), anchor = self._anchored, self.quadrature.anchor
         log_likelihoods, gradients = self._replayed(nodes, self._common(anchor))
         weights, spreads = softmax(log_weights + log_likelihoods, axis=1), self.split(anchor)[1]
-        return np.einsum("mr,mrk->k", weights, gradients[..., : len(spreads)] ** 2) / len(nodes) * spreads**2 < 1
+        return cast(
+            Array, np.einsum("mr,mrk->k", weights, gradients[..., : len(spreads)] ** 2) / len(nodes) * spreads**2 < 1
+        )
 
     def _own_scores(self, x: Array) -> tuple[Array, Array]:
         (anchored, standard, log_weights), moves = self._anchored, self._moves
@@ -225,7 +227,9 @@ class RandomCoefficients(Objective):
 
     def _log_likelihoods(self, nodes: Array, common: Array) -> Array:
         """[subject, node]"""
-        return np.maximum(np.concatenate(self._each(self.pooled.forecaster.criteria, nodes, common)).T, -1e9)
+        return cast(
+            Array, np.maximum(np.concatenate(self._each(self.pooled.forecaster.criteria, nodes, common)).T, -1e9)
+        )
 
     def _each(self, function: Callable[[Array], Any], nodes: Array, common: Array) -> list[Any]:
         """A function of values [node, free parameter, subject], a few nodes at a time."""

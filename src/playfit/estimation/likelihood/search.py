@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any, cast
 
 import numpy as np
 from scipy import optimize
@@ -15,12 +16,12 @@ _REACH = 28.0
 _WORST = 1e300
 
 
-def total(values: Array, weights: Array) -> Array:
-    """The weighted sum over the last axis, whatever stands where the weight is 0."""
+def total(values: Array, weights: Array) -> Any:
+    """The weighted sum over the last axis, ignoring values whose weight is 0. For one axis it is a number."""
     return np.where(weights > 0, values, 0.0) @ weights
 
 
-def natural(objective: Objective, unbounded: Array) -> Array:
+def natural(objective: Objective, unbounded: Array | Sequence[float]) -> Array:
     return np.array([each.scale.natural(u) for each, u in zip(objective.free, unbounded, strict=True)])
 
 
@@ -85,7 +86,7 @@ def ascend(
         return np.where(held_shares, start, natural(objective, (begin + basis @ v).clip(*np.transpose(bounds))))
 
     def chain(v: Array, gradient: Array) -> Array:
-        return (gradient * gradients(begin + basis @ v)) @ basis
+        return cast(Array, (gradient * gradients(begin + basis @ v)) @ basis)
 
     def watch(v: Array) -> None:
         if give_up and give_up(position(v)):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -80,10 +81,10 @@ class Uncertainty:
         own, curvature = self._gradients, self.curvature
         gradients = np.vstack([own, *(own[other] - own[one] for one, other in self._pairs)])
         if self.subjects is None:
-            return gradients @ curvature.inverse @ gradients.T
+            return cast(Array, gradients @ curvature.inverse @ gradients.T)
         by_subject = curvature.scores @ curvature.inverse @ gradients.T
         influence = pd.DataFrame(by_subject).groupby(self.subjects.unit).sum().to_numpy()
-        return influence.T @ influence
+        return cast(Array, influence.T @ influence)
 
     def _error_of_gap(self, one: int, other: int, treatments: list[int | None]) -> tuple[float, float]:
         return self._error(self._gradients[other] - self._gradients[one], treatments)
@@ -108,7 +109,7 @@ class Uncertainty:
         objective, (low, high) = self.objective, self.objective.bounds
 
         def moved(distance: float) -> Array:
-            return np.clip(self.x + distance * (np.arange(len(self.x)) == place), low, high)
+            return cast(Array, np.clip(self.x + distance * (np.arange(len(self.x)) == place), low, high))
 
         if drop is None:
             return moved(width)

@@ -1,6 +1,7 @@
 """The units in which a search moves: alike for all parameters, and never past a bound."""
 
 import math
+from typing import cast
 
 import numpy as np
 
@@ -16,9 +17,9 @@ def natural(scale: Scale, start: float, step: Array) -> Array:
     """The value `step` units from `start`. Between two bounds it follows a sine, so a bound is a smooth optimum."""
     if scale.sides == 2:
         angle = math.asin(math.sqrt((start - scale.low) / (scale.high - scale.low))) + ANGLE * step
-        return np.clip(scale.low + (scale.high - scale.low) * np.sin(angle) ** 2, scale.low, scale.high)
+        return cast(Array, np.clip(scale.low + (scale.high - scale.low) * np.sin(angle) ** 2, scale.low, scale.high))
     if scale.sides == 1:
-        return scale.natural(np.minimum(max(scale.unbounded(start), -5.0) + LOG * step, 20.0))
+        return cast(Array, scale.natural(np.minimum(max(scale.unbounded(start), -5.0) + LOG * step, 20.0)))
     return np.clip(start + LOG * max(abs(start), 0.2) * step, -1e9, 1e9)
 
 

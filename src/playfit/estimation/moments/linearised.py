@@ -41,7 +41,7 @@ class Linear:
     def limits(self) -> Array:
         return np.array([[each.scale.low, each.scale.high] for each in self.objective.problem.parameter_map.free]).T
 
-    def shift(self, counts: Array = 1.0, damping: float = 0.0) -> Array:
+    def shift(self, counts: Array | float = 1.0, damping: float = 0.0) -> Array:
         """The change of values, within their bounds, that fits best when each condition counts so many times."""
         roots = np.sqrt(self.objective.shares * counts)[self.objective.condition]
         roots /= np.linalg.norm(roots * self.gaps) or 1.0

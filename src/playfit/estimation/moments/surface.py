@@ -3,6 +3,8 @@
 Linear ones will not do. Where a model misses the data, their curvature can double the estimates' spread.
 """
 
+from typing import cast
+
 import numpy as np
 from scipy.optimize import least_squares
 
@@ -33,7 +35,7 @@ def surface_estimates(objective: Objective, values: Array, counts: Array) -> Arr
         low, high = (linear.limits - values)[:, moving] / unit
         bounds = np.maximum(low, -1.5 * abs(places).max(0)), np.minimum(high, 1.5 * abs(places).max(0))
 
-        def refitted(count: Array) -> Array:
+        def refitted(count: Array | float) -> Array:
             weighted = curves * np.sqrt(objective.shares * count)[objective.condition]
             weighted /= np.linalg.norm(weighted[0]) or 1.0
             return least_squares(_gaps, 0 * unit, bounds=bounds, method="dogbox", args=(weighted,)).x
@@ -44,7 +46,7 @@ def surface_estimates(objective: Objective, values: Array, counts: Array) -> Arr
         jackknife = np.sqrt((without_one**2).sum(0) * (conditions - 1) / conditions)
         bootstrap = shifts.std(0) * np.sqrt(conditions / (conditions - 1))
         estimates[:, moving] += unit * (centre + shifts * np.maximum(jackknife / bootstrap.clip(1e-12), 1))
-    return np.clip(estimates, *linear.limits)
+    return cast(Array, np.clip(estimates, *linear.limits))
 
 
 def _gaps(place: Array, curves: Array) -> Array:
@@ -55,4 +57,4 @@ def _terms(places: Array) -> Array:
     """1, each coordinate, and each product of two, along the last axis."""
     padded = np.concatenate([np.ones_like(places[..., :1]), places], axis=-1)
     first, second = np.triu_indices(padded.shape[-1])
-    return padded[..., first] * padded[..., second]
+    return cast(Array, padded[..., first] * padded[..., second])

@@ -6,6 +6,7 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.games import Game
+from playfit.models.axes import ByAction, Key
 from playfit.models.game_facts import payoff_range
 from playfit.models.layout import Layout
 from playfit.models.model import Model, State
@@ -40,7 +41,7 @@ class Ba(Model):
         scale = np.abs(payoff_range(game)).max()
         return {"scale": scale, **game.rules.belief_tables(role, game.scope, f"model {self.name}")}
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         means = jnp.where(self.strength > 0, setting.prepared["prior"], setting.prepared["flat"])
         return means, self.strength, self._first_round_tilt(setting)
 
@@ -56,7 +57,7 @@ class Ba(Model):
         rounds_weight = jnp.minimum((1 - self.delta) * rounds_weight + 1, 1e20)
         return means, weight, (scores * (1 - 1 / rounds_weight), rounds_weight)
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         lam = None if isinstance(self.lam, float) and math.isinf(self.lam) else self.lam
         tilt = state[2][0] if state[2] and lam is not None else 0.0
         values = setting.rules.move_values(setting.role, state[0], setting.prepared, jnp)

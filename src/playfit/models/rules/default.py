@@ -1,39 +1,44 @@
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array, once
-from playfit.models.model import Model, State
+from playfit.arrays import once
+from playfit.models.axes import ByAction, Key, Number
+from playfit.models.model import Model
 from playfit.models.parameters import parameter
 from playfit.models.rules.memory import observed
 from playfit.models.setting import Feedback, Setting, total
 
 
 class Traits(NamedTuple):
-    eps: Array
-    pi: Array
-    w: Array
-    anchor: Array
+    eps: jax.Array
+    pi: jax.Array
+    w: jax.Array
+    anchor: jax.Array
 
 
 class Impressions(NamedTuple):
     """Of each action."""
 
-    usual: Array
-    latest: Array
-    sightings: Array
-    unseen_for: Array
+    usual: jax.Array
+    latest: jax.Array
+    sightings: jax.Array
+    unseen_for: jax.Array
 
 
 class Situation(NamedTuple):
     """Of each cell. `first` and `last` mark the choices made there."""
 
-    visits: Array
-    mean_payoff: Array
-    stakes: Array
-    first: Array
-    last: Array
+    visits: Number
+    mean_payoff: Number
+    stakes: Number
+    first: jax.Array
+    last: jax.Array
+
+
+DefaultState = tuple[Traits, Impressions, Situation]
 
 
 class Default(Model):
@@ -61,12 +66,12 @@ class Default(Model):
     curiosity: float = parameter(1.88, low=0)
     cap: float = parameter(3.74, low=0)
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> DefaultState:
         eps, pi, w, anchor = setting.uniform(key, 4)
         traits, nothing = Traits(self.eps * eps, self.pi * pi, self.w * w, self.anchor * anchor), setting.zeros()
         return traits, Impressions(*[nothing] * 4), Situation(0.0, 0.0, 0.0, nothing, nothing)
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: DefaultState, setting: Setting, key: Key) -> ByAction:
         traits, known, here = state
         gain = known.usual - here.mean_payoff + traits.w * (known.latest - known.usual)
         others = np.maximum(setting.legal.sum(-2, keepdims=True) - 1, 1).astype(np.float32)
@@ -77,7 +82,7 @@ class Default(Model):
         explore = traits.eps + (1 - traits.eps) * new
         return explore * setting.first_round + (1 - explore) * (traits.pi * here.last + (1 - traits.pi) * deliberate)
 
-    def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
+    def learn(self, state: DefaultState, feedback: Feedback, setting: Setting) -> DefaultState:
         traits, known, before = state
         seen, payoffs = observed(feedback, setting)
         seen = jnp.broadcast_to(seen, setting.shape)
@@ -89,7 +94,7 @@ class Default(Model):
         return traits, Impressions(jnp.where(known.sightings > 0, moved, latest), latest, sightings, unseen_for), here
 
 
-def _after(here: Situation, seen: Array, payoffs: Array, feedback: Feedback, setting: Setting) -> Situation:
+def _after(here: Situation, seen: jax.Array, payoffs: jax.Array, feedback: Feedback, setting: Setting) -> Situation:
     """Each cell after a round. One in which the person did not move stays as it was."""
     moves = total(feedback.chosen)
     last = jnp.where(moves > 0, feedback.chosen / jnp.maximum(moves, 1), here.last)

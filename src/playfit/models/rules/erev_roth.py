@@ -1,7 +1,7 @@
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.models.model import State
+from playfit.models.axes import ByAction
 from playfit.models.parameters import parameter
 from playfit.models.rules.re0 import Proportional
 from playfit.models.setting import Feedback, Setting, total
@@ -20,7 +20,7 @@ class ErevRoth(Proportional):
     forgetting: float = parameter(low=0, high=1)
     experimentation: float = parameter(low=0, high=1)
 
-    def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
+    def learn(self, state: ByAction, feedback: Feedback, setting: Setting) -> ByAction:
         reward, moves = (feedback.payoff - setting.prepared["lowest"]).clip(0), total(feedback.chosen)
         others = np.maximum(setting.legal.sum(-2, keepdims=True) - 1, 1).astype(np.float32)
         shares = (1 - self.experimentation) * feedback.chosen + self.experimentation * (

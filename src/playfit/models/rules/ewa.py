@@ -1,4 +1,4 @@
-from playfit.arrays import Array
+from playfit.models.axes import ByAction, Key
 from playfit.models.model import State
 from playfit.models.parameters import parameter, payoff_reference
 from playfit.models.rules.logit import Logit
@@ -21,10 +21,10 @@ class Ewa(Logit):
     n0: float = parameter(1, low=0, fixed=True)
     reference: float = payoff_reference()
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         return super().start(setting, key), self.n0
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         return setting.logit(state[0])
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:

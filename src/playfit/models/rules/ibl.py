@@ -10,7 +10,8 @@ from playfit import limits
 from playfit.arrays import Array, add_up, fold, once
 from playfit.errors import NotApplicable
 from playfit.games import Game
-from playfit.models.model import Model, State
+from playfit.models.axes import ByAction, Key
+from playfit.models.model import Model
 from playfit.models.parameters import parameter
 from playfit.models.rules.memory import observed
 from playfit.models.setting import Feedback, Setting, highest
@@ -22,12 +23,12 @@ _STRETCH = 4
 
 
 class Instances(NamedTuple):
-    outcomes: Array
+    outcomes: jax.Array
     """The distinct payoffs met, the prior first, as [instance, cell, action, person]."""
-    used: Array
-    history: Array
+    used: jax.Array
+    history: jax.Array
     """Which instance each time from 0 brought, or -1, as [time, cell, action, person]."""
-    activations: Array
+    activations: jax.Array
 
 
 class Ibl(Model):
@@ -55,13 +56,13 @@ class Ibl(Model):
             )
         return {"room": np.zeros(count + 1)}
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> Instances:
         shape = (len(setting.prepared["room"]), *setting.shape)
         history = jnp.full((setting.horizon + _STRETCH, *setting.shape), -1.0).at[0].set(0)
         activations = jnp.full(shape, -jnp.inf, float).at[0].set(0)
         return Instances(jnp.zeros(shape) + self.prior, setting.zeros() + 1, history, activations)
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: Instances, setting: Setting, key: Key) -> ByAction:
         uniform = setting.uniform(key, state.outcomes.size // setting.people).reshape(state.outcomes.shape)
         scores = once(state.activations / jnp.maximum(self.noise, 1e-6) + jnp.log(uniform / (1 - uniform)))
         weights = once(jnp.exp((scores - once(fold(scores, 0, jnp.maximum, jnp.max))) / math.sqrt(2)))
@@ -69,7 +70,7 @@ class Ibl(Model):
         overflowed = highest(state.used) > len(state.outcomes)  # by payoffs that the game cannot give
         return jnp.where(overflowed, jnp.nan, setting.best(values))
 
-    def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
+    def learn(self, state: Instances, feedback: Feedback, setting: Setting) -> Instances:
         seen, payoffs = observed(feedback, setting)
         number = jnp.arange(len(state.outcomes), dtype=float)[:, None, None, None]
         same = abs(state.outcomes - payoffs) <= setting.slack(abs(payoffs))
@@ -81,12 +82,12 @@ class Ibl(Model):
             outcomes, jnp.maximum(state.used, place + 1), history, self._activations(history, number, setting)
         )
 
-    def _activations(self, history: Array, number: Array, setting: Setting) -> Array:
+    def _activations(self, history: jax.Array, number: jax.Array, setting: Setting) -> jax.Array:
         """For the next round, up to a constant: ages are in a unit that keeps their powers within single precision."""
         ages = jnp.maximum(setting.round + 1 - jnp.arange(len(history)), 1) / math.sqrt(len(history))
         strengths = once(ages[:, None] ** -self.decay)
 
-        def add(stretch: Array, sums: Array) -> Array:
+        def add(stretch: jax.Array, sums: jax.Array) -> jax.Array:
             places, weights = (
                 jax.lax.dynamic_slice_in_dim(a, stretch * _STRETCH, _STRETCH) for a in (history, strengths)
             )

@@ -2,8 +2,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array
-from playfit.models.model import Model, State
+from playfit.models.axes import ByAction, Key
+from playfit.models.model import Model
 from playfit.models.parameters import parameter
 from playfit.models.setting import Feedback, Setting, total
 
@@ -18,16 +18,16 @@ class Inertia(Model):
     by_set = True
     same: float = parameter(0.75, low=0, high=1)
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> ByAction:
         return setting.zeros()
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: ByAction, setting: Setting, key: Key) -> ByAction:
         others = setting.legal.sum(-2, keepdims=True) - 1
         repeat = jnp.where(others > 0, self.same, 1.0)
         later = state * repeat + (setting.legal - state) * (1 - repeat) / np.maximum(others, 1)
         return jnp.where(total(state) > 0, later, setting.first_round)
 
-    def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
+    def learn(self, state: ByAction, feedback: Feedback, setting: Setting) -> ByAction:
         if not setting.rules.decision_keys:  # there is one choice in every round
             return feedback.chosen
         role = setting.rules.roles[setting.role]

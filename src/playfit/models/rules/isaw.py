@@ -3,7 +3,8 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
-from playfit.arrays import Array, once
+from playfit.arrays import once
+from playfit.models.axes import ByAction, Key, Number
 from playfit.models.model import State
 from playfit.models.parameters import parameter, payoff_reference
 from playfit.models.rules.saw import Saw
@@ -11,12 +12,12 @@ from playfit.models.setting import Feedback, Setting, total
 
 
 class Habit(NamedTuple):
-    log_pi: Array
-    inertia: Array
+    log_pi: jax.Array
+    inertia: Number
     """The chance of repeating the last choice, short of exploring."""
-    chosen: Array
-    payoffs: Array
-    mean_gap: Array
+    chosen: jax.Array
+    payoffs: jax.Array
+    mean_gap: Number
 
 
 class Isaw(Saw):
@@ -35,12 +36,12 @@ class Isaw(Saw):
     first_gap: float = parameter(1e-5, low=0, fixed=True, unit=1)
     reference: float = payoff_reference()
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         pi = self.pi * self.shares(setting, jax.random.fold_in(key, 1), 1)[0]
         habit = Habit(jnp.log(pi), 0.0, setting.zeros(), setting.zeros() + self.reference, self.first_gap)
         return *super().start(setting, key), habit
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         traits, memory, habit = state
         deliberate = self.exploit(traits, memory, setting, key)
         return self.explore(traits, habit.inertia * habit.chosen + (1 - habit.inertia) * deliberate, setting)
@@ -61,7 +62,7 @@ class Isaw(Saw):
         return traits, memory.after(feedback, setting), Habit(habit.log_pi, inertia, chosen, payoffs, mean_gap)
 
 
-def _from_own_payoff(habit: Habit, mean: Array, feedback: Feedback) -> tuple[Array, Array, Array]:
+def _from_own_payoff(habit: Habit, mean: jax.Array, feedback: Feedback) -> tuple[jax.Array, jax.Array, jax.Array]:
     """The gap over the actions taken, each cell's last choice, and each action's last payoff."""
     taken, payoff = feedback.chosen, feedback.payoff
     moves = total(taken)

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from playfit.arrays import Array
 from playfit.errors import NotApplicable
 from playfit.games import Game
+from playfit.models.axes import ByAction, Key
 from playfit.models.layout import Layout
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
@@ -24,7 +25,7 @@ class Logit(Model):
     spares that division, so `lam` may be 0.
     """
 
-    def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         layout = Layout.of(game.rules, role)
         if not layout.first_round[layout.legal].all():
             raise NotApplicable(
@@ -33,13 +34,13 @@ class Logit(Model):
             )
         return {}
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         scores = jnp.log(jnp.where(setting.legal, setting.first_round, 1.0))
         if setting.first_round_estimated:
             return scores - total(setting.logit(-scores / _CORNER) * scores)
         return scores + highest(-scores)
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         return setting.logit(state)
 
 
@@ -52,11 +53,11 @@ class Normalised(Logit):
     needs = "forgone"
     first_regret: float = parameter(1, low=0, fixed="in studies", unit=1)
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         regret = jnp.maximum(self.first_regret, 1e-20)
         return super().start(setting, key) * regret, regret
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         scores, regret = state
         return setting.logit(scores / regret)
 

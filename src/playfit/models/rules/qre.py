@@ -3,6 +3,7 @@ from collections.abc import Mapping
 from playfit.arrays import Array
 from playfit.equilibrium import logit_equilibrium
 from playfit.games import Game
+from playfit.models.axes import ByAction, Key
 from playfit.models.layout import in_slot_order
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
@@ -26,5 +27,5 @@ class Qre(Model):
         logs = logit_equilibrium(game, self.lam, bool(self.agent), logs=True)[role]
         return {"logs": in_slot_order(game.rules, role, logs)}
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         return setting.logit(setting.prepared["logs"])

@@ -4,8 +4,9 @@ import jax.numpy as jnp
 
 from playfit.arrays import Array
 from playfit.games import Game
+from playfit.models.axes import ByAction, Key
 from playfit.models.game_facts import payoff_range
-from playfit.models.model import Model, State
+from playfit.models.model import Model
 from playfit.models.parameters import parameter, payoff_reference
 from playfit.models.setting import Feedback, Setting
 
@@ -15,13 +16,13 @@ class Proportional(Model):
 
     strength: float = parameter(6, low=0, fixed="in studies", unit=1)
 
-    def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         return {"lowest": payoff_range(game)[0]}
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> ByAction:
         return self.strength * setting.first_round
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: ByAction, setting: Setting, key: Key) -> ByAction:
         return setting.proportional(state)
 
 
@@ -35,6 +36,6 @@ class Re0(Proportional):
 
     reference: float = payoff_reference()
 
-    def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
+    def learn(self, state: ByAction, feedback: Feedback, setting: Setting) -> ByAction:
         origin = jnp.minimum(setting.prepared["lowest"], self.reference)
         return state + feedback.chosen * (feedback.payoff - origin).clip(0)

@@ -1,8 +1,9 @@
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 
-from playfit.arrays import Array
+from playfit.models.axes import ByAction, Key
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
 from playfit.models.rules.memory import Memory, OwnMemory, empty_memory
@@ -10,12 +11,12 @@ from playfit.models.setting import Feedback, Setting
 
 
 class Traits(NamedTuple):
-    eps: Array
-    w: Array
-    rho: Array
-    stretch: Array
+    eps: jax.Array
+    w: jax.Array
+    rho: jax.Array
+    stretch: jax.Array
     """1/(1 - rho)"""
-    weights: list[Array]
+    weights: list[jax.Array]
     """Of each draw in the estimate: (1 - w)/mu for the first mu, and 0 after."""
 
 
@@ -39,13 +40,13 @@ class Saw(Model):
     mu: int = parameter(3, low=1, high=50, whole=True)
     identical: int = parameter(0, low=0, high=1, whole=True, fixed=True)
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         eps, w, rho, mu = self.shares(setting, key, 4)
         w, rho, mu = self.w * w, self.rho * rho, jnp.minimum(1 + jnp.floor(self.mu * mu), self.mu)
         weights = [jnp.where(draw < mu, (1 - w) / mu, 0.0) for draw in range(self.mu)]
         return Traits(self.eps * eps, w, rho, 1 / jnp.maximum(1 - rho, 1e-30), weights), empty_memory(setting)
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         traits, memory = state
         return self.explore(traits, self.exploit(traits, memory, setting, key), setting)
 
@@ -53,7 +54,7 @@ class Saw(Model):
         traits, memory = state
         return traits, memory.after(feedback, setting)
 
-    def shares(self, setting: Setting, key: Array, count: int) -> Array:
+    def shares(self, setting: Setting, key: Key, count: int) -> jax.Array:
         """Each person's traits as shares of their parameters, as [trait, person]."""
         return jnp.ones((count, setting.people)) if self.identical else setting.uniform(key, count)
 
@@ -61,11 +62,11 @@ class Saw(Model):
         """How many of the latest rounds a sample can come from."""
         return setting.horizon
 
-    def explore(self, traits: Traits, otherwise: Array, setting: Setting) -> Array:
+    def explore(self, traits: Traits, otherwise: jax.Array, setting: Setting) -> jax.Array:
         eps = jnp.where(setting.round == 1, 1.0, traits.eps)
         return eps * setting.first_round + (1 - eps) * otherwise
 
-    def exploit(self, traits: Traits, memory: Memory | OwnMemory, setting: Setting, key: Array) -> Array:
+    def exploit(self, traits: Traits, memory: Memory | OwnMemory, setting: Setting, key: Key) -> jax.Array:
         # One uniform decides both whether a draw is the last round and, rescaled, which round it is if not.
         ages = jnp.maximum(setting.uniform(key, self.mu) - traits.rho, 0.0) * traits.stretch
         sample = memory.sample(ages, traits.weights, self.reach(setting), setting)

@@ -7,6 +7,7 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.games import Game
+from playfit.models.axes import ByAction, Key
 from playfit.models.model import Model, State
 from playfit.models.setting import Setting
 
@@ -25,7 +26,7 @@ class Stationary(Model):
         strategies = self.strategies(game, role)
         return {"strategies": strategies, "equilibria": np.array(len(strategies))}
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         strategies, equilibria = setting.prepared["strategies"], setting.prepared["equilibria"]
         if setting.shared_draw is None or setting.seat is None:
             return strategies.sum(0).mean(0) / equilibria

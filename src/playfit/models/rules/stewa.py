@@ -5,6 +5,7 @@ import jax.numpy as jnp
 from playfit.arrays import Array
 from playfit.errors import NotApplicable
 from playfit.games import Game
+from playfit.models.axes import ByAction, Key
 from playfit.models.model import State
 from playfit.models.parameters import parameter, payoff_reference
 from playfit.models.rules.logit import Logit
@@ -23,16 +24,16 @@ class Stewa(Logit):
     lam: float = parameter(low=0, unit=-1)
     reference: float = payoff_reference()
 
-    def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         self.check_forgone(game)
         if game.players == 1:
             raise NotApplicable(f"model {self.name} learns from other players, and {game.source} has none.")
         return super().prepare(game, role)
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         return super().start(setting, key), 1.0, 0.0
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         return setting.logit(state[0])
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:

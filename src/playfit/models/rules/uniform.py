@@ -1,4 +1,4 @@
-from playfit.arrays import Array
+from playfit.models.axes import ByAction, Key
 from playfit.models.model import Model, State
 from playfit.models.setting import Setting
 
@@ -6,5 +6,5 @@ from playfit.models.setting import Setting
 class Uniform(Model):
     """Every action equally likely, always."""
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         return setting.evenly()

@@ -1,12 +1,14 @@
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
 from playfit.arrays import Array, pick
 from playfit.errors import InputError
 from playfit.games import Game
+from playfit.models.axes import ByAction, Count, Key, Number
 from playfit.models.model import Model, State
 from playfit.models.parameters import Parameter
 from playfit.models.setting import Feedback, Setting
@@ -47,17 +49,17 @@ class Automaton(Model):
     def arguments(self) -> dict[str, Any]:
         return {"machine": {"name": self.machine.name, "table": self.machine.table()}}
 
-    def trembling(self, tremble: Array) -> Self:
+    def trembling(self, tremble: Number) -> Self:
         """With another model's tremble for its own."""
         return self.traced({"tremble": tremble}) if self.machine.trembles else self
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
         return cooperation(game, self.name)
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         return jnp.int32(0)
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         automata = Automata([self])
         return choice(automata.chance(automata.now(state, 0, setting)), setting)
 
@@ -76,14 +78,14 @@ class Automata:
         after = np.array([state.after for _, state in self._states]) + np.repeat(self._firsts, sizes)[:, None]
         self._after = after.astype(np.int32).ravel()
 
-    def now(self, state: Array, which: Array, setting: Setting) -> Array:
+    def now(self, state: jax.Array, which: Count | Array, setting: Setting) -> jax.Array:
         """The state in this round, of people who follow the automaton `which`: its first, if a match begins."""
         return jnp.where(setting.round_in_match == 1, jnp.asarray(self._firsts)[which], state)
 
-    def after(self, state: Array, latest: Array) -> Array:
-        return pick(self._after, 4 * state + latest, jnp)
+    def after(self, state: jax.Array, latest: jax.Array) -> jax.Array:
+        return cast(jax.Array, pick(self._after, 4 * state + latest, jnp))
 
-    def chance(self, state: Array) -> Array:
+    def chance(self, state: jax.Array) -> jax.Array:
         """Of cooperating. The automata that tremble must all have one tremble."""
         given = np.array([0.5 if isinstance(each.cooperate, str) else each.cooperate for _, each in self._states])
         found = pick(given, state, jnp).astype(float)
@@ -93,4 +95,4 @@ class Automata:
         for place, (automaton, each) in enumerate(self._states):
             if isinstance(each.cooperate, str):
                 found = jnp.where(state == place, getattr(automaton, each.cooperate), found)
-        return found
+        return cast(jax.Array, found)

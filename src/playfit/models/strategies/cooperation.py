@@ -1,7 +1,9 @@
 """A game of two actions as a strategy sees it: which action is to cooperate, and who did."""
 
 from itertools import product
+from typing import cast
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -18,13 +20,13 @@ def cooperation(game: Game, model: str) -> dict[str, Array]:
     return {"cooperative": np.eye(2)[cooperative_actions(game, model)]}
 
 
-def choice(chance: Array, setting: Setting) -> Array:
+def choice(chance: jax.Array, setting: Setting) -> jax.Array:
     """The probabilities of people who cooperate with this chance."""
     cooperative = setting.prepared["cooperative"][setting.role][None]
     return cooperative * chance + (1 - cooperative) * (1 - chance)
 
 
-def outcome(feedback: Feedback, setting: Setting) -> Array:
+def outcome(feedback: Feedback, setting: Setting) -> jax.Array:
     """Each person's `CC`, `CD`, `DC` or `DD`, by the moves that took effect.
 
     In a group, the other's move counts as cooperation only if all the others cooperated.
@@ -35,7 +37,7 @@ def outcome(feedback: Feedback, setting: Setting) -> Array:
     return 2 * own.astype(jnp.int32) + jnp.asarray(others, jnp.int32)
 
 
-def meant_to_cooperate(feedback: Feedback, setting: Setting) -> Array:
+def meant_to_cooperate(feedback: Feedback, setting: Setting) -> jax.Array:
     """1 for each person who chose to cooperate, whatever took effect."""
     return total(feedback.chosen * setting.prepared["cooperative"][setting.role])[0, 0]
 
@@ -84,4 +86,4 @@ def _pays(game: Game, role: int, profile: list[int]) -> Array:
     """What each of a role's actions pays when everyone else takes their role's action of the profile."""
     rules = game.rules.simultaneous("")
     others = np.array(profile)[list(rules.others_of(role))]
-    return rules.expected_payoffs(role, game.scope, rules.facing(role, others[:, None]))[:, 0]
+    return cast(Array, rules.expected_payoffs(role, game.scope, rules.facing(role, others[:, None]))[:, 0])

@@ -6,6 +6,7 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.games import Game
+from playfit.models.axes import ByAction, Key
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
 from playfit.models.setting import Feedback, Setting
@@ -37,10 +38,10 @@ class IrlSg(Model):
         ease = delta - (dc - 1 - cd) / (dc - cd)
         return {**cooperation(game, self.name), "payoffs": rescaled, "ease": np.array(ease)}
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         return 0.0, 0.0, jnp.int32(CC)
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         experience, _, last = state
         opening = jax.nn.sigmoid(self.alpha + self.beta * setting.prepared["ease"] + experience)
         later = jnp.where(last == CC, self.cc, jnp.where(last == DD, self.dd, self.mixed))

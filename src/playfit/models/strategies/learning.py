@@ -5,7 +5,7 @@ mean gives the same play as drawing a strategy and keeping it, and an exact like
 """
 
 from collections.abc import Mapping
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +13,7 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.games import Game
+from playfit.models.axes import ByAction, Key
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
 from playfit.models.setting import Feedback, Setting
@@ -23,8 +24,8 @@ from playfit.models.strategies.cooperation import choice, cooperation, dilemma, 
 class InMatch(NamedTuple):
     """[strategy, person]: the probability that one is following each strategy, and the state that it is in."""
 
-    chances: Array
-    states: Array
+    chances: jax.Array
+    states: jax.Array
 
 
 class StrategyLearner(Model):
@@ -36,7 +37,7 @@ class StrategyLearner(Model):
 
     strategies: ClassVar[tuple[str, ...]] = ("grim", "alld")
 
-    def values_of(self, memory: State, setting: Setting) -> Array:
+    def values_of(self, memory: State, setting: Setting) -> jax.Array:
         """[strategy, person]"""
         raise NotImplementedError
 
@@ -44,13 +45,13 @@ class StrategyLearner(Model):
         """The memory after a round. `in_match` takes that round's own move into account."""
         raise NotImplementedError
 
-    def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         return cooperation(game, self.name)
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         return InMatch(jnp.ones((len(self.strategies), 1)), jnp.zeros((len(self.strategies), 1), jnp.int32))
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         now = self._now(state, setting)
         return choice((now.chances * self._automata.chance(now.states)).sum(0), setting)
 
@@ -86,18 +87,18 @@ class StrategyBeliefs(StrategyLearner):
     prior: float = parameter(0.216, low=0, high=1)
     strength: float = parameter(50.4, low=0)
 
-    def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         (cc, cd, dc, dd), delta = dilemma(game, role, self.name)
         ever_after = dd * delta / (1 - delta)
         earns = np.array([[cc / (1 - delta), cd + ever_after], [dc + ever_after, dd + ever_after]])
         return {**super().prepare(game, role), "earns": earns}
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         return super().start(setting, key), (self.prior, self.strength)
 
-    def values_of(self, memory: State, setting: Setting) -> Array:
+    def values_of(self, memory: State, setting: Setting) -> jax.Array:
         earns, (belief, _) = setting.prepared["earns"], memory
-        return earns[:, 0] * belief + earns[:, 1] * (1 - belief)
+        return cast(jax.Array, earns[:, 0] * belief + earns[:, 1] * (1 - belief))
 
     def remember(self, memory: State, in_match: InMatch, feedback: Feedback, setting: Setting) -> State:
         (belief, weight), opens = memory, setting.round_in_match == 1
@@ -117,12 +118,12 @@ class StrategyRl(StrategyLearner):
     w: float = parameter(0.2, low=0, high=1)
     prior: float = parameter(unit=1)
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         values = jnp.zeros((len(self.strategies), 1)) + self.prior
         return super().start(setting, key), (values, values, 0.0)
 
-    def values_of(self, memory: State, setting: Setting) -> Array:
-        return memory[0]
+    def values_of(self, memory: State, setting: Setting) -> jax.Array:
+        return cast(jax.Array, memory[0])
 
     def remember(self, memory: State, in_match: InMatch, feedback: Feedback, setting: Setting) -> State:
         """The values if the match ended here, those with which it began, and its mean payoff."""

@@ -4,6 +4,7 @@ from typing import Any
 from playfit.arrays import Array
 from playfit.errors import InputError
 from playfit.games import Game
+from playfit.models.axes import ByAction, Key
 from playfit.models.model import Model, State
 from playfit.models.parameters import Parameter
 from playfit.models.setting import Feedback, Setting
@@ -36,15 +37,15 @@ class Strategies(Mixture):
     def types_alike(self) -> bool:
         return all(isinstance(each, Automaton) for each in self.parts)
 
-    def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         return self.parts[0].prepare(game, role) if self.types_alike else super().prepare(game, role)
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         if not self.types_alike:
             return super().start(setting, key)
         return (self.drawn_types(setting, key) if self.only is None else self.only), 0
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         if not self.types_alike:
             return super().choose(state, setting, key)
         (types, place), automata = state, self._automata
@@ -62,7 +63,7 @@ class Strategies(Mixture):
 
     def _part(self, place: int) -> Model:
         part = self.parts[place]
-        return part.trembling(vars(self).get("tremble")) if isinstance(part, Automaton) else part
+        return part.trembling(vars(self).get("tremble", 0.0)) if isinstance(part, Automaton) else part
 
     def _paths(self) -> dict[str, tuple[int | None, str]]:
         """The automata's own trembles are left out, and a chance that one strategy alone has keeps its name."""

@@ -1,6 +1,6 @@
 import jax.numpy as jnp
 
-from playfit.arrays import Array
+from playfit.models.axes import ByAction, Key
 from playfit.models.model import State
 from playfit.models.parameters import parameter
 from playfit.models.setting import Feedback, Setting, total
@@ -19,10 +19,10 @@ class Habit(Wrapper):
     slow: float = parameter(0.5)
     slow_rate: float = parameter(0.05, low=0, high=1)
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         return self.inner.start(setting, key), setting.evenly(), setting.evenly()
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         inner, recent, lasting = state
         pull = self.fast * recent + self.slow * jnp.log(lasting + 1e-6)
         return setting.logit(setting.logs(self.inner.choose(inner, setting, key)) + pull)

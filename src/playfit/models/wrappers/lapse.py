@@ -1,4 +1,4 @@
-from playfit.arrays import Array
+from playfit.models.axes import ByAction, Key
 from playfit.models.model import State
 from playfit.models.parameters import parameter
 from playfit.models.setting import Setting
@@ -13,5 +13,5 @@ class Lapse(Wrapper):
 
     rate: float = parameter(0.05, low=0, high=1)
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         return (1 - self.rate) * self.inner.choose(state, setting, key) + self.rate * setting.evenly()

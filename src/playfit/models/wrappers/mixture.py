@@ -1,6 +1,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import jax
 import jax.numpy as jnp
@@ -9,6 +9,7 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.errors import InputError, NotApplicable, listing
 from playfit.games import Game, Protocol
+from playfit.models.axes import ByAction, ByPerson, Count, Key, Number
 from playfit.models.layout import Layout
 from playfit.models.model import Model, State
 from playfit.models.parameters import Parameter
@@ -54,7 +55,7 @@ class Mixture(Model):
         return {"labels": list(self.labels)}
 
     @property
-    def type_shares(self) -> list[Array]:
+    def type_shares(self) -> list[jax.Array]:
         weights = [jnp.maximum(weight, 0) for weight in self._weights]
         return [weight / sum(weights) for weight in weights]
 
@@ -63,10 +64,10 @@ class Mixture(Model):
         types = zip(self.labels, self.parts, self._shares, strict=True)
         return next((label for label, part, share in types if name == share or owner in part.members), None)
 
-    def of_type(self, index: Array) -> Self:
+    def of_type(self, index: Count) -> Self:
         return self._copy(only=index)
 
-    def traced(self, values: Mapping[str, Array]) -> Self:
+    def traced(self, values: Mapping[str, Number]) -> Self:
         return super().traced(self._with_the_rest(values, jnp.maximum))
 
     def check(self, game: Game) -> None:
@@ -75,25 +76,25 @@ class Mixture(Model):
             if part.keeps_seat:
                 raise NotApplicable(f"model {part.name} is of whole groups, so it cannot be one type of person.")
 
-    def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         prepared = [part.prepare(game, role) for part in self.parts]
         return {f"{place} {name}": array for place, arrays in enumerate(prepared) for name, array in arrays.items()}
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         own, *keys = jax.random.split(key, len(self.parts) + 1)
         states = [self._part(place).start(self._setting(setting, place), keys[place]) for place in self._playing]
         return (self.drawn_types(setting, own) if self.only is None else ()), states
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         types, states = state
-        found: Array = 0.0
+        found: Number = 0.0
         for place, inner in zip(self._playing, states, strict=True):
             own = self._setting(setting, place)
             probabilities = self._part(place).choose(inner, own, key)
             if self.by_set != self.parts[place].by_set:
                 probabilities = jnp.broadcast_to(probabilities, own.shape)[self._rows(setting, place)]
             found = jnp.where(types == place, probabilities, found) if self.only is None else probabilities
-        return found
+        return cast(ByAction, found)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
         (types, states), later = state, []
@@ -104,7 +105,7 @@ class Mixture(Model):
             later.append(self._part(place).learn(inner, told, own))
         return types, later
 
-    def drawn_types(self, setting: Setting, key: Array) -> Array:
+    def drawn_types(self, setting: Setting, key: Key) -> ByPerson:
         """Each person's type, drawn by the shares."""
         shares = jnp.stack(jnp.broadcast_arrays(*self.type_shares)).reshape(len(self.parts), -1)
         return (setting.uniform(key, 1) >= jnp.cumsum(shares, axis=0)[:-1]).sum(0)
@@ -114,7 +115,7 @@ class Mixture(Model):
         return [f"share[{label}]" for label in self.labels]
 
     @property
-    def _weights(self) -> list[Array]:
+    def _weights(self) -> list[Any]:
         """The shares as given. In a search they need not sum to 1."""
         return [getattr(self, name) for name in self._shares]
 

@@ -1,6 +1,6 @@
 import jax.numpy as jnp
 
-from playfit.arrays import Array
+from playfit.models.axes import ByAction, Key
 from playfit.models.model import State
 from playfit.models.parameters import parameter
 from playfit.models.setting import Feedback, Setting, total
@@ -20,11 +20,11 @@ class Rhythm(Wrapper):
     power: float = parameter(3, low=0)
     lags: int = parameter(3, low=1, high=20, whole=True)
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         past = jnp.zeros((self.lags, *setting.shape))
         return self.inner.start(setting, key), past, total(past) + total(setting.evenly() ** 2)
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         inner, past, record = state
         pull = (jnp.maximum(record, 1e-6) ** self.power * past).sum(0) * (setting.round_in_match > 1)
         return setting.logit(setting.logs(self.inner.choose(inner, setting, key)) + self.beat * pull)

@@ -1,11 +1,13 @@
 from collections.abc import Mapping
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
 from playfit.arrays import Array
 from playfit.errors import NotApplicable
 from playfit.games import Game
+from playfit.models.axes import ByAction, Key
 from playfit.models.model import State
 from playfit.models.parameters import parameter
 from playfit.models.setting import Feedback, Setting, total
@@ -33,7 +35,7 @@ class Routine(Wrapper):
     agreed: float = parameter(0)
     differed: float = parameter(0)
 
-    def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         refusal = (
             f"model {self.name} is for games in which all move at once, among at most {MOST_ACTIONS} actions."
             f" {game.source} is not one. Use habit or rhythm."
@@ -42,11 +44,11 @@ class Routine(Wrapper):
             raise NotApplicable(refusal)
         return super().prepare(game, role)
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         routines = jnp.zeros((2 * setting.shape[1] + 1, *setting.shape))
         return self.inner.start(setting, key), routines, setting.zeros(), False
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         inner, routines, last, agreed = state
         usual = (routines * _outcome(last, agreed, setting)).sum(0)
         lean = jnp.where(agreed, self.agreed, self.differed) * last * (setting.round_in_match > 1)
@@ -67,7 +69,7 @@ class Routine(Wrapper):
         return self.inner.learn(inner, feedback, setting), routines, feedback.realised, agreed
 
 
-def _outcome(last: Array, agreed: Array, setting: Setting) -> Array:
+def _outcome(last: jax.Array, agreed: jax.Array, setting: Setting) -> jax.Array:
     """1 for the outcome that each person has just met, as [outcome, 1, 1, person]."""
     opens = jnp.broadcast_to(setting.round_in_match == 1, setting.people)
     later = jnp.concatenate([last[0] * agreed, last[0] * ~agreed]) * ~opens

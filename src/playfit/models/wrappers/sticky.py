@@ -1,6 +1,6 @@
 import jax.numpy as jnp
 
-from playfit.arrays import Array
+from playfit.models.axes import ByAction, Key
 from playfit.models.model import State
 from playfit.models.parameters import parameter
 from playfit.models.setting import Feedback, Setting, total
@@ -16,10 +16,10 @@ class Sticky(Wrapper):
 
     kappa: float = parameter(1)
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         return self.inner.start(setting, key), setting.zeros()
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         inner, last = state
         return setting.logit(setting.logs(self.inner.choose(inner, setting, key)) + self.kappa * last)
 

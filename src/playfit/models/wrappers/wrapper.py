@@ -2,6 +2,7 @@ from collections.abc import Mapping
 
 from playfit.arrays import Array
 from playfit.games import Game
+from playfit.models.axes import ByAction, Key
 from playfit.models.model import Model, State
 from playfit.models.setting import Feedback, Setting
 
@@ -31,13 +32,13 @@ class Wrapper(Model):
         """The model that is wrapped."""
         return self.parts[0]
 
-    def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         return self.inner.prepare(game, role)
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         return self.inner.start(setting, key)
 
-    def choose(self, state: State, setting: Setting, key: Array) -> Array:
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         return self.inner.choose(state, setting, key)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:

@@ -1,15 +1,17 @@
 """Where simulated pairs start. The paper prints no initial values: those here were fitted to its Table VI."""
 
 from dataclasses import replace
+from typing import cast
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from playfit import Game, Model, Setting, parameter
-from playfit.arrays import Array
+from playfit.arrays import AnyArray, Array
 from playfit.games.roles import BaseRole
 from playfit.games.tree import side_by_side
+from playfit.models.axes import Key
 from playfit.models.layout import Layout
 from playfit.models.model import State
 from playfit.models.rules.ba import Ba
@@ -35,21 +37,21 @@ class Scattered(Model):
     brcr_cut: float = parameter(0.5, low=0, high=1)
     brcr_above: float = parameter(0.5, low=0, high=1)
 
-    def drawn(self, role: BaseRole, usual: Array, setting: Setting, key: Array) -> Array:
+    def drawn(self, role: BaseRole, usual: Array, setting: Setting, key: Key) -> jax.Array:
         """The role's probabilities [cell, slot, person]: the draw in the cells of sda1 or brcr, and else `usual`."""
         side, place = setting.uniform(key, 2)
-        found = usual[..., None]
+        found: AnyArray = usual[..., None]
         for slot, cut, above in [("sda1", self.sda1_cut, self.sda1_above), ("brcr", self.brcr_cut, self.brcr_above)]:
             value = jnp.where(side < above, cut + place * (1 - cut), place * cut)
             here = np.array([cell.slots[0] == slot for cell in role.cells])[:, None, None]
             found = jnp.where(here, jnp.stack([value, 1 - value]), found)
-        return found
+        return cast(jax.Array, found)
 
 
 class ScatteredRe0(Scattered, Re0):
     """RE0 from drawn first-round probabilities."""
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         role, usual = setting.rules.roles[setting.role], Layout.of(setting.rules, setting.role).first_round
         return super().start(replace(setting, first_round=self.drawn(role, usual, setting, key)), key)
 
@@ -57,7 +59,7 @@ class ScatteredRe0(Scattered, Re0):
 class ScatteredBa(Scattered, Ba):
     """BA from drawn initial beliefs."""
 
-    def start(self, setting: Setting, key: Array) -> State:
+    def start(self, setting: Setting, key: Key) -> State:
         roles = zip(setting.rules.roles, jax.random.split(key), strict=True)
         beliefs = side_by_side([self.drawn(role, role.beliefs, setting, k) for role, k in roles], jnp)
         return beliefs, *super().start(setting, key)[1:]

@@ -47,7 +47,7 @@ def _path(axes: Axes, path: pd.DataFrame, number: int) -> Artist:
     for start, end in itertools.pairwise(points):
         head = {"arrowstyle": "-|>", "color": style["color"], "linewidth": 0, "shrinkB": 0, "mutation_scale": 13}
         if np.linalg.norm(end - start) > 0.1 * np.ptp(points, axis=0).max():
-            axes.annotate("", 0.35 * start + 0.65 * end, tuple(start), arrowprops=head).set_in_layout(False)
+            axes.annotate("", tuple(0.35 * start + 0.65 * end), tuple(start), arrowprops=head).set_in_layout(False)
     for (x, y), step in zip(points, path["step"], strict=True):
         if pd.notna(step) and (len(path) <= 6 or step in (path["step"].iloc[0], path["step"].iloc[-1])):
             axes.annotate(f"{step:g}", (x, y), (4, 4), textcoords="offset points", fontweight="bold", zorder=7)
