@@ -22,7 +22,7 @@ def laplace_em(panel, model, rounds=60):
 
     def gradients(points):
         values = natural(points)
-        pulls = np.broadcast_arrays(*(each.scale.slope(values[:, k]) for k, each in enumerate(free)))
+        pulls = np.broadcast_arrays(*(each.scale.derivative(values[:, k]) for k, each in enumerate(free)))
         return (forecaster.gradients(values)[1] * np.stack(pulls, axis=1)).transpose(2, 0, 1)
 
     means, variances = np.array([each.centre for each in free]), np.ones(len(free))

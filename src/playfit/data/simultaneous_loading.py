@@ -92,7 +92,7 @@ def _panel(
     learning, restarts = sequences(rows, games)
     rows, notes = rows.join(learning), [*notes, *restarts]
     if len(rows) > game.players and (rows["step"] == 0).all():
-        notes.append("Nobody has two rounds in one spell of learning, so no model can learn from these data.")
+        notes.append("Nobody has two rounds in one learning sequence, so no model can learn from these data.")
     for key in ("session", "subject", "match", "group"):
         rows[key] = respelled(records.column(key)) if key in records else 1 if key == "match" else np.nan
     rows["role"] = pd.array([each.name for each in rules.roles], dtype="str").take(role)

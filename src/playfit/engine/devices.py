@@ -32,7 +32,7 @@ class Chunking:
 
     @classmethod
     def of(cls, numbers: int, most: int, batches: int) -> "Chunking":
-        """For `batches` batches of `numbers` choice probabilities each, at `most` so many a call."""
+        """The chunking of `batches` batches of `numbers` choice probabilities each, with at `most` so many a call."""
         if on_accelerator():
             return cls(max(1, min(GPU_NUMBERS // numbers, most, batches)), together=True)
         return cls(max(1, min(CPU_NUMBERS // numbers, most, 64)), together=False)

@@ -1,4 +1,4 @@
-"""The compiled heart of simulation: one batch of pools, played from first round to last.
+"""The compiled loop of a simulation: one batch of pools, played from first round to last.
 
 A role's people are laid out flat as [seat in the role, group in the pool, pool], so pools are the fastest axis and
 every sum over a group or a pool is a few additions of contiguous slices. The move is in the loop's carry, and a step

@@ -35,7 +35,7 @@ def scan_types(
 
 
 def shares_of(models: Sequence[Model], subjects: Sequence[jax.Array], everyone: int) -> jax.Array:
-    """[type, subject], from models whose values are by subject. Each model's shares are those of its `subjects`."""
+    """The types' shares as [type, subject]. Each model gives those of its own `subjects`."""
     shares = jnp.zeros((count_types(models), everyone)).at[0].set(1.0)
     for model, own in zip(models, subjects, strict=True):
         if len(model.type_shares) > 1:
@@ -59,7 +59,7 @@ def mixed(log_likelihoods: jax.Array, shares: jax.Array) -> jax.Array:
 def _mixed_derivative(
     given: tuple[jax.Array, jax.Array], changes: tuple[jax.Array, jax.Array]
 ) -> tuple[jax.Array, jax.Array]:
-    """Written out so that a share of 0 has a gradient too, by which a search can leave that bound."""
+    """The derivative of `mixed`. A share of 0 has a gradient too, so that a search can leave that bound."""
     (log_likelihoods, shares), whole = given, mixed(*given)
     posterior = jnp.exp(log_likelihoods + log_shares(shares) - whole)
     ratios = jnp.exp(jnp.minimum(log_likelihoods - whole, 30.0))

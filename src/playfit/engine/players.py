@@ -1,4 +1,4 @@
-"""The people of one role with their model: the engine's only door to a model's code."""
+"""The people of one role with their model. The engine calls a model's code only through `Players`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -16,7 +16,7 @@ from playfit.engine.sampling import INVALID
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class _Sums:
-    """Where all of a pool's `people` count alike in every round, no weights need keeping."""
+    """A statistic's sums by pool. If each of a pool's `people` is one case in every round, `weights` is None."""
 
     sums: jax.Array
     weights: jax.Array | None
@@ -34,7 +34,7 @@ class PoolSums:
 
     @property
     def _clocks(self) -> int:
-        """One for all pools, unless matches have random lengths."""
+        """How many counters of rounds are kept: one for all pools, or one each if matches have random lengths."""
         return 1 if self.plan.protocol.rounds else self.plan.pools
 
     def start(self, example: Round) -> Any:

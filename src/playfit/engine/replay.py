@@ -34,7 +34,7 @@ class Turns(NamedTuple):
     """
 
     step: AnyArray
-    """The same in all sequences."""
+    """The step to which each turn belongs. It is the same in all learning sequences."""
     match: AnyArray
     round_in_match: AnyArray
 
@@ -68,7 +68,7 @@ class Part(NamedTuple):
     model: Model
     first_round: jax.Array | None
     subject: jax.Array
-    """Whose each learning sequence is. A subject's learning sequences share their traits."""
+    """The subject of each learning sequence. A subject's learning sequences share their traits."""
 
 
 class ModelProperties(NamedTuple):
@@ -132,7 +132,7 @@ class Replay:
         return _log_product(probabilities.reshape(-1, replay_data.payoff.shape[1]))
 
     def properties(self, part: Part, replay_data: ReplayData) -> ModelProperties:
-        """Found by tracing the model, so that nobody has to declare them."""
+        """Which of its inputs the model uses. They are found by tracing it, so that nobody has to declare them."""
         players, key = self._players(part, replay_data, 0), jax.random.key(0)
         setting, asked = players.setting, set()
 

@@ -29,15 +29,15 @@ class RoleData(NamedTuple):
     model: Model
     replay_data: ReplayData
     subject: AnyArray
-    """Of each learning sequence."""
+    """The subject of each learning sequence."""
     places: Any
     """The row, step, set and learning sequence of each of the role's rows."""
     features: AnyArray | None = None
-    """Of an estimated first round, as [feature, cell, action, sequence]."""
+    """The features of an estimated first round, as [feature, cell, action, learning sequence]."""
 
 
 class Rows(NamedTuple):
-    """Of each row of the panel. Rows are in order of subject and then of time."""
+    """Arrays with an entry for each row of the panel, in order of subject and then of time."""
 
     action: AnyArray
     real: AnyArray
@@ -50,7 +50,7 @@ class Rows(NamedTuple):
 
 @dataclass(frozen=True)
 class Program:
-    """What is compiled in. `draws` is of each person's lasting traits, and `width` the most actions."""
+    """The fixed shape of a replay. `draws` counts the draws of people's traits, and `width` is the most actions."""
 
     roles: tuple[tuple[Replay, Positions], ...]
     criterion: str
@@ -63,7 +63,7 @@ def part_of(replay: Replay, positions: Positions, data: RoleData, values: jax.Ar
 
 
 def _part(replay: Replay, positions: Positions, data: RoleData, own: jax.Array) -> Part:
-    """At each learning sequence's `own` values. A feature of the first round that has no coefficient counts in full."""
+    """The model and first round at each sequence's `own` values. A feature without a coefficient has weight 1."""
     first_round = None
     if data.features is not None:
         coefficients = chain((own[place] for place in positions.coefficients), repeat(1.0))
@@ -74,14 +74,14 @@ def _part(replay: Replay, positions: Positions, data: RoleData, own: jax.Array) 
 
 
 def properties(replay: Replay, positions: Positions, data: RoleData, values: Array) -> ModelProperties:
-    """Traced once for each model and shape of data."""
+    """Which of its inputs the model uses. It is traced once for each model and shape of data."""
     found = _properties.eval_shape(replay, positions, data, values)  # type: ignore[no-untyped-call]
     return ModelProperties(*(bool(each.size) for each in found))
 
 
 @partial(jax.jit, static_argnums=(0, 1))
 def _properties(replay: Replay, positions: Positions, data: RoleData, values: jax.Array) -> list[jax.Array]:
-    """The answers as sizes, which JAX's cache of traces then keeps."""
+    """Each property as an array of size 1 or 0, so that JAX's cache of traces remembers it."""
     types = range(1 if data.model.types_alike else len(data.model.type_shares))
     parts = [part_of(replay, positions, data._replace(model=data.model.of_type(index)), values) for index in types]
     found = [replay.properties(part, data.replay_data) for part in parts]
@@ -89,7 +89,7 @@ def _properties(replay: Replay, positions: Positions, data: RoleData, values: ja
 
 
 def criterion(program: Program, data: list[RoleData], values: jax.Array) -> jax.Array:
-    """Each subject's, for models that draw nothing."""
+    """Each subject's criterion, such as their log-likelihood, for models that draw nothing at random."""
 
     def of_type(data: list[RoleData]) -> jax.Array:
         return cast(
@@ -109,7 +109,7 @@ def criterion(program: Program, data: list[RoleData], values: jax.Array) -> jax.
 
 @_compiled
 def criteria(program: Program, data: list[RoleData], values: jax.Array) -> jax.Array:
-    """[set, subject] from values [set, free parameter, subject], for models that draw nothing."""
+    """`criterion` at several sets of values [set, free parameter, subject], as [set, subject]."""
     return cast(jax.Array, _for_each(partial(criterion, program, data), values))
 
 
@@ -161,7 +161,7 @@ def _with_gradient(name: str, replay: Replay, positions: Positions, data: RoleDa
 
 
 def _for_each(function: Callable[[jax.Array], Any], values: jax.Array) -> Any:
-    """Of each set of values. Where subjects are few, several sets share a block."""
+    """Apply a function to each set of values. Where subjects are few, several sets are computed at once."""
     together = max(size for size in (1, 2, 4, 8, 16) if size == 1 or size * values.shape[-1] <= BLOCK)
     return jax.lax.map(function, values, batch_size=together if together > 1 and len(values) % together == 0 else None)
 
@@ -212,7 +212,7 @@ def _is_mixture(data: list[RoleData]) -> bool:
 
 
 def _shares(program: Program, data: list[RoleData], values: jax.Array) -> jax.Array:
-    """[type, subject]"""
+    """The share of each type at each subject's values, as [type, subject]."""
     models = [positions.model(each.model, values) for (_, positions), each in zip(program.roles, data, strict=True)]
     return shares_of(models, [each.subject for each in data], values.shape[1])
 

@@ -30,7 +30,7 @@ def draw(probabilities: jax.Array, uniform: jax.Array) -> jax.Array:
 
 
 def fine_uniforms(key: Key, shape: tuple[int, ...]) -> jax.Array:
-    """In double precision, for chance draws whose probabilities may be tiny."""
+    """Uniform numbers in double precision, for chance draws whose probabilities may be tiny."""
     return (once((words(key, shape) >> 1).astype(jnp.int32)).astype(jnp.float64) + 0.5) * 2.0**-31
 
 
@@ -39,8 +39,8 @@ def shuffle(key: Key, people: int, pools: int) -> jax.Array:
     person = jnp.arange(people, dtype=jnp.uint32)[:, None]
     if people > _PAIRWISE:
         return jax.random.permutation(key, jnp.tile(person.astype(jnp.int32), pools), independent=True)
-    lots = once(words(key, (people, pools)))
-    return add_up((lots[:, None] < lots).astype(jnp.int32)).astype(jnp.int32)
+    draws = once(words(key, (people, pools)))
+    return add_up((draws[:, None] < draws).astype(jnp.int32)).astype(jnp.int32)
 
 
 def _places(seats: jax.Array) -> jax.Array:

@@ -30,12 +30,12 @@ class Form(ABC):
         """[choice]: the payoff expected from outcomes in which it is the role's last, were the role to make it."""
 
     @abstractmethod
-    def gains_and_slopes(self, logs: Array) -> tuple[Array, Array]:
+    def gains_and_jacobian(self, logs: Array) -> tuple[Array, Array]:
         """`gains` at these log probabilities, and their derivatives [choice, choice] in them."""
 
-    def agent_gains_and_slopes(self, logs: Array) -> tuple[Array, Array]:
-        """The same for the payoff expected once a choice is made, given that its set is reached."""
-        return self.gains_and_slopes(logs)
+    def agent_gains_and_jacobian(self, logs: Array) -> tuple[Array, Array]:
+        """Like `gains_and_jacobian`, for the payoff expected from a choice given that its set is reached."""
+        return self.gains_and_jacobian(logs)
 
     @abstractmethod
     def constant_sum_matrix(self) -> csr_array | None:
@@ -43,7 +43,7 @@ class Form(ABC):
 
     @abstractmethod
     def strategies(self, probabilities: Array) -> Profile:
-        """For each role, [information set, action], padded with 0."""
+        """Each role's probabilities as [information set, action], padded with 0."""
 
     def undominated(self, probabilities: Array) -> Array:
         """An equilibrium with its weight moved off plainly dominated actions, where it stays one."""
@@ -67,7 +67,7 @@ class Form(ABC):
 
 
 class SimultaneousForm(Form):
-    """Each role has one set, and all its people mix alike."""
+    """A simultaneous game for the solvers. Each role has one information set, and all its people mix alike."""
 
     def __init__(self, strategic: StrategicForm) -> None:
         sizes = np.array([len(table) for table in strategic.tables])
@@ -82,12 +82,12 @@ class SimultaneousForm(Form):
     def gains(self, probabilities: Array) -> Array:
         return np.concatenate(self._scaled.values(self._split(probabilities)))
 
-    def gains_and_slopes(self, logs: Array) -> tuple[Array, Array]:
-        """Probabilities are made to sum to 1 first, as any excess would compound over a large group."""
+    def gains_and_jacobian(self, logs: Array) -> tuple[Array, Array]:
+        """Scales the probabilities to sum to 1 first, since any excess would compound over a large group."""
         layout = self.layout
         probabilities = np.exp(logs) / layout.totals(np.exp(logs))
-        slopes = self._scaled.slopes(self._split(probabilities)) * probabilities
-        return self.gains(probabilities), slopes - layout.totals(slopes.T).T * probabilities
+        jacobian = self._scaled.jacobian(self._split(probabilities)) * probabilities
+        return self.gains(probabilities), jacobian - layout.totals(jacobian.T).T * probabilities
 
     def constant_sum_matrix(self) -> csr_array | None:
         if self.strategic.rules.seats != (0, 1):

@@ -26,7 +26,7 @@ class Layout:
 
     @cached_property
     def firsts(self) -> Array:
-        """[set]: its first choice."""
+        """The index of each set's first choice."""
         return cast(Array, np.cumsum(self.sizes) - self.sizes)
 
     @cached_property
@@ -49,7 +49,7 @@ class Layout:
         return np.arange(self.firsts[index], self.firsts[index] + self.sizes[index])
 
     def totals(self, values: Array) -> Array:
-        """[choice]: the sum over its set."""
+        """For each choice, the sum of the values over its set."""
         return np.add.reduceat(values, self.firsts)[self.set_of]
 
     def normalised(self, weights: Array) -> Array:
@@ -70,14 +70,14 @@ class Layout:
         return self.reach(probabilities)[self.set_of] * probabilities
 
     def best_values(self, gains: Array) -> Array:
-        """[choice]: its gain, and those of the best choices after it."""
+        """For each choice, its gain plus the gains of the role's best choices after it."""
         values = gains.copy()
         for sets in reversed(self.levels):
             np.add.at(values, self.parents[sets], np.maximum.reduceat(values, self.firsts)[sets])
         return values
 
     def best(self, values: Array) -> Array:
-        """[set]: its choice of highest value."""
+        """The index of each set's choice of highest value."""
         return np.lexsort((-values, self.set_of))[self.firsts]
 
     def carried_up(self, gains: Array, chosen: Array) -> Array:

@@ -23,7 +23,7 @@ SHARES = "shares"
 
 @dataclass(frozen=True, eq=False)
 class Equilibrium:
-    """Those with the same `continuum`, which is None for one not known to lie in any, are connected.
+    """One equilibrium. Those with the same `continuum` are connected; it is None where none is known.
 
     `bounds` [2, choice] is the range of each probability over the continuum, where that is known.
     """
@@ -44,7 +44,7 @@ class Equilibrium:
 
 @dataclass(frozen=True, eq=False)
 class Listing:
-    """`plans` are each role's optimal strategies, where the ranges come from them."""
+    """The equilibria found, with notes. In a constant-sum game, `plans` are each role's optimal strategies."""
 
     equilibria: list[Equilibrium]
     notes: list[str]
@@ -65,7 +65,7 @@ def list_equilibria(form: Form) -> Listing:
 
 
 def _connected(form: Form, extreme: list[Profile]) -> list[Equilibrium]:
-    """Extreme equilibria of two players that share a strategy are the ends of a segment of equilibria."""
+    """The extreme equilibria of two players. Those that share a strategy are marked as one continuum."""
     limits.within(len(extreme), limits.LISTED_EQUILIBRIA, "extreme equilibria", "Use fewer actions.")
     points = np.array([play for play in map(np.concatenate, extreme) if form.is_equilibrium(play)])
     if len(points) < len(extreme):

@@ -31,7 +31,7 @@ class OptimalPlans:
 
     @classmethod
     def of(cls, form: Form) -> "list[OptimalPlans] | None":
-        """Those of each role, or None where the game is not constant-sum between two players."""
+        """Each role's optimal plans, or None where the game is not constant-sum between two players."""
         matrix = form.constant_sum_matrix()
         if matrix is None:
             return None
@@ -74,11 +74,11 @@ class OptimalPlans:
 
     @property
     def plan(self) -> Array | None:
-        """One of them, a corner of the set."""
+        """One optimal plan, which is a vertex of the set of them."""
         return None if self._optimum is None else self._optimum[: len(self.choices)]
 
     def range(self, top: Array, bottom: Array | None = None) -> tuple[float, float]:
-        """The least and the most of `top @ plan / bottom @ plan` over them; NaN where the divisor is always 0."""
+        """The range of `top @ plan / bottom @ plan` over the optimal plans; NaN where the divisor is always 0."""
         if self._optimum is None:
             return np.nan, np.nan
         floor = self._optimum[len(self.choices)] * self._unit_scale

@@ -21,7 +21,7 @@ CROSSING_STEP = 3e-5
 """A turn or a crossing of branches is passed in a step this short, lest the path jump to a neighbouring branch."""
 SHORTEST_STEP = 1e-11
 MOST_STEPS = 4_000
-BEND = 0.25
+MOST_TURN = 0.25
 """The most that a direction may change in one step."""
 NOISE = 2e-15
 """An error in the equations that is rounding alone."""
@@ -44,11 +44,11 @@ class _Lost(Exception):
 
 
 class LogitPath:
-    """Traced as far as it is asked for, and kept. No point depends on what was asked before."""
+    """The branch of logit equilibria, traced as far as it is asked for. No point depends on earlier requests."""
 
     def __init__(self, form: Form, *, agent: bool) -> None:
         self.form, layout = form, form.layout
-        self._gains = form.agent_gains_and_slopes if agent else form.gains_and_slopes
+        self._gains = form.agent_gains_and_jacobian if agent else form.gains_and_jacobian
         values = np.eye(len(layout)) if agent else layout.carried_up(np.eye(len(layout)), layout.firsts)
         self._contrasts = csr_array(values - values[layout.firsts[layout.set_of]])
         self._dense_contrasts = self._contrasts.toarray()
@@ -115,10 +115,10 @@ class LogitPath:
             if point.doubt > TANGENT_DOUBT:
                 chord = point.place - last.place
                 point = replace(point, direction=chord / abs(chord).max(), orientation=last.orientation)
-            bend = max(abs(point.direction - last.direction).max(), abs(point.place - guess).max() / self._step)
-            if bend <= BEND and (self._step <= CROSSING_STEP or not _differ(last, point)):
+            turn = max(abs(point.direction - last.direction).max(), abs(point.place - guess).max() / self._step)
+            if turn <= MOST_TURN and (self._step <= CROSSING_STEP or not _differ(last, point)):
                 self._points.append(point)
-                self._step = min(self._step * (1.7 if bend < BEND / 2 else 1), LONGEST_STEP)
+                self._step = min(self._step * (1.7 if turn < MOST_TURN / 2 else 1), LONGEST_STEP)
                 return True
             self._step /= 2
         return False
@@ -134,10 +134,10 @@ class LogitPath:
         Beliefs after unlikely moves carry rounding that grows with the precision, so late passes allow for that.
         """
         for late in [False] * 4 + [True] * 6:
-            errors, slopes = self._equations(place)
+            errors, jacobian = self._equations(place)
             if abs(errors).max() <= NOISE:
                 return place
-            change = _solved(np.vstack([slopes, across]), np.append(errors, 0))
+            change = _solved(np.vstack([jacobian, across]), np.append(errors, 0))
             place = place - change
             if abs(change).max() > 1:
                 break
@@ -149,12 +149,12 @@ class LogitPath:
         """Errors and their derivatives. A set's first says that it sums to 1; the rest, that log odds match gains."""
         layout, scales = self.form.layout, np.exp(place)
         logs, precision = -np.expm1(place[:-1]), np.expm1(place[-1])
-        gains, slopes = self._gains(logs)
+        gains, jacobian = self._gains(logs)
         errors = self._contrasts @ (logs - precision * gains) / scales[-1]
-        slopes = (self._dense_contrasts - precision * (self._contrasts @ slopes)) / scales[-1]
+        jacobian = (self._dense_contrasts - precision * (self._contrasts @ jacobian)) / scales[-1]
         errors[layout.firsts] = np.add.reduceat(np.exp(logs), layout.firsts) - 1
-        slopes[layout.firsts[layout.set_of], np.arange(len(logs))] = np.exp(logs)
-        return errors, np.column_stack([-slopes * scales[:-1], -(self._contrasts @ gains)])
+        jacobian[layout.firsts[layout.set_of], np.arange(len(logs))] = np.exp(logs)
+        return errors, np.column_stack([-jacobian * scales[:-1], -(self._contrasts @ gains)])
 
 
 def _differ(a: _Point, b: _Point) -> bool:

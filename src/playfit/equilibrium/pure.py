@@ -13,7 +13,7 @@ from playfit.errors import NotApplicable
 from playfit.games import Game
 
 CHUNK = 1_000_000
-"""Choices, of all people in all profiles, held at once."""
+"""How many choices, over all people and profiles, are held in memory at once."""
 
 
 @dataclass(frozen=True, eq=False)

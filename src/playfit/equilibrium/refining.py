@@ -19,10 +19,10 @@ def refined(form: Form, probabilities: Array) -> Array | None:
     for _ in range(50):
         probabilities = layout.normalised(probabilities * (probabilities > NEGLIGIBLE))
         with np.errstate(divide="ignore"):
-            gains, slopes = form.gains_and_slopes(np.log(probabilities))
+            gains, jacobian = form.gains_and_jacobian(np.log(probabilities))
         best = layout.best(layout.best_values(gains))
         tied[best[layout.reach(probabilities) > 0]] = True
-        values = layout.carried_up(np.column_stack([gains, slopes]), best)
+        values = layout.carried_up(np.column_stack([gains, jacobian]), best)
         shortfalls = (values[best][layout.set_of] - values)[tied | (layout.plan(probabilities) > 0)]
         if shortfalls[:, 0].max() <= 1e-15:
             break

@@ -66,13 +66,13 @@ class StrategicForm:
         """What each action of each role pays against the profile."""
         return [table @ found.distribution(profile) for table, found in zip(self.tables, self.situations, strict=True)]
 
-    def slopes(self, profile: Sequence[Array]) -> Array:
+    def jacobian(self, profile: Sequence[Array]) -> Array:
         """The derivative of all `values`, end to end, in all probabilities, end to end."""
         roles = range(len(self.tables))
-        return np.block([[self._slope(role, other, profile) for other in roles] for role in roles])
+        return np.block([[self._derivative(role, other, profile) for other in roles] for role in roles])
 
-    def _slope(self, role: int, other: int, profile: Sequence[Array]) -> Array:
-        """People of a role are alike, so one of them is held to each action in turn and stands for all."""
+    def _derivative(self, role: int, other: int, profile: Sequence[Array]) -> Array:
+        """The derivative of one role's values in another's probabilities. One person stands for all of that role."""
         found, actions = self.situations[role], len(profile[other])
         if other not in found.roles:
             return np.zeros((len(profile[role]), actions))

@@ -21,7 +21,7 @@ Support = Sequence[Sequence[int]]
 """The actions that each role uses."""
 
 STARTS = 8
-"""Of Newton's method, on a support with more than one free probability."""
+"""How many starting points Newton's method takes on a support with more than one free probability."""
 
 SAME = 1e-6
 """Equilibria whose probabilities are all this close are one."""
@@ -137,12 +137,12 @@ def _by_newton(form: StrategicForm, support: Support) -> Iterator[Profile]:
         values = np.concatenate(form.values(profile(x)))[used] / unit
         return cast(Array, np.where(leads, sums @ x - 1, values - values[leader]))
 
-    def slopes(x: Array, /) -> Array:
-        slope = form.slopes(profile(x))[used][:, used] / unit[:, None]
-        return cast(Array, np.where(leads[:, None], sums, slope - slope[leader]))
+    def jacobian(x: Array, /) -> Array:
+        derivative = form.jacobian(profile(x))[used][:, used] / unit[:, None]
+        return cast(Array, np.where(leads[:, None], sums, derivative - derivative[leader]))
 
     for start in [np.ones(len(used)), *np.random.default_rng(0).exponential(size=(STARTS - 1, len(used)))]:
         with np.errstate(all="ignore"):
-            found = root(gaps, start / (sums @ start), jac=slopes, tol=1e-13)
+            found = root(gaps, start / (sums @ start), jac=jacobian, tol=1e-13)
         if found.x.min() > SAME and abs(found.fun).max() < 1e-13:
             yield profile(found.x / (sums @ found.x))

@@ -15,7 +15,7 @@ from playfit.games.formula import Scope
 
 
 class TreeForm(Form):
-    """Before a role's own sets comes a root with a single choice, which stands for not having moved yet."""
+    """A tree for the solvers. Each role has an added root set, whose one choice stands for not having moved yet."""
 
     def __init__(self, tree: Tree, scope: Scope) -> None:
         tree.require_recall("Finding an equilibrium")
@@ -70,13 +70,13 @@ class TreeForm(Form):
         choices, terminals = self._on_path
         return csr_array((np.ones(len(choices)), (terminals, choices)))
 
-    def gains_and_slopes(self, logs: Array) -> tuple[Array, Array]:
+    def gains_and_jacobian(self, logs: Array) -> tuple[Array, Array]:
         (choices, terminals), size = self._on_path, len(self.layout)
         earned = self._earned(np.exp(logs))
         others = self.layout.role_of[choices] != np.arange(len(earned))[:, None]
         cells = self.last[:, terminals] * size + choices
-        slopes = np.bincount(cells[others], earned[:, terminals][others], size * size)
-        return np.bincount(self.last.ravel(), earned.ravel(), size), slopes.reshape(size, size)
+        jacobian = np.bincount(cells[others], earned[:, terminals][others], size * size)
+        return np.bincount(self.last.ravel(), earned.ravel(), size), jacobian.reshape(size, size)
 
     @cached_property
     def _beliefs(self) -> tuple[Array, Array, Array, Array]:
@@ -91,7 +91,7 @@ class TreeForm(Form):
         kept = impossible == np.minimum.reduceat(impossible, np.unique(choices, return_index=True)[1])[choices]
         return choices[kept], terminals[kept], np.unique(choices[kept], return_index=True)[1], logs
 
-    def agent_gains_and_slopes(self, logs: Array) -> tuple[Array, Array]:
+    def agent_gains_and_jacobian(self, logs: Array) -> tuple[Array, Array]:
         choices, terminals, starts, log_chance = self._beliefs
         likelihood = (log_chance + self._paths @ logs)[terminals]
         shares = np.exp(likelihood - np.maximum.reduceat(likelihood, starts)[choices])
@@ -115,7 +115,7 @@ class TreeForm(Form):
         return strategies
 
     def undominated(self, probabilities: Array) -> Array:
-        """An action is plainly dominated if, at every node of its set, its best outcome is at most another's worst."""
+        """Move weight off each action whose best outcome, at every node of its set, is at most another's worst."""
         tree, table = self.tree, self.tree.table
         worst, best = np.full((2, len(tree.nodes), len(tree.roles)), [[[np.inf]], [[-np.inf]]])
         worst[tree.terminals] = best[tree.terminals] = self._paid.T

@@ -28,7 +28,7 @@ UNBOUNDED = Scale()
 
 
 class PayoffSize(NamedTuple):
-    """The mean and the standard deviation of the payoffs, against which a fit measures what bears their unit."""
+    """The mean and the standard deviation of the payoffs. A fit scales parameters that have a unit by them."""
 
     mean: float
     spread: float
@@ -46,7 +46,7 @@ class Free:
     start: float | None = None
     is_odds: bool = False
     spread_unit: float = 0.0
-    """For a spread across people, the least large move."""
+    """If this is a spread across people, the smallest value that `unit` returns; otherwise 0."""
     of_first_round: bool = False
     """Whether it is a coefficient of the first round."""
     is_share: bool = False
@@ -66,7 +66,7 @@ class Free:
         if not (payoffs and declared.unit):
             return cls(name, Scale(low, high), start, special=tuple(filter(math.isfinite, (low, high))) or (0.0,))
         factor = payoffs.spread**declared.unit
-        if declared.unit == 1 and Scale(low, high).sides == 0:  # a treatment of payoff, such as a reference point
+        if declared.unit == 1 and Scale(low, high).sides == 0:  # an amount of payoff, such as a reference point
             zero = (-payoffs.mean / factor,) * (start == 0)
             return cls(name, UNBOUNDED, 0.0, factor=factor, origin=payoffs.mean, special=zero)
         scale = Scale(low / factor, high / factor)
@@ -80,7 +80,7 @@ class Free:
         return self.of_first_round or self.is_share
 
     def unit(self, value: float) -> float:
-        """The size of a large move from `value`."""
+        """The size of a large move from `value`. Steps, tolerances and tests of flatness are multiples of it."""
         if self.spread_unit:
             return max(self.spread_unit, value)
         if self.is_odds or self.is_share or self.scale.sides == 0:
@@ -98,7 +98,7 @@ class Free:
 
     @property
     def model_scale(self) -> Scale:
-        """Its bounds in the payoffs' own unit."""
+        """The parameter's bounds in the payoffs' own unit, as the model sees them."""
         return Scale(self.scale.low * self.factor, self.scale.high * self.factor)
 
     def model_spread(self, spread: float) -> float:
@@ -108,7 +108,9 @@ class Free:
 
 @dataclass(frozen=True, eq=False)
 class ParameterMap:
-    """Roles that share one model share its parameters; a model given to one role has parameters named role.name.
+    """Maps a search's vector of free parameters to the model of each role.
+
+    Roles that share one model share its parameters; a model given to one role has parameters named role.name.
 
     In `free`, the parameters that may vary between people come first. Then come the weights of a mixture's types, and
     last the coefficients of any `first_rounds`, which are by role.
@@ -179,7 +181,7 @@ class ParameterMap:
 
     @property
     def varying(self) -> tuple[Free, ...]:
-        """Those that may differ between people."""
+        """The free parameters that may differ between people."""
         return tuple(each for each in self.free if not each.common)
 
     @cached_property
@@ -225,7 +227,7 @@ class ParameterMap:
         )
 
     def coefficients(self, role: int, values: Array) -> Array:
-        """Those of a role's first round, among values [free parameter, ...]."""
+        """The coefficients of a role's first round, picked from values [free parameter, ...]."""
         return np.asarray(values)[list(self.positions_by_role[role].coefficients)]
 
     def player_type(self, values: Array, spreads: Array | None = None, treatment: int = 0) -> PlayerType:

@@ -130,7 +130,7 @@ class Simultaneous(Rules):
 
     @cached_property
     def formulas(self) -> list[Formula]:
-        """Those of payoffs and statistics."""
+        """The formulas of the payoffs and of the statistics."""
         payoffs = [formula for role in range(len(self.roles)) for formula in self.payoff_formulas(role)]
         return payoffs + [formula for _, formula in self.statistics]
 
@@ -256,7 +256,7 @@ class Simultaneous(Rules):
         return max(len(np.unique(each)) for each in self._every_payoff(role, scope))
 
     def _every_payoff(self, role: int, scope: Scope) -> Array:
-        """[action, outcome of chance, situation]"""
+        """Every payoff that the role can get, as [action, outcome of chance, situation]."""
         draws = {name: values[:, None] for name, values in self.chance_outcomes(scope)[0].items()}
         return cast(Array, self.payoffs(role, {**scope, **draws}, self.facing(role, self._situations(role).examples)))
 

@@ -16,11 +16,11 @@ from playfit.models.setting import Feedback, Setting
 from playfit.models.varied import Settled
 
 Probabilities: TypeAlias = tuple[tuple[float, ...], ...]
-"""[cell][action]"""
+"""First-round probabilities, by cell and then by action."""
 Condition: TypeAlias = tuple[tuple[str, float | str], ...]
 """A game's parameters, in order of name."""
 _ESTIMATED = "estimated first round"
-"""Its key in `setting.prepared`. Where one start is wrapped around another, the inner one holds."""
+"""The key of the estimated first round in `setting.prepared`. If `Started` is nested, the inner one holds."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class FirstRounds:
         elsewhere: ArrayLike,
         by_condition: Iterable[tuple[Mapping[str, float | str], ArrayLike]] = (),
     ) -> "FirstRounds":
-        """From arrays or lists, and each condition's parameters."""
+        """Build it from tables [cell, action]. Each table of `by_condition` comes with its condition's parameters."""
 
         def frozen(table: ArrayLike) -> Probabilities:
             return tuple(map(tuple, np.array(table, float).tolist()))
@@ -52,7 +52,7 @@ class FirstRounds:
         return cls(tuple(map(tuple, options)), estimated, frozen(elsewhere), conditions)
 
     def in_game(self, game: Game) -> Array:
-        """[cell, action]"""
+        """The probabilities [cell, action] for this game's parameters."""
         return np.array(dict(self.by_condition).get(tuple(sorted(game.parameters.items())), self.elsewhere))
 
     def starting(self, model: Model, game: Game, role: int) -> Model:

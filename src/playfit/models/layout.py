@@ -11,12 +11,12 @@ from playfit.games.roles import padded
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """Arrays are [cell, action]. In a tree, a set's actions stand in the order of its cell's slots."""
+    """One role's actions as arrays [cell, action]. In a tree, they stand in the order of their cell's slots."""
 
     legal: Array
     first_round: Array
     cell_of: Array
-    """[information set]: its cell."""
+    """The cell of each information set."""
     values: Array
 
     @classmethod

@@ -19,7 +19,7 @@ from playfit.models.user_files import model_in_file
 
 OneModel: TypeAlias = Model | type[Model] | str
 
-_SAVED = re.compile(r"(?P<fit>(?P<file>.+?\.json)(?::(?P<level>.+?))?)(?: with (?P<code>.+\.py))?", re.IGNORECASE)
+_SAVED = re.compile(r"(?P<fit>(?P<file>.+?\.json)(?::(?P<treatment>.+?))?)(?: with (?P<code>.+\.py))?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def role_models(model: ModelLike, game: Game, named_files: Iterable[str] = ()) -
     if isinstance(model, str | os.PathLike) and (saved := _SAVED.fullmatch(os.fspath(model))):
         code = re.split(r"(?<=\.py) with ", saved["code"]) if saved["code"] else []
         fitted = Fitted.read(Path(saved["file"])).with_code(*code, *named_files)
-        model = replace(fitted.population(saved["level"]), label=saved["fit"])
+        model = replace(fitted.population(saved["treatment"]), label=saved["fit"])
     if isinstance(model, Fitted):
         model = model.with_code(*named_files).population()
     if isinstance(model, Population):

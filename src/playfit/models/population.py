@@ -91,7 +91,12 @@ class Population:
     @property
     def parameters(self) -> int:
         """How many numbers describe it."""
-        started = [rule.first_rounds for kind in self.player_types for rule in kind.rules.values() if rule.first_rounds]
+        started = [
+            rule.first_rounds
+            for player_type in self.player_types
+            for rule in player_type.rules.values()
+            if rule.first_rounds
+        ]
         own = sum(each.parameters + 1 for each in self.player_types) - 1
         return own + sum(each.estimated for each in started)
 
@@ -103,7 +108,9 @@ class Population:
         game
             The game that these people are to play.
         """
-        by_role = [tuple(kind.model(game, role) for kind in self.player_types) for role in range(len(game.roles))]
+        by_role = [
+            tuple(player_type.model(game, role) for player_type in self.player_types) for role in range(len(game.roles))
+        ]
         labels = [f"type {place + 1}" for place in range(len(self.player_types))]
         shares: dict[str, Any] = {f"share[{k}]": each.share for k, each in zip(labels, self.player_types, strict=True)}
         return tuple(own[0] if len(own) == 1 else Mixture(*own, labels=labels, **shares) for own in by_role)
@@ -152,9 +159,15 @@ class Population:
         if min(shares, default=-1) < 0 or abs(sum(shares) - 1) > 1e-9:
             raise InputError(f"the shares are {listing(shares)}. Make each at least 0 and their sum 1.")
         player_types = [
-            PlayerType(share * kind.share, kind.rules, kind.scales, kind.medians, kind.spreads)
+            PlayerType(
+                share * player_type.share,
+                player_type.rules,
+                player_type.scales,
+                player_type.medians,
+                player_type.spreads,
+            )
             for share, part in parts
-            for kind in (part if isinstance(part, Population) else cls.around(part, {})).player_types
+            for player_type in (part if isinstance(part, Population) else cls.around(part, {})).player_types
         ]
         labels = (f"{share:g} {part.label if isinstance(part, Population) else part}" for share, part in parts)
         return cls(" + ".join(labels), tuple(player_types))

@@ -23,7 +23,7 @@ def words(key: Key, shape: tuple[int, ...], columns: jax.Array | None = None) ->
 
 
 def uniforms(key: Key, shape: tuple[int, ...], columns: jax.Array | None = None) -> jax.Array:
-    """In single precision, and never 0 or 1."""
+    """Uniform numbers in single precision, which are never 0 or 1."""
     return ((words(key, shape, columns) >> 9).astype(jnp.int32).astype(jnp.float32) + 0.5) * 2.0**-23
 
 

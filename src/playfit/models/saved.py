@@ -41,7 +41,7 @@ EVERYONE = ""
 
 @cache
 def versions() -> dict[str, str]:
-    """Of the packages on which results depend."""
+    """The versions of the packages on which results depend."""
     return {name: version(name) for name in ("playfit", "jax", "numpy", "scipy")}
 
 
@@ -66,16 +66,16 @@ class Fitted:
         level
             The treatment's name, after a fit with `by`.
         """
-        levels = list(self.populations)
-        if not levels:
+        treatments = list(self.populations)
+        if not treatments:
             raise InputError("a fit person by person describes no population. Fit again without `by=`.")
-        if level is None and len(levels) > 1:
+        if level is None and len(treatments) > 1:
             file = self.populations.file if isinstance(self.populations, _InFile) else "FILE.json"
-            example = option("model", f"{file}:{levels[0]}")
-            raise InputError(f"this fit is by treatment: {listing(levels)}. Name one, as in {example}")
-        if level is not None and level not in levels:
-            raise unknown("treatment", level, filter(None, levels))
-        return self.populations[levels[0] if level is None else level]
+            example = option("model", f"{file}:{treatments[0]}")
+            raise InputError(f"this fit is by treatment: {listing(treatments)}. Name one, as in {example}")
+        if level is not None and level not in treatments:
+            raise unknown("treatment", level, filter(None, treatments))
+        return self.populations[treatments[0] if level is None else level]
 
     def with_code(self, *paths: files.PathLike) -> Self:
         """This fit, allowed to run these Python files if they are the ones that its models were fitted with.
@@ -104,7 +104,7 @@ class Fitted:
                 raise InputError(f"{path}: is the file that this fit was read from. Choose another name.")
             saved = dict(self.populations.saved)
         else:
-            saved = {level: _saved(each) for level, each in self.populations.items()}
+            saved = {treatment: _saved(each) for treatment, each in self.populations.items()}
         record, populations = shareable_fit(self.record, {k: v.model_dump() for k, v in saved.items()}, keep_labels)
         document = {"format": FORMAT, "version": VERSION, **record, "populations": populations}
         files.write(path, json.dumps(document, indent=1, allow_nan=False) + "\n", fit=True)
@@ -120,7 +120,9 @@ class Fitted:
         """
         with located(path):
             record, saved = read_fit(path)
-        for rule in (rule for each in saved.values() for kind in each.types for rule in kind.roles.values()):
+        for rule in (
+            rule for each in saved.values() for player_type in each.types for rule in player_type.roles.values()
+        ):
             rule.model = PurePosixPath(rule.model).name  # version 1 has the folder too
         return cls._of_record(record, _InFile(path, saved))
 
@@ -143,18 +145,18 @@ class _InFile(Mapping[str, Population]):
     def __len__(self) -> int:
         return len(self.saved)
 
-    def __contains__(self, level: object) -> bool:
-        return level in self.saved
+    def __contains__(self, treatment: object) -> bool:
+        return treatment in self.saved
 
-    def __getitem__(self, level: str) -> Population:
-        saved = self.saved[level]
+    def __getitem__(self, treatment: str) -> Population:
+        saved = self.saved[treatment]
         with located(self.file):
-            by_role = [rule for kind in saved.types for rule in kind.roles.values()]
+            by_role = [rule for player_type in saved.types for rule in player_type.roles.values()]
             rules = [each for rule in by_role for each in rule.members if each.source_sha256]
-            checked = {rule.source_sha256: self._checked_file(rule, level, rules) for rule in rules}
-            return Population(saved.label, tuple(_restored(kind, checked) for kind in saved.types))
+            checked = {rule.source_sha256: self._checked_file(rule, treatment, rules) for rule in rules}
+            return Population(saved.label, tuple(_restored(player_type, checked) for player_type in saved.types))
 
-    def _checked_file(self, rule: SavedModel, level: str, rules: list[SavedModel]) -> Path:
+    def _checked_file(self, rule: SavedModel, treatment: str, rules: list[SavedModel]) -> Path:
         """The named file that is this rule's. It may have been moved or renamed, but not edited."""
         name = _file_name(rule)
         candidates = [Code.of(path, also=rule.imports or ()) for path in self.named]
@@ -163,7 +165,7 @@ class _InFile(Mapping[str, Population]):
             raise InputError(f"{name} has changed since the fit. Restore that file, or fit again.")
         if code is None:
             needed = dict.fromkeys(str(self.file.parent / _file_name(each)) for each in rules)
-            model = " with ".join([f"{self.file}{f':{level}' * bool(level)}", *needed])
+            model = " with ".join([f"{self.file}{f':{treatment}' * bool(treatment)}", *needed])
             raise InputError(
                 f"its model is the Python file {name}, which is run only if you name it. If you trust that file, give"
                 f" {option('model', model)} (with the path of your copy)."
@@ -226,19 +228,22 @@ def _restored_model(saved: SavedModel, checked: Mapping[str | None, Path]) -> Mo
 def _saved(population: Population) -> SavedPopulation:
     types = [
         SavedType(
-            share=float(kind.share),
-            bounds=[[float(b) if math.isfinite(b) else None for b in (scale.low, scale.high)] for scale in kind.scales],
-            medians=kind.medians.tolist(),
-            spreads=kind.spreads.tolist(),
-            roles={role: _saved_rule(rule) for role, rule in kind.rules.items()},
+            share=float(player_type.share),
+            bounds=[
+                [float(b) if math.isfinite(b) else None for b in (scale.low, scale.high)]
+                for scale in player_type.scales
+            ],
+            medians=player_type.medians.tolist(),
+            spreads=player_type.spreads.tolist(),
+            roles={role: _saved_rule(rule) for role, rule in player_type.rules.items()},
         )
-        for kind in population.player_types
+        for player_type in population.player_types
     ]
     return SavedPopulation(label=population.label, types=types)
 
 
 def _saved_model(model: Model) -> SavedModel:
-    """Values that were not estimated are all written out, so that a later change of defaults cannot alter them."""
+    """A model as it is saved. Held values are all written out, so that later defaults cannot alter them."""
     code, estimated = code_of(type(model)), {model.owners[name] for name in model.free}
     values = {name: getattr(model, name) for name in model.own_parameters} | model.own_named
     return SavedModel(

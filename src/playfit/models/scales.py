@@ -35,7 +35,7 @@ class Scale:
         below = np.log(np.maximum(self.high - natural, 1e-13)) if math.isfinite(self.high) else 0.0
         return above - below
 
-    def slope(self, natural: AnyArray) -> AnyArray:
+    def derivative(self, natural: AnyArray) -> AnyArray:
         """The derivative of `natural` at this natural value."""
         if self.sides == 2:
             return (natural - self.low) * (self.high - natural) / (self.high - self.low)

@@ -36,7 +36,7 @@ def model_in_file(path: Path, name: str) -> type[Model]:
 
 
 def _run(code: Code, identity: str) -> None:
-    """Each model imports the user's modules afresh, so that it gets those beside it as they are now."""
+    """Run a model's file as a module. It imports the user's own modules afresh, so that it sees any edits."""
     stale = {name for name, source in code.imports.items() if _is_another_file(name, source.file)} | _IMPORTED
     set_aside = {name: sys.modules.pop(name) for name in stale if name in sys.modules}
     for source in code.imports.values():

@@ -69,7 +69,7 @@ def _is_own(name: str, file: Path) -> bool:
 
 
 def _text(path: Path) -> bytes:
-    """With the same line ends on every system."""
+    """A file's bytes, with the same line ends on every system."""
     try:
         return path.read_bytes().replace(b"\r\n", b"\n")
     except OSError as error:

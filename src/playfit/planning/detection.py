@@ -18,7 +18,7 @@ from playfit.models.naming import RoleModels
 
 Test = Literal["t", "mann-whitney"]
 MOST_UNITS = 1_000
-"""In a condition of a design."""
+"""The most independent units in one condition of a design."""
 POOLS = 40_000
 """Simulated in each condition. Experiments are drawn from these, so they are many times any design's."""
 
@@ -83,7 +83,7 @@ def _p_values(a: Array, b: Array, test: Test) -> Array:
 
 
 def _fewest(power: Callable[[int], float], target: float) -> int | None:
-    """By doubling and then bisection."""
+    """The fewest units that reach the target power, found by doubling and then bisection."""
     low, high = 1, 2
     while power(high) < target:
         if high == MOST_UNITS:

@@ -79,19 +79,19 @@ class Labels:
         return pd.Series(pd.array(names, "str").take(numbers.to_numpy()), keys.index)
 
     def _of_treatments(self, table: pd.DataFrame, column: str) -> pd.Series:
-        levels = set(table[column].dropna().astype(str))
+        names = set(table[column].dropna().astype(str))
         kept = table[column].isna() | (table["model"].isin(self.ordinary_fits) if "model" in table else False)
         return (
-            table[column].astype(object).where(kept, table[column][~kept].map(lambda v: self._compared(str(v), levels)))
+            table[column].astype(object).where(kept, table[column][~kept].map(lambda v: self._compared(str(v), names)))
         )
 
-    def treatment(self, level: str) -> str:
-        return self._stand_in("treatment", level) if self.treatments and level not in ("", "all") else level
+    def treatment(self, name: str) -> str:
+        return self._stand_in("treatment", name) if self.treatments and name not in ("", "all") else name
 
-    def _compared(self, text: str, levels: set[str]) -> str:
+    def _compared(self, text: str, names: set[str]) -> str:
         """A treatment, or the difference between two."""
-        for one in levels:
-            if text.startswith(f"{one} - ") and (other := text.removeprefix(f"{one} - ")) in levels:
+        for one in names:
+            if text.startswith(f"{one} - ") and (other := text.removeprefix(f"{one} - ")) in names:
                 return f"{self.treatment(one)} - {self.treatment(other)}"
         return self.treatment(text)
 

@@ -47,11 +47,12 @@ def shareable_fit(
 
     def copy(editor: _Editor) -> tuple[dict[str, Any], dict[str, Any]]:
         shared = editor.value(record)
-        levels = {
-            editor.labels.treatment(level) if editor.labels else level: each | {"label": editor.text(each["label"])}
-            for level, each in populations.items()
+        by_treatment = {
+            editor.labels.treatment(treatment) if editor.labels else treatment: each
+            | {"label": editor.text(each["label"])}
+            for treatment, each in populations.items()
         }
-        return shared | {"notes": list(dict.fromkeys([*shared.get("notes", ()), *editor.notes]))}, levels
+        return shared | {"notes": list(dict.fromkeys([*shared.get("notes", ()), *editor.notes]))}, by_treatment
 
     return _edited(copy, record.get("settings", {}), record.get("notes", ()), keep_labels)
 
@@ -123,7 +124,7 @@ class _Editor:
         return value
 
     def _renamed(self, names: Any) -> dict[str, str]:
-        """Those of the names that change."""
+        """The new name for each of these names that changes."""
         new = {name: self.folders.removed(name) for name in names if isinstance(name, str)}
         if len(set(new.values())) < len(new) and not self.folders.numbered:
             raise _SameName

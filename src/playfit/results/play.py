@@ -51,7 +51,7 @@ class Description(Result):
     """The `design`, `statistics` by block and `regularities` of a panel. The table stacks all three."""
 
     design: pd.DataFrame
-    """Its last row counts the whole panel."""
+    """The table of the experiment's design. Its last row counts the whole panel."""
     statistics: pd.DataFrame
     regularities: pd.DataFrame
     unit_name: str

@@ -26,7 +26,7 @@ class Reliability(NamedTuple):
 
     @classmethod
     def pooled(cls, parts: Sequence["Reliability"]) -> "Reliability":
-        """Of all the forecasts behind the parts."""
+        """The reliability of all the parts' forecasts together."""
         counts, forecast, observed = np.concatenate(parts, axis=1)
         return _binned(forecast, observed, counts)
 
@@ -44,13 +44,13 @@ def of_chosen(forecasts: Array, chosen: Array) -> Array:
 
 
 def log_probabilities(forecasts: Array, chosen: Array) -> Array:
-    """Minus infinity for a choice that was forecast as impossible."""
+    """The log-probability of each choice: minus infinity if it was forecast as impossible."""
     with np.errstate(divide="ignore"):
         return np.log(of_chosen(forecasts, chosen))
 
 
 def squared_errors(forecasts: Array, chosen: Array) -> Array:
-    """Each decision's, summed over actions."""
+    """Each decision's squared error, summed over actions."""
     return cast(Array, (forecasts**2).sum(1) - 2 * of_chosen(forecasts, chosen) + 1)
 
 
@@ -66,7 +66,7 @@ def inaccuracies(forecasts: Array, chosen: Array) -> Array:
 
 
 def reliability(forecasts: Array, chosen: Array, legal: Array, first: Array | int | None = 0) -> Reliability:
-    """Of the `first` action alone, if one is given and every decision has two, and otherwise of all together."""
+    """Binned forecasts of the `first` action, if one is given and every decision has two; else of all actions."""
     actions = np.arange(forecasts.shape[1])
     used = actions == np.reshape(first, (-1, 1)) if first is not None and (legal.sum(1) == 2).all() else legal
     used = np.broadcast_to(used, forecasts.shape)
@@ -85,3 +85,9 @@ def posteriors(log_likelihoods: ArrayLike, parameters: ArrayLike, decisions: int
     """Each model's probability from equal priors, by exp(log-likelihood - parameters x ln(decisions)/2)."""
     evidence = np.asarray(log_likelihoods) - np.asarray(parameters) * np.log(decisions) / 2
     return softmax(evidence) if np.isfinite(evidence).any() else np.full(len(evidence), np.nan)
+
+
+def information_criteria(log_likelihood: float, parameters: int, decisions: int) -> dict[str, float]:
+    """The log-likelihood with its AIC and BIC, under the names that results give them."""
+    aic, bic = (price * parameters - 2 * log_likelihood for price in (2, np.log(decisions)))
+    return {"log_likelihood": log_likelihood, "aic": aic, "bic": bic}

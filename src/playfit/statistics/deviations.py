@@ -8,7 +8,7 @@ from playfit.arrays import Array
 
 
 def squared_deviations(predicted: Array, observed: Array, variances: Array) -> Array:
-    """Each one over its statistic's error variance, as [..., condition, statistic]. Their mean is the score."""
+    """Squared deviations over the error variances, as [..., condition, statistic]. Their mean is the score."""
     return cast(Array, (predicted - observed) ** 2 / variances)
 
 

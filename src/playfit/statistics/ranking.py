@@ -66,7 +66,7 @@ class Ranking(NamedTuple):
     """Each `model`'s `score` and `std_error`, and the ends `low` and `high` of its 95% interval. The same for its gap
     from the best, paired unit by unit: `gap`, `gap_error`, `gap_low` and `gap_high`."""
     degrees: int
-    """Of freedom, of the Student's t behind the intervals."""
+    """The degrees of freedom of the Student's t behind the intervals."""
 
 
 def rank(losses: Mapping[str, Array], units: Units) -> Ranking:

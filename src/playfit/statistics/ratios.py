@@ -37,12 +37,12 @@ class Ratios:
 
     @property
     def means(self) -> Array:
-        """NaN for a statistic that never had any weight."""
+        """Each statistic's mean: NaN if it never had any weight."""
         return self._origin + self._shift
 
     @property
     def covariance(self) -> Array:
-        """Of the means: a matrix if kept `jointly`, else its diagonal. NaN with fewer than two units."""
+        """The means' covariance matrix if kept `jointly`, else their variances. NaN with fewer than two units."""
         (ss, sw), (ws, ww) = self._products
         right, weight = self._shift, np.where(self._totals[1] > 0, self._totals[1], np.nan)
         left, both = (right[:, None], np.outer(weight, weight)) if self._jointly else (right, weight**2)

@@ -17,7 +17,7 @@ _SEAL = hashlib.sha256().digest_size
 
 @dataclass(frozen=True)
 class Checkpoints:
-    """Of the run with this `key` and `count` tasks. Runs touch only the files that bear their own key."""
+    """The saved results of the run with this `key` and `count` tasks. A run touches only files with its own key."""
 
     folder: Path
     key: str

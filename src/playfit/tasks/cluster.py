@@ -26,7 +26,7 @@ def check_address(address: str) -> None:
 
 @contextmanager
 def connected(address: str) -> Iterator[Executor]:
-    """Closing it withdraws this run's tasks and leaves the cluster running."""
+    """An executor on the cluster at this address. Closing it withdraws this run's tasks and leaves the cluster up."""
     try:
         distributed = import_module("distributed")
     except ImportError:
@@ -52,7 +52,7 @@ def is_client(executor: object) -> bool:
 
 @contextmanager
 def of_client(client: Any) -> Iterator[Executor]:
-    """The client stays open."""
+    """An executor on a Dask client, which stays open afterwards."""
     try:
         yield client.get_executor(pure=False)
     except import_module("distributed").KilledWorker as error:

@@ -25,7 +25,7 @@ def threads(workers: int | None) -> Iterator[Executor]:
 
 @contextmanager
 def borrowed(executor: Executor) -> Iterator[Executor]:
-    """The caller's own, which stays open."""
+    """The caller's own executor, which stays open afterwards. A pool that forks is refused."""
     if isinstance(executor, ProcessPoolExecutor) and vars(executor)["_mp_context"].get_start_method() == "fork":
         raise InputError(
             "this process pool forks, which can make JAX hang. Create it as"

@@ -37,7 +37,7 @@ def key_of(*values: Any) -> str:
 class _Hasher:
     def __init__(self) -> None:
         self._seen: dict[int, tuple[Any, bytes]] = {}
-        """Holding each object keeps its id from being used again."""
+        """Each object hashed so far, by id. Holding the object keeps its id from being used again."""
         self._models = 0
 
     def digest(self, value: Any) -> bytes:
@@ -137,7 +137,7 @@ def _installed(module: str, name: str) -> tuple[Any, ...]:
 
 
 def _reduced(value: Any) -> tuple[Any, ...]:
-    """Any other object is what it says it must be rebuilt from."""
+    """The parts of any other object: those from which pickle would rebuild it."""
     if isinstance(value, np.ufunc):
         return "ufunc", value.__name__
     try:

@@ -19,7 +19,7 @@ from playfit.tasks import user_code, versions
 
 R = TypeVar("R")
 _PACKING = threading.Lock()
-"""cloudpickle's list of the modules that travel whole is global."""
+"""Held while pickling, since cloudpickle's list of the modules to send by value is global."""
 
 
 class Task(Generic[R]):
@@ -39,7 +39,7 @@ class Task(Generic[R]):
         return partial, (pickle.loads, *self.sealed().args)
 
     def sealed(self) -> "partial[R]":
-        """This task as it travels. Dask hides why pickling failed, so it is given this."""
+        """This task, already pickled. Dask gets this form, since it hides why its own pickling failed."""
         return partial(pickle.loads, pickle.dumps(_Parcel(_packed((self.function, self.arguments)), self.device)))
 
 
@@ -77,7 +77,7 @@ def _packed(value: Any) -> bytes:
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
-    """cloudpickle gives a worker one class however often it arrives, so a model compiles once there."""
+    """Pickles users' code by value. A worker gets one class however often it arrives, so a model compiles once."""
 
     def reducer_override(self, value: Any) -> Any:
         if value is dataclasses.MISSING:

@@ -1,4 +1,4 @@
-"""The one door through which a run's tasks go."""
+"""Running a command's tasks on threads or a cluster, with a progress bar and checkpoints."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence

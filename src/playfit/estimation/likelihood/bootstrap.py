@@ -46,7 +46,7 @@ class Bootstrap(Uncertainty):
 
     @cached_property
     def _draws(self) -> Array:
-        """[resample, reported quantity]"""
+        """The reported quantities of each refit, as [resample, quantity]."""
         found = []
         with progress_bar("Refitting resamples", self.progress, self.count) as advance:
             for values in in_order(self._refitted, self._weights(), self.workers):
@@ -55,7 +55,7 @@ class Bootstrap(Uncertainty):
         return np.array(found)
 
     def _weights(self) -> Array:
-        """[resample, subject]. Units are drawn within their treatment, or within the treatments that they meet."""
+        """Each subject's weight in each resample. Units are drawn within the treatments that they meet."""
         units, of_subject = np.unique(self.subjects.unit, return_inverse=True)
         meets = np.zeros((len(units), len(self.subjects.treatments)), bool)
         meets[of_subject, self.subjects.treatment] = True
@@ -65,7 +65,7 @@ class Bootstrap(Uncertainty):
         return counts[:, of_subject]
 
     def _refitted(self, weights: Array) -> list[float]:
-        """A share of 0 starts a little above it, so that it can leave that bound."""
+        """The estimates under these weights. A share of 0 starts a little higher, so that it can leave that bound."""
         objective = self.objective
         if isinstance(objective, RandomCoefficients):
             x = climb(objective, self.x, weights, close=0.15)[1]

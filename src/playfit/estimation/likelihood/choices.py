@@ -50,7 +50,7 @@ class Choices:
 
     @cached_property
     def roles(self) -> list[int]:
-        """Those that the data hold."""
+        """The roles that have rows in the data."""
         return sorted(map(int, self.panel.rows["role_index"].unique()))
 
     @cached_property

@@ -17,7 +17,7 @@ _WEAK = 20.0
 _STEADY = 0.35
 """An estimate that other nodes would move by more than this share of its error is as good as flat."""
 _LATEST: "WeakKeyDictionary[Objective, tuple[object, Curvature]]" = WeakKeyDictionary()
-"""The search checks its answer, and the standard errors then ask for the same curvature."""
+"""The last curvature measured for each objective. The search and the standard errors both need it."""
 
 
 def _runs_on(objective: Objective, x: Array, direction: Array, firm: Array, sizes: Array) -> bool:
@@ -58,12 +58,12 @@ class Curvature:
     """The shape of an objective about `x`. Coordinates on a bound are held there, and flat directions left out."""
 
     scores: Array
-    """[subject, coordinate]"""
+    """Each subject's gradient, as [subject, coordinate]."""
     inverse: Array
-    """Of the negative Hessian."""
+    """The inverse of the negative Hessian."""
     on_bound: Array
     flat: Array
-    """[direction, coordinate], in units of large moves."""
+    """The directions that the data do not determine, as [direction, coordinate], in multiples of `unit`."""
     unit: Array
     leeway: float
     """How far a flat direction may move a quantity, for want of precision, without making it flat too."""
@@ -127,7 +127,7 @@ class Curvature:
         return float(np.sqrt(max(gradient @ self.inverse @ gradient, 0.0)))
 
     def status(self, gradient: Array) -> str:
-        """Of a quantity with this gradient: whether it is pinned to a bound, undetermined, or neither."""
+        """Whether a quantity with this gradient is on a bound, is undetermined (flat), or is neither."""
         scaled = gradient * self.unit
         if not scaled[~self.on_bound].any():
             return ON_BOUND

@@ -14,13 +14,13 @@ from scipy.sparse import csr_array
 from playfit.arrays import Array
 
 _PRIORS = (1e9, *(2.0**power for power in range(10, -1, -1)))
-"""In choices. The first leaves the broader estimate as it is, and wins a tie."""
+"""The prior weights to try, counted in choices. The first keeps the broader estimate, and wins a tie."""
 _PRICE = 2.0
 """The gain in log-likelihood that it takes to leave the broader estimate, as AIC charges for two tuned values."""
 _BANDWIDTHS = (0.2, 0.1, 0.05, 0.02)
-"""As shares of the range of the actions."""
+"""The kernel bandwidths to try, as shares of the range of the actions."""
 _SPREAD_SHARES = (1.0, 0.8, 0.5)
-"""The rest of a count stays on its action, since people favour round numbers."""
+"""How much of a count is spread to nearby actions. The rest stays, since people favour round numbers."""
 
 
 def smoothed_frequencies(

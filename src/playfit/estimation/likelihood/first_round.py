@@ -21,7 +21,7 @@ from playfit.models.first_round import FirstRounds
 from playfit.models.layout import Layout, option_labels
 
 MOST_CONTRASTS = 8
-"""Of a role. Each adds a dimension to the search."""
+"""The most contrasts that are fitted for one role. Each adds a dimension to the search."""
 
 Freedom = Literal["contrasts", "pattern", "none"]
 """What is fitted with the model: contrasts and the pattern's weight, that weight alone, or nothing."""
@@ -29,7 +29,10 @@ Freedom = Literal["contrasts", "pattern", "none"]
 
 @dataclass(frozen=True, eq=False)
 class FirstRound:
-    """Arrays end in [cell, action]. A start is a treatment as a whole, or one condition in one treatment."""
+    """The features of one role's first-round probabilities. Arrays end in [cell, action].
+
+    A start is a set of people who share those probabilities: a whole treatment, or one condition in one treatment.
+    """
 
     choices: Choices
     role: int
@@ -38,10 +41,10 @@ class FirstRound:
     complete: bool
     """Whether the contrasts reach every set of probabilities."""
     pattern: Array | None
-    """For each start: first the treatments, and then the `pairs`."""
+    """The pattern's log-probabilities for each start: first the treatments, and then the `pairs`."""
     pattern_is_fitted: bool
     pairs: Array
-    """[pair, 2]: a treatment and a condition."""
+    """The treatment and the condition of each start that is one condition, as [pair, 2]."""
     start_of_sequence: Array
     observed: Array
     """[treatment, coefficient]: the coefficients that give the smoothed frequencies."""
@@ -105,14 +108,14 @@ class FirstRound:
 
     @property
     def features(self) -> Array:
-        """[feature, cell, action, sequence]"""
+        """The contrasts and then the pattern, as [feature, cell, action, learning sequence]."""
         found = np.repeat(self.contrasts[..., None], len(self.start_of_sequence), -1)
         if self.pattern is None:
             return found
         return np.concatenate([found, np.moveaxis(self.pattern[self.start_of_sequence], 0, -1)[None]])
 
     def probabilities(self, coefficients: Array, start: int | None = None) -> Array:
-        """At coefficients [coefficient, ...], as [..., cell, action]: in one start, or by the contrasts alone."""
+        """Probabilities [..., cell, action] at these coefficients: in one start, or from the contrasts alone."""
         return np.exp(self._log_probabilities(coefficients, start))
 
     def penalty(self, coefficients: Array) -> tuple[Array, Array]:

@@ -85,8 +85,8 @@ def _first_rounds(populations: Mapping[str, Population]) -> pd.DataFrame | None:
     rows = [
         (treatment, role, ", ".join(f"{k}={as_text(v)}" for k, v in condition) or "any other", label, chance)
         for treatment, population in populations.items()
-        for kind in population.player_types
-        for role, rule in kind.rules.items()
+        for player_type in population.player_types
+        for role, rule in player_type.rules.items()
         if (own := rule.first_rounds)
         for condition, table in (*own.by_condition, ((), own.elsewhere))
         for labels, chances in zip(own.options, table, strict=True)
@@ -112,7 +112,7 @@ def settings_of(problem: Problem) -> dict[str, Any]:
 
 
 def reported(estimate: Estimate, progress: bool = False) -> Reported:
-    """First-round probabilities come last. Raises `NotConverged` unless the estimate is a maximum."""
+    """The table of estimates, with first-round probabilities last. Raises `NotConverged` unless at a maximum."""
     objective, subjects, settings = estimate.objective, estimate.problem.subjects, estimate.problem.settings
     if objective.surface == "steps" or not objective.free:
         rows = [(name, value, treatment) for (name, treatment), value in objective.reported(estimate.x).items()]
@@ -160,12 +160,7 @@ def _treatment_name(subjects: Subjects, treatment: Any) -> str:
 def _statistics(estimate: Estimate) -> dict[str, float]:
     choices, count = estimate.problem.choices, estimate.parameters
     value, n = float(estimate.log_likelihoods().sum()), int(choices.scored.sum())
-    statistics = {
-        "n": n,
-        "log_likelihood": value,
-        "aic": 2 * count - 2 * value,
-        "bic": count * np.log(n) - 2 * value,
-    }
+    statistics = {"n": n, **criteria.information_criteria(value, count, n)}
     if estimate.problem.settings.criterion != "likelihood":
         found, chosen, legal = (
             a[choices.scored] for a in (estimate.forecasts.probabilities, choices.column("action_index"), choices.legal)

@@ -26,7 +26,7 @@ Criterion = Literal["likelihood", "msd", "poi"]
 
 
 class Draws(NamedTuple):
-    """Of each person's lasting traits, and of the noise within each round, for models that have them."""
+    """How many draws simulate each person's lasting traits, and how many the noise within each round."""
 
     traits: int = 200
     noise: int = 32
@@ -40,30 +40,33 @@ class Draws(NamedTuple):
         return draws
 
     def samples(self, has_traits: bool) -> int:
-        """Draws of traits multiply a model's samples, so one without traits takes more."""
+        """The samples of noise in a round. A model without traits takes more, since no draws of traits add to them."""
         return self.noise * (1 if has_traits else 16)
 
 
 class Forecasts(NamedTuple):
     probabilities: Array
-    """[row of the panel, action]"""
+    """The forecast of each choice, as [row of the panel, action]."""
     logs: Array
-    """Of each row's chosen action's probability. It is minus infinity only where the model rules that action out."""
+    """The log-probability of each row's choice. It is minus infinity only where the model rules that action out."""
     effective_draws: Array | float
     """How many draws of traits each subject's weights are worth, once all their choices are seen."""
     types: Array
-    """[type, subject]: the probability of each type then."""
+    """Each type's probability given all of a subject's choices, as [type, subject]."""
 
 
 @dataclass(frozen=True, eq=False)
 class Forecaster:
-    """`values` are always a search's, as [free parameter, subject]. Criteria are signed so that higher is better."""
+    """Replays a panel under a model, to forecast its choices or to compute each subject's criterion.
+
+    `values` are in the search's units, as [free parameter, subject]. Criteria are signed so that higher is better.
+    """
 
     choices: Choices
     parameter_map: ParameterMap
     program: Program
     data: list[RoleData]
-    """A role has several where its sequences are of very unequal lengths. `program.roles` has an entry for each."""
+    """The data of each role, in several parts if its sequences differ much in length. Matches `program.roles`."""
     rows: Rows
     order: Array
     """The panel's row at each place of `rows`."""
@@ -153,7 +156,7 @@ class Forecaster:
         return self.direct and all(each.model.smooth for each in self.data)
 
     def with_first_rounds(self, first_rounds: Mapping[int, FirstRound]) -> "Forecaster":
-        """With these roles' first rounds estimated too."""
+        """A copy that also estimates these roles' first-round probabilities."""
         parameter_map = self.parameter_map.with_first_rounds(first_rounds)
         roles = tuple((replay, parameter_map.positions_by_role[replay.role]) for replay, _ in self.program.roles)
         with jax.enable_x64(True):
@@ -178,7 +181,7 @@ class Forecaster:
         )
 
     def with_exact_logs(self) -> "Forecaster":
-        """With a criterion that is exact even where a logit's probability is too small for a float."""
+        """A copy whose criterion is exact even where a logit's probability is too small for a float."""
         roles = tuple((replace(replay, exact_logs=True), positions) for replay, positions in self.program.roles)
         return replace(self, program=replace(self.program, roles=roles))
 
@@ -192,7 +195,7 @@ class Forecaster:
         return bool((np.isfinite(logs) & (logs < np.log(SMALLEST))).any())
 
     def for_scores(self, draws: Draws, seed: int) -> "Forecaster":
-        """With these draws and no penalty, as reported figures take."""
+        """A copy for reporting scores: it takes these draws, and has no penalty."""
         roles = tuple(
             (replace(r, samples=draws.samples(self.has_traits) if r.samples else 0), positions)
             for r, positions in self.program.roles
@@ -211,7 +214,7 @@ class Forecaster:
         return Forecasts(found.clip(0, 1, out=found), logs[position], effective_draws, types)
 
     def criteria(self, values: Array) -> Array:
-        """[set, subject] for several sets of values. Where the model breaks down, it is minus infinity."""
+        """Each subject's criterion at each set of values, as [set, subject]; minus infinity where it is undefined."""
         if self.direct:
             found = self._call(replaying.criteria, self.data, self.parameter_map.for_models(values, 1))
         else:
@@ -226,7 +229,7 @@ class Forecaster:
         return np.where(np.isnan(found), -np.inf, found) + penalty, gradients * factors + of_penalty
 
     def _penalty(self, values: Array) -> tuple[Array | float, Array | float]:
-        """The common parameters are mostly the same in all the sets of a batch, and the penalty is then taken once."""
+        """The penalty and its gradient, computed once if all the sets of values share their common parameters."""
         common = values[:, len(self.parameter_map.varying) :]
         if self.penalty_shares is None or not common.size:
             return 0.0, 0.0
@@ -236,7 +239,7 @@ class Forecaster:
         return penalty, gradient.swapaxes(0, 1)
 
     def only(self, subject: int) -> "Forecaster":
-        """For one subject alone. Subjects of like length get the same shapes, so their criterion compiles once."""
+        """A copy for one subject. Subjects with similar lengths of play get the same shapes, and so compile once."""
         kept = self.rows.subject == subject
         first, data, roles = kept.argmax(), [], []
         for each, role in zip(jax.tree.map(np.asarray, self.data), self.program.roles, strict=True):
@@ -263,7 +266,7 @@ class Forecaster:
         return zip(self.data, self.program.roles, strict=True)
 
     def _forecasts(self, values: Array) -> Forecasts:
-        """In the order of `rows`."""
+        """The forecasts in the order of `rows`, which is by subject, and not in the panel's order."""
         if not self.prepares:
             return self._replayed(self.data, values)
         distinct, which = np.unique(values, axis=1, return_inverse=True)

@@ -16,7 +16,7 @@ from scipy.stats import qmc
 from playfit.arrays import Array
 
 _WIDENING = 1.2
-"""Of the nodes about the posterior."""
+"""How many times wider than the posterior the nodes are spread."""
 _FROM_POPULATION = 4
 """One node in so many is laid on the population instead, which keeps every weight bounded."""
 
@@ -38,7 +38,7 @@ class Quadratics:
         return cls(means, np.zeros_like(means), np.zeros((*means.shape, means.shape[1])))
 
     def posteriors(self, means: Array, spreads: Array) -> tuple[Array, Array]:
-        """Means and covariances, in the population's standard units."""
+        """Each subject's posterior mean and covariance, in standard deviations of the population."""
         covariances = np.linalg.inv(np.eye(len(spreads)) + self.negative_hessians * np.outer(spreads, spreads))
         pull = spreads * (self.gradients - np.einsum("mjk,mk->mj", self.negative_hessians, means - self.centres))
         return np.einsum("mjk,mk->mj", covariances, pull), covariances

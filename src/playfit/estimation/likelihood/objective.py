@@ -11,7 +11,7 @@ from playfit.estimation.parameter_map import Free
 from playfit.models.population import PlayerType
 
 Surface = Literal["exact", "smooth", "noisy", "steps"]
-"""With exact gradients; smooth without them; smooth but for simulation noise; or flat between jumps."""
+"""How an objective behaves: exact gradients, smooth without them, smooth but for noise, or flat between jumps."""
 
 Label = tuple[str, int | None]
 """A reported quantity's name, and its treatment: None if it is common to all."""
@@ -31,7 +31,7 @@ class Objective(ABC):
 
     @abstractmethod
     def values(self, x: Array) -> Array:
-        """Each subject's term."""
+        """Each subject's term of the sum, such as their log-likelihood."""
 
     @abstractmethod
     def reported(self, x: Array) -> dict[Label, float]:
@@ -75,7 +75,7 @@ class Objective(ABC):
         return np.zeros(len(x), bool)
 
     def steps(self, x: Array) -> Array:
-        """For differences: long enough to rise above any noise, and no longer."""
+        """The step of each coordinate for finite differences: just long enough to rise above any noise."""
         if self.surface in _STEPS:
             # A first round takes a long step, which measures the curvature fairly at a corner too.
             long = [0.1 * (each.of_first_round and each.is_odds and not self.one_sided) for each in self.free]

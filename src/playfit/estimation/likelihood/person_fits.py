@@ -15,6 +15,7 @@ from playfit.estimation.likelihood.uncertainty import Uncertainty
 from playfit.results.estimates import COLUMNS
 from playfit.results.fit import Convergence, Fit, by_subject, lower_triangle
 from playfit.runtime.progress import progress_bar
+from playfit.statistics.criteria import information_criteria
 
 FAILED, NO_CHOICES = "did not converge", "no scored choices"
 
@@ -43,8 +44,7 @@ def fit_people(problem: Problem, progress: bool) -> Fit:
     statistics: dict[str, float] = {"n": n}
     notes = ["These figures are in sample. Each person's are noisy; the default fit shrinks them towards the others'."]
     if problem.settings.criterion == "likelihood":
-        value = float(np.nansum(each))
-        statistics |= {"log_likelihood": value, "aic": 2 * count - 2 * value, "bic": count * np.log(n) - 2 * value}
+        statistics |= information_criteria(float(np.nansum(each)), count, n)
         notes.append("One person is one unit, so errors come from the information matrix and assume the model.")
     notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
     notes += reference_notes([parameter_map])

@@ -11,12 +11,12 @@ from playfit.models.population import PlayerType
 
 
 class Pooled(Objective):
-    """`x` holds the free parameters of one treatment after another. `treatment` is each subject's treatment."""
+    """The pooled objective. `x` holds each treatment's free parameters in turn; `treatment` is each subject's."""
 
     def __init__(
         self, forecaster: Forecaster, treatment: Array, workers: int | None = 1, given: "Pooled | None" = None
     ) -> None:
-        """With `given`, the likelihood of each person's early choices, it is that of the rest conditional on those."""
+        """If `given` is the likelihood of people's early choices, this is that of the rest, conditional on those."""
         self.workers, self.given = workers, given
         self.forecaster, self.treatment, self.treatments = forecaster, treatment, int(treatment.max()) + 1
         self.free = forecaster.parameter_map.free * self.treatments
@@ -24,7 +24,7 @@ class Pooled(Objective):
         if forecaster.program.criterion == "poi":
             self.surface = "steps"
         self.summed: list[tuple[int, list[int]]] = []
-        """Treatments, each with the places of some types whose shares are also reported as one."""
+        """Each entry is a treatment and some types that cannot be told apart there, whose shares are also summed."""
         self._seen: dict[bytes, Array] = {}
         self._recent: dict[bytes, tuple[Array, Array]] = {}
 
@@ -93,7 +93,7 @@ class Pooled(Objective):
         return np.bincount(self.treatment, np.where(weights > 0, values, 0) * weights)
 
     def best_of(self, points: list[Array], weights: Array) -> Array:
-        """Treatments are independent problems, so take each one's best from among the points."""
+        """The point that takes, for each treatment, its best values among these points."""
         totals = [self.totals(self.values(x), weights) for x in points]
         return np.concatenate(
             [self.by_treatment(points[at])[treatment] for treatment, at in enumerate(np.argmax(totals, axis=0))]

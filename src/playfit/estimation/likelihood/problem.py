@@ -97,7 +97,7 @@ class CountingForecaster(Forecaster):
     """Remembers the parameter values at which it has replayed the data. Its copies share that memory."""
 
     tried: set[int] = field(default_factory=set)
-    """Their hashes. A set gives the same count however threads interleave."""
+    """The hashes of those values. A set gives the same count however threads interleave."""
 
     def criteria(self, values: Array) -> Array:
         self.tried.update(hash(each.tobytes()) for each in values)
@@ -183,7 +183,7 @@ class Problem:
         return self.settings.heterogeneity != "none" and not self.pooled_because and bool(self.parameter_map.varying)
 
     def only(self, subject: int) -> "Problem":
-        """With an objective that covers one subject alone, and counts its own evaluations."""
+        """A copy whose objective covers one subject alone, and counts its own evaluations."""
         forecaster = self.forecaster.only(subject)
         assert isinstance(forecaster, CountingForecaster)
         return replace(self, pooled=Pooled(replace(forecaster, tried=set()), np.zeros(1, int)))
@@ -242,7 +242,7 @@ class Start(NamedTuple):
 def _pooled(
     choices: Choices, subjects: Subjects, role_models: RoleModels, settings: LikelihoodSettings, weights: Array
 ) -> Pooled:
-    """The first round is estimated only for a role whose model makes use of it."""
+    """The pooled objective. The first round is estimated only for a role whose model makes use of it."""
     fewer = Draws(*(max(1, count // share) for count, share in zip(settings.draw_counts, SEARCH_SHARE, strict=True)))
     parameter_map = ParameterMap.of(role_models, choices.panel.game, choices.roles, _payoff_size(choices))
     forecaster = CountingForecaster.of(
@@ -263,7 +263,7 @@ def _pooled(
 
 
 def _payoff_size(choices: Choices) -> PayoffSize:
-    """From the payoffs obtained, or failing those from the game's range."""
+    """The mean and spread of the payoffs obtained or, if those do not vary, of the ends of the game's range."""
     payoffs = choices.panel.rows["payoff"].dropna().to_numpy()
     if not (len(payoffs) and np.ptp(payoffs)):
         with suppress(NotApplicable):
@@ -314,7 +314,7 @@ class Estimate:
 
     @property
     def without_penalty(self) -> RandomCoefficients:
-        """Of random coefficients: the objective that is the log-likelihood alone."""
+        """The random-coefficients objective without its penalty, which is the log-likelihood alone."""
         objective = self.objective
         assert isinstance(objective, RandomCoefficients)
         forecaster = replace(objective.pooled.forecaster, penalty_shares=None)
@@ -323,12 +323,12 @@ class Estimate:
 
     @cached_property
     def posteriors(self) -> Weighed:
-        """Of random coefficients: on twice as many nodes as the search used, and other ones."""
+        """Each subject's posterior under random coefficients, on new nodes, twice as many as the search used."""
         objective = self.without_penalty
         return objective.weighed(self.x, 2 * objective.quadrature.count)
 
     def log_likelihoods(self) -> Array:
-        """Each subject's, from fresh draws if the model has any. An impossible choice makes it minus infinity."""
+        """Each subject's log-likelihood, from fresh draws if the model has any; -inf if a choice is impossible."""
         problem, objective = self.problem, self.objective
         if isinstance(objective, RandomCoefficients):
             _ = self.forecasts  # which checks that the model gives probabilities
@@ -337,7 +337,7 @@ class Estimate:
 
     @property
     def integration_error(self) -> float | None:
-        """Of the log-likelihood under random coefficients, from how far two independent sets of nodes disagree."""
+        """The log-likelihood's integration error, from how far two independent sets of nodes disagree."""
         if not isinstance(self.objective, RandomCoefficients):
             return None
         return float(np.linalg.norm(self.posteriors.values - self.objective.values(self.x)) / 1.7)
@@ -350,7 +350,7 @@ class Estimate:
 
     @cached_property
     def forecasts(self) -> Forecasts:
-        """With everyone at their treatment's estimates or medians.
+        """The forecasts with everyone at their treatment's estimates or medians.
 
         They take all the draws, and new ones, so that a score does not profit from the noise that its search saw.
         """
@@ -360,7 +360,7 @@ class Estimate:
         )
 
     def type_probabilities(self) -> Array:
-        """Of each of a mixture's types given all of a subject's choices, as [type, subject]."""
+        """The probability of each of a mixture's types given all of a subject's choices, as [type, subject]."""
         objective = self.objective
         if not isinstance(objective, RandomCoefficients):
             return self.forecasts.types

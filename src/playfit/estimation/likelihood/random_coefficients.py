@@ -38,7 +38,7 @@ class Weighed(NamedTuple):
 
     @property
     def weights(self) -> Array:
-        """Of the nodes given the subject's choices."""
+        """The posterior weight of each node, given the subject's choices."""
         return softmax(self.log_weights, axis=1)
 
 
@@ -52,11 +52,11 @@ class Quadrature:
     count: int
     anchor: Array
     early: Quadratics | None = None
-    """For the likelihood of the choices before the scored ones."""
+    """The approximations for the likelihood of the choices before the scored ones."""
 
 
 class RandomCoefficients(Objective):
-    """`x` is each treatment's means and common parameters, then spreads common to all treatments.
+    """The integrated likelihood. `x` is each treatment's means and common parameters, and then the shared spreads.
 
     Given the `early` choices alone, the likelihood is that of the rest, conditional on those.
     """
@@ -85,13 +85,13 @@ class RandomCoefficients(Objective):
         return self.bounds[0], np.full(len(self.free), np.inf)
 
     def extreme(self, x: Array) -> Array:
-        """Between two bounds, a median this near one is on it, and then its spread says nothing."""
+        """The medians that are so near one of two bounds as to count as on it, and their spreads."""
         between = np.array([each.scale.sides == 2 and not each.common for each in self.parameter_map.free])
         far = (abs(self._by_treatment(x)) > 7) & between
         return np.append(far, far.all(0)[: len(self.varying)])
 
     def by(self, **changes: Any) -> "RandomCoefficients":
-        """With these changes to the quadrature."""
+        """A copy with these fields of the quadrature changed."""
         return RandomCoefficients(self.pooled, replace(self.quadrature, **changes), self.early)
 
     def natural(self, nodes: Array) -> Array:
@@ -108,7 +108,7 @@ class RandomCoefficients(Objective):
         return np.hstack([self.natural(table[:, :size]).T, table[:, size:]]).ravel()
 
     def weighed(self, x: Array, count: int | None = None) -> Weighed:
-        """On nodes laid for the population `x` itself."""
+        """Each subject's weighted nodes and log-likelihood, on nodes placed for the population `x`."""
         means, spreads = self.split(x)
         standard, log_weights = self._lay(x, count or self.quadrature.count)
         nodes = means[:, None] + spreads * standard
@@ -154,7 +154,7 @@ class RandomCoefficients(Objective):
         return (self.parameter_map.player_type(medians, self.split(x)[1], treatment),)
 
     def reanchored(self, nodes: Array, weights: Array, x: Array) -> "RandomCoefficients":
-        """Anchored at `x`, with approximations fitted to these weighted nodes, which stand for the posteriors there."""
+        """A copy anchored at `x`, with approximations fitted to weighted nodes that represent the posteriors there."""
         narrow = np.where(np.isfinite(self.bounds[1][-len(self.varying) :]), 0.2, self.quadrature.resolution / 3)
         return self.by(quadratics=self.quadrature.quadratics.redrawn(nodes, weights, *self.split(x), narrow), anchor=x)
 
@@ -211,7 +211,7 @@ class RandomCoefficients(Objective):
             log_likelihoods, gradients = (np.concatenate(each) for each in zip(*found, strict=True))
             log_likelihoods, gradients = np.maximum(log_likelihoods.T, -1e9), gradients.transpose(2, 0, 1)
             for k, (each, values) in enumerate(zip(self.varying, self.natural(nodes), strict=True)):
-                gradients[..., k] *= each.scale.slope(values)
+                gradients[..., k] *= each.scale.derivative(values)
         else:
             log_likelihoods, gradients = self._log_likelihoods(nodes, common), self._by_differences(nodes, common)
         gradients = np.nan_to_num(gradients, posinf=0, neginf=0).clip(-1e9, 1e9)
@@ -226,13 +226,13 @@ class RandomCoefficients(Objective):
         return np.stack(columns, axis=-1)
 
     def _log_likelihoods(self, nodes: Array, common: Array) -> Array:
-        """[subject, node]"""
+        """Each subject's log-likelihood at each node, as [subject, node]."""
         return cast(
             Array, np.maximum(np.concatenate(self._each(self.pooled.forecaster.criteria, nodes, common)).T, -1e9)
         )
 
     def _each(self, function: Callable[[Array], Any], nodes: Array, common: Array) -> list[Any]:
-        """A function of values [node, free parameter, subject], a few nodes at a time."""
+        """Apply a function to the values [node, free parameter, subject], `BATCH` nodes at a time."""
         values = self.natural(nodes).transpose(2, 0, 1), np.broadcast_to(common, (nodes.shape[1], *common.shape))
         batches = np.split(np.concatenate(values, axis=1), nodes.shape[1] // BATCH)
         return list(in_order(function, batches, self.pooled.workers))
@@ -246,5 +246,5 @@ def without_spreads(pooled: Pooled, x: Array) -> Array:
 
 
 def _widest(parameter: Free) -> float:
-    """A treatment of payoff is measured in the payoffs' own standard deviations, so it has a widest spread too."""
+    """The largest spread allowed. An amount of payoff has one too, since it is measured in the payoffs' spread."""
     return WIDEST[parameter.scale.sides or 2 * (parameter.factor != 1)]

@@ -26,7 +26,7 @@ def at_given_values(choices: Choices, role_models: RoleModels, draws: Draws, see
 
 
 def forecast(forecaster: Forecaster, floor: float) -> Forecasts:
-    """Each probability is at least `floor`. The effective draws are the median person's, or NaN without traits."""
+    """Forecasts of at least `floor` each. The effective draws are the median person's, or NaN without traits."""
     legal = forecaster.choices.legal
     if not 0 <= floor <= 1 / legal.shape[1]:
         raise InputError(f"floor is {floor}. Give a probability from 0 to {1 / legal.shape[1]:.3g}.")
@@ -103,7 +103,7 @@ class _Score(NamedTuple):
 
 
 def _score(choices: Choices, role_models: RoleModels, draws: Draws, floor: float, seed: int) -> _Score:
-    """The forecasts of all the choices may not fit in memory, so each piece's are summed up before the next's."""
+    """One model's scores. The panel is forecast a piece at a time, since all the forecasts may not fit in memory."""
     actions = choices.legal.sum(1)[choices.scored]
     of_choices, reliabilities, effective, simulated = [], [], [], False
     for piece in choices.pieces():
@@ -134,7 +134,7 @@ def _score(choices: Choices, role_models: RoleModels, draws: Draws, floor: float
 
 
 def _parameter_count(role_models: RoleModels, roles: list[int]) -> int:
-    """As the paper counts them: every finite parameter that a fit could move, whether or not one did."""
+    """The parameters as Feltovich (2000) counts them: every finite one that a fit could move, fitted or not."""
     if role_models.estimated is not None:
         return role_models.estimated
     models = {id(model): model for model in (role_models.models[role] for role in roles)}

@@ -69,7 +69,7 @@ def ascend(
 
     def gradients(u: Array) -> Array:
         return np.array(
-            [each.scale.slope(value) for each, value in zip(objective.free, natural(objective, u), strict=True)]
+            [each.scale.derivative(value) for each, value in zip(objective.free, natural(objective, u), strict=True)]
         )
 
     # The subjects' scores at the start show roughly how the coordinates trade off, and so which way to step.

@@ -7,7 +7,7 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.data.keys import changes, numbered, run_starts
 
-WORTH_A_TRACK = 400_000
+WORTH_A_GROUP = 400_000
 """The padding, in choice probabilities, that takes as long to replay over a fit as one more group takes to compile."""
 
 
@@ -39,7 +39,7 @@ def by_length(lengths: Array, width: int) -> list[Array]:
     """
     ordered = np.sort(lengths)
     saved = np.arange(1, len(ordered) + 1) * (ordered[-1] - ordered)
-    if saved.max() * width < WORTH_A_TRACK or 3 * saved.max() < len(ordered) * ordered[-1]:
+    if saved.max() * width < WORTH_A_GROUP or 3 * saved.max() < len(ordered) * ordered[-1]:
         return [np.arange(len(lengths))]
     short = lengths <= ordered[saved.argmax()]
     parts = np.flatnonzero(short), np.flatnonzero(~short)

@@ -21,22 +21,22 @@ SPLIT = "These units part people who met, or may have, so the errors are too sma
 
 @dataclass(frozen=True, eq=False)
 class Subjects:
-    """`of_row` numbers each row's subject. The other arrays are by subject; `treatment` is a place in `treatments`."""
+    """A panel's subjects. `of_row` is each row's subject; the other arrays have an entry for each subject."""
 
     of_row: Array
     treatment: Array
     unit: Array
     scored: Array
-    """How many scored choices each has."""
+    """How many scored choices each subject has."""
     treatments: tuple[str, ...]
     names: pd.DataFrame
-    """Each one's session, subject and treatment."""
+    """Each subject's session, label and treatment."""
     digest: str
     """A SHA-256 of the panel and of the columns that gave the treatments and units."""
     unit_name: str
     """What the independent units are, in the plural."""
     splits_units: bool = False
-    """Whether the units part people who met, or who may have."""
+    """Whether people who met, or who may have, are in different units."""
 
     @classmethod
     def of(cls, choices: Choices, by: str | None = None, cluster_by: str | None = None) -> "Subjects":

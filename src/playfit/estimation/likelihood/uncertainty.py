@@ -32,7 +32,7 @@ class Uncertainty:
 
     @cached_property
     def _gradients(self) -> Array:
-        """Of each reported quantity in the search's coordinates, as [quantity, coordinate]."""
+        """The gradient of each reported quantity in the search's coordinates, as [quantity, coordinate]."""
         steps = 1e-6 * self.objective.units(self.x)
         return self.objective.differences(lambda x: np.array(list(self.objective.reported(x).values())), self.x, steps)
 
@@ -77,7 +77,7 @@ class Uncertainty:
         return pd.DataFrame(rows, columns=columns)
 
     def covariance(self) -> Array:
-        """Of the rows of `table` and then of `effects`, before each row's correction for its number of units."""
+        """The covariance of the rows of `table` and then of `effects`, before any correction for few units."""
         own, curvature = self._gradients, self.curvature
         gradients = np.vstack([own, *(own[other] - own[one] for one, other in self._pairs)])
         if self.subjects is None:

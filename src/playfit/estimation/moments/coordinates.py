@@ -10,7 +10,7 @@ from playfit.estimation.moments.problem import Problem
 from playfit.models.scales import Scale
 
 ANGLE, LOG = 0.2, 0.5
-"""One unit, which is a search's first step, between two bounds and beyond one."""
+"""A search's first step: an angle for a parameter with two bounds, and a logarithm for one with one."""
 
 
 def natural(scale: Scale, start: float, step: Array) -> Array:

@@ -27,7 +27,7 @@ from playfit.statistics.resampling import FEWEST, resamples, spread
 from playfit.tasks import Work
 
 RESAMPLES = 1_000
-"""Where they cost no further simulation."""
+"""The number of bootstrap resamples, where they need no further simulation."""
 
 
 @dataclass(frozen=True)

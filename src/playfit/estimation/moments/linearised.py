@@ -10,9 +10,9 @@ from playfit.estimation.moments.coordinates import moved
 from playfit.estimation.moments.problem import Objective
 
 _STEP = 0.4
-"""In the search's units: wide enough that slopes stand clear of the simulation's noise."""
+"""The step of a finite difference, in the search's units: wide enough to rise above simulation noise."""
 _DAMPINGS = (1e-3, 1e-2, 1e-1)
-"""The share of the score that a polishing step must gain for moving one parameter by the span of its slope."""
+"""The dampings to try: the share of the score that a step must gain to move one parameter by its `span`."""
 _POLISHES = 3
 
 
@@ -23,7 +23,7 @@ class Linear:
     objective: Objective
     values: Array
     gaps: Array
-    slopes: Array
+    jacobian: Array
     span: Array
 
     @classmethod
@@ -45,10 +45,10 @@ class Linear:
         """The change of values, within their bounds, that fits best when each condition counts so many times."""
         roots = np.sqrt(self.objective.shares * counts)[self.objective.condition]
         roots /= np.linalg.norm(roots * self.gaps) or 1.0
-        slopes = np.vstack([self.slopes * roots[:, None], np.sqrt(damping) * np.eye(len(self.values))])
+        jacobian = np.vstack([self.jacobian * roots[:, None], np.sqrt(damping) * np.eye(len(self.values))])
         gaps = np.append(self.gaps * roots, np.zeros(len(self.values)))
         low, high = np.sort((self.limits - self.values) / self.span, axis=0)
-        return self.span * lsq_linear(slopes, -gaps, (low, high), method="bvls").x
+        return self.span * lsq_linear(jacobian, -gaps, (low, high), method="bvls").x
 
 
 def polished(objective: Objective, values: Array) -> tuple[Array, int]:

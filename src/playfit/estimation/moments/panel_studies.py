@@ -72,7 +72,7 @@ def study_from_panel(panel: Panel, *, blocks: int = 1) -> Study:
 
 
 def _error_variance(part: pd.DataFrame) -> float:
-    """Of one statistic, which has a row a condition. NaN if no condition has two units."""
+    """The error variance of one statistic, from its row for each condition. NaN if none has two units."""
     squares = part["std_error"] ** 2
     return float(squares.fillna((squares * part["units"]).mean()).mean())
 

@@ -17,14 +17,14 @@ from playfit.models import Model
 from playfit.models.naming import RoleModels
 
 SEARCH_GROUPS = (256, 10_240, 2_048)
-"""By default a condition gets at least the first, its share of the second, and at most the third."""
+"""The default groups of a search: the least for a condition, the total to share out, and the most for one."""
 FRESH = 8
 """A reported score takes this many times the groups of the search, on other random numbers."""
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Plain data, so that it can be sent to a worker. `weights` and `groups` have an entry for each study."""
+    """A model and the studies to fit it to. `weights` and `groups` have an entry for each study."""
 
     studies: tuple[Study, ...]
     weights: tuple[float, ...]
@@ -94,10 +94,10 @@ class Objective:
                 self._parts.append((part, ParameterSets(part.games, part.blocks, cells_for(part), run)))
         targets = [len(study.targets) for study, _ in self._parts for _ in study.games]
         self.condition = np.repeat(np.arange(len(targets)), targets)
-        """Of each deviation, among the conditions that count."""
+        """The condition of each deviation, numbered among the conditions that count."""
 
     def deviations(self, points: Array) -> tuple[Array, Array]:
-        """[point, observation], scaled so that a condition's squares sum to its score; and their noise's variances."""
+        """Deviations [point, observation], whose squares sum to each condition's score; and their noise's variances."""
         gaps, noise = [], []
         for study, simulator in self._parts:
             means, variances = simulator.averages([self.problem.models(point, study) for point in points])

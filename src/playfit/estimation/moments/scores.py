@@ -116,7 +116,7 @@ def _cell(target: Target, study: Study) -> Cell:
 def _leaderboard(
     study: Study, found: Mapping[str, tuple[Array, Array]], naive: float, seed: int
 ) -> tuple[pd.DataFrame, Ranking]:
-    """`naive` is the score of uniform play, from which `gap_closed` is measured."""
+    """The table of scores, and its ranking. `gap_closed` is measured from `naive`, the score of uniform play."""
     squares = {label: squared_deviations(each, study.observed, study.variances) for label, (each, _) in found.items()}
     ranking = rank({label: each.mean(1) for label, each in squares.items()}, Units((np.ones(len(study.games)),)))
     ranked, floor = ranking.table, study.sampling_error or 0.0

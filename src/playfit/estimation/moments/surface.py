@@ -25,7 +25,7 @@ def surface_estimates(objective: Objective, values: Array, counts: Array) -> Arr
     linear, size = Linear.about(objective, values), len(values)
     shifts = _REACH * np.array([linear.shift(count) for count in counts[: max(16, (size + 1) * (size + 2) // 2 + 4)]])
     points = np.clip(values + np.vstack([np.zeros(size), shifts, -shifts]), *linear.limits)
-    moving = (np.ptp(points, axis=0) > 1e-9 * abs(values)) & linear.slopes.any(0)
+    moving = (np.ptp(points, axis=0) > 1e-9 * abs(values)) & linear.jacobian.any(0)
     estimates = np.tile(values, (len(counts), 1))
     if moving.any():
         unit = points[:, moving].std(0)

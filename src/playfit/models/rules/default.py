@@ -20,7 +20,7 @@ class Traits(NamedTuple):
 
 
 class Impressions(NamedTuple):
-    """Of each action."""
+    """What a person remembers of each action."""
 
     usual: jax.Array
     latest: jax.Array
@@ -29,7 +29,7 @@ class Impressions(NamedTuple):
 
 
 class Situation(NamedTuple):
-    """Of each cell. `first` and `last` mark the choices made there."""
+    """What a person remembers of each cell. `first` and `last` mark the choices made there."""
 
     visits: Number
     mean_payoff: Number

@@ -17,7 +17,7 @@ from playfit.models.rules.memory import observed
 from playfit.models.setting import Feedback, Setting, highest
 
 _MOST_INSTANCES = 200
-"""Distinct payoffs of an action. Each costs a draw of noise and a pass over the past in every round."""
+"""The most distinct payoffs of an action. Each costs a draw of noise and a pass over the past in every round."""
 _STRETCH = 4
 """Rounds of the past summed at a time. Much longer sums do not vectorise."""
 
@@ -83,7 +83,7 @@ class Ibl(Model):
         )
 
     def _activations(self, history: jax.Array, number: jax.Array, setting: Setting) -> jax.Array:
-        """For the next round, up to a constant: ages are in a unit that keeps their powers within single precision."""
+        """The next round's activations, up to a constant. Ages are scaled to keep their powers in single precision."""
         ages = jnp.maximum(setting.round + 1 - jnp.arange(len(history)), 1) / math.sqrt(len(history))
         strengths = once(ages[:, None] ** -self.decay)
 

@@ -26,12 +26,12 @@ def empty_memory(setting: Setting) -> "Memory | OwnMemory":
 
 
 class Memory(NamedTuple):
-    """Of rounds that show every action's payoff."""
+    """A memory of rounds that show every action's payoff."""
 
     edges: jax.Array
     """What each later action paid over the first, in a `_table` with a row a round. Choices depend on no more."""
     sums: jax.Array
-    """Of each action's payoffs. Sums, unlike running means, are exact for whole payoffs, so ties stay ties."""
+    """The sum of each action's payoffs. Unlike a running mean it is exact for whole payoffs, so ties stay ties."""
 
     @classmethod
     def empty(cls, setting: Setting) -> "Memory":
@@ -63,7 +63,7 @@ class Memory(NamedTuple):
 
 
 class OwnMemory(NamedTuple):
-    """Of rounds that show only the payoff obtained. An action never tried is taken to pay the person's mean."""
+    """A memory of rounds that show only the payoff obtained. An untried action is taken to pay the person's mean."""
 
     payoffs: jax.Array
     """Each action's own payoffs in order, in a `_table`."""

@@ -15,9 +15,9 @@ class Traits(NamedTuple):
     w: jax.Array
     rho: jax.Array
     stretch: jax.Array
-    """1/(1 - rho)"""
+    """1/(1 - rho), which rescales a uniform number above rho to lie between 0 and 1."""
     weights: list[jax.Array]
-    """Of each draw in the estimate: (1 - w)/mu for the first mu, and 0 after."""
+    """The weight of each draw in the estimate: (1 - w)/mu for the first mu, and 0 after."""
 
 
 class Saw(Model):

@@ -50,7 +50,7 @@ class Automaton(Model):
         return {"machine": {"name": self.machine.name, "table": self.machine.table()}}
 
     def trembling(self, tremble: Number) -> Self:
-        """With another model's tremble for its own."""
+        """A copy whose tremble is this value, such as that of the model that it is a part of."""
         return self.traced({"tremble": tremble}) if self.machine.trembles else self
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
@@ -86,7 +86,7 @@ class Automata:
         return cast(jax.Array, pick(self._after, 4 * state + latest, jnp))
 
     def chance(self, state: jax.Array) -> jax.Array:
-        """Of cooperating. The automata that tremble must all have one tremble."""
+        """The chance of cooperating in each state. The automata that tremble must all have the same tremble."""
         given = np.array([0.5 if isinstance(each.cooperate, str) else each.cooperate for _, each in self._states])
         found = pick(given, state, jnp).astype(float)
         if tremblers := [automaton for automaton, _ in self._states if automaton.machine.trembles]:

@@ -43,7 +43,7 @@ def meant_to_cooperate(feedback: Feedback, setting: Setting) -> jax.Array:
 
 
 def cooperative_actions(game: Game, model: str) -> list[int]:
-    """Each role's: the one that its game file names, or else the one that pays the group most when all take it."""
+    """Each role's cooperative action: as the game file names it, or the one that pays most when all take it."""
     refusal = (
         f"model {model} is for games in which two or more people move at once, each between two actions."
         f" {game.source} is not one."

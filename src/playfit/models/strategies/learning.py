@@ -38,7 +38,7 @@ class StrategyLearner(Model):
     strategies: ClassVar[tuple[str, ...]] = ("grim", "alld")
 
     def values_of(self, memory: State, setting: Setting) -> jax.Array:
-        """[strategy, person]"""
+        """What each strategy is worth to each person, as [strategy, person]."""
         raise NotImplementedError
 
     def remember(self, memory: State, in_match: InMatch, feedback: Feedback, setting: Setting) -> State:

@@ -14,7 +14,7 @@ from playfit.models.rules.nash import Nash
 from playfit.models.rules.re0 import Re0
 
 PAIRS = {0.5: 29, 0.34: 32}
-"""In each game of the experiment, by p."""
+"""The number of pairs in each game of the experiment, by p."""
 SETS = 100
 """Simulations of the whole experiment."""
 BLOCKS = 4

@@ -37,18 +37,18 @@ def test_only_very_unequal_lengths_are_parted():
 
 
 @pytest.mark.parametrize("model", ["ewa", "qre(lam=1)"])
-def test_tracks_by_length_give_the_same_forecasts(model, monkeypatch):
+def test_groups_by_length_give_the_same_forecasts(model, monkeypatch):
     panel = ragged()
     whole = playfit.replay(panel, model).table
-    monkeypatch.setattr(steps, "WORTH_A_TRACK", 1)
+    monkeypatch.setattr(steps, "WORTH_A_GROUP", 1)
     pd.testing.assert_frame_equal(playfit.replay(panel, model).table, whole)
 
 
 @pytest.mark.parametrize("options", [{"heterogeneity": "none"}, {"by": "subject"}])
-def test_tracks_by_length_give_the_same_fit(options, monkeypatch):
+def test_groups_by_length_give_the_same_fit(options, monkeypatch):
     panel = ragged()
     whole = playfit.fit(panel, "sfp(w=0.2)", **options).table
-    monkeypatch.setattr(steps, "WORTH_A_TRACK", 1)
+    monkeypatch.setattr(steps, "WORTH_A_GROUP", 1)
     parted = playfit.fit(panel, "sfp(w=0.2)", **options).table
     pd.testing.assert_frame_equal(parted, whole, rtol=1e-3, atol=1e-5)
 
