@@ -144,7 +144,7 @@ def test_bad_precisions_are_refused():
             logit_equilibrium(game, lam)
     with pytest.raises(NotApplicable, match="past the limit"):
         logit_equilibrium(game, 1e300)
-    with pytest.raises(InputError, match="`qre`"):
+    with pytest.raises(InputError, match="`qre=`"):
         solve(game, agent=True)
 
 
