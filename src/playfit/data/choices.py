@@ -64,6 +64,8 @@ def action_indexes(records: Records, key: str, roles: Sequence[Role], role: Arra
     action = by_code if has_value_labels and (by_code >= 0)[needed].all() else by_value
     offered = "; ".join(f"{roles[index].name} has {_offered(roles[index])}" for index in np.unique(role))
     remedy = f"Use the game's labels throughout, or its values throughout: {offered}."
+    if key == "realised":
+        remedy += " If this column is not the move that took effect, ignore it with `columns={'realised': ''}`."
     if (action < 0)[needed].any():
         wrong = needed & (min(by_label, action, key=lambda reading: (reading < 0)[needed].sum()) < 0)
         label = texts[codes[wrong.argmax()]]

@@ -27,6 +27,7 @@ USUAL: dict[str, tuple[str, ...]] = {
     "group": ("group.id_in_subsession", "group_id gid group_number pair pair_id"),
     "role": (),
     "action": ("choice decision",),
+    "realised": ("realized realised_action realized_action",),
     "other_action": ("other_choice opponent_action opponent_choice partner_action partner_choice",),
     "payoff": ("profit",),
     "timed_out": ("timeout timeout_happened",),

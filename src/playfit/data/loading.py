@@ -132,6 +132,11 @@ def _records(sheet: Sheet, game: Game, given: Columns) -> tuple[Records, list[st
     if in_row_order := _rounds_follow_rows(sheet, game, given):
         sheet, given = replace(sheet, frame=sheet.frame.assign(**{ROW_ORDER: 0})), {**given, "round": ROW_ORDER}
     found = find_columns(sheet.frame, names, given, [*TOTALS, *role_keys(game)])
+    if "realised" in found and "realised" not in names and game.rules.decision_keys:
+        raise InputError(
+            f"{found['realised']} would give moves changed by noise, which a game tree has only as moves of chance. Add"
+            " those to the tree, or ignore the column with `columns={'realised': ''}`."
+        )
     roleless = len(game.roles) > 1 and "role" not in found and "role" not in given
     if roleless and (seat := column_called(SEAT, list(sheet.frame.columns))):
         found["role"] = seat

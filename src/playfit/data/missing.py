@@ -29,7 +29,7 @@ def blanked(records: Records, game: Game | None, missing: Labels) -> tuple[Recor
     actions = {label.strip().casefold() for role in game.roles for label in role.actions} if game else set(MISSING)
     marks = [*labels, *(mark for mark in MISSING if mark not in actions)]
     frame, met = records.sheet.frame, set()
-    for key in (key for key in ("action", "other_action") if key in records):
+    for key in (key for key in ("action", "realised", "other_action") if key in records):
         codes, texts = records.texts(key)
         words = np.array([text.casefold() for text in texts])
         numbers = records.values(key)[np.unique(codes, return_index=True)[1]]

@@ -14,6 +14,7 @@ from playfit.arrays import Array
 from playfit.data.cells import as_text
 from playfit.data.keys import any_in, numbered
 from playfit.data.payoffs import batches, unrecorded
+from playfit.data.realised import undeclared
 from playfit.data.records import counted
 from playfit.data.seating import Seating
 from playfit.errors import InputError, option
@@ -48,7 +49,7 @@ class Panel:
     `games` and `condition_names`, and conditions that differ only in redrawn parameters share a `treatment`.
     `match_index` is among the person's matches. Learning carries on over a `sequence`: one person's, in one role.
     Among a role's rows it is one unbroken run. `draws` (chance) and `extra` (the file's other columns) are aligned with
-    `rows`.
+    `rows`. Under noise, `rows` also has `realised_index`: the action that took effect, or -1 if that is unknown.
 
     Examples
     --------
@@ -88,6 +89,16 @@ class Panel:
         """Whether each row is of a round in which another member's move is missing."""
         return self.seating.incomplete if self.seating else np.zeros(len(self.rows), bool)
 
+    @property
+    def realised(self) -> Array | None:
+        """Each row's `realised_index`. None unless the game or the data have moves changed by noise."""
+        return self.rows["realised_index"].to_numpy() if "realised_index" in self.rows else None
+
+    @property
+    def has_undeclared_noise(self) -> bool:
+        """Whether moves were changed by noise that the game does not have."""
+        return self.realised is not None and undeclared(self.rules, self.games, self.rows)
+
     def lacks(self, role: int, unknown: Array) -> bool:
         """Whether something that is `unknown` in some of a role's rows is too often so for anyone to learn from it.
 
@@ -121,7 +132,9 @@ class Panel:
         roles = self.rows["role_index"].unique()
         names = dict.fromkeys(name for role in roles for name in self._unrecorded(role, [role]))
         wanted = [f"the chance draw {name} in every row ({option('columns', {name: 'COLUMN'})})" for name in names]
-        if self.seating is None or self.seating.totals_only or not all(map(self._knows_others, roles)):
+        if self.realised is not None and (self.realised < 0).mean() > 0.25:
+            wanted.insert(0, "the move that took effect (`columns={'realised': 'COLUMN'}`)")
+        elif self.seating is None or self.seating.totals_only or not all(map(self._knows_others, roles)):
             partner = (
                 " or the partner's action (`columns={'other_action': 'COLUMN'}`)" if self.game.players == 2 else ""
             )
@@ -171,10 +184,12 @@ class Panel:
         own = self.rows["role_index"].to_numpy() == role
         unknown = {name: rows for name in names if (rows := self._unknown(role, name)) is not None}
         seating, payoff = self.seating.take(own), self.rows["payoff"].to_numpy()[own]
+        chosen = self.rows["action_index"].to_numpy()[own]
         found: dict[str, list[Array]] = {}
         for batch in batches(self.rules, self.games, self.rows, self.draws, self.seating, role):
             given = {"scope": batch.scope, "draws": batch.draws, "others": batch.others, "payoff": payoff[batch.places]}
-            outcome = seating.take(batch.places).outcome(self.rules, role, **given)
+            intended = None if self.realised is None else chosen[batch.places]
+            outcome = seating.take(batch.places).outcome(self.rules, role, intended, **given)
             for name, rows in unknown.items():
                 parts = outcome.revealed(name) if name == "others" else [outcome.revealed(name)]
                 found[name] = found.get(name) or [np.empty((*part.shape[:-1], len(rows))) for part in parts]
@@ -212,6 +227,7 @@ class Panel:
         others = self.seating.take(places).facing(rules, role) if self.seating else rules.facing(role, anyone)
         others = {name: np.where(self.incomplete[places] | (not self.seating), np.nan, v) for name, v in others.items()}
         own = {"played": played, "moves": rules.roles[role].marks(played)[None], "payoff": rows["payoff"].to_numpy()}
+        own["realised"] = None if self.realised is None else self.realised[places]
         return SimultaneousOutcome(rules=rules, role=role, scope=scope, draws=draws, others=others, **own)
 
     def select(self, mask: Array) -> "Panel":
@@ -249,6 +265,9 @@ class Panel:
             values = [np.array(self.rules.roles[role].values) for role in self.rules.seats]
             total = pd.Series(sum(map(np.take, values, self.seating.actions[:, self.seating.meeting])))
             frame.insert(len(LABELS), "total", total.mask(self.incomplete))
+        if self.realised is not None:
+            labels = pd.Series(self.rules.action_labels(self.rows["role_index"], self.realised), dtype="str")
+            frame.insert(len(LABELS), "realised", labels.mask(self.realised < 0))
         return self._with_setting(frame)
 
     def _with_setting(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -288,6 +307,7 @@ class Panel:
     def _context_columns(self) -> list[Array]:
         """What chance and the others did."""
         columns = [self.draws[name].to_numpy() for name in sorted(self.draws.columns)]
+        columns += [] if self.realised is None else [self.realised]
         if self.seating:
             for role in range(len(self.rules.roles)):
                 seating = self.seating.take(self.rows["role_index"].to_numpy() == role)

@@ -71,10 +71,11 @@ def obtained(
     if seating is None:
         return recorded, _check_possible(records, rules, games, rows, recorded)
     nearest, certain = np.empty(len(rows)), np.empty(len(rows), dtype=bool)
+    realised = rows["realised_index"].to_numpy()
     for role, own in places_by(rows["role_index"].to_numpy()):
         for batch in batches(rules, games, rows, draws, seating, role):
             at = own[batch.places]
-            nearest[at], certain[at] = _nearest(rules, role, batch, rows["action_index"].to_numpy()[at], recorded[at])
+            nearest[at], certain[at] = _nearest(rules, role, batch, realised[at], recorded[at])
     unknown = seating.incomplete
     problem = "the game's payoff divides by zero or has no result"
     records.refuse(~np.isfinite(nearest) & ~unknown, problem, "Mend the formula.")
@@ -99,7 +100,7 @@ def checked(
         wrong & ~late,
         f"{records.name('payoff')} is not what {game} pays",
         _REMEDY,
-        ["group", "action", "other_action", "payoff"],
+        ["group", "action", "realised", "other_action", "payoff"],
         **{"game's payoff": nearest},
     )
     agreed = ~np.isnan(gap) & ~wrong
@@ -119,7 +120,7 @@ def _check_possible(
     """Refuse payoffs that the action cannot pay, whatever the others and chance did; and note the check."""
     if np.isnan(recorded).all():
         return ["Payoffs are unknown, since the data hold neither them nor the others' actions."]
-    condition, action = rows["condition"].to_numpy(), rows["action_index"].to_numpy()
+    condition, action = rows["condition"].to_numpy(), rows["realised_index"].to_numpy()
     nearest, listed = np.empty(len(rows)), True
     for role, own in places_by(rows["role_index"].to_numpy()):
         whole = wholly_checked(rules, role)
@@ -136,10 +137,10 @@ def _check_possible(
                 )
     wrong = abs(recorded - nearest) > _rounding_unit(recorded[~np.isnan(recorded)]) / 2 + _noise(nearest)
     records.refuse(
-        wrong & ~rows["timed_out"].to_numpy(),
+        wrong & ~rows["timed_out"].to_numpy() & (action >= 0),
         f"{records.name('payoff')} is not what the action can pay in {games[0].name}, whatever the others do,",
         _REMEDY,
-        ["role", "action", "payoff"],
+        ["role", "action", "realised", "payoff"],
         **{"nearest allowed": nearest},
     )
     how = "one that its action can pay" if listed else "in or near the range of its action's payoffs"

@@ -113,7 +113,7 @@ class Records:
         if len(self.sheet.frame.index.unique(0)) == 1:
             del shown["file"]
         for key in (*(key for key in ("session", "subject", "match", "round") if key in self), *keys):
-            if self.name(key) in frame and (key in self or key not in ("group", "role", "other_action")):
+            if self.name(key) in frame and (key in self or key not in ("group", "role", "realised", "other_action")):
                 shown[self.name(key)] = [as_text(cell)[:40] for cell in frame[self.name(key)]]
         shown |= {name: [f"{value:.10g}" for value in values[first]] for name, values in beside.items()}
         rows = tables.render(pd.DataFrame(shown), "text")

@@ -19,7 +19,7 @@ from playfit.games.simultaneous_play import SimultaneousOutcome
 
 @dataclass(frozen=True, eq=False)
 class Seating:
-    """`actions[seat, meeting]` is every group's play in every round. Each row has its `meeting` and its `seat`.
+    """`actions[seat, meeting]` is every group's play as it took effect. Each row has its `meeting` and its `seat`.
 
     A move that was not made, or is not in the data, is -1. What `facing` and `outcome` give means nothing there.
     """
@@ -43,10 +43,15 @@ class Seating:
         summary = rules.summarise(rules.by_role(np.maximum(self.actions, 0)))[role]
         return {name: value[self.seat - rules.first_seat(role), self.meeting] for name, value in summary.items()}
 
-    def outcome(self, rules: Simultaneous, role: int, **given: Any) -> SimultaneousOutcome:
-        """These rows' rounds, which are all of `role`. `given` are their `scope`, `draws`, `others` and `payoff`."""
+    def outcome(self, rules: Simultaneous, role: int, intended: Array | None, **given: Any) -> SimultaneousOutcome:
+        """These rows' rounds, which are all of `role`. `given` are their `scope`, `draws`, `others` and `payoff`.
+
+        `intended` are the rows' own choices, if noise may have changed them.
+        """
         meetings, meeting = np.unique(self.meeting, return_inverse=True)
         played, group = self.actions[self.seat, self.meeting], rules.by_role(np.maximum(self.actions[:, meetings], 0))
+        if intended is not None:
+            given["realised"], played = played, intended
         given |= {"played": played, "moves": rules.roles[role].marks(played)[None]}
         return SimultaneousOutcome(rules=rules, role=role, group=group, seat=self.seat, meeting=meeting, **given)
 
@@ -57,7 +62,7 @@ class Seating:
 
 def seat(records: Records, game: Game, rules: Simultaneous, rows: pd.DataFrame) -> Seating | None:
     """Seat each row from `other_action`, a total or its group. Without any, the others' actions are unknown."""
-    role, action, own = rows["role_index"].to_numpy(), rows["action_index"].to_numpy(), ~rows["outsider"].to_numpy()
+    role, action, own = rows["role_index"].to_numpy(), rows["realised_index"].to_numpy(), ~rows["outsider"].to_numpy()
     each = np.arange(len(records))
     if "other_action" in records and len(rules.seats) != 2:
         raise InputError(

@@ -14,6 +14,7 @@ from playfit.data.keys import any_in, numbered, respelled
 from playfit.data.panel import LABELS, NUMBERS, Panel
 from playfit.data.parameters import chance_draws, conditions, outsiders_differ, unmet_texts
 from playfit.data.payoffs import obtained
+from playfit.data.realised import realised_indexes, realised_notes
 from playfit.data.records import Records, counted
 from playfit.data.seating import Seating, refuse_groups, seat
 from playfit.data.sequences import sequences
@@ -35,6 +36,7 @@ def simultaneous_panel(
     limits.within(
         np.bincount(rows["person"]).max(), limits.ROUNDS, "rounds a person", "Check the subject and session columns."
     )
+    rows["realised_index"] = realised_indexes(records, game, rules, rows)
     seating = seat(records, game, rules, rows)
     rows["unit"], unit_name = people.units(records, rows, alone=game.players == 1)
     others_differ = outsiders_differ(records, game, rows)
@@ -90,7 +92,7 @@ def _panel(
     draws = chance_draws(records, rules.chance, games, condition)
     rows["payoff"], checks = obtained(records, rules, games, rows, draws, seating)
     learning, restarts = sequences(rows, games)
-    rows, notes = rows.join(learning), [*notes, *restarts]
+    rows, notes = rows.join(learning), [*notes, *realised_notes(records, rules, games, rows), *restarts]
     if len(rows) > game.players and (rows["step"] == 0).all():
         notes.append("Nobody has two rounds in one learning sequence, so no model can learn from these data.")
     for key in ("session", "subject", "match", "group"):
@@ -98,11 +100,12 @@ def _panel(
     rows["role"] = pd.array([each.name for each in rules.roles], dtype="str").take(role)
     rows["action"] = pd.array(rules.action_labels(role, action), dtype="str")
     used = {records.name(key) for key in USUAL if key in records}
+    under_noise = ["realised_index"] if "realised" in records or rules.is_noisy else []
     return Panel(
         game=game,
         games=games,
         condition_names=condition_names,
-        rows=rows[[*LABELS, "timed_out", "payoff", *NUMBERS]],
+        rows=rows[[*LABELS, "timed_out", "payoff", *NUMBERS, *under_noise]],
         draws=draws,
         extra=records.sheet.labelled().drop(columns=list(used)).reset_index(drop=True),
         seating=seating,
@@ -115,7 +118,9 @@ def _panel(
 def _unknown_notes(records: Records, panel: Panel, rows: pd.DataFrame) -> list[str]:
     """Count the choices whose rounds are known only in part."""
     notes, incomplete = [], panel.incomplete
-    if incomplete.any():
+    if (unrealised := rows["realised_index"].to_numpy() < 0).any():
+        notes.append(f"Kept {counted(unrealised.sum(), 'choice')} of which the move that took effect is not recorded.")
+    if (incomplete := incomplete & ~unrealised).any():
         if "short" in rows:
             short = rows["short"].to_numpy()
             kinds = {"the group lacks a member's row": incomplete & short, "another made no move": incomplete & ~short}
@@ -124,9 +129,9 @@ def _unknown_notes(records: Records, panel: Panel, rows: pd.DataFrame) -> list[s
             kinds = {f"{records.name(str(key))} is empty": incomplete}
         counts = ", ".join(f"{marked.sum():,} where {kind}" for kind, marked in kinds.items() if marked.any())
         notes.append(f"Kept {counted(incomplete.sum(), 'choice')} whose others' moves are not all known: {counts}.")
-        if never := rows["person"][~any_in(rows["person"].to_numpy(), ~incomplete)].nunique():
+        if never := rows["person"][~any_in(rows["person"].to_numpy(), ~panel.incomplete)].nunique():
             notes.append(f"For {counted(never, 'person', 'people')} that is every round.")
     for name, column in [("payoff", panel.rows["payoff"]), *panel.draws.items()]:
-        if str(name) in records and (blank := (column.isna() & ~incomplete).sum()):
+        if str(name) in records and (blank := (column.isna() & ~panel.incomplete).sum()):
             notes.append(f"{records.name(str(name))} is unknown in {counted(blank, 'row')} of whole rounds.")
     return [*notes, missing.PASSED_OVER] if notes else []

@@ -44,7 +44,7 @@ def total_key(records: Records, game: Game) -> str | None:
 def groups_with_total(records: Records, key: str, rules: Simultaneous, role: Array, action: Array) -> Array:
     """For each row, actions [seat, row] that give its total, with its own in its role's first seat.
 
-    The others' are -1 where the total is empty.
+    The others' are -1 where the total is empty, or the row's own `action` is unknown.
     """
     recorded, groups = records.numbers(key), np.empty((len(rules.seats), len(records)), np.int64)
     impossible = np.zeros(len(records), bool)
@@ -53,6 +53,7 @@ def groups_with_total(records: Records, key: str, rules: Simultaneous, role: Arr
         assert listed is not None
         totals, first = np.unique(rules.facing(index, listed.examples)["total"], return_index=True)
         wanted = recorded[own] - (rules.roles[index].value_of(action[own]) if key == "total" else 0)
+        wanted[action[own] < 0] = np.nan
         nearest = np.searchsorted((totals[1:] + totals[:-1]) / 2, wanted)
         impossible[own] = abs(totals[nearest] - wanted) > 1e-6 * (1 + abs(wanted))
         others = np.where(np.isnan(wanted), -1, listed.examples[:, first[nearest]])

@@ -52,6 +52,7 @@ def _rows(plan: Plan, kept: dict[str, Any], role: int, count: int, before: int) 
         "match": by_pool(kept["match"]) + 1,
         "round": by_pool(kept["round"]) + 1,
         "action": np.take_along_axis(by_pool(own["played"]), seat, axis=1),
+        **({"realised": np.take_along_axis(by_pool(own["realised"]), seat, axis=1)} if "realised" in own else {}),
         "payoff": np.take_along_axis(by_pool(own["payoff"]), seat, axis=1).round(10) + 0.0,
         **{name: np.take_along_axis(by_pool(kept["draws"][name]), seat % pool, axis=1) for name in draws},
     }

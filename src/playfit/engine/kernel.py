@@ -218,6 +218,8 @@ def _feedback(players: Players, outcome: Outcome, seats: jax.Array | None, match
 
     moves, payoff, rules = by_person(outcome.moves.astype(jnp.float32)), stored(outcome.payoff), players.setting.rules
     parts = {name: revealed(name) for name in REVEALED[players.setting.feedback] if name in rules.reveals}
+    if outcome.realised is not None:
+        parts["realised"] = revealed("realised")
     if "forgone" in parts:  # a model may compare the two, so the payoff must be one of them to the last bit
         payoff = add_up(moves[0] * parts["forgone"])
     return players.on_request(players.feedback(moves, payoff, parts, _by_person(match_ends, players)), revealed)

@@ -114,6 +114,7 @@ class EveryChoice:
                     "played": jnp.where(invalid, INVALID, outcome.played.reshape(-1, pools)),
                     "payoff": outcome.payoff.reshape(-1, pools),
                 }
+                | ({} if outcome.realised is None else {"realised": outcome.realised.reshape(-1, pools)})
             )
         return {name: jnp.broadcast_to(part, pools) for name, part in by_pool.items()} | {
             "roles": roles,

@@ -85,6 +85,9 @@ class ModelProperties(NamedTuple):
     signals: bool
     others_payoffs: bool
     others_forgone: bool
+    expected: bool
+    realised: bool
+    """Whether it reads the moves that took effect, in data where those may differ from the choices."""
 
 
 @dataclass(frozen=True)
@@ -142,6 +145,7 @@ class Replay:
             return jnp.zeros((len(self.rules.seats) - 1, *shape))
 
         feedback = players.on_request(self._feedback(players, replay_data, 0), on_request)
+        watched = {name: part for name, part in feedback.revealed.items() if name in ("expected", "realised")}
         state = players.start(key, feedback)
 
         def start(key: Key, **facts: Any) -> State:
@@ -151,7 +155,9 @@ class Replay:
             return players.told(**facts).choose(state, key, 2)
 
         def learn(payoff: jax.Array, match_ends: jax.Array, **facts: Any) -> State:
-            return players.told(**facts).learn(state, replace(feedback, payoff=payoff, match_ends=match_ends), 1)
+            revealed = {**feedback.revealed, **{name: facts.pop(name) for name in watched}}
+            told = replace(feedback, payoff=payoff, match_ends=match_ends, revealed=revealed)
+            return players.told(**facts).learn(state, told, 1)
 
         def from_first_round(first_round: jax.Array) -> jax.Array:
             other = players.told(first_round=first_round, first_round_estimated=True)
@@ -163,7 +169,7 @@ class Replay:
         used = (
             in_start
             | in_choose
-            | arguments_used(learn, payoff=feedback.payoff, match_ends=feedback.match_ends, **facts)
+            | arguments_used(learn, payoff=feedback.payoff, match_ends=feedback.match_ends, **watched, **facts)
         )
         return ModelProperties(
             traits="key" in in_start,
@@ -175,6 +181,8 @@ class Replay:
             signals="signals" in used,
             others_payoffs="others_payoffs" in asked,
             others_forgone="others_forgone" in asked,
+            expected="expected" in used,
+            realised="realised" in used,
         )
 
     def _scan(self, part: Part, replay_data: ReplayData, traits: jax.Array, key: Key, keep: Callable[..., Any]) -> Any:

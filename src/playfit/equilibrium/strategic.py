@@ -13,6 +13,7 @@ from playfit.arrays import Array
 from playfit.equilibrium import tolerances
 from playfit.errors import NotApplicable
 from playfit.games import Game, Simultaneous
+from playfit.games.noise import chance_of_change, intended_payoffs
 from playfit.games.situations import Situations, situations
 
 Profile = tuple[Array, ...]
@@ -21,7 +22,7 @@ Profile = tuple[Array, ...]
 
 @dataclass(frozen=True, eq=False)
 class StrategicForm:
-    """`tables[role][action, situation]` is the payoff averaged over chance."""
+    """`tables[role][action, situation]` is the payoff averaged over chance, and over any noise in moves."""
 
     rules: Simultaneous
     situations: tuple[Situations, ...]
@@ -34,15 +35,26 @@ class StrategicForm:
             raise NotApplicable(f"{game.source} is a game tree, and this needs simultaneous moves. Use `nash`.")
         outcomes = len(rules.chance_outcomes(scope)[1])
         listed, tables = [], []
+        noisy = any(chance_of_change(role, scope) for role in rules.roles)
         for index, role in enumerate(rules.roles):
-            found = situations(rules, index, rules.payoff_names(index))
-            if not found or found.examples.shape[1] * len(role.actions) * outcomes > limits.SOLVED_PAYOFFS:
+            if noisy and not rules.is_matrix and len(set(rules.others_of(index))) > 1:
+                raise NotApplicable(
+                    f"{game.source}: a game with `noise` is solved only if it has a `matrix`, or if each player's"
+                    " others all have one role."
+                )
+            # Under noise it matters how many intend each action, and situations that keep the median tell that.
+            found = situations(rules, index, rules.payoff_names(index) | ({"median"} if noisy else set()))
+            count = found.examples.shape[1] if found else 0
+            if not found or count * len(role.actions) * max(outcomes, noisy * count) > limits.SOLVED_PAYOFFS:
                 raise NotApplicable(
                     f"{game.source}: {role.name} faces too many situations to solve the game."
                     " Use fewer players or actions."
                 )
             listed.append(found)
-            tables.append(rules.expected_payoffs(index, scope, rules.facing(index, found.examples)))
+            if noisy:
+                tables.append(intended_payoffs(rules, index, scope, found))
+            else:
+                tables.append(rules.expected_payoffs(index, scope, rules.facing(index, found.examples)))
         return cls(rules, tuple(listed), tuple(tables))
 
     @cached_property

@@ -9,6 +9,7 @@ from playfit import limits
 from playfit.arrays import Array
 from playfit.errors import InputError, listing, located
 from playfit.games.formula import Scope
+from playfit.games.noise import check_noise
 from playfit.games.situations import Situations, situations
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ def check_payoffs(rules: "Simultaneous", scope: Scope) -> None:
         with located(f"chance.{draw.name}"):
             draw.check(scope)
     for index, role in enumerate(rules.roles):
+        with located(f"roles.{role.name}.noise"):
+            check_noise(role, scope)
         profiles, draws = _cases(rules, index, scope)
         others = rules.facing(index, profiles[:, None])
         payoffs = rules.payoffs(index, {**scope, **draws}, others)

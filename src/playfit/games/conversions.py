@@ -9,6 +9,7 @@ import numpy as np
 from playfit import limits
 from playfit.arrays import Array
 from playfit.games.formula import Scope
+from playfit.games.noise import chance_of_change, through_noise
 from playfit.games.roles import TreeRole
 from playfit.games.simultaneous import Simultaneous
 from playfit.games.tree import Tree
@@ -56,6 +57,9 @@ def _of_simultaneous(rules: Simultaneous, scope: Scope) -> PayoffTable:
         others = np.delete(profiles[:, profiles[seat] == 0], seat, axis=0)
         own = np.moveaxis(payoffs[..., seat], seat, 0)
         own[...] = rules.expected_payoffs(role, scope, rules.facing(role, others)).reshape(own.shape)
+    for seat, each in enumerate(seats):
+        by_action = np.moveaxis(payoffs, seat, 0)
+        by_action[...] = through_noise(by_action, chance_of_change(each, scope))
     players = [f"{r.name} {n + 1}" if r.count > 1 else r.name for r in rules.roles for n in range(r.count)]
     return PayoffTable(players, [role.actions for role in seats], payoffs)
 

@@ -18,7 +18,7 @@ from playfit.games.simultaneous import AGGREGATES, Draw, Matrix, Simultaneous
 from playfit.settings_files import validated
 
 _COLUMNS = ("session", "subject", "match", "round", "group", "role", "other_action", "timed_out", "condition")
-_RESERVED = {"action", "other", "payoff", *AGGREGATES, *FUNCTIONS, *_COLUMNS}
+_RESERVED = {"action", "other", "payoff", "realised", *AGGREGATES, *FUNCTIONS, *_COLUMNS}
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def _rules(file: GameFile, words: Vocabulary) -> Simultaneous:
     limits.within(players, limits.PLAYERS, "players a group", "Lower `count`.")
     outcomes = math.prod(len(table.values) for table in file.chance.values())
     limits.within(outcomes, limits.CHANCE_OUTCOMES, "joint outcomes of chance", "Use fewer draws or values.")
-    roles = tuple(_role(name, table) for name, table in file.roles.items())
+    roles = tuple(_role(name, table, words) for name, table in file.roles.items())
     chance = tuple(_draw(name, table, words) for name, table in file.chance.items())
     of_play = [*file.chance, "action", *(["other"] if players == 2 else []), *AGGREGATES]
     statistics = []
@@ -114,7 +114,7 @@ def _payoff_rule(
     return read_matrix(file.matrix, roles, lambda source: words.parse(source, file.chance))
 
 
-def _role(name: str, table: RoleTable) -> Role:
+def _role(name: str, table: RoleTable, words: Vocabulary) -> Role:
     with located(f"roles.{name}"):
         actions = _actions(table)
         first_round = [1 / len(actions)] * len(actions)
@@ -125,7 +125,10 @@ def _role(name: str, table: RoleTable) -> Role:
     if table.cooperative not in (None, *labels):
         with located(f"roles.{name}.cooperative"):
             raise unknown("action", table.cooperative, labels)
-    return Role(name, table.count, labels, values, tuple(first_round), table.first_round is not None, table.cooperative)
+    with located(f"roles.{name}.noise"):
+        noise = None if table.noise is None else words.parse(table.noise)
+    is_given = table.first_round is not None
+    return Role(name, table.count, labels, values, tuple(first_round), is_given, table.cooperative, noise)
 
 
 def _actions(table: RoleTable) -> list[tuple[str, float]]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from playfit.arrays import AnyArray, Array, Namespace, pick
 from playfit.errors import InputError, unknown
+from playfit.games.formula import Formula
 
 Initial = Mapping[str, float | Sequence[float]]
 """Probabilities by name: a cell's name with one for each slot, or a slot's label with its own in every cell."""
@@ -112,6 +113,8 @@ class Role(BaseRole):
     """Whether the game file gives `first_round`, which fits then take as known."""
     cooperative: str | None = None
     """The action that automata take to be cooperation, if the game file names it."""
+    noise: Formula | None = None
+    """The chance that a move is replaced by another of the role's actions."""
 
     @cached_property
     def sets(self) -> tuple[InformationSet, ...]:  # type: ignore[override]

@@ -28,6 +28,8 @@ class Outcome(ABC):
     moves: AnyArray
     """1 for each action taken, as [information set, action, ...]."""
     payoff: AnyArray
+    realised: AnyArray | None = None
+    """The action that took effect, where noise may have changed the one `played`. In data it is -1 if unknown."""
     draws: Mapping[str, AnyArray] = field(default_factory=dict)
     """The numbers that chance drew, by name."""
     xp: Namespace = np

@@ -44,6 +44,7 @@ class RoleTable(Table):
     payoff: NumberOrText | None = None
     first_round: list[NumberOrText] | None = None
     cooperative: str | None = None
+    noise: NumberOrText | None = None
 
 
 class ProtocolTable(Table):

@@ -17,6 +17,7 @@ from playfit import limits
 from playfit.arrays import SHORT_AXIS, AnyArray, Array, Namespace, add_up, loop, once, pick
 from playfit.errors import InputError, NotApplicable
 from playfit.games.formula import Formula, Scope
+from playfit.games.noise import chance_of_change, shift_chances, through_noise
 from playfit.games.roles import Role, padded
 from playfit.games.rules import Outcome, Rules
 from playfit.games.simultaneous_play import outcomes
@@ -98,6 +99,11 @@ class Simultaneous(Rules):
     @property
     def is_matrix(self) -> bool:
         return isinstance(self.payoff_rule, Matrix)
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether some role's moves may be changed by noise. Payoffs here are always of moves that take effect."""
+        return any(role.noise is not None for role in self.roles)
 
     @property
     def total_gives_counts(self) -> bool:
@@ -253,7 +259,10 @@ class Simultaneous(Rules):
     def distinct_payoffs(self, role: int, scope: Scope) -> int:
         if situations(self, role, self.payoff_names(role)) is None:
             return limits.ROUNDS
-        return max(len(np.unique(each)) for each in self._every_payoff(role, scope))
+        paid = self._every_payoff(role, scope)
+        if self.roles[role].noise is not None:  # an action may then bring any other's payoff, or their mean
+            return len(np.unique([paid, through_noise(paid, 1.0)]))
+        return max(len(np.unique(each)) for each in paid)
 
     def _every_payoff(self, role: int, scope: Scope) -> Array:
         """Every payoff that the role can get, as [action, outcome of chance, situation]."""
@@ -271,19 +280,27 @@ class Simultaneous(Rules):
     def constants(self, scope: Scope) -> dict[str, Any]:
         draws = {each.name: each.distribution(scope) for each in self.chance}
         chances = [probabilities for _, probabilities in draws.values()]
+        noisy = [role for role in self.roles if role.noise is not None]
+        chances += [shift_chances(role, scope) for role in noisy for _ in range(role.count)]  # a draw for each seat
         return {"scope": scope, "draws": draws, "chance": padded(chances, max(map(len, chances), default=1), 0.0).T}
 
     def play(self, constants: Any, choices: Sequence[AnyArray], chance: AnyArray, xp: Namespace) -> Sequence[Outcome]:
         return outcomes(self, constants, [choice[0] for choice in choices], chance, xp)
 
     def labelled(self, rounds: pd.DataFrame) -> pd.DataFrame:
-        return rounds.assign(action=self.action_labels(rounds["role"].to_numpy(), rounds["action"].to_numpy()))
+        moves = [name for name in ("action", "realised") if name in rounds]
+        role = rounds["role"].to_numpy()
+        return rounds.assign(**{name: self.action_labels(role, rounds[name].to_numpy()) for name in moves})
 
     def belief_tables(self, role: int, scope: Scope, method: str) -> dict[str, Array]:
         """Expected payoffs are linear in beliefs, so beliefs are held as those payoffs, for any number of players."""
         listed, prior = self._situations(role), [np.array(each.first_round) for each in self.roles]
         payoffs = self.expected_payoffs(role, scope, self.facing(role, listed.examples))
         beliefs = {"prior": prior, "flat": [np.ones_like(each) / len(each) for each in prior]}
+        if self.is_noisy:
+            chances = [chance_of_change(each, scope) for each in self.roles]
+            payoffs = through_noise(payoffs, chances[role])
+            beliefs["prior"] = list(map(through_noise, prior, chances))
         return {name: (payoffs @ listed.distribution(strategies))[None] for name, strategies in beliefs.items()}
 
     def evidence(self, revealed: Mapping[str, AnyArray], xp: Namespace) -> tuple[AnyArray, AnyArray]:

@@ -9,6 +9,7 @@ import numpy as np
 from playfit.arrays import AnyArray, Namespace, add_up, once, pick
 from playfit.games.checks import wholly_checked
 from playfit.games.formula import Scope
+from playfit.games.noise import through_noise, with_same_luck
 from playfit.games.rules import Outcome
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ class SimultaneousOutcome(Outcome):
     scope: Scope
     others: "Others"
     group: Sequence[AnyArray] = ()
-    """Each role's actions [seat in the role, meeting]. Statistics do without them."""
+    """Each role's actions as they took effect, as [seat in the role, meeting]. Statistics do without them."""
     seat: AnyArray = None
     meeting: AnyArray = None
     """Each row's place in `group`. In simulation the rows are all of the role's seats, and `meeting` is None."""
@@ -31,25 +32,43 @@ class SimultaneousOutcome(Outcome):
     spoiled: AnyArray = 0.0
     """NaN where a payoff that nobody had checked is undefined. It spoils the statistics, so the run is refused."""
 
+    @property
+    def effective(self) -> AnyArray:
+        """The action that took effect."""
+        return self.played if self.realised is None else self.realised
+
     def revealed(self, name: str) -> Any:
         rules, role, xp = self.rules, self.role, self.xp
+        if name == "realised":
+            return self.moves[0] if self.realised is None else rules.roles[role].marks(self.realised)
         if name == "forgone":
-            return rules.payoffs(role, {**self.scope, **self.draws}, self.others, xp)
+            return self._if_intended(rules.payoffs(role, {**self.scope, **self.draws}, self.others, xp))
         if name == "expected":
-            return rules.expected_payoffs(role, self.scope, self.others, xp, self.distributions)
+            expected = rules.expected_payoffs(role, self.scope, self.others, xp, self.distributions)
+            noise = rules.roles[role].noise
+            return expected if noise is None else through_noise(expected, noise(self.scope, xp))
         if name == "others":
             marks = (
                 each.marks(actions).astype(np.int32) for each, actions in zip(rules.roles, self.group, strict=True)
             )
             counts = [add_up(each, 1)[:, self.meeting] + 0 * self.played for each in marks]
-            return tuple(each - self.moves[0] if index == role else each for index, each in enumerate(counts))
+            own = self.revealed("realised")
+            return tuple(each - own if index == role else each for index, each in enumerate(counts))
         places, group = np.arange(len(rules.seats) - 1)[:, None], xp.concatenate(self.group)
         seats = places + (places >= self.seat)
         others = group[seats] if self.meeting is None else group[seats, self.meeting]
         if name == "others_payoffs":
-            return self._paid_to(others, self.played)
+            return self._paid_to(others, self.effective)
         each = np.arange(self.moves.shape[1], dtype=np.int32).reshape(1, -1, *[1] * self.played.ndim)
-        return self._paid_to(others[:, None, None], each)
+        return self._if_intended(self._paid_to(others[:, None, None], each), axis=2)
+
+    def _if_intended(self, paid: AnyArray, axis: int = 0) -> AnyArray:
+        """From payoffs had each of one's actions taken effect, along an `axis`, to those had one intended it."""
+        if self.realised is None:
+            return paid
+        shape = (self.moves.shape[1], *[1] * axis, *self.played.shape)
+        intended, realised = (marks.reshape(shape) for marks in (self.moves[0], self.revealed("realised")))
+        return self.xp.moveaxis(with_same_luck(self.xp.moveaxis(paid, axis, 0), intended, realised, self.xp), 0, axis)
 
     def _paid_to(self, others: AnyArray, own: AnyArray) -> AnyArray:
         """What each other member gets, as [other seat, ...], from their actions [other seat, ...] and one's `own`."""
@@ -65,7 +84,8 @@ class SimultaneousOutcome(Outcome):
 
     def statistics(self) -> list[tuple[AnyArray, AnyArray | None]]:
         rules, xp, values = self.rules, self.xp, {"efficiency": self.payoff}
-        of_play = rules.outcome(rules.roles[self.role].value_of(self.played, xp), self.others, xp)
+        value = rules.roles[self.role].value_of(self.effective, xp)
+        of_play = rules.outcome(np.where(self.effective < 0, np.nan, value) if xp is np else value, self.others, xp)
         names = {**self.scope, **self.draws, **of_play, "payoff": self.payoff}
         for name, formula in rules.statistics:
             # In data, a statistic is unknown wherever one of its inputs is, though a test of NaN gives a number.
@@ -75,19 +95,21 @@ class SimultaneousOutcome(Outcome):
 
 
 def outcomes(
-    rules: "Simultaneous", constants: Any, group: list[AnyArray], chance: AnyArray, xp: Namespace
+    rules: "Simultaneous", constants: Any, chosen: list[AnyArray], chance: AnyArray, xp: Namespace
 ) -> list[Outcome]:
     """`Rules.play`, from each role's actions [seat in the role, group]."""
     scope, distributions = constants["scope"], constants["draws"]
     draws = {each.name: once(pick(distributions[each.name][0], chance[at], xp)) for at, each in enumerate(rules.chance)}
     found: list[Outcome] = []
-    for role, (played, others) in enumerate(zip(group, rules.summarise(group, xp), strict=True)):
+    group = _after_noise(rules, chosen, chance, xp)
+    for role, (played, others) in enumerate(zip(chosen, rules.summarise(group, xp), strict=True)):
         outcome = SimultaneousOutcome(
             rules=rules,
             role=role,
             played=played,
             moves=rules.roles[role].marks(played)[None],
-            payoff=rules.payoff(role, scope | draws, played, others, xp),
+            payoff=rules.payoff(role, scope | draws, group[role], others, xp),
+            realised=group[role] if rules.is_noisy else None,
             draws=draws,
             xp=xp,
             scope=scope,
@@ -101,3 +123,14 @@ def outcomes(
         )
         found.append(replace(outcome, payoff=outcome.payoff + spoiled, spoiled=spoiled))
     return found
+
+
+def _after_noise(rules: "Simultaneous", chosen: list[AnyArray], chance: AnyArray, xp: Namespace) -> list[AnyArray]:
+    """The actions that take effect. After the game's named draws, `chance` has a shift for each noisy seat."""
+    group, first = [], len(rules.chance)
+    for role, actions in zip(rules.roles, chosen, strict=True):
+        if role.noise is not None:
+            shifts, first = chance[first : first + role.count], first + role.count
+            actions = once(xp.remainder(actions + shifts, len(role.actions)))
+        group.append(actions)
+    return group

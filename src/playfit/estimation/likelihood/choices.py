@@ -12,13 +12,15 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.data.keys import changes, numbered, run_starts
 from playfit.data.panel import Panel
+from playfit.engine import replaying
 from playfit.engine.players import ON_REQUEST, REVEALED, prepare
-from playfit.engine.replay import ModelProperties, ReplayData, Turns
+from playfit.engine.replay import ModelProperties, Replay, ReplayData, Turns
 from playfit.errors import InputError, NotApplicable
 from playfit.estimation.likelihood.steps import Places, by_length, in_turns, lay_out
 from playfit.games.protocol import FEEDBACK
 from playfit.models import Model
 from playfit.models.layout import Layout
+from playfit.models.positions import Positions
 
 PIECE = 2_500_000
 """Choice probabilities that are scored at a time. A replay holds about a dozen arrays of that size."""
@@ -106,6 +108,8 @@ class Choices:
                 " carries on. Use another model."
             )
         revealed, known = self._revealed(role, model, [name for name in ON_REQUEST if getattr(reads, name, False)])
+        if panel.realised is not None:
+            revealed, known = self._under_noise(role, model, reads, revealed, known)
         if reads and reads.payoff:
             if panel.lacks(role, np.isnan(payoff)):
                 raise NotApplicable(
@@ -142,7 +146,35 @@ class Choices:
                 turns,
             )
             groups.append((replay_data, steps.places))
+        if reads is None and panel.realised is not None:  # which rounds are known then depends on what the model reads
+            return self.replay_data(role, model, self._traced(role, model, groups[0][0]))
         return groups
+
+    def _traced(self, role: int, model: Model, replay_data: ReplayData) -> ModelProperties:
+        game, subject = self.panel.game, np.zeros(replay_data.payoff.shape[1], int)
+        replay = Replay(game.rules, role, model.feedback_in(game.rules, game.protocol))
+        data = replaying.RoleData(model, replay_data, subject, None)
+        return replaying.properties(replay, Positions(), data, np.zeros((0, 1)))
+
+    def _under_noise(
+        self, role: int, model: Model, reads: ModelProperties | None, revealed: dict[str, Any], known: Array
+    ) -> tuple[dict[str, Any], Array]:
+        """`revealed` with the moves that took effect, and `known` without the rows in which the model lacks those."""
+        panel = self.panel
+        if (model.solves_game or (reads and reads.expected)) and panel.has_undeclared_noise:
+            raise NotApplicable(
+                f"model {model.name} needs expected payoffs, and so the chance that a move is changed, as some are in"
+                f" {panel.source}. Give that chance as `noise` in the role's table of the game file."
+            )
+        realised = self.column("realised_index")[self.places[role].row]
+        if reads and reads.realised:
+            if (realised < 0).all() or panel.lacks(role, realised < 0):
+                raise NotApplicable(
+                    f"model {model.name} needs the moves that took effect, which {panel.source} cannot give. Add or"
+                    " name a column for them (`columns={'realised': 'COLUMN'}`)."
+                )
+            known = known & (realised >= 0)
+        return revealed | {"realised": panel.rules.roles[role].marks(realised).astype(np.float32)}, known
 
     def _matches(self, role: int, known: Array) -> tuple[Array, Array]:
         """The `match` and the `round_in_match` of the `Setting`, for each of the role's rows."""
