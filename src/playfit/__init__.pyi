@@ -1,3 +1,4 @@
+from .api.agent import Agent as Agent
 from .api.checking import check as check
 from .api.fitting import compare as compare
 from .api.fitting import fit as fit

@@ -1,0 +1,255 @@
+"""`Agent`: a model as one player in a running experiment."""
+
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, SupportsFloat
+
+import jax
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.data.live_round import LiveRound
+from playfit.engine.faults import check_play
+from playfit.engine.one_player import Clock, OnePlayer, compiled
+from playfit.engine.plan import Plan
+from playfit.engine.players import prepare
+from playfit.errors import InputError, NotApplicable, listing
+from playfit.games import Game, GameLike, load_game
+from playfit.models.naming import ModelLike, role_models
+from playfit.models.user_files import blaming_files
+
+Label = str | float
+"""An action's label. One that is a number may be given as that number."""
+
+_TRAITS, _NOISE, _MOVE = range(3)
+"""The uses of an agent's seed."""
+
+
+class _Condition(NamedTuple):
+    """The game at one round's parameters, and what the model is told of it."""
+
+    game: Game
+    facts: dict[str, Any]
+
+
+class Agent:
+    """A model as one player, a move at a time, such as a computer opponent in oTree.
+
+    Parameters
+    ----------
+    model : str, Model, Population or Fit
+        Any model, mixture, population or saved fit. The agent draws its type and its traits once.
+    game : str, path or Game
+        A game in which everyone moves at once.
+    role : str, optional
+        The agent's role. A game with one role needs none.
+    seed : int, optional
+        Fixes all that the agent draws. By default each agent has a random one, which its `state` records.
+    state : dict, optional
+        The `state` of an agent with this model, game and role, to take up its play. Its seed comes with it.
+    parameters, protocol : dict, optional
+        Values to override the game's.
+
+    Examples
+    --------
+    >>> import playfit
+    >>> agent = playfit.Agent("tft(tremble=0)", "prisoners-dilemma", seed=1)
+    >>> agent.choose()
+    'cooperate'
+    >>> agent.learn("cooperate", others=["defect"])
+    >>> later = playfit.Agent("tft(tremble=0)", "prisoners-dilemma", state=agent.state)
+    >>> later.probabilities()
+    {'defect': 1.0, 'cooperate': 0.0}
+    """
+
+    def __init__(
+        self,
+        model: ModelLike,
+        game: GameLike,
+        role: str | None = None,
+        seed: int | None = None,
+        *,
+        state: Mapping[str, Any] | None = None,
+        parameters: Mapping[str, object] | None = None,
+        protocol: Mapping[str, object] | None = None,
+    ) -> None:
+        self._game = game = load_game(game, parameters, protocol)
+        game.rules.simultaneous(f"an Agent plays games in which everyone moves at once, and {game.source} is a tree.")
+        if role is None and len(game.roles) > 1:
+            raise InputError(f"{game.source}: give the agent's `role=`, one of {listing(r.name for r in game.roles)}.")
+        if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
+            raise InputError(f"the seed is {seed!r:.60}. Give a whole number of at least 0.")
+        self._role = 0 if role is None else game.role_index(role)
+        self._model = role_models(model, game).models[self._role]
+        self._model.check_complete()
+        feedback = self._model.feedback_in(game.rules, game.protocol)
+        self._player = OnePlayer(game.rules, self._role, feedback, Plan.of([game], 1).horizon)
+        self._compiled, self._usual = compiled(self._player), self._condition(game)
+        self._now, self._clock = self._usual, Clock()
+        self._seed = secrets.randbits(48) if seed is None else int(seed)
+        self._played = self._choices = 0
+        self._start()
+        if state is not None:
+            self._restore(state)
+
+    def probabilities(self, **parameters: float | str) -> dict[str, float]:
+        """The chance that `choose` gives each action now.
+
+        Parameters
+        ----------
+        **parameters
+            The game's parameters that have other values in this round, such as a private cost. They hold until `learn`.
+        """
+        if parameters:
+            self._now = self._condition(self._game.with_parameters(parameters))
+        with self._calling():
+            seed = self._seed_for(_NOISE, self._played, self._choices)
+            found = np.asarray(self._compiled.choose(self._model, self._now.facts, self._clock, self._memory, seed))
+        if not (abs(found.sum() - 1) < 1e-3 and found.min() > -1e-6):
+            check_play([self._model], self._game, invalid=True, undefined=False)
+        return dict(zip(self._game.roles[self._role].actions, found.clip(0).tolist(), strict=True))
+
+    def choose(self, **parameters: float | str) -> str:
+        """The label of an action, drawn by the `probabilities`, which take the same `parameters`."""
+        probabilities = self.probabilities(**parameters)
+        generator = np.random.default_rng(self._seed_for(_MOVE, self._played, self._choices))
+        weights = np.array(list(probabilities.values()))
+        self._choices += 1
+        return list(probabilities)[generator.choice(len(weights), p=weights / weights.sum())]
+
+    def learn(
+        self,
+        action: Label,
+        others: Sequence[Label] | Label | None = None,
+        *,
+        payoff: SupportsFloat | None = None,
+        match_ends: bool | None = None,
+        realised: Label | None = None,
+        draws: Mapping[str, SupportsFloat] | None = None,
+    ) -> None:
+        """Learn from a round, and move on to the next. After an error the agent is as it was.
+
+        Parameters
+        ----------
+        action : str
+            The agent's own choice, whether or not `choose` drew it.
+        others : list of str, optional
+            What each other member of the group did, in the order of the game's roles. A model that learns from its
+            own payoffs alone can do with `payoff` instead.
+        payoff : float, optional
+            The agent's. It is needed only where the moves and draws do not determine it, and is otherwise checked.
+        match_ends : bool, optional
+            Whether this was a match's last round. By default it is only where the protocol has several matches of
+            so many `rounds`.
+        realised : str, optional
+            Under noise, the agent's move as it took effect. `others` are then theirs as they took effect.
+        draws : dict, optional
+            What chance drew, by name, for a model that learns from forgone payoffs which depend on it.
+        """
+        protocol, (game, facts) = self._game.protocol, self._now
+        told = self._told(LiveRound.of(game, self._role, action, realised, others, draws or {}), payoff)
+        if match_ends is None:
+            match_ends = protocol.matches > 1 and self._clock.round_in_match == protocol.rounds
+        if match_ends and protocol.carry_over is False:
+            self._start()
+        else:
+            self._check_room()
+            with self._calling():
+                ends = np.bool_(match_ends)
+                self._memory = self._compiled.learn(self._model, facts, self._clock, self._memory, told, ends)
+            self._clock = self._clock.after(bool(match_ends))
+        self._now, self._played, self._choices = self._usual, self._played + 1, 0
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """All that the agent has drawn and learned, as plain data that JSON can hold. Give it back as `state=`."""
+        now = self._now.game.parameters
+        return {
+            **self._identity,
+            "seed": self._seed,
+            "played": self._played,
+            "choices": self._choices,
+            **self._clock._asdict(),
+            "parameters": {name: now[name] for name, usual in self._game.parameters.items() if now[name] != usual},
+            "memory": [_plain(part) for part in jax.tree.leaves(self._memory)],
+        }
+
+    def __repr__(self) -> str:
+        return f"{self._model!r} as {self._identity['role']} in {self._game.name}, before round {self._played + 1}"
+
+    @property
+    def _identity(self) -> dict[str, Any]:
+        role = self._game.roles[self._role]
+        return {"model": repr(self._model), "role": role.name, "actions": list(role.actions)}
+
+    def _start(self) -> None:
+        """Begin to learn, with the traits that the seed gives."""
+        with self._calling():
+            self._memory, reads = self._compiled.start(self._model, self._usual.facts, self._seed_for(_TRAITS))
+        self._reads, self._clock = [name for name, is_read in reads.items() if is_read], Clock()
+
+    def _restore(self, state: Mapping[str, Any]) -> None:
+        parts, layout = jax.tree.flatten(self._memory)
+        try:
+            then = {name: state[name] for name in self._identity}
+            if then == self._identity:
+                stored = zip(state["memory"], parts, strict=True)
+                self._memory = layout.unflatten(np.array(own, part.dtype).reshape(part.shape) for own, part in stored)
+            self._seed, self._played, self._choices = (int(state[name]) for name in ("seed", "played", "choices"))
+            self._clock, parameters = Clock(*(int(state[name]) for name in Clock._fields)), dict(state["parameters"])
+        except (KeyError, TypeError, ValueError):
+            raise InputError(
+                "`state=` does not fit this agent. Give, unchanged, the dict that `state` gave for the same model, game"
+                " and protocol. If it was stored as text, read it with json.loads first."
+            ) from None
+        for name in (name for name, own in self._identity.items() if then[name] != own):
+            raise InputError(f"`state=` is of an agent with the {name} {then[name]}, and not {self._identity[name]}.")
+        if parameters:
+            self._now = self._condition(self._game.with_parameters(parameters))
+
+    def _condition(self, game: Game) -> _Condition:
+        if self._model.one_game and game.parameters != self._game.parameters:
+            raise NotApplicable(f"model {self._model.name} learns about one game, so its parameters cannot change.")
+        with blaming_files([self._model]):
+            prepared = prepare(self._model, [game], self._role)
+        rounds = game.protocol.matches_per_sequence * game.protocol.mean_length(game.scope)
+        signals = {name: np.array([value], float) for name, value in game.signals.items()}
+        return _Condition(game, {"prepared": prepared, "rounds": np.array([rounds], float), "signals": signals})
+
+    def _told(self, played: LiveRound, reported: SupportsFloat | None) -> dict[str, Any]:
+        """What the model learns from, with zeros for all that it ignores."""
+        name, payoff = self._model.name, played.payoff(reported)
+        told = {part: played.revealed(part, name) for part in self._reads if part != "payoff"}
+        if "payoff" in self._reads:
+            if payoff is None:
+                raise InputError(f"model {name} learns from its payoff, which these moves leave open. Give `payoff=`.")
+            told["payoff"] = np.array([payoff])
+        return self._player.blank_round() | jax.tree.map(lambda part: np.asarray(part, float), told)
+
+    def _check_room(self) -> None:
+        if self._clock.round == self._player.horizon + 1:
+            with self._calling():
+                if not self._player.outlasts_horizon(self._model, self._usual.facts):
+                    raise InputError(
+                        f"model {self._model.name} has room to remember the {self._player.horizon:,} rounds of the"
+                        " game's protocol, and has played them. Give an agent more `rounds` or `matches` in"
+                        " `protocol=` from its start."
+                    )
+
+    def _seed_for(self, *use: int) -> Array:
+        return np.random.SeedSequence(self._seed, spawn_key=use).generate_state(1)[0]
+
+    @contextmanager
+    def _calling(self) -> Iterator[None]:
+        with blaming_files([self._model]), jax.enable_x64(True):
+            yield
+
+
+def _plain(part: Array) -> list[Any]:
+    """An array's numbers in a list. JSON has no infinities or NaN, so those are texts."""
+    numbers = np.asarray(part).ravel()
+    plain = numbers.tolist()
+    for place in np.flatnonzero(~np.isfinite(numbers)):
+        plain[place] = str(plain[place])
+    return list(plain)

@@ -1,0 +1,104 @@
+"""One person's model, called a move at a time in double precision, as a replay calls it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.engine.players import ON_REQUEST, REVEALED, Players
+from playfit.games import Rules
+from playfit.games.protocol import FeedbackLevel
+from playfit.models import Feedback, Model
+from playfit.models.model import State
+from playfit.runtime.xla import arguments_used
+
+
+class Clock(NamedTuple):
+    """Where a person is in their learning. Each number counts from 1, as in the `Setting`."""
+
+    round: int = 1
+    match: int = 1
+    round_in_match: int = 1
+
+    def after(self, match_ends: bool) -> "Clock":
+        return Clock(self.round + 1, self.match + match_ends, 1 if match_ends else self.round_in_match + 1)
+
+
+@dataclass(frozen=True)
+class OnePlayer:
+    """What is compiled in, for a game in which everyone moves at once. Call its functions with 64-bit types enabled.
+
+    Their `facts` are the `prepared`, `rounds` and `signals` of the `Setting`, and a `seed` is a 32-bit number.
+    """
+
+    rules: Rules
+    role: int
+    feedback: FeedbackLevel
+    horizon: int
+
+    def blank_round(self) -> dict[str, Any]:
+        """Zeros for all that the model may be told of a round, by its name in `Feedback`."""
+        own, others = self.rules.roles[self.role].width, len(self.rules.seats) - 1
+        parts = dict.fromkeys(("chosen", "realised", "forgone", "expected"), np.zeros((own, 1))) | {
+            "payoff": np.zeros(1),
+            "others": tuple(np.zeros((each.width, 1)) for each in self.rules.roles),
+            "others_payoffs": np.zeros((others, 1)),
+            "others_forgone": np.zeros((others, 1, own, 1)),
+        }
+        names = ("chosen", "realised", "payoff", *REVEALED[self.feedback], *ON_REQUEST * (self.feedback == "full"))
+        return {name: parts[name] for name in names}
+
+    def start(self, model: Model, facts: Mapping[str, Any], seed: Array) -> tuple[State, dict[str, bool]]:
+        """The first state, and whether the model learns from each part of a round."""
+        players, blank = self._players(model, facts, Clock()), self.blank_round()
+        state = players.start(jax.random.key(seed), _feedback(players, blank, False))
+        ends = jnp.zeros((), bool)
+        used = arguments_used(lambda **told: players.learn(state, _feedback(players, told, ends), 1), **blank)
+        return state, {name: name in used for name in blank}
+
+    def choose(self, model: Model, facts: Mapping[str, Any], clock: Clock, state: State, seed: Array) -> Array:
+        """The probability of each action."""
+        return self._players(model, facts, clock).choose(state, jax.random.key(seed), clock.round)[0, :, 0]
+
+    def learn(
+        self, model: Model, facts: Mapping[str, Any], clock: Clock, state: State, told: Mapping[str, Any], ends: Array
+    ) -> State:
+        """The state after a round, which is `told` as `blank_round` lays it out, and which `ends` a match or not."""
+        players = self._players(model, facts, clock)
+        return players.learn(state, _feedback(players, told, ends), clock.round)
+
+    def outlasts_horizon(self, model: Model, facts: Mapping[str, Any]) -> bool:
+        """Whether the model can play on past the horizon, as it can unless that sizes its memory."""
+        players = (self, replace(self, horizon=2 * self.horizon))
+        now, longer = (jax.eval_shape(each.start, model, facts, np.uint32(0)) for each in players)
+        return jax.tree.leaves(now) == jax.tree.leaves(longer)
+
+    def _players(self, model: Model, facts: Mapping[str, Any], clock: Clock) -> Players:
+        known = {"feedback": self.feedback, "horizon": self.horizon, "people": 1, **facts}
+        players = Players.of(model, self.rules, self.role, None, True, **known)
+        match, round_in_match = (jnp.full(1, number, jnp.int32) for number in clock[1:])
+        return players.told(match=match, round_in_match=round_in_match)
+
+
+class Compiled(NamedTuple):
+    """The functions of `OnePlayer`."""
+
+    start: Callable[..., tuple[State, dict[str, Array]]]
+    choose: Callable[..., Array]
+    learn: Callable[..., State]
+
+
+@lru_cache(maxsize=64)
+def compiled(player: OnePlayer) -> Compiled:
+    """Equal players share these functions, so a model is compiled once in a process, whatever its values."""
+    return Compiled(*(jax.jit(partial(getattr(OnePlayer, name), player)) for name in Compiled._fields))
+
+
+def _feedback(players: Players, told: Mapping[str, Any], match_ends: Array) -> Feedback:
+    revealed = {name: part for name, part in told.items() if name not in ("chosen", "payoff")}
+    return players.feedback(told["chosen"][None], told["payoff"], revealed, match_ends)
