@@ -16,7 +16,7 @@ from playfit.estimation.likelihood.problem import LikelihoodSettings
 from playfit.estimation.moments import evolution, scores
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-DOWNLOADS = {"experiment1.csv": "data/patent-race/experiment1.csv"}
+DOWNLOADS = {"experiment1.csv": "data/patent-race/experiment1.csv", "DBF2011.txt": "data/prisoners-dilemma/play.csv"}
 QUICK_PAGES = {"commands.md", "equilibria.md", "lab-files.md"}
 
 _STUDY = f"(?:{'|'.join(built_in_studies())})"

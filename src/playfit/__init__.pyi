@@ -7,6 +7,7 @@ from .api.likelihood import log_likelihood as log_likelihood
 from .api.listings import list_games as list_games
 from .api.listings import list_models as list_models
 from .api.listings import list_studies as list_studies
+from .api.listings import state_diagram as state_diagram
 from .api.maps import parameter_map as parameter_map
 from .api.predicting import predict as predict
 from .api.scoring import replay as replay

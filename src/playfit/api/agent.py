@@ -53,7 +53,6 @@ class Agent:
 
     Examples
     --------
-    >>> import playfit
     >>> agent = playfit.Agent("tft(tremble=0)", "prisoners-dilemma", seed=1)
     >>> agent.choose()
     'cooperate'

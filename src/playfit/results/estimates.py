@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from playfit.report import charts as draw
-from playfit.report.content import Chart, Charts, Section, joined, labelled
+from playfit.report.content import Chart, Charts, Section, joined, labelled, numbered
 from playfit.report.result import Result
 from playfit.report.tables import FOR_READING, Grid, decimal
 
@@ -67,9 +67,8 @@ class Estimates(Result):
         table, first_round = self.table, self.row_kinds["first_round"]
         whose = labelled(table.fillna({"treatment": ""}), "model", "treatment").str.removesuffix(": ")
         rows = table.assign(whose=whose, value=table["estimate"], low=table["lower"], high=table["upper"])
-        if len(own := rows[~first_round]):
-            paint = partial(draw.dots, table=own.assign(panel=own["parameter"], row=own["whose"]))
-            yield "estimates", Chart("Estimates, with 95% intervals where there are any.", paint)
+        own = rows[~first_round]
+        yield from numbered("estimates", _estimate_charts(own, self.row_kinds["difference"][own.index]))
         if len(first := rows[first_round]):
             first = first.assign(panel=first["whose"], row=first["parameter"])
             paint = partial(draw.dots, table=first, across="probability")
@@ -81,6 +80,21 @@ class SideBySide(Estimates):
 
     def _body(self) -> str:
         return FOR_READING["text"](grid) if (grid := self.journal()) else super()._body()
+
+
+def _estimate_charts(rows: pd.DataFrame, is_difference: pd.Series) -> Iterator[Chart]:
+    """A panel a parameter. A mixture's shares come first, on one scale, with a panel for each treatment or model.
+
+    Differences between treatments are many, and would crowd out the shares. They are left to the table.
+    """
+    types = rows["parameter"].astype("str").str.extract(r"^share\[(.*)\]$")[0]
+    if len(shares := rows.assign(panel=rows["whose"], row=types)[types.notna() & ~is_difference]):
+        paint = partial(draw.dots, table=shares, across="share of people", unit=True)
+        yield Chart("The share of each type, with 95% intervals where there are any.", paint)
+        rows = rows[types.isna() & ~is_difference]
+    if len(rows):
+        paint = partial(draw.dots, table=rows.assign(panel=rows["parameter"], row=rows["whose"]))
+        yield Chart("Estimates, with 95% intervals where there are any.", paint)
 
 
 def journal_grid(table: pd.DataFrame, first_round: pd.Series, statistics: pd.DataFrame) -> Grid:

@@ -14,3 +14,5 @@ from .paths import PATH as PATH
 from .paths import planes as planes
 from .points import histograms as histograms
 from .points import scatter as scatter
+from .states import State as State
+from .states import state_diagram as state_diagram
