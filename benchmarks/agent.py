@@ -1,11 +1,11 @@
-"""How long an `Agent` takes over a move, in milliseconds. Run as `python -m benchmarks.agent`.
+"""How long an `Agent` takes over a move, in milliseconds of processor time. Run as `python -m benchmarks.agent`.
 
 A move is `choose` and `learn`. A request also restores the agent from JSON and stores it again, as oTree would.
 """
 
 import json
 from statistics import median
-from time import perf_counter
+from time import process_time
 
 import pandas as pd
 
@@ -21,9 +21,9 @@ ROUNDS = 40
 
 
 def milliseconds(action):
-    start = perf_counter()
+    start = process_time()
     action()
-    return 1000 * (perf_counter() - start)
+    return 1000 * (process_time() - start)
 
 
 def measure(name, model):

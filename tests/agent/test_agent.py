@@ -128,7 +128,7 @@ def test_a_model_that_remembers_every_round_says_when_it_has_no_more_room():
 
 def test_a_payoff_does_for_a_model_that_needs_no_more():
     agent = Agent("rl(lam=1, w=0.5, reference=0)", SHOCK)
-    with pytest.raises(InputError, match="Give `payoff=`"):
+    with pytest.raises(InputError, match="Give `payoff`"):
         agent.learn(1, [0])
     agent.learn(1, payoff=2)
     assert agent.probabilities()["1"] == pytest.approx(1 / (1 + np.exp(-1)))
@@ -137,10 +137,10 @@ def test_a_payoff_does_for_a_model_that_needs_no_more():
 @pytest.mark.parametrize(
     ("round", "message"),
     [
-        ({"action": "on"}, "`action=`: unknown action 'on'. Choose from: 0, 1"),
-        ({"others": [2]}, "`others=`: unknown action 2"),
+        ({"action": "on"}, "`action`: unknown action 'on'. Choose from: 0, 1"),
+        ({"others": [2]}, "`others`: unknown action 2"),
         ({"others": [0, 1]}, "which makes 1 .player., and it lists 2"),
-        ({"others": None}, "Give their actions as `others=`"),
+        ({"others": None}, "Give their actions as `others`"),
         ({"draws": None}, "Give what was drawn"),
         ({"draws": {"shock": 2}}, "The game draws 1, 3"),
         ({"payoff": 7}, "given as 7, but .* pays 2 for these moves"),
@@ -158,7 +158,7 @@ def test_a_bad_round_is_refused_and_changes_nothing(round, message):
 def test_what_an_agent_cannot_be_is_refused():
     with pytest.raises(NotApplicable, match=r"an Agent plays games .* asymmetric-information is a tree"):
         Agent("rl", "asymmetric-information")
-    with pytest.raises(InputError, match="give the agent's `role=`"):
+    with pytest.raises(InputError, match="give the agent's `role`"):
         Agent("rl", "matching-pennies")
     state = Agent("sfp", SHOCK).state
     with pytest.raises(InputError, match=r"with the model sfp, and not sfp\(w=0.5\)"):

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, SupportsFloat
 import jax
 import numpy as np
 
-from playfit.arrays import Array
 from playfit.data.live_round import LiveRound
 from playfit.engine.faults import check_play
 from playfit.engine.one_player import Clock, OnePlayer, compiled
@@ -16,6 +15,7 @@ from playfit.engine.plan import Plan
 from playfit.engine.players import prepare
 from playfit.errors import InputError, NotApplicable, listing
 from playfit.games import Game, GameLike, load_game
+from playfit.models.model import State
 from playfit.models.naming import ModelLike, role_models
 from playfit.models.user_files import blaming_files
 
@@ -76,7 +76,7 @@ class Agent:
         self._game = game = load_game(game, parameters, protocol)
         game.rules.simultaneous(f"an Agent plays games in which everyone moves at once, and {game.source} is a tree.")
         if role is None and len(game.roles) > 1:
-            raise InputError(f"{game.source}: give the agent's `role=`, one of {listing(r.name for r in game.roles)}.")
+            raise InputError(f"{game.source}: give the agent's `role`, one of {listing(r.name for r in game.roles)}.")
         if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
             raise InputError(f"the seed is {seed!r:.60}. Give a whole number of at least 0.")
         self._role = 0 if role is None else game.role_index(role)
@@ -88,6 +88,7 @@ class Agent:
         self._now, self._clock = self._usual, Clock()
         self._seed = secrets.randbits(48) if seed is None else int(seed)
         self._played = self._choices = 0
+        self._memory: State = ()
         self._start()
         if state is not None:
             self._restore(state)
@@ -110,7 +111,13 @@ class Agent:
         return dict(zip(self._game.roles[self._role].actions, found.clip(0).tolist(), strict=True))
 
     def choose(self, **parameters: float | str) -> str:
-        """The label of an action, drawn by the `probabilities`, which take the same `parameters`."""
+        """The label of an action, drawn by the `probabilities`.
+
+        Parameters
+        ----------
+        **parameters
+            The game's parameters that have other values in this round. They hold until `learn`.
+        """
         probabilities = self.probabilities(**parameters)
         generator = np.random.default_rng(self._seed_for(_MOVE, self._played, self._choices))
         weights = np.array(list(probabilities.values()))
@@ -162,7 +169,7 @@ class Agent:
 
     @property
     def state(self) -> dict[str, Any]:
-        """All that the agent has drawn and learned, as plain data that JSON can hold. Give it back as `state=`."""
+        """All that the agent has drawn and learned, as plain data that JSON can hold. Give it back as `state`."""
         now = self._now.game.parameters
         return {
             **self._identity,
@@ -194,16 +201,17 @@ class Agent:
             then = {name: state[name] for name in self._identity}
             if then == self._identity:
                 stored = zip(state["memory"], parts, strict=True)
-                self._memory = layout.unflatten(np.array(own, part.dtype).reshape(part.shape) for own, part in stored)
+                arrays = [np.array(own, part.dtype).reshape(part.shape) for own, part in stored]
+                self._memory = jax.tree.unflatten(layout, arrays)
             self._seed, self._played, self._choices = (int(state[name]) for name in ("seed", "played", "choices"))
             self._clock, parameters = Clock(*(int(state[name]) for name in Clock._fields)), dict(state["parameters"])
         except (KeyError, TypeError, ValueError):
             raise InputError(
-                "`state=` does not fit this agent. Give, unchanged, the dict that `state` gave for the same model, game"
+                "`state` does not fit this agent. Give, unchanged, the dict that `state` gave for the same model, game"
                 " and protocol. If it was stored as text, read it with json.loads first."
             ) from None
         for name in (name for name, own in self._identity.items() if then[name] != own):
-            raise InputError(f"`state=` is of an agent with the {name} {then[name]}, and not {self._identity[name]}.")
+            raise InputError(f"`state` is of an agent with the {name} {then[name]}, and not {self._identity[name]}.")
         if parameters:
             self._now = self._condition(self._game.with_parameters(parameters))
 
@@ -218,13 +226,14 @@ class Agent:
 
     def _told(self, played: LiveRound, reported: SupportsFloat | None) -> dict[str, Any]:
         """What the model learns from, with zeros for all that it ignores."""
-        name, payoff = self._model.name, played.payoff(reported)
+        name = self._model.name
+        payoff = played.payoff(reported) if reported is not None or "payoff" in self._reads else None
         told = {part: played.revealed(part, name) for part in self._reads if part != "payoff"}
         if "payoff" in self._reads:
             if payoff is None:
-                raise InputError(f"model {name} learns from its payoff, which these moves leave open. Give `payoff=`.")
+                raise InputError(f"model {name} learns from its payoff, which these moves leave open. Give `payoff`.")
             told["payoff"] = np.array([payoff])
-        return self._player.blank_round() | jax.tree.map(lambda part: np.asarray(part, float), told)
+        return {**self._player.blank_round(), **jax.tree.map(lambda part: np.asarray(part, float), told)}
 
     def _check_room(self) -> None:
         if self._clock.round == self._player.horizon + 1:
@@ -236,8 +245,8 @@ class Agent:
                         " `protocol=` from its start."
                     )
 
-    def _seed_for(self, *use: int) -> Array:
-        return np.random.SeedSequence(self._seed, spawn_key=use).generate_state(1)[0]
+    def _seed_for(self, *use: int) -> np.uint32:
+        return np.uint32(np.random.SeedSequence(self._seed, spawn_key=use).generate_state(1)[0])
 
     @contextmanager
     def _calling(self) -> Iterator[None]:
@@ -245,7 +254,7 @@ class Agent:
             yield
 
 
-def _plain(part: Array) -> list[Any]:
+def _plain(part: jax.Array) -> list[Any]:
     """An array's numbers in a list. JSON has no infinities or NaN, so those are texts."""
     numbers = np.asarray(part).ravel()
     plain = numbers.tolist()

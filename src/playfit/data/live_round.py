@@ -38,7 +38,7 @@ class LiveRound:
         rules = game.rules.simultaneous(f"{game.source} is a game tree.")
         own = rules.roles[role]
         if realised is None and chance_of_change(own, game.scope):
-            raise InputError(f"{game.source} changes moves by noise. Give the one that took effect as `realised=`.")
+            raise InputError(f"{game.source} changes moves by noise. Give the one that took effect as `realised`.")
         chosen = _action(action, own, "action")
         effective = chosen if realised is None else _action(realised, own, "realised")
         drawn = {name: _drawn(rules, game, name, value) for name, value in draws.items()}
@@ -49,7 +49,8 @@ class LiveRound:
         given = None if reported is None else _number(reported, "payoff")
         if self.others is None:
             return given
-        outcomes = self.rules.chance_outcomes(self.game.scope)[0]
+        all_drawn = len(self.draws) == len(self.rules.chance)
+        outcomes = {} if all_drawn else self.rules.chance_outcomes(self.game.scope)[0]
         scope = {**self.game.scope, **outcomes, **self.draws}
         possible = np.unique(self.rules.payoffs(self.role, scope, self._facing)[self.realised])
         if given is None:
@@ -70,7 +71,7 @@ class LiveRound:
         if name in ("chosen", "realised"):
             return own.marks(np.array([self.action if name == "chosen" else self.realised]))
         if self.others is None:
-            raise InputError(f"model {model} must know what the others did. Give their actions as `others=`.")
+            raise InputError(f"model {model} must know what the others did. Give their actions as `others`.")
         if name == "expected" and self.realised != self.action and not chance_of_change(own, self.game.scope):
             raise InputError(
                 f"model {model} needs expected payoffs, and so the chance that a move is changed. Give that chance as"
@@ -98,7 +99,7 @@ def _action(label: object, role: Role, keyword: str) -> int:
     if type(label) is str and label in role.actions:
         return role.actions.index(label)
     if (place := int(label_places([as_text(label).strip()], role.actions)[0])) < 0:
-        with located(f"`{keyword}=`"):
+        with located(f"`{keyword}`"):
             raise unknown("action", label, role.actions)
     return place
 
@@ -110,7 +111,7 @@ def _others(labels: object, rules: Simultaneous, role: int) -> list[int] | None:
     listed = list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
     if len(listed) != len(roles):
         raise InputError(
-            f"`others=` must list an action for each other member of the group, which makes {len(roles)}"
+            f"`others` must list an action for each other member of the group, which makes {len(roles)}"
             f" ({listing((each.name for each in roles), 8) or 'there are none'}), and it lists {len(listed)}."
         )
     return [_action(label, each, "others") for label, each in zip(listed, roles, strict=True)]

@@ -266,7 +266,7 @@ class Panel:
             total = pd.Series(sum(map(np.take, values, self.seating.actions[:, self.seating.meeting])))
             frame.insert(len(LABELS), "total", total.mask(self.incomplete))
         if self.realised is not None:
-            labels = pd.Series(self.rules.action_labels(self.rows["role_index"], self.realised), dtype="str")
+            labels = pd.Series(self.rules.action_labels(self.rows["role_index"].to_numpy(), self.realised), dtype="str")
             frame.insert(len(LABELS), "realised", labels.mask(self.realised < 0))
         return self._with_setting(frame)
 

@@ -30,7 +30,7 @@ def declares_noise(rules: Simultaneous, games: tuple[Game, ...]) -> Array:
 def changed(rows: pd.DataFrame) -> Array:
     """Whether each row's move is known to have been changed."""
     realised = rows["realised_index"].to_numpy()
-    return (realised >= 0) & (realised != rows["action_index"].to_numpy())
+    return np.asarray((realised >= 0) & (realised != rows["action_index"].to_numpy()))
 
 
 def undeclared(rules: Simultaneous, games: tuple[Game, ...], rows: pd.DataFrame) -> bool:

@@ -9,7 +9,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array
 from playfit.engine.players import ON_REQUEST, REVEALED, Players
 from playfit.games import Rules
 from playfit.games.protocol import FeedbackLevel
@@ -53,7 +52,7 @@ class OnePlayer:
         names = ("chosen", "realised", "payoff", *REVEALED[self.feedback], *ON_REQUEST * (self.feedback == "full"))
         return {name: parts[name] for name in names}
 
-    def start(self, model: Model, facts: Mapping[str, Any], seed: Array) -> tuple[State, dict[str, bool]]:
+    def start(self, model: Model, facts: Mapping[str, Any], seed: jax.Array) -> tuple[State, dict[str, bool]]:
         """The first state, and whether the model learns from each part of a round."""
         players, blank = self._players(model, facts, Clock()), self.blank_round()
         state = players.start(jax.random.key(seed), _feedback(players, blank, False))
@@ -61,12 +60,18 @@ class OnePlayer:
         used = arguments_used(lambda **told: players.learn(state, _feedback(players, told, ends), 1), **blank)
         return state, {name: name in used for name in blank}
 
-    def choose(self, model: Model, facts: Mapping[str, Any], clock: Clock, state: State, seed: Array) -> Array:
+    def choose(self, model: Model, facts: Mapping[str, Any], clock: Clock, state: State, seed: jax.Array) -> jax.Array:
         """The probability of each action."""
         return self._players(model, facts, clock).choose(state, jax.random.key(seed), clock.round)[0, :, 0]
 
     def learn(
-        self, model: Model, facts: Mapping[str, Any], clock: Clock, state: State, told: Mapping[str, Any], ends: Array
+        self,
+        model: Model,
+        facts: Mapping[str, Any],
+        clock: Clock,
+        state: State,
+        told: Mapping[str, Any],
+        ends: jax.Array,
     ) -> State:
         """The state after a round, which is `told` as `blank_round` lays it out, and which `ends` a match or not."""
         players = self._players(model, facts, clock)
@@ -88,8 +93,8 @@ class OnePlayer:
 class Compiled(NamedTuple):
     """The functions of `OnePlayer`."""
 
-    start: Callable[..., tuple[State, dict[str, Array]]]
-    choose: Callable[..., Array]
+    start: Callable[..., tuple[State, dict[str, jax.Array]]]
+    choose: Callable[..., jax.Array]
     learn: Callable[..., State]
 
 
@@ -99,6 +104,6 @@ def compiled(player: OnePlayer) -> Compiled:
     return Compiled(*(jax.jit(partial(getattr(OnePlayer, name), player)) for name in Compiled._fields))
 
 
-def _feedback(players: Players, told: Mapping[str, Any], match_ends: Array) -> Feedback:
+def _feedback(players: Players, told: Mapping[str, Any], match_ends: jax.Array | bool) -> Feedback:
     revealed = {name: part for name, part in told.items() if name not in ("chosen", "payoff")}
     return players.feedback(told["chosen"][None], told["payoff"], revealed, match_ends)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from playfit.arrays import Array, Namespace, add_up, sum_by
+from playfit.arrays import AnyArray, Array, Namespace, add_up, sum_by
 from playfit.errors import InputError
 from playfit.games.formula import Scope
 from playfit.games.roles import Role
@@ -30,13 +30,13 @@ def check_noise(role: Role, scope: Scope) -> None:
         raise InputError(f"the chance that a move is changed is {chance:g}. Give one from 0 to 1.")
 
 
-def shift_chances(role: Role, scope: Scope) -> list[float]:
+def shift_chances(role: Role, scope: Scope) -> Array:
     """The chance that a move is shifted by 0, 1, 2 and so on places, round the list of the role's actions."""
     chance, others = chance_of_change(role, scope), len(role.actions) - 1
-    return [1 - chance, *(chance / others for _ in range(others))]
+    return np.array([1 - chance, *(chance / others for _ in range(others))])
 
 
-def through_noise(by_action: Array, chance: Array) -> Array:
+def through_noise(by_action: AnyArray, chance: AnyArray) -> AnyArray:
     """From what each move pays if it takes effect, as [action, ...], to what it pays on average to intend it.
 
     Any action is as likely to become another as the reverse. So this also turns the probabilities of intended moves
@@ -46,7 +46,7 @@ def through_noise(by_action: Array, chance: Array) -> Array:
     return (1 - chance) * by_action + chance * of_another
 
 
-def with_same_luck(paid: Array, intended: Array, realised: Array, xp: Namespace) -> Array:
+def with_same_luck(paid: AnyArray, intended: AnyArray, realised: AnyArray, xp: Namespace) -> AnyArray:
     """What intending each action would have paid in a round, from what each pays if it takes effect.
 
     All three are [action, ...], and the last two mark one action. Where the move was changed, any other would have
@@ -70,4 +70,4 @@ def intended_payoffs(rules: "Simultaneous", role: int, scope: Scope, listed: Sit
         effects = through_noise(1.0 * rules.roles[other].marks(intended), chance_of_change(rules.roles[other], scope))
         reached = sum_by((reached[:, None] * effects).reshape(-1, count), step.ravel(), step.max() + 1, np)
     paid = rules.expected_payoffs(role, scope, rules.facing(role, listed.examples))
-    return through_noise(paid @ reached, chance_of_change(rules.roles[role], scope))
+    return np.asarray(through_noise(paid @ reached, chance_of_change(rules.roles[role], scope)))

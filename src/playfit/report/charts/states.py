@@ -88,13 +88,14 @@ def _arc(tail: complex, head: complex, has_reverse: bool) -> Array:
 
 def _loop(centre: complex, side: complex) -> Array:
     """The same for a curve that leaves a state on one `side` and comes back."""
-    return centre + side * _RADIUS * np.array([1, 2.7, 2.7, 1]) * np.exp(1j * np.array([0.42, 0.5, -0.5, -0.42]))
+    reach, angles = np.array([1, 2.7, 2.7, 1]), np.array([0.42, 0.5, -0.5, -0.42])
+    return np.asarray(centre + side * _RADIUS * reach * np.exp(1j * angles))
 
 
 def _trace(curve: Array) -> Array:
     """Points along a Bézier curve."""
     powers = np.arange(4)
-    return (np.array([1, 3, 3, 1]) * _ALONG**powers * (1 - _ALONG) ** powers[::-1]) @ curve
+    return np.asarray((np.array([1, 3, 3, 1]) * _ALONG**powers * (1 - _ALONG) ** powers[::-1]) @ curve)
 
 
 def _label_places(traces: Array, loops: Sequence[bool]) -> Array:
