@@ -2,17 +2,32 @@
 
 from playfit.models.model import Model as Model
 from playfit.models.parameters import parameter as parameter
+from playfit.models.preferences.altruism import Altruism as Altruism
+from playfit.models.preferences.charness_rabin import CharnessRabin as CharnessRabin
+from playfit.models.preferences.inequity import Inequity as Inequity
+from playfit.models.preferences.risk import Risk as Risk
+from playfit.models.reasoning.cognitive_hierarchy import CognitiveHierarchy as CognitiveHierarchy
+from playfit.models.reasoning.level_k import LevelK as LevelK
+from playfit.models.reasoning.quantal_hierarchy import QuantalHierarchy as QuantalHierarchy
+from playfit.models.rules.action_sampling import ActionSampling as ActionSampling
 from playfit.models.rules.ba import Ba as Ba
 from playfit.models.rules.bisaw import Bisaw as Bisaw
+from playfit.models.rules.conditional_cooperation import ConditionalCooperation as ConditionalCooperation
+from playfit.models.rules.cournot import Cournot as Cournot
 from playfit.models.rules.default import Default as Default
+from playfit.models.rules.direction import Direction as Direction
 from playfit.models.rules.erev_roth import ErevRoth as ErevRoth
 from playfit.models.rules.ewa import Ewa as Ewa
 from playfit.models.rules.ibl import Ibl as Ibl
+from playfit.models.rules.imitate import Imitate as Imitate
+from playfit.models.rules.impulse_balance import ImpulseBalance as ImpulseBalance
 from playfit.models.rules.inertia import Inertia as Inertia
+from playfit.models.rules.influence import Influence as Influence
 from playfit.models.rules.isaw import Isaw as Isaw
 from playfit.models.rules.nash import Nash as Nash
 from playfit.models.rules.nfp import Nfp as Nfp
 from playfit.models.rules.nrl import Nrl as Nrl
+from playfit.models.rules.payoff_sampling import PayoffSampling as PayoffSampling
 from playfit.models.rules.pure import Pure as Pure
 from playfit.models.rules.qre import Qre as Qre
 from playfit.models.rules.re0 import Re0 as Re0
@@ -22,6 +37,7 @@ from playfit.models.rules.sfp import Sfp as Sfp
 from playfit.models.rules.stewa import Stewa as Stewa
 from playfit.models.rules.symmetric import Symmetric as Symmetric
 from playfit.models.rules.uniform import Uniform as Uniform
+from playfit.models.rules.win_stay import WinStay as WinStay
 from playfit.models.setting import Feedback as Feedback
 from playfit.models.setting import Setting as Setting
 from playfit.models.setting import highest as highest
@@ -36,17 +52,21 @@ from playfit.models.wrappers.lapse import Lapse as Lapse
 from playfit.models.wrappers.mixture import Mixture as Mixture
 from playfit.models.wrappers.rhythm import Rhythm as Rhythm
 from playfit.models.wrappers.routine import Routine as Routine
+from playfit.models.wrappers.spillover import Spillover as Spillover
 from playfit.models.wrappers.sticky import Sticky as Sticky
 from playfit.models.wrappers.wrapper import Wrapper as Wrapper
 
 FAMILIES: dict[str, tuple[type[Model], ...]] = {
     "for any game": (Default,),
-    "reinforcement": (Rl, Nrl, Re0, ErevRoth),
-    "beliefs and attractions": (Sfp, Nfp, Ba, Ewa, Stewa),
+    "reinforcement": (Rl, Nrl, Re0, ErevRoth, Spillover),
+    "beliefs and attractions": (Sfp, Nfp, Ba, Ewa, Stewa, Influence),
     "sampling from memory": (Saw, Isaw, Bisaw, Ibl),
-    "simple rules": (Inertia, Uniform),
+    "simple rules": (Inertia, Uniform, WinStay, Cournot, Imitate, Direction),
     "equilibrium": (Pure, Symmetric, Nash, Qre),
-    "learning to cooperate": (IrlSg, StrategyBeliefs, StrategyRl),
+    "stationary, for 2x2 games": (ImpulseBalance, ActionSampling, PayoffSampling),
+    "learning to cooperate": (IrlSg, StrategyBeliefs, StrategyRl, ConditionalCooperation),
+    "preferences": (Inequity, CharnessRabin, Altruism, Risk),
+    "first-round reasoning": (LevelK, CognitiveHierarchy, QuantalHierarchy),
     "habits": (Sticky, Habit, Routine, Rhythm),
     "types and errors": (Lapse, Mixture, Strategies),
 }

@@ -18,6 +18,7 @@ from playfit.games import Rules
 from playfit.games.protocol import FEEDBACK, FeedbackLevel
 from playfit.models.axes import ByAction, ByPerson, Count, Key
 from playfit.models.randomness import uniforms
+from playfit.models.utilities import Utilities
 
 
 def total(values: ByAction) -> ByAction:
@@ -131,6 +132,8 @@ class Setting:
     """In `start`, the person whom each place stands for, where one person fills several."""
     first_round_estimated: bool = False
     """Whether `first_round` comes from a fit, in place of the game's own."""
+    utilities: Utilities | None = None
+    """What each outcome is worth, where a payoff wrapper is around a model that takes payoffs from the game."""
     logits: list[tuple[jax.Array, jax.Array]] = field(default_factory=list)
     """What `logit` has returned, each with its scores, from which a likelihood takes exact logarithms."""
 

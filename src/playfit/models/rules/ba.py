@@ -9,13 +9,14 @@ from playfit.games import Game
 from playfit.models.axes import ByAction, Key
 from playfit.models.game_facts import payoff_range
 from playfit.models.layout import Layout
-from playfit.models.model import Model, State
+from playfit.models.model import State
 from playfit.models.parameters import parameter
 from playfit.models.rules import planning
+from playfit.models.rules.knowing import KnowsPayoffs
 from playfit.models.setting import Feedback, Setting
 
 
-class Ba(Model):
+class Ba(KnowsPayoffs):
     """Beliefs-based learning: a logit reply to the discounted frequencies of what the others did.
 
     Weights on the others' actions start at `strength` times their `first_round`. Each round multiplies all weights by
@@ -42,12 +43,15 @@ class Ba(Model):
         return {"scale": scale, **game.rules.belief_tables(role, game.scope, f"model {self.name}")}
 
     def start(self, setting: Setting, key: Key) -> State:
+        setting = self.valued(setting)
         means = jnp.where(self.strength > 0, setting.prepared["prior"], setting.prepared["flat"])
         return means, self.strength, self._first_round_tilt(setting)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
         means, weight, tilt = state
-        seen, count = setting.rules.evidence(feedback.revealed, jnp)
+        setting = self.valued(setting)
+        revealed = feedback.revealed if setting.utilities is None else {"expected": feedback.expected}
+        seen, count = setting.rules.evidence(revealed, jnp)
         weight = jnp.minimum((1 - self.delta) * weight + count, 1e20)
         means = means + (seen - count * means) / jnp.where(count > 0, weight, 1.0)
         means = jnp.where((self.delta == 1) & (count == 0), setting.prepared["flat"], means)
@@ -61,7 +65,7 @@ class Ba(Model):
         lam = None if isinstance(self.lam, float) and math.isinf(self.lam) else self.lam
         tilt = state[2][0] if state[2] and lam is not None else 0.0
         values = setting.rules.move_values(setting.role, state[0], setting.prepared, jnp)
-        return planning.reply(setting, values, lam, tilt)
+        return planning.reply(self.valued(setting), values, lam, tilt)
 
     def _first_round_tilt(self, setting: Setting) -> State:
         """What an estimated first round adds to the scores, and the weight of the rounds so far, prior included."""

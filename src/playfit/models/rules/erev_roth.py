@@ -21,7 +21,7 @@ class ErevRoth(Proportional):
     experimentation: float = parameter(low=0, high=1)
 
     def learn(self, state: ByAction, feedback: Feedback, setting: Setting) -> ByAction:
-        reward, moves = (feedback.payoff - setting.prepared["lowest"]).clip(0), total(feedback.chosen)
+        reward, moves = (feedback.payoff - self.valued(setting).prepared["lowest"]).clip(0), total(feedback.chosen)
         others = np.maximum(setting.legal.sum(-2, keepdims=True) - 1, 1).astype(np.float32)
         shares = (1 - self.experimentation) * feedback.chosen + self.experimentation * (
             moves - feedback.chosen

@@ -6,12 +6,12 @@ from playfit.arrays import Array
 from playfit.games import Game
 from playfit.models.axes import ByAction, Key
 from playfit.models.game_facts import payoff_range
-from playfit.models.model import Model
 from playfit.models.parameters import parameter, payoff_reference
+from playfit.models.rules.knowing import KnowsPayoffs
 from playfit.models.setting import Feedback, Setting
 
 
-class Proportional(Model):
+class Proportional(KnowsPayoffs):
     """Choice in proportion to propensities, which start at `strength` times `first_round`."""
 
     strength: float = parameter(6, low=0, fixed="in studies", unit=1)
@@ -37,5 +37,5 @@ class Re0(Proportional):
     reference: float = payoff_reference()
 
     def learn(self, state: ByAction, feedback: Feedback, setting: Setting) -> ByAction:
-        origin = jnp.minimum(setting.prepared["lowest"], self.reference)
+        origin = jnp.minimum(self.valued(setting).prepared["lowest"], self.reference)
         return state + feedback.chosen * (feedback.payoff - origin).clip(0)

@@ -1,0 +1,70 @@
+"""A simultaneous game's payoffs as tables, for models that think about outcomes which they have not met."""
+
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.errors import NotApplicable
+from playfit.games import Game, Rules
+from playfit.games.simultaneous import Simultaneous
+from playfit.games.situations import Situations, situations
+
+MOST_PAYOFFS = 500_000
+"""In one table. A fit may hold a copy for each person."""
+
+
+def simultaneous_rules(game: Game, model: str) -> Simultaneous:
+    """The game's rules. A tree is refused."""
+    return game.rules.simultaneous(
+        f"model {model} is for games in which all move at once, and {game.source} is a game tree. Use another model."
+    )
+
+
+def listed_situations(rules: Rules, role: int, model: str, every_action: bool = False) -> Situations:
+    """The situations on which a role's payoff depends; with `every_action`, those on which anyone's does."""
+    rules = rules.simultaneous(f"model {model} is for games in which all move at once.")
+    # A median keeps all the others' actions, though not whose they are.
+    listed = situations(rules, role, frozenset({"median"}) if every_action else rules.payoff_names(role))
+    mixes_roles = every_action and not rules.is_matrix and len(set(rules.others_of(role))) > 1
+    if listed is None or mixes_roles:
+        raise too_many(model)
+    if listed.examples.shape[1] * len(rules.roles[role].actions) > MOST_PAYOFFS:
+        raise too_many(model)
+    return listed
+
+
+def too_many(model: str) -> NotApplicable:
+    return NotApplicable(
+        f"model {model} takes in every situation that a player can face, and those of this game cannot be listed. Use"
+        " fewer players or actions, or another model."
+    )
+
+
+def expected_payoffs(game: Game, role: int, model: str) -> Array:
+    """What each action pays on average over chance, as [action, situation], for the `listed_situations`."""
+    rules = simultaneous_rules(game, model)
+    return rules.expected_payoffs(role, game.scope, rules.facing(role, listed_situations(rules, role, model).examples))
+
+
+def two_by_two(game: Game, role: int, model: str) -> Array:
+    """A role's expected payoffs as [own action, the other's action]. Any game but a 2x2 one is refused."""
+    rules = simultaneous_rules(game, model)
+    if game.players != 2 or any(len(each.actions) != 2 for each in rules.roles):
+        raise NotApplicable(f"model {model} is for two players with two actions each, and {game.source} is not that.")
+    return rules.expected_payoffs(role, game.scope, rules.facing(role, np.array([[0, 1]])))
+
+
+def amounts(rules: Rules, role: int, model: str) -> Array:
+    """A role's actions as numbers [action, 1]: the values that the game gives them, or else their labels.
+
+    It refuses actions that are not three or more different amounts.
+    """
+    own = rules.simultaneous(f"model {model} is for games in which all move at once, and not for game trees.").roles[
+        role
+    ]
+    numbers = own.amounts if own.values == tuple(range(len(own.values))) else np.array(own.values, float)
+    if numbers is None or len(set(numbers)) < max(len(numbers), 3):
+        raise NotApplicable(
+            f"model {model} is for three or more actions that are different amounts, such as contributions or prices."
+            f" Those of {own.name} are not."
+        )
+    return numbers[:, None]

@@ -1,0 +1,1 @@
+"""Wrappers that give any learner utilities in place of payoffs, one a file."""

@@ -1,0 +1,1 @@
+"""Wrappers that give any model a first round by steps of reasoning, one a file."""

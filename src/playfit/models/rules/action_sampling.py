@@ -1,0 +1,23 @@
+import numpy as np
+from scipy.stats import binom
+
+from playfit.arrays import Array
+from playfit.models.parameters import parameter
+from playfit.models.rules.fixed_point import FixedPoint, chance_of_first
+
+
+class ActionSampling(FixedPoint):
+    """Action sampling in a 2x2 game: the best reply to `n` draws of the other's action.
+
+    Ties are split evenly. Selten and Chmura (2008), as it is usually stated.
+    """
+
+    name = "action_sampling"
+    smooth = False
+    prepares_with = ("n",)
+    n: int = parameter(7, low=1, high=100, whole=True)
+
+    def response(self, payoffs: Array, other: Array) -> Array:
+        firsts = np.arange(self.n + 1)
+        sums = payoffs @ np.array([firsts, self.n - firsts])
+        return binom.pmf(firsts, self.n, other.clip(0, 1)[:, None]) @ chance_of_first(sums[0] - sums[1], payoffs)

@@ -1,0 +1,24 @@
+import numpy as np
+from scipy.stats import binom
+
+from playfit.arrays import Array
+from playfit.models.parameters import parameter
+from playfit.models.rules.fixed_point import FixedPoint, chance_of_first
+
+
+class PayoffSampling(FixedPoint):
+    """Payoff sampling in a 2x2 game: try each action on its own `n` draws of the other's, and take the higher sum.
+
+    Ties are split evenly. Selten and Chmura (2008), as it is usually stated.
+    """
+
+    name = "payoff_sampling"
+    smooth = False
+    prepares_with = ("n",)
+    n: int = parameter(6, low=1, high=100, whole=True)
+
+    def response(self, payoffs: Array, other: Array) -> Array:
+        firsts = np.arange(self.n + 1)
+        sums = payoffs @ np.array([firsts, self.n - firsts])
+        samples = binom.pmf(firsts, self.n, other.clip(0, 1)[:, None])
+        return (samples @ chance_of_first(sums[0][:, None] - sums[1], payoffs) * samples).sum(1)

@@ -1,0 +1,44 @@
+from collections.abc import Mapping
+from dataclasses import replace
+
+import jax.numpy as jnp
+
+from playfit.arrays import Array
+from playfit.errors import NotApplicable
+from playfit.games import Game
+from playfit.models.model import State
+from playfit.models.parameters import parameter
+from playfit.models.payoff_tables import amounts
+from playfit.models.rules.default import Default
+from playfit.models.rules.ibl import Ibl
+from playfit.models.rules.saw import Saw
+from playfit.models.rules.stewa import Stewa
+from playfit.models.setting import Feedback, Setting, total
+from playfit.models.wrappers.wrapper import Wrapper
+
+
+class Spillover(Wrapper):
+    """Another model, in which what is learned about an action spills over to those near it.
+
+    In place of 1 for the action taken and 0 for the rest, each action counts as taken in proportion to
+    exp(-distance/`width`), scaled to sum to 1. Distance is in the actions' own numbers. The form is playfit's own.
+    """
+
+    width: float = parameter(1, low=0)
+
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
+        amounts(game.rules, role, self.name)
+        for member in self.inner.members:
+            if isinstance(member, Default | Ibl | Saw | Stewa):
+                raise NotApplicable(
+                    f"model {self.name} shares a choice among several actions, and {member.name} learns from whole"
+                    " ones. Use a learner such as rl, re0 or ewa."
+                )
+        return super().prepare(game, role)
+
+    def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
+        values = jnp.asarray(amounts(setting.rules, setting.role, self.name)[None], float)
+        distance = abs(values - total(feedback.chosen * values))
+        shares = setting.logit(-distance / jnp.maximum(self.width, 1e-9))
+        told = replace(feedback, chosen=shares, revealed={**feedback.revealed, "realised": feedback.realised})
+        return self.inner.learn(state, told, setting)
