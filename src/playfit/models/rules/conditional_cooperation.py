@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from typing import cast
 
 import jax.numpy as jnp
 import numpy as np
@@ -64,4 +65,4 @@ class ConditionalCooperation(Model):
     def _rescaled(self, setting: Setting, role: int) -> Array:
         """A role's actions, from 0 to `ENDOWMENT`, as [action, 1]."""
         values = amounts(setting.rules, role, self.name)
-        return ENDOWMENT * (values - values.min()) / np.ptp(values)
+        return cast(Array, ENDOWMENT * (values - values.min()) / np.ptp(values))

@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from typing import cast
 
 import jax.numpy as jnp
 
@@ -33,4 +34,6 @@ class Direction(RuleOfThumb):
         within = abs(step) <= nearest + setting.slack(highest(abs(values)))
         ways = (within & (step > 0), within & (step < 0))
         move = sum(setting.proportional(way.astype(float)) * (total(way & best) > 0) for way in ways)
-        return jnp.where(nearest == 0, last, self.stay * last + (1 - self.stay) * setting.proportional(move))
+        return jnp.where(
+            nearest == 0, last, self.stay * last + (1 - self.stay) * setting.proportional(cast(ByAction, move))
+        )

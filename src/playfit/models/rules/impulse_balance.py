@@ -1,3 +1,5 @@
+from typing import cast
+
 import numpy as np
 
 from playfit.arrays import Array
@@ -19,4 +21,4 @@ class ImpulseBalance(FixedPoint):
         if not gains.any(1).all():  # one action is never worse, or the two always tie
             return np.full_like(other, (1 + np.sign(gains[0].sum() - gains[1].sum())) / 2)
         impulses = gains @ np.array([other, 1 - other])
-        return impulses[0] / impulses.sum(0)
+        return cast(Array, impulses[0] / impulses.sum(0))

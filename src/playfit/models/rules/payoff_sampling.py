@@ -1,3 +1,5 @@
+from typing import cast
+
 import numpy as np
 from scipy.stats import binom
 
@@ -21,4 +23,4 @@ class PayoffSampling(FixedPoint):
         firsts = np.arange(self.n + 1)
         sums = payoffs @ np.array([firsts, self.n - firsts])
         samples = binom.pmf(firsts, self.n, other.clip(0, 1)[:, None])
-        return (samples @ chance_of_first(sums[0][:, None] - sums[1], payoffs) * samples).sum(1)
+        return cast(Array, (samples @ chance_of_first(sums[0][:, None] - sums[1], payoffs) * samples).sum(1))

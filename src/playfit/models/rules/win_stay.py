@@ -18,5 +18,5 @@ class WinStay(RuleOfThumb):
 
     def prescribe(self, feedback: Feedback, setting: Setting) -> ByAction:
         last = setting.proportional(feedback.chosen)
-        won = feedback.payoff >= self.aspiration - setting.slack(abs(self.aspiration))
+        won = feedback.payoff >= self.aspiration - setting.slack(jnp.abs(self.aspiration))
         return jnp.where(won, last, any_other(last, setting))
