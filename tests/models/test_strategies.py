@@ -107,6 +107,7 @@ def test_in_a_group_the_others_cooperate_only_if_all_do():
     [
         ("minimum-effort", "tft", "model tft is for games .* two actions"),
         ("matching-pennies", "grim", 'cooperative = "'),
+        ("noisy-dilemma", "strategy_beliefs", "without noise"),
         ("stag-hunt", "irl_sg", "model irl_sg is for the prisoner's dilemma"),
     ],
 )

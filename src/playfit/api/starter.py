@@ -41,6 +41,8 @@ _HELP = {
 #               players), and the group's `total`, `mean`, `median`, `minimum` and `maximum`, own action included; with
 #               + - * / **, comparisons, and, or, not, `x if test else y`, min, max, abs and round.
 # first_round   Each action's probability before any experience, as in [0.3, 0.7]; equal by default.
+# cooperative   The label of the action that automata take to be cooperation; by default the best for the group.
+# noise         The chance that a move is replaced by another of the role's actions, as in 0.125 or "error".
 """,
     "protocol": """\
 # rounds        Rounds in a match.

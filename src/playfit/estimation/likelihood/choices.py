@@ -12,15 +12,13 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.data.keys import changes, numbered, run_starts
 from playfit.data.panel import Panel
-from playfit.engine import replaying
 from playfit.engine.players import ON_REQUEST, REVEALED, prepare
-from playfit.engine.replay import ModelProperties, Replay, ReplayData, Turns
+from playfit.engine.replay import ModelProperties, ReplayData, Turns
 from playfit.errors import InputError, NotApplicable
 from playfit.estimation.likelihood.steps import Places, by_length, in_turns, lay_out
 from playfit.games.protocol import FEEDBACK
 from playfit.models import Model
 from playfit.models.layout import Layout
-from playfit.models.positions import Positions
 
 PIECE = 2_500_000
 """Choice probabilities that are scored at a time. A replay holds about a dozen arrays of that size."""
@@ -146,15 +144,7 @@ class Choices:
                 turns,
             )
             groups.append((replay_data, steps.places))
-        if reads is None and panel.realised is not None:  # which rounds are known then depends on what the model reads
-            return self.replay_data(role, model, self._traced(role, model, groups[0][0]))
         return groups
-
-    def _traced(self, role: int, model: Model, replay_data: ReplayData) -> ModelProperties:
-        game, subject = self.panel.game, np.zeros(replay_data.payoff.shape[1], int)
-        replay = Replay(game.rules, role, model.feedback_in(game.rules, game.protocol))
-        data = replaying.RoleData(model, replay_data, subject, None)
-        return replaying.properties(replay, Positions(), data, np.zeros((0, 1)))
 
     def _under_noise(
         self, role: int, model: Model, reads: ModelProperties | None, revealed: dict[str, Any], known: Array

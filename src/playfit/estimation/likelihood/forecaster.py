@@ -105,7 +105,14 @@ class Forecaster:
                 replay = Replay(game.rules, role, model.feedback_in(game.rules, game.protocol))
                 properties.append(reads := replaying.properties(replay, positions, own[0], values))
                 lacks_payoffs = reads.payoff and any(np.isnan(each.replay_data.payoff).any() for each in own)
-                if lacks_payoffs or reads.matches or reads.signals or reads.others_payoffs or reads.others_forgone:
+                if (
+                    lacks_payoffs
+                    or reads.matches
+                    or reads.signals
+                    or reads.others_payoffs
+                    or reads.others_forgone
+                    or choices.panel.realised is not None
+                ):
                     own = _role_data(choices, role, model, subject, position, reads)
                 if reads.own_generator and np.bincount(np.concatenate([each.subject for each in own])).max() > 1:
                     raise NotApplicable(
@@ -188,8 +195,6 @@ class Forecaster:
     def underflows(self, values: Array) -> bool:
         """Whether the criterion at these values needs `with_exact_logs`."""
         if not self.direct or self.program.criterion != "likelihood" or self.program.roles[0][0].exact_logs:
-            return False
-        if self.criteria(values[None]).min() > np.log(SMALLEST):
             return False
         logs = self._forecasts(values).logs[self.rows.scored]
         return bool((np.isfinite(logs) & (logs < np.log(SMALLEST))).any())

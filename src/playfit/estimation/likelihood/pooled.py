@@ -5,9 +5,13 @@ from typing import cast
 import numpy as np
 
 from playfit.arrays import Array
+from playfit.engine.replay import SMALLEST
 from playfit.estimation.likelihood.forecaster import Forecaster
 from playfit.estimation.likelihood.objective import Label, Objective
 from playfit.models.population import PlayerType
+
+_SMALL = 40_000
+"""With fewer choice probabilities than this, unwanted gradients cost less than compiling a replay without them."""
 
 
 class Pooled(Objective):
@@ -45,6 +49,8 @@ class Pooled(Objective):
         return self._seen[key]
 
     def many(self, points: Array) -> Array:
+        if self.surface == "exact" and (len(points) == 1 or self.forecaster.choices.legal.size < _SMALL):
+            return np.array([self.scores(x)[0] for x in points])
         found = self.forecaster.criteria(np.array([self.by_subject(x) for x in points]))
         return found - self.given.many(points) if self.given else found
 
@@ -59,6 +65,14 @@ class Pooled(Objective):
             found = super().scores(x)
         self._recent = dict([*list(self._recent.items())[-8:], (x.tobytes(), found)])
         return found
+
+    def underflows(self, x: Array) -> bool:
+        """Whether some logit probability at this point is too small for a float."""
+        return (
+            self.forecaster.direct
+            and bool(self.given or self.values(x).min() < np.log(SMALLEST))
+            and self.forecaster.underflows(self.by_subject(x))
+        )
 
     def normalised(self, x: Array) -> Array:
         return self.forecaster.parameter_map.with_shares(self.by_treatment(x).T).T.ravel()

@@ -191,7 +191,7 @@ class Problem:
     def solve(self) -> "Estimate":
         weights, settings, pooled = self.weights, self.settings, self.pooled
         x = maximise(pooled, weights, settings.starts)
-        if self.forecaster.underflows(pooled.by_subject(x)):
+        if pooled.underflows(x):
             return self._with_exact_logs().solve()
         if self.parameter_map.mixtures:
             x = np.ravel([self.parameter_map.in_order(values) for values in pooled.by_treatment(x)])
@@ -212,7 +212,7 @@ class Problem:
             fewer = replace(start.quadrature, count=max(BATCH, start.quadrature.count // 2))
             objective, x = checked_climb(RandomCoefficients(pooled, fewer, self.early), start.x, weights)
             return Estimate(self, objective.by(count=start.quadrature.count), x)
-        if self.forecaster.underflows(pooled.by_subject(start.x)):
+        if pooled.underflows(start.x):
             return self._with_exact_logs().refit(start)
         if start.expansions:
             return Estimate(self, pooled, search.on_quadratic(pooled, start.x, *start.expansions, weights))

@@ -10,6 +10,7 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.errors import NotApplicable
 from playfit.games import Game
+from playfit.games.noise import chance_of_change
 from playfit.models.setting import Feedback, Setting, total
 
 CC, CD, DC, DD = range(4)
@@ -73,6 +74,8 @@ def dilemma(game: Game, role: int, model: str) -> tuple[Array, float]:
     Matches of a known length count as those of random length with the same mean.
     """
     cooperative = cooperative_actions(game, model)
+    if any(chance_of_change(each, game.scope) for each in game.rules.simultaneous("").roles):
+        raise NotApplicable(f"model {model} is for a dilemma without noise, and {game.source} has some.")
     own, defective = cooperative[role], [1 - each for each in cooperative]
     (cc, dc), (cd, dd) = (_pays(game, role, others)[[own, 1 - own]] for others in (cooperative, defective))
     if game.players != 2 or not dc > cc > dd > cd:
