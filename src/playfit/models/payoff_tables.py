@@ -42,7 +42,10 @@ def too_many(model: str) -> NotApplicable:
 def expected_payoffs(game: Game, role: int, model: str) -> Array:
     """What each action pays on average over chance, as [action, situation], for the `listed_situations`."""
     rules = simultaneous_rules(game, model)
-    return rules.expected_payoffs(role, game.scope, rules.facing(role, listed_situations(rules, role, model).examples))
+    payoffs: Array = rules.expected_payoffs(
+        role, game.scope, rules.facing(role, listed_situations(rules, role, model).examples)
+    )
+    return payoffs
 
 
 def two_by_two(game: Game, role: int, model: str) -> Array:
@@ -50,7 +53,8 @@ def two_by_two(game: Game, role: int, model: str) -> Array:
     rules = simultaneous_rules(game, model)
     if game.players != 2 or any(len(each.actions) != 2 for each in rules.roles):
         raise NotApplicable(f"model {model} is for two players with two actions each, and {game.source} is not that.")
-    return rules.expected_payoffs(role, game.scope, rules.facing(role, np.array([[0, 1]])))
+    payoffs: Array = rules.expected_payoffs(role, game.scope, rules.facing(role, np.array([[0, 1]])))
+    return payoffs
 
 
 def amounts(rules: Rules, role: int, model: str) -> Array:

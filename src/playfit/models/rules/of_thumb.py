@@ -24,7 +24,7 @@ class RuleOfThumb(Model):
     def start(self, setting: Setting, key: Key) -> State:
         return setting.first_round
 
-    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
+    def choose(self, state: ByAction, setting: Setting, key: Key) -> ByAction:
         return state
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
