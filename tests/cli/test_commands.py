@@ -34,6 +34,7 @@ def test_results_go_to_standard_output_in_the_interfaces_columns(run):
     assert [row["value"] for row in rows] == expected.tolist()
 
 
+@pytest.mark.slow
 def test_a_simulated_file_is_scored_fitted_saved_and_reused(run):
     assert run("simulate", *ENTRY, "--set", "k=5", "-o", "play.csv")[:2] == (0, "")
     data = ["play.csv", "--game", "market-entry", "--format", "csv"]
@@ -45,6 +46,7 @@ def test_a_simulated_file_is_scored_fitted_saved_and_reused(run):
     assert "play of fit.json" in run("predict", "market-entry", "--model", "fit.json", "--groups", "20")[1]
 
 
+@pytest.mark.slow
 def test_a_users_study_is_scored(run, tmp_path):
     (tmp_path / "games.csv").write_text("Stag;hunts\n4;0,5\n9;0,9\n")
     (tmp_path / "study.toml").write_text(

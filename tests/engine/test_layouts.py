@@ -47,7 +47,7 @@ def test_a_logit_over_two_actions_has_the_usual_values_and_derivatives():
 
 @pytest.mark.parametrize("columns", [4, 5, 8, 9, 13])
 def test_blocks_cover_every_column_once(columns, monkeypatch):
-    monkeypatch.setattr(devices, "SLAB", 4)
+    monkeypatch.setattr(devices, "BLOCK", 4)
     table, row = RNG.integers(0, 99, (3, columns), np.int32), np.arange(columns, dtype=np.int32)
     found = jax.jit(lambda: devices.in_blocks(lambda parts, row: parts["a"] * 100 + row, {"a": table}, row))()
     np.testing.assert_array_equal(found, table * 100 + row)

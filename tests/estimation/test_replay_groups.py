@@ -45,6 +45,7 @@ def test_groups_by_length_give_the_same_forecasts(model, monkeypatch):
 
 
 @pytest.mark.parametrize("options", [{"heterogeneity": "none"}, {"by": "subject"}])
+@pytest.mark.slow
 def test_groups_by_length_give_the_same_fit(options, monkeypatch):
     panel = ragged()
     whole = playfit.fit(panel, "sfp(w=0.2)", **options).table

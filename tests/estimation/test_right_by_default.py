@@ -66,6 +66,7 @@ def test_no_model_fits_worse_than_its_special_cases(model):
             assert whole >= log_likelihood(pooled(panel, special, first_round=False)) - 0.02, (special, player)
 
 
+@pytest.mark.slow
 def test_random_coefficients_never_fit_below_the_pooled_model():
     panel = case("unit", unit=1e-6)
     assert log_likelihood(playfit.fit(panel, "ewa")) >= max(log_likelihood(pooled(panel, "ewa")) - 1e-6, -251.70)
@@ -86,6 +87,7 @@ def test_people_who_differ_are_found_where_the_pooled_precision_is_nothing(battl
     assert log_likelihood(playfit.fit(few, "sfp")) > -1_924
 
 
+@pytest.mark.slow
 def test_unlike_starts_are_no_learning_effect():
     table = playfit.fit(case("two-starts"), "sfp", by="treat").table.set_index(["parameter", "treatment"])
     assert table["p_value"].dropna()["w"].item() > 0.05
@@ -93,6 +95,7 @@ def test_unlike_starts_are_no_learning_effect():
     assert table["estimate"]["w"][["A", "B"]].tolist() == pytest.approx([0.1, 0.1], abs=0.04)
 
 
+@pytest.mark.slow
 def test_a_game_that_sets_its_first_round_keeps_it():
     game = playfit.load_game(game_tables(rounds=8, role={"first_round": [0.3, 0.7]}))
     panel = playfit.load_panel(playfit.simulate(game, "sfp", groups=30), game)
@@ -114,6 +117,7 @@ def test_a_first_round_of_101_actions_does_not_overfit(people):
     assert estimated < even + 0.05  # the even start is the truth
 
 
+@pytest.mark.slow
 def test_held_out_first_choices_do_not_reach_the_first_round():
     """Each of four people has a first choice of their own, so the others' can only mislead about it."""
     game = game_tables("0 * action", actions=4, rounds=1, protocol={"carry_over": False})
@@ -132,6 +136,7 @@ def test_a_saved_fit_scores_its_own_data_as_it_was_fitted(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_learning_carries_on_through_a_redrawn_cost():
     fit = playfit.fit(case("redrawn-cost"), "sfp")
     assert [fit.estimates["lam"], fit.estimates["w"]] == pytest.approx([0.107, 0.303], abs=0.002)
@@ -154,6 +159,7 @@ def test_the_unit_of_the_payoffs_changes_no_fit(model):
     assert cents.table["status"].tolist() == millions.table["status"].tolist()
 
 
+@pytest.mark.slow
 def test_a_reference_undoes_an_endowment_and_the_fit_says_so():
     plain, endowed = (case("endowment", endowment=each) for each in (0, 10))
     published = pooled(plain, "ewa")
@@ -175,6 +181,7 @@ class TestLargePayoffs:
         assert np.isfinite(table["log_likelihood"][0])
         assert table["impossible"][0] == 0
 
+    @pytest.mark.slow
     def test_a_map_and_a_fit_follow_it_all_the_way_down(self):
         found = playfit.parameter_map(self.DATA, "sfp(w=0.5)", game=self.GAME, grid={"lam": [2, 4]}).table
         assert found["log_likelihood"].tolist() == pytest.approx(np.log(0.5) - np.array([1000, 2000]))

@@ -25,6 +25,7 @@ def test_inseparable_strategies_are_summed_and_an_absent_one_is_bounded():
     assert table.loc["share[alld]", ["lower", "upper"]].tolist() == pytest.approx([0, 1 - np.exp(-1.92 / 30)], rel=0.01)
 
 
+@pytest.mark.slow
 def test_other_units_and_their_resamples_give_the_error_of_a_mean():
     play = playfit.simulate(GAME, "inertia(same=0.7)", groups=30, spreads={"same": 1}).to_frame()
     rows = playfit.load_panel(play, GAME).rows

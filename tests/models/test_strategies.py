@@ -116,6 +116,7 @@ def test_a_game_of_another_kind_is_refused_by_name(game, model, message):
         playfit.predict(game, model, groups=2)
 
 
+@pytest.mark.slow
 def test_an_automaton_of_ones_own_is_fitted_and_saved_without_its_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     file = tmp_path / "forgiving (1).toml"
@@ -186,6 +187,7 @@ def assert_published_shares(fit, data, strategies):
     return len(found)
 
 
+@pytest.mark.slow
 def test_the_table_of_dal_bo_and_frechette():
     fit = playfit.fit(dal_bo_and_frechette(where="late == 1"), SIX, by="treatment")
     assert fit.statistics["log_likelihood"] == pytest.approx(-2217.194, abs=0.002)

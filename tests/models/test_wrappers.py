@@ -103,12 +103,14 @@ def test_a_mixture_is_the_sum_over_its_types(two_types):
         assert float(function(**{"share[uniform]": best.x}).sum()) == pytest.approx(-best.fun)
 
 
+@pytest.mark.slow
 def test_a_type_that_nobody_has_gets_a_share_of_exactly_nothing():
     table = pooled(simulated("inertia(same=0.9)"), "mixture(inertia, uniform)").table.set_index("parameter")
     assert table.loc["share[uniform]", ["estimate", "status"]].tolist() == [0, "on a bound"]
     assert table.loc["same[inertia]", "estimate"] == pytest.approx(0.9, abs=0.02)
 
 
+@pytest.mark.slow
 def test_nested_parameters_are_recovered_saved_and_played(tmp_path):
     truth = {"lam": 1.5, "w": 0.3, "kappa": 1, "rate": 0.1}
     panel = simulated("lapse(sticky(sfp(lam=1.5, w=0.3), kappa=1), rate=0.1)", groups=200)
@@ -137,6 +139,7 @@ def test_a_mixture_leads_a_comparison_on_its_own_play(two_types):
     assert table["behind_best"][1] > 2 * table["paired_error"][1]
 
 
+@pytest.mark.slow
 def test_a_users_wrapper_is_one_short_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my (2).py").write_text(TIMID)

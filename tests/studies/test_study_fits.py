@@ -48,6 +48,7 @@ def fit(studies, model=Coin, work=ONE, **options):
     return fit_studies(studies, model, groups=256, work=work, **options)
 
 
+@pytest.mark.slow
 def test_estimate_error_and_score_are_those_of_a_mean():
     result = fit([study_of(RATES)])
     row = result.table.iloc[0]
@@ -75,6 +76,7 @@ def test_a_bound_is_reached_and_few_conditions_give_no_interval():
     assert any("no intervals" in note for note in result.notes)
 
 
+@pytest.mark.slow
 def test_the_grid_enumerates_whole_numbers_and_is_saved(tmp_path):
     result = fit([study_of(RATES)], grid={"p": [0.1, 0.58, 0.9], "halvings": [0, 1]})
     assert result.estimates == {"p": 0.58, "halvings": 1}

@@ -79,6 +79,7 @@ def test_models_of_modules_and_notebooks_arrive_whole_and_compile_once(own_files
     assert elsewhere.run(lambda model: model.declared(), [(faulty,)], "") == [faulty.declared()]
 
 
+@pytest.mark.slow
 def test_a_fault_in_a_users_file_comes_back_with_its_line(own_files, pool):
     model = playfit.load_model(f"{own_files / 'drift.py'}:Faulty(bare=1)")
     with pytest.raises(InputError, match=r"drift\.py, line \d+: AttributeError"):
@@ -90,6 +91,7 @@ def fail(kind):
 
 
 @pytest.mark.parametrize("kind", [InputError, NotApplicable, NotConverged])
+@pytest.mark.slow
 def test_errors_come_back_as_themselves(elsewhere, kind):
     with pytest.raises(kind, match=r"^the reason") as caught:
         elsewhere.run(fail, [(kind,)] * 3, "")
@@ -102,6 +104,7 @@ def test_workers_with_another_version_are_refused(elsewhere, monkeypatch):
         elsewhere.run(abs, [(1,)], "")
 
 
+@pytest.mark.slow
 def test_what_cannot_travel_is_refused(own_files, elsewhere):
     def late():
         import drift_helper
