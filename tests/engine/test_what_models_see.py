@@ -178,3 +178,11 @@ def test_simulation_and_replay_give_the_same_payoffs_of_the_others():
     rows = playfit.simulate(game, Mirror(), groups=20).table
     table = playfit.replay(rows, Mirror(), game=game).table
     assert (table["p_chosen"] == np.where(table["round"] == 1, 0.5, 1)).all()
+
+
+def test_each_other_member_is_paid_by_their_own_parameters():
+    game = game_tables("80 * (total > 0) - action * cost", count=3, parameters={"cost": 50})
+    data = pd.DataFrame({"subject": [1, 2, 3], "group": 1, "round": 1, "action": [0, 1, 0], "cost": [50, 10, 30]})
+    found = playfit.load_panel(data, game).revealed(0, ["others_payoffs", "others_forgone"])
+    assert found["others_payoffs"].T.tolist() == [[70, 80], [80, 80], [80, 70]]
+    assert found["others_forgone"][:, 0, :, 1].tolist() == [[0, 80], [0, 80]]

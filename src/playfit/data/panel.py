@@ -23,6 +23,8 @@ from playfit.games.formula import text_code
 from playfit.games.rules import Outcome
 from playfit.games.simultaneous_play import SimultaneousOutcome
 
+MOST_MIXED_CONDITIONS = 100
+"""Where parameters differ within groups, the others' payoffs are worked out once for each set of parameters."""
 LABELS = ("session", "subject", "match", "round", "group", "role", "action")
 NUMBERS = ("person", "unit", "condition", "treatment", "role_index", "action_index", "match_index", "sequence", "step")
 
@@ -181,6 +183,8 @@ class Panel:
         """
         if self.seating is None or not self._knows_others(role):
             return {}
+        if self.mixes_conditions and (paid := [name for name in names if name.startswith("others_")]):
+            return self.revealed(role, set(names) - set(paid)) | self._at_their_own_parameters(role, paid)
         own = self.rows["role_index"].to_numpy() == role
         unknown = {name: rows for name in names if (rows := self._unknown(role, name)) is not None}
         seating, payoff = self.seating.take(own), self.rows["payoff"].to_numpy()[own]
@@ -197,11 +201,26 @@ class Panel:
                     whole[..., batch.places] = np.where(rows[batch.places], np.nan, part)
         return {name: tuple(parts) if name == "others" else parts[0] for name, parts in found.items()}
 
+    def _at_their_own_parameters(self, role: int, names: list[str]) -> dict[str, Array]:
+        """The others' payoffs, [other member, ..., row], where the members of a group have different parameters."""
+        seating, condition = self.seating, self.rows["condition"].to_numpy()
+        if seating is None or self.others_differ or len(np.unique(condition)) > MOST_MIXED_CONDITIONS:
+            return {}
+        by_seat = np.full(seating.actions.shape, -1)
+        by_seat[seating.seat, seating.meeting] = condition
+        own, places = seating.take(self.rows["role_index"].to_numpy() == role), np.arange(len(by_seat) - 1)[:, None]
+        theirs = by_seat[places + (places >= own.seat), own.meeting]
+        found: dict[str, Array] = {}
+        for each in np.unique(theirs[theirs >= 0]):
+            for name, paid in replace(self, rows=self.rows.assign(condition=each)).revealed(role, names).items():
+                applies = np.expand_dims(theirs == each, tuple(range(1, paid.ndim - 1)))
+                found[name] = np.where(applies, paid, found.get(name, np.nan))
+        return found
+
     def _unknown(self, role: int, name: str) -> Array | None:
         """In which of a role's rows a part of the feedback is unknown. None if the data cannot give it at all."""
         paid = {"forgone": {role}, "expected": (), "others": ()}.get(name, set(self.rules.others_of(role)))
-        hidden = (self.seating and self.seating.totals_only) or (name.startswith("others_") and self.mixes_conditions)
-        if (name.startswith("others") and hidden) or self._unrecorded(role, paid):
+        if (name.startswith("others") and self.seating and self.seating.totals_only) or self._unrecorded(role, paid):
             return None
         own = self.rows["role_index"].to_numpy() == role
         lacking = [draw for each in paid for draw in unrecorded(self.rules, self.draws[own], each)]

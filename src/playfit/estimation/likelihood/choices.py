@@ -188,7 +188,8 @@ class Choices:
         """The parts of the `Setting` that depend on the condition, with the role's conditions as the last axis."""
         if model.solves_game and self.panel.mixes_conditions:
             raise NotApplicable(
-                f"model {model.name} solves one game for a whole group, and here parameters differ within groups."
+                f"model {_cause(model, 'solves_game').name} takes everyone in a group to have the same payoffs, and"
+                " here the game's parameters differ within groups. Select groups in which they do not, with `where=`."
             )
         games = [self.panel.games[index] for index in self._conditions(role)[0]]
         rounds = [game.protocol.matches_per_sequence * game.protocol.mean_length(game.scope) for game in games]
@@ -207,12 +208,18 @@ class Choices:
         revealed = panel.revealed(role, names) if names else {}
         optional = {"forgone"} if model.needs == "full" else set()  # beliefs can do without the chance draws
         if lacking := set(names) - revealed.keys() - optional:
+            name = _cause(model, "needs").name
             wanted = "the others' payoffs" if lacking <= set(requested) else FEEDBACK[level]
             raise NotApplicable(
-                f"model {model.name} needs {wanted}, which {panel.source} cannot give. {panel.missing or ''}".rstrip()
+                f"model {name} needs {wanted}, which {panel.source} cannot give. {panel.missing or ''}".rstrip()
                 + " If people saw only their own payoffs, add `protocol={'feedback': 'obtained'}`."
                 * (level != model.needs)
             )
         for part in jax.tree.leaves(revealed):
             known &= ~np.isnan(part).reshape(-1, len(known)).any(0)
         return revealed, known
+
+
+def _cause(model: Model, attribute: str) -> Model:
+    """The innermost model from which a nested one has this attribute's value."""
+    return next(each for each in reversed(model.members) if getattr(each, attribute) == getattr(model, attribute))
