@@ -58,3 +58,9 @@ def test_a_first_round_that_stands_for_a_taste_is_called_so():
     assert "against an observed 0.50" in " ".join(fit.notes)
     by_arm = playfit.fit(data.assign(arm=data["subject"] // 20), "rl(lam=0, w=0)", game=GAME, by="arm")
     assert "cannot be compared" not in " ".join(playfit.table([fit, by_arm], names=["one", "two"]).notes)
+
+
+@pytest.mark.filterwarnings("error")
+def test_inseparable_strategies_that_everyone_follows_are_on_a_bound():
+    table = playfit.fit(everyone_cooperates(30), "strategies(allc, tft, fc, alld, tremble=0.001)", game=GAME).table
+    assert table.iloc[-1][["parameter", "estimate", "status"]].tolist() == ["share[allc + tft]", 1, "on a bound"]

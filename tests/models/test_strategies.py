@@ -44,6 +44,7 @@ def likelihood(model, *matches, game=None):
         ("grim(tremble=0.1)", 0.06561),
         ("sgrim(tremble=0.1, mixed=0.4)", 0.04374),
         ("strategies(tft, alld, tremble=0.1)", 0.03321),
+        ("strategies(sticky(tft, kappa=0), alld, tremble=0.1)", 0.03321),
         ("strategies(tft, alld, uniform, tremble=0.1)", (0.06561 + 0.00081 + 0.5**5) / 3),
     ],
 )

@@ -89,5 +89,5 @@ def posteriors(log_likelihoods: ArrayLike, parameters: ArrayLike, decisions: int
 
 def information_criteria(log_likelihood: float, parameters: int, decisions: int) -> dict[str, float]:
     """The log-likelihood with its AIC and BIC, under the names that results give them."""
-    aic, bic = (price * parameters - 2 * log_likelihood for price in (2, np.log(decisions)))
+    aic, bic = (price * parameters - 2 * log_likelihood for price in (2, float(np.log(decisions))))
     return {"log_likelihood": log_likelihood, "aic": aic, "bic": bic}

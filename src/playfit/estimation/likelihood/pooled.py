@@ -87,7 +87,8 @@ class Pooled(Objective):
         shown = [self.forecaster.parameter_map.reported(values) for values in self.by_treatment(x)]
         for treatment, places in self.summed:
             types = [self.free[place] for place in places]
-            together = sum(shown[treatment][each.name] for each in types)
+            weights, (everyone,) = self.by_treatment(x)[treatment], self.forecaster.parameter_map.mixtures
+            together = 1 - weights[np.setdiff1d(everyone, places)].sum() / weights[everyone].sum()
             shown[treatment][f"share[{' + '.join(str(each.of_type) for each in types)}]"] = together
         return {(name, treatment): value for treatment, each in enumerate(shown) for name, value in each.items()}
 

@@ -14,14 +14,15 @@ from playfit.models.wrappers.mixture import Mixture
 
 
 class Strategies(Mixture):
-    """A mixture of automata, and of any other models, in which all the automata have one `tremble`.
+    """A mixture of automata, wrapped or not, and of any other models. All the automata have one `tremble`.
 
     Each person keeps one strategy through all their matches. Fitting it is the strategy frequency estimation of
     Dal Bó and Fréchette (2011).
     """
 
     def __init__(self, *parts: Model, **values: Any) -> None:
-        if named := [each for each in parts if isinstance(each, Automaton) and "tremble" in each.named]:
+        models = [part for part in parts if isinstance(part, Model)]
+        if named := [part.owners[name][0] for part in models for name in _trembles(part) if name in part.named]:
             raise InputError(
                 f"model {self.name}: its automata have one tremble, so give it outside {named[0].name}, as in"
                 " strategies(alld, tft, tremble=0.1). In mixture(...) each has its own."
@@ -30,7 +31,7 @@ class Strategies(Mixture):
 
     @property
     def own_parameters(self) -> dict[str, Parameter]:
-        trembles = any(isinstance(each, Automaton) and each.machine.trembles for each in self.parts)
+        trembles = any(map(_trembles, self.parts))
         return super().own_parameters | ({"tremble": TREMBLE} if trembles else {})
 
     @property
@@ -63,14 +64,21 @@ class Strategies(Mixture):
 
     def _part(self, place: int) -> Model:
         part = self.parts[place]
-        return part.trembling(vars(self).get("tremble", 0.0)) if isinstance(part, Automaton) else part
+        return part.traced({name: vars(self)["tremble"] for name in _trembles(part)})
 
     def _paths(self) -> dict[str, tuple[int | None, str]]:
         """The automata's own trembles are left out, and a chance that one strategy alone has keeps its name."""
         paths = {
             shown: (place, name)
             for shown, (place, name) in super()._paths().items()
-            if not (place is not None and name == "tremble" and isinstance(self.parts[place], Automaton))
+            if place is None or name not in _trembles(self.parts[place])
         }
         names = [name for _, name in paths.values()]
         return {(name if names.count(name) == 1 else shown): (place, name) for shown, (place, name) in paths.items()}
+
+
+def _trembles(model: Model) -> list[str]:
+    """What a model calls the trembles of the automata in it."""
+    return [
+        shown for shown, (owner, name) in model.owners.items() if name == "tremble" and isinstance(owner, Automaton)
+    ]

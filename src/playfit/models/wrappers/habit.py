@@ -11,7 +11,7 @@ class Habit(Wrapper):
     """Another model, with a pull towards what one has done lately, and towards what one has done for long.
 
     Two running means of one's own choices start at even chances. After each choice c (1 for the action taken),
-    F += fast_rate (c - F) and S += slow_rate (c - S). The logit scores gain `fast` x F + `slow` x ln S.
+    F += fast_rate (c - F) and S += slow_rate (c - S). The logit scores gain `fast` x F + `slow` x ln(S + 1e-6).
     """
 
     fast: float = parameter(1)
