@@ -74,7 +74,7 @@ class BaseRole:
     @cached_property
     def cell_of(self) -> Array:
         """[set]: its cell."""
-        return np.array([each.cell for each in self.sets], dtype=np.int64)
+        return np.array([each.cell for each in self.sets], np.int32)
 
     @cached_property
     def parents(self) -> Array:

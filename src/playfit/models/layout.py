@@ -23,7 +23,9 @@ class Layout:
     def of(cls, rules: Rules, role: int) -> "Layout":
         own = rules.roles[role]
         legal = padded([[True] * len(cell.slots) for cell in own.cells], own.width, False)
-        return cls(legal, padded([c.first_round for c in own.cells], own.width, 0.0), own.cell_of, own.action_values)
+        first_round = padded([cell.first_round for cell in own.cells], own.width, 0.0)
+        # Copies, since within one trace JAX keeps an array in the precision in which it first met it.
+        return cls(legal, first_round, own.cell_of.copy(), own.action_values.copy())
 
 
 def in_slot_order(rules: Rules, role: int, by_action: Array) -> Array:
