@@ -214,7 +214,10 @@ def _feedback(players: Players, outcome: Outcome, seats: jax.Array | None, match
 
     def revealed(name: str) -> Any:
         with jax.enable_x64(True):  # a model asks for some parts in its own single precision
-            return jax.tree.map(stored, outcome.revealed(name))
+            part = outcome.revealed(name)
+            if name in ("forgone", "expected"):  # XLA copies these once less if they have their cell's axis
+                return stored(part[None])[0]
+            return jax.tree.map(stored, part)
 
     moves, payoff, rules = by_person(outcome.moves.astype(jnp.float32)), stored(outcome.payoff), players.setting.rules
     parts = {name: revealed(name) for name in REVEALED[players.setting.feedback] if name in rules.reveals}
