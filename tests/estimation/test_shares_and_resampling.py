@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from support import game_tables, shared
 
 import playfit
@@ -22,6 +23,10 @@ def test_inseparable_strategies_are_summed_and_an_absent_one_is_bounded():
     assert table["status"].tolist() == ["flat", "flat", "", "on a bound", ""]
     assert table.loc["share[allc + tft]", "estimate"] == pytest.approx(2 / 3, abs=1e-4)
     assert table.loc["share[allc + tft]", "std_error"] == pytest.approx(np.sqrt(2 / 9 / 29), rel=1e-2)
+    wilson = stats.binomtest(20, 30).proportion_ci(
+        2 * stats.norm.cdf(stats.t.ppf(0.975, 29) * np.sqrt(30 / 29)) - 1, "wilson"
+    )
+    assert table.loc["share[allc + tft]", ["lower", "upper"]].tolist() == pytest.approx(list(wilson), abs=2e-3)
     assert table.loc["share[alld]", ["lower", "upper"]].tolist() == pytest.approx([0, 1 - np.exp(-1.92 / 30)], rel=0.01)
 
 

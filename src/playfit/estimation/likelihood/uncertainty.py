@@ -8,7 +8,6 @@ from typing import cast
 import numpy as np
 import pandas as pd
 from scipy import optimize, stats
-from scipy.special import expit, logit
 
 from playfit.arrays import Array
 from playfit.estimation.likelihood.curvature import Curvature
@@ -57,7 +56,7 @@ class Uncertainty:
                 points = [self._end(place, side * width, drop if profile else None) for side in (-1, 1)]
                 ends = sorted(self.objective.reported(point)[label] for point in points)
             else:  # only probabilities depend on several coordinates
-                ends = list(expit(logit(value) + critical * error / (value * (1 - value)) * np.array([-1, 1])))
+                ends = _wilson(value, critical * error)
             rows.append((label[0], value, error, *ends, self.curvature.status(gradient), label[1]))
         return pd.DataFrame(
             rows, columns=["parameter", "estimate", "std_error", "lower", "upper", "status", "treatment"]
@@ -132,3 +131,10 @@ class Uncertainty:
         if objective.free[place].is_share:
             return profiled(far)
         return np.where(np.arange(len(self.x)) == place, high if width > 0 else low, self.x)
+
+
+def _wilson(probability: float, width: float) -> list[float]:
+    """Wilson's interval, for as many independent cases as would give the normal interval this half `width`."""
+    pull = width**2 / max(probability * (1 - probability), 1e-300)
+    centre, half = probability + pull / 2, np.hypot(width, pull / 2)
+    return [max((centre - half) / (1 + pull), 0.0), min((centre + half) / (1 + pull), 1.0)]
