@@ -116,6 +116,7 @@ def test_an_input_is_never_overwritten(run, tmp_path):
     assert (tmp_path / "games.csv").read_text() == "stag\n4\n"
 
 
+@pytest.mark.slow
 def test_a_fit_that_does_not_converge_exits_1_without_estimates(run, tmp_path):
     run("simulate", *ENTRY, "-o", "play.csv")
     (tmp_path / "broken.py").write_text(

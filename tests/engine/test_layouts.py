@@ -53,6 +53,7 @@ def test_blocks_cover_every_column_once(columns, monkeypatch):
     np.testing.assert_array_equal(found, table * 100 + row)
 
 
+@pytest.mark.slow
 def test_a_fit_of_more_sequences_than_a_block_has_the_closed_form():
     game = playfit.load_game(game_tables(rounds=4, protocol={"matches": 3, "carry_over": False}))
     play = playfit.simulate(game, "inertia(same=0.7)", groups=devices.BLOCK // 3 + 9).table

@@ -46,6 +46,7 @@ def test_leaving_one_unit_out_matches_the_closed_form(panel, comparison):
     assert (row.held_out, row.std_error) == pytest.approx((expected.mean(), expected.sem()), rel=1e-5)
 
 
+@pytest.mark.slow
 def test_leaving_one_game_out_matches_the_closed_form(panel):
     found = playfit.compare(panel, "inertia", heterogeneity="none", hold_out="games", first_round=False)
     table = found.to_frame().set_index("model")
@@ -65,6 +66,7 @@ def test_people_who_differ_are_forecast_better_by_default():
     assert default["held_out"][0] > default["in_sample"][0]
 
 
+@pytest.mark.slow
 def test_the_true_models_bands_hold_the_paths_and_a_wrong_ones_do_not(panel):
     inside = playfit.check(panel, [TRUTH, "inertia"]).to_frame().groupby("model")["inside"].mean()
     assert inside[TRUTH] > 0.85

@@ -54,6 +54,7 @@ def test_groups_by_length_give_the_same_fit(options, monkeypatch):
     pd.testing.assert_frame_equal(parted, whole, rtol=1e-3, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_pieces_give_the_same_scores(monkeypatch):
     panel = ragged()
     whole = playfit.score(panel, ["sfp", "uniform"], from_round=3)

@@ -127,6 +127,7 @@ def test_held_out_first_choices_do_not_reach_the_first_round():
     assert table.loc["rl", "held_out"] > np.log(4) == pytest.approx(table.loc["rl", "in_sample"])
 
 
+@pytest.mark.slow
 def test_a_saved_fit_scores_its_own_data_as_it_was_fitted(tmp_path):
     panel = case("two-starts")
     fit = pooled(panel, "sfp")

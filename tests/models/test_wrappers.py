@@ -90,6 +90,7 @@ def test_a_wrapper_at_its_neutral_value_is_its_inner_model(wrapped, inner):
     np.testing.assert_allclose(forecasts(panel, wrapped.format(inner)), forecasts(panel, inner), rtol=1e-9)
 
 
+@pytest.mark.slow
 def test_a_mixture_is_the_sum_over_its_types(two_types):
     person = two_types.rows["person"]
     each = np.exp([np.bincount(person, np.log(forecasts(two_types, m))) for m in ("sfp(lam=1.5, w=0.3)", "uniform")])

@@ -64,6 +64,7 @@ def test_estimate_error_and_score_are_those_of_a_mean():
     assert predicted["rate_risky"] == pytest.approx(row.estimate, abs=0.015)
 
 
+@pytest.mark.slow
 def test_searching_each_resample_anew_gives_the_error_of_a_mean():
     row = fit([study_of(RATES)], bootstrap=20).table.iloc[0]
     assert row.std_error == pytest.approx(RATES.std(ddof=1) / 10**0.5, rel=0.4)

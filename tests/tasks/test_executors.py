@@ -98,6 +98,7 @@ def test_errors_come_back_as_themselves(elsewhere, kind):
     assert caught.type is kind
 
 
+@pytest.mark.slow
 def test_workers_with_another_version_are_refused(elsewhere, monkeypatch):
     monkeypatch.setitem(versions.VERSIONS, "playfit", "0.0.1")
     with pytest.raises(InputError, match=r"other software.*playfit .* against 0\.0\.1"):
