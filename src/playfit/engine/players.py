@@ -120,7 +120,7 @@ class Players:
             )
         if not self.setting.legal.all():  # so that weight on an action that a set lacks fails the engine's check
             probabilities = jnp.where(self.setting.legal, probabilities, 0.0)
-        scores = next((scores for result, scores in setting.logits if result is returned and shape[-2] > 1), None)
+        scores = setting.scores_of(returned) if shape[-2] > 1 else None
         return Choice(self._by_set(probabilities), None if scores is None else self._by_set(scores))
 
     def _by_set(self, by_cell: jax.Array) -> jax.Array:

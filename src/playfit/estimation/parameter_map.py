@@ -203,12 +203,15 @@ class ParameterMap:
     def in_order(self, values: Array) -> Array:
         """The same mixture with the types of one model in order of falling share, since their order is arbitrary."""
         ordered = self.with_shares(values)
-        for weights in self.mixtures[:1] if len(self.mixtures) == 1 else ():
-            of_type = {at: [k for k, e in enumerate(self.free) if e.of_type == self.free[at].of_type] for at in weights}
-            for model in {str(self.free[at].of_type).rpartition("#")[0] for at in weights} - {""}:
-                twins = [at for at in weights if str(self.free[at].of_type).rpartition("#")[0] == model]
-                by_share = sorted(twins, key=lambda at: -values[at])
-                ordered[[of_type[at] for at in twins]] = ordered[[of_type[at] for at in by_share]]
+        if len(self.mixtures) != 1:
+            return ordered
+        labels = {at: str(self.free[at].of_type) for at in self.mixtures[0]}
+        places = {at: [k for k, each in enumerate(self.free) if each.of_type == label] for at, label in labels.items()}
+        model_of = {at: label.rpartition("#")[0] for at, label in labels.items()}
+        for model in set(model_of.values()) - {""}:
+            twins = [at for at in labels if model_of[at] == model]
+            by_share = sorted(twins, key=lambda at: -values[at])
+            ordered[[places[at] for at in twins]] = ordered[[places[at] for at in by_share]]
         return ordered
 
     def for_models(self, values: Array, axis: int = 0) -> Array:

@@ -131,8 +131,9 @@ def as_types(types: Sequence[RoleModels]) -> RoleModels:
     if len(types) == 1:
         return types[0]
     labels = [each.label for each in types]
-    mixtures = {own: Mixture(*own, labels=labels) for own in zip(*(each.models for each in types), strict=True)}
-    models = tuple(mixtures[own] for own in zip(*(each.models for each in types), strict=True))
+    by_role = list(zip(*(each.models for each in types), strict=True))
+    mixtures = {own: Mixture(*own, labels=labels) for own in set(by_role)}  # roles with the same types share one
+    models = tuple(mixtures[own] for own in by_role)
     fitted = next((each.estimated for each in types if each.estimated is not None), None)
     return RoleModels(models, " + ".join(labels), fitted, same_types=True)
 

@@ -193,11 +193,20 @@ class Setting:
         probabilities
             An array [cell, action, person].
         """
-        for returned, scores in self.logits:
-            if returned is probabilities:
-                return scores
+        if (scores := self.scores_of(probabilities)) is not None:
+            return scores
         possible = probabilities > 1e-30
         return jnp.where(probabilities == 0, -jnp.inf, jnp.log(jnp.where(possible, probabilities, 1e-30)))
+
+    def scores_of(self, probabilities: ByAction) -> ByAction | None:
+        """The scores from which `logit` made these very probabilities, or None if it did not make them.
+
+        Parameters
+        ----------
+        probabilities
+            An array [cell, action, person].
+        """
+        return next((scores for returned, scores in self.logits if returned is probabilities), None)
 
     def best(self, values: ByAction, scale: jax.Array | None = None) -> ByAction:
         """Equal probabilities on the highest values, with ties up to the rounding error of numbers of size `scale`.

@@ -1,5 +1,5 @@
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, cast
 
 import jax
 import jax.numpy as jnp
@@ -8,7 +8,7 @@ import numpy as np
 from playfit.arrays import Array, pick
 from playfit.errors import InputError
 from playfit.games import Game
-from playfit.models.axes import ByAction, Count, Key, Number
+from playfit.models.axes import ByAction, Count, Key
 from playfit.models.model import Model, State
 from playfit.models.parameters import Parameter
 from playfit.models.setting import Feedback, Setting
@@ -48,10 +48,6 @@ class Automaton(Model):
     @property
     def arguments(self) -> dict[str, Any]:
         return {"machine": {"name": self.machine.name, "table": self.machine.table()}}
-
-    def trembling(self, tremble: Number) -> Self:
-        """A copy whose tremble is this value, such as that of the model that it is a part of."""
-        return self.traced({"tremble": tremble}) if self.machine.trembles else self
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
         return cooperation(game, self.name)

@@ -64,7 +64,7 @@ class StrategyLearner(Model):
 
     @property
     def _automata(self) -> Automata:
-        return Automata([Automaton(machine=name).trembling(self.tremble) for name in self.strategies])
+        return Automata([Automaton(machine=name).traced({"tremble": self.tremble}) for name in self.strategies])
 
     def _now(self, state: State, setting: Setting) -> InMatch:
         (chances, states), memory = state

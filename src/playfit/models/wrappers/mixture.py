@@ -100,7 +100,7 @@ class Mixture(Model):
         (types, states), later = state, []
         for place, inner in zip(self._playing, states, strict=True):
             own, told = self._setting(setting, place), feedback
-            if own.shape != setting.shape or self.by_set != self.parts[place].by_set:
+            if self.by_set != self.parts[place].by_set:
                 told = replace(told, chosen=jax.ops.segment_max(told.chosen, self._rows(setting, place), own.shape[0]))
             later.append(self._part(place).learn(inner, told, own))
         return types, later
