@@ -10,7 +10,7 @@ from benchmarks.processes import ROOT, Bench, Skipped
 from benchmarks.tables import Section, Target
 
 GAMES = {"2x2": "2x2 game", "entry": "40 entry games", "minimum-effort": "7 actions, 7 players", "G(p)": "G(p)"}
-MODELS = ("sfp", "ewa", "rl", "isaw", "ba", "re0", "ibl", "default")
+MODELS = ("sfp", "ewa", "rl", "isaw", "ba", "re0", "ibl", "explorer")
 EQUAL_WEIGHTS = "ewa(lam=1, phi=1, delta=1, rho=1, n0=0)"
 LONG = 3.0
 """How much longer playfit is timed where a target depends on it, so that the cost of starting a run weighs little."""

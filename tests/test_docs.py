@@ -103,10 +103,10 @@ def test_pages_quote_the_defaults_and_the_studies_as_they_are():
         return inspect.signature(function).parameters[option].default
 
     sizes = {name: len(playfit.load_study(name).games) for name in built_in_studies()}
-    values = playfit.load_model("default").values
+    values = playfit.load_model("explorer").values
     names = ["eps", "novelty", "pi", "w", "lam", "anchor", "curiosity", "cap"]
-    assert_quotes("docs/default-model.md", "|---|" + " | {}" * 8 + " |", *(values[name] for name in names))
-    assert_quotes("docs/default-model.md", "All {} games have two actions", sum(sizes.values()))
+    assert_quotes("docs/explorer.md", "|---|" + " | {}" * 8 + " |", *(values[name] for name in names))
+    assert_quotes("docs/explorer.md", "All {} games have two actions", sum(sizes.values()))
     assert_quotes("docs/fitting-studies.md", "`market-entry` | {} games", sizes["market-entry"])
     assert_quotes("docs/fitting-studies.md", "in the {} estimation problems", sizes["risky-choice"])
     assert_quotes("docs/fitting-studies.md", "modulo `--folds` ({},", default(playfit.compare, "folds"))

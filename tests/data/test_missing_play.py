@@ -141,11 +141,15 @@ def with_gaps(**columns):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("model", ["nfp", "stewa(lam=1)", "isaw", "ibl", "default", "re0"])
+@pytest.mark.parametrize("model", ["nfp", "stewa(lam=1)", "isaw", "ibl", "explorer", "re0"])
 def test_a_state_passes_through_an_unknown_round(model):
     data = with_gaps()
     known, found = data["other_action"].notna(), forecasts(data, model)["forecast_enter"]
-    if model not in ("isaw", "ibl", "default"):  # which also weigh their draws by the choices that are not learned from
+    if model not in (
+        "isaw",
+        "ibl",
+        "explorer",
+    ):  # which also weigh their draws by choices that are not learned from
         np.testing.assert_allclose(found[known], forecasts(data[known], model)["forecast_enter"])
         assert found[3] == found[4] == found[5]
     changed = data.assign(action=data["action"].where(known, 1 - data["action"]))

@@ -13,7 +13,7 @@ from playfit.models import BUILT_IN, USUAL
 ROUNDS, PEOPLE = 12, 16
 SIZES = [pytest.param(2, marks=pytest.mark.slow), 3, pytest.param(7, marks=pytest.mark.slow)]
 pytestmark = [pytest.mark.parametrize("name", USUAL), pytest.mark.parametrize("actions", SIZES)]
-RANDOM = {"bisaw", "default", "ibl", "isaw", "saw"}
+RANDOM = {"bisaw", "default", "explorer", "ibl", "isaw", "saw"}
 """The models that draw traits or noise."""
 
 

@@ -57,6 +57,16 @@ def test_a_fit_of_format_1_opens_whole_and_can_be_saved_again(name, tmp_path):
     assert "anna" not in (tmp_path / "shared.json").read_text()
 
 
+@pytest.mark.parametrize(("name", "models"), [("default", ["explorer"]), ("default_mixture", ["explorer", "inertia"])])
+def test_the_default_of_format_1_opens_and_is_saved_again_as_explorer(name, models, tmp_path):
+    fit = playfit.load_fit(RELEASED / f"{name}.json")
+    fit.save(tmp_path / "again.json")
+    for each in (fit, playfit.load_fit(tmp_path / "again.json")):
+        assert [kind.rules["*"].model.name for kind in each.population().player_types] == models
+        assert "explorer" in each.label
+        assert "now `explorer`" in " ".join(each.notes)
+
+
 def test_a_fit_written_by_hand_keeps_its_ties():
     (kind,) = playfit.load_fit(RELEASED / "by_hand.json").population().player_types
     assert (kind.medians.tolist(), kind.spreads.tolist()) == ([1.5, 0.25], [0.5, 0.0])

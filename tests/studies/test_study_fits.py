@@ -168,7 +168,7 @@ def test_what_cannot_be_fitted_is_refused():
     with pytest.raises(NotApplicable, match="no parameter"):
         fit([study_of(RATES)], "uniform")
     with pytest.raises(NotApplicable, match="more than the 2 observed"):
-        fit([study_of(RATES[:2])], "default")
+        fit([study_of(RATES[:2])], "explorer")
     with pytest.raises(NotApplicable, match="forgone"):
         fit([study_of(RATES)], "sfp")
     with pytest.raises(InputError, match="folds is 1"):

@@ -18,6 +18,7 @@ from playfit.models.rules.default import Default as Default
 from playfit.models.rules.direction import Direction as Direction
 from playfit.models.rules.erev_roth import ErevRoth as ErevRoth
 from playfit.models.rules.ewa import Ewa as Ewa
+from playfit.models.rules.explorer import Explorer as Explorer
 from playfit.models.rules.ibl import Ibl as Ibl
 from playfit.models.rules.imitate import Imitate as Imitate
 from playfit.models.rules.impulse_balance import ImpulseBalance as ImpulseBalance
@@ -57,7 +58,7 @@ from playfit.models.wrappers.sticky import Sticky as Sticky
 from playfit.models.wrappers.wrapper import Wrapper as Wrapper
 
 FAMILIES: dict[str, tuple[type[Model], ...]] = {
-    "for any game": (Default,),
+    "for any game": (Default, Explorer),
     "reinforcement": (Rl, Nrl, Re0, ErevRoth, Spillover),
     "beliefs and attractions": (Sfp, Nfp, Ba, Ewa, Stewa, Influence),
     "sampling from memory": (Saw, Isaw, Bisaw, Ibl),
@@ -75,7 +76,7 @@ FAMILIES: dict[str, tuple[type[Model], ...]] = {
 BUILT_IN: dict[str, type[Model]] = {model.name: model for family in FAMILIES.values() for model in family}
 
 USUAL = (
-    *("default", "pure", "symmetric", "rl", "nrl", "sfp", "nfp", "ewa", "saw", "isaw", "bisaw"),
+    *("default", "explorer", "pure", "symmetric", "rl", "nrl", "sfp", "nfp", "ewa", "saw", "isaw", "bisaw"),
     *("re0", "erev_roth", "ba", "stewa", "ibl", "inertia", "uniform", "nash", "qre"),
 )
 """The models that a ranking takes when none is named."""

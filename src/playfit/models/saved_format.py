@@ -2,11 +2,13 @@
 
 Version 2 adds a role's `first_rounds`; a model's `parts`, `arguments` and `imports`; and the fit's `row_kinds`,
 `covariance`, `log_likelihoods`, `convergence`, `first_rounds` and `grid`. It names a model's file without the folder.
-A file of version 1 is therefore a valid one of version 2, in which those things are unknown.
+A file of version 1 is therefore a valid one of version 2, in which those things are unknown. Its model `default`
+is the one now named `explorer`.
 """
 
 import json
 import math
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -198,4 +200,17 @@ def read_fit(path: Path) -> tuple[dict[str, Any], dict[str, SavedPopulation]]:
         place = ".".join(str(part) for part in fault["loc"] if part != "")
         raise InputError(f"is damaged ({place:.200}: {fault['msg']}). Fit and save again.") from None
     del document["populations"]
+    if version == 1 and _rename_default(populations):
+        renamed = "The model that playfit 0.1.0 named `default` is now `explorer`, and this fit opens as that."
+        document["notes"] = [*document.get("notes", ()), renamed]
     return {"statistics": {}, "estimates": [], **document}, populations
+
+
+def _rename_default(populations: dict[str, SavedPopulation]) -> bool:
+    """Give version 1's `default` its present name, and say whether the fit has it."""
+    found = False
+    for population in populations.values():
+        for rule in (rule for each in population.types for rule in each.roles.values() if rule.model == "default"):
+            rule.model, found = "explorer", True
+            population.label = re.sub(r"\bdefault\b", "explorer", population.label)
+    return found

@@ -1,4 +1,4 @@
-"""Average play: predicted, observed, and one against the other."""
+"""Average play: as observed, and against what models predict."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from playfit.report.result import Result
 from playfit.results.facets import at_one_set, by_block, without_complements
 
 
-def _in_brief(table: pd.DataFrame) -> str:
+def in_brief(table: pd.DataFrame) -> str:
     """A sentence on the first role in the last block: its efficiency, and the rate of one action.
 
     That action is the commonest, or the second of two.
@@ -35,17 +35,6 @@ def _in_brief(table: pd.DataFrame) -> str:
     return f"{when}{whose}, {joined(phrases)}{f' across {joined(over)}' * bool(over)}."
 
 
-class Prediction(Result):
-    """The average play of simulated groups."""
-
-    def finding(self) -> str:
-        return f"{_in_brief(self.table)} This is simulated play, not data."
-
-    def charts(self) -> Charts:
-        table = within(self.table, "value", "mc_error").assign(series=self.table.get("model", ""))
-        return numbered("play", by_block(table, "Average simulated play, with two Monte Carlo errors on each side."))
-
-
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Description(Result):
     """The `design`, `statistics` by block and `regularities` of a panel. The table stacks all three."""
@@ -59,7 +48,7 @@ class Description(Result):
     def finding(self) -> str:
         people, units, choices = self.design[["people", "units", "choices"]].iloc[-1]
         who = f"{people:,} {'person' if people == 1 else 'people'} in {counted(units, 'independent unit')}"
-        return f"{who} made {counted(choices, 'choice')}. {_in_brief(self.statistics)}"
+        return f"{who} made {counted(choices, 'choice')}. {in_brief(self.statistics)}"
 
     def charts(self) -> Charts:
         table = within(self.statistics, "value", "std_error").assign(series=draw.OBSERVED)

@@ -9,7 +9,7 @@ from playfit.games import Game
 from playfit.models.model import State
 from playfit.models.parameters import parameter
 from playfit.models.payoff_tables import amounts
-from playfit.models.rules.default import Default
+from playfit.models.rules.explorer import Explorer
 from playfit.models.rules.ibl import Ibl
 from playfit.models.rules.saw import Saw
 from playfit.models.rules.stewa import Stewa
@@ -29,7 +29,7 @@ class Spillover(Wrapper):
     def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         amounts(game.rules, role, self.name)
         for member in self.inner.members:
-            if isinstance(member, Default | Ibl | Saw | Stewa):
+            if isinstance(member, Explorer | Ibl | Saw | Stewa):
                 raise NotApplicable(
                     f"model {self.name} shares a choice among several actions, and {member.name} learns from whole"
                     " ones. Use a learner such as rl, re0 or ewa."

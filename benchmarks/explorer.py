@@ -1,6 +1,6 @@
-"""Score, refit and cross-validate the `default` model: the figures of docs/default-model.md.
+"""Score, refit and cross-validate the `explorer` model: the figures of docs/explorer.md.
 
-Run as `python benchmarks/default_model.py PART...`, the parts being score, fit, joint, entry, rivals and ablate.
+Run as `python benchmarks/explorer.py PART...`, the parts being score, fit, joint, entry, rivals and ablate.
 """
 
 import argparse
@@ -24,22 +24,22 @@ def scores(models: list[str], groups: int, work: Work) -> pd.DataFrame:
 
 def score(work: Work) -> object:
     """The shipped values, beside the specialists that play all three studies."""
-    return scores(["default", "isaw", "ibl"], 8_000, work).to_string(index=False)
+    return scores(["explorer", "isaw", "ibl"], 8_000, work).to_string(index=False)
 
 
 def fit(work: Work) -> object:
     """The joint fit from which the shipped values come."""
-    return fit_studies(STUDIES, "default", groups=512, weights=list(WEIGHTS.values()), work=work)
+    return fit_studies(STUDIES, "explorer", groups=512, weights=list(WEIGHTS.values()), work=work)
 
 
 def joint(work: Work) -> object:
     """One set of values for all studies, refitted in each fold."""
-    return compare_studies(STUDIES, "default", groups=128, weights=list(WEIGHTS.values()), work=work)
+    return compare_studies(STUDIES, "explorer", groups=128, weights=list(WEIGHTS.values()), work=work)
 
 
 def entry(work: Work) -> object:
     """Refitted to the entry games alone, where every payoff is seen and so curiosity has no effect."""
-    return compare_studies(STUDIES[:1], "default(curiosity=0)", work=work)
+    return compare_studies(STUDIES[:1], "explorer(curiosity=0)", work=work)
 
 
 def rivals(work: Work) -> object:
@@ -49,7 +49,7 @@ def rivals(work: Work) -> object:
 
 def ablate(work: Work) -> object:
     """Each part switched off, with nothing refitted."""
-    table = scores([f"default({each})" for each in WITHOUT], 1_024, work)
+    table = scores([f"explorer({each})" for each in WITHOUT], 1_024, work)
     return table.pivot_table("nmsd", "model", "study").to_string()
 
 
