@@ -88,7 +88,7 @@ def test_uniform_play_has_its_exact_averages():
     chance = {"g": {"values": [10, 0], "probabilities": [0.2, 0.8]}}
     game = game_tables("g + total", actions=15, count=20, rounds=5, chance=chance, statistics={"high": "action > 9"})
     table = playfit.predict(game, "uniform", groups=2000).to_frame()
-    expected = [*[1 / 15] * 15, 2 + 20 * 7, 1 / 3, 14 / 15]
+    expected = [*[1 / 15] * 15, 7, 2 + 20 * 7, 1 / 3, 14 / 15]
     assert (abs(table["value"] - expected) < 4 * table["mc_error"]).all()
 
 

@@ -55,7 +55,7 @@ def test_text_is_compared_without_case_or_outer_spaces():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("exp(1)", "cannot call `exp`"),
+        ("sin(1)", "cannot call `sin`"),
         ("__import__('os').getcwd()", "cannot call"),
         ("k.real", "not allowed"),
         ("[1, 2][0]", "not allowed"),

@@ -69,7 +69,7 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path):
         ({**PENNIES, "protocl": {}}, "unknown key 'protocl'. Did you mean 'protocol'"),
         (game_tables(protocol={"round": 3}), "protocol: unknown key 'round'. Did you mean 'rounds'"),
         (game_tables(feedback="partial"), "protocol.feedback: this should be 'obtained', 'forgone' or 'full'"),
-        (game_tables(rounds=0), "protocol.rounds: this should be greater than or equal to 1"),
+        (game_tables(rounds=0), "protocol.rounds: give a whole number of at least 1"),
         (game_tables(rounds=None), "either `rounds` or `continuation`"),
         (game_tables(rounds=None, protocol={"continuation": 1}), "less than 1"),
         (game_tables(count=2, protocol={"matching": "random"}), "add `pool`"),

@@ -180,7 +180,7 @@ def test_a_protocol_is_overridden_from_text():
     ("values", "message"),
     [
         ({"round": "5"}, "Did you mean 'rounds'"),
-        ({"rounds": "5.5"}, "integer"),
+        ({"rounds": "5.5"}, "whole number"),
         ({"rounds": 5, "continuation": 0.5}, "not both"),
         ({"matching": "random"}, "add `pool`"),
         ({"feedback": "some"}, "'forgone'"),

@@ -1,6 +1,7 @@
 """Simulated play as a table, one row a choice."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,8 @@ def choices(models: Sequence[Model], games: Mapping[str, Game], run: Run) -> pd.
         count = min(pools - done % pools, len(kept["playing"]) * plan.pools)
         roles = [_rows(plan, kept, role, count, done) for role in range(len(plan.rules.roles))]
         rounds = pd.concat(roles, ignore_index=True)
-        invalid, undefined = (rounds["action"] == INVALID).any(), rounds["payoff"].isna().any()
+        invalid = any((_by_pool(own["played"], plan, count) == INVALID).any() for own in kept["roles"])
+        undefined = rounds["payoff"].isna().any()
         check_play(models, games[name], invalid=bool(invalid), undefined=bool(undefined))
         table = listed[0].rules.labelled(rounds.sort_values(["session", "match", "round", "group", "subject"]))
         tables.append(table.assign(role=role_names[table["role"]], condition=name))
@@ -33,14 +35,21 @@ def choices(models: Sequence[Model], games: Mapping[str, Game], run: Run) -> pd.
     return pd.concat(tables, ignore_index=True).drop(columns=[] if plan.protocol.matches > 1 else "match")
 
 
+def _by_pool(array: Array, plan: Plan, count: int) -> Array:
+    """From [batch, step, ...place and pool] to [step, place, pool], for the first `count` pools."""
+    return np.concatenate(array.reshape(*array.shape[:2], -1, plan.pools), axis=-1)[..., :count]
+
+
+def _rounded(column: Array) -> Array:
+    """Without the last digits of floating point."""
+    return column.round(10) + 0.0 if column.dtype.kind == "f" else column
+
+
 def _rows(plan: Plan, kept: dict[str, Any], role: int, count: int, before: int) -> pd.DataFrame:
     """A row a person and round, in one role, for the first `count` pools of a chunk, which follow `before` others."""
     own, pool = kept["roles"][role], plan.protocol.groups_per_pool
 
-    def by_pool(array: Array) -> Array:
-        """From [batch, step, ...place and pool] to [step, place, pool]."""
-        return np.concatenate(array.reshape(*array.shape[:2], -1, plan.pools), axis=-1)[..., :count]
-
+    by_pool = partial(_by_pool, plan=plan, count=count)
     seat, session = by_pool(own["seat"]), before + np.arange(count)
     first_person = pool * (session * len(plan.rules.seats) + plan.rules.seats.index(role))
     draws = [each.name for each in plan.rules.chance if each.name in kept["draws"]]
@@ -52,7 +61,7 @@ def _rows(plan: Plan, kept: dict[str, Any], role: int, count: int, before: int) 
         "match": by_pool(kept["match"]) + 1,
         "round": by_pool(kept["round"]) + 1,
         "action": np.take_along_axis(by_pool(own["played"]), seat, axis=1),
-        **({"realised": np.take_along_axis(by_pool(own["realised"]), seat, axis=1)} if "realised" in own else {}),
+        **{name: _rounded(np.take_along_axis(by_pool(part), seat, axis=1)) for name, part in own["columns"].items()},
         "payoff": np.take_along_axis(by_pool(own["payoff"]), seat, axis=1).round(10) + 0.0,
         **{name: np.take_along_axis(by_pool(kept["draws"][name]), seat % pool, axis=1) for name in draws},
     }

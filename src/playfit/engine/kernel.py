@@ -18,6 +18,7 @@ from playfit.arrays import AnyArray, add_up, once
 from playfit.engine.plan import Plan
 from playfit.engine.players import REVEALED, Players
 from playfit.engine.sampling import draw, fine_uniforms, shuffle, to_people, to_seats
+from playfit.engine.stages import Moment, first_carried, play_stages
 from playfit.games.rules import Outcome
 from playfit.models import Feedback, Model
 from playfit.models.axes import ByPerson, Count, Key
@@ -36,7 +37,10 @@ class Inputs(NamedTuple):
 
 
 class Move(NamedTuple):
-    """A round as drawn. `match` and `round` count from 0; they are by pool where matches have random lengths."""
+    """A round as drawn. `match` and `round` count from 0; they are by pool where matches have random lengths.
+
+    In a game in stages nothing can be drawn beforehand, so `choices` are probabilities and `chance` is a random key.
+    """
 
     match: jax.Array
     round: jax.Array
@@ -46,15 +50,18 @@ class Move(NamedTuple):
 
 
 class Round(NamedTuple):
-    """A round as played, for a `Recorder`. `outcomes` are by seat; `feedback` and `before` are by person."""
+    """A round as played, for a `Recorder`. `outcomes` are by seat; the rest is by person."""
 
     step: jax.Array
     playing: jax.Array
     move: Move
     outcomes: Sequence[Outcome]
     feedback: list[Feedback]
+    choices: list[jax.Array]
     before: list[jax.Array]
-    """The choices of the round before."""
+    """The choices of this round, and of the round before."""
+    carried: list[jax.Array]
+    """What a game in stages has people carry into the next round."""
 
 
 class Recorder(Protocol):
@@ -76,7 +83,12 @@ def play_batch(recorder: Recorder, inputs: Inputs, key: Key) -> Any:
     traits_key, shared_draw_key, play_key = once(jax.random.split(once(key), 3))  # stored keys compile faster
     shared_draw = jax.random.uniform(shared_draw_key, (plan.pools,), jnp.float32)
     players = [_players(plan, inputs, role, shared_draw) for role in range(len(plan.rules.roles))]
-    batch = _Batch(plan, inputs, players, play_key)
+    carried = [
+        first_carried(staged, jax.random.fold_in(shared_draw_key, role), each.setting.people)
+        for role, each in enumerate(players)
+        if (staged := plan.rules.in_stages())
+    ]
+    batch = _Batch(plan, inputs, players, play_key, carried)
     example = batch.example()
     fresh = [
         each.start(once(jax.random.fold_in(traits_key, role)), example.feedback[role])
@@ -111,6 +123,7 @@ class _Batch:
     inputs: Inputs
     players: list[Players]
     key: Key
+    carried: list[jax.Array]
 
     def sequence(self, fresh: list[State], recorder: Recorder, number: jax.Array, kept: Any) -> Any:
         """Play from a fresh state until every pool has finished the learning sequence's matches."""
@@ -118,27 +131,31 @@ class _Batch:
         key, end = once(jax.random.fold_in(self.key, number)), (number + 1) * matches
 
         def step(carry: tuple[Any, ...]) -> tuple[Any, ...]:
-            t, states, move, before, kept = carry
+            t, states, move, before, carried, kept = carry
             keys = self._keys(key, t + 1)
             match, round = self.advance(move, keys[0, -1])
-            played = self._play(number * plan.horizon + t, move.match < end, move, before, round == 0)
+            played = self._play(number * plan.horizon + t, move.match < end, move, before, carried, round == 0)
             learners = zip(self.players_at(move.match, move.round), states, played.feedback, strict=True)
             states = [players.learn(state, feedback, t + 1) for players, state, feedback in learners]
             drawn = self._draw(keys, t + 1, match, round, states, move)
-            return t + 1, states, drawn, move.choices, recorder.record(kept, played)
+            return t + 1, states, drawn, played.choices, played.carried, recorder.record(kept, played)
 
         match, round = self.advance(None, key)
         first = self._draw(self._keys(key, np.int32(0)), np.int32(0), match, round, fresh, None)
         first = first._replace(match=first.match + number * matches)
-        carry = (np.int32(0), fresh, first, first.choices, kept)
+        before = [jnp.zeros_like(each) for each in self.example().choices]
+        carry = (np.int32(0), fresh, first, before, self.carried, kept)
         return jax.lax.while_loop(lambda c: (c[0] < plan.horizon) & (c[2].match < end).any(), step, carry)[-1]
 
     def example(self) -> Round:
         """A round with the shapes of a real one."""
         zero = jnp.int32(0)
         choices = [jnp.zeros((len(each.cell_of), each.setting.people), jnp.int32) for each in self.players]
-        chance = self._chance(self.key)
-        return self._play(zero, zero == 0, Move(zero, zero, choices, [None] * len(choices), chance), choices, False)
+        if self.plan.rules.in_stages():
+            choices = [jnp.zeros(each.setting.shape, jnp.float32) for each in self.players]
+        move = Move(zero, zero, choices, [None] * len(choices), self._chance(self.key))
+        played = self._play(zero, zero == 0, move, [], self.carried, False)
+        return played._replace(before=played.choices)
 
     def players_at(self, match: jax.Array, round: jax.Array) -> list[Players]:
         """Each role's people in a round of a match, both counted from 0."""
@@ -157,13 +174,17 @@ class _Batch:
     ) -> Move:
         choices, seats = [], []
         for role, (players, state) in enumerate(zip(self.players_at(match, round), states, strict=True)):
-            probabilities = jnp.moveaxis(players.choose(state, keys[0, role], t + 1), 1, 0)
-            choices.append(draw(probabilities, uniforms(keys[1, role], probabilities.shape[1:])))
+            choice = players.choose(state, keys[0, role], t + 1)
+            if not self.plan.rules.in_stages():
+                choice = draw(jnp.moveaxis(choice, 1, 0), uniforms(keys[1, role], choice[:, 0].shape))
+            choices.append(choice)
             seats.append(self._seats(role, keys[2, role], round, last))
         return Move(match, round, choices, seats, self._chance(keys[1, -1]))
 
     def _chance(self, key: Key) -> jax.Array:
         """The outcome of each move of chance, as [move, group]."""
+        if self.plan.rules.in_stages():
+            return key
         probabilities = self.inputs.constants["chance"]
         return draw(probabilities[..., None], fine_uniforms(key, (probabilities.shape[1], self.plan.groups)))
 
@@ -184,19 +205,43 @@ class _Batch:
         if protocol.groups_per_pool == 1 or self.players[role].model.keeps_seat:
             return None
         drawn = shuffle(key, self.plan.rules.roles[role].count * protocol.groups_per_pool, self.plan.pools)
-        kept = None if last is None or protocol.matching == "random" else last.seats[role]
+        kept = None if last is None or protocol.matching != "fixed" else last.seats[role]
         return drawn if kept is None else jnp.where(round == 0, drawn, kept)
 
     def _play(
-        self, step: jax.Array, playing: jax.Array, move: Move, before: list[jax.Array], match_ends: ByPerson | bool
+        self,
+        step: jax.Array,
+        playing: jax.Array,
+        move: Move,
+        before: list[jax.Array],
+        carried: list[jax.Array],
+        match_ends: ByPerson | bool,
     ) -> Round:
-        seated = [
-            to_seats(choice, seats).reshape(len(choice), -1, self.plan.groups)
-            for choice, seats in zip(move.choices, move.seats, strict=True)
-        ]
-        outcomes = self.plan.rules.play(self.inputs.constants, seated, move.chance, jnp)
+        rules, constants, choices = self.plan.rules, self.inputs.constants, move.choices
+        outcomes: Sequence[Outcome]
+        if staged := rules.in_stages():
+            clock = (jnp.tile(each, self.plan.protocol.groups_per_pool) if each.ndim else each for each in move[:2])
+            moment = Moment(*clock, jnp.concatenate(self._seated(carried, move), axis=1))  # type: ignore[call-arg]
+            outcomes, following = play_stages(staged, constants, self._seated(choices, move), move.chance, moment)
+            by_role = jnp.split(following, np.cumsum(staged.group.counts)[:-1], axis=1)
+            carried = list(map(_to_people, by_role, move.seats))
+            choices = [_to_people(each.played[None], seats) for each, seats in zip(outcomes, move.seats, strict=True)]
+        else:
+            outcomes = rules.play(constants, self._seated(choices, move), move.chance, jnp)
         feedback = [_feedback(*role, match_ends) for role in zip(self.players, outcomes, move.seats, strict=True)]
-        return Round(step, playing, move, outcomes, feedback, before)
+        return Round(step, playing, move, outcomes, feedback, choices, before, carried)
+
+    def _seated(self, by_person: list[jax.Array], move: Move) -> list[jax.Array]:
+        """Each role's array [..., person] as [..., seat, group]."""
+        return [
+            to_seats(part, seats).reshape(*part.shape[:-1], role.count, self.plan.groups)
+            for part, seats, role in zip(by_person, move.seats, self.plan.rules.roles, strict=True)
+        ]
+
+
+def _to_people(by_seat: jax.Array, seats: jax.Array | None) -> jax.Array:
+    """An array [..., seat, group] as [..., person]."""
+    return to_people(by_seat.reshape(*by_seat.shape[:-2], by_seat.shape[-2] * by_seat.shape[-1]), seats)
 
 
 def _by_person(by_pool: AnyArray, players: Players) -> AnyArray:
@@ -205,8 +250,7 @@ def _by_person(by_pool: AnyArray, players: Players) -> AnyArray:
 
 
 def _feedback(players: Players, outcome: Outcome, seats: jax.Array | None, match_ends: ByPerson | bool) -> Feedback:
-    def by_person(part: jax.Array) -> jax.Array:
-        return to_people(part.reshape(*part.shape[:-2], players.setting.people), seats)
+    by_person = partial(_to_people, seats=seats)
 
     def stored(part: jax.Array) -> jax.Array:
         """Payoffs are stored before they are flattened, or XLA would unflatten every index to work them out."""
@@ -215,7 +259,9 @@ def _feedback(players: Players, outcome: Outcome, seats: jax.Array | None, match
     def revealed(name: str) -> Any:
         with jax.enable_x64(True):  # a model asks for some parts in its own single precision
             part = outcome.revealed(name)
-            if name in ("forgone", "expected"):  # XLA copies these once less if they have their cell's axis
+            if (
+                name in ("forgone", "expected") and part.ndim == 3
+            ):  # XLA copies these once less if they have their cell's axis
                 return stored(part[None])[0]
             return jax.tree.map(stored, part)
 
@@ -223,6 +269,8 @@ def _feedback(players: Players, outcome: Outcome, seats: jax.Array | None, match
     parts = {name: revealed(name) for name in REVEALED[players.setting.feedback] if name in rules.reveals}
     if outcome.realised is not None:
         parts["realised"] = revealed("realised")
-    if "forgone" in parts:  # a model may compare the two, so the payoff must be one of them to the last bit
+    if (
+        "forgone" in parts and not rules.in_stages()
+    ):  # a model may compare the two, so the payoff must be one of them to the last bit
         payoff = add_up(moves[0] * parts["forgone"])
     return players.on_request(players.feedback(moves, payoff, parts, _by_person(match_ends, players)), revealed)

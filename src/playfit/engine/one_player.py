@@ -50,7 +50,7 @@ class OnePlayer:
             "others_forgone": np.zeros((others, 1, own, 1)),
         }
         names = ("chosen", "realised", "payoff", *REVEALED[self.feedback], *ON_REQUEST * (self.feedback == "full"))
-        return {name: parts[name] for name in names}
+        return {name: parts[name] for name in names if name in parts}
 
     def start(self, model: Model, facts: Mapping[str, Any], seed: jax.Array) -> tuple[State, dict[str, bool]]:
         """The first state, and whether the model learns from each part of a round."""

@@ -17,13 +17,14 @@ from playfit.models import Feedback, Model, Setting
 from playfit.models.axes import ByPerson, Count, Key
 from playfit.models.layout import Layout
 from playfit.models.model import State
+from playfit.models.wrappers.from_experience import FromExperience
 
 REVEALED: dict[FeedbackLevel, tuple[str, ...]] = {
-    "obtained": (),
-    "forgone": ("forgone",),
-    "full": ("forgone", "expected", "others"),
+    "obtained": ("shown",),
+    "forgone": ("shown", "forgone"),
+    "full": ("shown", "forgone", "expected", "others"),
 }
-"""The parts of `Feedback` that a model gets for what it declares it needs."""
+"""The parts of `Feedback` that a model gets for what it declares it needs, of those that the rules reveal."""
 
 ON_REQUEST = ("others_payoffs", "others_forgone")
 """Further parts of full feedback, which are worked out only for a model that reads them."""
@@ -78,6 +79,8 @@ class Players:
         numbers = {"first_round": first_round[rows], **{k: facts.get(k, {}) for k in ("rounds", "prepared", "signals")}}
         kind = jnp.float64 if double else jnp.float32
         model, numbers = jax.tree.map(lambda part: jnp.asarray(part, kind), (model, numbers))
+        if facts["feedback"] != "obtained" and rules.lacks_forgone(role):
+            model = FromExperience(model)
         actions = {"legal": layout.legal[rows, :, None], "action_values": layout.values[rows, :, None]}
         setting = Setting(rules=rules, role=role, **(facts | numbers | actions))
         return cls(model, setting, double, np.arange(len(layout.cell_of)) if model.by_set else layout.cell_of)
@@ -143,7 +146,9 @@ class Players:
         chosen = jax.ops.segment_max(moves, self.cell_of, self.setting.shape[0]) if self._shares_cells else moves
         kind = jnp.float64 if self.double else jnp.float32
         with_cells = partial(jax.tree.map, lambda part: part.reshape(-1, *part.shape[-2:]))
-        revealed = {name: part if name in ON_REQUEST else with_cells(part) for name, part in revealed.items()}
+        revealed = {
+            name: part if name in (*ON_REQUEST, "shown") else with_cells(part) for name, part in revealed.items()
+        }
         chosen, payoff, revealed = jax.tree.map(lambda part: once(part.astype(kind)), (chosen, payoff, revealed))
         return Feedback(chosen, payoff, revealed, jnp.broadcast_to(match_ends, self.setting.people))
 

@@ -1,5 +1,6 @@
 """What is kept of simulated play: each pool's sums of statistics, or every choice."""
 
+from collections import OrderedDict
 from dataclasses import dataclass, field
 from typing import Any, cast
 
@@ -64,7 +65,7 @@ class PoolSums:
     def _sums(self, played: Round) -> tuple[jax.Array, list[Any]]:
         """1 for the round, and each statistic's sums."""
         statistics, invalid = [], jnp.int32(0)
-        for outcome, choices, before in zip(played.outcomes, played.move.choices, played.before, strict=True):
+        for outcome, choices, before in zip(played.outcomes, played.choices, played.before, strict=True):
             statistics += outcome.statistics()
             if "alternation" in self.plan.rules.statistic_names(outcome.role):
                 later = played.move.round > 0
@@ -104,7 +105,7 @@ class EveryChoice:
         move, pools = played.move, self.plan.pools
         by_pool = {"playing": played.playing, "match": move.match, "round": move.round}
         roles = []
-        for outcome, choices, seats in zip(played.outcomes, move.choices, move.seats, strict=True):
+        for outcome, choices, seats in zip(played.outcomes, played.choices, move.seats, strict=True):
             own = jnp.arange(choices.shape[-1] // pools, dtype=jnp.int32)[:, None]
             taken = jnp.broadcast_to(own if seats is None else seats, (len(own), pools))
             invalid = (choices == INVALID).any(0).reshape(-1, pools)
@@ -113,8 +114,8 @@ class EveryChoice:
                     "seat": taken,
                     "played": jnp.where(invalid, INVALID, outcome.played.reshape(-1, pools)),
                     "payoff": outcome.payoff.reshape(-1, pools),
+                    "columns": OrderedDict((name, part.reshape(-1, pools)) for name, part in outcome.columns().items()),
                 }
-                | ({} if outcome.realised is None else {"realised": outcome.realised.reshape(-1, pools)})
             )
         return {name: jnp.broadcast_to(part, pools) for name, part in by_pool.items()} | {
             "roles": roles,

@@ -12,7 +12,7 @@ from playfit.equilibrium.minimax import WIDE
 from playfit.equilibrium.solution import Solution
 from playfit.equilibrium.tree_form import TreeForm
 from playfit.errors import InputError, listing, located
-from playfit.games import Game, GameLike, Role, load_game
+from playfit.games import Game, GameLike, load_game
 
 ONLY_SET = "start"
 """The name of a simultaneous game's information set."""
@@ -54,7 +54,7 @@ def _logit(form: Form, lam: float, agent: bool) -> Listing:
 def _table(game: Game, form: Form, equilibria: list[Equilibrium]) -> pd.DataFrame:
     labels = []
     for role in game.roles:
-        sets = [(ONLY_SET, role.actions)] if isinstance(role, Role) else [(s.name, s.actions) for s in role.sets]
+        sets = [(each.name if isinstance(form, TreeForm) else ONLY_SET, each.actions) for each in role.sets]
         labels += [(role.name, name, action) for name, actions in sets for action in actions]
     layout = form.layout
     shown = layout.parents[layout.set_of] >= 0 if isinstance(form, TreeForm) else np.ones(len(layout), dtype=bool)

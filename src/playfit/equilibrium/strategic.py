@@ -12,7 +12,7 @@ from playfit import limits
 from playfit.arrays import Array
 from playfit.equilibrium import tolerances
 from playfit.errors import NotApplicable
-from playfit.games import Game, Simultaneous
+from playfit.games import Game, Simultaneous, Tree
 from playfit.games.noise import chance_of_change, intended_payoffs
 from playfit.games.situations import Situations, situations
 
@@ -30,9 +30,10 @@ class StrategicForm:
 
     @classmethod
     def of(cls, game: Game) -> "StrategicForm":
-        rules, scope = game.rules, game.as_solved().scope
-        if not isinstance(rules, Simultaneous):
+        if isinstance(game.rules, Tree):
             raise NotApplicable(f"{game.source} is a game tree, and this needs simultaneous moves. Use `nash`.")
+        refusal = f"{game.source}: equilibria are found for game trees, and for one choice each, made at once."
+        rules, scope = game.rules.simultaneous(refusal), game.as_solved().scope
         outcomes = len(rules.chance_outcomes(scope)[1])
         listed, tables = [], []
         noisy = any(chance_of_change(role, scope) for role in rules.roles)

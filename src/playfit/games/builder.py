@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from playfit.errors import InputError, listing, located, unknown
 from playfit.games.files import Vocabulary
-from playfit.games.formula import FUNCTIONS, Formula
+from playfit.games.formula import Formula
 from playfit.games.game import DEFAULT_PROTOCOL, Game
 from playfit.games.schema import NumberOrText
 from playfit.games.tree import Amount, ChanceMove, Statistic, Tree
@@ -184,7 +184,7 @@ def build_tree(
         header = validated(_Header, {"roles": list(roles), "parameters": dict(parameters or {})})
         _labels(roles, "roles")
         for parameter in header.parameters:
-            if parameter in (*COLUMNS, *FUNCTIONS) or not parameter.isidentifier():
+            if parameter in COLUMNS or not parameter.isidentifier():
                 raise InputError(f"the parameter {parameter!r} cannot stand in a formula or a data file. Rename it.")
         tree = Play(roles, Vocabulary(header.parameters))._explore(script)
         for role in tree.roles:

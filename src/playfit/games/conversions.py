@@ -11,6 +11,7 @@ from playfit.arrays import Array
 from playfit.games.formula import Scope
 from playfit.games.noise import chance_of_change, through_noise
 from playfit.games.roles import TreeRole
+from playfit.games.rules import Rules
 from playfit.games.simultaneous import Simultaneous
 from playfit.games.tree import Tree
 from playfit.games.tree_assembly import Assembly, Decision
@@ -28,8 +29,12 @@ class PayoffTable:
     payoffs: Array
 
 
-def table_of(rules: Simultaneous | Tree, scope: Scope) -> PayoffTable:
-    return _of_tree(rules, scope) if isinstance(rules, Tree) else _of_simultaneous(rules, scope)
+def table_of(rules: Rules, scope: Scope) -> PayoffTable:
+    if isinstance(rules, Tree):
+        return _of_tree(rules, scope)
+    return _of_simultaneous(
+        rules.simultaneous("only a game tree or one choice each, made at once, can be written so."), scope
+    )
 
 
 def tree_of(table: PayoffTable) -> Tree:

@@ -15,7 +15,10 @@ from playfit import limits
 from playfit.arrays import AnyArray, Namespace, once
 from playfit.errors import InputError, unknown
 
-FUNCTIONS = ("abs", "max", "min", "round")
+FUNCTIONS = ("abs", "ceil", "exp", "floor", "log", "max", "min", "round", "sqrt")
+REDUCTIONS = ("sum", "mean", "median", "min", "max", "rank", "ties")
+"""Functions of what a formula gives for each member of the group."""
+OF_TWO_MEMBERS = ("own", "their", "given", "received")
 ROUNDING = 1e-12
 """Numbers this close count as equal, so that `0.1 + 0.2 == 0.3` holds as it does on paper."""
 _RESIDUE = 1e-13
@@ -24,7 +27,7 @@ _RESIDUE = 1e-13
 _DIVISIONS = (ast.Div, ast.FloorDiv, ast.Mod)
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Pow, *_DIVISIONS)
 _COMPARISONS = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
-_GRAMMAR = "Use + - * / // % **, comparisons, and, or, not, `a if test else b`, min, max, abs and round."
+_GRAMMAR = f"Use + - * / // % **, comparisons, and, or, not, `a if test else b`, {', '.join(FUNCTIONS)}."
 
 Scope = Mapping[str, AnyArray]
 """The value of each name, with text as its `text_code`."""
@@ -45,23 +48,49 @@ class Formula:
     tree: ast.expr = field(compare=False, repr=False)
 
     @classmethod
-    def parse(cls, source: str | float, numbers: Collection[str] = (), texts: Collection[str] = ()) -> "Formula":
-        """Check `source`, which may use the names in `numbers` and compare those in `texts`."""
+    def parse(
+        cls, source: str | float, numbers: Collection[str] = (), texts: Collection[str] = (), over: Collection[str] = ()
+    ) -> "Formula":
+        """Check `source`, which may use the names in `numbers` and compare those in `texts`.
+
+        `over` names the sets of members over which it may take sums and the like. A `View` evaluates those.
+        """
         text = str(source).strip()
         limits.within(len(text), limits.FORMULA_LENGTH, "characters in a formula", "Shorten it.")
         tree = _syntax_tree(text)
-        _Grammar(numbers, texts).number(tree, 1)
-        names = frozenset(node.id for node in ast.walk(tree) if isinstance(node, ast.Name)) - set(FUNCTIONS)
+        _Grammar(numbers, texts, over).number(tree, 1)
+        names = frozenset(_names(tree))
         return cls(text, names & set(texts), names, tree)
 
     def __call__(self, scope: Scope, xp: Namespace = np) -> AnyArray:
         with np.errstate(all="ignore"):
-            return _Evaluator(xp, scope, self.texts).value(self.tree)
+            return Evaluator(xp, scope, self.texts).value(self.tree)
 
     def quoted(self) -> set[str]:
         """The pieces of text that the formula holds in quotes."""
         constants = (node.value for node in ast.walk(self.tree) if isinstance(node, ast.Constant))
         return {value for value in constants if isinstance(value, str)}
+
+
+def operands(node: ast.expr) -> list[ast.expr]:
+    """The parts of a checked formula that have values."""
+    return (
+        node.args if isinstance(node, ast.Call) else [c for c in ast.iter_child_nodes(node) if isinstance(c, ast.expr)]
+    )
+
+
+def group_function(node: ast.expr) -> tuple[str, str] | None:
+    """If the node calls a function of the group's members: its name, and the members `over` whom it goes."""
+    match node:
+        case ast.Call(func=ast.Name(id=name), args=[_], keywords=keywords) if name in (*REDUCTIONS, *OF_TWO_MEMBERS):
+            over = keywords[0].value if keywords else ast.Name("others" if name in OF_TWO_MEMBERS else "group")
+            members = over.id if isinstance(over, ast.Name) else over.value if isinstance(over, ast.Constant) else over
+            return name, "neighbours" if members == "neighbors" else str(members)
+    return None
+
+
+def _names(node: ast.expr) -> set[str]:
+    return {node.id} if isinstance(node, ast.Name) else set().union(*map(_names, operands(node)))
 
 
 def _syntax_tree(text: str) -> ast.expr:
@@ -86,6 +115,7 @@ def _is_text(node: ast.expr, texts: Collection[str]) -> bool:
 class _Grammar:
     numbers: Collection[str]
     texts: Collection[str]
+    over: Collection[str]
 
     def number(self, node: ast.expr, depth: int) -> None:
         limits.within(depth, limits.FORMULA_DEPTH, "levels of nesting in a formula", "Simplify it.")
@@ -95,6 +125,12 @@ class _Grammar:
     def _operands(self, node: ast.expr) -> list[ast.expr]:
         if _is_text(node, self.texts):
             raise InputError(f"{ast.unparse(node)} is text, so it can only be compared with text, by == or !=.")
+        if self.over and isinstance(node, ast.Call) and (found := group_function(node)):
+            if [each.arg for each in node.keywords] not in ([], ["over"] * (found[0] in REDUCTIONS)):
+                raise InputError(f"`{ast.unparse(node)}`: write it as in sum(action) or sum(action, over=others).")
+            if found[1] not in self.over:
+                raise unknown("set of members", found[1], self.over)
+            return node.args
         match node:
             case ast.Constant(value=int(value) | float(value)) if abs(value) < 1e300:
                 return []
@@ -118,16 +154,20 @@ class _Grammar:
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in FUNCTIONS:
                 if name in ("min", "max") and len(arguments) < 2:
                     raise InputError(f"`{ast.unparse(node)}`: give {name} two or more arguments.")
-                if name in ("abs", "round") and len(arguments) != 1:
+                if name not in ("min", "max") and len(arguments) != 1:
                     raise InputError(f"`{ast.unparse(node)}`: give {name} one argument.")
                 return arguments
+            case ast.Call(func=ast.Name(id=name)) if self.over and name in (*REDUCTIONS, *OF_TWO_MEMBERS):
+                raise InputError(f"`{ast.unparse(node)}`: write it as in sum(action) or sum(action, over=others).")
             case ast.Call(func=function):
                 raise InputError(f"a formula cannot call `{ast.unparse(function)}` like this. {_GRAMMAR}")
         raise InputError(f"`{ast.unparse(node)}` is not allowed in a formula. {_GRAMMAR}")
 
 
 @dataclass(frozen=True)
-class _Evaluator:
+class Evaluator:
+    """Works out a checked formula on arrays."""
+
     xp: Namespace
     scope: Scope
     texts: Collection[str]
@@ -171,9 +211,13 @@ class _Evaluator:
 
     def _unless_undefined(self, node: ast.expr, value: AnyArray, result: AnyArray) -> AnyArray:
         """A test of an undefined value is undefined, where plain floating point would call it false."""
-        if any(isinstance(part, (ast.Pow, *_DIVISIONS)) for part in ast.walk(node)):
-            return self.xp.where(self.xp.isnan(value), math.nan, result)
-        return result
+        return self.xp.where(self.xp.isnan(value), math.nan, result) if self._may_be_undefined(node) else result
+
+    def _may_be_undefined(self, node: ast.expr) -> bool:
+        return any(
+            isinstance(part, (ast.Pow, *_DIVISIONS)) or getattr(part, "id", "") in ("exp", "log", "sqrt")
+            for part in ast.walk(node)
+        )
 
     def _arithmetic(self, op: ast.operator, a: AnyArray, b: AnyArray) -> AnyArray:
         xp = self.xp
@@ -218,6 +262,11 @@ class _Evaluator:
         first = arguments[0]
         if name == "abs":
             return abs(first)
+        if name in ("exp", "log", "sqrt"):
+            result = getattr(self.xp, name)(first)
+            return self.xp.where(self.xp.isfinite(result), result, math.nan)
+        if name in ("floor", "ceil"):
+            return self._floor(first) if name == "floor" else 0.0 - self._floor(-first)
         if name == "round":
             size = self._floor(abs(first) + 0.5)
             return self.xp.where(first < 0, 0.0 - size, size)

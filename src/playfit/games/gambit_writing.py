@@ -74,7 +74,7 @@ def write_gambit(game: Game, path: str | os.PathLike[str]) -> tuple[str, ...]:
     notes = ["A Gambit file holds no parameters, protocol, statistics, learning cells or initial probabilities."]
     if isinstance(game.rules, Tree) and suffix == ".nfg":
         notes.append("The strategies are the tree's reduced strategies.")
-    is_noisy = not isinstance(game.rules, Tree) and game.rules.is_noisy
+    is_noisy = not isinstance(game.rules, Tree) and game.rules.simultaneous("").is_noisy
     if is_noisy or (game.rules.chance and not (isinstance(game.rules, Tree) and suffix == ".efg")):
         notes.append("Payoffs are averaged over chance, which keeps the equilibria but not what learners experience.")
     return tuple(notes)

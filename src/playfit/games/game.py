@@ -3,21 +3,28 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from playfit import limits
 from playfit.errors import InputError, NotApplicable, located, unknown
 from playfit.games.checks import check_payoffs
-from playfit.games.formula import Formula, text_code
+from playfit.games.entries import read_protocol
+from playfit.games.formula import Formula
 from playfit.games.protocol import Protocol
 from playfit.games.roles import Initial, Role, TreeRole
-from playfit.games.schema import ProtocolTable
 from playfit.games.simultaneous import Simultaneous
+from playfit.games.staged import Staged
+from playfit.games.staged_checks import check_protocol
+from playfit.games.staged_role import StagedRole
 from playfit.games.tree import Tree
-from playfit.settings_files import validated
+from playfit.games.vocabulary import Vocabulary
 
-DEFAULT_PROTOCOL = Protocol(rounds=50, matching="fixed", feedback="full")
+if TYPE_CHECKING:
+    from playfit.games.files import Design
+
+DEFAULT_PROTOCOL = Protocol(rounds=50, written={"rounds": 50, "feedback": "full"})
 """Of a Gambit file or a built tree that is given no other."""
 
 
@@ -25,7 +32,8 @@ DEFAULT_PROTOCOL = Protocol(rounds=50, matching="fixed", feedback="full")
 class Game:
     """What is played and how. A `Game` that exists has passed its checks.
 
-    `rules` and `protocol` are hashable and hold no parameter's value, so the engine compiles once for all values.
+    `rules` and `protocol` are hashable. They hold the game's `shape`, such as the size of a group, and no other
+    parameter's value, so the engine compiles once for all values that give the same shape.
     `source` names the game in messages. `solve_at` holds parameters that equilibria take at other values than play.
 
     Examples
@@ -38,11 +46,13 @@ class Game:
     """
 
     name: str
-    rules: Simultaneous | Tree = field(repr=False)
+    rules: Simultaneous | Tree | Staged = field(repr=False)
     protocol: Protocol = field(repr=False)
     parameters: Mapping[str, float | str] = field(default_factory=dict)
     source: str = "game"
     solve_at: tuple[tuple[str, Formula], ...] = field(default=(), repr=False)
+    design: "Design | None" = field(default=None, repr=False)
+    """The game file, if there is one."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "parameters", MappingProxyType(dict(self.parameters)))
@@ -54,6 +64,9 @@ class Game:
             limits.within(size, limits.POOL_SIZE, "people in a pool x rounds x actions", "Reduce one of them.")
             if isinstance(self.rules, Tree):
                 self.rules.check(self.scope)
+            elif isinstance(self.rules, Staged):
+                check_protocol(self.rules, self.protocol)
+                self.rules.payoff_range(self.scope)  # whose trial checks every formula
             else:
                 check_payoffs(self.rules, self.scope)
 
@@ -64,7 +77,7 @@ class Game:
         vars(self).update(state, parameters=MappingProxyType(state["parameters"]))
 
     @property
-    def roles(self) -> tuple[Role | TreeRole, ...]:
+    def roles(self) -> tuple[Role | TreeRole | StagedRole, ...]:
         return self.rules.roles
 
     @property
@@ -75,7 +88,23 @@ class Game:
     @property
     def scope(self) -> dict[str, float]:
         """The parameters as formulas take them."""
-        return {name: text_code(value) if isinstance(value, str) else value for name, value in self.parameters.items()}
+        return Vocabulary(self.parameters).scope
+
+    @property
+    def shape(self) -> tuple[Simultaneous | Tree | Staged, Protocol]:
+        """What is compiled in. Conditions that differ in it are simulated and replayed apart."""
+        return self.rules, self.protocol
+
+    @property
+    def shaping(self) -> frozenset[str]:
+        """The parameters on which the rules depend, such as the size of a group."""
+        return self.design.shaping if self.design else frozenset()
+
+    def in_stages(self) -> Staged:
+        """The rules as a game in stages, which any game file of formulas can be."""
+        assert self.design
+        with located(self.source):
+            return self.rules.in_stages() or self.design.in_stages(Vocabulary(self.parameters))
 
     @property
     def signals(self) -> dict[str, float]:
@@ -112,7 +141,14 @@ class Game:
         """
         with located(source or self.source):
             changed = {name: self._parameter(name, value) for name, value in values.items()}
-        return replace(self, parameters={**self.parameters, **changed}, source=source or self.source)
+            words, rules, protocol = Vocabulary({**self.parameters, **changed}), self.rules, self.protocol
+            if self.design and any(words.parameters[name] != self.parameters[name] for name in self.shaping):
+                rules = self.design.rules(words)
+            counts = [protocol.written.get(key) for key in ("rounds", "matches", "pool")]
+            if protocol.network or any(isinstance(count, str) for count in counts):
+                with located("protocol"):
+                    protocol = read_protocol(protocol.written, words, len(rules.seats))
+        return replace(self, rules=rules, protocol=protocol, parameters=words.parameters, source=source or self.source)
 
     def with_protocol(self, values: Mapping[str, object]) -> "Game":
         """This game with some keys of its protocol changed. Values may be given as text.
@@ -129,19 +165,15 @@ class Game:
         >>> playfit.load_game("stag-hunt").with_protocol({"matching": "fixed"}).protocol.matching
         'fixed'
         """
-        old = self.protocol
-        table = {key: getattr(old, key) for key in ProtocolTable.model_fields}
-        table["continuation"] = old.continuation and old.continuation.text
+        written = dict(self.protocol.written)
         if values.keys() & {"rounds", "continuation"}:
-            table |= {"rounds": None, "continuation": None}
+            written |= {"rounds": None, "continuation": None}
+        written |= {key: _setting(value) for key, value in values.items()}
         with located(self.source), located("protocol"):
-            given = validated(ProtocolTable, table | {key: _setting(value) for key, value in values.items()})
-            texts = [name for name, value in self.parameters.items() if isinstance(value, str)]
-            numbers = [name for name in self.parameters if name not in texts]
-            with located("continuation"):
-                chance = None if given.continuation is None else Formula.parse(given.continuation, numbers, texts)
-        new = Protocol(**{**dict(given), "continuation": chance})
-        return replace(self, protocol=new if new.rematches or "pool" in values else replace(new, pool=None))
+            new = read_protocol(written, Vocabulary(self.parameters), self.players)
+            if not new.rematches and "pool" not in values:
+                new = read_protocol(written | {"pool": None}, Vocabulary(self.parameters), self.players)
+        return replace(self, protocol=new)
 
     def with_initial(
         self, *, first_round: Mapping[str, Initial] | None = None, beliefs: Mapping[str, Initial] | None = None
@@ -184,8 +216,8 @@ class Game:
             return str(value).strip()
         text = str(value).strip().casefold()
         try:
-            number = float({"true": "1", "false": "0"}.get(text, text))
-        except ValueError:
+            number = float(Fraction(text) if "/" in text else {"true": "1", "false": "0"}.get(text, text))
+        except (ValueError, ArithmeticError):
             number = math.nan
         if not math.isfinite(number):
             raise InputError(f"the parameter {name} is {value!r}. Give a number, such as {self.parameters[name]:g}.")

@@ -1,7 +1,8 @@
 """Protocols: how long people play, with whom, and what they are told."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from playfit import limits
 from playfit.errors import InputError
@@ -23,15 +24,22 @@ class Protocol:
     rounds: int | None = None
     continuation: Formula | None = None
     matches: int = 1
-    matching: Literal["fixed", "random"] = "fixed"
+    matching: Literal["fixed", "random", "network"] = "fixed"
     pool: int | None = None
     feedback: FeedbackLevel = "full"
     carry_over: bool | None = None
+    feedback_if: Formula | None = None
+    """In which rounds there is feedback: a test of `round`, `match` and parameters. From the others nobody learns."""
+    redraw_roles: Literal["never", "match", "round"] = "never"
+    network: tuple[tuple[int, int], ...] | None = None
+    """Where people are matched on a network, the pairs of a pool's people who are neighbours, counted from 0."""
+    written: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The entries as they were given, in which counts may be formulas of the parameters."""
 
     @property
     def rematches(self) -> bool:
         """Whether people ever change groups."""
-        return self.matching == "random" or self.matches > 1
+        return self.matching != "fixed" or self.matches > 1
 
     @property
     def groups_per_pool(self) -> int:

@@ -56,6 +56,16 @@ class BaseRole:
     sets: tuple[InformationSet, ...]
     cells: tuple[Cell, ...]
 
+    @property
+    def decisions(self) -> tuple[InformationSet, ...]:
+        """What a row of data can be a choice at. In a game in stages these are not the sets that a learner has."""
+        return self.sets
+
+    @property
+    def scales(self) -> list[tuple[range, Array]]:
+        """The runs of cells whose slots are ordered, each with the slots' places on their scale."""
+        return []
+
     @cached_property
     def width(self) -> int:
         """The most actions at one set."""
@@ -131,8 +141,11 @@ class Role(BaseRole):
     @property
     def amounts(self) -> Array | None:
         """The labels as numbers, if there are three or more and all are numbers. They then have an order."""
-        numbers = _numbers(self.actions)
-        return np.array(numbers) if numbers and len(numbers) > 2 else None
+        return amounts_of(self.actions)
+
+    @property
+    def scales(self) -> list[tuple[range, Array]]:
+        return [] if self.amounts is None else [(range(1), self.amounts)]
 
     def marks(self, actions: AnyArray) -> AnyArray:
         """An array of action indexes as booleans [action, ...]."""
@@ -200,6 +213,12 @@ class TreeRole(BaseRole):
             for c in self.cells
         )
         return replace(self, cells=tuple(cells))
+
+
+def amounts_of(labels: Sequence[str]) -> Array | None:
+    """The labels as numbers, if there are three or more and all are numbers."""
+    numbers = _numbers(labels)
+    return np.array(numbers) if numbers and len(numbers) > 2 else None
 
 
 def _numbers(labels: Sequence[str]) -> list[float] | None:

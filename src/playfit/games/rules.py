@@ -16,6 +16,8 @@ from playfit.games.roles import Role, TreeRole
 
 if TYPE_CHECKING:
     from playfit.games.simultaneous import Simultaneous
+    from playfit.games.staged import Staged
+    from playfit.games.staged_role import StagedRole
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -42,11 +44,15 @@ class Outcome(ABC):
     def statistics(self) -> list[tuple[AnyArray, AnyArray | None]]:
         """In the order of `statistic_names`, sums [statistic, ...] and the cases that each covers (None if one)."""
 
+    def columns(self) -> dict[str, AnyArray]:
+        """What a file of simulated play holds of each person, beside `played` and `payoff` and the group's `draws`."""
+        return {} if self.realised is None else {"realised": self.realised}
+
 
 class Rules(ABC):
     """Rules are hashable and hold no parameter's value. What depends on parameters takes a `scope` of them."""
 
-    roles: tuple[Role | TreeRole, ...]
+    roles: tuple["Role | TreeRole | StagedRole", ...]
     chance: tuple[Any, ...]
     """The moves of chance, each with a `name`."""
     reveals: ClassVar[tuple[str, ...]]
@@ -70,6 +76,25 @@ class Rules(ABC):
     def simultaneous(self, refusal: str) -> "Simultaneous":
         """These rules, for what is defined only where everyone moves at once. Others raise the `refusal`."""
         raise NotApplicable(refusal)
+
+    def in_stages(self) -> "Staged | None":
+        """These rules if they are played in stages, so that no choice can be drawn before its turn."""
+        return None
+
+    @property
+    def has_one_choice(self) -> bool:
+        """Whether everyone makes one choice in every round, always among the same actions."""
+        return False
+
+    @property
+    def exact_forgone(self) -> bool:
+        """Whether every forgone payoff is one that could have been paid, and none an average."""
+        return True
+
+    def lacks_forgone(self, role: int) -> tuple[Array, Array] | None:
+        """If a round leaves some forgone payoffs undefined, two arrays of booleans [cell]: where it tells only of the
+        option taken, and where it tells of every option, but only if the person was in that cell."""
+        return None
 
     @property
     def total_suffices(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainValidator
 
-from playfit.games.protocol import FeedbackLevel
+from playfit.games.protocol import FEEDBACK
 from playfit.settings_files import Table
 
 
@@ -28,19 +28,92 @@ def _actions(value: Any) -> list[tuple[str, float]]:
     )
 
 
+def _count_or_text(value: Any) -> int | str:
+    if isinstance(value, str) or (type(value) is int and value >= 1):
+        return value
+    raise ValueError(f"give a whole number of at least 1, or a formula in quotes, not {value!r:.60}.")
+
+
+def _texts(value: Any) -> list[str]:
+    texts = [value] if isinstance(value, str) else value
+    if isinstance(texts, list) and all(isinstance(text, str) for text in texts):
+        return texts
+    raise ValueError(f"give text in quotes, or a list of such, not {value!r:.60}.")
+
+
+def _sees(value: Any) -> dict[str, list[float | str] | None]:
+    if not isinstance(value, dict):
+        return dict.fromkeys(_texts(value))
+    if all(isinstance(levels, list) for levels in value.values()):
+        return {text: [number_or_text(level) for level in levels] for text, levels in value.items()}
+    raise ValueError("give each its levels as a list, as in { offer = [0, 5, 10] }.")
+
+
+def _feedback(value: Any) -> str | list[str]:
+    if isinstance(value, list):
+        return _texts(value)
+    if isinstance(value, str) and value in FEEDBACK:
+        return value
+    raise ValueError(
+        "this should be 'obtained', 'forgone' or 'full', or a list of what is shown, such as ['total'];"
+        f" it is {value!r:.60}."
+    )
+
+
 NumberOrText = Annotated[float | str, PlainValidator(number_or_text)]
 Count = Annotated[int, Field(ge=1)]
+CountOrText = Annotated[int | str, PlainValidator(_count_or_text)]
+Range = Annotated[list[NumberOrText], Field(min_length=2, max_length=2)]
+Per = Literal["group", "player"]
 
 
 class DrawTable(Table):
-    values: Annotated[list[NumberOrText], Field(min_length=1)]
+    values: Annotated[list[NumberOrText], Field(min_length=1)] | None = None
     probabilities: list[NumberOrText] | None = None
+    range: Range | None = None
+    step: NumberOrText = 1
+    lottery: NumberOrText | None = None
+    per: Per = "group"
+    every: Literal["round", "match", "session"] = "round"
+    seen_by: Literal["nobody", "self", "all"] = "nobody"
 
 
-class RoleTable(Table):
-    count: Count = 1
+class StockTable(Table):
+    start: NumberOrText
+    next: NumberOrText
+    range: Range
+    per: Per = "group"
+
+
+class NetworkTable(Table):
+    shape: Literal["ring", "grid", "star", "complete"] | None = None
+    reach: CountOrText = 1
+    columns: CountOrText | None = None
+    wraps: bool = False
+    edges: list[Annotated[list[Count], Field(min_length=2, max_length=2)]] | None = None
+
+
+class DecisionTable(Table):
+    """What a role's own table and a stage's have in common."""
+
     actions: Annotated[list[tuple[str, float]], PlainValidator(_actions)] | None = None
-    action_range: Annotated[list[int], Field(min_length=2, max_length=2)] | None = None
+    action_range: Range | None = None
+    step: NumberOrText = 1
+    continuous: bool = False
+    sees: Annotated[dict[str, list[float | str] | None], PlainValidator(_sees)] | None = None
+    relative_to: str | None = None
+    only_if: str | None = None
+
+
+class StageTable(DecisionTable):
+    role: Annotated[list[str], PlainValidator(_texts)] | None = None
+    about: Literal["each other member"] | None = None
+    in_all: NumberOrText | None = None
+    with_previous: bool = False
+
+
+class RoleTable(DecisionTable):
+    count: CountOrText = 1
     payoff: NumberOrText | None = None
     first_round: list[NumberOrText] | None = None
     cooperative: str | None = None
@@ -48,13 +121,15 @@ class RoleTable(Table):
 
 
 class ProtocolTable(Table):
-    rounds: Count | None = None
+    rounds: CountOrText | None = None
     continuation: NumberOrText | None = None
-    matches: Count = 1
-    matching: Literal["fixed", "random"] = "fixed"
-    pool: Count | None = None
-    feedback: FeedbackLevel
+    matches: CountOrText = 1
+    matching: Literal["fixed", "random", "network"] = "fixed"
+    pool: CountOrText | None = None
+    feedback: Annotated[str | list[str], PlainValidator(_feedback)]
+    feedback_if: str | None = None
     carry_over: bool | None = None
+    redraw_roles: Literal["never", "match", "round"] = "never"
 
 
 class GameFile(Table):
@@ -62,6 +137,10 @@ class GameFile(Table):
     matrix: list[Any] | None = None
     parameters: dict[str, NumberOrText] = Field(default_factory=dict)
     chance: dict[str, DrawTable] = Field(default_factory=dict)
+    terms: dict[str, NumberOrText] = Field(default_factory=dict)
+    stock: dict[str, StockTable] = Field(default_factory=dict)
+    network: NetworkTable | None = None
+    stages: dict[str, StageTable] = Field(default_factory=dict)
     roles: Annotated[dict[str, RoleTable], Field(min_length=1)]
     protocol: ProtocolTable
     statistics: dict[str, NumberOrText] = Field(default_factory=dict)

@@ -22,6 +22,7 @@ from playfit.games.roles import Role, padded
 from playfit.games.rules import Outcome, Rules
 from playfit.games.simultaneous_play import outcomes
 from playfit.games.situations import Situations, situations
+from playfit.games.summaries import Summary
 
 AGGREGATES = ("total", "mean", "median", "minimum", "maximum")
 
@@ -99,6 +100,19 @@ class Simultaneous(Rules):
     @property
     def is_matrix(self) -> bool:
         return isinstance(self.payoff_rule, Matrix)
+
+    @property
+    def effort(self) -> int:
+        """About how many times as long as one of aggregates its payoffs take to work out."""
+        return 1
+
+    @property
+    def has_one_choice(self) -> bool:
+        return True
+
+    @cached_property
+    def summaries(self) -> list[Summary]:
+        return [Summary(role.actions) for role in self.roles]
 
     @property
     def is_noisy(self) -> bool:
@@ -247,10 +261,10 @@ class Simultaneous(Rules):
         return list(dict.fromkeys(["efficiency", *(name for name, _ in self.statistics)]))
 
     def statistic_names(self, role: int) -> list[str]:
-        return [*(f"rate_{action}" for action in self.roles[role].actions), *self.round_statistics, "alternation"]
+        return [*self.summaries[role].names, *self.round_statistics, "alternation"]
 
     def mean_statistics(self, role: int, scope: Scope, strategies: Sequence[Array]) -> dict[str, float]:
-        return dict(zip(self.statistic_names(role), strategies[role][0], strict=False))
+        return self.summaries[role].means(strategies[role][0])
 
     def payoff_range(self, scope: Scope) -> tuple[float, float]:
         possible = [self._every_payoff(role, scope) for role in range(len(self.roles))]

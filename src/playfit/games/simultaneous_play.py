@@ -91,7 +91,8 @@ class SimultaneousOutcome(Outcome):
             # In data, a statistic is unknown wherever one of its inputs is, though a test of NaN gives a number.
             unknown = 0 * sum(names.get(used, np.nan) for used in formula.names) if xp is np else self.spoiled
             values[name] = formula(dict.fromkeys(formula.names, np.nan) | names, xp) + unknown
-        return [(self.moves[0], None), *((xp.broadcast_to(v, self.played.shape)[None], None) for v in values.values())]
+        named = [xp.broadcast_to(value, self.played.shape)[None] for value in values.values()]
+        return [(part, None) for part in (*rules.summaries[self.role].of(self.played, xp), *named)]
 
 
 def outcomes(

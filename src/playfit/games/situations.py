@@ -49,7 +49,7 @@ def situations(rules: "Simultaneous", role: int, names: frozenset[str]) -> Situa
     for other in roles:
         values = np.array(rules.roles[other].values)
         work += len(total) * len(values) * (kept.shape[1] + 1)
-        if work > MOST_WORK:
+        if work * rules.effort > MOST_WORK:
             return None
         added = np.tile(values, len(total))
         total = np.repeat(total, len(values)) + added * bool(names & {"other", "total", "mean"})

@@ -13,9 +13,9 @@ MOST_PAYOFFS = 500_000
 
 
 def simultaneous_rules(game: Game, model: str) -> Simultaneous:
-    """The game's rules. A tree is refused."""
+    """The game's rules. A tree or a game with stages is refused."""
     return game.rules.simultaneous(
-        f"model {model} is for games in which all move at once, and {game.source} is a game tree. Use another model."
+        f"model {model} is for games in which all move at once, and {game.source} is not one. Use another model."
     )
 
 
@@ -62,9 +62,7 @@ def amounts(rules: Rules, role: int, model: str) -> Array:
 
     It refuses actions that are not three or more different amounts.
     """
-    own = rules.simultaneous(f"model {model} is for games in which all move at once, and not for game trees.").roles[
-        role
-    ]
+    own = rules.simultaneous(f"model {model} is for games in which all move at once.").roles[role]
     numbers = own.amounts if own.values == tuple(range(len(own.values))) else np.array(own.values, float)
     if numbers is None or len(set(numbers)) < max(len(numbers), 3):
         raise NotApplicable(

@@ -278,8 +278,16 @@ class Feedback:
 
     @property
     def others(self) -> tuple[ByAction, ...]:
-        """For each role, how many of the other members of the group took each of its actions."""
+        """For each role, how many of the other members of the group took each of its actions.
+
+        In a game in stages the first axis is the role's stage, and in a network only neighbours count.
+        """
         return tuple(self._read("others", "full"))
+
+    @property
+    def shown(self) -> Mapping[str, ByPerson]:
+        """Where the protocol's `feedback` lists terms, such as the group's total: each one's value, as [person]."""
+        return cast(Mapping[str, ByPerson], self.revealed.get("shown", {}))
 
     @property
     def others_payoffs(self) -> jax.Array:

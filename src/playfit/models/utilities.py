@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from playfit.arrays import Array
+from playfit.errors import NotApplicable
 from playfit.games import Game
 from playfit.models.game_facts import payoff_range
 from playfit.models.payoff_tables import MOST_PAYOFFS, listed_situations, simultaneous_rules, too_many
@@ -48,6 +49,10 @@ class Utilities(NamedTuple):
 def outcome_tables(game: Game, role: int, model: str, with_others: bool) -> dict[str, Array]:
     """What `Utilities.in_money` needs a model's `prepare` to return."""
     rules = simultaneous_rules(game, model)
+    if game.rules.chance != rules.chance:
+        raise NotApplicable(
+            f"model {model} needs every outcome of chance, and those of {game.source} cannot be listed."
+        )
     listed = listed_situations(rules, role, model, every_action=with_others)
     draws, chances = rules.chance_outcomes(game.scope)
     shape = len(rules.roles[role].actions), len(chances), listed.examples.shape[1]

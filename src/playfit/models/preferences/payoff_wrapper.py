@@ -59,10 +59,10 @@ class PayoffWrapper(Wrapper):
         nobody = jnp.zeros(0)  # what is not needed is not read, so data need not give it
 
         def own(name: str, theirs: str) -> jax.Array:
-            if name == "expected" and setting.rules.chance:
+            if (name == "expected" and setting.rules.chance) or (name == "forgone" and not setting.rules.exact_forgone):
                 raise NotApplicable(
-                    f"model {self.name} cannot change the payoffs for {self.inner!r} in a game of chance, because that"
-                    " model learns from their averages over chance. Use a learner such as rl, sfp or ewa."
+                    f"model {self.name} cannot change the payoffs for {self.inner!r} in this game, because that model"
+                    f" learns from their averages. Use {'rl, sfp or ewa' if setting.rules.exact_forgone else 'rl'}."
                 )
             return self.utility(getattr(feedback, name), getattr(feedback, theirs) if self.social else nobody)
 

@@ -29,7 +29,7 @@ class Imitate(RuleOfThumb):
                 f"model {self.name} copies others of one's own role, and a group of {game.source} has only one"
                 f" {rules.roles[role].name}."
             )
-        if rules.payoff_names(role) & {draw.name for draw in rules.chance}:
+        if rules.payoff_names(role) & {draw.name for draw in rules.chance} or game.rules.chance != rules.chance:
             raise NotApplicable(
                 f"model {self.name} works out what each action earned, and in {game.source} that depends on chance."
             )

@@ -28,7 +28,7 @@ class Inertia(Model):
         return jnp.where(total(state) > 0, later, setting.first_round)
 
     def learn(self, state: ByAction, feedback: Feedback, setting: Setting) -> ByAction:
-        if not setting.rules.decision_keys:  # there is one choice in every round
+        if setting.rules.has_one_choice:
             return feedback.chosen
         role = setting.rules.roles[setting.role]
         kinds = [(each.stage, role.cells[each.cell].slots) for each in role.sets]

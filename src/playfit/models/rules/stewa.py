@@ -38,10 +38,13 @@ class Stewa(Logit):
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
         scores, experience, history = state
-        recent = jnp.concatenate(feedback.others, axis=-2) / (len(setting.rules.seats) - 1)
+        recent = jnp.concatenate([each.reshape(1, -1, each.shape[-1]) for each in feedback.others], axis=-2)
+        recent = recent / jnp.maximum(total(recent), 1)
         history = history + (recent - history) / setting.round
         phi = 1 - total((history - recent) ** 2) / 2
         payoffs = feedback.forgone
-        attended = payoffs >= total(feedback.chosen * payoffs) - setting.slack(highest(abs(payoffs)))
+        moves = total(feedback.chosen)
+        obtained = jnp.where(moves > 0, total(feedback.chosen * payoffs) / jnp.maximum(moves, 1), feedback.payoff)
+        attended = payoffs >= obtained - setting.slack(highest(abs(payoffs)))
         grown = phi * experience + 1
         return (phi * experience * scores + self.lam * attended * (payoffs - self.reference)) / grown, grown, history

@@ -1,0 +1,56 @@
+"""Networks: who is next to whom, for payoffs or for matching."""
+
+from collections.abc import Callable
+from itertools import combinations
+from typing import TypeAlias
+
+import numpy as np
+
+from playfit import limits
+from playfit.arrays import Array
+from playfit.errors import InputError
+from playfit.games.schema import NetworkTable
+
+Edges: TypeAlias = tuple[tuple[int, int], ...]
+"""Pairs of neighbours, counted from 0, with the lower first."""
+
+
+def read_network(table: NetworkTable, nodes: int, whole: Callable[[float | str], int]) -> Edges:
+    """The links among so many people. `whole` gives the value of an entry, which may be a formula."""
+    limits.within(nodes, limits.NETWORK, "people in a network", "Use a smaller one.")
+    if (table.shape is None) == (table.edges is None):
+        raise InputError("give either a `shape` or a list of `edges`, and not both.")
+    for key, shape in (("reach", "ring"), ("columns", "grid"), ("wraps", "grid")):
+        if key in table.model_fields_set and table.shape != shape:
+            raise InputError(f'`{key}` belongs to shape = "{shape}". Remove it.')
+    if table.edges is not None:
+        for edge in table.edges:
+            if edge[0] == edge[1] or max(edge) > nodes:
+                raise InputError(f"the edge {edge} must link two different positions from 1 to {nodes}.")
+        links = [(a - 1, b - 1) for a, b in table.edges]
+    elif table.shape == "ring":
+        steps = range(1, min(whole(table.reach), nodes) + 1)
+        links = [(node, (node + step) % nodes) for node in range(nodes) for step in steps]
+    elif table.shape == "grid":
+        links = _grid(nodes, round(nodes**0.5) if table.columns is None else whole(table.columns), table.wraps)
+    else:
+        links = [(a, b) for a, b in combinations(range(nodes), 2) if a == 0 or table.shape == "complete"]
+    return tuple(sorted({(min(link), max(link)) for link in links if link[0] != link[1]}))
+
+
+def _grid(nodes: int, columns: int, wraps: bool) -> list[tuple[int, int]]:
+    if nodes % columns:
+        raise InputError(f"{nodes} people do not fill rows of {columns}. Give `columns` that divide their number.")
+    places = np.arange(nodes).reshape(-1, columns)
+    links = []
+    for lines in (places, places.T):
+        ends = None if wraps else -1
+        links += zip(lines[:, :ends].ravel().tolist(), np.roll(lines, -1, 1)[:, :ends].ravel().tolist(), strict=True)
+    return links
+
+
+def adjacency(edges: Edges, nodes: int) -> Array:
+    """[node, node]: whether the two are neighbours."""
+    linked = np.zeros((nodes, nodes), bool)
+    linked[tuple(np.array(edges, int).reshape(-1, 2).T)] = True
+    return linked | linked.T

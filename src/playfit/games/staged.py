@@ -1,0 +1,199 @@
+"""The rules of a game in stages: any game of formulas that needs more than the group's aggregates.
+
+It may have one stage or several, private draws, a network or a stock. Decisions are held as their values.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from playfit import limits
+from playfit.arrays import AnyArray, Array, Namespace
+from playfit.errors import NotApplicable
+from playfit.games.at_once import at_once
+from playfit.games.chance import Chance, Stock
+from playfit.games.formula import Formula, Scope
+from playfit.games.group import Group
+from playfit.games.rules import Outcome, Rules
+from playfit.games.simultaneous import Simultaneous
+from playfit.games.staged_role import StagedRole
+from playfit.games.stages import Stage
+from playfit.games.trial import mean_payoffs, trial_range
+from playfit.games.view import View
+
+
+@dataclass(frozen=True)
+class Staged(Rules):
+    """`chance` is in an order in which it can be drawn. `shown` names the terms that feedback holds, if it is those."""
+
+    group: Group
+    roles: tuple[StagedRole, ...]
+    chance: tuple[Chance, ...]
+    stocks: tuple[Stock, ...]
+    payoffs: tuple[Formula, ...]
+    statistics: tuple[tuple[str, Formula], ...] = ()
+    shown: tuple[str, ...] = ()
+    rounds: int = field(default=1, compare=False)
+    """The length of a match, for trials."""
+
+    @property
+    def reveals(self) -> tuple[str, ...]:  # type: ignore[override]
+        names = ("forgone", "expected", "others", "others_payoffs")
+        return names + ("others_forgone",) * self.has_one_choice + ("shown",) * bool(self.shown)
+
+    def in_stages(self) -> "Staged":
+        return self
+
+    def simultaneous(self, refusal: str) -> Simultaneous:
+        """The same game with payoffs averaged over chance, if everyone makes one choice in one known situation."""
+        if isinstance(found := self._at_once, str):
+            raise NotApplicable(f"{refusal} This game has {found}.")
+        return found
+
+    @cached_property
+    def _at_once(self) -> Simultaneous | str:
+        return at_once(self)
+
+    @cached_property
+    def turns(self) -> list[list[Stage]]:
+        """The stages that are played at once, in order of play."""
+        stages = [stage for role in self.roles for stage in role.stages]
+        return [[each for each in stages if each.turn == turn] for turn in range(max(s.turn for s in stages) + 1)]
+
+    @property
+    def has_one_choice(self) -> bool:
+        return len(self.turns) == 1 and all(role.is_plain for role in self.roles)
+
+    @property
+    def exact_forgone(self) -> bool:
+        return all(draw.after < 0 for draw in self.chance) and not any(map(self.lacks_forgone, range(len(self.roles))))
+
+    @property
+    def carried(self) -> list[Stock | Chance]:
+        """What lasts from one round to the next."""
+        return [*self.stocks, *(draw for draw in self.chance if draw.every != "round")]
+
+    def is_answered(self, stage: Stage) -> bool:
+        """Whether later moves may respond to a decision, so that what another would have paid is not defined."""
+        return stage.turn < len(self.turns) - 1
+
+    def supposes_levels(self, stage: Stage) -> bool:
+        """Whether the rules tell what each option would have paid at every level of what is seen."""
+        return not stage.sees or (not stage.about_others and all(seen.text in seen.names for seen, _ in stage.sees))
+
+    def lacks_forgone(self, role: int) -> tuple[Array, Array] | None:
+        stages = [stage for stage in self.roles[role].stages for _ in range(stage.cells)]
+        answered = np.array([self.is_answered(stage) for stage in stages])
+        elsewhere = np.array([not self.supposes_levels(stage) for stage in stages])
+        return (answered, elsewhere) if (answered | elsewhere).any() else None
+
+    def draws_behind(self, *formulas: Formula) -> list[Chance]:
+        """The draws on which the formulas depend, directly or through other draws."""
+        names = self.group.names(*formulas)
+        for draw in reversed(self.chance):
+            names |= self.group.names(*draw.formulas) if draw.name in names else set()
+        return [draw for draw in self.chance if draw.name in names]
+
+    def reads_others(self, draw: Chance, role: int) -> bool:
+        """Whether a role's payoff depends on what other members drew."""
+        formulas = [self.payoffs[role], *(f for each in self.draws_behind(self.payoffs[role]) for f in each.formulas)]
+        return (draw.name, False) in self.group.uses(*formulas)
+
+    def averaged(self, role: int, stage: Stage, all_unseen: bool) -> list[Chance]:
+        """The draws over which forgone payoffs are averaged: those that the decision changes, and for expected
+        payoffs also all others of the round that nobody saw beforehand."""
+        return [
+            draw
+            for draw in self.draws_behind(self.payoffs[role])
+            if draw.after >= stage.turn or (all_unseen and draw.seen_by == "nobody" and draw.every == "round")
+        ]
+
+    def numbers_a_round(self, role: int) -> int:
+        """About how many numbers it takes to work out one person's expected payoffs."""
+        most, size = 1, self.group.size
+        for stage in (each for each in self.roles[role].stages if not self.is_answered(each)):
+            draws = self.averaged(role, stage, True)
+            outcomes = math.prod(draw.outcomes(size, self.reads_others(draw, role)) for draw in draws)
+            most = max(most, outcomes * stage.targets * stage.cells * len(stage.options))
+        nests = any(
+            0 in self.group.varies_with(inner)
+            for outer, *_ in self.group.calls(self.payoffs[role])
+            for inner, *_ in self.group.calls(replace(self.payoffs[role], tree=outer.args[0]))
+        )
+        return most * size ** (1 + nests)
+
+    def over_chance(self, role: int, view: View, draws: Sequence[Chance]) -> tuple[View, AnyArray]:
+        """The view with a first axis for every way in which some draws can come out, and the probability of each."""
+        of_everyone = [self.reads_others(draw, role) for draw in draws]
+        sizes = [draw.outcomes(self.group.size, each) for draw, each in zip(draws, of_everyone, strict=True)]
+        view, probability = view.widened(1), np.ones([1] * (view.rank + 1))
+        for draw, outcome, each in zip(draws, np.indices(sizes), of_everyone, strict=True):
+            view, chance = draw.supposed(view, outcome.reshape(-1, *[1] * (view.rank - 1)), each)
+            probability = probability * chance
+        return view, probability
+
+    @property
+    def round_statistics(self) -> list[str]:
+        return list(dict.fromkeys(["efficiency", *(name for name, _ in self.statistics)]))
+
+    def statistic_names(self, role: int) -> list[str]:
+        decisions = [name for summary in self.roles[role].summaries for name in summary.names]
+        return [*decisions, *self.round_statistics, *["alternation"] * self.has_one_choice]
+
+    def mean_statistics(self, role: int, scope: Scope, strategies: Sequence[Array]) -> dict[str, float]:
+        return self.roles[role].summaries[0].means(strategies[role][0])
+
+    def payoff_range(self, scope: Scope) -> tuple[float, float]:
+        """As far as trial play shows it, which takes in the extremes of every decision and draw."""
+        return trial_range(self, tuple(scope.items()))
+
+    def distinct_payoffs(self, role: int, scope: Scope) -> int:
+        return limits.ROUNDS
+
+    def constants(self, scope: Scope) -> dict[str, object]:
+        return {"scope": scope}
+
+    def play(self, constants: object, choices: Sequence[AnyArray], chance: AnyArray, xp: Namespace) -> list[Outcome]:
+        raise NotImplementedError("choices in stages cannot be drawn beforehand, so the engine plays them in turn.")
+
+    def labelled(self, rounds: pd.DataFrame) -> pd.DataFrame:
+        """Decisions come as their places among the actions, in the columns of `decision_columns`."""
+        labels: dict[str, Array] = {}
+        for index, role in enumerate(self.roles):
+            own = rounds["role"].to_numpy() == index
+            for stage, columns in zip(role.stages, self.decision_columns(index), strict=True):
+                for name in columns:
+                    places = rounds[name].fillna(-1).to_numpy(int)[own]
+                    labels.setdefault(name, np.full(len(rounds), None))[own] = np.array([*stage.actions, None])[places]
+        return rounds.assign(**labels)
+
+    def decision_columns(self, role: int) -> list[list[str]]:
+        """For each stage its column in a file, or one for each position if it is about each other member."""
+        own = self.roles[role]
+        return [
+            [f"{name}_{seat + 1}" for seat in range(self.group.size)] if stage.about_others else [name]
+            for stage, name in zip(own.stages, own.columns, strict=True)
+        ]
+
+    @cached_property
+    def needs_positions(self) -> bool:
+        """Whether it matters which seat of their role a member has."""
+        stages = (formula for turn in self.turns for stage in turn for formula in stage.formulas)
+        others = (formula for each in (*self.chance, *self.stocks) for formula in each.formulas)
+        formulas = [*self.payoffs, *stages, *others, *(formula for _, formula in self.statistics)]
+        return self.group.edges is not None or "position" in self.group.names(*formulas) & self.group.personal
+
+    def belief_tables(self, role: int, scope: Scope, method: str) -> dict[str, Array]:
+        """Beliefs are held as the payoffs that they lead one to expect, and begin at those of even play."""
+        even = mean_payoffs(self, role, scope)
+        return {"prior": even, "flat": even}
+
+    def evidence(self, revealed: Mapping[str, AnyArray], xp: Namespace) -> tuple[AnyArray, AnyArray]:
+        return revealed["expected"], 1.0
+
+    def move_values(self, role: int, beliefs: AnyArray, tables: Mapping[str, AnyArray], xp: Namespace) -> AnyArray:
+        return beliefs

@@ -1,0 +1,144 @@
+"""Trial play of a game in stages, at random, which shows the ranges of its amounts and whether its formulas hold."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from playfit import limits
+from playfit.arrays import AnyArray, Array
+from playfit.errors import InputError, listing, located
+from playfit.games.chance import Chance, Stock
+from playfit.games.formula import Formula, Scope
+from playfit.games.group import Group
+from playfit.games.staged_play import StagedOutcome
+from playfit.games.stages import Offer, Stage
+from playfit.games.whole_groups import WholeGroups
+
+if TYPE_CHECKING:
+    from playfit.games.staged import Staged
+
+_NUMBERS = 1_000_000
+"""A trial has as many rounds as keep an array over every two members within this size."""
+_HELP = (
+    "Say what happens then, as in `x / total if total > 0 else 0`. If only some roles make a decision, sum it over"
+    " those, as in `sum(bid, over=buyer)`."
+)
+
+
+class Trial:
+    """Random rounds. In half of them everything is at one end of its range or the other."""
+
+    def __init__(self, group: Group, scope: Scope, rounds: int, even: int = 0) -> None:
+        """`rounds` is the length of a match. Given `even`, there are at most so many rounds, all drawn evenly."""
+        self.count = min(int(np.clip(_NUMBERS // group.size**2, 200, 4000)), even or 4000)
+        self._random, self._even = np.random.default_rng(0), even
+        self.play = WholeGroups(group, self.count, {name: np.array([value]) for name, value in scope.items()}, np)
+        self.play.set("round", 1 + np.floor(self._uniform(1) * rounds))
+        self.play.set("match", 1.0)
+
+    @classmethod
+    def of(cls, rules: "Staged", scope: Scope, even: int = 0) -> tuple["Trial", list[StagedOutcome]]:
+        """A whole trial, and each role's outcomes. It refuses a formula that has no usable value."""
+        trial, decided = cls(rules.group, scope, rules.rounds, even), {}
+        trial.begin(rules.stocks, rules.chance)
+        for turn, stages in enumerate(rules.turns):
+            decided |= {stage: trial.decide(stage) for stage in stages}
+            trial.draw(rules.chance, turn)
+        outcomes = []
+        for index, role in enumerate(rules.roles):
+            with located(f"roles.{role.name}.payoff"):
+                payoff = trial.values(rules.payoffs[index], index)
+            view = trial.play.view(index)
+            outcomes.append(StagedOutcome.of(rules, index, view, [decided[stage] for stage in role.stages], payoff))
+        return trial, outcomes
+
+    def begin(self, stocks: Iterable[Stock], chance: Iterable[Chance]) -> None:
+        for stock in stocks:
+            with located(f"stock.{stock.name}"):
+                low, high = (self.values(end) for end in stock.ends)
+                if (low > high).any():
+                    raise InputError("put the lower end of `range` first.")
+            self.play.set(stock.name, low + (high - low) * np.round(self._uniform(self.play.group.size), 9))
+        self.draw(chance, -1)
+
+    def draw(self, chance: Iterable[Chance], turn: int) -> None:
+        for each in (each for each in chance if each.after == turn):
+            with located(f"chance.{each.name}"):
+                for formula in each.formulas:
+                    self.values(formula)
+                self.play.draw([each], turn, lambda _: self._uniform(self.play.group.size))
+                if (unsound := np.isnan(self.play.known[each.name][:, 0])).any():
+                    raise InputError(
+                        f"the probabilities are not all at least 0 with a sum of 1{self._case(each.formulas, unsound)}."
+                        ' Correct them; a fraction can be written as "1/3".'
+                    )
+
+    def decide(self, stage: Stage) -> tuple[Offer, AnyArray]:
+        seats = self.play.group.counts[stage.role]
+
+        def pick(offer: Offer, targets: slice) -> Array:
+            if (closed := np.isnan(offer.count)).any():
+                case = self._case(stage.formulas, closed.any(0), stage.role)
+                raise InputError(f"stage {stage.name} leaves no action open{case}. Mend its range, or add `only_if`.")
+            uniform = self._uniform(len(offer.count) * seats).reshape(len(offer.count), seats, -1)
+            return np.asarray(offer.first + np.floor(uniform * offer.count))
+
+        return self.play.decide(stage, pick)
+
+    def values(self, formula: Formula, role: int | None = None, towards_others: bool = False) -> Array:
+        """A formula's values for the people of a role, or for everyone, as [..., seat, round]."""
+        view = self.play.view(role)
+        values: Array = (view.towards_others if towards_others else view)(formula) + np.zeros(
+            (len(view.seat), self.count)
+        )
+        self.require_usable(formula, values, role)
+        return values
+
+    def require_usable(self, formula: Formula, values: Array, role: int | None) -> None:
+        if (wrong := ~(abs(values) <= limits.PAYOFF)).any():
+            case = self._case([formula], wrong.reshape(-1, *wrong.shape[-2:]).any(0), role)
+            if np.isnan(values[wrong][0]):
+                raise InputError(f"the formula divides by zero, or has no real result{case}. {_HELP}")
+            raise InputError(f"the value is {values[wrong][0]:g}{case}, past the limit of {limits.PAYOFF:g}.")
+
+    def _case(self, formulas: Iterable[Formula], wrong: Array, role: int | None = None) -> str:
+        """The values of play in the first round in which something is `wrong`, which is [seat, round]."""
+        place, group = int(np.argwhere(wrong)[0, 1]), self.play.group
+        known = {name: self.play.known[name] for name in sorted(group.names(*formulas) & self.play.known.keys())}
+        told = [
+            f"{name} is {listing((f'{value:g}' for value in values[:, 0, place]), 8)}"
+            for name, values in known.items()
+            if values.ndim == 3
+        ]
+        return f", when {' and '.join(told)}" if told else ""
+
+    def _uniform(self, seats: int) -> Array:
+        """[seat, round]. At the ends, the share of the seats at the top is none, one, half, all but one, or all."""
+        uniform = self._random.random((seats, self.count))
+        if not self._even:
+            share = self._random.choice([0, 1 / seats, 0.5, 1 - 1 / seats, 1], self.count // 2)
+            uniform[:, : self.count // 2] = (uniform[:, : self.count // 2] < share) * (1 - 1e-12)
+        return uniform
+
+
+@lru_cache(maxsize=1024)
+def trial_range(rules: "Staged", scope: tuple[tuple[str, float], ...]) -> tuple[float, float]:
+    """The lowest and highest payoff of a trial, which also checks every formula of the game."""
+    trial, outcomes = Trial.of(rules, dict(scope))
+    after = [(f"statistics.{name}", formula) for name, formula in rules.statistics]
+    after += [(f"stock.{stock.name}", formula) for stock in rules.stocks for formula in (stock.start, stock.next)]
+    for outcome in outcomes:
+        for place, formula in after:
+            with located(place):
+                trial.require_usable(formula, outcome.view(formula) + 0 * outcome.payoff, outcome.role)
+    return min(each.payoff.min() for each in outcomes), max(each.payoff.max() for each in outcomes)
+
+
+def mean_payoffs(rules: "Staged", role: int, scope: Scope) -> Array:
+    """[cell, option]: what each option pays on average when everyone plays evenly, or where that is not defined the
+    mean payoff. Both are those of a trial."""
+    rounds = max(20, 10 * _NUMBERS // (rules.numbers_a_round(role) * rules.roles[role].count))
+    means: Array = Trial.of(rules, scope, rounds)[1][role].revealed("expected").mean((2, 3))
+    return means

@@ -1,0 +1,66 @@
+"""A round of many whole groups, filled in as it is played: by the engine, or at random in a trial."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from playfit.arrays import AnyArray, Namespace
+from playfit.games.chance import Chance
+from playfit.games.group import Group
+from playfit.games.stages import Offer, Stage
+from playfit.games.view import Known, View
+
+
+@dataclass
+class WholeGroups:
+    """Its views have the axes [seat, group]."""
+
+    group: Group
+    groups: int
+    known: Known
+    xp: Namespace
+
+    def view(self, role: int | None = None) -> View:
+        """As the people of one role see the round so far, or as everyone does."""
+        seats = np.arange(self.group.size) if role is None else self.group.seats(role)
+        return View(self.group, dict(self.known), seats[:, None], 2, self.xp)
+
+    def set(self, name: str, by_seat: AnyArray) -> None:
+        """Take a value [seat, group]. Of one that the group shares, only the first seat's is read."""
+        seats = self.group.size if name in self.group.personal else 1
+        by_seat = (by_seat + np.zeros((1, 1)))[:seats]
+        self.known[name] = self.xp.broadcast_to(by_seat, (seats, self.groups))[:, None]
+
+    def draw(self, chance: Iterable[Chance], turn: int, uniform: Callable[[Chance], AnyArray]) -> None:
+        """Make the draws that follow a turn, each from its `uniform` numbers [seat, group]."""
+        for each in (each for each in chance if each.after == turn):
+            self.set(each.name, each.drawn(self.view(), uniform(each)))
+
+    def decide(self, stage: Stage, pick: Callable[[Offer, slice], AnyArray]) -> tuple[Offer, AnyArray]:
+        """Let a role decide. `pick` gives actions [target, seat, group] from the offer for a run of targets."""
+        xp, view = self.xp, self.view(stage.role)
+        offer, shape = stage.offer(view), (stage.targets, len(view.seat), self.groups)
+        if not stage.in_all:
+            action = pick(offer, slice(None))
+        else:
+            counts, actions, spent = [], [], 0.0
+            for target in map(slice, range(stage.targets), range(1, stage.targets + 1)):
+                left = stage.within(Offer(offer.near[:, target], *(part[target] for part in offer[1:])), view, spent)
+                actions.append(pick(left, target))
+                counts.append(xp.broadcast_to(left.count, (1, *shape[1:])))
+                spent = spent + stage.value_of(left, actions[-1], xp)
+            action, count = xp.concatenate(actions), xp.concatenate(counts)
+            offer = offer._replace(count=count, up_to_amount=count)
+        self._record(stage, view, xp.broadcast_to(stage.value_of(offer, action, xp), shape))
+        return offer, action
+
+    def _record(self, stage: Stage, view: View, values: AnyArray) -> None:
+        xp, size, start = self.xp, self.group.size, int(view.seat[0, 0])
+        if not stage.about_others and stage.name not in self.group.personal:
+            return self.set(stage.name, values[0])
+        own = xp.swapaxes(view.with_own(values), 0, 1)[:, :, None] if stage.about_others else values[0][:, None]
+        nobody = xp.full((size, *own.shape[1:]), 0.0 if stage.about_others else np.nan)
+        before = self.known.get(stage.name, nobody)
+        self.known[stage.name] = xp.concatenate([before[:start], own, before[start + len(own) :]])
+        return None
