@@ -12,6 +12,7 @@ from playfit.describing.blocks import statistics_by_block
 from playfit.games import catalogue, load_game
 
 KINDS = {"Simultaneous", "Tree", "Role", "TreeRole", "Matrix", "TreePanel", "SimultaneousOutcome", "TreeOutcome"}
+KINDS |= {"Staged", "StagedRole", "StagedPanel", "StagedOutcome"}
 
 
 def classes_asked_about(node):
@@ -49,8 +50,11 @@ class Echo(playfit.Model):
     def learn(self, mark, feedback, setting):
         # People of one role are listed in another order in a file than in their seats, so their payoffs are summed.
         parts = [feedback.chosen, feedback.payoff, feedback.others_payoffs, *feedback.others]
-        if "forgone" in setting.rules.reveals:
-            parts += [feedback.forgone, feedback.expected, feedback.others_forgone]
+        parts += [
+            getattr(feedback, name)
+            for name in ("forgone", "expected", "others_forgone")
+            if name in setting.rules.reveals
+        ]
         mark = 0
         for part in parts:
             whole = jnp.floor(part * 4 + 0.3141).astype(jnp.int32)
@@ -66,10 +70,11 @@ def test_a_simulated_file_loads_with_the_same_feedback_and_statistics(name, tmp_
     play = playfit.simulate(game, Echo(), groups=12).table
     play.to_csv(tmp_path / "play.csv", index=False)
     panel = playfit.load_panel(tmp_path / "play.csv", game)  # which refuses incomplete groups and wrong payoffs
-    assert len(panel.rows) == len(play)
+    assert len(panel.rows) == len(play) * (4 if name == "punishment" else 1)
     assert any("recorded payoff" in note for note in panel.notes)
     later = playfit.replay(panel, Echo()).table.query("round > 1")["p_chosen"].dropna()
-    assert len(later) and (later == 1).all()
+    spreads = game.rules.in_stages() and not game.rules.has_one_choice  # there an option may stand for several actions
+    assert len(later) and (later > 0.01 if spreads else later == 1).all()
     keys = ["role", "statistic"]
     predicted = playfit.predict(game, Echo(), groups=12).table.set_index(keys)["value"].dropna()
     observed = statistics_by_block(panel).set_index(keys)["value"]

@@ -11,6 +11,7 @@ from playfit.data.columns import SEAT
 from playfit.data.records import Records
 from playfit.errors import listing, option
 from playfit.games import Game, Role
+from playfit.games.stages import Stage
 
 
 def role_indexes(records: Records, game: Game, needed: Array) -> tuple[Array, list[str]]:
@@ -43,7 +44,7 @@ def role_indexes(records: Records, game: Game, needed: Array) -> tuple[Array, li
     return role, notes
 
 
-def action_indexes(records: Records, key: str, roles: Sequence[Role], role: Array, needed: Array) -> Array:
+def action_indexes(records: Records, key: str, roles: Sequence[Role | Stage], role: Array, needed: Array) -> Array:
     """The actions in a column, each among those of `roles[role]`: as labels if all are labels, else as values.
 
     An empty cell gives -1, as does any other that is no action in a row that is not `needed`.
@@ -103,7 +104,7 @@ def _repeated(keys: Sequence[str]) -> set[str]:
     return {key for key, count in Counter(keys).items() if count > 1}
 
 
-def _with_value(values: Array, role: Role) -> Array:
+def _with_value(values: Array, role: Role | Stage) -> Array:
     """The place of the one action that has each value, or -1."""
     place, hits = np.zeros(len(values), dtype=np.int64), np.zeros(len(values), dtype=np.int64)
     for index, value in enumerate(role.values):
@@ -112,6 +113,6 @@ def _with_value(values: Array, role: Role) -> Array:
     return np.where(hits == 1, place, -1)
 
 
-def _offered(role: Role) -> str:
+def _offered(role: Role | Stage) -> str:
     pairs = zip(role.actions, map(as_text, role.values), strict=True)
     return listing((label if label == value else f"{label} = {value}" for label, value in pairs), 12)

@@ -21,7 +21,10 @@ from playfit.data.panel import Panel
 from playfit.data.reading import Files, Reading, read
 from playfit.data.records import Records, counted
 from playfit.data.selection import selected
+from playfit.data.shapes import as_played
 from playfit.data.simultaneous_loading import simultaneous_panel
+from playfit.data.stage_columns import stage_keys, with_first_decisions
+from playfit.data.staged_loading import staged_panel
 from playfit.data.tables import Sheet
 from playfit.data.totals import TOTALS, with_total
 from playfit.data.tree_loading import tree_panel
@@ -37,6 +40,7 @@ ROW_ORDER = "(order of rows)"
 _build_panel = singledispatch(cast(Callable[..., tuple[Panel, list[str]]], simultaneous_panel))
 """Each class of rules has its own reader of rows. Rules cannot name it, since `games` lies below `data`."""
 _build_panel.register(tree_panel)
+_build_panel.register(staged_panel)
 
 
 def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[ReadingOptions]) -> Panel:
@@ -102,13 +106,15 @@ def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[
     with located(data.sheet.source):
         if data.sheet.frame.empty:
             raise InputError("has no rows under its header. Is this the right file?")
-        columns = {**columns, "group": None} if game.players == 1 else dict(columns)
+        columns = {**columns, "group": None} if game.is_solitary else dict(columns)
         records, stacked = _records(data.sheet, game, columns)
         records, no_move = blanked(records, game, missing)
         records, unselected, cut_short, selection = selected(records, where, game)
         outsider, absent = attendance.outsiders(records)
-        panel, left_out = _build_panel(game.rules, records, game, columns, outsider | unselected)
-        _refuse_overridden(records, panel, parameters or ())
+        played, mixes_shapes = as_played(records, game)
+        rules = played.in_stages() if mixes_shapes else played.rules
+        panel, left_out = _build_panel(rules, records, played, columns, outsider | unselected)
+        _refuse_overridden(records, panel, game, parameters or ())
         notes = [*data.notes, *_column_notes(records, game), *stacked, *selection, *no_move, *absent, *left_out]
         notes += [*_play_notes(records, panel.rows), *([] if cut_short else _length_notes(panel))]
         return replace(panel, notes=(*notes, *panel.notes))
@@ -124,7 +130,8 @@ def _read(data: Result | Files, options: dict[str, Any]) -> Reading:
 
 def _records(sheet: Sheet, game: Game, given: Columns) -> tuple[Records, list[str]]:
     """The sheet with its columns' meanings, and one row for each decision; and notes."""
-    names = [*game.parameters, *(draw.name for draw in game.rules.chance), *game.rules.decision_keys]
+    names = [*game.parameters, *(draw.name for draw in game.rules.chance), *game.rules.decision_keys, *stage_keys(game)]
+    given = with_first_decisions(sheet.frame, game, given)
     decisions = decision_columns(sheet.frame, game, given)
     if decisions:  # any one of them stands for the action until they are stacked
         given = {key: name for key, name in given.items() if key not in decisions.keys() - names - USUAL.keys()}
@@ -160,9 +167,9 @@ def _rounds_follow_rows(sheet: Sheet, game: Game, given: Columns) -> bool:
     return not has_usual_column("round", sheet.frame)
 
 
-def _refuse_overridden(records: Records, panel: Panel, set_already: Collection[str]) -> None:
+def _refuse_overridden(records: Records, panel: Panel, game: Game, set_already: Collection[str]) -> None:
     for name in set_already:
-        if any(each.scope[name] != panel.game.scope[name] for each in panel.games):
+        if any(each.scope[name] != game.scope[name] for each in panel.games):
             raise InputError(
                 f"{name} is set both by the column {records.name(name)} and by `parameters=`, and they differ. Leave"
                 f" out `parameters=`, or ignore the column with {option('columns', {name: None})}"
@@ -171,7 +178,7 @@ def _refuse_overridden(records: Records, panel: Panel, set_already: Collection[s
 
 def _column_notes(records: Records, game: Game) -> list[str]:
     found = records.found
-    further = game.rules.decision_keys or TOTALS
+    further = [*(game.rules.decision_keys or TOTALS), *stage_keys(game)]
     meanings = [*USUAL, *(key for key in further if key not in game.parameters)]
     notes = [f"Columns: {', '.join(f'{key}={found[key]}' for key in meanings if key in found)}."]
     if of_game := [key if key == name else f"{key}={name}" for key, name in found.items() if key not in meanings]:
@@ -205,8 +212,8 @@ def _play_notes(records: Records, rows: pd.DataFrame) -> list[str]:
 
 
 def _length_notes(panel: Panel) -> list[str]:
-    planned, last = panel.game.protocol.rounds, panel.rows["round"].max()
-    if planned is None or last == planned:
+    planned, last = max(game.protocol.rounds or 0 for game in panel.games), panel.rows["round"].max()
+    if planned in (0, last):
         return []
     found = f"play goes on to round {last:,}" if last > planned else f"no match goes past round {last:,}"
     return [

@@ -26,10 +26,17 @@ def blanked(records: Records, game: Game | None, missing: Labels) -> tuple[Recor
     """
     labels = [as_text(each) for each in ([missing] if isinstance(missing, str | int | float | np.number) else missing)]
     labels = [label for label in labels if label]
-    actions = {label.strip().casefold() for role in game.roles for label in role.actions} if game else set(MISSING)
+    actions = (
+        {a.strip().casefold() for role in game.roles for each in role.decisions for a in each.actions}
+        if game
+        else set(MISSING)
+    )
     marks = [*labels, *(mark for mark in MISSING if mark not in actions)]
     frame, met = records.sheet.frame, set()
-    for key in (key for key in ("action", "realised", "other_action") if key in records):
+    stages = (
+        [decision.name for role in game.roles for decision in role.decisions] if game and game.rules.in_stages() else []
+    )
+    for key in (key for key in dict.fromkeys(("action", "realised", "other_action", *stages)) if key in records):
         codes, texts = records.texts(key)
         words = np.array([text.casefold() for text in texts])
         numbers = records.values(key)[np.unique(codes, return_index=True)[1]]

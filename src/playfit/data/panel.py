@@ -19,7 +19,7 @@ from playfit.data.records import counted
 from playfit.data.seating import Seating
 from playfit.errors import InputError, option
 from playfit.games import Game, Simultaneous
-from playfit.games.formula import text_code
+from playfit.games.formula import ROUNDING, text_code
 from playfit.games.rules import Outcome
 from playfit.games.simultaneous_play import SimultaneousOutcome
 
@@ -90,6 +90,40 @@ class Panel:
     def incomplete(self) -> Array:
         """Whether each row is of a round in which another member's move is missing."""
         return self.seating.incomplete if self.seating else np.zeros(len(self.rows), bool)
+
+    @property
+    def teaches(self) -> Array:
+        """Whether each row is of a round from which its person could learn, as they cannot without feedback."""
+        if not (test := self.game.protocol.feedback_if):
+            return np.ones(len(self.rows), bool)
+        scope = {
+            name: np.array([game.scope[name] for game in self.games])[self.rows["condition"]]
+            for name in self.game.scope
+        }
+        times = {"round": self.rows["round"].to_numpy(), "match": self.rows["match_index"].to_numpy() + 1}
+        return np.broadcast_to(abs(test(scope | times)) > ROUNDING, len(self.rows))
+
+    @property
+    def legal(self) -> Array:
+        """[row, action]: the actions that were open."""
+        role, sets = self.rows["role_index"].to_numpy(), np.asarray(self.rows.get("set_index", 0 * self.rows["step"]))
+        roles = {index: self.game.roles[index] for index in np.unique(role)}
+        legal = np.zeros((len(role), max(each.width for each in roles.values())), bool)
+        for index, each in roles.items():
+            legal[role == index, : each.width] = each.legal[sets[role == index]]
+        return legal
+
+    def offers(self, role: int) -> list[tuple[Array, Array, Array]] | None:
+        """Where a learner's options are not simply the actions: what a role's rows faced in each of its stages.
+
+        For each it gives the weights of the cells, the edges of the options and the actions taken, with rows last.
+
+        Parameters
+        ----------
+        role
+            The role's place in `game.roles`.
+        """
+        return None
 
     @property
     def realised(self) -> Array | None:

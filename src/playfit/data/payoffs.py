@@ -94,7 +94,7 @@ def checked(
     if np.isnan(recorded).all():
         return payoff, ["There is no payoff column, so nothing checks the game's payoffs against the lab's."]
     gap, noise = abs(recorded - nearest), _noise(nearest)
-    unit = _rounding_unit(recorded[~np.isnan(recorded)])
+    unit = rounding_unit(recorded[~np.isnan(recorded)])
     wrong = gap > unit / 2 + noise
     records.refuse(
         wrong & ~late,
@@ -135,7 +135,7 @@ def _check_possible(
                     if whole
                     else record.clip(values[0] - margin, values[-1] + margin)
                 )
-    wrong = abs(recorded - nearest) > _rounding_unit(recorded[~np.isnan(recorded)]) / 2 + _noise(nearest)
+    wrong = abs(recorded - nearest) > rounding_unit(recorded[~np.isnan(recorded)]) / 2 + _noise(nearest)
     records.refuse(
         wrong & ~rows["timed_out"].to_numpy() & (action >= 0),
         f"{records.name('payoff')} is not what the action can pay in {games[0].name}, whatever the others do,",
@@ -166,7 +166,7 @@ def _nearest(rules: Simultaneous, role: int, batch: Batch, action: Array, record
     return cast(Array, nearest), certain
 
 
-def _rounding_unit(recorded: Array) -> float:
+def rounding_unit(recorded: Array) -> float:
     """The last decimal place that the record uses, or 0 if rounding to it could hide a different game."""
     for decimals in range(7):
         if np.allclose(recorded, recorded.round(decimals), rtol=0, atol=1e-9):

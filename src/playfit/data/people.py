@@ -19,10 +19,11 @@ REPEATED = (
 )
 
 
-def in_order(records: Records) -> tuple[Array, pd.DataFrame, list[str]]:
+def in_order(records: Records, role: Array | None = None) -> tuple[Array, pd.DataFrame, list[str]]:
     """The order that sorts rows by person and time, and in that order their `person`, `match_index` and `round`.
 
     `meeting` numbers each round of each group, if the data have groups. The notes say how rounds are numbered.
+    Given each row's `role`, a person may have a row for each role in one round.
     """
     session, match = records.codes("session"), records.codes("match")
     person = numbered(session, records.codes("subject"))
@@ -33,9 +34,10 @@ def in_order(records: Records) -> tuple[Array, pd.DataFrame, list[str]]:
     remedy = "If they are practice, leave them out with `where='round > 0'`. Or else number the rounds from 1."
     records.refuse(rounds < 0, f"{records.name('round')} is negative", remedy)
     rounds = rounds.astype(np.int64)
-    by_round = numbered(person, rounds)
+    within = [] if role is None else [role]
+    by_round = numbered(person, rounds, *within)
     runs_on = by_round.max() + 1 == len(records)  # nobody's round numbers start again, so they alone give the order
-    time = by_round if runs_on else numbered(person, match, rounds)
+    time = by_round if runs_on else numbered(person, match, rounds, *within)
     order = np.argsort(time, kind="stable")
     records.take(order).refuse(
         (np.bincount(time) > 1)[time[order]],

@@ -50,12 +50,13 @@ def _partners(records: Records, passed: Array, person: Array, game: Game) -> Arr
     if "group" not in records:
         return np.zeros(len(records), bool)
     meeting = numbered(*(records.ranks(key) for key in ("session", "match", "round", "group")))
-    turn = numbered(person, records.ranks("match"), records.ranks("round"))
+    role = records.ranks("role") * bool(game.rules.in_stages())  # there a person may have several in one round
+    turn = numbered(person, records.ranks("match"), records.ranks("round"), role)
     placed = (records.ranks("group") >= 0) & (records.ranks("subject") >= 0)
     partners = placed & any_in(meeting, passed) & ~any_in(turn, passed)
     members = pd.Series(person).where(passed | partners).groupby(meeting).transform("nunique").to_numpy()
-    copied = (np.bincount(turn)[turn] > 1) & (not game.rules.decision_keys)
-    return partners & (members <= game.players) & ~copied
+    copied = (np.bincount(turn)[turn] > 1) & (not (game.rules.decision_keys or game.rules.in_stages()))
+    return partners & ((members <= game.players) | bool(game.shaping & records.found.keys())) & ~copied
 
 
 def _match_starts(records: Records, person: Array) -> Array | None:

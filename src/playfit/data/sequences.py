@@ -22,11 +22,14 @@ however uneven their chances. A design in blocks has no such stretches.
 """
 
 
-def sequences(rows: pd.DataFrame, games: Sequence[Game]) -> tuple[pd.DataFrame, list[str]]:
+def sequences(
+    rows: pd.DataFrame, games: Sequence[Game], layouts: Array | None = None
+) -> tuple[pd.DataFrame, list[str]]:
     """The `treatment`, `sequence` and `step` of rows that are one a person and round, and notes on the restarts.
 
     A treatment is a set of values of the parameters that are not redrawn. People learn each role apart from the
-    others, and take up where they left off when they return to one.
+    others, and take up where they left off when they return to one. `layouts` numbers each game's set of actions, and
+    learning cannot carry on from one such set to another.
     """
     learner = numbered(rows["person"].to_numpy(), rows["role_index"].to_numpy())
     order = np.argsort(learner, kind="stable")
@@ -41,6 +44,8 @@ def sequences(rows: pd.DataFrame, games: Sequence[Game]) -> tuple[pd.DataFrame, 
     by_treatment = changes(treatment) & ~new_learner & (carry_over is not True)
     by_match = new_match & ~new_learner & ~by_treatment & (carry_over is False)
     starts = new_learner | by_treatment | by_match
+    by_actions = np.zeros_like(starts) if layouts is None else changes(layouts[condition]) & ~starts
+    starts |= by_actions
     back = np.argsort(order)
     step = np.arange(len(rows)) - run_starts(starts)
     found = {"treatment": treatment[back], "sequence": pd.factorize(np.cumsum(starts)[back])[0], "step": step[back]}
@@ -60,6 +65,11 @@ def sequences(rows: pd.DataFrame, games: Sequence[Game]) -> tuple[pd.DataFrame, 
         notes.append(
             f"Learning restarts {counted(by_match.sum(), 'time')} in all at a new match, as the protocol says. To carry"
             " it on, add `protocol={'carry_over': True}`."
+        )
+    if by_actions.any():
+        notes.append(
+            f"Learning restarts {counted(by_actions.sum(), 'time')} in all, where a parameter changes a person's"
+            " actions. To carry it on, make that parameter a draw that the player sees."
         )
     if further := int(new_learner.sum()) - rows["person"].nunique():
         notes.append(f"Each role is learned apart, so learning starts afresh {counted(further, 'time')} in a new role.")

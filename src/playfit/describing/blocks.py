@@ -15,7 +15,7 @@ KEYS = ["condition", "role", "block", "statistic"]
 
 
 def round_starts(panel: Panel) -> Array:
-    """Whether each row is its person's first of a round. Only a tree gives a round several."""
+    """Whether each row is its person's first of a round. A tree or a game in stages gives a round several."""
     return changes(*(panel.rows[name].to_numpy() for name in ("person", "match_index", "round")))
 
 
@@ -47,15 +47,16 @@ def statistics_by_unit(panel: Panel, blocks: int = 1) -> pd.DataFrame:
     its person's whole round out.
     """
     rows = panel.rows.assign(block=block_of(panel, blocks) + 1, alternation=alternation(panel))
-    starts = round_starts(panel)
+    starts = round_starts(panel) | changes(rows["role_index"].to_numpy())
     counts = starts & ~any_in(np.cumsum(starts), rows["timed_out"].to_numpy())
     parts, incomplete = [], panel.incomplete
     rows = rows[counts]
-    for role, own in places_by(rows["role_index"].to_numpy()):
+    shape = pd.factorize(pd.Series([game.rules for game in panel.games]))[0][rows["condition"]]
+    for _, own in places_by(numbered(rows["role_index"].to_numpy(), shape)):
         choices = rows.iloc[own]
         cell = numbered(*(choices[name].to_numpy() for name in ("condition", "block", "unit")))
         cells = choices[["condition", "role_index", "role", "block", "unit"]].groupby(cell).first()
-        for place, (name, (sums, cases)) in enumerate(_by_round(panel, choices, role)):
+        for place, (name, (sums, cases)) in enumerate(_by_round(panel, choices)):
             unknown = np.isnan(sums) & incomplete[choices.index]
             sums, cases = np.where(unknown, 0, sums), np.where(unknown, 0, cases)
             n = np.bincount(cell, cases).astype(np.int64)
@@ -82,10 +83,11 @@ def statistics_by_block(panel: Panel, blocks: int = 1) -> pd.DataFrame:
     return cells.assign(value=value, std_error=error, n=n.astype(np.int64), units=units)
 
 
-def _by_round(panel: Panel, rows: pd.DataFrame, role: int) -> Iterator[tuple[str, tuple[Array, Array]]]:
+def _by_round(panel: Panel, rows: pd.DataFrame) -> Iterator[tuple[str, tuple[Array, Array]]]:
     """Each statistic's name and, for each of a role's rounds, its sum and its number of cases. Unknown sums are NaN."""
+    role, rules = int(rows["role_index"].iloc[0]), panel.games[rows["condition"].iloc[0]].rules
     outcome, found = panel.outcome(role, rows.index.to_numpy()), list[tuple[Array, Array]]()
     for sums, cases in outcome.statistics():
         found += zip(sums, np.broadcast_to(1, sums.shape) if cases is None else cases, strict=True)
     found.append((rows["alternation"].fillna(0).to_numpy(), rows["alternation"].notna().to_numpy()))
-    return zip(panel.game.rules.statistic_names(role), found, strict=False)
+    return zip(rules.statistic_names(role), found, strict=False)

@@ -31,8 +31,9 @@ def regularities(panel: Panel) -> Result:
     """A table of `regularity, role, statistic, value, n`. The notes say what these data cannot give, and why."""
     found, notes = [], []
     roles = np.unique(panel.rows["role_index"])
-    if panel.game.rules.decision_keys:
-        roles, notes = roles[:0], ["The regularities are left out: they are defined for one choice a round."]
+    if "set_index" in panel.rows:
+        roles = roles[:0]
+        notes = ["The regularities are left out: they are defined for one choice a round, in one game of aggregates."]
     for role in roles:
         play = Play(panel, int(role))
         for title, measure in REGULARITIES.items():

@@ -4,7 +4,7 @@ A role's data are a `ReplayData`: time runs down the first axis, and each learni
 parameter may differ from column to column, so one backward pass gives every learning sequence's own gradient.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, cast
@@ -16,6 +16,7 @@ from playfit.arrays import AnyArray
 from playfit.engine.players import Choice, Players
 from playfit.games import Rules
 from playfit.games.protocol import FeedbackLevel
+from playfit.games.stages import chances, overlap
 from playfit.models import Feedback, Model, Setting
 from playfit.models.axes import ByPerson, Count, Key
 from playfit.models.model import State
@@ -39,6 +40,14 @@ class Turns(NamedTuple):
     round_in_match: AnyArray
 
 
+class Offered(NamedTuple):
+    """What people faced in one stage of a game in stages, as arrays [turn, ..., target, sequence]."""
+
+    near: AnyArray
+    edges: AnyArray
+    action: AnyArray
+
+
 class ReplayData(NamedTuple):
     """Arrays are [step, ..., sequence]. A short sequence repeats its last round, unscored, to the common length."""
 
@@ -60,6 +69,8 @@ class ReplayData(NamedTuple):
     """
     turns: Turns | None = None
     """Given for a model that follows matches. `scored`, `condition` and `tally` then run over turns, not steps."""
+    offers: Sequence[Offered] = ()
+    """Given where a learner's options are not simply the actions. `moves` then marks options, by cell."""
 
 
 class Part(NamedTuple):
@@ -129,9 +140,9 @@ class Replay:
             return jnp.where(scored, total(choice.probabilities * moves)[:, 0], 1.0)
 
         key = jax.random.key(0)
-        if replay_data.tally is not None or name == "msd" or self.exact_logs:
+        if name == "msd" or ((replay_data.tally is not None or self.exact_logs) and not replay_data.offers):
             return cast(jax.Array, self._scan(part, replay_data, key, key, of_tally).sum((0, 1)))
-        probabilities: jax.Array = self._scan(part, replay_data, key, key, of_round)
+        probabilities: jax.Array = self._scan(part, replay_data, key, key, of_round, in_full=False)
         return _log_product(probabilities.reshape(-1, replay_data.payoff.shape[1]))
 
     def properties(self, part: Part, replay_data: ReplayData) -> ModelProperties:
@@ -185,8 +196,16 @@ class Replay:
             realised="realised" in used,
         )
 
-    def _scan(self, part: Part, replay_data: ReplayData, traits: jax.Array, key: Key, keep: Callable[..., Any]) -> Any:
-        """What `keep` makes of each choice, stacked in order of time."""
+    def _scan(
+        self,
+        part: Part,
+        replay_data: ReplayData,
+        traits: jax.Array,
+        key: Key,
+        keep: Callable[..., Any],
+        in_full: bool = True,
+    ) -> Any:
+        """What `keep` makes of each choice, stacked in order of time. See `_offered` for `in_full`."""
         first, turns = self._players(part, replay_data, 0), replay_data.turns
         chosen = replay_data.moves if replay_data.tally is None else replay_data.tally
 
@@ -195,8 +214,13 @@ class Replay:
             return players.told(match=turns.match[t], round_in_match=turns.round_in_match[t]) if turns else players
 
         def forecast(players: Players, state: State, t: Count, round: Count) -> Any:
-            choice = self._choice(players, state, jax.random.fold_in(key, t), round)
-            return keep(choice, chosen[t], replay_data.scored[t])
+            offers = jax.tree.map(lambda each: each[t], replay_data.offers)
+            offered = partial(self._offered, offers, in_full)
+            choice = self._choice(players, state, jax.random.fold_in(key, t), round, offered)
+            if not offers:
+                return keep(choice, chosen[t], replay_data.scored[t])
+            taken = jnp.concatenate([each.action for each in offers])[:, None] * in_full
+            return keep(choice, taken == jnp.arange(choice.probabilities.shape[1])[:, None], replay_data.scored[t])
 
         def step(state: State, t: Count) -> tuple[State, jax.Array]:
             players = players_at(t)
@@ -216,18 +240,42 @@ class Replay:
             is_learned = steps[jnp.minimum(t + 1, len(steps) - 1)] > steps[t]
             return _either(is_learned, (state, t), carry), forecast(players_at(t), state, t, steps[t] + 1)
 
-        times = jnp.arange(len(chosen), dtype=jnp.int32)
+        times = jnp.arange(len(replay_data.scored), dtype=jnp.int32)
         start = (players_at(0) if turns else first).start(traits, self._feedback(first, replay_data, 0), part.subject)
         return jax.lax.scan(turn, (start, times[0]), times)[1] if turns else jax.lax.scan(step, start, times)[1]
 
-    def _choice(self, players: Players, state: State, key: Key, round: Count) -> Choice:
+    def _offered(self, offers: Sequence[Offered], in_full: bool, choice: Choice) -> Choice:
+        """A choice among options as one among actions, [decision, action, person]. Unless `in_full`, there are two
+        actions: the one taken, and any other."""
+        if not (offers and (staged := self.rules.in_stages())):
+            return choice
+        role, parts = staged.roles[self.role], []
+        for (stage, cells), (near, edges, action) in zip(role.with_cells(), offers, strict=True):
+            weights = chances(choice.probabilities[cells, : len(stage.options)], near, edges, jnp)
+            if not in_full:
+                taken = (weights * overlap(edges, action, jnp)).sum(0)
+                parts.append(jnp.stack([taken, 1 - taken], axis=1))
+                continue
+            every = jnp.arange(len(stage.actions))[:, None, None]
+            if stage.has_shares:
+                table = (weights[:, None] * overlap(edges[:, None], every, jnp)).sum(0)
+            else:
+                table = weights * (edges[1:] - edges[:-1])
+            unused = max(len(each.actions) for each in role.stages) - len(table)
+            parts.append(jnp.pad(jnp.moveaxis(table, 0, 1), ((0, 0), (0, unused), (0, 0))))
+        return Choice(jnp.concatenate(parts).astype(choice.probabilities.dtype))
+
+    def _choice(
+        self, players: Players, state: State, key: Key, round: Count, offered: Callable[[Choice], Choice]
+    ) -> Choice:
         if not self.samples:
-            return players.choice(state, key, round)
+            return offered(players.choice(state, key, round))
 
         def add(sample: jax.Array, so_far: jax.Array) -> jax.Array:
-            return so_far + players.choose(state, jax.random.fold_in(key, sample), round)
+            return so_far + offered(players.choice(state, jax.random.fold_in(key, sample), round)).probabilities
 
         empty = jnp.zeros((len(players.cell_of), *players.setting.shape[1:]), jnp.float32)
+        empty = jnp.zeros_like(offered(Choice(empty)).probabilities)
         mean = jax.lax.fori_loop(jnp.int32(0), jnp.int32(self.samples), add, empty).astype(float) / self.samples
         whole = total(mean)
         return Choice(jnp.where(abs(whole - 1) < 1e-3, mean / whole, mean))

@@ -41,7 +41,7 @@ def departure_notes(parameter_map: ParameterMap, treatment: Array, medians: Arra
             continue
         for place, values in enumerate(medians):
             estimated = first_round.probabilities(parameter_map.coefficients(role, values), place)[0]
-            counts = np.bincount(choices.column("action_index")[first[treatment[first] == place]], None, len(estimated))
+            counts = np.bincount(choices.credited[1][first[treatment[first] == place]], None, len(estimated))
             observed = counts / max(counts.sum(), 1)
             worst = abs(observed - estimated).argmax()
             if counts.any() and stats.binomtest(counts[worst], counts.sum(), estimated[worst]).pvalue < 0.001:

@@ -86,6 +86,12 @@ class Game:
         return sum(role.count for role in self.roles)
 
     @property
+    def is_solitary(self) -> bool:
+        """Whether people play alone, whatever the parameters."""
+        counts = [role.count for role in self.design.file.roles.values()] if self.design else []
+        return self.players == 1 and not any(isinstance(count, str) for count in counts)
+
+    @property
     def scope(self) -> dict[str, float]:
         """The parameters as formulas take them."""
         return Vocabulary(self.parameters).scope

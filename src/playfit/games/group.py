@@ -63,7 +63,7 @@ class Group:
         if not (found := group_function(node)):
             return inside
         if found[0] in ("own", "their"):
-            return frozenset(1 - each for each in inside)
+            return frozenset(1 - each for each in inside or {0})  # in data even a parameter may differ between them
         is_personal = 1 in inside or found[0] in ("rank", "ties") or found[1] in ("others", "neighbours")
         return frozenset({0} if is_personal else ())
 

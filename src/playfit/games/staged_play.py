@@ -48,6 +48,10 @@ class StagedOutcome(Outcome):
             xp=xp,
         )
 
+    def value(self, name: str) -> AnyArray:
+        """The person's value of a decision, draw, stock or term."""
+        return self.view(Formula.parse(name, [name])) + np.zeros(self.payoff.shape)
+
     def revealed(self, name: str) -> Any:
         rules, view, own = self.rules, self.view, self.rules.roles[self.role]
         if name in ("forgone", "expected"):
@@ -56,7 +60,7 @@ class StagedOutcome(Outcome):
         if name == "others":
             return tuple(self._counts(role) for role in range(len(rules.roles)))
         if name == "shown":
-            return {name: view(Formula.parse(name, [name])) + np.zeros(self.payoff.shape) for name in rules.shown}
+            return {name: self.value(name) for name in rules.shown}
         if name == "others_forgone":
             stage, view = own.stages[0], view.widened(2)
             view = view.supposing(stage.name, np.reshape(stage.values, (-1, *[1] * self.view.rank)))
@@ -116,7 +120,7 @@ class StagedOutcome(Outcome):
             action = action + np.zeros(self.payoff.shape)
             parts = summary.of(xp.nan_to_num(action).astype(np.int32), xp)
             if xp is np and len(parts) > 1 and stage.continuous:
-                parts[1] = self.view(Formula.parse(stage.name, [stage.name])) + 0 * parts[1]
+                parts[1] = self.value(stage.name) + 0 * parts[1]
             if xp is not np and stage.targets == 1 and not stage.only_if:
                 found += [(part[:, 0], None) for part in parts]
                 continue
@@ -132,7 +136,7 @@ class StagedOutcome(Outcome):
         if rules.needs_positions or rules.group.pairwise:
             found["position"] = view.seat.astype(np.int32) + 1
         for each in (*rules.stocks, *rules.chance):
-            found[each.name] = view(Formula.parse(each.name, [each.name]))
+            found[each.name] = self.value(each.name)
         for names, (offer, action) in zip(rules.decision_columns(self.role), self.decisions, strict=True):
             action = xp.where(offer.is_made > 0, action + np.zeros(self.payoff.shape), np.nan)
             if len(names) > 1:

@@ -74,9 +74,7 @@ class StagedRole(BaseRole):
     @cached_property
     def action_values(self) -> Array:
         """[cell, option]: the action's value or, where options are shares, their places from 0."""
-        rows = [
-            s.values if s.options is s.actions else range(len(s.options)) for s in self.stages for _ in range(s.cells)
-        ]
+        rows = [range(len(s.options)) if s.has_shares else s.values for s in self.stages for _ in range(s.cells)]
         return padded(rows, self.width, 0.0)
 
     @property

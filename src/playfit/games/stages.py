@@ -86,6 +86,10 @@ class Stage:
         most = (SHARES_UP_TO_AMOUNT, SHARES_PAST_AMOUNT) if self.relative_to else (SHARES_OF_RANGE,) * bool(self.ends)
         return tuple(min(each, len(self.actions)) for each in most)
 
+    @property
+    def has_shares(self) -> bool:
+        return bool(self._shares)
+
     @cached_property
     def options(self) -> tuple[str, ...]:
         if not self._shares:
@@ -195,7 +199,8 @@ def chances(probabilities: AnyArray, near: AnyArray, edges: AnyArray, xp: Namesp
     """From a stage's probabilities [cell, option, ...], each option's chance [option, target, ...] for each unit of
     the line of `Stage.edges`. If a learner weighs only what is not open, all that is open is as likely."""
     weights, widths = add_up(near[:, None] * probabilities[:, :, None]), edges[1:] - edges[:-1]
-    whole = once(add_up(weights * widths))
+    is_likelihood = weights.dtype == np.float64  # whose gradient is slow through the slices of a long axis
+    whole = (weights * widths).sum(0) if is_likelihood else once(add_up(weights * widths))
     return xp.where(whole == 0, 1 / (edges[-1] - edges[0]), weights / xp.where(whole == 0, 1.0, whole))
 
 

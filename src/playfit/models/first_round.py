@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from playfit.arrays import Array
 from playfit.games import Game
+from playfit.games.roles import padded
 from playfit.models.axes import ByAction, Key
-from playfit.models.layout import Layout, option_labels
+from playfit.models.layout import Layout, nearest_options, option_labels
 from playfit.models.model import Model, State
 from playfit.models.setting import Feedback, Setting
 from playfit.models.varied import Settled
@@ -51,9 +52,19 @@ class FirstRounds:
         conditions = tuple((tuple(sorted(parameters.items())), frozen(table)) for parameters, table in by_condition)
         return cls(tuple(map(tuple, options)), estimated, frozen(elsewhere), conditions)
 
-    def in_game(self, game: Game) -> Array:
-        """The probabilities [cell, action] for this game's parameters."""
-        return np.array(dict(self.by_condition).get(tuple(sorted(game.parameters.items())), self.elsewhere))
+    def in_game(self, game: Game, role: int) -> Array:
+        """The probabilities [cell, action] for this game's parameters, stretched to its range if that is another."""
+        table = np.array(dict(self.by_condition).get(tuple(sorted(game.parameters.items())), self.elsewhere))
+        if self.options == option_labels(game.rules, role):
+            return table
+        layout, legal = (
+            Layout.of(game.rules, role),
+            padded([[True] * len(each) for each in self.options], table.shape[1], False),
+        )
+        if len(legal) != len(layout.legal):
+            return layout.first_round
+        table = np.take_along_axis(table, nearest_options(layout.legal, legal), 1) * layout.legal
+        return np.asarray(table / table.sum(1, keepdims=True))
 
     def starting(self, model: Model, game: Game, role: int) -> Model:
         """The model with this first round; or as it is, if the role's actions are not these."""
@@ -68,7 +79,7 @@ class Started(Settled):
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         rows = Layout.of(game.rules, role).cell_of if self.by_set else slice(None)
-        return {_ESTIMATED: self.first_rounds.in_game(game)[rows], **super().prepare(game, role)}
+        return {_ESTIMATED: self.first_rounds.in_game(game, role)[rows], **super().prepare(game, role)}
 
     def start(self, setting: Setting, key: Key) -> State:
         return self.inner.start(_started(setting), key)

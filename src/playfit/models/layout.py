@@ -28,6 +28,12 @@ class Layout:
         return cls(legal, first_round, own.cell_of.copy(), own.action_values.copy())
 
 
+def nearest_options(legal: Array, other: Array) -> Array:
+    """[cell, option]: for each option of one layout, that of another at the same share of its range of actions."""
+    last, other_last = (each.sum(1, keepdims=True) - 1 for each in (legal, other))
+    return np.rint(np.minimum(np.arange(legal.shape[1]) / np.maximum(last, 1), 1) * other_last).astype(int)
+
+
 def in_slot_order(rules: Rules, role: int, by_action: Array) -> Array:
     """An array [set, action] in each set's own order of actions, put in the order of its cell's slots."""
     own, by_slot = rules.roles[role], np.zeros_like(by_action)

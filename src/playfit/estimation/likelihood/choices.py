@@ -13,12 +13,12 @@ from playfit.arrays import Array
 from playfit.data.keys import changes, numbered, run_starts
 from playfit.data.panel import Panel
 from playfit.engine.players import ON_REQUEST, REVEALED, prepare
-from playfit.engine.replay import ModelProperties, ReplayData, Turns
+from playfit.engine.replay import ModelProperties, Offered, ReplayData, Turns
 from playfit.errors import InputError, NotApplicable
 from playfit.estimation.likelihood.steps import Places, by_length, in_turns, lay_out
 from playfit.games.protocol import FEEDBACK
 from playfit.models import Model
-from playfit.models.layout import Layout
+from playfit.models.layout import Layout, nearest_options
 
 PIECE = 2_500_000
 """Choice probabilities that are scored at a time. A replay holds about a dozen arrays of that size."""
@@ -31,8 +31,12 @@ class Choices:
     panel: Panel
     from_round: int = 1
     before_round: float = math.inf
+    is_part: bool = False
+    """Whether these are some of a panel's choices, so that there may be none to score."""
 
     def __post_init__(self) -> None:
+        if self.is_part:
+            return
         if not self.real.any():
             raise InputError(f"{self.panel.source}: nobody ever has more than one action to choose from.")
         if self.from_round < 1 or not self.scored.any():
@@ -61,12 +65,55 @@ class Choices:
     @cached_property
     def legal(self) -> Array:
         """[row, action]: the actions that were open."""
-        layouts = {role: Layout.of(self.panel.game.rules, role) for role in self.roles}
-        legal = np.zeros((len(self.panel.rows), max(each.legal.shape[1] for each in layouts.values())), bool)
-        for role, each in layouts.items():
-            places = self.places[role]
-            legal[places.row, : each.legal.shape[1]] = each.legal[each.cell_of[places.set]]
-        return legal
+        return self.panel.legal
+
+    @cached_property
+    def decisions(self) -> Array:
+        """A number for each row's decision. Those that are the same but for their target or the group's size agree."""
+        kinds: dict[tuple[int, str, tuple[str, ...]], int] = {}
+        found = np.zeros(len(self.sets), int)
+        for part, rows in self.by_shape():
+            for role, places in part.places.items():
+                decisions = part.panel.game.roles[role].decisions
+                numbers = [kinds.setdefault((role, each.name, each.actions), len(kinds)) for each in decisions]
+                found[rows[places.row]] = np.array(numbers)[places.set]
+        return numbered(found)
+
+    @cached_property
+    def credited(self) -> tuple[Array, Array]:
+        """The cell and the option of each row's choice, among those that its role has in the panel's own game."""
+        cell, option = np.zeros((2, len(self.sets)), int)
+        for part, rows in self.by_shape():
+            for role, places in part.places.items():
+                layout, common = (Layout.of(each.panel.game.rules, role) for each in (part, self))
+                if "cell" in part.panel.rows:
+                    cells, options = (part.column(name)[places.row] for name in ("cell", "option"))
+                else:
+                    cells, options = layout.cell_of[places.set], part.column("action_index")[places.row]
+                if len(layout.legal) == len(common.legal):
+                    cell[rows[places.row]] = cells
+                    option[rows[places.row]] = nearest_options(layout.legal, common.legal)[cells, options]
+        return cell, option
+
+    def by_shape(self) -> list[tuple["Choices", Array]]:
+        """The choices in parts that each have one set of rules, with their rows. A learning sequence that goes on in
+        groups of another size belongs to the rules under which it began."""
+        return self._shapes or [(self, np.arange(len(self.sets)))]
+
+    @cached_property
+    def _shapes(self) -> list[tuple["Choices", Array]]:
+        panel, sequence = self.panel, self.column("sequence")
+        shapes = {game.rules: game for game in panel.games}
+        if self.is_part or len(shapes) == 1:
+            return []
+        of_game = np.array([list(shapes).index(game.rules) for game in panel.games])
+        shape = of_game[self.column("condition")[np.unique(sequence, return_index=True)[1]]][sequence]
+        panel = replace(panel, others_differ=panel.mixes_conditions)
+        return [
+            (replace(self, panel=replace(panel.select(own), game=game), is_part=True), np.flatnonzero(own))
+            for place, game in enumerate(shapes.values())
+            if (own := shape == place).any()
+        ]
 
     @cached_property
     def places(self) -> dict[int, Places]:
@@ -105,7 +152,13 @@ class Choices:
                 f"model {model.name} learns about one game, and here the game's parameters change while learning"
                 " carries on. Use another model."
             )
+        if model.needs == "full" and len({panel.games[each].players for each in self._conditions(role)[0]}) > 1:
+            raise NotApplicable(
+                f"model {model.name} learns about one group, and here its size changes while learning carries on. Use"
+                " another model."
+            )
         revealed, known = self._revealed(role, model, [name for name in ON_REQUEST if getattr(reads, name, False)])
+        known, offers = known & panel.teaches[places.row], panel.offers(role)
         if panel.realised is not None:
             revealed, known = self._under_noise(role, model, reads, revealed, known)
         if reads and reads.payoff:
@@ -117,8 +170,9 @@ class Choices:
             known &= ~np.isnan(payoff)
         facts = self.facts(role, model)
         sees_condition = bool(facts["prepared"]) or np.ptp(facts["rounds"]) > 0 or bool(reads and reads.signals)
-        matches = self._matches(role, known) if reads and reads.matches else None
+        matches = self._matches(role, known) if (reads and reads.matches) or (offers and not known.all()) else None
         groups, width = [], len(Layout.of(panel.game.rules, role).cell_of) * self.legal.shape[1]
+        credited = panel.revealed(role, ["chosen"])["chosen"].astype(np.float32) if offers else None
         lengths = np.zeros(places.sequence.max() + 1, int)
         np.maximum.at(lengths, places.sequence, places.step + 1)
         for sequences in by_length(lengths, width):
@@ -129,19 +183,23 @@ class Choices:
                 steps, step = in_turns(part, steps)
                 numbers = np.broadcast_arrays(step[:, None], *(each[own[steps.played]] for each in matches))
                 turns = Turns(*np.array(numbers, np.int32))
-            moves = self._marks(role, part, part.set >= 0)
             tally = self._marks(role, steps.places, self.scored[part.row])
             played = condition[own[steps.played]]
             learned = own[steps.learned] if known[own].any() else np.full_like(steps.learned, known.argmax())
+            if credited is None:
+                moves = self._marks(role, part, part.set >= 0)[
+                    part.step[steps.learned], ..., part.sequence[steps.learned]
+                ]
             replay_data = ReplayData(
-                np.moveaxis(moves[part.step[steps.learned], ..., part.sequence[steps.learned]], 1, -1),
+                np.moveaxis(moves, 1, -1) if credited is None else _by_step(credited, learned),
                 tally.any(2),
                 payoff[learned],
-                jax.tree.map(lambda each, at=learned: np.moveaxis(each[..., at], -2, 0), revealed),
+                _by_step(revealed, learned),
                 played[:1] if (played == played[0]).all() else played,
                 facts,
-                None if known[own].all() else tally,
+                None if known[own].all() or offers else tally,
                 turns,
+                _by_step([Offered(*each) for each in offers or ()], own[steps.played]),
             )
             groups.append((replay_data, steps.places))
         return groups
@@ -178,8 +236,9 @@ class Choices:
 
     def _marks(self, role: int, places: Places, marked: Array) -> Array:
         """How many of the `marked` rows take each action, as [step, set, action, sequence]."""
-        layout = Layout.of(self.panel.game.rules, role)
-        shape = (places.step.max() + 1, len(layout.cell_of), layout.legal.shape[1], places.sequence.max() + 1)
+        decisions = self.panel.game.roles[role].decisions
+        width = max(len(each.actions) for each in decisions)
+        shape = (places.step.max() + 1, len(decisions), width, places.sequence.max() + 1)
         marks = np.zeros(shape, np.float32)
         np.add.at(marks, (places.step, places.set, self.column("action_index")[places.row], places.sequence), marked)
         return marks
@@ -206,7 +265,7 @@ class Choices:
         level = model.feedback_in(panel.game.rules, panel.game.protocol)
         names = [name for name in (*REVEALED[level], *requested) if name in panel.game.rules.reveals]
         revealed = panel.revealed(role, names) if names else {}
-        optional = {"forgone"} if model.needs == "full" else set()  # beliefs can do without the chance draws
+        optional = {"shown", *["forgone"] * (model.needs == "full")}  # beliefs can do without the chance draws
         if lacking := set(names) - revealed.keys() - optional:
             name = _cause(model, "needs").name
             wanted = "the others' payoffs" if lacking <= set(requested) else FEEDBACK[level]
@@ -218,6 +277,11 @@ class Choices:
         for part in jax.tree.leaves(revealed):
             known &= ~np.isnan(part).reshape(-1, len(known)).any(0)
         return revealed, known
+
+
+def _by_step(by_row: Any, rows: Array) -> Any:
+    """Arrays [..., row] at the rows of a table [step, sequence], as [step, ..., sequence]."""
+    return jax.tree.map(lambda each: np.moveaxis(each[..., rows], -2, 0), by_row)
 
 
 def _cause(model: Model, attribute: str) -> Model:

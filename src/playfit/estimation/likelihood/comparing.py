@@ -79,11 +79,11 @@ class BaseRate:
 
     def fit(self, held_out: Array | None, start: None) -> Outcome:
         choices, subject, action = self.choices, self.subjects.of_row, self.choices.column("action_index")
-        decision = np.unique([choices.column("role_index"), choices.sets], axis=1, return_inverse=True)[1].ravel()
-        legal = choices.legal[np.unique(decision, return_index=True)[1]]
+        decision, legal = choices.decisions, np.zeros((choices.decisions.max() + 1, choices.legal.shape[1]), bool)
+        np.logical_or.at(legal, decision, choices.legal)
         counts = 0.5 * legal
         np.add.at(counts, (decision, action), choices.scored & (held_out is None or ~held_out[subject]))
-        logs = np.log(counts[decision, action] / counts.sum(1)[decision])
+        logs = np.log(counts[decision, action] / np.einsum("ra,ra->r", counts[decision], choices.legal))
         return Outcome(-np.bincount(subject, logs * choices.scored), details=Details(int(legal.sum() - len(legal))))
 
 

@@ -17,8 +17,9 @@ from scipy.special import log_softmax
 from playfit.arrays import Array
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.first_choices import smoothed_frequencies
+from playfit.games import Rules
 from playfit.models.first_round import FirstRounds
-from playfit.models.layout import Layout, option_labels
+from playfit.models.layout import Layout, nearest_options, option_labels
 
 MOST_CONTRASTS = 8
 """The most contrasts that are fitted for one role. Each adds a dimension to the search."""
@@ -63,16 +64,18 @@ class FirstRound:
             np.column_stack([treatment[first_rows], condition[first_rows] * steady]), axis=0, return_inverse=True
         )
         logs = np.zeros((treatments + len(pairs), *layout.legal.shape))
-        values, effective = rules.roles[role].amounts, 0.0
+        scales, effective = rules.roles[role].scales, 0.0
+        cell_of_row, option = choices.credited
         for cell, legal in enumerate(layout.legal):
-            used = (places.step == 0) & (layout.cell_of[places.set] == cell) & (choices.real & fitted)[places.row]
+            used = (places.step == 0) & (cell_of_row[places.row] == cell) & (choices.real & fitted)[places.row]
             rows = places.row[used]
             groupings = [
                 (0 * rows, np.zeros(1, int)),
                 (treatment[rows], np.zeros(treatments, int)),
                 (pair_of_sequence.ravel()[places.sequence[used]], pairs[:, 0]),
             ]
-            action, person = choices.column("action_index")[rows], choices.column("person")[rows]
+            action, person = option[rows], choices.column("person")[rows]
+            values = next((values for cells, values in scales if cell in cells), None)
             found, worth = smoothed_frequencies(action, person, groupings, legal.sum(), values)
             effective += worth
             logs[:, cell, legal] = np.log(np.concatenate(found[1:]) * legal.sum()).round(6)
@@ -84,11 +87,11 @@ class FirstRound:
             observed = (logs - logs[..., :1])[:treatments].reshape(treatments, -1)[:, marked]
             pattern = logs - logs[np.append(np.arange(treatments), pairs[:, 0])] if by_condition else None
         else:
-            contrasts = np.zeros((0, *layout.legal.shape))
-            if freedom == "contrasts" and values is not None:
+            contrasts = np.zeros((2 * len(scales) * (freedom == "contrasts"), *layout.legal.shape))
+            for pair, (cells, values) in zip(contrasts.reshape(-1, 2, *layout.legal.shape), scales, strict=False):
                 # Where the first choices look even, there is no mean or spread to adjust.
                 z = (values - values.mean()) / values.std()
-                contrasts = np.array([z, z**2 - 1])[:, None] * logs.any()
+                pair[:, cells, : len(z)] = np.array([z, z**2 - 1])[:, None] * logs[:, cells].any()
             observed, pattern = np.zeros((treatments, len(contrasts))), logs
         pattern_is_fitted = pattern is not None and freedom != "none"
         observed = np.column_stack([observed, np.ones((treatments, int(pattern_is_fitted)))])
@@ -106,13 +109,14 @@ class FirstRound:
             0 if pattern is None else max(0, round(effective) - observed.size),
         )
 
-    @property
-    def features(self) -> Array:
-        """The contrasts and then the pattern, as [feature, cell, action, learning sequence]."""
-        found = np.repeat(self.contrasts[..., None], len(self.start_of_sequence), -1)
-        if self.pattern is None:
-            return found
-        return np.concatenate([found, np.moveaxis(self.pattern[self.start_of_sequence], 0, -1)[None]])
+    def features(self, rules: Rules, sequences: Array) -> Array:
+        """The contrasts and then the pattern, as [feature, cell, action, learning sequence], for people who have
+        these rules. Where their range of actions is another, the features are stretched to it."""
+        found = np.repeat(self.contrasts[..., None], len(sequences), -1)
+        if self.pattern is not None:
+            found = np.concatenate([found, np.moveaxis(self.pattern[self.start_of_sequence[sequences]], 0, -1)[None]])
+        options = nearest_options(Layout.of(rules, self.role).legal, self.legal)
+        return np.take_along_axis(found, options[None, :, :, None], 2)
 
     def probabilities(self, coefficients: Array, start: int | None = None) -> Array:
         """Probabilities [..., cell, action] at these coefficients: in one start, or from the contrasts alone."""
@@ -152,4 +156,5 @@ class FirstRound:
 def roles_to_estimate(choices: Choices, asked: bool | None) -> list[int]:
     """The roles whose first round is estimated: all or none as `asked`, or else those whose game does not set it."""
     roles = choices.panel.game.roles
-    return [role for role in choices.roles if (not roles[role].sets_first_round if asked is None else asked)]
+    alike = [role for role in choices.roles if len({len(game.roles[role].cells) for game in choices.panel.games}) == 1]
+    return [role for role in alike if (not roles[role].sets_first_round if asked is None else asked)]

@@ -10,23 +10,24 @@ from playfit.statistics import criteria
 
 def first_actions(choices: Choices) -> Array:
     """The place of each row's first listed action, which in a tree may have been recoded."""
-    rules, first = choices.panel.game.rules, np.zeros(len(choices.scored), int)
-    for role, places in choices.places.items():
+    rules, first = choices.panel.game.rules, choices.legal.argmax(1)
+    for role, places in choices.places.items() if rules.decision_keys else ():
         first[places.row] = rules.roles[role].slots[places.set, 0]
-    return first
+    return np.asarray(first)
 
 
 def forecast_table(choices: Choices, found: Array) -> pd.DataFrame:
     """A row a choice, with the probability of each action that was open and of the one taken."""
-    panel, rules = choices.panel, choices.panel.game.rules
-    names = ["session", "subject", "match", "round", "group", "role", "stage", "information_set", "action"]
+    panel = choices.panel
+    names = ["session", "subject", "match", "round", "group", "role", "stage", "target", "information_set", "action"]
     table = panel.rows[[name for name in names if name in panel.rows]].dropna(axis=1, how="all")
     table = table.assign(scored=choices.scored, p_chosen=criteria.of_chosen(found, choices.column("action_index")))
     table.loc[choices.sets < 0, "p_chosen"] = np.nan
     columns: dict[str, Array] = {}
-    for role, places in choices.places.items():
-        for index, each in enumerate(rules.roles[role].sets):
-            row = places.row[places.set == index]
-            for label, slot in zip(each.actions, each.slots, strict=True):
-                columns.setdefault(f"forecast_{label}", np.full(len(found), np.nan))[row] = found[row, slot]
+    for part, rows in choices.by_shape():
+        for role, places in part.places.items():
+            for index, each in enumerate(part.panel.game.roles[role].decisions):
+                row = rows[places.row[places.set == index]]
+                for label, slot in zip(each.actions, each.slots, strict=True):
+                    columns.setdefault(f"forecast_{label}", np.full(len(found), np.nan))[row] = found[row, slot]
     return table.join(pd.DataFrame(columns))

@@ -19,6 +19,7 @@ from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.first_round import FirstRound
 from playfit.estimation.parameter_map import ParameterMap
 from playfit.models import Model
+from playfit.models.positions import Positions
 from playfit.models.user_files import blaming_files
 from playfit.statistics.criteria import inaccuracies, of_chosen, squared_errors
 
@@ -90,7 +91,7 @@ class Forecaster:
         criterion: Criterion = "likelihood",
     ) -> "Forecaster":
         """`subject` numbers each row's subject from 0. Raises `NotApplicable` where the data cannot serve a model."""
-        game, order = choices.panel.game, np.argsort(subject, kind="stable")
+        order = np.argsort(subject, kind="stable")
         position, ordered = np.argsort(order), subject[order]
         marks = (each[order] for each in (choices.column("action_index"), choices.real, choices.scored))
         rows = Rows._make([*marks, ordered, np.searchsorted(ordered, ordered)])
@@ -101,30 +102,16 @@ class Forecaster:
             for role, positions in parameter_map.positions_by_role.items():
                 model = parameter_map.models(typical)[role]
                 model.check_complete()
-                own = _role_data(choices, role, model, subject, position)
-                replay = Replay(game.rules, role, model.feedback_in(game.rules, game.protocol))
-                properties.append(reads := replaying.properties(replay, positions, own[0], values))
-                lacks_payoffs = reads.payoff and any(np.isnan(each.replay_data.payoff).any() for each in own)
-                if (
-                    lacks_payoffs
-                    or reads.matches
-                    or reads.signals
-                    or reads.others_payoffs
-                    or reads.others_forgone
-                    or choices.panel.realised is not None
-                ):
-                    own = _role_data(choices, role, model, subject, position, reads)
-                if reads.own_generator and np.bincount(np.concatenate([each.subject for each in own])).max() > 1:
-                    raise NotApplicable(
-                        f"model {model.name} must keep a person's traits when their learning restarts, as it does here."
-                        " Draw them with `setting.uniform` alone."
+                for part, at in (each for each in choices.by_shape() if role in each[0].roles):
+                    replay, reads, own = _replayed(part, role, model, positions, values, subject[at], position[at])
+                    properties.append((role, reads))
+                    roles += [(replace(replay, samples=draws.samples(reads.traits) * reads.noise), positions)] * len(
+                        own
                     )
-                replay = replace(replay, samples=draws.samples(reads.traits) * reads.noise)
-                roles += [(replay, positions)] * len(own)
-                data += own
+                    data += own
             _check_types(parameter_map, roles, data)
             data = jax.tree.map(jnp.asarray, data)
-        traits, noise = any(each.traits for each in properties), any(each.noise for each in properties)
+        traits, noise = any(each.traits for _, each in properties), any(each.noise for _, each in properties)
         program = Program(tuple(roles), criterion, draws.traits if traits else 1, choices.legal.shape[1])
         return cls(
             choices,
@@ -136,9 +123,7 @@ class Forecaster:
             int(subject.max()) + 1,
             traits,
             noise,
-            tuple(
-                role for role, each in zip(parameter_map.positions_by_role, properties, strict=True) if each.first_round
-            ),
+            tuple(dict.fromkeys(role for role, each in properties if each.first_round)),
             seed,
         )
 
@@ -169,7 +154,9 @@ class Forecaster:
         with jax.enable_x64(True):
             data = [
                 each._replace(
-                    features=jnp.asarray(first_rounds[replay.role].features[..., self._sequences(replay, each)])
+                    features=jnp.asarray(
+                        first_rounds[replay.role].features(replay.rules, self._sequences(replay, each))
+                    )
                 )
                 if replay.role in first_rounds
                 else each
@@ -278,11 +265,13 @@ class Forecaster:
         found = logs = types = np.zeros(())
         for place, column in enumerate(distinct.T):
             facts = {
-                role: self.choices.facts(role, self.parameter_map.models(column)[role])
+                (role, part.panel.game.rules): part.facts(role, self.parameter_map.models(column)[role])
+                for part, _ in self.choices.by_shape()
                 for role in self.parameter_map.positions_by_role
+                if role in part.roles
             }
             data = [
-                each._replace(replay_data=each.replay_data._replace(facts=facts[r.role]))
+                each._replace(replay_data=each.replay_data._replace(facts=facts[r.role, r.rules]))
                 for each, (r, _) in self._roles()
             ]
             own, applies = self._replayed(data, values), which.ravel()[self.rows.subject] == place
@@ -339,6 +328,25 @@ def _check_types(parameter_map: ParameterMap, roles: list[tuple[Replay, Any]], d
         agree = len(parameter_map.mixtures) < 2 and np.array_equal(first.model.type_shares, second.model.type_shares)
         if role != other and not agree and np.isin(first.subject, second.subject).any():
             raise NotApplicable("people change role here and keep their type, so give all roles one mixture.")
+
+
+def _replayed(
+    choices: Choices, role: int, model: Model, positions: Positions, values: Array, subject: Array, position: Array
+) -> tuple[Replay, ModelProperties, list[RoleData]]:
+    """A role's replay under one set of rules, what its model reads, and the data that this takes."""
+    game, own = choices.panel.game, _role_data(choices, role, model, subject, position)
+    replay = Replay(game.rules, role, model.feedback_in(game.rules, game.protocol))
+    reads = replaying.properties(replay, positions, own[0], values)
+    lacks_payoffs = reads.payoff and any(np.isnan(each.replay_data.payoff).any() for each in own)
+    reads_more = reads.matches or reads.signals or reads.others_payoffs or reads.others_forgone
+    if lacks_payoffs or reads_more or choices.panel.realised is not None:
+        own = _role_data(choices, role, model, subject, position, reads)
+    if reads.own_generator and np.bincount(np.concatenate([each.subject for each in own])).max() > 1:
+        raise NotApplicable(
+            f"model {model.name} must keep a person's traits when their learning restarts, as it does here."
+            " Draw them with `setting.uniform` alone."
+        )
+    return replay, reads, own
 
 
 def _role_data(
