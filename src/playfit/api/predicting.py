@@ -71,11 +71,11 @@ def predict(
         run = Run(groups, seed, workers, advance)
         tables = {each.label: _table(averages(each.models, games, blocks, run), game) for each in players}
     table = stacked(tables).drop(columns="model" if len(tables) == 1 else [])
-    played = run.played(game)
+    played = run.played_in(games)
     return Prediction(
         title=f"{game.name}: average play of {' and of '.join(tables)}, {played:,} groups a condition",
         table=table,
-        notes=(*notes, *run.notes(game)),
+        notes=(*notes, *run.notes(games)),
         settings={"groups": played, "blocks": blocks, "seed": seed},
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from playfit import limits
 from playfit.data.conditions import Conditions, conditions_of
-from playfit.engine.choices import choices
+from playfit.engine.choices import choices, expected_rows
 from playfit.engine.simulation import Run
 from playfit.errors import InputError
 from playfit.games import GameLike, load_game
@@ -68,15 +68,14 @@ def simulate(
         raise InputError("simulate takes one model, or one for each role, as in 'row=rl, column=sfp'.")
     with progress_bar("Simulating", progress) as advance:
         run = Run(groups, seed, workers, advance)
-        rounds = sum(each.protocol.matches * each.protocol.mean_length(each.scope) for each in games.values())
-        rows = rounds * game.players * run.played(game)
+        rows = expected_rows(games, run)
         limits.within(rows, limits.SIMULATED_ROWS, "rows", "Ask for fewer groups, or use `predict` for averages.")
         table = choices(players.models, games, run)
     for name in [*(parameters or ()), *varied]:
         table[name] = table["condition"].map({label: each.parameters[name] for label, each in games.items()})
     return Result(
-        title=f"{game.name}: play of {players.label}, {run.played(game):,} groups a condition",
+        title=f"{game.name}: play of {players.label}, {run.played_in(games):,} groups a condition",
         table=table.drop(columns="condition" if conditions is None else []),
-        notes=(*notes, *run.notes(game, errors=False)),
-        settings={"groups": run.played(game), "seed": seed},
+        notes=(*notes, *run.notes(games, errors=False)),
+        settings={"groups": run.played_in(games), "seed": seed},
     )

@@ -90,7 +90,7 @@ class Study:
 
     @property
     def game(self) -> Game:
-        """The first condition's game, which has the roles and protocol of all."""
+        """The first condition's game, which has the roles of all."""
         return next(iter(self.games.values()))
 
     @property

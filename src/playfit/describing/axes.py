@@ -1,5 +1,7 @@
 """The statistic on one axis of a trajectory, and its value in equilibrium."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +10,23 @@ import pandas as pd
 from playfit.equilibrium import nash_equilibrium
 from playfit.errors import InputError, NotApplicable, listing, unknown
 from playfit.games import Game
+from playfit.games.summaries import MOST_RATES
+
+
+def unknown_statistic(label: str, known: Sequence[str]) -> InputError:
+    """The error for a statistic that is not `known`. For the rate of an amount in a bin, it says what to name."""
+    if rate := re.fullmatch(r"(?:.*:)?rate_(-?\d+(?:\.\d+)?)( at .+|)", label):
+        amount, stage = rate.groups()
+        for name in known:
+            ends = re.fullmatch(rf"rate_(-?[\d.]+)_to_(-?[\d.]+){re.escape(stage)}", name)
+            if ends and float(ends[1]) <= float(amount) <= float(ends[2]):
+                decision = stage.removeprefix(" at ") or "action"
+                return InputError(
+                    f"there is no {label}, since more than {MOST_RATES} amounts are counted in bins. Name its bin,"
+                    f' {name}, or mean_{decision}. For that one amount, add `at_amount = "{decision} == {amount}"`'
+                    " under [statistics] in the game file, and name at_amount."
+                )
+    return unknown("statistic", label, dict.fromkeys(known))
 
 
 @dataclass(frozen=True)
@@ -24,7 +43,7 @@ class Axis:
         known = list(by_unit[["role", "statistic"]].drop_duplicates().itertuples(index=False))
         fits = [(role, name) for role, name in known if label in (name, f"{role}:{name}")]
         if not fits:
-            raise unknown("statistic", label, dict.fromkeys(name for _, name in known))
+            raise unknown_statistic(label, [name for _, name in known])
         if len(fits) > 1:
             options = listing(f"{role}:{name}" for role, name in fits)
             raise InputError(f"several roles have the statistic {label}. Say whose: {options}.")

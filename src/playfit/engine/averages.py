@@ -1,7 +1,9 @@
 """Average play over simulated pools, with its Monte Carlo error."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from playfit.arrays import Array
 from playfit.engine.faults import check_play
 from playfit.engine.plan import Plan
 from playfit.engine.recorders import PoolSums
-from playfit.engine.simulation import Run, chunks, inputs_of
+from playfit.engine.simulation import Run, by_shape, chunks, inputs_of
 from playfit.games import Game
 from playfit.models import Model
 from playfit.statistics.ratios import Ratios
@@ -20,7 +22,7 @@ Cell = tuple[str, int, str]
 
 @dataclass(frozen=True)
 class Averages:
-    """Each condition's means of the `cells`."""
+    """Each condition's means of the `cells`. They are NaN for a cell that only conditions of another shape have."""
 
     cells: list[Cell]
     conditions: dict[str, Ratios]
@@ -36,16 +38,31 @@ def averages(
     models: Sequence[Model], games: Mapping[str, Game], blocks: int, run: Run, jointly: Sequence[Cell] | None = None
 ) -> Averages:
     """Simulate each condition. Given cells `jointly`, keep those alone, with the covariances of their errors."""
-    cells = cells_of(next(iter(games.values())), blocks)
-    wanted = [cells.index(cell) for cell in jointly] if jointly else slice(None)
+    shapes = [(alike, cells_of(next(iter(alike.values())), blocks)) for alike in by_shape(games)]
+    cells = list(jointly or reduce(_merged, (own for _, own in shapes)))
     ratios = {name: Ratios(jointly=bool(jointly)) for name in games}
-    for name, sums in pool_sums(models, games, blocks, run):
-        ratios[name].add(*sums[:, wanted])
-    return Averages(list(jointly or cells), ratios)
+    for alike, own in shapes:
+        place_of = {cell: place for place, cell in enumerate(own)}
+        places = np.array([place_of.get(cell, -1) for cell in cells])
+        for name, sums in pool_sums(models, alike, blocks, run.part(len(alike) / len(games))):
+            ratios[name].add(*(sums if own == cells else sums[:, places] * (places >= 0)[:, None]))
+    return Averages(cells, ratios)
+
+
+def _merged(first: list[Cell], second: list[Cell]) -> list[Cell]:
+    """The cells of both lists, in an order that keeps that of each."""
+    known, following = set(first), defaultdict[Cell | None, list[Cell]](list)
+    last_known = None
+    for cell in second:
+        if cell in known:
+            last_known = cell
+        else:
+            following[last_known].append(cell)
+    return following[None] + [each for cell in first for each in (cell, *following[cell])]
 
 
 def pool_sums(models: Sequence[Model], games: Mapping[str, Game], blocks: int, run: Run) -> Iterator[tuple[str, Array]]:
-    """Each condition's name with its pools' sums and their weights, a chunk at a time, as [2, cell, pool]."""
+    """For conditions of one shape, each name with its pools' sums and weights [2, cell, pool], a chunk at a time."""
     listed = list(games.values())
     recorder, left = PoolSums(Plan.of(listed, blocks)), dict.fromkeys(games, run.pools(listed[0]))
     for name, kept in chunks(recorder, dict(zip(games, inputs_of(models, listed), strict=True)), run):

@@ -1,6 +1,6 @@
 """Simulated play as a table, one row a choice."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,27 +12,52 @@ from playfit.engine.faults import check_play
 from playfit.engine.plan import Plan
 from playfit.engine.recorders import EveryChoice
 from playfit.engine.sampling import INVALID
-from playfit.engine.simulation import Run, chunks, inputs_of
+from playfit.engine.simulation import Run, by_shape, chunks, inputs_of
 from playfit.games import Game
 from playfit.models import Model
 
 
 def choices(models: Sequence[Model], games: Mapping[str, Game], run: Run) -> pd.DataFrame:
     """Sessions, groups and subjects are numbered from 1 through all the conditions. A session is a pool."""
+    parts: dict[str, list[pd.DataFrame]] = {name: [] for name in games}
+    for alike in by_shape(games):
+        for name, rounds in _rounds(models, alike, run.part(len(alike) / len(games))):
+            parts[name].append(_labelled(rounds, games[name]))
+    tables, before = [], dict.fromkeys(["session", "group", "subject"], 0)
+    for name, game in games.items():
+        table = pd.concat(parts.pop(name), ignore_index=True)
+        tables.append(table.assign(**{key: table[key] + count for key, count in before.items()}, condition=name))
+        added = run.pools(game), run.played(game), run.played(game) * game.players
+        before = {key: count + more for (key, count), more in zip(before.items(), added, strict=True)}
+    has_matches = any(game.protocol.matches > 1 for game in games.values())
+    return pd.concat(tables, ignore_index=True).drop(columns=[] if has_matches else "match")
+
+
+def expected_rows(games: Mapping[str, Game], run: Run) -> float:
+    """How many rounds all the people of a run play together, on average."""
+    return sum(
+        game.protocol.matches * game.protocol.mean_length(game.scope) * game.players * run.played(game)
+        for game in games.values()
+    )
+
+
+def _labelled(rounds: pd.DataFrame, game: Game) -> pd.DataFrame:
+    table = game.rules.labelled(rounds.sort_values(["session", "match", "round", "group", "subject"]))
+    return table.assign(role=np.array([role.name for role in game.roles], object)[table["role"]])
+
+
+def _rounds(models: Sequence[Model], games: Mapping[str, Game], run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
+    """For conditions of one shape, each name with a row for each person and round, a chunk at a time."""
     listed = list(games.values())
-    plan, pools = Plan.of(listed, 1), run.pools(listed[0])
-    tables, done, role_names = [], 0, np.array([role.name for role in plan.rules.roles], object)
+    plan, pools, done = Plan.of(listed, 1), run.pools(listed[0]), dict.fromkeys(games, 0)
     for name, kept in chunks(EveryChoice(plan), dict(zip(games, inputs_of(models, listed), strict=True)), run):
-        count = min(pools - done % pools, len(kept["playing"]) * plan.pools)
-        roles = [_rows(plan, kept, role, count, done) for role in range(len(plan.rules.roles))]
+        count = min(pools - done[name], len(kept["playing"]) * plan.pools)
+        roles = [_rows(plan, kept, role, count, done[name]) for role in range(len(plan.rules.roles))]
         rounds = pd.concat(roles, ignore_index=True)
         invalid = any((_by_pool(own["played"], plan, count) == INVALID).any() for own in kept["roles"])
-        undefined = rounds["payoff"].isna().any()
-        check_play(models, games[name], invalid=bool(invalid), undefined=bool(undefined))
-        table = listed[0].rules.labelled(rounds.sort_values(["session", "match", "round", "group", "subject"]))
-        tables.append(table.assign(role=role_names[table["role"]], condition=name))
-        done += count
-    return pd.concat(tables, ignore_index=True).drop(columns=[] if plan.protocol.matches > 1 else "match")
+        check_play(models, games[name], invalid=bool(invalid), undefined=bool(rounds["payoff"].isna().any()))
+        done[name] += count
+        yield name, rounds
 
 
 def _by_pool(array: Array, plan: Plan, count: int) -> Array:

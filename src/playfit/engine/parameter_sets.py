@@ -17,7 +17,7 @@ from playfit.engine.faults import check_play
 from playfit.engine.kernel import Inputs, play_batch
 from playfit.engine.plan import Plan, probabilities_a_group
 from playfit.engine.recorders import PoolSums
-from playfit.engine.simulation import Run, first_key_of, inputs_of
+from playfit.engine.simulation import Run, by_shape, first_key_of, inputs_of
 from playfit.games import Game
 from playfit.models import Model
 from playfit.models.user_files import blaming_files
@@ -27,6 +27,24 @@ from playfit.runtime.xla import COMPILER_OPTIONS
 
 class ParameterSets:
     """Simulates some `cells` of the same conditions again and again. A condition's draws are the same for every set."""
+
+    def __init__(self, games: Mapping[str, Game], blocks: int, cells: Sequence[Cell], run: Run) -> None:
+        shapes = by_shape(games)
+        self._shapes = [_OneShape(alike, blocks, cells, run) for alike in shapes]
+        place_of = {name: place for place, name in enumerate(name for alike in shapes for name in alike)}
+        self._order = [place_of[name] for name in games]
+
+    def averages(self, sets: Sequence[Sequence[Model]]) -> tuple[Array, Array]:
+        """Means [set, condition, cell], and the variances of their Monte Carlo errors.
+
+        A set has a model for each role. Sets may differ in their values alone, and not in whole-number ones.
+        """
+        means, variances = np.concatenate([shape.averages(sets) for shape in self._shapes], axis=2)[:, :, self._order]
+        return means, variances
+
+
+class _OneShape:
+    """`ParameterSets` for conditions that are compiled together."""
 
     def __init__(self, games: Mapping[str, Game], blocks: int, cells: Sequence[Cell], run: Run) -> None:
         self._games, self._workers = list(games.values()), run.workers
@@ -40,10 +58,6 @@ class ParameterSets:
         self._prepared: tuple[object, Inputs] | None = None
 
     def averages(self, sets: Sequence[Sequence[Model]]) -> tuple[Array, Array]:
-        """Means [set, condition, cell], and the variances of their Monte Carlo errors.
-
-        A set has a model for each role. Sets may differ in their values alone, and not in whole-number ones.
-        """
         inputs = jax.tree.map(lambda *parts: np.stack(parts), *map(self._inputs, sets))
         places = np.indices((len(sets), *self._keys.shape)).reshape(3, -1)
 

@@ -7,7 +7,7 @@ chunks of batches are consumed in order, so results are the same for any number 
 import hashlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -21,7 +21,7 @@ from playfit.engine.faults import check_resolution
 from playfit.engine.kernel import Inputs, Recorder, play_batch
 from playfit.engine.plan import probabilities_a_group
 from playfit.engine.players import prepare
-from playfit.errors import InputError, located
+from playfit.errors import InputError, listing, located
 from playfit.games import Game
 from playfit.models import Model
 from playfit.models.user_files import blaming_files
@@ -55,17 +55,40 @@ class Run:
         """The groups asked for, rounded up to whole pools."""
         return self.pools(game) * game.protocol.groups_per_pool
 
-    def notes(self, game: Game, errors: bool = True) -> list[str]:
+    def played_in(self, games: Mapping[str, Game]) -> int:
+        """The groups in each condition. If pools of different sizes make those differ, the groups asked for."""
+        played = {self.played(game) for game in games.values()}
+        return played.pop() if len(played) == 1 else self.groups
+
+    def notes(self, games: Mapping[str, Game], errors: bool = True) -> list[str]:
         notes = []
-        if self.played(game) != self.groups:
-            notes.append(f"{self.groups} groups were rounded up to whole pools of {game.protocol.groups_per_pool}.")
-        if errors and self.pools(game) == 1:
+        if sizes := {game.protocol.groups_per_pool for game in games.values() if self.played(game) != self.groups}:
+            notes.append(f"{self.groups} groups were rounded up to whole pools of {listing(sorted(sizes))}.")
+        if errors and min(map(self.pools, games.values())) == 1:
             notes.append("There is no Monte Carlo error, since it takes two pools to estimate one.")
         return notes
 
+    def part(self, share: float) -> "Run":
+        """This run, for a share of the work."""
+        return replace(self, advance=lambda done: self.advance(done * share))
+
+
+def by_shape(games: Mapping[str, Game]) -> list[dict[str, Game]]:
+    """The conditions in sets that have the same rules and protocol, and so are compiled together."""
+    shapes: dict[object, dict[str, Game]] = {}
+    for name, game in games.items():
+        shapes.setdefault(game.shape, {})[name] = game
+    return list(shapes.values())
+
+
+def check_playable(models: Sequence[Model], games: Mapping[str, Game]) -> None:
+    """Raise `NotApplicable` if the models cannot play some condition."""
+    for alike in by_shape(games):
+        inputs_of(models, list(alike.values()))
+
 
 def inputs_of(models: Sequence[Model], games: Sequence[Game]) -> list[Inputs]:
-    """Each game's arguments to the compiled code. Raises `NotApplicable` where a model cannot play."""
+    """The compiled code's arguments for games of one shape. Raises `NotApplicable` where a model cannot play."""
     for model in models:
         model.check_complete()
     for game in games:

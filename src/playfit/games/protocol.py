@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+
 from playfit import limits
+from playfit.arrays import Array
 from playfit.errors import InputError
-from playfit.games.formula import Formula, Scope
+from playfit.games.formula import ROUNDING, Formula, Scope
 
 FeedbackLevel = Literal["obtained", "forgone", "full"]
 FEEDBACK: dict[FeedbackLevel, str] = {
@@ -52,6 +55,16 @@ class Protocol:
 
     def reveals(self, level: FeedbackLevel) -> bool:
         return list(FEEDBACK).index(level) <= list(FEEDBACK).index(self.feedback)
+
+    def gives_feedback(self, scope: Scope, match: Array, round: Array) -> Array:
+        """Whether there is feedback after these rounds of these matches, both counted from 1."""
+        shape = np.broadcast_shapes(np.shape(match), np.shape(round))
+        if self.feedback_if is None:
+            return np.ones(shape, bool)
+        test = np.broadcast_to(self.feedback_if({**scope, "match": 1.0 * match, "round": 1.0 * round}), shape)
+        if np.isnan(test).any():
+            raise InputError(f"`feedback_if` divides by zero or has no result in some round: {self.feedback_if.text}.")
+        return np.asarray(abs(1.0 * test) > ROUNDING)
 
     def check(self, players: int, scope: Scope) -> None:
         """Refuse a protocol that is incomplete, contradictory or too long."""

@@ -10,9 +10,10 @@ import pandas as pd
 from scipy import stats
 
 from playfit.arrays import Array
-from playfit.engine.averages import cells_of, pool_sums
+from playfit.describing.axes import unknown_statistic
+from playfit.engine.averages import Cell, cells_of, pool_sums
 from playfit.engine.simulation import Run
-from playfit.errors import InputError, listing, unknown
+from playfit.errors import InputError, listing, located
 from playfit.games import Game
 from playfit.models.naming import RoleModels
 
@@ -23,22 +24,21 @@ POOLS = 40_000
 """Simulated in each condition. Experiments are drawn from these, so they are many times any design's."""
 
 
-def cell_named(game: Game, statistic: str, block: int, blocks: int) -> int:
-    """The place among the engine's cells of STATISTIC or ROLE:STATISTIC."""
-    cells = cells_of(game, blocks)
-    own = {at: (name, f"{role}:{name}") for at, (role, number, name) in enumerate(cells) if number == block}
-    found = [at for at, names in own.items() if statistic in names]
+def cell_named(game: Game, statistic: str, block: int, blocks: int) -> Cell:
+    """The engine's cell for STATISTIC or ROLE:STATISTIC."""
+    own = [cell for cell in cells_of(game, blocks) if cell[1] == block]
+    found = [(role, block, name) for role, _, name in own if statistic in (name, f"{role}:{name}")]
     if not found:
-        raise unknown("statistic", statistic, dict.fromkeys(name for name, _ in own.values()))
+        raise unknown_statistic(statistic, [name for _, _, name in own])
     if len(found) > 1:
-        raise InputError(f"several roles have {statistic}. Name one: {listing(own[at][1] for at in found)}.")
+        raise InputError(f"several roles have {statistic}. Name one: {listing(f'{r}:{n}' for r, _, n in found)}.")
     return found[0]
 
 
 def powers(
     games: Mapping[str, Game],
     role_models: RoleModels,
-    cell: int,
+    cell: Cell,
     blocks: int,
     units: Sequence[int],
     test: Test,
@@ -48,14 +48,7 @@ def powers(
     seed: int,
 ) -> pd.DataFrame:
     """The power with each number of units a condition, and with the fewest that reach `target`, if any do."""
-    game = next(iter(games.values()))
-    values: dict[str, list[Array]] = {name: [] for name in games}
-    for name, sums in pool_sums(
-        role_models.models, games, blocks, Run(POOLS * game.protocol.groups_per_pool, seed, workers=1)
-    ):
-        total, weight = sums[:, cell]
-        values[name].append(total[weight > 0] / weight[weight > 0])
-    first, second = (np.concatenate(each) for each in values.values())
+    first, second = (_unit_means(name, game, role_models, cell, blocks, seed) for name, game in games.items())
     if min(len(first), len(second)) < 0.99 * POOLS:
         raise InputError("the statistic is undefined in many simulated units, so it cannot be tested. Choose another.")
 
@@ -73,6 +66,18 @@ def powers(
     table = pd.DataFrame({"units": counts, "power": [power(count) for count in counts]})
     error = np.sqrt(table["power"] * (1 - table["power"]) / replications)
     return table.assign(mc_error=error, difference=second.mean() - first.mean())
+
+
+def _unit_means(name: str, game: Game, role_models: RoleModels, cell: Cell, blocks: int, seed: int) -> Array:
+    """The statistic in each simulated pool of one condition where it is defined."""
+    role, block, statistic = cell
+    with located(f"condition {name}"):  # whose actions, and so whose rates, may not be the other's
+        place = cells_of(game, blocks).index(cell_named(game, f"{role}:{statistic}", block, blocks))
+    run, means = Run(POOLS * game.protocol.groups_per_pool, seed, workers=1), []
+    for _, sums in pool_sums(role_models.models, {name: game}, blocks, run):
+        total, weight = sums[:, place]
+        means.append(total[weight > 0] / weight[weight > 0])
+    return np.concatenate(means)
 
 
 def _p_values(a: Array, b: Array, test: Test) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from playfit import limits
 from playfit.data.loading import load_panel
 from playfit.data.panel import Panel
-from playfit.engine.choices import choices
+from playfit.engine.choices import choices, expected_rows
 from playfit.engine.simulation import Run
 from playfit.games import Game
 from playfit.models.naming import RoleModels
@@ -14,8 +14,7 @@ from playfit.models.naming import RoleModels
 def simulated_panel(games: Mapping[str, Game], role_models: RoleModels, groups: int, seed: int) -> Panel:
     """One run of the design, read as a lab's file would be. It uses one thread, being one task of many."""
     game, run = next(iter(games.values())), Run(groups, seed, workers=1)
-    rounds = sum(each.protocol.matches * each.protocol.mean_length(each.scope) for each in games.values())
-    limits.within(rounds * game.players * run.played(game), limits.SIMULATED_ROWS, "rows", "Ask for fewer groups.")
+    limits.within(expected_rows(games, run), limits.SIMULATED_ROWS, "rows", "Ask for fewer groups.")
     table = choices(role_models.models, games, run)
     for name in game.parameters:
         table[name] = table["condition"].map({label: each.parameters[name] for label, each in games.items()})

@@ -9,7 +9,7 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.data.study import Study
 from playfit.engine.parameter_sets import ParameterSets
-from playfit.engine.simulation import Run, inputs_of
+from playfit.engine.simulation import Run, check_playable
 from playfit.errors import InputError, listing
 from playfit.estimation.moments.scores import cells_for, check_arises, naive_score
 from playfit.estimation.parameter_map import ParameterMap
@@ -41,7 +41,7 @@ class Problem:
         sizes = [min(max(shared // len(each.games), least), most) if groups is None else groups for each in studies]
         problem = cls(tuple(studies), tuple(weights), tuple(sizes), ParameterMap.of(role_models, studies[0].game), seed)
         for study in studies:
-            inputs_of(problem.models(problem.start, study), list(study.games.values()))
+            check_playable(problem.models(problem.start, study), study.games)
         return problem
 
     @property

@@ -9,10 +9,12 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.competition.entrants import Entrants
 from playfit.data.study import Study, Target
+from playfit.describing.axes import unknown_statistic
 from playfit.engine.averages import Cell, averages, cells_of
-from playfit.engine.simulation import Run, inputs_of
-from playfit.errors import InputError, listing, located, unknown
+from playfit.engine.simulation import Run, by_shape, check_playable
+from playfit.errors import InputError, listing, located
 from playfit.estimation.candidates import UNFITTED, Models, candidates
+from playfit.games import Game
 from playfit.models.naming import RoleModels, role_models
 from playfit.report.result import Result
 from playfit.results.rankings import StudyScores
@@ -36,12 +38,12 @@ def score_study(
     entrants: Entrants | None = None,
 ) -> StudyScores:
     """Rank models and entrants. With neither, rank the built-in models that apply."""
-    entrants, games = entrants or Entrants(), list(study.games.values())
+    entrants, games = entrants or Entrants(), study.games
     cells_for(study)
     ready: dict[str, RoleModels] = {}
     notes: list[str] = []
     if models is not None or not entrants.names:
-        ready, notes = candidates(models, study.game, lambda each: (each, inputs_of(each.models, games))[0])
+        ready, notes = candidates(models, study.game, lambda each: _playable(each, study))
     if both := [name for name in entrants.names if name in ready]:
         raise InputError(f"a model and an entrant are both called {both[0]}. Give the entrant another name.")
     run = Run(groups, seed, workers)
@@ -54,10 +56,10 @@ def score_study(
     unknown_noise = np.full((*study.observed.shape, len(study.targets)), np.nan)
     found |= {name: (predicted, unknown_noise) for name, predicted in submitted.items()}
     naive = naive_score(study, workers, min(groups, NAIVE_GROUPS))
-    notes += [*_meaning(study, naive), *(run.notes(study.game) if ready else ()), study.note or UNFITTED]
+    notes += [*_meaning(study, naive), *(run.notes(games) if ready else ()), study.note or UNFITTED]
     notes += ["Entrants' scores are held out only if their makers had not seen these results."] * bool(submitted)
     notes += [f"Data: {study.credit}."] * bool(study.credit)
-    settings = {"groups": run.played(study.game), "seed": seed, "data_sha256": study.digest}
+    settings = {"groups": run.played_in(games), "seed": seed, "data_sha256": study.digest}
     simulated = f", {settings['groups']:,} simulated groups each" if ready else ""
     beside = Result(title=f"{study.name}: predicted and observed", table=_beside(study, found), settings=settings)
     table, ranking = _leaderboard(study, found, naive, seed)
@@ -71,6 +73,11 @@ def score_study(
         parts={"predictions": beside},
         failures=failures,
     )
+
+
+def _playable(players: RoleModels, study: Study) -> RoleModels:
+    check_playable(players.models, study.games)
+    return players
 
 
 def predictions(study: Study, players: RoleModels, run: Run) -> tuple[Array, Array]:
@@ -95,19 +102,27 @@ def naive_score(study: Study, workers: int | None, groups: int = NAIVE_GROUPS) -
 
 
 def cells_for(study: Study) -> list[Cell]:
-    """Where in the engine's output each of the study's statistics is."""
+    """Where in the engine's output each of the study's statistics is. Every condition must have them all."""
+    shapes, found = by_shape(study.games), []
+    for alike in shapes:
+        name, game = next(iter(alike.items()))
+        with located(study.source + f", condition {name}" * (len(shapes) > 1)):
+            found.append([_cell(target, game) for target in study.targets])
     with located(study.source):
-        return [_cell(target, study) for target in study.targets]
+        for target, *cells in zip(study.targets, *found, strict=True):
+            if len(set(cells)) > 1:
+                raise InputError(f"statistics.{target.name}: conditions differ in the role that has it. Add `role`.")
+    return found[0]
 
 
-def _cell(target: Target, study: Study) -> Cell:
+def _cell(target: Target, game: Game) -> Cell:
     with located(f"statistics.{target.name}"):
         if target.role is not None:
-            study.game.role_index(target.role)
-        cells = [(role, name) for role, _, name in cells_of(study.game, 1) if target.role in (None, role)]
+            game.role_index(target.role)
+        cells = [(role, name) for role, _, name in cells_of(game, 1) if target.role in (None, role)]
         roles = [role for role, name in cells if name == target.statistic]
         if not roles:
-            raise unknown("statistic", target.statistic, dict.fromkeys(name for _, name in cells))
+            raise unknown_statistic(target.statistic, [name for _, name in cells])
         if len(roles) > 1:
             raise InputError(f"several roles have {target.statistic}. Add `role`, one of: {listing(roles)}.")
     return roles[0], target.block, target.statistic
