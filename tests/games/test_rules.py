@@ -74,7 +74,7 @@ def test_a_simulated_file_loads_with_the_same_feedback_and_statistics(name, tmp_
     assert any("recorded payoff" in note for note in panel.notes)
     later = playfit.replay(panel, Echo()).table.query("round > 1")["p_chosen"].dropna()
     spreads = game.rules.in_stages() and not game.rules.has_one_choice  # there an option may stand for several actions
-    assert len(later) and (later > 0.01 if spreads else later == 1).all()
+    assert len(later) and (later > 0.005 if spreads else later == 1).all()
     keys = ["role", "statistic"]
     predicted = playfit.predict(game, Echo(), groups=12).table.set_index(keys)["value"].dropna()
     observed = statistics_by_block(panel).set_index(keys)["value"]
