@@ -74,7 +74,9 @@ class Agent:
         protocol: Mapping[str, object] | None = None,
     ) -> None:
         self._game = game = load_game(game, parameters, protocol)
-        game.rules.simultaneous(f"an Agent plays games in which everyone moves at once, and {game.source} is a tree.")
+        refusal = f"an Agent plays games in which everyone moves at once, and {game.source} is not one."
+        if game.rules.simultaneous(refusal).chance != game.rules.chance:
+            raise NotApplicable(f"an Agent takes only draws that a whole group shares, and {game.source} has others.")
         if role is None and len(game.roles) > 1:
             raise InputError(f"{game.source}: give the agent's `role`, one of {listing(r.name for r in game.roles)}.")
         if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
@@ -218,6 +220,10 @@ class Agent:
     def _condition(self, game: Game) -> _Condition:
         if self._model.one_game and game.parameters != self._game.parameters:
             raise NotApplicable(f"model {self._model.name} learns about one game, so its parameters cannot change.")
+        if game.rules != self._game.rules:
+            raise NotApplicable(
+                f"{listing(sorted(game.shaping))} shape the game, so give them where the Agent is made."
+            )
         with blaming_files([self._model]):
             prepared = prepare(self._model, [game], self._role)
         rounds = game.protocol.matches_per_sequence * game.protocol.mean_length(game.scope)

@@ -11,8 +11,8 @@ from playfit.games.gambit_writing import gambit_text
 from playfit.games.loading import CATALOGUE, catalogue, load_game
 
 _TOP = """\
-# A playfit game file, started from the catalogue's {game}. Edit it, then check it with `playfit solve` or
-# `playfit predict`. Commands that read choices take it as --game.
+# A playfit game file, started from the catalogue's {game}. Edit it, then check it with `playfit predict` or
+# `playfit simulate`. Commands that read choices take it as --game.
 #
 # name    The title in results.
 """
@@ -31,15 +31,47 @@ _HELP = {
 # Draws made once a round for the whole group, which formulas may use. A data column of the same name gives what was
 # drawn. Without `probabilities` the values are equally likely. For example:
 #   shock = { values = [-2, 2], probabilities = [0.25, 0.75] }
+#   value = { range = [0, 100], step = 1, per = "player", every = "round", seen_by = "self" }
+#   won = { lottery = "action" }
+# `per` is "group" or "player"; `every` is "round", "match" or "session"; `seen_by` is "nobody", "self" or "all".
+# A `lottery` is 1 for one member, drawn with a chance in proportion to its formula.
+""",
+    "terms": """\
+# Formulas with names, which other formulas may use. For example:
+#   distance = "abs(action - 2/3 * mean(action))"
+""",
+    "stock": """\
+# Amounts that one round hands on to the next, for the group or with per = "player". For example:
+#   fish = { start = 100, next = "1.5 * (fish - sum(action))", range = [0, 100] }
+""",
+    "stages": """\
+# One [stages.NAME] table for each later decision of a round, in order. Formulas know it by its NAME. It takes a
+# role's keys for actions, and:
+# role           Who decides; everyone by default.
+# about          "each other member", for a decision about each. Formulas take given(NAME) and received(NAME).
+# in_all         The most that those decisions may add up to.
+# with_previous  true if it is decided at the same time as the stage before.
+""",
+    "network": """\
+# Who is whose neighbour, for formulas such as min(action, over=neighbours), or for matching = "network". For example:
+#   [network]
+#   shape = "ring"  # with `reach`; or "grid" with `columns` and `wraps`, "star" or "complete"
+# Or list `edges` between positions, as in [[1, 2], [2, 3]].
 """,
     "roles": """\
 # One [roles.NAME] table for each kind of player.
-# count         People of this role in a group; 1 by default.
+# count         People of this role in a group; 1 by default. It may be a formula of parameters, as in "size".
 # actions       Labels as your data write them. ["a", "b"] are worth 0 and 1 in formulas; { a = 5, b = 10 } sets values.
-# action_range  Instead of `actions`: [0, 20] is the whole numbers from 0 to 20.
+# action_range  Instead of `actions`: [0, 20] is the whole numbers from 0 to 20. Its ends may be formulas.
+# step          The distance between the actions of a range; 1 by default.
+# continuous    true if people could choose any amount in the range. The nearest action then stands for it.
+# sees          What a choice may depend on, such as a private value or an earlier move.
+# relative_to   An amount of which people learn to choose a share, as bidders do of their value.
+# only_if       A test of whether the decision is made at all.
 # payoff        A formula, unless there is a `matrix`. It may use parameters, draws, `action`, `other` (with two
 #               players), and the group's `total`, `mean`, `median`, `minimum` and `maximum`, own action included; with
-#               + - * / **, comparisons, and, or, not, `x if test else y`, min, max, abs and round.
+#               + - * / **, comparisons, and, or, not, `x if test else y`, min, max, abs, round, floor, ceil, log, exp and
+#               sqrt. sum, mean, median, min, max, rank and ties go over the group, as in sum(action, over=others).
 # first_round   Each action's probability before any experience, as in [0.3, 0.7]; equal by default.
 # cooperative   The label of the action that automata take to be cooperation; by default the best for the group.
 # noise         The chance that a move is replaced by another of the role's actions, as in 0.125 or "error".
@@ -48,10 +80,13 @@ _HELP = {
 # rounds        Rounds in a match.
 # continuation  Instead of `rounds`: the chance of another round, as in 0.9.
 # matches       Matches that each person plays, with new partners in each; 1 by default.
-# matching      "fixed" within a match (the default), or "random" every round.
+# matching      "fixed" within a match (the default), "random" every round, or "network": with a neighbour.
+# redraw_roles  "never" (the default), or every "match" or "round".
 # pool          How many groups are rematched with one another. Give it if, and only if, people are rematched.
 # feedback      What people see: "obtained" (their own payoff), "forgone" (also what each other action would have
-#               paid) or "full" (also the payoff rule and the others' actions). It decides which models apply.
+#               paid) or "full" (also the payoff rule and the others' actions). It decides which models apply. Or list
+#               the terms that are shown, as in ["total"].
+# feedback_if   A test of `round` and `match`: in which rounds there is feedback.
 # carry_over    true or false: whether learning carries over between matches. By default it does while the parameters
 #               stay the same.
 """,
@@ -106,7 +141,7 @@ def _commented(game: str) -> str:
         if line.startswith("["):
             lines.append(unexplained.pop(line[1:].replace(".", "]").partition("]")[0], ""))
         lines.append(line)
-    return "".join([*lines, *(f"\n{text}[{name}]\n" for name, text in unexplained.items())])
+    return "".join([*lines, *(f"\n{text}" + f"[{name}]\n" * (name != "network") for name, text in unexplained.items())])
 
 
 def _tree(name: str, file: Path) -> dict[Path, str]:
