@@ -1,6 +1,7 @@
 """What every game must do through the one `Rules` interface."""
 
 import ast
+from pathlib import Path
 
 import jax.numpy as jnp
 import numpy as np
@@ -64,13 +65,16 @@ class Echo(playfit.Model):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", catalogue())
+@pytest.mark.parametrize("name", [*catalogue(), "every_feature"])
 def test_a_simulated_file_loads_with_the_same_feedback_and_statistics(name, tmp_path):
-    game = load_game(name, protocol={"rounds": 4, "feedback": "full"})
+    game = load_game(
+        Path(__file__).with_name(f"{name}.toml") if name == "every_feature" else name,
+        protocol={"rounds": 4, "feedback": "full"},
+    )
     play = playfit.simulate(game, Echo(), groups=12).table
     play.to_csv(tmp_path / "play.csv", index=False)
     panel = playfit.load_panel(tmp_path / "play.csv", game)  # which refuses incomplete groups and wrong payoffs
-    assert len(panel.rows) == len(play) * (4 if name == "punishment" else 1)
+    assert len(panel.rows) == len(play) * {"punishment": 4, "every_feature": 3}.get(name, 1)
     assert any("recorded payoff" in note for note in panel.notes)
     later = playfit.replay(panel, Echo()).table.query("round > 1")["p_chosen"].dropna()
     spreads = game.rules.in_stages() and not game.rules.has_one_choice  # there an option may stand for several actions

@@ -70,8 +70,8 @@ _HELP = {
 # only_if       A test of whether the decision is made at all.
 # payoff        A formula, unless there is a `matrix`. It may use parameters, draws, `action`, `other` (with two
 #               players), and the group's `total`, `mean`, `median`, `minimum` and `maximum`, own action included; with
-#               + - * / **, comparisons, and, or, not, `x if test else y`, min, max, abs, round, floor, ceil, log, exp and
-#               sqrt. sum, mean, median, min, max, rank and ties go over the group, as in sum(action, over=others).
+#               + - * / **, comparisons, and, or, not, `x if test else y`, min, max, abs, round, floor, ceil, log, exp
+#               and sqrt. sum, mean, median, min, max, rank and ties go over the group, as in sum(action, over=others).
 # first_round   Each action's probability before any experience, as in [0.3, 0.7]; equal by default.
 # cooperative   The label of the action that automata take to be cooperation; by default the best for the group.
 # noise         The chance that a move is replaced by another of the role's actions, as in 0.125 or "error".

@@ -1,5 +1,6 @@
 """Checks recorded decisions, draws, stocks and payoffs against the rules of a game in stages."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -130,7 +131,7 @@ def _places(stage: Stage, values: Array) -> Array:
     return values if stage.step is None else (values - stage.values[0]) / stage.step
 
 
-def _own(known: dict[str, Array], seat: Array, draw: Chance) -> Array:
+def _own(known: Mapping[str, Array], seat: Array, draw: Chance) -> Array:
     """Each person's value of a draw, of which `known` has [member, ..., turn]."""
     table = known[draw.name]
     member = np.arange(len(table)).reshape(-1, *[1] * (table.ndim - 1))

@@ -56,7 +56,7 @@ def staged_panel(
         turns[key] = respelled(records.column(key)) if key in records else 1 if key == "match" else np.nan
     turns["role"] = pd.array([each.name for each in rules.roles], dtype="str").take(turns["role_index"].to_numpy())
     rows, at = rows.join(turns.join(learning), on="turn"), rows["turn"].to_numpy()
-    drawn = [each.name for each in (*rules.stocks, *rules.chance) if each.name in records]
+    drawn = [each.name for each in rules.quantities if each.name in records]
     draws = {
         name: rounds.known[name][np.minimum(rounds.seat, len(rounds.known[name]) - 1), rounds.meeting] for name in drawn
     }
@@ -116,7 +116,7 @@ def _rounds(
     (seat, notes), meeting = seats(records, shapes, turns), turns["meeting"].to_numpy()
     stages = {stage.name: size if stage.about_others else 1 for turn in rules.turns for stage in turn}
     known = {}
-    for name in [*stages, *(each.name for each in (*rules.chance, *rules.stocks))]:
+    for name in [*stages, *(each.name for each in rules.quantities)]:
         members = (size, size) if name in rules.group.pairwise else (size if name in rules.group.personal else 1,)
         known[name] = np.full((*members, meeting.max() + 1), np.nan)
     given = pd.DataFrame([game.scope for game in games], index=range(len(games))).take(turns["condition"].to_numpy())

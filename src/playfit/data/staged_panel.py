@@ -13,6 +13,7 @@ from playfit.data.recorded_rounds import RecordedRounds
 from playfit.errors import option
 from playfit.games.rules import Outcome
 from playfit.games.staged_play import StagedOutcome
+from playfit.games.stages import Offer
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -73,8 +74,8 @@ class StagedPanel(Panel):
             for stage, (offer, action) in zip(outcome.rules.roles[role].stages, outcome.decisions, strict=True):
                 is_known = ~np.isnan(offer.count + offer.up_to_amount + offer.near.sum(0) + action)
                 near, action = np.where(is_known, offer.near, 1 / stage.cells), np.nan_to_num(action)
-                sizes = (np.where(is_known, size, 1.0) for size in (offer.count, offer.up_to_amount))
-                offer = offer._make([near, np.where(is_known, offer.first, action), *sizes, offer.is_made])
+                count, up_to_amount = (np.where(is_known, size, 1.0) for size in (offer.count, offer.up_to_amount))
+                offer = Offer(near, np.where(is_known, offer.first, action), count, up_to_amount, offer.is_made)
                 found += [near, stage.edges(offer, np), action]
             return found
 

@@ -8,12 +8,12 @@ from numbers import Real
 from typing import Any, TypeVar
 
 from playfit.errors import InputError, listing, located, unknown
-from playfit.games.files import Vocabulary
 from playfit.games.formula import Formula
 from playfit.games.game import DEFAULT_PROTOCOL, Game
 from playfit.games.schema import NumberOrText
 from playfit.games.tree import Amount, ChanceMove, Statistic, Tree
 from playfit.games.tree_assembly import COLUMNS, Assembly, Decision
+from playfit.games.vocabulary import Vocabulary
 from playfit.settings_files import Table, validated
 
 T = TypeVar("T")

@@ -42,7 +42,7 @@ def _grid(nodes: int, columns: int, wraps: bool) -> list[tuple[int, int]]:
     if nodes % columns:
         raise InputError(f"{nodes} people do not fill rows of {columns}. Give `columns` that divide their number.")
     places = np.arange(nodes).reshape(-1, columns)
-    links = []
+    links: list[tuple[int, int]] = []
     for lines in (places, places.T):
         ends = None if wraps else -1
         links += zip(lines[:, :ends].ravel().tolist(), np.roll(lines, -1, 1)[:, :ends].ravel().tolist(), strict=True)

@@ -131,7 +131,7 @@ def _payoff_rule(file: GameFile, roles: tuple[Role, ...], formulas: _Formulas) -
 def _role(name: str, count: int, table: RoleTable, formulas: _Formulas) -> Role:
     words = formulas.words
     with located(f"roles.{name}"):
-        ends = table.action_range and [words.number(formulas.parse(end, []).text) for end in table.action_range]
+        ends = [words.number(formulas.parse(end, []).text) for end in table.action_range or ()]
         labels, values = zip(*read_actions(table, words, ends), strict=True)
         given = read_first_round(table.first_round, len(labels))
     if table.cooperative not in (None, *labels):

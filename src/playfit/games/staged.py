@@ -73,6 +73,11 @@ class Staged(Rules):
         return all(draw.after < 0 for draw in self.chance) and not any(map(self.lacks_forgone, range(len(self.roles))))
 
     @property
+    def quantities(self) -> list[Stock | Chance]:
+        """What has a value in each round without being anyone's decision."""
+        return [*self.stocks, *self.chance]
+
+    @property
     def carried(self) -> list[Stock | Chance]:
         """What lasts from one round to the next."""
         return [*self.stocks, *(draw for draw in self.chance if draw.every != "round")]
@@ -124,7 +129,7 @@ class Staged(Rules):
             for outer, *_ in self.group.calls(self.payoffs[role])
             for inner, *_ in self.group.calls(replace(self.payoffs[role], tree=outer.args[0]))
         )
-        return most * size ** (1 + nests)
+        return most * size * (size if nests else 1)
 
     def over_chance(self, role: int, view: View, draws: Sequence[Chance]) -> tuple[View, AnyArray]:
         """The view with a first axis for every way in which some draws can come out, and the probability of each."""
@@ -183,7 +188,7 @@ class Staged(Rules):
     def needs_positions(self) -> bool:
         """Whether it matters which seat of their role a member has."""
         stages = (formula for turn in self.turns for stage in turn for formula in stage.formulas)
-        others = (formula for each in (*self.chance, *self.stocks) for formula in each.formulas)
+        others = (formula for each in self.quantities for formula in each.formulas)
         formulas = [*self.payoffs, *stages, *others, *(formula for _, formula in self.statistics)]
         return self.group.edges is not None or "position" in self.group.names(*formulas) & self.group.personal
 

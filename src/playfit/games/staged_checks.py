@@ -38,8 +38,8 @@ def check_formula(group: Group, formula: Formula, sole: Mapping[str, str], about
                 f"`{ast.unparse(node)}` would count {wrong[0]} once for each member, though only {sole[wrong[0]]}"
                 f" decides it. Write {wrong[0]} alone."
             )
-    for node in ast.walk(formula.tree):
-        match node:
+    for part in ast.walk(formula.tree):
+        match part:
             case ast.Compare(left=ast.Name(id="role"), comparators=[ast.Constant(value=str(text))]):
                 if text_code(text) not in map(text_code, group.roles):
                     raise InputError(f"there is no role {text!r}. The roles are: {', '.join(group.roles)}.")

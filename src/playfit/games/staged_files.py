@@ -54,7 +54,8 @@ def staged_rules(file: GameFile, words: Vocabulary) -> Staged:
                 stages.append(reader.stage(draft, trial, chance, stocks))
                 trial.decide(stages[-1])
         trial.draw(chance, turn)
-    behind = [formula for each in (*stages, *chance, *stocks) for formula in each.formulas]
+    shaping: list[Stage | Chance | Stock] = [*stages, *chance, *stocks]
+    behind = [formula for each in shaping for formula in each.formulas]
     words.shaping.update(
         reader.group.names(*behind) & words.parameters.keys() if any(s.formulas for s in stages) else ()
     )

@@ -135,7 +135,7 @@ class StagedOutcome(Outcome):
         rules, view, xp, found = self.rules, self.view, self.xp, {}
         if rules.needs_positions or rules.group.pairwise:
             found["position"] = view.seat.astype(np.int32) + 1
-        for each in (*rules.stocks, *rules.chance):
+        for each in rules.quantities:
             found[each.name] = self.value(each.name)
         for names, (offer, action) in zip(rules.decision_columns(self.role), self.decisions, strict=True):
             action = xp.where(offer.is_made > 0, action + np.zeros(self.payoff.shape), np.nan)

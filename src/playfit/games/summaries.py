@@ -55,5 +55,5 @@ class Summary:
 
     def means(self, probabilities: Array) -> dict[str, float]:
         """The statistics of someone who plays these probabilities."""
-        mean = [] if self.amounts is None else [probabilities @ self.amounts]
+        mean = [] if self.amounts is None else [float(probabilities @ self.amounts)]
         return dict(zip(self.names, [*np.bincount(self.bins, probabilities), *mean], strict=True))

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from playfit import limits
-from playfit.arrays import AnyArray, Array
+from playfit.arrays import Array
 from playfit.errors import InputError, listing, located
 from playfit.games.chance import Chance, Stock
 from playfit.games.formula import Formula, Scope
 from playfit.games.group import Group
-from playfit.games.staged_play import StagedOutcome
+from playfit.games.staged_play import Decision, StagedOutcome
 from playfit.games.stages import Offer, Stage
 from playfit.games.whole_groups import WholeGroups
 
@@ -41,7 +41,7 @@ class Trial:
     @classmethod
     def of(cls, rules: "Staged", scope: Scope, even: int = 0) -> tuple["Trial", list[StagedOutcome]]:
         """A whole trial, and each role's outcomes. It refuses a formula that has no usable value."""
-        trial, decided = cls(rules.group, scope, rules.rounds, even), {}
+        trial, decided = cls(rules.group, scope, rules.rounds, even), dict[Stage, Decision]()
         trial.begin(rules.stocks, rules.chance)
         for turn, stages in enumerate(rules.turns):
             decided |= {stage: trial.decide(stage) for stage in stages}
@@ -75,12 +75,12 @@ class Trial:
                         ' Correct them; a fraction can be written as "1/3".'
                     )
 
-    def decide(self, stage: Stage) -> tuple[Offer, AnyArray]:
+    def decide(self, stage: Stage) -> Decision:
         seats = self.play.group.counts[stage.role]
 
         def pick(offer: Offer, targets: slice) -> Array:
             if (closed := np.isnan(offer.count)).any():
-                case = self._case(stage.formulas, closed.any(0), stage.role)
+                case = self._case(stage.formulas, closed.any(0))
                 raise InputError(f"stage {stage.name} leaves no action open{case}. Mend its range, or add `only_if`.")
             uniform = self._uniform(len(offer.count) * seats).reshape(len(offer.count), seats, -1)
             return np.asarray(offer.first + np.floor(uniform * offer.count))
@@ -93,17 +93,17 @@ class Trial:
         values: Array = (view.towards_others if towards_others else view)(formula) + np.zeros(
             (len(view.seat), self.count)
         )
-        self.require_usable(formula, values, role)
+        self.require_usable(formula, values)
         return values
 
-    def require_usable(self, formula: Formula, values: Array, role: int | None) -> None:
+    def require_usable(self, formula: Formula, values: Array) -> None:
         if (wrong := ~(abs(values) <= limits.PAYOFF)).any():
-            case = self._case([formula], wrong.reshape(-1, *wrong.shape[-2:]).any(0), role)
+            case = self._case([formula], np.asarray(wrong.reshape(-1, *wrong.shape[-2:]).any(0)))
             if np.isnan(values[wrong][0]):
                 raise InputError(f"the formula divides by zero, or has no real result{case}. {_HELP}")
             raise InputError(f"the value is {values[wrong][0]:g}{case}, past the limit of {limits.PAYOFF:g}.")
 
-    def _case(self, formulas: Iterable[Formula], wrong: Array, role: int | None = None) -> str:
+    def _case(self, formulas: Iterable[Formula], wrong: Array) -> str:
         """The values of play in the first round in which something is `wrong`, which is [seat, round]."""
         place, group = int(np.argwhere(wrong)[0, 1]), self.play.group
         known = {name: self.play.known[name] for name in sorted(group.names(*formulas) & self.play.known.keys())}
@@ -132,7 +132,7 @@ def trial_range(rules: "Staged", scope: tuple[tuple[str, float], ...]) -> tuple[
     for outcome in outcomes:
         for place, formula in after:
             with located(place):
-                trial.require_usable(formula, outcome.view(formula) + 0 * outcome.payoff, outcome.role)
+                trial.require_usable(formula, outcome.view(formula) + 0 * outcome.payoff)
     return min(each.payoff.min() for each in outcomes), max(each.payoff.max() for each in outcomes)
 
 

@@ -31,7 +31,7 @@ class Layout:
 def nearest_options(legal: Array, other: Array) -> Array:
     """[cell, option]: for each option of one layout, that of another at the same share of its range of actions."""
     last, other_last = (each.sum(1, keepdims=True) - 1 for each in (legal, other))
-    return np.rint(np.minimum(np.arange(legal.shape[1]) / np.maximum(last, 1), 1) * other_last).astype(int)
+    return np.array(np.rint(np.minimum(np.arange(legal.shape[1]) / np.maximum(last, 1), 1) * other_last), int)
 
 
 def in_slot_order(rules: Rules, role: int, by_action: Array) -> Array:

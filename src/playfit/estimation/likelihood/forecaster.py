@@ -18,6 +18,7 @@ from playfit.errors import InputError, NotApplicable, option
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.first_round import FirstRound
 from playfit.estimation.parameter_map import ParameterMap
+from playfit.games import Rules
 from playfit.models import Model
 from playfit.models.positions import Positions
 from playfit.models.user_files import blaming_files
@@ -264,7 +265,7 @@ class Forecaster:
         distinct, which = np.unique(values, axis=1, return_inverse=True)
         found = logs = types = np.zeros(())
         for place, column in enumerate(distinct.T):
-            facts = {
+            facts: dict[tuple[int, Rules], dict[str, Any]] = {
                 (role, part.panel.game.rules): part.facts(role, self.parameter_map.models(column)[role])
                 for part, _ in self.choices.by_shape()
                 for role in self.parameter_map.positions_by_role
