@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from playfit import limits
 from playfit.data.conditions import Conditions, conditions_of
-from playfit.engine.choices import choices, expected_rows
+from playfit.engine.choices import choices, choices_in_turn, expected_rows
 from playfit.engine.simulation import Run
 from playfit.errors import InputError
 from playfit.games import GameLike, load_game
@@ -23,6 +23,7 @@ def simulate(
     parameters: Mapping[str, object] | None = None,
     protocol: Mapping[str, object] | None = None,
     conditions: Conditions | None = None,
+    same_people: bool = False,
     spreads: Mapping[str, float] | None = None,
     seed: int = 0,
     workers: int | None = None,
@@ -42,6 +43,9 @@ def simulate(
         Values and entries in place of the game's own, as in `load_game`.
     conditions
         A file or DataFrame with a row for each condition and a column for each parameter that varies.
+    same_people
+        Whether the same people play all the conditions, in order and each as new matches. The protocol's `carry_over`
+        must then say whether they keep what they have learned.
     spreads
         Makes people differ. By parameter, its standard deviation on its unbounded scale.
     seed
@@ -63,6 +67,8 @@ def simulate(
     """
     game = load_game(game, parameters, protocol)
     games, varied, notes = conditions_of(game, conditions, parameters or ())
+    if same_people and conditions is None:
+        raise InputError("`same_people=` takes people through several conditions. Give those with `conditions=`.")
     players, *others = role_models_of_each(model, game, spreads)
     if others:
         raise InputError("simulate takes one model, or one for each role, as in 'row=rl, column=sfp'.")
@@ -70,7 +76,7 @@ def simulate(
         run = Run(groups, seed, workers, advance)
         rows = expected_rows(games, run)
         limits.within(rows, limits.SIMULATED_ROWS, "rows", "Ask for fewer groups, or use `predict` for averages.")
-        table = choices(players.models, games, run)
+        table = (choices_in_turn if same_people else choices)(players.models, games, run)
     for name in [*(parameters or ()), *varied]:
         table[name] = table["condition"].map({label: each.parameters[name] for label, each in games.items()})
     return Result(

@@ -22,7 +22,12 @@ def predict(game: o.Game, model: o.Models = None, groups: o.Groups = None, block
 
 
 @command(app, VARYING, RANDOM)
-def simulate(game: o.Game, model: o.Models = None, groups: o.Groups = None) -> None:
+def simulate(
+    game: o.Game,
+    model: o.Models = None,
+    groups: o.Groups = None,
+    same_people: Annotated[bool, Option("--same-people", help="The same people play each condition in turn.")] = False,
+) -> None:
     """Simulated play, one row a choice: 10 groups by default."""
 
 

@@ -8,9 +8,11 @@ from functools import reduce
 import numpy as np
 
 from playfit.arrays import Array
+from playfit.engine.drawn_schedules import needs_schedule
 from playfit.engine.faults import check_play
 from playfit.engine.plan import Plan
 from playfit.engine.recorders import PoolSums
+from playfit.engine.scheduled_batches import scheduled_sums
 from playfit.engine.simulation import Run, by_shape, chunks, inputs_of
 from playfit.games import Game
 from playfit.models import Model
@@ -64,6 +66,9 @@ def _merged(first: list[Cell], second: list[Cell]) -> list[Cell]:
 def pool_sums(models: Sequence[Model], games: Mapping[str, Game], blocks: int, run: Run) -> Iterator[tuple[str, Array]]:
     """For conditions of one shape, each name with its pools' sums and weights [2, cell, pool], a chunk at a time."""
     listed = list(games.values())
+    if needs_schedule(listed[0]):
+        yield from scheduled_sums(models, games, blocks, run)
+        return
     recorder, left = PoolSums(Plan.of(listed, blocks)), dict.fromkeys(games, run.pools(listed[0]))
     for name, kept in chunks(recorder, dict(zip(games, inputs_of(models, listed), strict=True)), run):
         batches = np.moveaxis(kept, 0, -2)

@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
+from playfit.engine.drawn_schedules import needs_schedule
 from playfit.engine.faults import check_play
 from playfit.engine.plan import Plan
 from playfit.engine.recorders import EveryChoice
 from playfit.engine.sampling import INVALID
+from playfit.engine.scheduled_batches import scheduled_rounds
 from playfit.engine.simulation import Run, by_shape, chunks, inputs_of
+from playfit.errors import InputError, NotApplicable
 from playfit.games import Game
 from playfit.models import Model
 
@@ -25,12 +28,33 @@ def choices(models: Sequence[Model], games: Mapping[str, Game], run: Run) -> pd.
             parts[name].append(_labelled(rounds, games[name]))
     tables, before = [], dict.fromkeys(["session", "group", "subject"], 0)
     for name, game in games.items():
-        table = pd.concat(parts.pop(name), ignore_index=True)
+        table = pd.concat(parts.pop(name), ignore_index=True).drop(columns="condition", errors="ignore")
         tables.append(table.assign(**{key: table[key] + count for key, count in before.items()}, condition=name))
         added = run.pools(game), run.played(game), run.played(game) * game.players
         before = {key: count + more for (key, count), more in zip(before.items(), added, strict=True)}
     has_matches = any(game.protocol.matches > 1 for game in games.values())
     return pd.concat(tables, ignore_index=True).drop(columns=[] if has_matches else "match")
+
+
+def choices_in_turn(models: Sequence[Model], games: Mapping[str, Game], run: Run) -> pd.DataFrame:
+    """As `choices`, but the same people play all the conditions in order. Matches are numbered through them."""
+    names, listed = np.array(list(games), object), list(games.values())
+    first = listed[0]
+    if first.protocol.carry_over is None:
+        raise InputError(
+            "with `same_people=True`, say whether learning carries over from one condition to the next. Add"
+            " `protocol={'carry_over': True}`, or set it to false for people who start each match afresh."
+        )
+    for name, game in games.items():
+        if game.rules != first.rules or game.protocol.groups_per_pool != first.protocol.groups_per_pool:
+            raise NotApplicable(
+                f"the same people cannot play conditions {names[0]} and {name}, which differ in their groups, pools or"
+                " actions. Leave out `same_people=`."
+            )
+    parts = [_labelled(rounds, first) for _, rounds in scheduled_rounds(models, {names[0]: listed}, run)]
+    table = pd.concat(parts, ignore_index=True)
+    condition = names[table.pop("condition")]
+    return table.assign(condition=condition)
 
 
 def expected_rows(games: Mapping[str, Game], run: Run) -> float:
@@ -42,13 +66,20 @@ def expected_rows(games: Mapping[str, Game], run: Run) -> float:
 
 
 def _labelled(rounds: pd.DataFrame, game: Game) -> pd.DataFrame:
-    table = game.rules.labelled(rounds.sort_values(["session", "match", "round", "group", "subject"]))
+    # Draws of simultaneous games are left as they are, since a file's draws must be among the game's values.
+    draws = [] if game.rules.in_stages() else [each.name for each in game.rules.chance]
+    numbers = rounds.select_dtypes("float").drop(columns=draws, errors="ignore")
+    exact = {str(name): column.round(10) + 0.0 for name, column in numbers.items()}
+    table = game.rules.labelled(rounds.assign(**exact).sort_values(["session", "match", "round", "group", "subject"]))
     return table.assign(role=np.array([role.name for role in game.roles], object)[table["role"]])
 
 
 def _rounds(models: Sequence[Model], games: Mapping[str, Game], run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
     """For conditions of one shape, each name with a row for each person and round, a chunk at a time."""
     listed = list(games.values())
+    if needs_schedule(listed[0]):
+        yield from scheduled_rounds(models, {name: [game] for name, game in games.items()}, run)
+        return
     plan, pools, done = Plan.of(listed, 1), run.pools(listed[0]), dict.fromkeys(games, 0)
     for name, kept in chunks(EveryChoice(plan), dict(zip(games, inputs_of(models, listed), strict=True)), run):
         count = min(pools - done[name], len(kept["playing"]) * plan.pools)
@@ -63,11 +94,6 @@ def _rounds(models: Sequence[Model], games: Mapping[str, Game], run: Run) -> Ite
 def _by_pool(array: Array, plan: Plan, count: int) -> Array:
     """From [batch, step, ...place and pool] to [step, place, pool], for the first `count` pools."""
     return np.concatenate(array.reshape(*array.shape[:2], -1, plan.pools), axis=-1)[..., :count]
-
-
-def _rounded(column: Array) -> Array:
-    """Without the last digits of floating point."""
-    return column.round(10) + 0.0 if column.dtype.kind == "f" else column
 
 
 def _rows(plan: Plan, kept: dict[str, Any], role: int, count: int, before: int) -> pd.DataFrame:
@@ -86,8 +112,8 @@ def _rows(plan: Plan, kept: dict[str, Any], role: int, count: int, before: int) 
         "match": by_pool(kept["match"]) + 1,
         "round": by_pool(kept["round"]) + 1,
         "action": np.take_along_axis(by_pool(own["played"]), seat, axis=1),
-        **{name: _rounded(np.take_along_axis(by_pool(part), seat, axis=1)) for name, part in own["columns"].items()},
-        "payoff": np.take_along_axis(by_pool(own["payoff"]), seat, axis=1).round(10) + 0.0,
+        **{name: np.take_along_axis(by_pool(part), seat, axis=1) for name, part in own["columns"].items()},
+        "payoff": np.take_along_axis(by_pool(own["payoff"]), seat, axis=1),
         **{name: np.take_along_axis(by_pool(kept["draws"][name]), seat % pool, axis=1) for name in draws},
     }
     playing = np.broadcast_to(by_pool(kept["playing"]), seat.shape)

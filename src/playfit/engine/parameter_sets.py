@@ -11,8 +11,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from playfit.arrays import Array
-from playfit.engine.averages import Cell, cells_of
+from playfit.engine.averages import Cell, averages, cells_of
 from playfit.engine.devices import Chunking
+from playfit.engine.drawn_schedules import needs_schedule
 from playfit.engine.faults import check_play
 from playfit.engine.kernel import Inputs, play_batch
 from playfit.engine.plan import Plan, probabilities_a_group
@@ -30,7 +31,12 @@ class ParameterSets:
 
     def __init__(self, games: Mapping[str, Game], blocks: int, cells: Sequence[Cell], run: Run) -> None:
         shapes = by_shape(games)
-        self._shapes = [_OneShape(alike, blocks, cells, run) for alike in shapes]
+        self._shapes = [
+            partial(_one_by_one, alike, blocks, cells, run)
+            if needs_schedule(next(iter(alike.values())))
+            else _OneShape(alike, blocks, cells, run).averages
+            for alike in shapes
+        ]
         place_of = {name: place for place, name in enumerate(name for alike in shapes for name in alike)}
         self._order = [place_of[name] for name in games]
 
@@ -39,8 +45,18 @@ class ParameterSets:
 
         A set has a model for each role. Sets may differ in their values alone, and not in whole-number ones.
         """
-        means, variances = np.concatenate([shape.averages(sets) for shape in self._shapes], axis=2)[:, :, self._order]
+        means, variances = np.concatenate([simulate(sets) for simulate in self._shapes], axis=2)[:, :, self._order]
         return means, variances
+
+
+def _one_by_one(
+    games: Mapping[str, Game], blocks: int, cells: Sequence[Cell], run: Run, sets: Sequence[Sequence[Model]]
+) -> tuple[Array, Array]:
+    """For a protocol that needs a schedule. The seed gives every set the same schedules and draws."""
+    run = replace(run, groups=max(run.groups, *(2 * game.protocol.groups_per_pool for game in games.values())))
+    found = [averages(models, games, blocks, run, cells).conditions.values() for models in sets]
+    means = np.array([[ratios.means for ratios in own] for own in found])
+    return means, np.array([[ratios.errors**2 for ratios in own] for own in found])
 
 
 class _OneShape:

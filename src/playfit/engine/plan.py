@@ -32,7 +32,7 @@ class Plan:
     def of(cls, games: Sequence[Game], blocks: int) -> "Plan":
         """The plan for games that differ in their parameters alone."""
         rules, protocol = games[0].rules, games[0].protocol
-        horizon = max(_horizon(game) for game in games)
+        horizon = max(most_rounds(game, protocol.matches_per_sequence) for game in games)
         _check_blocks(protocol, blocks)
         people = games[0].players * protocol.groups_per_pool
         numbers = protocol.groups_per_pool * probabilities_a_group(rules)
@@ -63,8 +63,9 @@ def probabilities_a_group(rules: Rules) -> int:
     return sum(role.count * role.slots.size for role in rules.roles)
 
 
-def _horizon(game: Game) -> int:
-    protocol, matches = game.protocol, game.protocol.matches_per_sequence
+def most_rounds(game: Game, matches: int) -> int:
+    """How long so many of the game's matches can last."""
+    protocol = game.protocol
     if protocol.rounds:
         return matches * protocol.rounds
     return matches + int(np.nan_to_num(nbinom.isf(NEVER, matches, 1 / protocol.mean_length(game.scope))))

@@ -7,87 +7,175 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
+from playfit.data.cells import as_text
 from playfit.data.panel import Panel
 from playfit.describing.blocks import KEYS, block_of, statistics_by_block
 from playfit.engine.averages import cells_of, pool_sums
 from playfit.engine.simulation import Run
 from playfit.errors import NotApplicable, listing
 from playfit.estimation.moments.panel_studies import changes_roles, learns_across_conditions
+from playfit.estimation.observed_schedule import copied_sums
 from playfit.games import Game
 from playfit.models.naming import RoleModels
 
 COPIES = 400
 BLOCKS = 5
+MOST_DRAWN = 12
+"""A treatment in which redrawn parameters make more conditions than this has one path for them all."""
+_GROUP = ["session", "match", "round", "group"]
 
 
 def path_table(
     panel: Panel, role_models: RoleModels, blocks: int, seed: int, workers: int | None, copies: int = COPIES
 ) -> pd.DataFrame:
     """Each observed statistic with the mean over the copies, and the band that holds 95% of them."""
-    rows = panel.rows.assign(block=block_of(panel, blocks))[~_in_mixed_groups(panel)]
-    if rows.empty:
-        raise NotApplicable("parameters differ within the groups of these data, which a simulation cannot copy.")
-    if learns_across_conditions(rows):
-        raise NotApplicable(
-            "learning carries over changes of the game's parameters in these data, which a simulation cannot copy."
-        )
-    if changes_roles(rows):
-        raise NotApplicable("people change roles in these data, which a simulation cannot copy.")
-    rows["match"] = rows.groupby(["person", "condition"])["match_index"].rank(method="dense").astype(int) - 1
-    protocol, tables = _protocol(panel.game, rows), []
-    rows["position"] = rows["match"] * protocol.get("rounds", 1) + (rows["round"] - 1) * ("rounds" in protocol)
-    positions = protocol["matches"] * protocol.get("rounds", 1)
-    for condition, own in rows.groupby("condition"):
-        name, game = (
-            panel.condition_names[int(str(condition))],
-            panel.games[int(str(condition))].with_protocol(protocol),
-        )
-        people = own.groupby("role_index")["person"].nunique()
-        groups = max(count / game.roles[int(str(role))].count for role, count in people.items())
-        pools = math.ceil(groups / game.protocol.groups_per_pool)
-        present = own.drop_duplicates(["person", "position"])
-        shares = np.zeros((blocks, positions))
-        np.add.at(shares, (present["block"], present["position"]), 1)
-        run = Run(copies * pools * game.protocol.groups_per_pool, seed, workers)
-        sums = _by_copy(pool_sums(role_models.models, {name: game}, positions, run), shares, pools, copies)
+    left_out, paths = _cannot_be_copied(panel), _path_names(panel)
+    rows = panel.rows.assign(block=block_of(panel, blocks), path=paths[panel.rows["condition"]])
+    if left_out.all() or rows["sequence"][~left_out].isin(rows["sequence"][left_out]).any():
+        raise NotApplicable("parameters differ within the groups of these data in a way that a simulation cannot copy.")
+    rows = rows[~left_out]
+    simulate = _on_own_schedule if _takes_own_schedule(panel, rows) else _on_protocol
+    tables = []
+    for name, game, sums in simulate(panel, rows, role_models, blocks, seed, workers, copies):
         with np.errstate(invalid="ignore"):
-            values = sums[0] / sums[1]
-            table = pd.DataFrame(cells_of(game, blocks), columns=KEYS[1:]).assign(
-                predicted=sums[0].sum(1) / sums[1].sum(1)
-            )
+            values, predicted = sums[0] / sums[1], sums[0].sum(1) / sums[1].sum(1)
+        table = pd.DataFrame(cells_of(game, blocks), columns=KEYS[1:]).assign(predicted=predicted)
         table[["lower", "upper"]] = pd.DataFrame(values.T).quantile([0.025, 0.975]).T.to_numpy()
         tables.append(table.assign(condition=name))
-    observed = statistics_by_block(panel, blocks)[[*KEYS, "value"]].rename(columns={"value": "observed"})
-    table = observed.merge(pd.concat(tables).dropna(), on=KEYS)
+    table = _observed(panel, blocks, paths).merge(pd.concat(tables).dropna(), on=KEYS)
     return table.assign(inside=table["observed"].between(table["lower"] - 1e-9, table["upper"] + 1e-9))
 
 
 def path_score(table: pd.DataFrame) -> float:
-    """The mean squared deviation of the choice rates."""
+    """The mean squared deviation of the choice rates. Those of many amounts are the rates of their bins."""
     rates = table[table["statistic"].str.startswith("rate_")]
     return float(((rates["observed"] - rates["predicted"]) ** 2).mean())
 
 
 def path_notes(panel: Panel) -> list[str]:
-    notes = []
-    if (mixed := _in_mixed_groups(panel)).any():
-        kept = listing(panel.condition_names[each] for each in panel.rows["condition"][~mixed].unique())
+    notes, rows = [], panel.rows
+    if (left_out := _cannot_be_copied(panel)).any():
+        kept = listing(panel.condition_names[each] for each in rows["condition"][~left_out].unique())
         notes.append(
-            f"Paths leave out the {mixed.mean():.0%} of choices whose conditions have parameters that differ within a"
-            f" group, and so cover only: {kept}."
+            f"Paths leave out the {left_out.mean():.0%} of choices whose conditions have parameters that differ within"
+            f" a group, and so cover only: {kept}."
         )
-    if panel.rows["role_index"].nunique() < len(panel.game.roles):
+    if _takes_own_schedule(panel, rows[~left_out]):
+        notes.append(
+            "Each simulated copy follows the data's own schedule of roles, parameters and rounds, "
+            + (
+                "in the data's groups. Simulated people fill any seats that the data lack."
+                if rows["group"].notna().any() or panel.game.players == 1
+                else "in groups drawn at random within each session, since the data's are not recorded."
+            )
+        )
+    if list(_path_names(panel)) != list(panel.condition_names):
+        notes.append("A path covers all the values of parameters that are redrawn from round to round.")
+    if rows["role_index"].nunique() < len(panel.game.roles):
         notes.append("In simulated paths, the roles that the data lack are played by the same model.")
     return notes
 
 
-def _in_mixed_groups(panel: Panel) -> Array:
-    """The rows of every condition that ever shares a group with another."""
+def _path_names(panel: Panel) -> Array:
+    """For each condition, the name of the path in which it counts."""
+    names = np.array(panel.condition_names, object)
+    parameters = pd.DataFrame([dict(game.parameters) for game in panel.games])
+    treatments = [own.unique() for _, own in panel.rows.groupby("treatment")["condition"]]
+    redrawn = [name for name in parameters if any(parameters[name][own].nunique() > 1 for own in treatments)]
+    lasting = [name for name in parameters if name not in redrawn and parameters[name].nunique() > 1]
+    for own in treatments:
+        if len(own) > MOST_DRAWN and len({panel.games[each].rules for each in own}) == 1:
+            values = [f"{name}={as_text(parameters[name][own[0]])}" for name in lasting]
+            names[own] = ", ".join([*values, *(f"any {name}" for name in redrawn)])
+    return names
+
+
+def _observed(panel: Panel, blocks: int, paths: Array) -> pd.DataFrame:
+    table = statistics_by_block(panel, blocks)
+    if list(paths) != list(panel.condition_names):
+        path = table["condition"].map(dict(zip(panel.condition_names, paths, strict=True)))
+        table = table.assign(condition=path, value=table["value"] * table["n"])
+        table = table.groupby(KEYS, sort=False, as_index=False)[["value", "n"]].sum()
+        first_seen = {name: pd.factorize(table[name])[0] for name in ("condition", "role")}
+        table = table.assign(value=table["value"] / table["n"]).iloc[
+            np.lexsort([table["block"], first_seen["role"], first_seen["condition"]])
+        ]
+    return table[[*KEYS, "value"]].rename(columns={"value": "observed"})
+
+
+def _cannot_be_copied(panel: Panel) -> Array:
+    """The rows of every condition that ever shares a group with one that no simulated group can hold beside it."""
     rows = panel.rows
     if panel.others_differ or not panel.mixes_conditions:
         return np.full(len(rows), panel.others_differ)
-    mixed = rows.groupby(["session", "match", "round", "group"], dropna=False)["condition"].transform("nunique") > 1
-    return rows["condition"].isin(rows["condition"][mixed]).to_numpy()
+    kind = pd.factorize(pd.Series([_what_a_group_shares(game) for game in panel.games]))[0][rows["condition"]]
+    grouped = rows.assign(kind=kind).dropna(subset="group")
+    is_mixed = grouped.groupby(_GROUP, dropna=False)["kind"].transform("nunique") > 1
+    return rows["condition"].isin(grouped["condition"][is_mixed]).to_numpy()
+
+
+def _what_a_group_shares(game: Game) -> tuple[object, ...]:
+    """The rules and, in a game in stages, the parameters that bear on more than their owner's payoff and statistics."""
+    if not (staged := game.rules.in_stages()):
+        return (game.rules,)
+    parts = [*(stage for turn in staged.turns for stage in turn), *staged.chance, *staged.stocks]
+    names = staged.group.names(*(formula for part in parts for formula in part.formulas))
+    uses = staged.group.uses(*staged.payoffs, *(formula for _, formula in staged.statistics))
+    names |= {name for name, is_own in uses if not is_own}
+    return game.rules, *(value for name, value in game.parameters.items() if name in names)
+
+
+def _takes_own_schedule(panel: Panel, rows: pd.DataFrame) -> bool:
+    """Whether the data follow a schedule that the protocol would not give to each condition alone."""
+    protocol, groups = panel.game.protocol, rows.dropna(subset="group")
+    return bool(
+        changes_roles(rows)
+        or learns_across_conditions(rows)
+        or protocol.feedback_if
+        or (protocol.network and len(groups))
+        or (groups.groupby(_GROUP, dropna=False)["condition"].nunique() > 1).any()
+    )
+
+
+def _on_own_schedule(
+    panel: Panel, rows: pd.DataFrame, role_models: RoleModels, blocks: int, seed: int, workers: int | None, copies: int
+) -> Iterator[tuple[str, Game, Array]]:
+    """Each path's name and game, with its sums and weights [2, cell, copy]."""
+    shape = pd.Series(pd.factorize(pd.Series([game.rules for game in panel.games]))[0][rows["condition"]], rows.index)
+    if (shape.groupby(rows["sequence"]).nunique() > 1).any():
+        raise NotApplicable(
+            "learning carries over a change in the size of groups in these data, which a simulation cannot copy."
+        )
+    for _, own in rows.groupby(shape):
+        path, names = pd.factorize(own["path"])
+        tallied = own.assign(tally=path * blocks + own["block"])
+        sums = copied_sums(panel, tallied, len(names) * blocks, role_models.models, copies, seed, workers)
+        for name, by_block in zip(names, np.split(sums, len(names)), strict=True):
+            yield name, panel.games[own["condition"].iloc[0]], by_block.swapaxes(0, 1).reshape(2, -1, copies)
+
+
+def _on_protocol(
+    panel: Panel, rows: pd.DataFrame, role_models: RoleModels, blocks: int, seed: int, workers: int | None, copies: int
+) -> Iterator[tuple[str, Game, Array]]:
+    """As `_on_own_schedule`, with each condition played apart, by the protocol at the lengths that the data have."""
+    match = rows.groupby(["person", "condition"])["match_index"].rank(method="dense").astype(int) - 1
+    shape = pd.factorize(pd.Series([game.shape for game in panel.games]))[0][rows["condition"]]
+    for _, alike in rows.assign(match=match).groupby(shape):
+        protocol = _protocol(panel.games[alike["condition"].iloc[0]], alike)
+        rounds = protocol.get("rounds", 1)
+        alike = alike.assign(position=alike["match"] * rounds + (alike["round"] - 1) * ("rounds" in protocol))
+        for _, own in alike.groupby("condition"):
+            condition = own["condition"].iloc[0]
+            name, game = panel.condition_names[condition], panel.games[condition].with_protocol(protocol)
+            people = own.groupby("role_index")["person"].nunique()
+            groups = max(count / game.roles[int(str(role))].count for role, count in people.items())
+            pools = math.ceil(groups / game.protocol.groups_per_pool)
+            present = own.drop_duplicates(["person", "position"])
+            shares = np.zeros((blocks, protocol["matches"] * rounds))
+            np.add.at(shares, (present["block"], present["position"]), 1)
+            run = Run(copies * pools * game.protocol.groups_per_pool, seed, workers)
+            sums = pool_sums(role_models.models, {name: game}, shares.shape[1], run)
+            yield name, game, _by_copy(sums, shares, pools, copies)
 
 
 def _protocol(game: Game, rows: pd.DataFrame) -> dict[str, int]:

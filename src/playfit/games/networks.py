@@ -1,10 +1,12 @@
 """Networks: who is next to whom, for payoffs or for matching."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import combinations
 from typing import TypeAlias
 
 import numpy as np
+import rustworkx
 
 from playfit import limits
 from playfit.arrays import Array
@@ -13,6 +15,8 @@ from playfit.games.schema import NetworkTable
 
 Edges: TypeAlias = tuple[tuple[int, int], ...]
 """Pairs of neighbours, counted from 0, with the lower first."""
+MATCHINGS = 500
+"""How many ways of pairing a network's people are drawn. Each round takes one of them."""
 
 
 def read_network(table: NetworkTable, nodes: int, whole: Callable[[float | str], int]) -> Edges:
@@ -47,6 +51,25 @@ def _grid(nodes: int, columns: int, wraps: bool) -> list[tuple[int, int]]:
         ends = None if wraps else -1
         links += zip(lines[:, :ends].ravel().tolist(), np.roll(lines, -1, 1)[:, :ends].ravel().tolist(), strict=True)
     return links
+
+
+@lru_cache(maxsize=64)
+def perfect_matchings(edges: Edges, nodes: int) -> Array:
+    """[matching, 2, pair]: random ways to pair everyone with a neighbour, each the best under random weights."""
+    graph: rustworkx.PyGraph[None, int] = rustworkx.PyGraph()
+    graph.add_nodes_from([None] * nodes)
+    graph.add_edges_from([(*edge, place) for place, edge in enumerate(edges)])
+    found, random = [], np.random.default_rng(0)
+    for _ in range(MATCHINGS):
+        weights = random.integers(1, 2**20, len(edges)).tolist()
+        pairs = rustworkx.max_weight_matching(graph, max_cardinality=True, weight_fn=weights.__getitem__)
+        if 2 * len(pairs) < nodes:
+            raise InputError(
+                f'matching = "network" pairs everyone with a neighbour, but this network can pair only {2 * len(pairs)}'
+                f" of its {nodes} people at once. Add links, or use another shape."
+            )
+        found.append(sorted(map(sorted, pairs)))
+    return np.array(found).swapaxes(1, 2)
 
 
 def adjacency(edges: Edges, nodes: int) -> Array:

@@ -7,6 +7,7 @@ from playfit.data.panel import Panel
 from playfit.data.study import SCORE_COLUMNS, Study, Target
 from playfit.describing.blocks import statistics_by_block
 from playfit.errors import InputError, NotApplicable, listing, located
+from playfit.results.facets import without_complements
 
 _STATISTIC = ["role", "block", "statistic"]
 
@@ -33,7 +34,7 @@ def study_from_panel(panel: Panel, *, blocks: int = 1) -> Study:
     """
     with located(panel.source):
         notes = [*panel.notes, *_check_design(panel)]
-        table = statistics_by_block(panel, blocks)
+        table = without_complements(statistics_by_block(panel, blocks))
         names = list(dict.fromkeys(table["condition"]))
         if table["units"].max() < 2:
             raise InputError(
@@ -43,9 +44,6 @@ def study_from_panel(panel: Panel, *, blocks: int = 1) -> Study:
         targets, columns, left_out = [], [], []
         for _, part in table.groupby(_STATISTIC, sort=False):
             role, block, statistic = part[_STATISTIC].iloc[0]
-            actions = [f"rate_{action}" for action in panel.rules.roles[panel.game.role_index(role)].actions]
-            if len(actions) == 2 and statistic == actions[0]:  # it is 1 less the other rate
-                continue
             name = f"{role}_" * (len(panel.game.roles) > 1) + statistic + f"_{block}" * (blocks > 1)
             name += "_" * (name in ("model", "condition", *SCORE_COLUMNS))
             variance = _error_variance(part)
@@ -78,44 +76,52 @@ def _error_variance(part: pd.DataFrame) -> float:
 
 
 def changes_roles(rows: pd.DataFrame) -> bool:
-    """Whether anyone in a panel's rows has two roles in one condition, as no simulated person does."""
+    """Whether anyone in a panel's rows has two roles in one condition."""
     return bool((rows.groupby(["person", "condition"])["role_index"].nunique() > 1).any())
 
 
 def learns_across_conditions(rows: pd.DataFrame) -> bool:
-    """Whether a learning sequence in a panel's rows spans conditions, as no simulated one does."""
+    """Whether a learning sequence in a panel's rows spans conditions."""
     return bool((rows.groupby("sequence")["condition"].nunique() > 1).any())
 
 
 def _check_design(panel: Panel) -> list[str]:
     """Refuse data whose paths are not those that simulation would play, and note people who played a part."""
     rows, protocol = panel.rows, panel.game.protocol
-    panel.game.rules.simultaneous(
-        f"{panel.game.name} is a game tree, and `paths=` takes only games in which everyone moves at once. Score the"
-        " choices one step ahead, or use `check`."
-    )
-    if changes_roles(rows):
-        raise NotApplicable("people change roles, which simulated people do not. Score the choices one step ahead.")
+    if not panel.game.rules.in_stages():
+        panel.game.rules.simultaneous(
+            f"{panel.game.name} is a game tree, and `paths=` takes only game files of formulas or matrices. Score the"
+            " choices one step ahead, or use `check`."
+        )
+    rounds = rows.groupby(["person", "condition", "match_index", "round"])["role_index"].nunique()
+    has_every_role = (rounds == len(panel.game.roles)).mean() > 0.5  # then each role's path is as if it were kept
+    if changes_roles(rows) and not has_every_role and protocol.redraw_roles == "never":
+        raise NotApplicable(
+            "people change roles, which by the game's protocol they do not. Add `protocol={'redraw_roles': 'round'}`,"
+            " or 'match'. Or use `check`, which follows the data's own roles."
+        )
     if panel.mixes_conditions:
         raise NotApplicable(
-            "members of one group have different parameters, which simulated groups cannot. Score the choices one step"
-            " ahead."
+            "members of one group have different parameters, which a study's conditions cannot. Score the choices one"
+            " step ahead, or use `check`."
         )
     if learns_across_conditions(rows):
         raise NotApplicable(
             "learning carries over from one set of parameters to the next, but each is simulated from the start. Score"
-            " the choices one step ahead."
+            " the choices one step ahead, or use `check`."
         )
-    stints = rows.groupby(["person", "condition"])
+    stints = rounds.reset_index().groupby(["person", "condition"])
     lengths = stints.size() if protocol.rounds else stints["match_index"].nunique()
-    planned, unit = protocol.matches * (protocol.rounds or 1), "rounds" if protocol.rounds else "matches"
+    by_game = np.array([game.protocol.matches * (game.protocol.rounds or 1) for game in panel.games])
+    planned, unit = by_game[lengths.index.get_level_values("condition")], "rounds" if protocol.rounds else "matches"
+    expected = " or ".join(map(str, np.unique(planned)))
     if (lengths == planned).mean() < 0.5:
         raise InputError(
             f"people played {listing(sorted(set(lengths)), 5)} {unit} a condition, but the game's protocol has"
-            f" {planned}, so simulated paths would not match. Set its `rounds` and `matches` to the experiment's."
+            f" {expected}, so simulated paths would not match. Set its `rounds` and `matches` to the experiment's."
         )
     if other := int((lengths != planned).sum()):
         return [
-            f"{other:,} of {len(lengths):,} paths are not {planned} {unit} long; their blocks are shares of their own."
+            f"{other:,} of {len(lengths):,} paths are not {expected} {unit} long; their blocks are shares of their own."
         ]
     return []

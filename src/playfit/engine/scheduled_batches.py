@@ -1,0 +1,106 @@
+"""Simulation of the protocols that need a schedule, batch by batch, with one drawn for each."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from playfit import limits
+from playfit.arrays import Array
+from playfit.engine.drawn_schedules import drawn_schedule
+from playfit.engine.faults import check_play
+from playfit.engine.plan import BATCH_NUMBERS, Plan, most_rounds, probabilities_a_group
+from playfit.engine.schedule import NOBODY, Schedule, Timetable
+from playfit.engine.scheduled import Played, SchedulePlan, play_schedule, schedule_inputs
+from playfit.engine.simulation import Run, first_key_of
+from playfit.games import Game
+from playfit.models import Model
+from playfit.runtime.parallel import in_order
+
+CACHE_LINE = 16
+"""Numbers that a round takes at least, in a memory that one person has alone."""
+
+
+def scheduled_sums(
+    models: Sequence[Model], games: Mapping[str, Game], blocks: int, run: Run
+) -> Iterator[tuple[str, Array]]:
+    """As `pool_sums`."""
+    for name, _, pools, _, played in _batches(models, {name: [game] for name, game in games.items()}, blocks, run):
+        by_block = played.sums[..., 0].reshape(blocks, -1, *played.sums.shape[1:3])[:, :pools]
+        sums = by_block.transpose(2, 0, 3, 1).reshape(2, -1, pools)
+        check_play(models, games[name], invalid=bool(played.invalid), undefined=not np.isfinite(sums).all())
+        yield name, sums
+
+
+def scheduled_rounds(
+    models: Sequence[Model], series: Mapping[str, Sequence[Game]], run: Run
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each name with a row for each person and round, a batch at a time. The same people play a series of games.
+
+    The column `condition` is a place in the series.
+    """
+    for name, before, pools, schedule, played in _batches(models, series, 0, run):
+        game, tables = series[name][0], []
+        groups, shape = game.protocol.groups_per_pool, schedule.person.shape
+        for role, columns in enumerate(played.rounds):
+            seats = slice(first := game.rules.first_seat(role), first + game.roles[role].count)
+            own = Schedule(*(np.broadcast_to(part, shape)[:, seats] for part in schedule))
+            kept = (own.person != NOBODY) & (own.pool < pools)
+            labels = {
+                "session": before + own.pool[kept] + 1,
+                "group": before * groups + np.nonzero(kept)[2] + 1,
+                "subject": before * groups * game.players + own.person[kept] + 1,
+                "role": role,
+                "match": own.match[kept],
+                "round": own.round[kept],
+            }
+            values = {key: part[: len(kept)].reshape(kept.shape)[kept] for key, part in columns.items()}
+            tables.append(pd.DataFrame(labels | values | {"condition": own.condition[kept]}))
+        rounds = pd.concat(tables, ignore_index=True)
+        check_play(models, game, invalid=bool(played.invalid), undefined=bool(rounds["payoff"].isna().any()))
+        yield name, rounds
+
+
+def _batches(
+    models: Sequence[Model], series: Mapping[str, Sequence[Game]], blocks: int, run: Run
+) -> Iterator[tuple[str, int, int, Schedule, Played]]:
+    """Each batch's name, how many pools came before it and how many of its own are wanted, its schedule and its play.
+
+    The series differ in their parameters alone. With no `blocks`, every round is kept.
+    """
+    example = next(iter(series.values()))
+    game, matches = example[0], sum(each.protocol.matches for each in example)
+    restarts, people = game.protocol.carry_over is False, game.players * game.protocol.groups_per_pool
+    length = sum(each.protocol.matches * each.protocol.mean_length(each.scope) for each in example)
+    limits.within(length, limits.ROUNDS, "rounds a person", "Play fewer conditions, or shorter ones.")
+    usual = sum(each.protocol.matches * (each.protocol.rounds or 100) for each in example)  # the same in every series
+    room = BATCH_NUMBERS // (people * usual * max(CACHE_LINE, probabilities_a_group(game.rules) // game.players))
+    pools, sequences = max(1, min(Plan.of([game], blocks or 1).pools, room)), matches if restarts else 1
+    steps = max(sum(most_rounds(each, each.protocol.matches) for each in games) for games in series.values())
+    plan = SchedulePlan(
+        game.rules,
+        tuple(model.feedback_in(game.rules, game.protocol) for model in models),
+        people=pools * people,
+        horizon=max(most_rounds(each, 1) for each in chain(*series.values())) if restarts else steps,
+        copies=1,
+        tallies=blocks * pools,
+        both_endings=game.protocol.feedback_if is not None and matches > 1 and not restarts,
+    )
+    games_change = len(example) > 1 and not restarts
+    inputs = {name: schedule_inputs(models, games, games_change=games_change) for name, games in series.items()}
+    batches = math.ceil(run.pools(game) / pools)
+
+    def play(task: tuple[str, int]) -> tuple[str, int, int, Schedule, Played]:
+        name, batch = task
+        key = first_key_of(run.seed, name) + batch
+        schedule = drawn_schedule(series[name], pools, blocks, steps, np.random.default_rng(key))
+        timetable = Timetable.of(schedule, game.rules, plan.people * sequences, steps)
+        played = play_schedule(plan, inputs[name], timetable, key)
+        return name, batch * pools, min(pools, run.pools(game) - batch * pools), schedule, played
+
+    tasks = ((name, batch) for name in series for batch in range(batches))
+    for found in chain([play(next(tasks))], in_order(play, tasks, run.workers)):  # the first alone, as it compiles
+        run.advance(1 / (batches * len(series)))
+        yield found
