@@ -32,7 +32,10 @@ def path_table(
     left_out, paths = _cannot_be_copied(panel), _path_names(panel)
     rows = panel.rows.assign(block=block_of(panel, blocks), path=paths[panel.rows["condition"]])
     if left_out.all() or rows["sequence"][~left_out].isin(rows["sequence"][left_out]).any():
-        raise NotApplicable("parameters differ within the groups of these data in a way that a simulation cannot copy.")
+        raise NotApplicable(
+            "members of one group have parameters that differ in more than their own payoffs, or are not all in the"
+            ' data, which a simulation cannot copy. In the game file, make such a parameter a draw with per = "player".'
+        )
     rows = rows[~left_out]
     simulate = _on_own_schedule if _takes_own_schedule(panel, rows) else _on_protocol
     tables = []
