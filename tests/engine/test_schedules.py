@@ -4,6 +4,8 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
+from manual import assert_quotes
+from support import ROOT
 
 import playfit
 from playfit.describing.blocks import statistics_by_block
@@ -176,3 +178,13 @@ def test_networks_that_cannot_pair_everyone_are_refused():
         drawn(naming({"shape": "star"}))
     with pytest.raises(InputError, match="one role with count = 2"):
         drawn(naming({"shape": "ring"}, count=3, payoff="total"))
+
+
+@pytest.mark.slow
+def test_the_manuals_agreement_on_a_ring_and_on_a_complete_network():
+    conditions = {"condition": ["ring", "complete"], "reach": [2, 10]}
+    game = ROOT / "docs/examples/network-naming.toml"
+    table = playfit.predict(game, "explorer", conditions=conditions, groups=2000, blocks=4).table
+    agreement = table.query("statistic == 'efficiency' and block in (1, 4)")["value"]
+    passage = "| Ring, `explorer` | {} | {} | | Complete, `explorer` | {} | {} |"
+    assert_quotes("docs/protocols.md", passage, *agreement, noise=0.01)

@@ -2,24 +2,32 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain, islice
 
 import pandas as pd
 
 from playfit.report import charts as draw
 from playfit.report.content import ON_THE_PAGE, Chart, joined, labelled, qualified
+from playfit.results.amounts import divided
 
 MOST_PANELS, MOST_ROWS, MOST_SERIES = 48, 60, 3
 _TOGETHER = 12
 
 
 def by_block(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
-    """Charts of `condition, role, block, statistic, series, value, low, high`: curves, or dots for one block."""
+    """Charts of `condition, role, block, statistic, series, value, low, high`: curves, or dots for one block.
+
+    A decision among amounts has its mean first, and its distribution as bars in the next figure.
+    """
     table = without_complements(table)
-    table = table.assign(named=(labelled(table, "condition") + ": ").replace(": ", ""))
+    means, shares, rest = divided(table.assign(named=(labelled(table, "condition") + ": ").replace(": ", "")))
+    table = pd.concat([means, rest])
     draw = _curves if table["block"].nunique() > 1 else _dots
     charts = (chart for _, own in table.groupby(at_one_set(table)) for chart in draw(own, caption))
-    for place, chart in enumerate(charts):
-        yield chart._replace(extra=chart.extra or place >= ON_THE_PAGE)
+    shown = 0
+    for chart in chain(islice(charts, 1), _distributions(shares, caption), charts):
+        yield chart._replace(extra=chart.extra or shown >= ON_THE_PAGE)
+        shown += not chart.extra
 
 
 def at_one_set(table: pd.DataFrame) -> pd.Series:
@@ -38,19 +46,38 @@ def _pages(table: pd.DataFrame, column: str, most: int) -> list[pd.DataFrame]:
     return [own for _, own in table.groupby(pd.factorize(table[column])[0] // most)]
 
 
-def _curves(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
-    """A few models at a time, each time with the observed play."""
-    table = table.assign(x=table["block"], what=qualified(table, "statistic", "role"))
+def _few_models(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, str]]:
+    """A few models at a time, each time with the observed play, and what a caption says of them."""
     observed, models = table[table["series"] == draw.OBSERVED], table[table["series"] != draw.OBSERVED]
     batches = _pages(models, "series", MOST_SERIES) or [models]
-    for place, batch in enumerate(batches):
-        whose = f" This figure has {joined(batch['series'].unique())}." * (len(batches) > 1)
-        for own, up, where in _divided(pd.concat([batch, observed])):
+    for batch in batches:
+        yield pd.concat([batch, observed]), f" This figure has {joined(batch['series'].unique())}." * (len(batches) > 1)
+
+
+def _distributions(shares: pd.DataFrame, caption: str) -> Iterator[Chart]:
+    """For each decision, a panel for each condition in its first block and in its last."""
+    shares = shares.assign(what=qualified(shares, "decision", "role"), label=shares["amount"])
+    for what, own in shares.groupby("what", sort=False):
+        blocks, has_blocks = own.groupby("condition")["block"], own["block"].nunique() > 1
+        own = own[(own["block"] == blocks.transform("min")) | (own["block"] == blocks.transform("max"))]
+        panel = own["named"] + "block " + own["block"].astype("str") if has_blocks else own["named"].str[:-2]
+        own = own.assign(panel=panel, order=pd.factorize(own["condition"])[0])
+        when = " in the first block and in the last" * has_blocks
+        for place, (batch, whose) in enumerate(_few_models(own)):
+            for number, page in enumerate(_pages(batch.sort_values(["order", "block", "least"]), "panel", _TOGETHER)):
+                paint = partial(draw.bars, table=page, across=str(what), up="share of choices")
+                yield Chart(f"{caption} Bars show the distribution of choices{when}.{whose}", paint, place + number > 0)
+
+
+def _curves(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
+    table = table.assign(x=table["block"], what=qualified(table, "statistic", "role"))
+    for place, (batch, whose) in enumerate(_few_models(table)):
+        for own, up, where in _by_figure(batch):
             for page in _pages(own, "panel", MOST_PANELS):
                 yield Chart(caption + where + whose, partial(draw.curves, table=page, across="block", up=up), place > 0)
 
 
-def _divided(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, str, str]]:
+def _by_figure(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, str, str]]:
     """Figures that each show every condition: of one statistic if conditions are many, else of as many as fit."""
     conditions, statistics = table["condition"].nunique(), table["what"].nunique()
     if conditions > statistics and conditions * statistics > _TOGETHER:

@@ -1,38 +1,50 @@
 """Average play: as observed, and against what models predict."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import pandas as pd
 
 from playfit.report import charts as draw
 from playfit.report.content import Charts, Section, as_text, counted, joined, number, numbered, within
 from playfit.report.result import Result
+from playfit.results.amounts import divided, sections_of
 from playfit.results.facets import at_one_set, by_block, without_complements
 
 
 def in_brief(table: pd.DataFrame) -> str:
     """A sentence on the first role in the last block: its efficiency, and the rate of one action.
 
-    That action is the commonest, or the second of two.
+    That action is the commonest, or the second of two. Of amounts it gives the mean, in the first block too.
     """
+    means = divided(table)[0]
     table = without_complements(table[~at_one_set(table)])
-    last = table[(table["block"] == table["block"].max()) & (table["role"] == table["role"].iloc[0])]
-    values = last.groupby("statistic", sort=False)["value"]
-    rates = values.mean()[lambda means: means.index.str.startswith("rate_")]
-    names = [rates.idxmax() if len(rates) else last["statistic"].iloc[0], "efficiency"]
-    phrases = []
-    for name in dict.fromkeys(name for name in names if name in values.groups):
-        low, high = number(values.min()[name]), number(values.max()[name])
-        phrases.append(f"{name} is {low}" if low == high else f"{name} runs from {low} to {high}")
-    whose = f" for {table['role'].iloc[0]}" * (table["role"].nunique() > 1)
+    role, has_blocks = table["role"].iloc[0], table["block"].nunique() > 1
+    last = table[(table["block"] == table["block"].max()) & (table["role"] == role)]
+    means, rates = means[means["role"] == role], last[last["statistic"].str.startswith("rate_")]
+    if len(means) or rates.empty:
+        leading = (means if len(means) else last)["statistic"].iloc[0]
+    else:
+        leading = rates.groupby("statistic", sort=False)["value"].mean().idxmax()
+    phrases = [_span(last, name) for name in dict.fromkeys([leading, "efficiency"]) if name in set(last["statistic"])]
+    whose = f" for {role}" * (table["role"].nunique() > 1)
     over = [
         counted(last[name].nunique(), name)
         for name in ("condition", "model")
         if name in last and last[name].nunique() > 1
     ]
-    when = "In the last block" if table["block"].nunique() > 1 else "Over all rounds"
-    return f"{when}{whose}, {joined(phrases)}{f' across {joined(over)}' * bool(over)}."
+    across = f" across {joined(over)}" * bool(over)
+    if len(means) and has_blocks:
+        first = _span(means[means["block"] == means["block"].min()], leading)
+        return f"In the first block{whose}, {first}{across}. In the last, {joined(phrases)}."
+    return f"{'In the last block' if has_blocks else 'Over all rounds'}{whose}, {joined(phrases)}{across}."
+
+
+def _span(table: pd.DataFrame, statistic: str) -> str:
+    values = table.loc[table["statistic"] == statistic, "value"]
+    low, high = number(values.min()), number(values.max())
+    return f"{statistic} is {low}" if low == high else f"{statistic} runs from {low} to {high}"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -56,26 +68,48 @@ class Description(Result):
         return numbered("play", by_block(table, caption))
 
     def sections(self) -> Iterator[Section]:
-        titled = {
+        parts = {
             f"Design (units are {self.unit_name})": self.design,
             "Statistics by block (errors clustered on units)": self.statistics,
             "Regularities": self.regularities,
         }
-        for title, table in titled.items():
+        for title, table in parts.items():
             constant = [name for name in ("condition", "block") if name in table and table[name].nunique() == 1]
-            if len(table):
-                yield Section(title, table.drop(columns=constant))
+            for each in sections_of(table, title, ["value"]) if table is self.statistics else [Section(title, table)]:
+                if len(each.table):
+                    yield each._replace(table=each.table.drop(columns=constant, errors="ignore"))
 
     def _body(self) -> str:
         return as_text(self.sections())
 
 
-class Check(Result):
+class AveragePlay(Result):
+    """Statistics by block. Where they are of amounts, the text and the page give the means and the distributions."""
+
+    shares: ClassVar[Sequence[str]] = ("value",)
+    """The columns that a distribution shows."""
+
+    def sections(self) -> Iterator[Section]:
+        yield from sections_of(self.table, "", self.shares)
+        yield from self._sections_of_parts()
+
+    def _body(self) -> str:
+        sections = list(sections_of(self.table, "", self.shares))
+        return as_text(sections) if len(sections) > 1 else super()._body()
+
+
+class Check(AveragePlay):
     """Observed statistics by block, against the band that holds 95% of each model's copies of the experiment."""
 
+    shares = ("observed", "predicted")
+
     def finding(self) -> str:
-        inside = self.table.groupby("model", sort=False)["inside"]
-        counts = joined(f"{own.sum():,} of {len(own):,} observed statistics under {model}" for model, own in inside)
+        def held(table: pd.DataFrame, what: str) -> str:
+            inside = table.groupby("model", sort=False)["inside"]
+            return joined(f"{own.sum():,} of {len(own):,} observed {what} under {model}" for model, own in inside)
+
+        means = divided(self.table)[0]
+        counts = f"{held(means, 'means')}; and in all " * bool(len(means)) + held(self.table, "statistics")
         return f"The 95% bands hold {counts}. The check is in sample for any model that was fitted to these data."
 
     def charts(self) -> Charts:

@@ -5,6 +5,7 @@ from .canvas import Plot as Plot
 from .canvas import drawn as drawn
 from .cells import shares as shares
 from .cells import surface as surface
+from .distributions import bars as bars
 from .intervals import dots as dots
 from .lines import OBSERVED as OBSERVED
 from .lines import curves as curves
