@@ -39,6 +39,8 @@ def check(
 ) -> Check:
     """Simulate copies of an experiment, and set its observed paths against the band that holds 95% of them.
 
+    Where people change roles or carry learning over conditions, the copies follow the data's own schedule.
+
     Parameters
     ----------
     data

@@ -150,7 +150,7 @@ class _Experiment:
             jnp.zeros((), bool),
         )
         kept = jax.lax.fori_loop(np.int32(0), self.timetable.steps, self._step, (memories, carried, kept))[-1]
-        return kept._replace(sums=jnp.concatenate(kept.sums, axis=2))
+        return Played(jnp.concatenate(kept.sums, axis=2), kept.rounds, kept.invalid)
 
     def _step(self, step: jax.Array, carry: tuple[list[_Memory], jax.Array, Played]) -> Any:
         (memories, carried, kept), plan = carry, self.plan

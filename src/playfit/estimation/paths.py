@@ -99,10 +99,8 @@ def _observed(panel: Panel, blocks: int, paths: Array) -> pd.DataFrame:
         path = table["condition"].map(dict(zip(panel.condition_names, paths, strict=True)))
         table = table.assign(condition=path, value=table["value"] * table["n"])
         table = table.groupby(KEYS, sort=False, as_index=False)[["value", "n"]].sum()
-        first_seen = {name: pd.factorize(table[name])[0] for name in ("condition", "role")}
-        table = table.assign(value=table["value"] / table["n"]).iloc[
-            np.lexsort([table["block"], first_seen["role"], first_seen["condition"]])
-        ]
+        order = np.lexsort([table["block"].to_numpy(), *(pd.factorize(table[key])[0] for key in ("role", "condition"))])
+        table = table.assign(value=table["value"] / table["n"]).iloc[order]
     return table[[*KEYS, "value"]].rename(columns={"value": "observed"})
 
 
@@ -121,8 +119,9 @@ def _what_a_group_shares(game: Game) -> tuple[object, ...]:
     """The rules and, in a game in stages, the parameters that bear on more than their owner's payoff and statistics."""
     if not (staged := game.rules.in_stages()):
         return (game.rules,)
-    parts = [*(stage for turn in staged.turns for stage in turn), *staged.chance, *staged.stocks]
-    names = staged.group.names(*(formula for part in parts for formula in part.formulas))
+    of_stages = (formula for turn in staged.turns for stage in turn for formula in stage.formulas)
+    of_others = (formula for each in (*staged.chance, *staged.stocks) for formula in each.formulas)
+    names = staged.group.names(*of_stages, *of_others)
     uses = staged.group.uses(*staged.payoffs, *(formula for _, formula in staged.statistics))
     names |= {name for name, is_own in uses if not is_own}
     return game.rules, *(value for name, value in game.parameters.items() if name in names)
