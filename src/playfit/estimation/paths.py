@@ -120,8 +120,8 @@ def _what_a_group_shares(game: Game) -> tuple[object, ...]:
     if not (staged := game.rules.in_stages()):
         return (game.rules,)
     of_stages = (formula for turn in staged.turns for stage in turn for formula in stage.formulas)
-    of_others = (formula for each in (*staged.chance, *staged.stocks) for formula in each.formulas)
-    names = staged.group.names(*of_stages, *of_others)
+    of_draws = (formula for draw in staged.chance for formula in draw.formulas)
+    names = staged.group.names(*of_stages, *of_draws, *(each for stock in staged.stocks for each in stock.formulas))
     uses = staged.group.uses(*staged.payoffs, *(formula for _, formula in staged.statistics))
     names |= {name for name, is_own in uses if not is_own}
     return game.rules, *(value for name, value in game.parameters.items() if name in names)
