@@ -16,7 +16,8 @@ from scipy.special import ndtr
 import playfit
 from benchmarks.peers.laplace_em import laplace_em
 from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.problem import LikelihoodSettings, Problem
+from playfit.estimation.likelihood.problem import Problem
+from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.models.naming import role_models
 from playfit.report.tables import render
@@ -60,7 +61,7 @@ def integration(options):
     estimate = Problem.of(
         choices, Subjects.of(choices), role_models("ewa", choices.panel.game), LikelihoodSettings()
     ).solve()
-    exact = estimate.without_penalty.weighed(estimate.x, 8192).values
+    exact = estimate.objective.laid_at(estimate.x, 8192).log_likelihoods(estimate.x)
     gaps = estimate.posteriors.values - exact
     return pd.DataFrame({"total error": [gaps.sum()], "error a person": np.sqrt((gaps**2).mean())})
 

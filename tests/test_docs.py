@@ -12,7 +12,7 @@ from support import ROOT, shared
 
 import playfit
 from playfit.data.study import built_in_studies
-from playfit.estimation.likelihood.problem import LikelihoodSettings
+from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.moments import evolution, scores
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

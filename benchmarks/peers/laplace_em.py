@@ -3,7 +3,8 @@
 import numpy as np
 
 from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.problem import LikelihoodSettings, Problem
+from playfit.estimation.likelihood.problem import Problem
+from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.models.naming import role_models
 

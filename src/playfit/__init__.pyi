@@ -16,6 +16,7 @@ from .api.simulating import simulate as simulate
 from .api.solving import solve as solve
 from .api.starter import new as new
 from .api.tabulating import table as table
+from .api.testing import test as test
 from .data.loading import load_panel as load_panel
 from .data.panel import Panel as Panel
 from .data.reading import read as read

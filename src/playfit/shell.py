@@ -7,10 +7,13 @@ import sys
 from collections.abc import Iterable
 
 _FLAGS = {
+    "covariates": "covariate",
     "entries": "entry",
     "names": "name",
     "parameters": "set",
     "programs": "program",
+    "restrictions": "restrict",
+    "slopes": "slope",
     "spreads": "spread",
     "statistics": "statistic",
     "weights": "weight",

@@ -16,7 +16,8 @@ from playfit.estimation.likelihood.comparing import compare_choices
 from playfit.estimation.likelihood.fitting import fit_choices
 from playfit.estimation.likelihood.forecaster import Criterion
 from playfit.estimation.likelihood.person_fits import fit_people
-from playfit.estimation.likelihood.problem import Heterogeneity, HoldOut, LikelihoodSettings, Problem
+from playfit.estimation.likelihood.problem import Problem
+from playfit.estimation.likelihood.settings import Heterogeneity, HoldOut, LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.estimation.moments.comparing import compare_studies
 from playfit.estimation.moments.fitting import fit_studies
@@ -41,7 +42,11 @@ def fit(
     *,
     game: GameLike | None = None,
     heterogeneity: Heterogeneity | None = None,
-    by: str | None = None,
+    random: str | Sequence[str] | None = None,
+    correlated: bool = False,
+    covariates: Mapping[str, str] | None = None,
+    by: str | Sequence[str] | None = None,
+    differ: str | Sequence[str] | None = None,
     types: int | None = None,
     criterion: Criterion | None = None,
     first_round: bool | None = None,
@@ -76,9 +81,18 @@ def fit(
     heterogeneity
         Choices: `"random"` gives each person their own parameters, and `"none"` gives everyone the same. By default
         they are random wherever they can be.
+    random
+        Choices: the parameters that vary between people, where not all should.
+    correlated
+        Choices: estimate the correlations between the random coefficients, which are otherwise 0.
+    covariates
+        Choices: by parameter, the columns on which it depends, as in `{"lam": "age + treatment"}`. The slopes are on
+        its unbounded scale. `"share"` stands for the shares of a mixture's types.
     by
-        Choices: a column whose treatments each get their own parameters, `"condition"`, or `"person"` to fit each
-        person alone.
+        Choices: a column, or several, whose treatments each get their own parameters; `"condition"`; or `"person"` to
+        fit each person alone.
+    differ
+        Choices: the parameters that differ between the treatments of `by`, where not all should.
     types
         Choices: fit a mixture of this many types of the model, up to 8.
     criterion
@@ -145,7 +159,8 @@ def fit(
     if settings.by_person:
         alone = replace(settings, heterogeneity="none")
         return fit_people(Problem.of(choices, Subjects.of(choices), models, alone), work.progress)
-    return fit_choices(Problem.of(choices, Subjects.of(choices, by, cluster_by), models, settings), work.progress)
+    subjects = Subjects.of(choices, settings.by, cluster_by).with_covariates(choices, settings.covariate_columns)
+    return fit_choices(Problem.of(choices, subjects, models, settings), work.progress)
 
 
 def compare(
@@ -154,6 +169,9 @@ def compare(
     *,
     game: GameLike | None = None,
     heterogeneity: Heterogeneity | None = None,
+    random: str | Sequence[str] | None = None,
+    correlated: bool = False,
+    covariates: Mapping[str, str] | None = None,
     folds: int = 5,
     hold_out: HoldOut | None = None,
     cluster_by: str | None = None,
@@ -184,6 +202,8 @@ def compare(
         The game in which the choices were made. A `Panel` has its own.
     heterogeneity
         Choices: `"random"` or `"none"`, as in `fit`.
+    random, correlated, covariates
+        Choices: as in `fit`, for each model that has those parameters. The other models are fitted as usual.
     folds
         How many parts the data are divided into. Each is scored by a fit to the others.
     hold_out

@@ -11,6 +11,7 @@ from playfit.estimation.likelihood import scores as choice_scores
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.forecast_table import forecast_table
 from playfit.estimation.likelihood.forecaster import Draws
+from playfit.estimation.likelihood.given_people import GivenPeople
 from playfit.estimation.moments import scores as study_scores
 from playfit.games import GameLike
 from playfit.models.naming import role_models_of_each
@@ -149,9 +150,9 @@ def replay(
     if others:
         raise InputError("replay takes one model, or one for each role, as in 'row=rl, column=sfp'.")
     choices, counts = Choices(panel, from_round), Draws.of(draws, samples)
-    forecaster = choice_scores.at_given_values(choices, role_models, counts, seed)
-    found, _, effective, _ = choice_scores.forecast(forecaster, floor)
-    notes = [choice_scores.simulation_note(counts)] * forecaster.simulated
+    given = GivenPeople.of(choices, role_models, counts, seed)
+    forecaster, (found, _, effective, _) = given.forecaster, choice_scores.forecast(given, floor)
+    notes = [*given.notes, *[choice_scores.simulation_note(counts)] * forecaster.simulated]
     notes += [f"The median person's weights end up worth {effective:.1f} draws."] * forecaster.has_traits
     return Result(
         title=f"{panel.source}: one-step forecasts of {role_models.label}",

@@ -43,12 +43,12 @@ def table(fits: FitLike | Sequence[FitLike], *, names: Sequence[str] | None = No
     loaded = [each if isinstance(each, Fit) else load_fit(each) for each in given]
     if any(not each.populations for each in loaded):
         raise InputError("a fit person by person has too many estimates for a column. Fit again without `by=`.")
-    names = [_name(each) for each in given] if names is None else list(names)
+    names = [name_of(each) for each in given] if names is None else list(names)
     if len(set(names)) != len(given) or len(names) != len(given):
         raise InputError(f"the {len(given)} fits are called {listing(names)}. Give each its own with `names=`.")
     named = dict(zip(names, loaded, strict=True))
     row_kinds = pd.concat([each.row_kinds for each in loaded], ignore_index=True)
-    statistics = stacked({name: each.parts["statistics"].table.astype(float) for name, each in named.items()})
+    statistics = stacked({name: each.summary for name, each in named.items()})
     notes = ["Standard errors are in brackets. The statistics below them are in sample."]
     notes += [f"{name}: {each.title}." for name, each in named.items()]
     if row_kinds["difference"].any():
@@ -63,11 +63,12 @@ def table(fits: FitLike | Sequence[FitLike], *, names: Sequence[str] | None = No
         title="Estimates side by side",
         table=stacked({name: each.table for name, each in named.items()}),
         row_kinds=row_kinds,
+        held_by_model={name: each.held for name, each in named.items()},
         notes=tuple(notes),
         settings={f"fit {name}": each.settings for name, each in named.items()},
         parts={"statistics": Result(title="Each fit as a whole", table=statistics)},
     )
 
 
-def _name(fit: FitLike) -> str:
+def name_of(fit: FitLike) -> str:
     return fit.label.removeprefix("fitted ") if isinstance(fit, Fit) else Path(fit).stem

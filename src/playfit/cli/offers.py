@@ -19,7 +19,10 @@ OFFERS = {
     "simulate": Offer((), ()),
     "replay": Offer((), ()),
     "score": Offer(("predictions", "reliability", "units"), ("ranking", "predicted", "reliability")),
-    "fit": Offer(("statistics", "people", "first_round", "grid"), ("estimates", "people", "map", "first-round")),
+    "fit": Offer(
+        ("statistics", "tests", "differences", "covariates", "people", "first_round", "grid"),
+        ("covariates", "estimates", "people", "map", "first-round"),
+    ),
     "compare": Offer(("estimates", "paths"), ("ranking", "paths")),
     "check": Offer((), ("paths",)),
     "parameter_map": Offer((), ("map",)),

@@ -42,6 +42,19 @@ Heterogeneity = Annotated[
     Literal["random", "none"] | None,
     Option(help="Whether parameters differ between people.  [default: random, wherever they can]"),
 ]
+Random = Annotated[
+    list[str] | None, Option(metavar="NAME,...", help="The parameters that vary between people.  [default: all]")
+]
+Correlated = Annotated[bool, Option("--correlated", help="Estimate the correlations of the random coefficients.")]
+Covariates = Annotated[
+    list[str] | None,
+    Option("--covariate", metavar="NAME=COLUMNS", help="Give a parameter slopes, as in 'lam=age + treat'. Repeatable."),
+]
+Slopes = Annotated[
+    list[str] | None,
+    Option("--slope", metavar="NAME=SLOPE", help="Let a parameter depend on a standard normal covariate. Repeatable."),
+]
+CovariateOf = Annotated[Literal["person", "unit"] | None, Option(help="Who has that covariate.  [default: person]")]
 FirstRound = Annotated[
     bool | None,
     Option(

@@ -50,6 +50,8 @@ def recover(
     replications: o.Replications = None,
     heterogeneity: o.Heterogeneity = None,
     first_round: o.FirstRound = None,
+    slopes: o.Slopes = None,
+    covariate_of: o.CovariateOf = None,
 ) -> None:
     """Bias, coverage and confusion of models in a planned design.
 
@@ -70,8 +72,10 @@ def power(
     alpha: Annotated[float | None, Option(help="The level of the test.  [default: 0.05]")] = None,
     target: Annotated[float | None, Option(help="The power wanted.  [default: 0.8]")] = None,
     replications: o.Replications = None,
+    slopes: o.Slopes = None,
+    covariate_of: o.CovariateOf = None,
 ) -> None:
-    """The chance of detecting a treatment effect or, given two models, of telling them apart."""
+    """The chance of detecting a treatment effect or a slope or, given two models, of telling them apart."""
 
 
 @command(app)

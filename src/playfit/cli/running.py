@@ -6,6 +6,7 @@ defaults are the only ones.
 
 import inspect
 import math
+import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -35,7 +36,7 @@ _ILLUSTRATION = {
     ],
 }
 _MOST_VALUES = 10_000
-_ASSIGNED = ("parameters", "protocol", "columns", "spreads", "versus")
+_ASSIGNED = ("parameters", "protocol", "columns", "spreads", "slopes", "versus", "covariates")
 """The options that are typed as NAME=VALUE."""
 
 
@@ -86,9 +87,10 @@ def _run(name: str, given: dict[str, Any]) -> None:
 def _value(key: str, value: Any) -> Any:
     if key in _ASSIGNED:
         entries = assignments(value, flag(key), blank=key == "columns")
-        return (
-            {name: _number(text, f"--spread {name}") for name, text in entries.items()} if key == "spreads" else entries
-        )
+        numbers = key in ("spreads", "slopes")
+        return {name: _number(text, f"{flag(key)} {name}") if numbers else text for name, text in entries.items()}
+    if key in ("by", "differ", "random"):
+        return [name.strip() for entry in value for name in re.split(r",(?![^[]*\])", entry)]
     if key in ("groups", "rounds", "about") and isinstance(value, str):
         return [_number(text, f"--{key}", float if key == "about" else int) for text in value.split(",")]
     if key == "grid":

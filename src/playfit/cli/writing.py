@@ -45,6 +45,23 @@ def table(
     """Saved fits side by side, as journals print them."""
 
 
+@command(app)
+def test(
+    fit: Annotated[str, Argument(metavar="FIT.json", help="From `playfit fit --save`.")],
+    other: Annotated[str | None, Argument(metavar="[OTHER.json]", help="A second fit to the same choices.")] = None,
+    restrictions: Annotated[
+        list[str] | None, Option("--restrict", metavar="EQUATIONS", help="As in 'delta=0, rho=phi'.")
+    ] = None,
+    nested: Annotated[
+        bool | None,
+        Option(
+            "--nested/--no-nested", help="Whether one fit is a special case of the other.  [default: by their names]"
+        ),
+    ] = None,
+) -> None:
+    """Test restrictions on a saved fit, or one fit against another."""
+
+
 @command(app, RANDOM)
 def replicate(
     paper: Annotated[

@@ -1,7 +1,8 @@
 """The parameters that a fit estimates, and the people that their values describe."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, cast
@@ -9,7 +10,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from playfit.arrays import Array
-from playfit.errors import InputError
+from playfit.errors import InputError, unknown
 from playfit.estimation.likelihood.first_round import FirstRound
 from playfit.games import Game
 from playfit.models import Model
@@ -121,6 +122,8 @@ class ParameterMap:
     free: tuple[Free, ...]
     positions_by_role: dict[int, Positions]
     first_rounds: Mapping[int, FirstRound] = field(default_factory=dict)
+    rescaled: frozenset[str] = frozenset()
+    """The constants that are named only because they were scaled to the payoffs."""
 
     @classmethod
     def of(
@@ -157,7 +160,10 @@ class ParameterMap:
             role: Positions(tuple((name, order.index(shown)) for name, shown in own.items()))
             for role, own in names.items()
         }
-        return cls(role_models, game, tuple(free[shown] for shown in order), positions)
+        rescaled = frozenset(
+            k for a, b in zip(role_models.models, given, strict=True) for k in a.named.keys() - b.named
+        )
+        return cls(role_models, game, tuple(free[shown] for shown in order), positions, rescaled=rescaled)
 
     def with_first_rounds(self, first_rounds: Mapping[int, FirstRound]) -> "ParameterMap":
         free, positions_by_role = list(self.free), dict(self.positions_by_role)
@@ -183,6 +189,25 @@ class ParameterMap:
     def varying(self) -> tuple[Free, ...]:
         """The free parameters that may differ between people."""
         return tuple(each for each in self.free if not each.common)
+
+    def named(self, name: str) -> list[int]:
+        """The places of the parameters of this name. A plain `lam` stands for every role's and type's `lam`."""
+        names = [each.name for each in self.parameters]
+        role = "|".join(re.escape(f"{role.name}.") for role in self.game.roles)
+        pattern = re.compile(rf"({role})?{re.escape(name)}(\[.*\])?")
+        return [at for at, each in enumerate(names) if (each == name if name in names else pattern.fullmatch(each))]
+
+    def places_of(self, names: Iterable[str]) -> list[int]:
+        """The places of all the parameters `named` so. A name that stands for none is an error."""
+        for name in names:
+            if self.named(name):
+                continue
+            if any(name in model.parameters for model in self.role_models.models):
+                raise InputError(
+                    f"{name} is held in {self.label}, so it is the same for everyone. Let it be estimated."
+                )
+            raise unknown("free parameter", name, (each.name for each in self.parameters))
+        return list(dict.fromkeys(place for name in names for place in self.named(name)))
 
     @cached_property
     def mixtures(self) -> list[list[int]]:

@@ -1,20 +1,22 @@
 """People who differ: types of player, each with parameters that may vary from person to person."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from playfit.arrays import Array
 from playfit.errors import InputError, listing, located, unknown
 from playfit.games import Game
+from playfit.models.covariates import Covariates
 from playfit.models.first_round import FirstRounds
 from playfit.models.layout import option_labels
 from playfit.models.model import Model
 from playfit.models.positions import Positions
 from playfit.models.scales import Scale
-from playfit.models.varied import Varied
+from playfit.models.varied import Tilted, Varied
 from playfit.models.wrappers.mixture import Mixture
 
 EVERY_ROLE = "*"
@@ -42,34 +44,101 @@ class PlayerType:
     scales: tuple[Scale, ...]
     medians: Array
     spreads: Array
+    correlations: Array | None = None
+    """Between the parameters, on their unbounded scales. With None they vary independently."""
+    covariates: Covariates | None = None
+    estimated: int | None = None
+    """How many numbers a fit estimated for it, apart from the first round."""
 
     @property
     def parameters(self) -> int:
-        """How many medians and spreads describe it. A mixture's shares have no spreads, and sum to 1."""
-        mixtures = {
-            frozenset(place for name, place in rule.positions.parameters if rule.model.parameters[name].is_share)
-            for rule in self.rules.values()
-        } - {frozenset()}
-        shares = sum(map(len, mixtures))
-        return (len(self.medians) - shares) * (1 + bool(self.spreads.any())) + shares - len(mixtures)
+        """How many numbers describe it. A mixture's shares have no spreads, and sum to 1."""
+        if self.estimated is not None:
+            return self.estimated
+        shares = sum(map(len, self._mixtures))
+        return (len(self.medians) - shares) * (1 + bool(self.spreads.any())) + shares - len(self._mixtures)
 
-    def model(self, game: Game, role: int) -> Model:
+    def values_at(self, terms: Array) -> Array:
+        """For people who have these values [row, term] of the covariates: their medians, and then the centred terms."""
+        assert self.covariates
+        shifts = (terms - self.covariates.means) @ self.covariates.slopes
+        medians = np.tile(self.medians, (len(terms), 1))
+        for place in np.flatnonzero(shifts.any(0)):
+            scale = self.scales[place]
+            medians[:, place] = scale.natural(scale.unbounded(self.medians[place]) + shifts[:, place])
+        for shares in self._mixtures:
+            medians[:, shares] = softmax(np.log(self.medians[shares].clip(1e-300)) + shifts[:, shares], axis=1)
+        return np.hstack([medians, terms - self.covariates.means])
+
+    @property
+    def scales_of_values(self) -> tuple[Scale, ...]:
+        """The scale of each of the `values_at`."""
+        return self.scales + (Scale(),) * (len(self.covariates.terms) if self.covariates else 0)
+
+    def positions(self, game: Game, role: int) -> Positions:
+        """Where the parameters of a role's `model` are among the `values_at`."""
+        own, slopes = self.rule(game, role).positions, self._first_round_slopes(game, role)
+        terms = enumerate(Tilted.names(0 if slopes is None else len(slopes)), len(self.scales))
+        return replace(own, parameters=(*own.parameters, *((name, place) for place, name in terms)))
+
+    def rule(self, game: Game, role: int) -> Rule:
+        """The rule that a role of this game follows."""
         name = game.roles[role].name
         rule = self.rules.get(name) or self.rules.get(EVERY_ROLE)
         if rule is None:
             raise InputError(
                 f"{game.source}: the fit has no model for the role {name}, only for {listing(self.rules)}."
             )
-        positions = (
-            rule.positions if rule.options == option_labels(game.rules, role) else Positions(rule.positions.parameters)
-        )
-        model = rule.model.at(**{name: float(self.medians[place]) for name, place in positions.parameters})
-        if positions.first_round or self.spreads.any():
-            centres = [scale.unbounded(median) for scale, median in zip(self.scales, self.medians, strict=True)]
+        if rule.options == option_labels(game.rules, role):
+            return rule
+        return replace(rule, positions=Positions(rule.positions.parameters))
+
+    def model(self, game: Game, role: int, own_medians: bool = False) -> Model:
+        """The model of these people in a role. Each person draws their covariates, and then their parameters.
+
+        With `own_medians` nobody draws covariates: whoever uses the model gives it each person's medians as its values.
+        """
+        rule, drawn = self.rule(game, role), None if own_medians else self.covariates
+        scales, medians = self.scales_of_values, self.medians.copy()
+        values = self.values_at(drawn.rows) if drawn else np.pad(medians, (0, len(scales) - len(medians)))[None]
+        for shares in self._mixtures if drawn else ():  # a likelihood sums over the types before anyone draws
+            medians[shares] = np.average(values[:, shares], 0, drawn and drawn.frequencies)
+        model = rule.model.at(**{name: float(medians[place]) for name, place in rule.positions.parameters})
+        if (slopes := self._first_round_slopes(game, role)) is not None:
+            model = Tilted(model, count=len(slopes), slopes=slopes)
+        if rule.positions.first_round or self.spreads.any() or drawn:
+            factor = self.spreads[:, None] * np.linalg.cholesky(self.correlation)
             model = Varied(
-                model, positions=positions, scales=self.scales, centres=np.array(centres), spreads=self.spreads
+                model,
+                positions=self.positions(game, role),
+                scales=scales,
+                own_medians=own_medians,
+                centres=np.array([scale.unbounded(row) for scale, row in zip(scales, values.T, strict=True)]),
+                cumulative=np.cumsum(drawn.frequencies if drawn else [1.0]),
+                factor=np.pad(factor, (0, len(scales) - len(factor))),
+                people=self,
             )
         return rule.first_rounds.starting(model, game, role) if rule.first_rounds else model
+
+    def _first_round_slopes(self, game: Game, role: int) -> Array | None:
+        """They apply where the estimated first round does: to a role of the same name and actions."""
+        starts = self.rule(game, role).first_rounds
+        if not (self.covariates and starts and starts.options == option_labels(game.rules, role)):
+            return None
+        return self.covariates.first_round.get(game.roles[role].name)
+
+    @property
+    def correlation(self) -> Array:
+        return np.eye(len(self.spreads)) if self.correlations is None else self.correlations
+
+    @property
+    def _mixtures(self) -> list[list[int]]:
+        """The places of the shares of each mixture."""
+        by_role = (
+            tuple(place for name, place in rule.positions.parameters if rule.model.parameters[name].is_share)
+            for rule in self.rules.values()
+        )
+        return [list(places) for places in dict.fromkeys(by_role) if places]
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,13 +228,7 @@ class Population:
         if min(shares, default=-1) < 0 or abs(sum(shares) - 1) > 1e-9:
             raise InputError(f"the shares are {listing(shares)}. Make each at least 0 and their sum 1.")
         player_types = [
-            PlayerType(
-                share * player_type.share,
-                player_type.rules,
-                player_type.scales,
-                player_type.medians,
-                player_type.spreads,
-            )
+            replace(player_type, share=share * player_type.share)
             for share, part in parts
             for player_type in (part if isinstance(part, Population) else cls.around(part, {})).player_types
         ]

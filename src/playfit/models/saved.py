@@ -15,6 +15,7 @@ import numpy as np
 from playfit import files
 from playfit.errors import InputError, listing, located, option, unknown
 from playfit.models import BUILT_IN, Automaton
+from playfit.models.covariates import Covariates
 from playfit.models.first_round import FirstRounds
 from playfit.models.model import Model
 from playfit.models.population import PlayerType, Population, Rule
@@ -22,6 +23,7 @@ from playfit.models.positions import Positions
 from playfit.models.saved_format import (
     FORMAT,
     VERSION,
+    SavedCovariates,
     SavedFirstRounds,
     SavedModel,
     SavedPopulation,
@@ -210,7 +212,40 @@ def _restored(saved: SavedType, checked: Mapping[str | None, Path]) -> PlayerTyp
             first_rounds = FirstRounds.of(starts.options, starts.estimated, starts.elsewhere, by_condition)
         rules[role] = Rule(model, positions, tuple(map(tuple, rule.options)), first_rounds)
     scales = tuple(Scale(-math.inf if a is None else a, math.inf if b is None else b) for a, b in saved.bounds)
-    return PlayerType(saved.share, rules, scales, np.array(saved.medians, float), np.array(saved.spreads, float))
+    return PlayerType(
+        saved.share,
+        rules,
+        scales,
+        np.array(saved.medians, float),
+        np.array(saved.spreads, float),
+        None if saved.correlations is None else np.array(saved.correlations, float),
+        _restored_covariates(saved.covariates) if saved.covariates else None,
+        saved.estimated,
+    )
+
+
+def _restored_covariates(saved: SavedCovariates) -> Covariates:
+    return Covariates(
+        tuple(tuple(term.items()) for term in saved.terms),
+        {column: tuple(levels) for column, levels in saved.levels.items()},
+        np.array(saved.means, float),
+        np.array(saved.slopes, float),
+        np.array(saved.rows, float),
+        np.array(saved.frequencies, float),
+        {role: np.array(slopes, float) for role, slopes in saved.first_round.items()},
+    )
+
+
+def _saved_covariates(covariates: Covariates) -> SavedCovariates:
+    return SavedCovariates(
+        terms=[dict(term) for term in covariates.terms],
+        levels={column: list(levels) for column, levels in covariates.levels.items()},
+        means=covariates.means.tolist(),
+        slopes=covariates.slopes.tolist(),
+        rows=covariates.rows.tolist(),
+        frequencies=covariates.frequencies.tolist(),
+        first_round={role: slopes.tolist() for role, slopes in covariates.first_round.items()},
+    )
 
 
 def _restored_model(saved: SavedModel, checked: Mapping[str | None, Path]) -> Model:
@@ -236,6 +271,9 @@ def _saved(population: Population) -> SavedPopulation:
             medians=player_type.medians.tolist(),
             spreads=player_type.spreads.tolist(),
             roles={role: _saved_rule(rule) for role, rule in player_type.rules.items()},
+            correlations=None if player_type.correlations is None else player_type.correlations.tolist(),
+            covariates=_saved_covariates(player_type.covariates) if player_type.covariates else None,
+            estimated=player_type.estimated,
         )
         for player_type in population.player_types
     ]

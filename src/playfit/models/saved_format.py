@@ -1,7 +1,8 @@
 """The layout of a saved fit's JSON, against which a file is checked as it is read.
 
 Version 2 adds a role's `first_rounds`; a model's `parts`, `arguments` and `imports`; and the fit's `row_kinds`,
-`covariance`, `log_likelihoods`, `convergence`, `first_rounds` and `grid`. It names a model's file without the folder.
+`covariance`, `log_likelihoods`, `convergence`, `first_rounds`, `grid`, `held` and `sampling`, and its tables of `tests`
+and `covariates`; and a type's `correlations`, `covariates` and `estimated`. It names a model's file without the folder.
 A file of version 1 is therefore a valid one of version 2, in which those things are unknown. Its model `default`
 is the one now named `explorer`.
 """
@@ -12,6 +13,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from playfit import limits
@@ -76,16 +78,54 @@ class SavedRule(SavedModel):
     first_rounds: SavedFirstRounds | None = None
 
 
+class SavedCovariates(_Checked):
+    terms: Annotated[list[dict[str, str | None]], Field(min_length=1)]
+    """Each is a product of columns, with a level for each that is a category."""
+    levels: dict[str, list[str]]
+    means: list[float]
+    slopes: list[list[float]]
+    rows: list[list[float]]
+    frequencies: list[Annotated[float, Field(ge=0)]]
+    first_round: dict[str, list[list[list[float]]]]
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if {len(self.means), len(self.slopes), *map(len, self.rows)} != {len(self.terms)}:
+            raise ValueError("the covariates' means, slopes and rows do not match their terms")
+        if len(self.frequencies) != len(self.rows) or abs(sum(self.frequencies) - 1) > 1e-6:
+            raise ValueError("the covariates' frequencies do not sum to 1 over their rows")
+        if any(level not in (None, *self.levels.get(name, ())) for term in self.terms for name, level in term.items()):
+            raise ValueError("a covariate's term has a level that is not listed")
+        return self
+
+
 class SavedType(_Checked):
     share: Annotated[float, Field(ge=0)]
     bounds: list[Annotated[list[float | None], Field(min_length=2, max_length=2)]]
     medians: list[float]
     spreads: list[Annotated[float, Field(ge=0)]]
     roles: Annotated[dict[str, SavedRule], Field(min_length=1)]
+    correlations: list[list[float]] | None = None
+    covariates: SavedCovariates | None = None
+    estimated: Annotated[int, Field(ge=0)] | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         count = len(self.bounds)
+        if self.covariates and set(map(len, self.covariates.slopes)) != {count}:
+            raise ValueError("the slopes do not match the medians")
+        for role, slopes in self.covariates.first_round.items() if self.covariates else ():
+            starts = self.roles[role].first_rounds if role in self.roles else None
+            if not (starts and self.covariates) or np.shape(slopes) != (
+                len(self.covariates.terms),
+                *np.shape(starts.elsewhere),
+            ):
+                raise ValueError("the first round's slopes do not match its actions")
+        if self.correlations is not None:
+            matrix = np.array(self.correlations)
+            square = matrix.shape == (count, count) and np.allclose(matrix, matrix.T)
+            if not (square and np.allclose(np.diag(matrix), 1) and np.linalg.eigvalsh(matrix).min() > 0):
+                raise ValueError("the correlations are no correlation matrix")
         if not count == len(self.medians) == len(self.spreads):
             raise ValueError("bounds, medians and spreads differ in length")
         for (low, high), median in zip(self.bounds, self.medians, strict=True):
@@ -121,6 +161,7 @@ class _Estimate(_Checked):
     lower: Number = None
     upper: Number = None
     p_value: Number = None
+    p_holm: Number = None
     treatment: str | None = None
     status: str | None = None
     log_likelihood: Number = None
@@ -132,6 +173,36 @@ class _RowKind(_Checked):
     first_round: bool
     spread: bool
     difference: bool
+    slope: bool = False
+
+
+class _Sampling(_Checked, extra="forbid"):
+    people: int
+    degrees: list[Annotated[float, Field(gt=0)]]
+    choices: Annotated[list[Annotated[int, Field(gt=0)]], Field(min_length=1)]
+    log_likelihoods: list[Number]
+
+    @model_validator(mode="after")
+    def _has_each_unit(self) -> Self:
+        if len(self.choices) != len(self.log_likelihoods):
+            raise ValueError("the units' choices and log-likelihoods differ in length")
+        return self
+
+
+class _Test(_Checked):
+    test: str
+    hypothesis: str
+    p_value: Number
+
+
+class _CurvePoint(_Checked):
+    parameter: str
+    covariate: str
+    value: Number
+    level: str | None
+    estimate: Number
+    lower: Number
+    upper: Number
 
 
 class _Subject(_Checked, extra="allow"):
@@ -164,12 +235,17 @@ class _SavedFit(_Checked):
     convergence: _Convergence | None = None
     first_rounds: list[dict[str, Cell]] | None = None
     grid: list[dict[str, Number]] | None = None
+    held: dict[str, Number | str] = {}
+    sampling: _Sampling | None = None
+    tests: list[_Test] | None = None
+    covariates: list[_CurvePoint] | None = None
     populations: dict[str, SavedPopulation]
 
     @model_validator(mode="after")
     def _matches_its_estimates(self) -> Self:
-        if any(rows is not None and len(rows) != len(self.estimates) for rows in (self.row_kinds, self.covariance)):
-            raise ValueError("row_kinds and covariance must have a row for each estimate")
+        by_estimate = (self.row_kinds, self.covariance, self.sampling.degrees if self.sampling else None)
+        if any(rows is not None and len(rows) != len(self.estimates) for rows in by_estimate):
+            raise ValueError("row_kinds, covariance and degrees must have a row for each estimate")
         if any(len(row) > place + 1 for place, row in enumerate(self.covariance or ())):
             raise ValueError("a row of the covariance is too long")
         return self

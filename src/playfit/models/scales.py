@@ -27,12 +27,12 @@ class Scale:
             return self.low + (self.high - self.low) / (1 + xp.exp(-unbounded))
         return self.low + xp.exp(unbounded) if math.isfinite(self.low) else self.high - xp.exp(-unbounded)
 
-    def unbounded(self, natural: AnyArray) -> AnyArray:
+    def unbounded(self, natural: AnyArray, xp: Namespace = np) -> AnyArray:
         """The inverse, which is finite even on a bound."""
         if self.sides == 0:
             return natural
-        above = np.log(np.maximum(natural - self.low, 1e-13)) if math.isfinite(self.low) else 0.0
-        below = np.log(np.maximum(self.high - natural, 1e-13)) if math.isfinite(self.high) else 0.0
+        above = xp.log(xp.maximum(natural - self.low, 1e-13)) if math.isfinite(self.low) else 0.0
+        below = xp.log(xp.maximum(self.high - natural, 1e-13)) if math.isfinite(self.high) else 0.0
         return above - below
 
     def derivative(self, natural: AnyArray) -> AnyArray:

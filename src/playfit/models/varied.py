@@ -10,6 +10,7 @@ from jax.scipy.special import ndtri
 from playfit.models.axes import ByAction, Key
 from playfit.models.layout import Layout
 from playfit.models.model import Model, State
+from playfit.models.parameters import Parameter
 from playfit.models.positions import Positions
 from playfit.models.scales import Scale
 from playfit.models.setting import Feedback, Setting
@@ -31,20 +32,76 @@ class Settled(Wrapper):
         vars(self)["name"] = parts[0].name
 
 
-class Varied(Settled):
-    """Each person draws their own parameters, which are normal on their `scales` with these `centres` and `spreads`."""
+class Tilted(Settled):
+    """A person's first round depends on their covariates, which are this wrapper's `count` parameters.
 
-    compiled_in = ("positions", "scales")
-    arrays = ("centres", "spreads")
+    They are measured from their means. `slopes` [covariate, cell, action] are those of the log-probabilities.
+    """
+
+    compiled_in = ("count",)
+    arrays = ("slopes",)
+
+    count: ClassVar[int]
+    slopes: ClassVar[jax.Array]
+
+    @staticmethod
+    def names(count: int) -> list[str]:
+        return [f"covariate {place + 1}" for place in range(count)]
+
+    @property
+    def own_parameters(self) -> dict[str, Parameter]:
+        return dict.fromkeys(self.names(self.count), Parameter(0.0, fixed=True))
+
+    def start(self, setting: Setting, key: Key) -> State:
+        return self.inner.start(self._tilted(setting), key)
+
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
+        return self.inner.choose(state, self._tilted(setting), key)
+
+    def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
+        return self.inner.learn(state, feedback, self._tilted(setting))
+
+    def _tilted(self, setting: Setting) -> Setting:
+        slopes = self.slopes[:, Layout.of(setting.rules, setting.role).cell_of if self.by_set else slice(None)]
+        tilt = sum(slopes[place, ..., None] * getattr(self, name) for place, name in enumerate(self.own_parameters))
+        weights = setting.first_round * jnp.exp(jnp.clip(tilt, -30, 30))
+        return replace(setting, first_round=weights / weights.sum(1, keepdims=True))
+
+
+class Varied(Settled):
+    """Each person draws their own parameters, which are normal on their unbounded `scales`.
+
+    A person first draws a column of `centres` [parameter, row of covariates], by the rows' `cumulative` frequencies.
+    `factor` turns independent standard normal numbers into deviations from those. With `own_medians`, the centres are
+    the inner model's own values instead, which may differ from person to person.
+    """
+
+    compiled_in = ("positions", "scales", "own_medians")
+    arrays = ("centres", "cumulative", "factor")
 
     positions: ClassVar[Positions]
     scales: ClassVar[tuple[Scale, ...]]
+    own_medians: ClassVar[bool]
     centres: ClassVar[jax.Array]
-    spreads: ClassVar[jax.Array]
+    cumulative: ClassVar[jax.Array]
+    factor: ClassVar[jax.Array]
+    people: ClassVar[Any]
+    """The `PlayerType` that made this model. Compiled code does not have it."""
+
+    def about_own_values(self) -> "Varied":
+        """The same spreads about the inner model's values."""
+        return self._copy(own_medians=True)
 
     def start(self, setting: Setting, key: Key) -> State:
         own, inner = jax.random.split(key)
-        drawn = self.centres[:, None] + self.spreads[:, None] * ndtri(setting.uniform(own, len(self.scales)))
+        centres = jnp.asarray(self.centres)
+        if len(self.cumulative) > 1:
+            centres = centres[
+                :, jnp.searchsorted(self.cumulative[:-1], setting.uniform(jax.random.fold_in(own, 1), 1)[0])
+            ]
+        drawn = centres + self.factor @ ndtri(setting.uniform(own, len(self.scales)))
+        for name, place in self.positions.parameters * self.own_medians:
+            drawn = drawn.at[place].add(self.scales[place].unbounded(self.inner.values[name], jnp) - centres[place])
         values = jnp.stack([scale.natural(row, jnp) for scale, row in zip(self.scales, drawn, strict=True)])
         model, setting = self._person(values, setting)
         return values, model.start(setting, inner)

@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Unpack, get_args
 
+import numpy as np
 import pandas as pd
 
 from playfit.api.sources import refuse
 from playfit.data.conditions import Conditions, conditions_of
 from playfit.errors import InputError, unknown
+from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.games import Game, GameLike, load_game
 from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
 from playfit.planning import detection, separation
 from playfit.planning.detection import Test
+from playfit.planning.recovery import freed, replicate_once, seed_of
+from playfit.planning.slopes import COLUMN, CovariateOf, Slopes
 from playfit.results.planning import Power, Separation
 from playfit.tasks import Work, WorkOptions
 
@@ -66,17 +70,19 @@ def power(
     target: float = 0.8,
     replications: int | None = None,
     spreads: Mapping[str, float] | None = None,
+    slopes: Mapping[str, float] | None = None,
+    covariate_of: CovariateOf | None = None,
     parameters: Mapping[str, object] | None = None,
     protocol: Mapping[str, object] | None = None,
     conditions: Conditions | None = None,
     seed: int = 0,
     **work: Unpack[WorkOptions],
 ) -> Power | Separation:
-    """The power of a design to find a treatment effect, or to tell two models apart.
+    """The power of a design to find a treatment effect or a slope, or to tell two models apart.
 
     With one model, it is the chance that a two-sided test on the independent units finds `statistic` to differ between
     two conditions. With two models, the conditions are ranked by how well they separate them, and the options marked
-    "One model" are refused.
+    "One model" are refused. With `slopes`, it is the chance that a fit finds the first of them to differ from 0.
 
     Parameters
     ----------
@@ -101,9 +107,11 @@ def power(
     target
         The power for which the smallest design is sought.
     replications
-        One model: how many experiments of each size are simulated; 4,000 by default.
+        One model: how many experiments of each size are simulated; 4,000 by default, or 100 for a slope.
     spreads
         Makes people differ. By parameter, its standard deviation on its unbounded scale.
+    slopes, covariate_of
+        One model: make people differ with a covariate, as in `recover`, and test the first of these slopes.
     parameters, protocol
         Values and entries in place of the game's own, as in `load_game`.
     conditions
@@ -128,6 +136,14 @@ def power(
     games, _, notes = conditions_of(game, conditions, parameters or ())
     players = role_models_of_each(model, game, spreads)
     sizes = _Sizes(game, _several(groups), _several(rounds) or [game.protocol.rounds], target)
+    if sloped := Slopes.checked(slopes, covariate_of, given := role_models_of_each(model, game)):
+        refuse("a slope", statistic=statistic, versus=versus or None, block=block, test=test)
+        alpha, replications = 0.05 if alpha is None else alpha, 100 if replications is None else replications
+        if len(players) > 1 or not (0 < alpha < 0.5 and 2 <= replications <= 50_000):
+            raise InputError("give one model, `alpha=` between 0 and 0.5, and `replications=` from 2 to 50,000.")
+        settings = LikelihoodSettings(None if spreads else "none", covariates=sloped.formulas, seed=seed)
+        experiment = _SlopeExperiment(games, players[0], freed(given[0], game), sloped, settings)
+        return _slope_power(experiment, sizes, alpha, replications, Work(**work), notes)
     if len(players) == 2:
         refuse(
             "two models",
@@ -194,6 +210,60 @@ def power(
             "target": target,
             "replications": replications,
         },
+    )
+
+
+@dataclass(frozen=True)
+class _SlopeExperiment:
+    """People who follow `truth`, with these `slopes`, and the model that is `fitted` to them."""
+
+    games: Mapping[str, Game]
+    truth: RoleModels
+    fitted: RoleModels
+    slopes: Slopes
+    settings: LikelihoodSettings
+
+
+def _slope_power(
+    experiment: _SlopeExperiment, sizes: _Sizes, alpha: float, replications: int, work: Work, notes: list[str]
+) -> Power:
+    (name, slope), *_ = experiment.slopes.by_parameter.items()
+    units, settings, fitted = sizes.units(3) or UNITS[2:], experiment.settings, experiment.fitted
+    arguments = [
+        (
+            {label: sizes.lasting(each, length) for label, each in experiment.games.items()},
+            experiment.truth,
+            fitted.label,
+            [fitted],
+            count * sizes.pool,
+            replace(settings, seed=seed_of(settings.seed, number)),
+            experiment.slopes,
+        )
+        for length in sizes.rounds
+        for count in units
+        for number in range(replications)
+    ]
+    found = [
+        each.estimates is not None
+        and (each.estimates["p_value"][each.estimates["parameter"].str.endswith(f"{name}:{COLUMN}")].iloc[0] <= alpha)
+        for each in work.run(replicate_once, arguments, "Simulating and fitting")
+    ]
+    tables = [
+        pd.DataFrame({"units": units, "power": own, "mc_error": np.sqrt(own * (1 - own) / replications)})
+        for own in np.reshape(found, (len(sizes.rounds), len(units), -1)).mean(-1)
+    ]
+    table = _designs([each.assign(difference=slope) for each in tables], sizes)
+    notes.append(
+        f"Each experiment is fitted, {'pooled' if settings.heterogeneity else 'with random coefficients'}, and tests"
+        f" the slope at {alpha:g}, two-sided. One that gives no error counts as a miss. difference is the true slope,"
+        f" in a standard normal covariate of each {experiment.slopes.of}. Only the sizes listed are tried."
+    )
+    return Power(
+        target=sizes.target,
+        title=f"{sizes.game.name}: power to detect the slope of {name}, if people follow {experiment.truth.label}",
+        table=table,
+        notes=tuple(notes),
+        settings={"seed": settings.seed, "alpha": alpha, "target": sizes.target, "replications": replications},
     )
 
 

@@ -9,13 +9,21 @@ from playfit.engine.choices import choices, expected_rows
 from playfit.engine.simulation import Run
 from playfit.games import Game
 from playfit.models.naming import RoleModels
+from playfit.planning.slopes import COLUMN, Slopes
 
 
-def simulated_panel(games: Mapping[str, Game], role_models: RoleModels, groups: int, seed: int) -> Panel:
+def simulated_panel(
+    games: Mapping[str, Game], role_models: RoleModels, groups: int, seed: int, slopes: Slopes | None = None
+) -> Panel:
     """One run of the design, read as a lab's file would be. It uses one thread, being one task of many."""
     game, run = next(iter(games.values())), Run(groups, seed, workers=1)
     limits.within(expected_rows(games, run), limits.SIMULATED_ROWS, "rows", "Ask for fewer groups.")
-    table = choices(role_models.models, games, run)
+    if slopes:
+        covariate = slopes.drawn(games, seed)
+        table = choices(slopes.models(role_models, game, covariate).models, games, run)
+        table[COLUMN] = slopes.column(table, covariate, run.pools(game))
+    else:
+        table = choices(role_models.models, games, run)
     for name in game.parameters:
         table[name] = table["condition"].map({label: each.parameters[name] for label, each in games.items()})
     return load_panel(table.drop(columns="condition"), game)

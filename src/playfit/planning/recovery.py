@@ -12,13 +12,16 @@ from playfit.data.conditions import Conditions, conditions_of
 from playfit.errors import InputError, NotConverged
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.curvature import FLAT
-from playfit.estimation.likelihood.fitting import reported
-from playfit.estimation.likelihood.problem import Heterogeneity, LikelihoodSettings, Problem
+from playfit.estimation.likelihood.estimate_table import reported
+from playfit.estimation.likelihood.problem import Problem
+from playfit.estimation.likelihood.settings import Heterogeneity, LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.estimation.parameter_map import ParameterMap, PayoffSize
 from playfit.games import Game, GameLike, load_game
 from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
+from playfit.models.scales import Scale
 from playfit.planning.experiments import simulated_panel
+from playfit.planning.slopes import COLUMN, CovariateOf, Slopes
 from playfit.report.result import Result, stacked
 from playfit.results.planning import Recovery
 from playfit.tasks import Work, WorkOptions
@@ -36,6 +39,13 @@ class _Truth(NamedTuple):
     value: float
     open_ended: bool
     """Whether its estimates can be any size."""
+    slope: float = 0.0
+    scale: Scale = Scale()
+
+    def at(self, covariate: pd.Series) -> Array:
+        """A fit gives a parameter at its own people's mean covariate, so each experiment has its own truth."""
+        shifted = self.scale.natural(self.scale.unbounded(self.value) + self.slope * covariate.to_numpy())
+        return np.where(self.slope, shifted, self.value)
 
 
 def recover(
@@ -47,6 +57,8 @@ def recover(
     heterogeneity: Heterogeneity | None = None,
     first_round: bool | None = None,
     spreads: Mapping[str, float] | None = None,
+    slopes: Mapping[str, float] | None = None,
+    covariate_of: CovariateOf | None = None,
     parameters: Mapping[str, object] | None = None,
     protocol: Mapping[str, object] | None = None,
     conditions: Conditions | None = None,
@@ -70,6 +82,11 @@ def recover(
         How each experiment is fitted, as in `fit`.
     spreads
         Makes people differ. By parameter, its standard deviation on its unbounded scale.
+    slopes
+        Makes people differ with a covariate that is standard normal. By parameter, the slope on its unbounded scale.
+        The fits estimate these slopes too.
+    covariate_of
+        Whether each `"person"` (the default) has a value of that covariate, or each independent `"unit"`.
     parameters, protocol
         Values and entries in place of the game's own, as in `load_game`.
     conditions
@@ -96,18 +113,21 @@ def recover(
     game = load_game(game, parameters, protocol)
     games, _, notes = conditions_of(game, conditions, parameters or ())
     given = role_models_of_each(model, game)
-    truths, free = role_models_of_each(given, game, spreads), [_freed(each, game) for each in given]
+    truths, free = role_models_of_each(given, game, spreads), [freed(each, game) for each in given]
     rivals = list({each.label: each for each in free}.values())
-    settings = LikelihoodSettings(heterogeneity, first_round=first_round)
+    sloped = Slopes.checked(slopes, covariate_of, given)
+    settings = LikelihoodSettings(
+        heterogeneity, first_round=first_round, covariates=sloped.formulas if sloped else None
+    )
     arguments = [
-        (games, truth, own.label, rivals, groups, replace(settings, seed=_seed(seed, number)))
+        (games, truth, own.label, rivals, groups, replace(settings, seed=seed_of(seed, number)), sloped)
         for truth, own in zip(truths, free, strict=True)
         for number in range(replications)
     ]
     done = Work(**work).run(replicate_once, arguments, "Simulating and fitting")
     by_model = {each.label: done[at * replications : (at + 1) * replications] for at, each in enumerate(given)}
     summaries = {
-        each.label: _summary(by_model[each.label], _true_values(each, own, game, spreads or {}))
+        each.label: _summary(by_model[each.label], _true_values(each, own, game, spreads or {}, slopes or {}))
         for each, own in zip(given, free, strict=True)
     }
     notes.append(
@@ -140,45 +160,52 @@ def replicate_once(
     rivals: Sequence[RoleModels],
     groups: int,
     settings: LikelihoodSettings,
+    slopes: Slopes | None = None,
 ) -> Replication:
     """One simulated experiment, with every rival fitted to it. `own` is the label of the true one."""
-    choices = Choices(simulated_panel(games, truth, groups, settings.seed))
-    subjects, estimates, bics = Subjects.of(choices), None, {}
+    choices = Choices(simulated_panel(games, truth, groups, settings.seed, slopes))
+    subjects, estimates, bics = Subjects.of(choices).with_covariates(choices, settings.covariate_columns), None, {}
     for rival in rivals:
         try:
             estimate = Problem.of(choices, subjects, rival, settings).solve()
             table = reported(estimate).table
         except NotConverged:
             continue
-        estimates = table if rival.label == own else estimates
+        if rival.label == own:
+            estimates = table.assign(mean_covariate=subjects.covariates[COLUMN].mean() if slopes else 0.0)
         value = estimate.log_likelihoods().sum() if len(rivals) > 1 else 0.0
         bics[rival.label] = estimate.parameters * np.log(choices.scored.sum()) - 2 * value
     return Replication(estimates, min(bics, key=bics.__getitem__) if len(bics) == len(rivals) else NO_FIT)
 
 
-def _seed(seed: int, number: int) -> int:
+def seed_of(seed: int, number: int) -> int:
     return int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
 
 
-def _freed(truth: RoleModels, game: Game) -> RoleModels:
+def freed(truth: RoleModels, game: Game) -> RoleModels:
     """The same models with nothing named but their ties and what is never estimated."""
     ParameterMap.of(truth, game)  # which refuses a fitted population
-    freed = {}
+    models = {}
     for model in truth.models:
         named, estimated = model.named, (False, "in studies")
         truths = [name for name, each in model.parameters.items() if not each.whole and each.fixed in estimated]
-        freed[id(model)] = model.at(**{name: None for name in truths if not isinstance(named.get(name), str)})
-    by_role = {role.name: freed[id(model)] for role, model in zip(game.roles, truth.models, strict=True)}
-    return role_models_of_each(by_role if len(freed) > 1 else next(iter(freed.values())), game)[0]
+        models[id(model)] = model.at(**{name: None for name in truths if not isinstance(named.get(name), str)})
+    by_role = {role.name: models[id(model)] for role, model in zip(game.roles, truth.models, strict=True)}
+    return role_models_of_each(by_role if len(models) > 1 else next(iter(models.values())), game)[0]
 
 
-def _true_values(truth: RoleModels, freed: RoleModels, game: Game, spreads: Mapping[str, float]) -> dict[str, _Truth]:
-    parameter_map, values = ParameterMap.of(freed, game, payoffs=PayoffSize(0.0, 1.0)), {}
+def _true_values(
+    truth: RoleModels, fitted: RoleModels, game: Game, spreads: Mapping[str, float], slopes: Mapping[str, float]
+) -> dict[str, _Truth]:
+    parameter_map, values = ParameterMap.of(fitted, game, payoffs=PayoffSize(0.0, 1.0)), {}
     for role, positions in parameter_map.positions_by_role.items():
         for name, place in positions.parameters:
             free = parameter_map.free[place]
-            values[free.name] = _Truth(truth.models[role].values[name], free.scale.sides < 2)
+            values[free.name] = _Truth(
+                truth.models[role].values[name], free.scale.sides < 2, slopes.get(name, 0.0), free.scale
+            )
             values[f"sd({free.scale.name(free.name)})"] = _Truth(spreads.get(name, 0.0), free.scale.sides == 0)
+            values[f"{free.name}:{COLUMN}"] = _Truth(slopes.get(name, 0.0), True)
     return values
 
 
@@ -190,10 +217,12 @@ def _summary(replications: Sequence[Replication], truths: Mapping[str, _Truth]) 
     for name, own in estimates[estimates["parameter"].isin(truths)].groupby("parameter", sort=False):
         true, has = truths[str(name)].value, own["lower"].notna()
         runaway = _runaways(own, true) & truths[str(name)].open_ended
-        covered, kept = (own["lower"] <= true) & (true <= own["upper"]), own["estimate"][~runaway]
+        own_truth = truths[str(name)].at(own["mean_covariate"])
+        covered, kept = (own["lower"] <= own_truth) & (own_truth <= own["upper"]), own["estimate"][~runaway]
+        misses = (own["estimate"] - own_truth)[~runaway]
         # People who are all alike put a spread on its bound, where an interval means nothing.
         coverage = np.nan if str(name).startswith("sd(") and not true else covered[has].mean()
-        errors = (kept.mean() - true, kept.sem(), np.sqrt(((kept - true) ** 2).mean()))
+        errors = (misses.mean(), misses.sem(), np.sqrt((misses**2).mean()))
         rows.append((name, true, own["estimate"].median(), kept.mean(), *errors, coverage, has.mean(), runaway.sum()))
     summaries = ["median", "mean", "bias", "bias_error", "rmse", "coverage", "intervals", "runaways"]
     return pd.DataFrame(rows, columns=["parameter", "truth", *summaries])

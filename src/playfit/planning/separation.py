@@ -8,7 +8,7 @@ from scipy.stats import norm
 from playfit.arrays import Array
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.forecaster import Draws
-from playfit.estimation.likelihood.scores import at_given_values
+from playfit.estimation.likelihood.given_people import GivenPeople
 from playfit.games import Game
 from playfit.models.naming import RoleModels
 from playfit.planning.experiments import simulated_panel
@@ -22,12 +22,15 @@ def evidence(name: str, game: Game, role_models_of_each: Sequence[RoleModels], s
     ratios, sizes = [], []
     for truth, rival in (role_models_of_each, role_models_of_each[::-1]):
         choices = Choices(simulated_panel({name: game}, truth, POOLS * game.protocol.groups_per_pool, seed))
-        forecasters = [at_given_values(choices, each, _DRAWS, seed) for each in (truth, rival)]
-        own, other = (each.criteria(np.zeros((1, 0, each.subjects)))[0] for each in forecasters)
-        session = choices.column("session")[np.unique(choices.column("person"), return_index=True)[1]]
-        ratios.append(np.bincount(session - 1, own - other))
+        own, other = (_by_pool(GivenPeople.of(choices, each, _DRAWS, seed)) for each in (truth, rival))
+        ratios.append(own - other)
         sizes.append(choices.scored.sum() / POOLS)
     return np.array(ratios), float(np.mean(sizes))
+
+
+def _by_pool(given: GivenPeople) -> Array:
+    session = given.forecaster.choices.column("session")[np.unique(given.subject, return_index=True)[1]]
+    return np.bincount(session - 1, given.forecaster.criteria(given.values[None])[0])
 
 
 def separation(ratios: Array) -> float:

@@ -47,8 +47,9 @@ class Labels:
         several = {name.removeprefix("fit "): each for name, each in settings.items() if name.startswith("fit ")}
         for name, fit in (several or {"": settings}).items():
             by = fit.get("by")
-            if isinstance(by, str) and by != "person" and (labels.identifies(by) or fit.get("by_labels")):
-                labels.treatments.add(by)
+            each = {by, *by.split(", ")} if isinstance(by, str) and by != "person" else set()
+            if each and (any(map(labels.identifies, each)) or fit.get("by_labels")):
+                labels.treatments |= each
             else:
                 labels.ordinary_fits.add(name)
         return labels

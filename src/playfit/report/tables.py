@@ -17,8 +17,10 @@ _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma sigma tau upsilon phi"
     " chi psi omega"
 )
+GREEK = {name: chr(0x3B1 + place) for place, name in enumerate(_GREEK.split()) if name != "-"}
+"""Each lower-case letter, by its name."""
 _LATEX = {
-    **{chr(0x3B1 + place): f"$\\{name}$" for place, name in enumerate(_GREEK.split()) if name != "-"},
+    **{letter: f"$\\{name}$" for name, letter in GREEK.items()},
     **{character: f"\\{character}" for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",

@@ -1,6 +1,7 @@
 """Tables of estimates, laid out as journals print them: errors in brackets beneath, and statistics below."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,16 +12,23 @@ import pandas as pd
 from playfit.report import charts as draw
 from playfit.report.content import Chart, Charts, Section, joined, labelled, numbered
 from playfit.report.result import Result
-from playfit.report.tables import FOR_READING, Grid, decimal
+from playfit.report.tables import FOR_READING, GREEK, Grid, decimal
+from playfit.results.hypotheses import p_in_words
 
 COLUMNS = ["parameter", "estimate", "std_error", "lower", "upper"]
-ROW_KINDS = ["first_round", "spread", "difference"]
+ROW_KINDS = ["first_round", "spread", "difference", "slope"]
 WHOLE = "all"
 """The column of a fit by treatment that holds what its treatments share."""
+MOST_PAIRS = 3
+"""Differences between more pairs of treatments than this are left out of what is printed and drawn."""
+_LETTERS = GREEK | {"lam": GREEK["lambda"], "eps": GREEK["epsilon"]}
+_HETEROGENEITY = {"none": "none (pooled)", "random": "random coefficients"}
 _BENEATH = {
     "first_round": ("First round", "{}"),
     "heterogeneity": ("Heterogeneity", "{}"),
     "n": ("Choices", "{:,.0f}"),
+    "people": ("People", "{:,.0f}"),
+    "clusters": ("Clusters", "{:,.0f}"),
     "log_likelihood": ("Log-likelihood (in sample)", "{:,.1f}"),
     "aic": ("AIC", "{:,.1f}"),
     "bic": ("BIC", "{:,.1f}"),
@@ -38,8 +46,10 @@ class Estimates(Result):
     """The estimates of several models, a row each. The part `statistics` has a row a model."""
 
     row_kinds: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """For each row of the table, whether it is a `first_round` probability, a parameter's `spread` across people, or a
-    `difference` between treatments. By default none is."""
+    """For each row of the table, whether it is a `first_round` probability, a `spread` or correlation across people, a
+    `difference` between treatments, or a `slope`. By default none is."""
+    held_by_model: Mapping[str, Mapping[str, float | str]] = field(default_factory=dict)
+    """Each model's parameters that were not estimated, with their values or the parameters to which they are tied."""
 
     def __post_init__(self) -> None:
         kinds = self.row_kinds.reindex(index=self.table.index, columns=ROW_KINDS, fill_value=False)
@@ -50,7 +60,14 @@ class Estimates(Result):
 
     def journal(self) -> Grid | None:
         shown = ~self.row_kinds["difference"]
-        return journal_grid(self.table[shown], self.row_kinds["first_round"][shown], self.parts["statistics"].table)
+        statistics = self.parts["statistics"].table
+        return journal_grid(self.table[shown], self.row_kinds["first_round"][shown], statistics, self.held_by_model)
+
+    @property
+    def _crowding(self) -> pd.Series:
+        """The rows that are differences, if there are too many to show among the estimates."""
+        difference = self.row_kinds["difference"]
+        return difference & (difference.any() and self.table["treatment"][difference].nunique() > MOST_PAIRS)
 
     def sections(self) -> Iterator[Section]:
         if not (grid := self.journal()):
@@ -58,18 +75,18 @@ class Estimates(Result):
             return
         first_round = self.row_kinds["first_round"]
         yield Section("Estimates, with standard errors beneath", self.table.iloc[:0], grid)
-        yield Section("With 95% intervals", self.table[~first_round])
+        yield Section("With 95% intervals", self.table[~first_round & ~self._crowding])
         if first_round.any():
-            yield Section("First-round probabilities", self.table[first_round])
+            yield Section("First-round probabilities", self.table[first_round & ~self._crowding])
         yield from (each for each in self._sections_of_parts() if each.part != "statistics")
 
     def charts(self) -> Charts:
         table, first_round = self.table, self.row_kinds["first_round"]
         whose = labelled(table.fillna({"treatment": ""}), "model", "treatment").str.removesuffix(": ")
         rows = table.assign(whose=whose, value=table["estimate"], low=table["lower"], high=table["upper"])
-        own = rows[~first_round]
+        own = rows[~first_round & ~self._crowding]
         yield from numbered("estimates", _estimate_charts(own, self.row_kinds["difference"][own.index]))
-        if len(first := rows[first_round]):
+        if len(first := rows[first_round & ~self._crowding]):
             first = first.assign(panel=first["whose"], row=first["parameter"])
             paint = partial(draw.dots, table=first, across="probability")
             yield "first-round", Chart("First-round probabilities, with any 95% intervals.", paint, extra=len(own) > 0)
@@ -97,17 +114,25 @@ def _estimate_charts(rows: pd.DataFrame, is_difference: pd.Series) -> Iterator[C
         yield Chart("Estimates, with 95% intervals where there are any.", paint)
 
 
-def journal_grid(table: pd.DataFrame, first_round: pd.Series, statistics: pd.DataFrame) -> Grid:
+def journal_grid(
+    table: pd.DataFrame, first_round: pd.Series, statistics: pd.DataFrame, held: Mapping[str, Mapping[str, float | str]]
+) -> Grid:
     """A column for each `model` and treatment. The rows marked `first_round` may be a hundred, so they get one line."""
     table = table.assign(treatment=table["treatment"].fillna("") if "treatment" in table else "")
     statistics = statistics.assign(
         first_round=statistics["model"].map(dict.fromkeys(table["model"][first_round], "estimated"))
     )
     table = table[~first_round]
+    if "heterogeneity" in statistics:
+        statistics["heterogeneity"] = statistics["heterogeneity"].replace(_HETEROGENEITY)
     body: dict[str, dict[tuple[str, str], list[str]]] = {}
     for row in table.to_dict("records"):
         body.setdefault(row["parameter"], {})[row["model"], row["treatment"]] = _cell(row)
     divided = set(table["model"][table["treatment"] != ""])
+    for model, own in held.items():
+        for name, value in own.items():
+            texts = [f"= {in_greek(value)}", "(tied)"] if isinstance(value, str) else [f"{value:g}", "(held)"]
+            body.setdefault(name, {})[model, WHOLE * (model in divided)] = [*texts, ""]
     beneath = {(row["model"], WHOLE * (row["model"] in divided)): row for row in statistics.to_dict("records")}
     models = list(dict.fromkeys([*statistics["model"], *table["model"]]))
     columns = sorted(
@@ -118,7 +143,7 @@ def journal_grid(table: pd.DataFrame, first_round: pd.Series, statistics: pd.Dat
     for name, cells in body.items():
         for line in range(3):
             texts = [cells[column][line] if column in cells else "" for column in columns]
-            rows += [[name * (line == 0), *texts]] * any(texts)
+            rows += [[in_greek(name) * (line == 0), *texts]] * any(texts)
     rule = len(rows)
     for key, (label, form) in _BENEATH.items():
         values = [beneath.get(column, {}).get(key) for column in columns]
@@ -129,14 +154,26 @@ def journal_grid(table: pd.DataFrame, first_round: pd.Series, statistics: pd.Dat
     return Grid(header, rows, "l" + "c" * len(columns), rule if 0 < rule < len(rows) else None)
 
 
+def in_greek(row: str) -> str:
+    """A row's name with its parameters as Greek letters. The names of roles, types and covariates stay as they are."""
+
+    def letter(found: re.Match[str]) -> str:
+        return _LETTERS.get(found[0], found[0])
+
+    if re.match(r"(sd|corr)\(", row):
+        return re.sub(r"\[[^]]*\]|\w+\.|\w+", letter, row)
+    return re.sub(r"^([^[:]*\.)?([^[:]*)", lambda found: (found[1] or "") + _LETTERS.get(found[2], found[2]), row)
+
+
 def _cell(row: Mapping[Any, Any]) -> list[str]:
-    """The estimate; its error, or why it has none; and a difference's p-value. The error shows two digits or more."""
+    """The estimate; its error, or why it has none; and any p-value. The error shows two digits or more."""
     estimate, error, chance = (float(row.get(name, math.nan)) for name in ("estimate", "std_error", "p_value"))
+    chance = chance if pd.isna(row.get("p_holm")) else row["p_holm"]
     size, digits = (error, 2) if error > 0 else (abs(estimate), 3)
     decimals = min(max(digits - 1 - math.floor(math.log10(size)), 3), 8) if 1e-9 < size < math.inf else 3
     status = row["status"] if isinstance(row.get("status"), str) else ""
     return [
         "" if math.isnan(estimate) else decimal(estimate, decimals, size),
         f"({status})" * bool(status) if math.isnan(error) else f"({decimal(error, decimals, abs(estimate))})",
-        "" if math.isnan(chance) else "p < 0.001" if chance < 0.001 else f"p = {chance:.3f}",
+        "" if math.isnan(chance) else p_in_words(chance) + " (Holm)" * bool(row.get("p_holm", 0) > row["p_value"]),
     ]

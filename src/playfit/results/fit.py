@@ -16,7 +16,9 @@ from playfit.report.content import Chart, Charts, counted, joined, number
 from playfit.report.result import Result
 from playfit.report.sharing import NOT_SHOWN
 from playfit.report.tables import Grid, plain_rows, render
+from playfit.results.covariates import covariate_charts
 from playfit.results.estimates import COLUMNS, Estimates, journal_grid
+from playfit.results.hypotheses import Tests, p_in_words
 from playfit.results.maps import GridScores
 
 MOST_COVARIED = 2_000
@@ -44,6 +46,18 @@ class Convergence:
     """The length, in standard errors, of the Newton step that remains. Person by person, it is the longest."""
     integration_error: float | None = None
     """The numerical error of the log-likelihood under random coefficients."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """What tests need to know of a fit to choices. It holds no labels."""
+
+    people: int
+    degrees: list[float]
+    """The degrees of freedom of each estimate's error."""
+    choices: list[int]
+    log_likelihoods: list[float]
+    """These two have an entry for each independent unit."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -75,10 +89,24 @@ class Fit(Estimates, Fitted):
     """After a search over a grid: the score at each point."""
     covariance_rows: list[list[float]] | None = field(default=None, metadata=NOT_SHOWN)
     """`covariance` in the compact form that `lower_triangle` gives."""
+    held: Mapping[str, float | str] = field(default_factory=dict)
+    """The parameters that the model names, with their values or the parameters to which they are tied."""
+    sampling: Sampling | None = field(default=None, metadata=NOT_SHOWN)
+    tests: pd.DataFrame | None = None
+    """Joint tests that treatments do not differ, and that slopes are 0."""
+    curves: pd.DataFrame | None = None
+    """Each parameter that has covariates, along each of them, with 95% intervals."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         parts = {"statistics": Result(title="The fit as a whole", table=pd.DataFrame([self.statistics]))}
+        if self.tests is not None:
+            parts["tests"] = Tests(title="Joint tests", table=self.tests)
+        if (difference := self.row_kinds["difference"]).any():
+            differences = self.table[difference].reset_index(drop=True)
+            parts["differences"] = Result(title="Each pair of treatments", table=differences)
+        if self.curves is not None:
+            parts["covariates"] = Result(title="Each parameter along its covariates", table=self.curves)
         if self.people is not None:
             what = "posterior means and standard deviations" if self._is_random else "probability of each type"
             parts["people"] = Result(title=f"Each person's {what}", table=self.people)
@@ -117,11 +145,17 @@ class Fit(Estimates, Fitted):
             estimates = table.dropna(subset="estimate").groupby("parameter", sort=False)["estimate"]
             medians = joined(f"{name} is {number(value)}" for name, value in estimates.median().items())
             return f"Among the {estimates.size().max():,} people who have estimates, the median {medians}, in sample."
+        if len(slopes := table[self.row_kinds["slope"][table.index]]):
+            return f"Fitted in sample, the slope {joined(_in_words(row) for _, row in slopes.iterrows())}."
         if "p_value" in table and len(tests := table.dropna(subset="p_value")):
-            clear = tests[tests["p_value"] < 0.05]
+            clear = tests[tests.get("p_holm", tests["p_value"]) < 0.05]
             named = joined(clear["parameter"] + " (" + clear["treatment"] + ")")
+            how = "Holm's" if "p_holm" in tests else "no"
+            joint = "" if self.tests is None else p_in_words(self.tests["p_value"][0])
             return (
-                f"At the 5% level, with no correction for their number, {len(clear)} of"
+                f"A joint test that the treatments have the same parameters gives {joint}. "
+                * bool(joint)
+                + f"At the 5% level, with {how} correction for their number, {len(clear)} of"
                 f" {counted(len(tests), 'difference')} between treatments stand out{f': {named}' * bool(named)}."
                 " The fit is in sample."
             )
@@ -140,10 +174,13 @@ class Fit(Estimates, Fitted):
         else:
             if "grid" in self.parts:
                 yield from self.parts["grid"].charts()
+            if self.curves is not None:
+                yield from covariate_charts(self.curves, self._is_random)
             yield from super().charts()
             if self.people is None:
                 return
             others = ["session", "subject", *(f"{name}_sd" for name in self.people)]
+            others += [] if self.curves is None else self.curves["covariate"].tolist()
             others += self.table["parameter"][self.row_kinds["first_round"]].tolist()
             values = self.people.drop(columns=others, errors="ignore").select_dtypes("float").melt(var_name="panel")
             caption = (
@@ -157,8 +194,19 @@ class Fit(Estimates, Fitted):
     def journal(self) -> Grid | None:
         if self._by_person:  # which would be too wide
             return None
-        statistics = self.parts["statistics"].table.assign(model="")
-        return journal_grid(self.table.assign(model=""), self.row_kinds["first_round"], statistics)
+        table, first_round = self.table[~self._crowding], self.row_kinds["first_round"][~self._crowding]
+        return journal_grid(table.assign(model=""), first_round, self.summary.assign(model=""), {"": self.held})
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """One row with the `statistics` and, for a fit to choices, its people, clusters and kind of heterogeneity."""
+        table = self.parts["statistics"].table.astype(float)
+        if self.sampling:
+            table = table.assign(people=self.sampling.people, clusters=len(self.sampling.choices))
+        if kind := self.settings.get("heterogeneity"):
+            is_mixture = self.table["parameter"].astype(str).str.startswith("share[").any()
+            table["heterogeneity"] = "types" if is_mixture and kind == "none" else str(kind)
+        return table
 
     def provenance(self) -> Mapping[str, object]:
         then = self.record.get("versions")
@@ -186,11 +234,18 @@ class Fit(Estimates, Fitted):
         return self.table if first_round.all() else self.table[~first_round]
 
     def _body(self) -> str:
-        left_out = len(self.table) - len(self._main_rows)
-        table = render(self.table, "text")
+        shown, main = self.table[~self._crowding], self._main_rows[~self._crowding[self._main_rows.index]]
+        left_out = len(shown) - len(main)
+        shown = main if left_out > _MOST_FIRST_ROUND_ROWS else shown
+        table = render(
+            shown.drop(columns=[k for k in ("p_value", "p_holm") if k in shown and shown[k].isna().all()]), "text"
+        )
         if left_out > _MOST_FIRST_ROUND_ROWS:
-            table = render(self._main_rows, "text")
             table += f"{left_out:,} rows of first-round probabilities are left out; the csv format has them.\n"
+        if crowding := self._crowding.sum():
+            table += f"{crowding:,} differences between treatments are left out; the part differences has them.\n"
+        if self.tests is not None:
+            table = f"{render(self.tests, 'text')}\n{table}"
         return f"{table}\n{'   '.join(f'{name} {value:,.8g}' for name, value in self.statistics.items())}\n"
 
     def _to_record(self) -> dict[str, Any]:
@@ -204,7 +259,14 @@ class Fit(Estimates, Fitted):
             "log_likelihoods": subjects,
             "first_rounds": self.first_rounds,
             "grid": self.grid,
+            "tests": self.tests,
+            "covariates": self.curves,
         }
+        sampling = self.sampling and asdict(self.sampling)
+        if sampling:
+            sampling["log_likelihoods"] = [
+                each if np.isfinite(each) else "-inf" for each in sampling["log_likelihoods"]
+            ]
         return {
             "title": self.title,
             "settings": dict(self.settings),
@@ -213,6 +275,8 @@ class Fit(Estimates, Fitted):
             **{name: None if table is None else plain_rows(table) for name, table in tables.items()},
             "covariance": self.covariance_rows,
             "convergence": self.convergence and asdict(self.convergence),
+            "held": {name: "inf" if value == np.inf else value for name, value in self.held.items()},
+            "sampling": sampling,
             "notes": list(self.notes),
         }
 
@@ -220,11 +284,16 @@ class Fit(Estimates, Fitted):
     def _of_record(cls, record: Mapping[str, Any], populations: Mapping[str, Population]) -> Self:
         table = pd.DataFrame(record["estimates"] or {"status": []})
         table = table.reindex(columns=list(dict.fromkeys([*COLUMNS, *table]))).fillna({"status": "", "treatment": ""})
-        numbers = {name: "float" for name in (*COLUMNS[1:], "p_value", "log_likelihood") if name in table}
-        people, kinds, subjects, first_rounds, grid = (
+        numbers = {name: "float" for name in (*COLUMNS[1:], "p_value", "p_holm", "log_likelihood") if name in table}
+        people, kinds, subjects, first_rounds, grid, tests, curves = (
             pd.DataFrame(record[name]) if record.get(name) else None
-            for name in ("people", "row_kinds", "log_likelihoods", "first_rounds", "grid")
+            for name in ("people", "row_kinds", "log_likelihoods", "first_rounds", "grid", "tests", "covariates")
         )
+        if sampling := record.get("sampling"):
+            totals = np.array(sampling["log_likelihoods"], float).tolist()
+            sampling = Sampling(sampling["people"], sampling["degrees"], sampling["choices"], totals)
+        if curves is not None:
+            curves = curves.astype(dict.fromkeys(["value", "estimate", "lower", "upper"], "float") | {"level": "str"})
         statistics = {name: "nan" if value is None else value for name, value in record["statistics"].items()}
         return cls(
             title=record["title"],
@@ -239,6 +308,10 @@ class Fit(Estimates, Fitted):
             first_rounds=first_rounds,
             grid=None if grid is None else grid.astype(float),
             covariance_rows=record.get("covariance"),
+            held={name: np.inf if value == "inf" else value for name, value in record.get("held", {}).items()},
+            sampling=sampling,
+            tests=tests,
+            curves=curves,
             populations=populations,
             record=record,
         )

@@ -17,7 +17,7 @@ def resamples(sizes: Sequence[int], count: int, seed: int) -> Array:
     return np.hstack([generator.multinomial(size, np.full(size, 1 / size), count) for size in sizes])
 
 
-def spread(draws: Array, conditions: int) -> tuple[Array, Array, Array]:
+def spread(draws: Array, conditions: float) -> tuple[Array, Array, Array]:
     """Standard errors and 95% bounds from estimates [resample, ...].
 
     The bootstrap is too narrow in small samples, so the percentiles move out as far as Student's t would take them.

@@ -7,69 +7,60 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-from playfit.estimation.likelihood.population_search import climb
+from playfit.estimation.likelihood.population_search import Found, refit_population
 from playfit.estimation.likelihood.random_coefficients import RandomCoefficients
 from playfit.estimation.likelihood.search import refit
 from playfit.estimation.likelihood.subjects import Subjects
-from playfit.estimation.likelihood.uncertainty import Uncertainty
+from playfit.estimation.likelihood.uncertainty import Quantities, Uncertainty
 from playfit.runtime.parallel import in_order
 from playfit.runtime.progress import progress_bar
 from playfit.statistics.resampling import resamples, spread
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Bootstrap(Uncertainty):
     """An error is the standard deviation over `count` resamples, and an interval their percentiles, widened by t."""
 
-    subjects: Subjects
     count: int
     seed: int
     workers: int | None
     progress: bool
 
     def table(self, profile: bool = False) -> pd.DataFrame:
-        table = super().table()
-        for row, (_, treatment) in enumerate(self.objective.reported(self.x)):
-            if pd.notna(table.loc[row, "std_error"]):
-                draws, units = self._draws[:, row], self.subjects.units_in(treatment)
-                table.loc[row, ["std_error", "lower", "upper"]] = np.r_[draws.std(ddof=1), spread(draws, units)[1:]]
+        table, draws = super().table(), np.array([self._reported(x) for x in self._draws])
+        for row in np.flatnonzero(table["std_error"].notna()):
+            table.loc[row, ["lower", "upper"]] = np.array(spread(draws[:, row], table["degrees"][row] + 1)[1:])
         return table
 
-    def covariance(self) -> Array:
-        gaps = [self._draws[:, other] - self._draws[:, one] for one, other in self._pairs]
-        return np.atleast_2d(np.cov([*self._draws.T, *gaps]))
-
-    def _error_of_gap(self, one: int, other: int, treatments: list[int | None]) -> tuple[float, float]:
-        usual, degrees = super()._error_of_gap(one, other, treatments)
-        error = (self._draws[:, other] - self._draws[:, one]).std(ddof=1) * np.sqrt((degrees + 1) / degrees)
-        return np.nan if np.isnan(usual) else error, degrees
+    def _deviations(self, quantities: Quantities, gradients: Array, degrees: Array) -> Array:
+        draws = np.array([quantities(x) for x in self._draws])
+        return np.nan_to_num((draws - draws.mean(0)) * np.sqrt((1 + 1 / degrees) / (self.count - 1)))
 
     @cached_property
-    def _draws(self) -> Array:
-        """The reported quantities of each refit, as [resample, quantity]."""
-        found = []
+    def _draws(self) -> list[Array]:
+        """The estimates from each resample."""
+        found, subjects = [], self.subjects
+        assert subjects
         with progress_bar("Refitting resamples", self.progress, self.count) as advance:
-            for values in in_order(self._refitted, self._weights(), self.workers):
-                found.append(values)
+            for x in in_order(self._refitted, self._weights(subjects), self.workers):
+                found.append(x)
                 advance(1)
-        return np.array(found)
+        return found
 
-    def _weights(self) -> Array:
+    def _weights(self, subjects: Subjects) -> Array:
         """Each subject's weight in each resample. Units are drawn within the treatments that they meet."""
-        units, of_subject = np.unique(self.subjects.unit, return_inverse=True)
-        meets = np.zeros((len(units), len(self.subjects.treatments)), bool)
-        meets[of_subject, self.subjects.treatment] = True
+        units, of_subject = np.unique(subjects.unit, return_inverse=True)
+        meets = np.zeros((len(units), len(subjects.treatments)), bool)
+        meets[of_subject, subjects.treatment] = True
         stratum = np.unique(meets, axis=0, return_inverse=True)[1].ravel()
         counts = np.empty((self.count, len(units)))
         counts[:, np.argsort(stratum, kind="stable")] = resamples(np.bincount(stratum).tolist(), self.count, self.seed)
         return counts[:, of_subject]
 
-    def _refitted(self, weights: Array) -> list[float]:
+    def _refitted(self, weights: Array) -> Array:
         """The estimates under these weights. A share of 0 starts a little higher, so that it can leave that bound."""
         objective = self.objective
         if isinstance(objective, RandomCoefficients):
-            x = climb(objective, self.x, weights, close=0.15)[1]
-        else:
-            shares = [each.is_share for each in objective.free]
-            x = refit(objective, np.where(shares, np.maximum(self.x, 0.02), self.x), weights)
-        return list(objective.reported(x).values())
+            return refit_population(Found(objective, self.x), weights, checked=False).x
+        shares = [each.is_share for each in objective.free]
+        return refit(objective, np.where(shares, np.maximum(self.x, 0.02), self.x), weights)

@@ -1,6 +1,6 @@
 """Models fitted to some people's choices and ranked by how well they forecast other people's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,15 +8,16 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.data.panel import Panel
-from playfit.errors import InputError, NotConverged, listing
+from playfit.errors import InputError, NotConverged, listing, unknown
 from playfit.estimation.candidates import Models, candidates
 from playfit.estimation.fit_notes import first_round_notes, reference_notes
 from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.fitting import Reported, reported
-from playfit.estimation.likelihood.problem import LikelihoodSettings, Problem, Start
+from playfit.estimation.likelihood.estimate_table import Reported, reported
+from playfit.estimation.likelihood.fitting import held_values
+from playfit.estimation.likelihood.problem import Problem, Start
 from playfit.estimation.likelihood.scores import scope, simulation_note
-from playfit.estimation.likelihood.subjects import SPLIT, Subjects
-from playfit.estimation.parameter_map import ParameterMap
+from playfit.estimation.likelihood.settings import LikelihoodSettings
+from playfit.estimation.likelihood.subjects import SPLIT, TOO_FEW, Subjects
 from playfit.estimation.paths import path_notes, path_score, path_table
 from playfit.estimation.validation import Estimator, Outcome, Validated, cross_validate, fold_count
 from playfit.models.naming import RoleModels, role_models
@@ -56,7 +57,7 @@ class MaximumLikelihood:
             self.choices, self.subjects, self.model, settings, None if held_out is None else 1.0 - held_out
         )
         if held_out is not None:
-            return Outcome(-problem.refit(start).log_likelihoods())
+            return Outcome(-problem.held_out(start))
         whole = problem.solve()
         estimates, losses = reported(whole), -whole.log_likelihoods()
         heterogeneity = "random" if problem.is_random else "traits" if problem.forecaster.has_traits else "none"
@@ -90,18 +91,24 @@ class BaseRate:
 def compare_choices(panel: Panel, models: Models, settings: LikelihoodSettings, work: Work) -> Comparison:
     choices, by_game = Choices(panel, settings.from_round), settings.hold_out == "games"
     subjects = Subjects.by_game(choices) if by_game else Subjects.of(choices, cluster_by=settings.cluster_by)
+    subjects = subjects.with_covariates(choices, settings.covariate_columns)
     units_name = "games" if by_game else f"independent units ({subjects.unit_name})"
     fold = _folds(choices, subjects, settings, units_name)
 
-    def ready(each: RoleModels) -> tuple[RoleModels, bool, ParameterMap]:
-        problem = Problem.of(choices, subjects, each, settings)
-        return each, problem.forecaster.simulated, problem.parameter_map
+    def ready(each: RoleModels) -> Problem:
+        return _problem(choices, subjects, each, settings)
 
     taking_part, notes = candidates(models, panel.game, ready)
     if "inertia" not in taking_part:
         taking_part["inertia"] = ready(role_models("inertia", panel.game))
+    parameter_maps = [each.parameter_map for each in taking_part.values()]
+    for name in (*(settings.covariates or ()), *(settings.random or ())):
+        if not any(each.named(name) for each in parameter_maps):
+            raise unknown(
+                "free parameter", name, dict.fromkeys(e.name for own in parameter_maps for e in own.parameters)
+            )
     estimators: dict[str, Estimator] = {
-        label: MaximumLikelihood(choices, subjects, each, settings) for label, (each, *_) in taking_part.items()
+        label: MaximumLikelihood(choices, subjects, each.models, each.settings) for label, each in taking_part.items()
     }
     found, failures = cross_validate(estimators | {BASE_RATE: BaseRate(choices, subjects)}, fold, work)
     if failures and len(failures) >= len(estimators) - 1:
@@ -109,16 +116,19 @@ def compare_choices(panel: Panel, models: Models, settings: LikelihoodSettings, 
     (table, ranking), folds = _ranking(found, subjects), int(fold.max()) + 1
     notes += [f"Left out {label}, whose fit did not converge: {why}" for label, why in failures.items()]
     notes += _notes(table, folds, subjects.units_in(), units_name) + [SPLIT] * subjects.splits_units
-    notes += [simulation_note(settings.draw_counts)] * any(simulated for _, simulated, _ in taking_part.values())
-    parameter_maps = [parameter_map for *_, parameter_map in taking_part.values()]
+    notes += [simulation_note(settings.draw_counts)] * any(e.forecaster.simulated for e in taking_part.values())
+    if settings.covariates or settings.random or settings.correlated:
+        notes.append("Covariates, chosen random coefficients and correlations apply to each model that can have them.")
     notes += [*first_round_notes(parameter_maps, held_out=True), *reference_notes(parameter_maps)]
     details = {label: each.details for label, each in found.items() if label != BASE_RATE}
     totals = table.assign(n=subjects.scored.sum(), log_likelihood=-table["in_sample"] * subjects.scored.sum())
+    totals = totals.assign(people=len(set(choices.column("person")[choices.scored])), clusters=subjects.units_in())
     parts: dict[str, Result] = {
         "estimates": Estimates(
             title="Each model's fit to everyone",
             table=stacked({label: each.estimates.table for label, each in details.items()}),
             row_kinds=pd.concat([each.estimates.row_kinds for each in details.values()], ignore_index=True),
+            held_by_model={label: held_values(taking_part[label].parameter_map) for label in details},
             parts={"statistics": Result(title="Each model's scores", table=totals)},
         )
     }
@@ -148,6 +158,26 @@ def compare_choices(panel: Panel, models: Models, settings: LikelihoodSettings, 
         },
         parts=parts,
     )
+
+
+def _problem(choices: Choices, subjects: Subjects, models: RoleModels, settings: LikelihoodSettings) -> Problem:
+    """One model's problem, with those of the covariates, random coefficients and correlations that it can have."""
+    plain = Problem.of(choices, subjects, models, replace(settings, covariates=None, random=None, correlated=False))
+    if not (settings.covariates or settings.random or settings.correlated):
+        return plain
+    named, forecaster = plain.parameter_map.named, plain.forecaster
+    covariates = {name: text for name, text in (settings.covariates or {}).items() if named(name)}
+    random = [
+        name for name in settings.random or () if named(name) and not (forecaster.has_traits or forecaster.prepares)
+    ]
+    count = len(plain.parameter_map.places_of(random) or plain.design.random)
+    own = replace(
+        settings,
+        covariates=None if forecaster.prepares else covariates,
+        random=random or None,
+        correlated=settings.correlated and count > 1,
+    )
+    return Problem.of(choices, subjects, models, own)
 
 
 def _folds(choices: Choices, subjects: Subjects, settings: LikelihoodSettings, units_name: str) -> Array:
@@ -188,7 +218,9 @@ def _notes(table: pd.DataFrame, folds: int, units: int, units_name: str) -> list
         " behind_best."
     ]
     if units < FEWEST_CLUSTERS:
-        notes.append(f"Standard errors take at least {FEWEST_CLUSTERS} {units_name}.")
+        notes.append(
+            f"Standard errors take at least {FEWEST_CLUSTERS} {units_name}." + f" {TOO_FEW}" * (units_name != "games")
+        )
     if (table["heterogeneity"] != "none").any():
         notes.append(
             "Where people differ, each held-out choice is forecast from the population and that person's past."

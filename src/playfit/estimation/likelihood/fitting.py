@@ -1,28 +1,26 @@
 """A fit to choices as users see it: estimates, statistics, each person's values, and notes."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from playfit.data.cells import as_text
-from playfit.errors import InputError
+from playfit.errors import InputError, listing
 from playfit.estimation.fit_notes import departure_notes, first_round_notes, reference_notes
-from playfit.estimation.likelihood.bootstrap import Bootstrap
 from playfit.estimation.likelihood.curvature import FLAT, ON_BOUND
+from playfit.estimation.likelihood.estimate_table import Reported, reported
 from playfit.estimation.likelihood.pooled import Pooled
 from playfit.estimation.likelihood.problem import Estimate, Problem
 from playfit.estimation.likelihood.random_coefficients import RandomCoefficients
 from playfit.estimation.likelihood.scores import scope, simulation_note
-from playfit.estimation.likelihood.shares import zero_bounds
-from playfit.estimation.likelihood.subjects import SPLIT, Subjects
-from playfit.estimation.likelihood.uncertainty import Uncertainty
+from playfit.estimation.likelihood.subjects import BY_PERSON, SPLIT, TOO_FEW
 from playfit.estimation.parameter_map import ParameterMap
 from playfit.models import Mixture
+from playfit.models.parameters import FREE
 from playfit.models.population import Population
-from playfit.results.estimates import COLUMNS
-from playfit.results.fit import MOST_COVARIED, Convergence, Fit, by_subject, lower_triangle
+from playfit.results.fit import MOST_COVARIED, Convergence, Fit, Sampling, by_subject
 from playfit.statistics import criteria
 from playfit.statistics.ranking import FEWEST_CLUSTERS
 
@@ -33,17 +31,8 @@ STATUSES = {
 }
 
 
-class Reported(NamedTuple):
-    """The table of estimates, and the fields of a `Fit` that go with it."""
-
-    table: pd.DataFrame
-    row_kinds: pd.DataFrame
-    covariance_rows: list[list[float]] | None
-    gradient_norm: float | None
-
-
 def fit_choices(problem: Problem, progress: bool = False) -> Fit:
-    by, profile = problem.settings.by, problem.settings.profile
+    profile = problem.settings.profile
     if profile and (problem.is_random or problem.forecaster.simulated or problem.settings.criterion != "likelihood"):
         raise InputError(
             "profile intervals need an exact likelihood. Add `heterogeneity='none'`, use a model that draws nothing"
@@ -53,7 +42,7 @@ def fit_choices(problem: Problem, progress: bool = False) -> Fit:
         raise InputError("`bootstrap=` needs a smooth criterion. Use a model that draws nothing at random, and no POI.")
     estimate = problem.solve()
     evaluations = problem.evaluations
-    (table, row_kinds, covariance_rows, gradient_norm), statistics = reported(estimate, progress), _statistics(estimate)
+    found, statistics = reported(estimate, progress), _statistics(estimate)
     populations = estimate.populations()
     label = next(iter(populations.values())).label.removeprefix("fitted ")
     how = (
@@ -63,20 +52,23 @@ def fit_choices(problem: Problem, progress: bool = False) -> Fit:
         if problem.parameter_map.role_models.is_mixture
         else "pooled"
     )
-    by_labels = by is not None and bool(np.bincount(problem.subjects.treatment).max() == 1)
     return Fit(
         title=f"{label} fitted to {scope(problem.choices)}: {how}, {CRITERIA[problem.settings.criterion]}",
-        table=table,
-        notes=(*problem.choices.panel.notes, *_notes(estimate, table, statistics, profile)),
-        settings=settings_of(problem) | {"by": by, "by_labels": by_labels},
+        table=found.table,
+        notes=(*problem.choices.panel.notes, *_notes(estimate, found, statistics, profile)),
+        settings=settings_of(problem) | _specification(problem),
         statistics=statistics,
         people=_people(estimate),
         populations=populations,
         first_rounds=_first_rounds(populations),
-        row_kinds=row_kinds,
-        covariance_rows=covariance_rows,
+        row_kinds=found.row_kinds,
+        covariance_rows=found.covariance_rows,
+        held=held_values(problem.parameter_map),
+        sampling=_sampling(estimate, found.degrees or []),
+        tests=found.tests,
+        curves=found.curves,
         log_likelihoods=by_subject(problem.subjects.names.assign(log_likelihood=estimate.log_likelihoods())),
-        convergence=Convergence(evaluations, problem.starts, gradient_norm, estimate.integration_error),
+        convergence=Convergence(evaluations, problem.starts, found.gradient_norm, estimate.integration_error),
     )
 
 
@@ -111,50 +103,44 @@ def settings_of(problem: Problem) -> dict[str, Any]:
     }
 
 
-def reported(estimate: Estimate, progress: bool = False) -> Reported:
-    """The table of estimates, with first-round probabilities last. Raises `NotConverged` unless at a maximum."""
-    objective, subjects, settings = estimate.objective, estimate.problem.subjects, estimate.problem.settings
-    if objective.surface == "steps" or not objective.free:
-        rows = [(name, value, treatment) for (name, treatment), value in objective.reported(estimate.x).items()]
-        table = pd.DataFrame(rows, columns=["parameter", "estimate", "treatment"]).astype({"estimate": float})
-        table, uncertainty = table.reindex(columns=[*COLUMNS, "status", "treatment"]).assign(status=""), None
-    else:
-        uncertainty = Uncertainty(objective, estimate.x, subjects)
-        if settings.bootstrap:
-            resampling = settings.bootstrap, settings.seed, settings.workers, progress
-            uncertainty = Bootstrap(objective, estimate.x, subjects, *resampling)
-        table = uncertainty.table(settings.profile)
-        if isinstance(objective, Pooled) and objective.surface != "noisy":
-            bounds = zero_bounds(objective, estimate.x)
-            for row, label in enumerate(objective.reported(estimate.x)):
-                if label in bounds:
-                    table.loc[row, ["lower", "upper"]] = [0.0, bounds[label]]
-        table = pd.concat([table, uncertainty.effects()], ignore_index=True) if len(subjects.treatments) > 1 else table
-    kinds = kinds_of_rows(table, estimate.problem.parameter_map)
-    order = np.argsort(kinds["first_round"].to_numpy(), kind="stable")
-    table, kinds = (each.iloc[order].reset_index(drop=True) for each in (table, kinds))
-    covariance_rows = None
-    if len(table) <= MOST_COVARIED:
-        covariance = uncertainty.covariance()[np.ix_(order, order)] if uncertainty else np.eye(len(table))
-        covariance_rows = lower_triangle(covariance, table["std_error"])
-    names = [_treatment_name(subjects, treatment) for treatment in table["treatment"]]
-    table = table.drop(columns="treatment") if settings.by is None else table.assign(treatment=names)
-    return Reported(table, kinds, covariance_rows, uncertainty.curvature.gradient_norm if uncertainty else None)
+def held_values(parameter_map: ParameterMap) -> dict[str, float | str]:
+    """The value of each parameter that the model names, or the parameter to which it is tied."""
+    models, roles = parameter_map.role_models.models, parameter_map.game.roles
+    return {
+        f"{roles[role].name}." * (len(set(map(id, models))) > 1) + name: value
+        for role in parameter_map.positions_by_role
+        for name, value in models[role].named.items()
+        if value != FREE and name not in parameter_map.rescaled
+    }
 
 
-def kinds_of_rows(table: pd.DataFrame, parameter_map: ParameterMap) -> pd.DataFrame:
-    """The `row_kinds` of a table whose `treatment` is a number, a pair of them, or missing for a spread."""
-    spread, own = table["treatment"].isna(), [each.name for each in parameter_map.free if not each.of_first_round]
-    difference = [isinstance(each, tuple) for each in table["treatment"]]
-    of_model = table["parameter"].isin(own) | table["parameter"].astype(str).str.startswith("share[")
-    kinds = {"first_round": ~(spread | of_model), "spread": spread, "difference": difference}
-    return pd.DataFrame(kinds, dtype=bool)
+def _specification(problem: Problem) -> dict[str, Any]:
+    """The settings that say what was fitted, so that `test` can tell which fits nest. Unused ones are left out."""
+    settings, models = problem.settings, dict.fromkeys(problem.parameter_map.role_models.models)
+    declared = {name: each for model in models for name, each in model.parameters.items()}
+    on_bounds = [
+        name
+        for name, value in held_values(problem.parameter_map).items()
+        if (own := declared.get(name) or declared.get(name.partition(".")[2])) and value in (own.low, own.high)
+    ]
+    found = {
+        "models": ", ".join(each.name for model in models for each in model.members),
+        "held_on_bounds": ", ".join(on_bounds),
+        "cluster_by": "subject" if settings.cluster_by in BY_PERSON else settings.cluster_by,
+        "covariates": "; ".join(f"{name}={text}" for name, text in (settings.covariates or {}).items()),
+        "differ": ", ".join(settings.differ or ()),
+        "random": ", ".join(settings.random or ()),
+        "correlated": settings.correlated,
+    }
+    by_labels = bool(settings.by) and bool(np.bincount(problem.subjects.treatment).max() == 1)
+    return {"by": ", ".join(settings.by) or None, "by_labels": by_labels} | {k: v for k, v in found.items() if v}
 
 
-def _treatment_name(subjects: Subjects, treatment: Any) -> str:
-    if isinstance(treatment, tuple):
-        return " - ".join(subjects.treatments[each] for each in treatment)
-    return "all" if pd.isna(treatment) else subjects.treatments[int(treatment)]
+def _sampling(estimate: Estimate, degrees: list[float]) -> Sampling:
+    choices, subjects = estimate.problem.choices, estimate.problem.subjects
+    sizes, totals = (np.bincount(subjects.unit, each) for each in (subjects.scored, estimate.log_likelihoods()))
+    people = len(np.unique(choices.column("person")[choices.scored]))
+    return Sampling(people, degrees, sizes[sizes > 0].astype(int).tolist(), totals[sizes > 0].tolist())
 
 
 def _statistics(estimate: Estimate) -> dict[str, float]:
@@ -178,31 +164,33 @@ def _people(estimate: Estimate) -> pd.DataFrame | None:
         names = names.assign(**dict(zip(*labels, estimate.type_probabilities(), strict=True)))
     if not isinstance(objective, RandomCoefficients):
         return names if len(labels) == 1 else None
-    weights, columns = estimate.posteriors.weights, {}
-    for each, nodes in zip(objective.varying, objective.natural(estimate.posteriors.nodes), strict=True):
-        draws = each.origin + each.factor * nodes
+    table, columns = estimate.posteriors, {}
+    weights, (means, spreads, _) = table.weights, table.anchor.normal
+    for k, each in enumerate(objective.varying):
+        draws = each.origin + each.factor * each.scale.natural(means[:, [k]] + spreads[k] * table.standard[..., k])
         columns[each.name] = (weights * draws).sum(1)
         columns[f"{each.name}_sd"] = np.sqrt((weights * (draws - columns[each.name][:, None]) ** 2).sum(1))
     return names.assign(**columns)
 
 
-def _notes(estimate: Estimate, table: pd.DataFrame, statistics: dict[str, float], profile: bool) -> list[str]:
-    problem, objective = estimate.problem, estimate.objective
+def _notes(estimate: Estimate, found: Reported, statistics: dict[str, float], profile: bool) -> list[str]:
+    problem, objective, table = estimate.problem, estimate.objective, found.table
     notes = ["These figures are in sample; `compare` gives held-out ones."]
     if not objective.free:
         notes.append("There is nothing to estimate: every parameter is named, fixed or a whole number.")
     elif objective.surface == "steps":
         notes.append("POI is a step function, so other values may fit as well, and there are no standard errors.")
     else:
-        notes.append(_errors_note(problem, profile))
+        notes.append(_errors_note(problem, table, profile))
     if isinstance(objective, RandomCoefficients):
         notes.append(
             "A parameter's row is its median across people, and an sd row its spread on its unbounded scale. The"
-            f" log-likelihood is integrated on {2 * objective.quadrature.count} nodes a person, to within about"
+            f" log-likelihood is integrated on {estimate.posteriors.standard.shape[1]} nodes a person, to within about"
             f" {estimate.integration_error:.1g}."
         )
     elif problem.pooled_because and problem.settings.heterogeneity is None and objective.free:
         notes.append(f"Coefficients are not random: {problem.pooled_because}.")
+    notes += _design_notes(problem, found)
     notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
     if problem.forecaster.simulated and (table["status"] == FLAT).any():
         notes.append("Simulation noise can also hide a value's curvature: raise `draws=` and `samples=` to see.")
@@ -231,14 +219,47 @@ def _notes(estimate: Estimate, table: pd.DataFrame, statistics: dict[str, float]
     return notes
 
 
-def _errors_note(problem: Problem, profile: bool) -> str:
+def _design_notes(problem: Problem, found: Reported) -> list[str]:
+    design, notes = problem.design, []
+    if design.own_regressors:
+        places = design.own_regressors
+        scales = [design.parameter_map.free[place] for place in places]
+        scaled = listing("the log-odds of " + e.name if e.is_share else e.model_scale.name(e.name) for e in scales)
+        notes.append(
+            f"A row such as {design.slope_names[0]} is a slope: the change in {scaled} for one unit of the covariate,"
+            " or from a category's first level. A parameter's own row is at the covariates' means."
+            + " The first round depends on them too, so that unlike starts do not pass for unlike learning."
+            * (len(design.regressors) > len(places))
+        )
+        if len(changing := problem.subjects.names.columns.intersection(problem.subjects.covariates.columns)):
+            notes.append(
+                f"Where {listing(changing)} changes within a person, they count as a new person with each value."
+            )
+    if design.correlated:
+        notes.append("A corr row is a correlation across people, on the unbounded scales.")
+    if found.row_kinds["difference"].any():
+        notes.append(
+            "A difference's p_value and interval are for it alone. p_holm allows for the number of differences in the"
+            " model's parameters or, for a first-round probability, in those."
+        )
+    if found.tests is not None and (found.tests["test"] == "Bonferroni").any():
+        notes.append(
+            "Bonferroni stands in where units are too few for a joint test: the smallest p times their number."
+        )
+    return notes
+
+
+def _errors_note(problem: Problem, table: pd.DataFrame, profile: bool) -> str:
     subjects, unit_name = problem.subjects, problem.subjects.unit_name
     fewest = min(map(subjects.units_in, range(len(subjects.treatments))))
     if fewest < FEWEST_CLUSTERS:
         where = "a treatment has" if len(subjects.treatments) > 1 else "these data have"
-        return f"Standard errors take at least {FEWEST_CLUSTERS} independent units ({unit_name}), and {where} {fewest}."
+        need = f"Standard errors take at least {FEWEST_CLUSTERS} independent units ({unit_name})"
+        return f"{need}, and {where} {fewest}." + f" {TOO_FEW}" * (problem.settings.cluster_by not in BY_PERSON)
     units, resampled = f"{subjects.units_in():,} independent units ({unit_name})", problem.settings.bootstrap
     how = f"Errors are clustered on {units}. The 95% {'profile ' * profile}intervals use Student's t."
     if resampled:
         how = f"Errors and 95% intervals are from {resampled:,} resamples of the {units}, within their treatments."
+    if len(alone := table["parameter"][table["std_error"].isna() & (table["status"] == "")].unique()):
+        how += f" There is no error for {listing(alone, 5)}, for which everything hangs on one unit. {TOO_FEW}"
     return how + f" {SPLIT}" * subjects.splits_units

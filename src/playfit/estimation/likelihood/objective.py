@@ -26,8 +26,15 @@ class Objective(ABC):
     """Whether to halve the cost of differences at some cost in their precision."""
     unbounded = False
     """Whether ridges are straight, so that a weak direction can be tested by a long step along it."""
-    tolerance = 0.01
-    """The most that a further step may promise to gain at what counts as a maximum."""
+
+    @property
+    def tolerance(self) -> float:
+        """The most that a further step may promise to gain at what counts as a maximum."""
+        return 0.01
+
+    @abstractmethod
+    def by_subject(self, x: Array) -> Array:
+        """Each subject's values, or with random coefficients their medians, as [free parameter, subject]."""
 
     @abstractmethod
     def values(self, x: Array) -> Array:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from playfit.errors import InputError, NotApplicable, NotConverged
 from playfit.estimation.fit_notes import reference_notes
-from playfit.estimation.likelihood.fitting import CRITERIA, STATUSES, Reported, kinds_of_rows, settings_of
+from playfit.estimation.likelihood.estimate_table import Reported, kinds_of_rows
+from playfit.estimation.likelihood.fitting import CRITERIA, STATUSES, settings_of
 from playfit.estimation.likelihood.global_search import maximise
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.scores import scope
@@ -80,11 +81,11 @@ def _fit_one(problem: Problem, has_choices: bool) -> Reported:
         with suppress(NotConverged):
             x = maximise(objective, np.ones(1), settings.starts)
             if settings.criterion == "likelihood":
-                errors = Uncertainty(objective, x, None)
-                table = errors.table(settings.profile).drop(columns="treatment")
-                covariance, gradient_norm = errors.covariance(), errors.curvature.gradient_norm
+                errors = Uncertainty(objective, x)
+                table = errors.table(settings.profile).drop(columns=["treatment", "degrees"])
+                covariance, gradient_norm = errors.covariance, errors.curvature.gradient_norm
             else:
                 table = table.assign(estimate=list(objective.reported(x).values()), status="")
             table[settings.criterion] = objective.values(x)[0]
-    kinds = kinds_of_rows(table.assign(treatment=0), problem.parameter_map)
+    kinds = kinds_of_rows(table["parameter"], [each.name for each in problem.parameter_map.parameters], [], [])
     return Reported(table, kinds, lower_triangle(covariance, table["std_error"]), gradient_norm)

@@ -36,7 +36,6 @@ class Pooled(Objective):
         return np.reshape(x, (self.treatments, -1))
 
     def by_subject(self, x: Array) -> Array:
-        """Each subject's values, as [free parameter, subject]."""
         return self.by_treatment(x)[self.treatment].T
 
     def values(self, x: Array) -> Array:

@@ -1,138 +1,190 @@
-"""Finding the population of highest likelihood: a cheap approach by reweighting, and then quasi-Newton steps."""
+"""Finding the population of highest likelihood: lay a table of nodes, climb as far as it reaches, and repeat."""
 
-from dataclasses import replace
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy import optimize
-from scipy.special import logsumexp, softmax
 
 from playfit.arrays import Array
 from playfit.errors import NotConverged
-from playfit.estimation.likelihood.integration import Quadratics
+from playfit.estimation.likelihood.design import Design
 from playfit.estimation.likelihood.pooled import Pooled
-from playfit.estimation.likelihood.random_coefficients import Quadrature, RandomCoefficients, Weighed, without_spreads
-from playfit.estimation.likelihood.search import refit, total
+from playfit.estimation.likelihood.random_coefficients import SAMPLE, Quadrature, RandomCoefficients
+from playfit.estimation.likelihood.regression import Regression, SubjectLikelihoods
+from playfit.estimation.likelihood.search import ascend, total
 
+MOST_NODES = 1024
 _MOST_APPROACHES = 25
-_MOST_ANCHORS = 12
+_MOST_TABLES = 15
 _MOST_STEPS = 60
-_CLOSE = 0.15
-"""A search ends within about so many standard errors of the maximum."""
+_CLOSE = 0.1
+"""A search ends within about so many standard errors of the maximum, if the integral is that precise."""
+
+
+class Found(NamedTuple):
+    """A population, and an objective whose tables serve there."""
+
+    objective: RandomCoefficients
+    x: Array
+
+
+def node_count(random: int) -> int:
+    """The nodes of each subject on which a search with so many random coefficients ends."""
+    return min(64 << random, MOST_NODES)
 
 
 def fit_population(
-    pooled: Pooled, estimates: Array, weights: Array, starts: int, early: Pooled | None = None
-) -> tuple[RandomCoefficients, Array]:
-    """Maximum likelihood, from the pooled estimates. It is found on few nodes, and refined on four times as many."""
-    inside, size = _clear_of_bounds(pooled, estimates, weights), len(pooled.forecaster.parameter_map.varying)
-    resolution = 1 / np.sqrt(np.maximum(_information(pooled, inside), 1e-12))
-    count, flat = 32 if size == 1 else 128, Quadratics.flat(np.zeros((len(weights), size)))
-    first = RandomCoefficients(pooled, Quadrature(flat, resolution, count, without_spreads(pooled, inside)))
-    approaches = [_approach(first, x, weights) for x in _starts(first)[: None if starts > 1 else 1]]
-    log_likelihoods = np.array([total(each.weighed(x, 2 * count).values, weights) for each, x in approaches])
-    found = [climb(*approaches[at], weights, 3 * _CLOSE) for at in _contenders(approaches, log_likelihoods)]
-    if len(found) > 1:
-        found.sort(key=lambda each: -total(each[0].weighed(each[1], 4 * count).values, weights))
+    pooled: Pooled, design: Design, estimates: Array, weights: Array, starts: int, early: Pooled | None = None
+) -> Found:
+    """Maximum likelihood, from the design's vector of pooled `estimates`. Each stage takes more nodes than the last."""
+    inside, count = _clear_of_bounds(Regression(pooled, design), estimates, weights), node_count(len(design.random))
+    gradients = SubjectLikelihoods(design, pooled.forecaster).gradients(design.coordinates(inside)[None])[1]
+    resolution = 1 / np.sqrt(np.maximum((gradients[0][:, design.random] ** 2).mean(0), 1e-12))
+    first = RandomCoefficients(pooled, design, Quadrature(resolution, inside), early=None)
+    few, more = (32, 64) if len(design.random) == 1 else (64, 256)
+    approaches = [_approach(first, x, weights, few) for x in _starts(first, inside)[: None if starts > 1 else 1]]
+    found = [Found(each.laid_at(x, more), x) for each, x in approaches]
+    if len(found := _contenders(found, weights, 15.0)) > 1 or len(design.random) > 1:
+        found = [climb(each, weights, more, SAMPLE // 2) for each in found]
+    if len(found := _contenders(found, weights, 15.0)) > 1:
+        found = _contenders([Found(each.laid_at(x, 2 * more), x) for each, x in found], weights, 15.0)
     objective, x = found[0]
-    weighed = objective.weighed(x, 4 * count)
-    objective = objective.reanchored(weighed.nodes, weighed.weights, x).by(count=4 * count)
-    if early is not None:
-        given = RandomCoefficients(early, first.quadrature)
-        for _ in range(4):
-            weighed = given.weighed(x)
-            given = given.reanchored(weighed.nodes, weighed.weights, x)
-        objective = RandomCoefficients(pooled, replace(objective.quadrature, early=given.quadrature.quadratics), early)
-    return checked_climb(objective, x, weights)
+    return _checked(climb(Found(objective.given(early) if early else objective, x), weights, count, SAMPLE), weights)
 
 
-def _starts(objective: RandomCoefficients) -> list[Array]:
-    """The pooled values with narrow spreads; with wide ones between two bounds; and with wide ones beyond one too.
-
-    The last is also near the usual values, since a precision may be 0 when pooled only because people differ.
-    """
-    narrow, size, free = objective.quadrature.anchor.copy(), len(objective.varying), objective.pooled.free
-    narrow[-size:] = np.minimum(3 * objective.quadrature.resolution, 1.0)
-    sides = np.array([each.scale.sides for each in objective.varying])
-    limited, centres = np.array([each.scale.sides * (not each.common) for each in free]), [e.centre for e in free]
-    central = np.where(limited == 2, narrow[:-size].clip(-2, 2), narrow[:-size])
-    usual = np.where(limited == 1, centres + (central - centres).clip(-2.5, 2.5), central)
-    starts = [narrow]
-    if 2 in sides:
-        starts.append(np.append(central, np.where(sides == 2, 4.0, narrow[-size:])))
-    if 1 in sides and (size > 1 or (usual != central).any()):
-        starts.append(np.append(usual, np.where(sides > 0, 2.0, narrow[-size:])))
-    return starts
+def refit_population(start: Found, weights: Array, checked: bool = True) -> Found:
+    """The maximum under other weights, such as a fold's. The tables of the first fit serve, unless it is far off."""
+    found = _on_tables(start, weights)
+    if _promise(found, weights) > _negligible(found.objective):
+        found = climb(found, weights, start.objective.quadrature.count // 2, SAMPLE)
+    return _checked(found, weights) if checked else found
 
 
-def _contenders(approaches: list[tuple[RandomCoefficients, Array]], log_likelihoods: Array) -> list[int]:
-    """The best approach, and those that end elsewhere and not far below it."""
-    kept: list[int] = []
-    for at in np.argsort(-log_likelihoods):
-        apart = all(abs(approaches[at][1] - approaches[other][1]).max() > 1.5 for other in kept)
-        if apart and log_likelihoods[at] > log_likelihoods.max() - 15:
-            kept.append(at)
-    return kept
+def without_spreads(objective: RandomCoefficients, vector: Array) -> Array:
+    """The population in which everyone is as the design's `vector` says."""
+    return np.pad(vector, (0, len(objective.free) - len(vector)))
 
 
-def _approach(objective: RandomCoefficients, x: Array, weights: Array) -> tuple[RandomCoefficients, Array]:
-    log_likelihoods = [-np.inf]
-    while len(log_likelihoods) <= _MOST_APPROACHES and (
-        len(log_likelihoods) < 5 or log_likelihoods[-1] > log_likelihoods[-3] + 1
-    ):
-        weighed = objective.weighed(x)
-        log_likelihoods.append(total(weighed.values, weights))
-        x, node_weights = _reweighted(objective, weighed, x, weights)
-        objective = objective.reanchored(weighed.nodes, node_weights, x)
-    return objective, x
+def climb(start: Found, weights: Array, count: int, sample: int) -> Found:
+    """Lay tables and climb on them, until what is left to gain is less than the integral can show."""
+    objective, x = start
+    floor = np.zeros(len(x))
+    floor[objective.spreads] = np.minimum(objective.quadrature.resolution, 1.0) / 5
+    for _ in range(_MOST_TABLES):
+        x = np.where(floor > 0, np.maximum(x, floor), x)  # a spread of 0 has no gradient
+        objective = objective.laid_at(x, count, sample)
+        before = total(objective.values(x), weights)
+        objective, x = found = _on_tables(Found(objective, x), weights)
+        gain, negligible = total(objective.values(x), weights) - before, _negligible(objective)
+        if gain < negligible or (gain < 1 + 2 * objective.error and _promise(found, weights) < negligible):
+            break
+    return Found(objective, np.where((x < floor / 2) & (floor > 0) & (objective.reach()[0] == 0), 0.0, x))
 
 
-def checked_climb(objective: RandomCoefficients, x: Array, weights: Array) -> tuple[RandomCoefficients, Array]:
-    """`climb`, to the precision of an estimate. Raises `NotConverged` where it stops short."""
-    objective, x = climb(objective, x, weights, _CLOSE)
-    if _steepness(objective, x, weights) > 6 * _CLOSE:
+def _checked(found: Found, weights: Array) -> Found:
+    if _promise(found, weights) > found.objective.tolerance:
         raise NotConverged(
             "the search for the population stopped while the likelihood was still rising, so there are no estimates"
             " to give. Hold a parameter fixed, or use `heterogeneity='none'`."
         )
-    return objective, x
+    return found
 
 
-def climb(objective: RandomCoefficients, x: Array, weights: Array, close: float) -> tuple[RandomCoefficients, Array]:
-    """Maximise as far as the nodes reach, and lay them anew there, until the maximum lies within their reach."""
-    size = len(objective.varying)
-    floor = np.append(np.zeros(len(x) - size), np.minimum(objective.quadrature.resolution, 1.0) / 5)
-    for _ in range(_MOST_ANCHORS):
-        x = np.where(floor > 0, np.maximum(x, floor), x)  # a spread of 0 has no gradient
-        objective = objective.by(anchor=x)
-        before, (low, high) = total(objective.values(x), weights), objective.reach()
-        x = _within_reach(objective, x, weights, close)
-        stopped = ((x <= low) & (low > objective.bounds[0])) | ((x >= high) & (high < objective.bounds[1]))
-        if not stopped.any() or total(objective.values(x), weights) - before < 2 * close:
+def _negligible(objective: RandomCoefficients) -> float:
+    """A gain in log-likelihood that is not worth another table."""
+    return max(0.05, objective.error / 2)
+
+
+def _starts(objective: RandomCoefficients, inside: Array) -> list[Array]:
+    """The pooled values with narrow spreads; with wide ones between two bounds; and with wide ones beyond one too.
+
+    The last is also near the usual values, since a precision may be 0 when pooled only because people differ.
+    """
+    design, narrow = objective.design, np.minimum(3 * objective.quadrature.resolution, 1.0)
+    sides = np.array([each.scale.sides for each in objective.varying])
+    own = [design.parameter_map.free[place] for place in design.place_of]
+    limited = np.array([each.scale.sides for each in own]) * np.isin(design.place_of, design.random) * ~design.is_slope
+    centres = np.array([each.centre for each in own])
+    central = np.where(limited == 2, inside.clip(-2, 2), inside)
+    usual = np.where(limited == 1, centres + (central - centres).clip(-2.5, 2.5), central)
+    starts = [np.append(inside, narrow)]
+    if 2 in sides:
+        starts.append(np.append(central, np.where(sides == 2, 4.0, narrow)))
+    if 1 in sides and (len(sides) > 1 or (usual != central).any()):
+        starts.append(np.append(usual, np.where(sides > 0, 2.0, narrow)))
+    return [without_spreads(objective, x) for x in starts]
+
+
+def _contenders(found: list[Found], weights: Array, margin: float) -> list[Found]:
+    """The best population, and after it those that lie elsewhere and within a `margin` of log-likelihood below it."""
+    log_likelihoods = np.array([total(each.values(x), weights) for each, x in found])
+    kept: list[Found] = []
+    for at in np.argsort(-log_likelihoods):
+        apart = all(abs(found[at].x - other.x).max() > 1.5 for other in kept)
+        if apart and log_likelihoods[at] > log_likelihoods.max() - margin:
+            kept.append(found[at])
+    return kept
+
+
+def _approach(objective: RandomCoefficients, x: Array, weights: Array, count: int) -> Found:
+    """A cheap climb by reweighting alone, during which the nodes find each subject's posterior."""
+    least = np.minimum(objective.quadrature.resolution / 3, 0.3)  # below this, reweighting is mostly noise
+    log_likelihoods = [-np.inf]
+    while len(log_likelihoods) <= _MOST_APPROACHES and (
+        len(log_likelihoods) < 5 or log_likelihoods[-1] > log_likelihoods[-3] + 1
+    ):
+        objective = objective.laid_at(x, count)
+        log_likelihoods.append(total(objective.values(x), weights))
+        low, high = objective.reach()
+        low[objective.spreads] = least.clip(low[objective.spreads], x[objective.spreads])
+        x = _within(objective, x, weights, low, high, 5 * _CLOSE)
+    return Found(objective, x)
+
+
+def _on_tables(start: Found, weights: Array) -> Found:
+    """The maximum within the tables' reach. Where the expansion overrated a step, a shorter one is tried."""
+    (objective, x), trust = start, 1.0
+    for _ in range(5):
+        low, high = objective.reach(trust)
+        further = _within(objective, x, weights, np.minimum(low, x), np.maximum(high, x), _CLOSE)
+        exact = (
+            objective.expanded_at(further)
+            if any(table.leeway().any() for table in objective.quadrature.tables)
+            else objective
+        )
+        before, promised, after = (
+            total(each.values(at), weights) for each, at in ((objective, x), (objective, further), (exact, further))
+        )
+        if after < before - 1e-3:
+            trust /= 3
+            continue
+        objective, x = exact, further
+        if abs(promised - after) < _negligible(objective):
             break
-        weighed = objective.weighed(x)
-        objective = objective.reanchored(weighed.nodes, weighed.weights, x)
-    low = objective.reach()[0]
-    return objective, np.where((x < floor / 2) & (floor > 0) & (low == 0), 0.0, x)
+    return Found(objective, x)
 
 
 def _basis(objective: RandomCoefficients, x: Array, weights: Array, moving: Array) -> Array:
     """Directions of the `moving` coordinates, each about a standard error long by the subjects' scores."""
     scores = (objective.scores(x)[1] * np.sqrt(weights)[:, None])[:, moving]
     sizes, directions = np.linalg.eigh(scores.T @ scores + np.diag(4 / objective.units(x)[moving] ** 2))
-    return cast(Array, np.eye(len(x))[:, moving] @ directions / np.sqrt(sizes))
+    return cast(Array, np.eye(len(x))[:, moving] @ directions / np.sqrt(sizes.clip(1e-9)))
 
 
-def _steepness(objective: RandomCoefficients, x: Array, weights: Array) -> float:
-    """The steepest gradient, in standard errors, in the coordinates that no bound stops."""
+def _promise(found: Found, weights: Array) -> float:
+    """About how much log-likelihood a further step would gain, in the coordinates that no bound stops."""
+    objective, x = found
     (low, high), gradient = objective.bounds, total(objective.scores(x)[1].T, weights)
-    moving = ~(((x <= low) & (gradient <= 0)) | ((x >= high) & (gradient >= 0)))
-    return float(abs(gradient @ _basis(objective, x, weights, moving)).max())
+    moving = ~(((x <= low) & (gradient <= 0)) | ((x >= high) & (gradient >= 0)) | objective.extreme(x))
+    return float(((gradient @ _basis(objective, x, weights, moving)) ** 2).sum() / 2)
 
 
-def _within_reach(objective: RandomCoefficients, start: Array, weights: Array, close: float) -> Array:
-    """Quasi-Newton steps that keep within the nodes' reach, until they gain less than the integral can show."""
-    (low, high), basis = objective.reach(), _basis(objective, start, weights, np.ones(len(start), bool))
+def _within(
+    objective: RandomCoefficients, start: Array, weights: Array, low: Array, high: Array, close: float
+) -> Array:
+    """Quasi-Newton steps between these limits, to within `close` standard errors of the maximum, with no replay."""
+    moving = low < high
+    basis = _basis(objective, start, weights, moving)
 
     def position(v: Array) -> Array:
         return cast(Array, (start + basis @ v).clip(low, high))
@@ -141,62 +193,19 @@ def _within_reach(objective: RandomCoefficients, start: Array, weights: Array, c
         values, scores = objective.scores(position(v))
         return -total(values, weights), -total(scores.T, weights) @ basis
 
-    limited = np.isfinite(low) | np.isfinite(high)
-    inside = optimize.LinearConstraint(basis[limited], (low - start)[limited], (high - start)[limited])
-    options = {"ftol": close**2 / 2, "maxiter": _MOST_STEPS}
-    found = optimize.minimize(loss, 0 * start, jac=True, method="SLSQP", constraints=inside, options=options)  # type: ignore[call-overload]
-    x = position(found.x) if found.fun <= loss(0 * start)[0] else start
+    inside = optimize.LinearConstraint(basis[moving], (low - start)[moving], (high - start)[moving])
+    options, origin = {"ftol": close**2 / 10, "maxiter": _MOST_STEPS}, np.zeros(moving.sum())
+    at_start = loss(origin)[0]
+    found = optimize.minimize(loss, origin, jac=True, method="SLSQP", constraints=inside, options=options)  # type: ignore[call-overload]
+    x = position(found.x) if found.fun <= at_start else start
     return np.where(x < low + 1e-8, low, np.where(x > high - 1e-8, high, x))
 
 
-def _reweighted(objective: RandomCoefficients, weighed: Weighed, here: Array, weights: Array) -> tuple[Array, Array]:
-    """The best nearby population if the nodes stay where they are, which takes no replay; and their weights in it."""
-    pooled, spreads = objective.pooled, objective.split(here)[1]
-    common = len(objective.parameter_map.free) - len(spreads)
-
-    def log_density(x: Array) -> tuple[Array, Array]:
-        means, spreads = objective.split(x)
-        z = (weighed.nodes - means[:, None]) / spreads
-        return -np.einsum("mrk,mrk->mr", z, z) / 2 - np.log(spreads).sum(), z
-
-    base = weighed.log_weights - log_density(here)[0]
-    reach = np.concatenate([np.tile(np.pad(spreads, (0, common)), pooled.treatments), 0.4 * spreads])
-
-    def loss(v: Array) -> tuple[float, Array]:
-        density, z = log_density(here + v * reach)
-        weighted, spreads = z * softmax(base + density, axis=1)[..., None], objective.split(here + v * reach)[1]
-        of_means = pooled.spread_out(np.pad(weighted.sum(1) / spreads, ((0, 0), (0, common))))
-        scores = np.hstack([of_means, (np.einsum("mrk,mrk->mk", weighted, z) - 1) / spreads])
-        value, gradient = total(logsumexp(base + density, axis=1), weights), total(scores.T, weights) * reach
-        return -value / len(base), -gradient / len(base)
-
-    least = np.minimum(objective.quadrature.resolution / 3, 0.3)  # below this, reweighting is mostly noise
-    low, high = -np.ones(len(here)), np.ones(len(here))
-    low[-len(spreads) :] = ((least - spreads) / (0.4 * spreads)).clip(-1, 0)
-    high[-len(spreads) :] = ((objective.bounds[1][-len(spreads) :] - spreads) / (0.4 * spreads)).clip(0, 1)
-    found = optimize.minimize(loss, 0 * here, jac=True, method="L-BFGS-B", bounds=optimize.Bounds(low, high), tol=1e-6)
-    x = here + found.x * reach
-    return x, softmax(base + log_density(x)[0], axis=1)
-
-
-def _clear_of_bounds(pooled: Pooled, estimates: Array, weights: Array) -> Array:
-    """The best pooled values that are not so near a bound that nothing changes about them."""
-    reach = np.array([np.inf if each.common else (np.inf, 8.0, 4.0)[each.scale.sides] for each in pooled.free])
-    low, high = (
-        [each.scale.natural(side * far) for each, far in zip(pooled.free, reach, strict=True)] for side in (-1, 1)
-    )
-    inside = np.where(np.isfinite(reach), estimates.clip(low, high), estimates)
+def _clear_of_bounds(pooled: Regression, estimates: Array, weights: Array) -> Array:
+    """The best pooled values at which no random coefficient or share is so near a bound that nothing changes there."""
+    design = pooled.design
+    inside = np.where(np.isin(design.place_of, design.unbounded), pooled.inside(estimates, 4.0), estimates)
     if len(held := np.flatnonzero(inside != estimates)):
-        inside = refit(pooled, inside, weights, list(held))
-    return np.where(np.isfinite(reach), inside.clip(low, high), inside)
-
-
-def _information(pooled: Pooled, x: Array) -> Array:
-    """What a typical subject's choices tell of each parameter: the mean squared gradient on its unbounded scale."""
-    squares = []
-    for place, each in enumerate(pooled.forecaster.parameter_map.varying):
-        ends = np.array([pooled.by_treatment(x)] * 2)
-        ends[..., place] = each.scale.natural(each.scale.unbounded(ends[..., place]) + np.array([[1e-3], [-1e-3]]))
-        ahead, behind = (pooled.values(end.ravel()) for end in ends)
-        squares.append(np.nan_to_num((ahead - behind) / 2e-3, posinf=0, neginf=0) ** 2)
-    return cast(Array, np.mean(squares, axis=1))
+        better = ascend(pooled, inside, weights, list(held))
+        inside = np.where(np.isin(design.place_of, design.unbounded), pooled.inside(better, 4.0), better)
+    return np.where([each.is_share for each in design.free], np.maximum(inside, 0.02), inside)

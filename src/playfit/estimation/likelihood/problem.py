@@ -1,95 +1,47 @@
-"""One model's fit to choices, whether or not people differ: the settings, the search and the estimate."""
+"""One model's fit to choices, whether or not people differ: the search and the estimate."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple, cast, get_args
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-from playfit.errors import InputError, NotApplicable, unknown
+from playfit.errors import InputError, NotApplicable
 from playfit.estimation.likelihood import search
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.curvature import Curvature
+from playfit.estimation.likelihood.design import Design
 from playfit.estimation.likelihood.first_round import FirstRound, Freedom, roles_to_estimate
-from playfit.estimation.likelihood.forecaster import Criterion, Draws, Forecaster, Forecasts
-from playfit.estimation.likelihood.global_search import STARTS, maximise
+from playfit.estimation.likelihood.forecaster import Draws, Forecaster, Forecasts
+from playfit.estimation.likelihood.global_search import maximise
+from playfit.estimation.likelihood.node_table import NodeTable
 from playfit.estimation.likelihood.objective import Objective
 from playfit.estimation.likelihood.pooled import Pooled
-from playfit.estimation.likelihood.population_search import checked_climb, fit_population
-from playfit.estimation.likelihood.random_coefficients import (
-    BATCH,
-    Quadrature,
-    RandomCoefficients,
-    Weighed,
+from playfit.estimation.likelihood.population_search import (
+    MOST_NODES,
+    Found,
+    fit_population,
+    node_count,
+    refit_population,
     without_spreads,
 )
+from playfit.estimation.likelihood.random_coefficients import SAMPLE, Quadrature, RandomCoefficients
+from playfit.estimation.likelihood.regression import BATCH, Regression
+from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.likelihood.shares import evened_out, inseparable
-from playfit.estimation.likelihood.subjects import BY_PERSON, Subjects
+from playfit.estimation.likelihood.subjects import Subjects
 from playfit.estimation.parameter_map import ParameterMap, PayoffSize
-from playfit.estimation.paths import BLOCKS
 from playfit.models.game_facts import payoff_range
 from playfit.models.naming import RoleModels
 from playfit.models.population import Population
 
-Heterogeneity = Literal["random", "none"]
-HoldOut = Literal["units", "games"]
 LEAST_PEOPLE = 10
 """With fewer people than this, coefficients are not random by default."""
 SEARCH_SHARE = Draws(4, 4)
 """A search over a model that draws at random takes one in so many of the draws that its reported scores take."""
-
-
-@dataclass(frozen=True)
-class LikelihoodSettings:
-    """The keywords of `fit` and `compare` that apply to choices, with their defaults."""
-
-    heterogeneity: Heterogeneity | None = None
-    """By default, coefficients are random wherever they can be."""
-    criterion: Criterion = "likelihood"
-    first_round: bool | None = None
-    """Whether to estimate the first round's probabilities. By default they are, unless the game sets them."""
-    from_round: int = 1
-    by: str | None = None
-    types: int = 1
-    profile: bool = False
-    bootstrap: int = 0
-    cluster_by: str | None = None
-    folds: int = 5
-    hold_out: HoldOut = "units"
-    blocks: int = BLOCKS
-    starts: int = STARTS
-    draws: int | None = None
-    samples: int | None = None
-    seed: int = 0
-    workers: int | None = 1
-    """Threads within the one fit."""
-
-    def __post_init__(self) -> None:
-        for name, allowed in {"heterogeneity": Heterogeneity, "criterion": Criterion, "hold_out": HoldOut}.items():
-            if getattr(self, name) not in (None, *get_args(allowed)):
-                raise unknown(name, getattr(self, name), get_args(allowed))
-        for name, most in {"types": 8, "starts": 64}.items():
-            if not 1 <= getattr(self, name) <= most:
-                raise InputError(f"{name} is {getattr(self, name)}. Give a number from 1 to {most}.")
-        if self.bootstrap and not 20 <= self.bootstrap <= 100_000:
-            raise InputError(
-                f"bootstrap is {self.bootstrap}. Give from 20 to 100,000 resamples; 200 or more for a paper."
-            )
-        if self.bootstrap and (self.profile or self.by_person):
-            raise InputError("`bootstrap=` resamples people, so leave out `profile=` and `by='person'`.")
-        if self.by_person and self.heterogeneity == "random":
-            raise InputError("`by='person'` fits each person alone, so leave out `heterogeneity=`.")
-
-    @property
-    def by_person(self) -> bool:
-        return self.by in BY_PERSON
-
-    @property
-    def draw_counts(self) -> Draws:
-        return Draws.of(self.draws, self.samples)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,9 +66,11 @@ class Problem:
 
     choices: Choices
     subjects: Subjects
+    models: RoleModels
     settings: LikelihoodSettings
     weights: Array
     pooled: Pooled
+    design: Design
     pooled_because: str | None
     early: Pooled | None = None
     """The likelihood of the choices before `from_round` alone. With random coefficients, that of the scored choices is
@@ -142,9 +96,19 @@ class Problem:
         weights = np.ones(len(subjects)) if weights is None else weights
         pooled = _pooled(choices, subjects, models, settings, weights)
         reason = _why_pooled(pooled.forecaster, subjects, settings)
-        if reason and settings.heterogeneity == "random":
-            raise NotApplicable(f"coefficients cannot be random here: {reason}. Leave out `heterogeneity=`.")
-        problem, unscored = cls(choices, subjects, settings, weights, pooled, reason), choices.real & ~choices.scored
+        if reason and settings.asks_for_random:
+            asked = "`random=`" if settings.random else "`correlated=`" if settings.correlated else "`heterogeneity=`"
+            raise NotApplicable(f"coefficients cannot be random here: {reason}. Leave out {asked}.")
+        design = Design.of(pooled.forecaster.parameter_map, subjects, settings.covariates, settings.differ, weights)
+        if design.regressors and pooled.forecaster.prepares:
+            raise NotApplicable(
+                f"the parameters of {models.label} belong to an equilibrium, not to a person, so they take no"
+                " covariates. To give each treatment its own, use `by=`."
+            )
+        if settings.heterogeneity != "none" and not reason:
+            design = design.with_random(settings.random, settings.correlated)
+        problem = cls(choices, subjects, models, settings, weights, pooled, design, reason)
+        unscored = choices.real & ~choices.scored
         if not (unscored.any() and (problem.is_random or models.is_mixture)):
             return problem
         if (pd.Series(choices.scored).groupby(subjects.of_row).cummax() & unscored).any():
@@ -180,7 +144,7 @@ class Problem:
 
     @property
     def is_random(self) -> bool:
-        return self.settings.heterogeneity != "none" and not self.pooled_because and bool(self.parameter_map.varying)
+        return bool(self.design.random)
 
     def only(self, subject: int) -> "Problem":
         """A copy whose objective covers one subject alone, and counts its own evaluations."""
@@ -195,31 +159,52 @@ class Problem:
             return self._with_exact_logs().solve()
         if self.parameter_map.mixtures:
             x = np.ravel([self.parameter_map.in_order(values) for values in pooled.by_treatment(x)])
+        design = self.design
         if not self.is_random:
-            pooled.summed = inseparable(pooled, x)
-            return Estimate(self, pooled, evened_out(pooled, x, pooled.summed) if pooled.summed else x)
-        objective, varied = fit_population(pooled, x, weights, settings.starts, self.early)
-        alike = without_spreads(pooled, x)
-        differing, same = Estimate(self, objective, varied), Estimate(self, objective.by(anchor=alike), alike)
-        if differing.posteriors.values.sum() < same.without_penalty.weighed(alike, BATCH).values.sum():
-            return same
+            return self._alike(pooled.by_treatment(x))
+        vector = design.vector(pooled.by_treatment(x))
+        if not design.is_plain:
+            alike = self._alike(pooled.by_treatment(x))
+            vector = design.vector(alike.medians, alike.x[design.alike.is_slope])
+        objective, x = fit_population(pooled, design, vector, weights, settings.starts, self.early)
+        differing, same = Estimate(self, objective, x), without_spreads(objective, vector)
+        if differing.log_likelihoods().sum() < objective.laid_far_off(same, BATCH).log_likelihoods(same).sum():
+            return Estimate(self, objective.laid_far_off(same, node_count(len(design.random)), SAMPLE), same)
         return differing
 
-    def refit(self, start: "Start") -> "Estimate":
-        """A fold's estimate, searched from the fit to everyone. Raises `NotConverged` unless it is a maximum."""
+    def held_out(self, start: "Start") -> Array:
+        """Each subject's log-likelihood at a fold's estimate, which is searched from the fit to everyone.
+
+        Raises `NotConverged` unless that is a maximum.
+        """
         weights, pooled = self.weights, self.pooled
+        if pooled.underflows(self.design.medians(start.x[: len(self.design.free)]).ravel()):
+            return self._with_exact_logs().held_out(start)
         if start.quadrature:
-            fewer = replace(start.quadrature, count=max(BATCH, start.quadrature.count // 2))
-            objective, x = checked_climb(RandomCoefficients(pooled, fewer, self.early), start.x, weights)
-            return Estimate(self, objective.by(count=start.quadrature.count), x)
-        if pooled.underflows(start.x):
-            return self._with_exact_logs().refit(start)
+            people = RandomCoefficients(pooled, self.design, start.quadrature, self.early)
+            if any(each.pattern is not None for each in self.parameter_map.first_rounds.values()):
+                people = people.expanded_at(start.x)  # since a fold smooths its own people's first choices
+            people, x = refit_population(Found(people, start.x), weights)
+            return people.log_likelihoods(x)
+        objective = pooled if self.design.is_plain else Regression(pooled, self.design)
         if start.expansions:
-            return Estimate(self, pooled, search.on_quadratic(pooled, start.x, *start.expansions, weights))
-        x = search.refit(pooled, start.x, weights)
-        if pooled.surface == "exact":
-            Curvature.at(pooled, x, weights)
-        return Estimate(self, pooled, x)
+            x = search.on_quadratic(objective, start.x, *start.expansions, weights)
+        else:
+            x = search.refit(objective, start.x, weights)
+            if pooled.surface == "exact":
+                Curvature.at(objective, x, weights)
+        return Estimate(self, objective, x).log_likelihoods()
+
+    def _alike(self, by_treatment: Array) -> "Estimate":
+        """The estimate without random coefficients, from each treatment's own without covariates."""
+        pooled, x = self.pooled, by_treatment.ravel()
+        if not self.design.is_plain:
+            objective = Regression(pooled, self.design.alike)
+            return Estimate(
+                replace(self, design=objective.design), objective, objective.maximum(by_treatment, self.weights)
+            )
+        pooled.summed = inseparable(pooled, x)
+        return Estimate(self, pooled, evened_out(pooled, x, pooled.summed) if pooled.summed else x)
 
     def _with_exact_logs(self) -> "Problem":
         def exact(each: Pooled) -> Pooled:
@@ -272,7 +257,8 @@ def _payoff_size(choices: Choices) -> PayoffSize:
 
 
 def _why_pooled(forecaster: Forecaster, subjects: Subjects, settings: LikelihoodSettings) -> str | None:
-    if forecaster.parameter_map.role_models.is_mixture and settings.heterogeneity is None:
+    by_default = settings.heterogeneity is None and not settings.asks_for_random
+    if forecaster.parameter_map.role_models.is_mixture and by_default:
         return "in a mixture, people differ by type alone unless you give `heterogeneity='random'`"
     if settings.criterion != "likelihood":
         return "random coefficients are fitted by likelihood alone"
@@ -280,9 +266,9 @@ def _why_pooled(forecaster: Forecaster, subjects: Subjects, settings: Likelihood
         return "this model draws each person's traits itself, and its parameters describe their distribution"
     if forecaster.prepares:
         return "this model's parameters belong to an equilibrium, not to a person"
-    if forecaster.has_noise and settings.heterogeneity is None:
+    if forecaster.has_noise and by_default:
         return "this model's forecasts are simulated, which makes random coefficients slow unless they are asked for"
-    if (subjects.scored > 0).sum() < LEAST_PEOPLE and settings.heterogeneity is None:
+    if (subjects.scored > 0).sum() < LEAST_PEOPLE and by_default:
         return f"with fewer than {LEAST_PEOPLE} people, how they differ cannot be estimated"
     return None
 
@@ -298,9 +284,9 @@ class Estimate:
     @property
     def parameters(self) -> int:
         """How many numbers were estimated. Smoothed first choices count for as many as their fit is worth."""
-        parameter_map, treatments = self.problem.parameter_map, self.problem.pooled.treatments
-        hidden = sum(each.hidden_parameters for each in parameter_map.first_rounds.values())
-        return len(self.x) + hidden - treatments * len(parameter_map.mixtures)
+        design = self.problem.design
+        hidden = sum(each.hidden_parameters for each in design.parameter_map.first_rounds.values())
+        return design.parameters + len(self.x) - len(design.free) + hidden
 
     @property
     def start(self) -> Start:
@@ -312,66 +298,56 @@ class Estimate:
         hessians = objective.differences(lambda near: objective.scores(near)[1], self.x)
         return Start(self.x, expansions=(objective.scores(self.x)[1], hessians))
 
-    @property
-    def without_penalty(self) -> RandomCoefficients:
-        """The random-coefficients objective without its penalty, which is the log-likelihood alone."""
-        objective = self.objective
-        assert isinstance(objective, RandomCoefficients)
-        forecaster = replace(objective.pooled.forecaster, penalty_shares=None)
-        pooled = Pooled(forecaster, objective.pooled.treatment, objective.pooled.workers)
-        return RandomCoefficients(pooled, objective.quadrature, objective.early)
-
     @cached_property
-    def posteriors(self) -> Weighed:
-        """Each subject's posterior under random coefficients, on new nodes, twice as many as the search used."""
-        objective = self.without_penalty
-        return objective.weighed(self.x, 2 * objective.quadrature.count)
+    def _on_new_nodes(self) -> RandomCoefficients:
+        """The objective on nodes that the search has not seen, so that no figure profits from their noise."""
+        assert isinstance(self.objective, RandomCoefficients)
+        return self.objective.laid_at(self.x, min(2 * self.objective.quadrature.count, MOST_NODES))
+
+    @property
+    def posteriors(self) -> NodeTable:
+        """Each subject's weighted nodes under random coefficients."""
+        return self._on_new_nodes.quadrature.tables[0]
 
     def log_likelihoods(self) -> Array:
         """Each subject's log-likelihood, from fresh draws if the model has any; -inf if a choice is impossible."""
-        problem, objective = self.problem, self.objective
-        if isinstance(objective, RandomCoefficients):
-            _ = self.forecasts  # which checks that the model gives probabilities
-            return self.posteriors.values
-        return np.bincount(problem.subjects.of_row, np.where(problem.choices.scored, self.forecasts.logs, 0.0))
+        problem, logs = self.problem, self.forecasts.logs  # forecasting also checks that the model gives probabilities
+        if isinstance(self.objective, RandomCoefficients):
+            whole, *early = (table.values for table in self._on_new_nodes.quadrature.tables)
+            return whole - sum(early)
+        return np.bincount(problem.subjects.of_row, np.where(problem.choices.scored, logs, 0.0))
 
     @property
     def integration_error(self) -> float | None:
         """The log-likelihood's integration error, from how far two independent sets of nodes disagree."""
         if not isinstance(self.objective, RandomCoefficients):
             return None
-        return float(np.linalg.norm(self.posteriors.values - self.objective.values(self.x)) / 1.7)
+        return float(np.linalg.norm(self.log_likelihoods() - self.objective.log_likelihoods(self.x)) / np.sqrt(2))
 
     @property
     def medians(self) -> Array:
-        """[treatment, free parameter]: the estimates, or with random coefficients the median person's."""
-        x = self.objective.medians(self.x) if isinstance(self.objective, RandomCoefficients) else self.x
-        return self.problem.pooled.by_treatment(x)
+        """[treatment, free parameter]: the estimates, for a median person whose covariates are at their means."""
+        return self.problem.design.medians(self.x[: len(self.problem.design.free)])
 
     @cached_property
     def forecasts(self) -> Forecasts:
-        """The forecasts with everyone at their treatment's estimates or medians.
+        """The forecasts with everyone at their estimates or medians.
 
         They take all the draws, and new ones, so that a score does not profit from the noise that its search saw.
         """
-        pooled, settings = self.problem.pooled, self.problem.settings
-        return pooled.forecaster.for_scores(settings.draw_counts, settings.seed + 1).forecasts(
-            pooled.by_subject(self.medians)
+        forecaster, settings = self.problem.forecaster, self.problem.settings
+        return forecaster.for_scores(settings.draw_counts, settings.seed + 1).forecasts(
+            self.objective.by_subject(self.x)
         )
 
     def type_probabilities(self) -> Array:
         """The probability of each of a mixture's types given all of a subject's choices, as [type, subject]."""
-        objective = self.objective
-        if not isinstance(objective, RandomCoefficients):
+        if not isinstance(self.objective, RandomCoefficients):
             return self.forecasts.types
-        forecaster, (nodes, *_), weights = self.problem.forecaster, self.posteriors, self.posteriors.weights
-        values, size = self.problem.pooled.by_subject(objective.medians(self.x)), len(objective.varying)
-        found = []
-        for level in (np.arange(BATCH) + 0.5) / BATCH:  # nodes drawn by their weights
-            node = (weights.cumsum(1) < level).sum(1).clip(max=weights.shape[1] - 1)
-            values[:size] = objective.natural(nodes[np.arange(len(nodes)), node])
-            found.append(forecaster.forecasts(values).types)
-        return cast(Array, np.mean(found, axis=0))
+        table, levels = self.posteriors, (np.arange(BATCH) + 0.5) / BATCH  # nodes drawn by their weights
+        drawn = np.array([np.searchsorted(each, levels) for each in table.weights.cumsum(1)])
+        values = self.problem.design.values(table.anchor.at(np.take_along_axis(table.standard, drawn[..., None], 1)))
+        return cast(Array, np.mean([self.problem.forecaster.forecasts(each.T).types for each in values], axis=0))
 
     def populations(self) -> dict[str, Population]:
         label, treatments = f"fitted {self.problem.parameter_map.label}", enumerate(self.problem.subjects.treatments)

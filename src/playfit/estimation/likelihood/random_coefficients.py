@@ -1,248 +1,220 @@
-"""People whose parameters differ: each is normal across people on its unbounded scale, independently of the others.
+"""People whose parameters differ: they are normal across people on their unbounded scales, about a design's means."""
 
-Each person's likelihood is an integral over nodes that are laid once, at an anchor. Near the anchor, another population
-is met in one of two ways. A parameter with a narrow spread takes its nodes along. One with a wide spread leaves them
-where they are and changes their weights, since moving them would slide them over each person's sharp peak.
-"""
-
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, cast
+from itertools import combinations
 
 import numpy as np
-from scipy.special import logsumexp, softmax
 
 from playfit.arrays import Array
+from playfit.estimation.likelihood.design import Design
 from playfit.estimation.likelihood.integration import Quadratics
+from playfit.estimation.likelihood.node_table import NodeTable, People
 from playfit.estimation.likelihood.objective import Label, Objective
 from playfit.estimation.likelihood.pooled import Pooled
-from playfit.estimation.parameter_map import UNBOUNDED, Free
+from playfit.estimation.likelihood.regression import BATCH, SubjectLikelihoods
+from playfit.estimation.parameter_map import Free
 from playfit.models.population import PlayerType
 from playfit.models.scales import Scale
-from playfit.runtime.parallel import in_order
 
-BATCH = 32
-"""Nodes replayed in one call, so that the replay compiles once. Every count of nodes is a multiple."""
 WIDEST = (np.inf, 3.0, 6.0)
 """The widest spread of a parameter with no bound, one or two. By then most people's values are at one extreme or the
 other, so that wider spreads describe much the same people, and cannot be integrated well."""
-
-
-class Weighed(NamedTuple):
-    """Each subject's nodes, their log weights times their likelihoods, and the subject's log-likelihood."""
-
-    nodes: Array
-    log_weights: Array
-    values: Array
-
-    @property
-    def weights(self) -> Array:
-        """The posterior weight of each node, given the subject's choices."""
-        return softmax(self.log_weights, axis=1)
+_CORRELATION = Free("correlation", Scale(-2.3, 2.3), spread_unit=1.0)
+"""Fisher's z of a partial correlation, which is therefore at most 0.98."""
+SAMPLE = 32
+"""The nodes of each subject at which gradients are taken."""
 
 
 @dataclass(frozen=True, eq=False)
 class Quadrature:
-    """How the integrals are taken: on `count` nodes a subject, laid by the `quadratics` for the population `anchor`."""
+    """The tables on which the integrals are taken, and the vector `anchor` for whose population they were laid."""
 
-    quadratics: Quadratics
     resolution: Array
-    """For each parameter, the difference between two people that their choices would just show."""
-    count: int
+    """For each random coefficient, the difference between two people that their choices would just show."""
     anchor: Array
-    early: Quadratics | None = None
-    """The approximations for the likelihood of the choices before the scored ones."""
+    tables: tuple[NodeTable, ...] = ()
+    """That of all the choices and, if only later ones are scored, that of the early ones."""
+
+    @property
+    def count(self) -> int:
+        """The nodes of each subject."""
+        return int(self.tables[0].standard.shape[1])
 
 
 class RandomCoefficients(Objective):
-    """The integrated likelihood. `x` is each treatment's means and common parameters, and then the shared spreads.
+    """The integrated likelihood near an anchor. `x` is the design's vector, the spreads, and then any correlations.
 
     Given the `early` choices alone, the likelihood is that of the rest, conditional on those.
     """
 
-    tolerance = 0.5
     one_sided = True
     unbounded = True
 
-    def __init__(self, pooled: Pooled, quadrature: Quadrature, early: Pooled | None = None) -> None:
-        self.pooled, self.quadrature, self.early = pooled, quadrature, early
-        self.parameter_map, self.surface = pooled.forecaster.parameter_map, pooled.surface
-        self.varying = self.parameter_map.varying
+    def __init__(self, pooled: Pooled, design: Design, quadrature: Quadrature, early: Pooled | None = None) -> None:
+        self.pooled, self.design, self.quadrature, self.early = pooled, design, quadrature, early
+        self.surface, self.varying = pooled.surface, [design.parameter_map.free[place] for place in design.random]
         spreads = (
             Free(each.name, Scale(0.0, _widest(each)), spread_unit=min(1.0, least))
             for each, least in zip(self.varying, quadrature.resolution, strict=True)
         )
-        self.free = (*(each if each.common else Free(each.name, UNBOUNDED) for each in pooled.free), *spreads)
+        self.pairs = list(combinations(range(len(self.varying)), 2)) * design.correlated
+        self.free = (*design.free, *spreads, *[_CORRELATION] * len(self.pairs))
+        self.spreads = slice(len(design.free), len(design.free) + len(self.varying))
+        """Where the spreads are in `x`."""
         self._scores: dict[bytes, tuple[Array, Array]] = {}
-        self._replays: list[tuple[Array, Array, Array, Array]] = []
-        self._given = None
-        if early and quadrature.early:
-            self._given = RandomCoefficients(early, replace(quadrature, quadratics=quadrature.early, early=None))
+        self._rough: dict[bytes, tuple[Array, Array]] = {}
+
+    @property
+    def error(self) -> float:
+        """The integration error of the log-likelihood."""
+        return float(np.linalg.norm([table.error for table in self.quadrature.tables]))
+
+    @property
+    def tolerance(self) -> float:
+        return 1 + 2 * self.error
 
     @property
     def domain(self) -> tuple[Array, Array]:
         return self.bounds[0], np.full(len(self.free), np.inf)
 
     def extreme(self, x: Array) -> Array:
-        """The medians that are so near one of two bounds as to count as on it, and their spreads."""
-        between = np.array([each.scale.sides == 2 and not each.common for each in self.parameter_map.free])
-        far = (abs(self._by_treatment(x)) > 7) & between
-        return np.append(far, far.all(0)[: len(self.varying)])
+        """The medians that are so near one of two bounds as to count as on it, their spreads and their correlations."""
+        design, own = self.design, x[: self.spreads.start]
+        between = [at for at in design.unbounded if design.parameter_map.free[at].scale.sides == 2]
+        far = (abs(own) > 7) & np.isin(design.place_of, between) & ~design.is_slope
+        spreads = far[design.index[:, design.random]].all(0)
+        idle = spreads | (x[self.spreads] == 0)
+        return np.concatenate([far, spreads, np.array([idle[j] or idle[k] for j, k in self.pairs], bool)])
 
-    def by(self, **changes: Any) -> "RandomCoefficients":
-        """A copy with these fields of the quadrature changed."""
-        return RandomCoefficients(self.pooled, replace(self.quadrature, **changes), self.early)
+    def people(self, x: Array) -> People:
+        centres = self.design.coordinates(x[: self.spreads.start])
+        return People(centres, list(self.design.random), x[self.spreads], self._correlation(x[self.spreads.stop :]))
 
-    def natural(self, nodes: Array) -> Array:
-        """From the unbounded scales [..., parameter] to the parameters' own, as [parameter, ...]."""
-        return np.array([each.scale.natural(nodes[..., k]) for k, each in enumerate(self.varying)])
+    def by_subject(self, x: Array) -> Array:
+        return self.design.values(self.people(x).centres).T
 
-    def split(self, x: Array) -> tuple[Array, Array]:
-        """Each subject's means, and the spreads."""
-        return self._by_treatment(x)[self.pooled.treatment, : len(self.varying)], x[-len(self.varying) :]
+    def laid_at(self, x: Array, count: int, sample: int = 0, curved: bool = True) -> "RandomCoefficients":
+        """A copy with new tables of `count` nodes for the population `x`, and a `sample` of them for the gradients.
 
-    def medians(self, x: Array) -> Array:
-        """The point of the pooled objective at which everyone has their treatment's medians."""
-        table, size = self._by_treatment(x), len(self.varying)
-        return np.hstack([self.natural(table[:, :size]).T, table[:, size:]]).ravel()
+        The present tables guide the new ones, so `x` must be within their `reach`.
+        """
+        narrow = np.where(np.isfinite(self.bounds[1][self.spreads]), 0.2, self.quadrature.resolution / 3)
+        quadratics = [table.refitted(self.people(x), narrow) for table in self.quadrature.tables]
+        return self._laid(x, quadratics or [Quadratics.flat(self.people(x).normal.means)], count, sample, curved)
 
-    def weighed(self, x: Array, count: int | None = None) -> Weighed:
-        """Each subject's weighted nodes and log-likelihood, on nodes placed for the population `x`."""
-        means, spreads = self.split(x)
-        standard, log_weights = self._lay(x, count or self.quadrature.count)
-        nodes = means[:, None] + spreads * standard
-        log_weights = log_weights + self._log_likelihoods(nodes, self._common(x))
-        given = self._given.weighed(x, count).values if self._given else 0.0
-        return Weighed(nodes, log_weights, logsumexp(log_weights, axis=1) - given)
+    def laid_far_off(self, x: Array, count: int, sample: int = 0, curved: bool = True) -> "RandomCoefficients":
+        """The same for any population, by the approximations that the present tables were laid by."""
+        return self._laid(x, [table.quadratics for table in self.quadrature.tables], count, sample, curved)
+
+    def given(self, early: Pooled) -> "RandomCoefficients":
+        """A copy whose likelihood is conditional on the `early` choices. It must be laid anew before a search."""
+        likelihoods = SubjectLikelihoods(self.design, early.forecaster, self.pooled.workers)
+        table = NodeTable.adapted(likelihoods, self.people(self.quadrature.anchor), self.quadrature.count)
+        quadrature = replace(self.quadrature, tables=(*self.quadrature.tables, table))
+        return RandomCoefficients(self.pooled, self.design, quadrature, early)
+
+    def expanded_at(self, x: Array) -> "RandomCoefficients":
+        """A copy on the same nodes, with no error of expansion at `x`."""
+        tables = (table.expanded_at(own, self.people(x)) for own, table in self._with_tables())
+        return RandomCoefficients(self.pooled, self.design, replace(self.quadrature, tables=tuple(tables)), self.early)
+
+    def log_likelihoods(self, x: Array) -> Array:
+        """`values` without the penalty."""
+        return self.values(x) - self._penalty(self.people(x).centres)[0]
 
     def values(self, x: Array) -> Array:
         return self.scores(x)[0]
 
     def scores(self, x: Array) -> tuple[Array, Array]:
-        if x.tobytes() not in self._scores:
-            values, scores = self._own_scores(x)
-            given, gradients = self._given.scores(x) if self._given else (0.0, 0.0)
-            self._scores[x.tobytes()] = values - given, scores - gradients
-        return self._scores[x.tobytes()]
+        if found := self._scores.get(x.tobytes()):
+            return found
+        people, angles = self.people(x), x[self.spreads.stop :]
+        whole, *early = (table.integral(people) for table in self.quadrature.tables)
+        values, centres, spreads, correlation = (own - sum(each[k] for each in early) for k, own in enumerate(whole))
+        penalty, of_penalty = self._penalty(people.centres)
+        of_angles = [
+            np.tensordot(correlation, (self._correlation(angles + step) - self._correlation(angles - step)) / 2e-6)
+            for step in 1e-6 * np.eye(len(angles))
+        ]
+        found = values + penalty, np.column_stack([self.design.in_vector(centres + of_penalty), spreads, *of_angles])
+        self._scores = dict([*list(self._scores.items())[-8:], (x.tobytes(), found)])
+        return found
 
     def rough_scores(self, x: Array) -> tuple[Array, Array]:
         """On a quarter as many nodes, laid for `x` itself, so that it may be far from the anchor."""
-        return self.by(anchor=x, count=max(BATCH, self.quadrature.count // 4)).scores(x)
+        if x.tobytes() not in self._rough:
+            rough = self.laid_far_off(x, max(BATCH, self.quadrature.count // 4), SAMPLE // 2, curved=False)
+            self._rough[x.tobytes()] = rough.scores(x)
+        return self._rough[x.tobytes()]
 
-    def reach(self) -> tuple[Array, Array]:
-        """The bounds, narrowed to the populations for which the nodes serve."""
-        (low, high), anchor, size = self.bounds, self.quadrature.anchor, len(self.varying)
-        spreads, stays = anchor[-size:], ~self._moves
-        means = np.full(len(self.parameter_map.free), np.inf)
-        means[:size] = np.where(stays, spreads, 2.0)
-        far = np.tile(means, self.pooled.treatments)
-        widest = np.where(stays, 1.5 * spreads, 2 * np.maximum(spreads, self.units(anchor)[-size:]))
-        return (
-            np.maximum(low, np.append(anchor[:-size] - far, stays * spreads / 2)),
-            np.minimum(high, np.append(anchor[:-size] + far, widest)),
+    def reach(self, trust: float = 1.0) -> tuple[Array, Array]:
+        """The bounds, narrowed to the populations for which the tables serve. `trust` scales that of the expansion."""
+        (low, high), anchor, design = self.bounds, self.quadrature.anchor, self.design
+        tables, spreads, units = self.quadrature.tables, anchor[self.spreads], self.units(anchor)
+        leeway = np.array([table.leeway() for table in tables])
+        for own, table in zip(leeway, tables, strict=True):
+            own[list(design.random)] = np.where(table.moves, trust * own[list(design.random)].clip(max=2), spreads)
+        leeway = leeway.min(0)
+        far = leeway[design.place_of] / np.where(design.is_slope, 2, 1)
+        far = np.where(
+            np.isin(design.place_of, design.random), far, trust * far.clip(max=(2 * units[: len(far)]).clip(0.1))
         )
+        stays = ~np.all([table.moves for table in tables], axis=0)
+        widening = np.where(stays, spreads / 2, leeway[list(design.random)] / 2)
+        narrowing = np.where(stays, 0.4 * spreads, trust * spreads)
+        angles = np.full(len(self.pairs), 0.4 * bool(tables[0].sample))
+        down, up = (np.concatenate([far, each, angles]) for each in (narrowing, widening))
+        return np.maximum(low, anchor - down), np.minimum(high, anchor + up)
+
+    @cached_property
+    def spread_names(self) -> list[str]:
+        return [f"sd({each.model_scale.name(each.name)})" for each in self.varying]
+
+    @cached_property
+    def correlation_names(self) -> list[str]:
+        return [f"corr({self.varying[j].name}, {self.varying[k].name})" for j, k in self.pairs]
 
     def reported(self, x: Array) -> dict[Label, float]:
-        spreads = zip(self.varying, self.split(x)[1], strict=True)
-        return self.pooled.reported(self.medians(x)) | {
-            (f"sd({each.model_scale.name(each.name)})", None): each.model_spread(spread) for each, spread in spreads
-        }
+        correlation = self._correlation(x[self.spreads.stop :])
+        values = [each.model_spread(spread) for each, spread in zip(self.varying, x[self.spreads], strict=True)]
+        values += [correlation[pair] for pair in self.pairs]
+        named = zip([*self.spread_names, *self.correlation_names], values, strict=True)
+        return self.design.reported(x[: self.spreads.start]) | {(name, None): value for name, value in named}
 
     def player_types(self, x: Array, treatment: int) -> tuple[PlayerType, ...]:
-        medians = self.parameter_map.with_shares(self.pooled.by_treatment(self.medians(x))[treatment])
-        return (self.parameter_map.player_type(medians, self.split(x)[1], treatment),)
+        correlation = self._correlation(x[self.spreads.stop :])
+        return (self.design.player_type(x[: self.spreads.start], treatment, x[self.spreads], correlation),)
 
-    def reanchored(self, nodes: Array, weights: Array, x: Array) -> "RandomCoefficients":
-        """A copy anchored at `x`, with approximations fitted to weighted nodes that represent the posteriors there."""
-        narrow = np.where(np.isfinite(self.bounds[1][-len(self.varying) :]), 0.2, self.quadrature.resolution / 3)
-        return self.by(quadratics=self.quadrature.quadratics.redrawn(nodes, weights, *self.split(x), narrow), anchor=x)
+    def _correlation(self, angles: Array) -> Array:
+        """The matrix whose partial correlations, each given the coefficients before the pair, are tanh(angles)."""
+        factor = np.eye(len(self.varying))
+        for (j, k), partial in zip(self.pairs, np.tanh(angles), strict=True):
+            factor[k, j], factor[k, k] = partial * factor[k, k], np.sqrt(1 - partial**2) * factor[k, k]
+        return factor @ factor.T
 
-    def _by_treatment(self, x: Array) -> Array:
-        return self.pooled.by_treatment(x[: -len(self.varying)])
-
-    def _common(self, x: Array) -> Array:
-        """The parameters that do not vary between people, as [parameter, subject]."""
-        return self._by_treatment(x)[self.pooled.treatment, len(self.varying) :].T
-
-    def _lay(self, x: Array, count: int) -> tuple[Array, Array]:
-        return self.quadrature.quadratics.nodes(*self.split(x), count, self.pooled.forecaster.seed)
-
-    @cached_property
-    def _anchored(self) -> tuple[Array, Array, Array]:
-        """The anchor's nodes, the same in its standard units, and their log weights."""
-        means, spreads = self.split(self.quadrature.anchor)
-        standard, log_weights = self._lay(self.quadrature.anchor, self.quadrature.count)
-        return means[:, None] + spreads * standard, standard, log_weights
+    def _penalty(self, centres: Array) -> tuple[Array, Array]:
+        """Each subject's part of the penalties on the first round and on a mixture's weights, and its gradient."""
+        values, parameter_map = self.design.values(centres), self.design.parameter_map
+        both = zip(parameter_map.penalty(values.T), parameter_map.weights_penalty(values.T), strict=True)
+        penalty, gradient = (first * self.pooled.forecaster.penalty_shares + weights for first, weights in both)
+        return penalty, self.design.in_coordinates(values, gradient.T)
 
     @cached_property
-    def _moves(self) -> Array:
-        """Whether each parameter takes its nodes along: whether that gives its gradient the smaller variance."""
-        (nodes, _, log_weights), anchor = self._anchored, self.quadrature.anchor
-        log_likelihoods, gradients = self._replayed(nodes, self._common(anchor))
-        weights, spreads = softmax(log_weights + log_likelihoods, axis=1), self.split(anchor)[1]
-        return cast(
-            Array, np.einsum("mr,mrk->k", weights, gradients[..., : len(spreads)] ** 2) / len(nodes) * spreads**2 < 1
-        )
+    def _likelihoods(self) -> list[SubjectLikelihoods]:
+        forecasters = (replace(each.forecaster, penalty_shares=None) for each in (self.pooled, self.early) if each)
+        return [SubjectLikelihoods(self.design, each, self.pooled.workers) for each in forecasters]
 
-    def _own_scores(self, x: Array) -> tuple[Array, Array]:
-        (anchored, standard, log_weights), moves = self._anchored, self._moves
-        (means, spreads), size = self.split(x), len(self.varying)
-        nodes = np.where(moves, means[:, None] + spreads * standard, anchored)
-        log_likelihoods, gradients = self._replayed(nodes, self._common(x))
-        wide, before = np.where(moves, 1.0, spreads), np.where(moves, 1.0, self.split(self.quadrature.anchor)[1])
-        z = np.where(moves, standard, (anchored - means[:, None]) / wide)
-        joint = (
-            log_weights + log_likelihoods + ((standard - z) * (standard + z)).sum(-1) / 2 - np.log(wide / before).sum()
-        )
-        weights, own = softmax(joint, axis=1)[:, None], gradients[..., :size]
-        of_means = np.where(moves, weights @ own, weights @ z / wide)[:, 0]
-        of_spreads = np.where(moves, weights @ (own * z), (weights @ z**2 - 1) / wide)[:, 0]
-        of_treatments = self.pooled.spread_out(np.hstack([of_means, (weights @ gradients[..., size:])[:, 0]]))
-        return logsumexp(joint, axis=1), np.hstack([of_treatments, of_spreads])
+    def _with_tables(self) -> "zip[tuple[SubjectLikelihoods, NodeTable]]":
+        return zip(self._likelihoods, self.quadrature.tables, strict=True)
 
-    def _replayed(self, nodes: Array, common: Array) -> tuple[Array, Array]:
-        """Log-likelihoods [subject, node], and their gradients in the nodes' coordinates and then in `common`."""
-        for known in self._replays:  # a change of weights alone takes no replay
-            if np.array_equal(known[1], common) and np.array_equal(known[0], nodes):
-                return known[2:]
-        if self.surface == "exact":
-            found = self._each(self.pooled.forecaster.gradients, nodes, common)
-            log_likelihoods, gradients = (np.concatenate(each) for each in zip(*found, strict=True))
-            log_likelihoods, gradients = np.maximum(log_likelihoods.T, -1e9), gradients.transpose(2, 0, 1)
-            for k, (each, values) in enumerate(zip(self.varying, self.natural(nodes), strict=True)):
-                gradients[..., k] *= each.scale.derivative(values)
-        else:
-            log_likelihoods, gradients = self._log_likelihoods(nodes, common), self._by_differences(nodes, common)
-        gradients = np.nan_to_num(gradients, posinf=0, neginf=0).clip(-1e9, 1e9)
-        self._replays = [*self._replays[-1:], (nodes, common, log_likelihoods, gradients)]
-        return log_likelihoods, gradients
-
-    def _by_differences(self, nodes: Array, common: Array) -> Array:
-        step, size, columns = 0.15 if self.surface == "noisy" else 1e-3, len(self.varying), []
-        for move in step * np.eye(len(self.parameter_map.free)):
-            ahead, behind = (self._log_likelihoods(nodes + m[:size], common + m[size:, None]) for m in (move, -move))
-            columns.append((ahead - behind) / (2 * step))
-        return np.stack(columns, axis=-1)
-
-    def _log_likelihoods(self, nodes: Array, common: Array) -> Array:
-        """Each subject's log-likelihood at each node, as [subject, node]."""
-        return cast(
-            Array, np.maximum(np.concatenate(self._each(self.pooled.forecaster.criteria, nodes, common)).T, -1e9)
-        )
-
-    def _each(self, function: Callable[[Array], Any], nodes: Array, common: Array) -> list[Any]:
-        """Apply a function to the values [node, free parameter, subject], `BATCH` nodes at a time."""
-        values = self.natural(nodes).transpose(2, 0, 1), np.broadcast_to(common, (nodes.shape[1], *common.shape))
-        batches = np.split(np.concatenate(values, axis=1), nodes.shape[1] // BATCH)
-        return list(in_order(function, batches, self.pooled.workers))
-
-
-def without_spreads(pooled: Pooled, x: Array) -> Array:
-    """The population in which everyone is as at this point of the pooled objective."""
-    own = zip(pooled.free, x, strict=True)
-    means = [value if each.common else each.scale.unbounded(value) for each, value in own]
-    return np.append(means, np.zeros(len(pooled.forecaster.parameter_map.varying)))
+    def _laid(self, x: Array, guides: list[Quadratics], count: int, sample: int, curved: bool) -> "RandomCoefficients":
+        tables = []
+        for likelihoods, quadratics in zip(self._likelihoods, guides, strict=True):
+            table = NodeTable.laid(likelihoods, self.people(x), quadratics, count)
+            tables.append(table.sampled(likelihoods, sample, curved) if sample else table)
+        quadrature = Quadrature(self.quadrature.resolution, x, tuple(tables))
+        return RandomCoefficients(self.pooled, self.design, quadrature, self.early)
 
 
 def _widest(parameter: Free) -> float:

@@ -10,27 +10,26 @@ from playfit.errors import InputError
 from playfit.estimation.candidates import UNFITTED, Models, candidates
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.forecast_table import first_actions
-from playfit.estimation.likelihood.forecaster import Draws, Forecaster, Forecasts
-from playfit.estimation.parameter_map import ParameterMap
+from playfit.estimation.likelihood.forecaster import Draws, Forecasts
+from playfit.estimation.likelihood.given_people import GivenPeople
 from playfit.models.naming import RoleModels
-from playfit.models.positions import Positions
 from playfit.report.result import Result, stacked
 from playfit.results.rankings import ChoiceScores
 from playfit.statistics import criteria
 from playfit.statistics.ranking import Units, rank
 
+INTEGRATED = (
+    "A population's log-likelihood is integrated over its random coefficients as in a fit, on nodes that adapt to each"
+    " person. Only its other criteria rest on the draws."
+)
 
-def at_given_values(choices: Choices, role_models: RoleModels, draws: Draws, seed: int) -> Forecaster:
-    parameter_map = ParameterMap(role_models, choices.panel.game, (), dict.fromkeys(choices.roles, Positions()))
-    return Forecaster.of(choices, parameter_map, choices.column("person"), draws, seed)
 
-
-def forecast(forecaster: Forecaster, floor: float) -> Forecasts:
+def forecast(given: GivenPeople, floor: float) -> Forecasts:
     """Forecasts of at least `floor` each. The effective draws are the median person's, or NaN without traits."""
-    legal = forecaster.choices.legal
+    forecaster, legal = given.forecaster, given.forecaster.choices.legal
     if not 0 <= floor <= 1 / legal.shape[1]:
         raise InputError(f"floor is {floor}. Give a probability from 0 to {1 / legal.shape[1]:.3g}.")
-    found, logs, effective, types = forecaster.forecasts(np.zeros((0, forecaster.subjects)))
+    found, logs, effective, types = forecaster.forecasts(given.values)
     if floor:
         found = found * (1 - floor * legal.sum(1, keepdims=True)) + floor * legal
         logs = criteria.log_probabilities(found, forecaster.choices.column("action_index"))
@@ -57,6 +56,7 @@ def score_choices(
         )
     if any(each.simulated for each in scores.values()):
         notes.append(simulation_note(draws))
+    notes += dict.fromkeys(note for each in scores.values() for note in each.notes)
     table = table.sort_values(["log_likelihood", "msd"], ascending=[False, True], ignore_index=True)
     losses = {label: -units[label]["log_likelihood"] for label in table["model"]}
     return ChoiceScores(
@@ -100,18 +100,25 @@ class _Score(NamedTuple):
     units: pd.DataFrame
     parameters: int
     simulated: bool
+    notes: list[str]
 
 
 def _score(choices: Choices, role_models: RoleModels, draws: Draws, floor: float, seed: int) -> _Score:
     """One model's scores. The panel is forecast a piece at a time, since all the forecasts may not fit in memory."""
     actions = choices.legal.sum(1)[choices.scored]
     of_choices, reliabilities, effective, simulated = [], [], [], False
+    notes: list[str] = []
     for piece in choices.pieces():
-        forecaster, scored = at_given_values(piece, role_models, draws, seed), piece.scored
-        found, logs, worth, _ = forecast(forecaster, floor)
+        given, scored = GivenPeople.of(piece, role_models, draws, seed), piece.scored
+        found, logs, worth, _ = forecast(given, floor)
         effective.append(worth)
-        simulated |= forecaster.simulated
-        del forecaster
+        simulated |= given.forecaster.simulated
+        notes += given.notes
+        if not floor and np.isfinite(logs[scored]).all() and (whole := given.integrated()) is not None:
+            shortfall = whole - np.bincount(given.subject[scored], logs[scored], len(whole))
+            logs = logs + (shortfall / np.bincount(given.subject, scored).clip(1))[given.subject]
+            notes.append(INTEGRATED)
+        del given
         found, chosen = found[scored], piece.column("action_index")[scored]
         of_choices.append([logs[scored], criteria.squared_errors(found, chosen), criteria.inaccuracies(found, chosen)])
         first = first_actions(piece)[scored] if (actions == 2).all() else None
@@ -130,7 +137,7 @@ def _score(choices: Choices, role_models: RoleModels, draws: Draws, floor: float
         "effective_draws": pd.Series(effective).dropna().median(),
     }
     table = pd.DataFrame({"count": bins.counts, "forecast": bins.forecast, "observed": bins.observed})
-    return _Score(row, table, _by_unit(choices, logs), _parameter_count(role_models, choices.roles), simulated)
+    return _Score(row, table, _by_unit(choices, logs), _parameter_count(role_models, choices.roles), simulated, notes)
 
 
 def _parameter_count(role_models: RoleModels, roles: list[int]) -> int:

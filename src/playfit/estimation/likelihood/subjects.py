@@ -1,6 +1,7 @@
-"""Subjects: the people of a panel, each counted once for every treatment that they meet."""
+"""Subjects: the people of a panel, each counted once for every treatment and set of covariates that they have."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,18 @@ from playfit.arrays import Array
 from playfit.data.cells import as_text
 from playfit.data.conditions import column_named
 from playfit.data.keys import numbered
-from playfit.errors import InputError, located, unknown
+from playfit.errors import InputError, located, option, unknown
 from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.covariates import levels_of
 from playfit.models.saved import EVERYONE
 
 BY_PERSON = ("person", "subject")
+MOST_TREATMENTS = 100
 SPLIT = "These units part people who met, or may have, so the errors are too small if they influenced one another."
+TOO_FEW = (
+    "To get errors, take smaller units as independent: `cluster_by='subject'`, or `cluster_by='group'` where groups"
+    " stay together. That assumes that people in different units did not influence one another, so say so in a paper."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,19 +44,31 @@ class Subjects:
     """What the independent units are, in the plural."""
     splits_units: bool = False
     """Whether people who met, or who may have, are in different units."""
+    covariates: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Each subject's value in each column that is a covariate."""
 
     @classmethod
-    def of(cls, choices: Choices, by: str | None = None, cluster_by: str | None = None) -> "Subjects":
-        """`by` is the column whose values are the treatments, and `cluster_by` the one that gives the units."""
-        rows = choices.panel.rows
-        treatment, treatments = (np.zeros(len(rows), int), (EVERYONE,)) if by is None else _treatments(choices, by)
+    def of(cls, choices: Choices, by: str | Sequence[str] = (), cluster_by: str | None = None) -> "Subjects":
+        """Each combination of values in the columns `by` is a treatment. `cluster_by` is the column of the units."""
+        rows, by = choices.panel.rows, [by] if isinstance(by, str) else by
+        labels = {name: _treatments(choices, name) for name in by}
+        treatment = np.zeros(len(rows), int)
+        for level, _ in labels.values():
+            treatment = np.unique(treatment * (level.max() + 1) + level, return_inverse=True)[1]
+        example = np.unique(treatment, return_index=True)[1]
+        if len(example) > MOST_TREATMENTS:
+            raise InputError(
+                f"{' with '.join(by)} has {len(example):,} values, past the limit of {MOST_TREATMENTS} treatments."
+                " Is `by='person'` meant, or a slope, with `covariates=`?"
+            )
+        treatments = tuple(", ".join(own[level[row]] for level, own in labels.values()) or EVERYONE for row in example)
         _, first, of_row = np.unique(
             rows["person"].to_numpy() * len(treatments) + treatment, return_index=True, return_inverse=True
         )
         names = rows.loc[first, ["session", "subject"]].dropna(axis=1, how="all").reset_index(drop=True)
-        if by is not None:
-            names[by] = np.array(treatments)[treatment[first]]
-        columns = [column_of(choices, name) for name in (by, cluster_by) if name and name not in BY_PERSON]
+        for name, (level, own) in labels.items():
+            names[name] = np.array(own)[level[first]]
+        columns = [column_of(choices, name) for name in (*by, cluster_by) if name and name not in BY_PERSON]
         unit, unit_name = (
             (choices.column("unit"), choices.panel.unit_name) if cluster_by is None else _units(choices, cluster_by)
         )
@@ -84,6 +103,27 @@ class Subjects:
         scored = np.bincount(of_row, choices.scored)
         return cls(of_row, 0 * first, game[first], scored, (EVERYONE,), names, choices.panel.digest, "games")
 
+    def with_covariates(self, choices: Choices, columns: Sequence[str]) -> "Subjects":
+        """These subjects with their values in the `columns`. One whose values change becomes a subject for each."""
+        if not columns:
+            return self
+        table = pd.DataFrame({name: _covariate(choices, name) for name in columns})
+        levels = {name: levels_of(table[name])[0] for name in columns}
+        keys = np.column_stack([self.of_row, *levels.values()])
+        _, first, of_row = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        before, own = self.of_row[first], table.iloc[first].reset_index(drop=True)
+        changing = [name for name in columns if pd.Series(levels[name]).groupby(self.of_row).nunique().max() > 1]
+        return replace(
+            self,
+            of_row=of_row.ravel(),
+            treatment=self.treatment[before],
+            unit=self.unit[before],
+            scored=np.bincount(of_row.ravel(), choices.scored),
+            names=self.names.iloc[before].reset_index(drop=True).assign(**{name: own[name] for name in changing}),
+            digest=choices.panel.digest_with(pd.Series([self.digest] * len(table)), *(table[name] for name in columns)),
+            covariates=own,
+        )
+
     def __len__(self) -> int:
         return len(self.treatment)
 
@@ -92,19 +132,47 @@ class Subjects:
         return len(np.unique(self.unit[(self.scored > 0) & ((self.treatment == treatment) | (treatment is None))]))
 
 
-def column_of(choices: Choices, name: str) -> pd.Series:
-    """Each row's value in a column of the panel or of the file. `condition`, if neither has one, is the game."""
+def columns_in(choices: Choices) -> pd.DataFrame:
+    """The columns of the panel and of the file. `condition`, if neither has one, is the game."""
     panel = choices.panel
     table = panel.to_frame()
     table = table.join(panel.extra.drop(columns=table.columns, errors="ignore"))
     if column_named(table, "condition") is None:
         table["condition"] = np.array(panel.condition_names)[choices.column("condition")]
-    with located(panel.source):
+    return table
+
+
+def column_of(choices: Choices, name: str) -> pd.Series:
+    """Each row's value in one of the `columns_in` the data."""
+    table = columns_in(choices)
+    with located(choices.panel.source):
         if (found := column_named(table, name)) is None:
             raise unknown("column", name, table.columns)
-        if table[found].isna().any():
-            raise InputError(f"{found} is blank in {table[found].isna().sum():,} rows. Fill it in.")
+        if (blank := table[found].isna()).any():
+            filled, quoted = table[found][~blank], found if found.isidentifier() else f"`{found}`"
+            is_numeric = len(filled) and filled.dtype.kind in "if"
+            raise InputError(
+                f"{found} is blank in {blank.sum():,} rows, of {len(set(choices.column('person')[blank])):,} people."
+                " Fill it in, or leave those people out with"
+                f" {option('where', f'{quoted} >= {as_text(filled.min())}') if is_numeric else option('where')}."
+            )
     return table[found]
+
+
+def _covariate(choices: Choices, name: str) -> pd.Series:
+    column = column_of(choices, name)
+    if column.name in ("session", "subject", "group"):
+        raise InputError(f"{name} holds labels, which are no covariate. To give each its own parameters, use `by=`.")
+    _check_steady(choices, name, levels_of(column)[0], "be a covariate")
+    return column
+
+
+def _check_steady(choices: Choices, name: str, level: Array, purpose: str) -> None:
+    if pd.Series(level).groupby(choices.column("sequence")).nunique().max() > 1:
+        raise InputError(
+            f"{choices.panel.source}: {name} changes while a person's learning carries on, so it cannot {purpose}."
+            " If it changes between matches, restart learning there with `protocol={'carry_over': False}`."
+        )
 
 
 def _units(choices: Choices, cluster_by: str) -> tuple[Array, str]:
@@ -123,15 +191,8 @@ def _units(choices: Choices, cluster_by: str) -> tuple[Array, str]:
 
 
 def _treatments(choices: Choices, by: str) -> tuple[Array, tuple[str, ...]]:
-    column = column_of(choices, by)
-    treatment, values = pd.factorize(column if column.dtype != "str" else column.str.casefold(), sort=True)
-    if pd.Series(treatment).groupby(choices.column("sequence")).nunique().max() > 1:
-        raise InputError(
-            f"{choices.panel.source}: {by} changes while a person's learning carries on, so it cannot have parameters"
-            " of its own. If it changes between matches, restart learning there with `protocol={'carry_over': False}`."
-        )
-    if len(values) == 1:
+    level, levels = levels_of(column_of(choices, by))
+    _check_steady(choices, by, level, "have parameters of its own")
+    if len(levels) == 1:
         raise InputError(f"{choices.panel.source}: {by} is the same in every row, so it marks no treatments.")
-    if len(values) > 100:
-        raise InputError(f"{by} has {len(values):,} values, past the limit of 100 treatments. Is `by='person'` meant?")
-    return treatment, tuple(as_text(value) for value in column.iloc[np.unique(treatment, return_index=True)[1]])
+    return level, levels

@@ -1,9 +1,9 @@
 """Standard errors and intervals at a maximum."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
-from typing import cast
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -11,93 +11,128 @@ from scipy import optimize, stats
 
 from playfit.arrays import Array
 from playfit.estimation.likelihood.curvature import Curvature
-from playfit.estimation.likelihood.objective import Objective
+from playfit.estimation.likelihood.design import Design
+from playfit.estimation.likelihood.objective import Label, Objective
+from playfit.estimation.likelihood.random_coefficients import RandomCoefficients
 from playfit.estimation.likelihood.search import refit
 from playfit.estimation.likelihood.subjects import Subjects
+from playfit.statistics.clusters import Leverages
 from playfit.statistics.ranking import FEWEST_CLUSTERS
+
+Quantities: TypeAlias = Callable[[Array], Array]
+"""Some numbers, as a function of the search's coordinates."""
+
+
+class Errors(NamedTuple):
+    """The sampling errors of some quantities. One that has none is NaN in `std_errors`."""
+
+    gradients: Array
+    deviations: Array
+    """[draw, quantity]. Its product with itself is their covariance."""
+    std_errors: Array
+    degrees: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
-    """Errors clustered on the subjects' units or, without `subjects`, from the information matrix."""
+    """Errors clustered on the subjects' units or, without `subjects` and a `design`, from the information matrix."""
 
     objective: Objective
     x: Array
-    subjects: Subjects | None
+    subjects: Subjects | None = None
+    design: Design | None = None
 
     @cached_property
     def curvature(self) -> Curvature:
         return Curvature.at(self.objective, self.x)
 
-    @cached_property
-    def _gradients(self) -> Array:
-        """The gradient of each reported quantity in the search's coordinates, as [quantity, coordinate]."""
-        steps = 1e-6 * self.objective.units(self.x)
-        return self.objective.differences(lambda x: np.array(list(self.objective.reported(x).values())), self.x, steps)
-
-    @cached_property
-    def _pairs(self) -> list[tuple[int, int]]:
-        """The places, among the reported quantities, of the same parameter in two treatments."""
-        names = [name for name, _ in self.objective.reported(self.x)]
-        return [(one, other) for one, other in combinations(range(len(names)), 2) if names[one] == names[other]]
+    def errors(self, quantities: Quantities, treatments: Sequence[int | None]) -> Errors:
+        """By the delta method. Each quantity belongs to one of the `treatments`, or to all."""
+        gradients = self.objective.differences(quantities, self.x, 1e-6 * self.objective.units(self.x))
+        degrees = np.array([self._degrees(*each) for each in zip(gradients, treatments, strict=True)])
+        deviations = self._deviations(quantities, gradients, degrees)
+        errors = np.where(np.isnan(degrees), np.nan, np.linalg.norm(deviations, axis=0))
+        return Errors(gradients, deviations, errors, np.where(np.isnan(degrees), 1.0, degrees))
 
     def table(self, profile: bool = False) -> pd.DataFrame:
         """A row for each reported quantity, with its 95% interval."""
-        rows = []
-        for (label, value), gradient in zip(self.objective.reported(self.x).items(), self._gradients, strict=True):
-            error, degrees = self._error(gradient, [label[1]])
-            critical, (moved,) = stats.t.ppf(0.975, degrees), np.nonzero(gradient)
-            place = int(np.argmax(gradient)) if len(moved) > 1 else moved[0] if len(moved) else 0
-            if np.isnan(error):
-                ends = [np.nan, np.nan]
-            elif len(moved) == 1 or (profile and self.objective.free[place].is_share):
-                width = critical * error / abs(gradient[place])
-                drop = (critical * error) ** 2 / (gradient @ self.curvature.inverse @ gradient) / 2
-                points = [self._end(place, side * width, drop if profile else None) for side in (-1, 1)]
-                ends = sorted(self.objective.reported(point)[label] for point in points)
-            else:  # only probabilities depend on several coordinates
-                ends = _wilson(value, critical * error)
-            rows.append((label[0], value, error, *ends, self.curvature.status(gradient), label[1]))
-        return pd.DataFrame(
-            rows, columns=["parameter", "estimate", "std_error", "lower", "upper", "status", "treatment"]
-        )
-
-    def effects(self) -> pd.DataFrame:
-        """Each quantity's difference between each pair of treatments, with a two-sided t test."""
-        (labels, values), rows = zip(*self.objective.reported(self.x).items(), strict=True), []
-        for one, other in self._pairs:
-            (name, first), (_, second), gap = labels[one], labels[other], values[other] - values[one]
-            status = self.curvature.status(self._gradients[one]) or self.curvature.status(self._gradients[other])
-            error, degrees = self._error_of_gap(one, other, [first, second])
-            error = np.nan if status else error
-            width, chance = stats.t.ppf(0.975, degrees) * error, 2 * stats.t.sf(abs(gap) / error, degrees)
-            rows.append((name, gap, error, gap - width, gap + width, status, (second, first), chance))
-        columns = ["parameter", "estimate", "std_error", "lower", "upper", "status", "treatment", "p_value"]
+        rows, own = [], self._own_errors
+        reported = self.objective.reported(self.x).items()
+        for (label, value), gradient, error, degrees in zip(
+            reported, own.gradients, own.std_errors, own.degrees, strict=True
+        ):
+            width = stats.t.ppf(0.975, degrees) * error
+            ends = [np.nan, np.nan] if np.isnan(error) else self._interval(label, value, gradient, width, profile)
+            rows.append((label[0], value, error, *ends, self.curvature.status(gradient), label[1], degrees))
+        columns = ["parameter", "estimate", "std_error", "lower", "upper", "status", "treatment", "degrees"]
         return pd.DataFrame(rows, columns=columns)
 
+    @property
     def covariance(self) -> Array:
-        """The covariance of the rows of `table` and then of `effects`, before any correction for few units."""
-        own, curvature = self._gradients, self.curvature
-        gradients = np.vstack([own, *(own[other] - own[one] for one, other in self._pairs)])
+        """Of the rows of the `table`."""
+        return cast(Array, self._own_errors.deviations.T @ self._own_errors.deviations)
+
+    def _reported(self, x: Array) -> Array:
+        return np.array(list(self.objective.reported(x).values()))
+
+    @cached_property
+    def _own_errors(self) -> Errors:
+        return self.errors(self._reported, [treatment for _, treatment in self.objective.reported(self.x)])
+
+    def _interval(self, label: Label, value: float, gradient: Array, width: float, profile: bool) -> Sequence[float]:
+        """`width` is half that of the normal interval, which is taken on a scale that suits the quantity."""
+        objective, (moved,) = self.objective, np.nonzero(gradient)
+        place = int(np.argmax(gradient)) if len(moved) > 1 else moved[0]
+        if isinstance(objective, RandomCoefficients) and label[0] in objective.correlation_names:
+            return list(np.tanh(np.arctanh(value) + np.array([-width, width]) / (1 - value**2)))
+        if len(moved) == 1 or (profile and objective.free[place].is_share):
+            drop = width**2 / (gradient @ self.curvature.inverse @ gradient) / 2 if profile else None
+            points = [self._end(place, side * width / abs(gradient[place]), drop) for side in (-1, 1)]
+            return sorted(objective.reported(point)[label] for point in points)
+        if self.design and label[0] in self.design.slope_names:
+            return [value - width, value + width]
+        return _wilson(value, width)  # what else depends on several coordinates is a probability
+
+    @cached_property
+    def _leverages(self) -> list[tuple[Array, Leverages]]:
+        """For each parameter and each spread: its coordinates, and the units' leverages on them.
+
+        A pooled estimate leans on a subject by their number of choices. With random coefficients, people count alike.
+        """
+        subjects, design, found = self.subjects, self.design, []
+        assert subjects and design
+        sizes = subjects.scored > 0 if isinstance(self.objective, RandomCoefficients) else subjects.scored
+        beyond = ((np.array([at]), np.ones((len(subjects), 1))) for at in range(len(design.free), len(self.x)))
+        known: dict[bytes, Leverages] = {}
+        for entries, matrix in (*design.blocks(), *beyond):
+            weights = sizes * self.curvature.scores[:, entries].any(1) * 1.0
+            if (key := matrix.tobytes() + weights.tobytes()) not in known:
+                known[key] = Leverages.of(matrix, weights, subjects.unit)
+            found.append((entries, known[key]))
+        return found
+
+    def _degrees(self, gradient: Array, treatment: int | None) -> float:
+        """A quantity's degrees of freedom, by the parameter on which it depends most; or NaN if it has no error."""
+        if self.curvature.status(gradient):
+            return np.nan
         if self.subjects is None:
-            return cast(Array, gradients @ curvature.inverse @ gradients.T)
-        by_subject = curvature.scores @ curvature.inverse @ gradients.T
-        influence = pd.DataFrame(by_subject).groupby(self.subjects.unit).sum().to_numpy()
-        return cast(Array, influence.T @ influence)
+            return np.inf
+        if self.subjects.units_in(treatment) < FEWEST_CLUSTERS:
+            return np.nan
+        variances = gradient**2 * np.diag(self.curvature.inverse)
+        entries, leverages = max(self._leverages, key=lambda each: variances[each[0]].sum())
+        return leverages.degrees(gradient[entries]) if variances[entries].any() else np.nan
 
-    def _error_of_gap(self, one: int, other: int, treatments: list[int | None]) -> tuple[float, float]:
-        return self._error(self._gradients[other] - self._gradients[one], treatments)
-
-    def _error(self, gradient: Array, treatments: list[int | None]) -> tuple[float, float]:
-        """A quantity's standard error, or NaN if it has none, and its degrees of freedom."""
-        curvature, subjects = self.curvature, self.subjects
-        units = np.inf if subjects is None else min(map(subjects.units_in, treatments))
-        if curvature.status(gradient) or units < FEWEST_CLUSTERS:
-            return np.nan, 1.0
-        if subjects is None:
-            return float(np.sqrt(gradient @ curvature.inverse @ gradient)), units
-        influence = np.bincount(subjects.unit, curvature.scores @ (curvature.inverse @ gradient))
-        return float(np.sqrt(influence @ influence * units / (units - 1))), units - 1
+    def _deviations(self, quantities: Quantities, gradients: Array, degrees: Array) -> Array:
+        curvature = self.curvature
+        if self.subjects is None:
+            sizes, directions = np.linalg.eigh(curvature.inverse / np.outer(curvature.unit, curvature.unit))
+            return cast(Array, (gradients * curvature.unit @ directions * np.sqrt(sizes.clip(0))).T)
+        influence = np.zeros((self.subjects.unit.max() + 1, len(self.x)))
+        np.add.at(influence, self.subjects.unit, curvature.scores @ curvature.inverse)
+        for entries, leverages in self._leverages:
+            influence[:, entries] = leverages.corrected(influence[:, entries])
+        return cast(Array, influence @ gradients.T)
 
     def _end(self, place: int, width: float, drop: float | None) -> Array:
         """The point at one end of a coordinate's interval, `width` being its distance by the normal approximation.

@@ -22,10 +22,11 @@ def curves(
     same_scale: bool = False,
     level: float | None = None,
     log: bool = False,
+    markers: bool = True,
 ) -> None:
     """Draw `panel, series, x, value` and any band `low, high`. The series `OBSERVED` is black, and on top.
 
-    Panels with the same `scale` have the same range.
+    Panels with the same `scale` have the same range. Leave out the `markers` of a curve whose points mean nothing.
     """
     table = table.reindex(columns=["panel", "scale", "series", "x", "value", "low", "high"]).reset_index(drop=True)
     table = table.astype(dict.fromkeys(["x", "value", "low", "high"], float))
@@ -43,6 +44,7 @@ def curves(
             own = own.sort_values("x")
             style = {"color": "black", "marker": "o", "zorder": 5} if name == OBSERVED else look(series.index(name))
             style |= {"markersize": 3 if many else 4, "markevery": max(1, len(own) // 12)}
+            style |= {} if markers else {"marker": ""}
             fill = "black" if name == OBSERVED else "white"
             (entries[str(name)],) = axes.plot(own["x"], own["value"], markerfacecolor=fill, **style)
             if len(own) > 1:

@@ -1,0 +1,136 @@
+"""People whose parameters follow exactly from their treatment and their covariates."""
+
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from playfit.arrays import Array
+from playfit.estimation.likelihood.design import Design
+from playfit.estimation.likelihood.forecaster import Forecaster
+from playfit.estimation.likelihood.objective import Label, Objective
+from playfit.estimation.likelihood.pooled import Pooled
+from playfit.estimation.likelihood.search import ascend, natural, refine, total, unbounded
+from playfit.models.population import PlayerType
+from playfit.runtime.parallel import in_order
+
+BATCH = 32
+"""Sets of values replayed in one call, so that the replay compiles once."""
+
+
+@dataclass(frozen=True, eq=False)
+class SubjectLikelihoods:
+    """Each subject's criterion at sets of their own coordinates, which are given as [set, subject, parameter]."""
+
+    design: Design
+    forecaster: Forecaster
+    workers: int | None = 1
+
+    def values(self, coordinates: Array) -> Array:
+        """As [set, subject]."""
+
+        def of_batch(first: int) -> Array:
+            return self.forecaster.criteria(self.design.values(coordinates[first : first + BATCH]).swapaxes(1, 2))
+
+        found = np.concatenate(list(in_order(of_batch, range(0, len(coordinates), BATCH), self.workers)))
+        return cast(Array, np.maximum(found, -1e9))
+
+    def gradients(self, coordinates: Array) -> tuple[Array, Array]:
+        """`values`, and their gradients. Each set is replayed alone, by the code that the pooled fit compiled."""
+        if not self.forecaster.exact:
+            columns = [
+                (self.values(ahead) - self.values(behind)) / (ahead - behind)[..., place]
+                for place in range(coordinates.shape[-1])
+                for ahead, behind in [(self.nudged(coordinates, place, 1), self.nudged(coordinates, place, -1))]
+            ]
+            return self.values(coordinates), np.stack(columns, axis=-1)
+        values = self.design.values(coordinates)
+        found = in_order(self.forecaster.gradients, values.swapaxes(1, 2)[:, None], self.workers)
+        criteria, gradients = (np.concatenate(each) for each in zip(*found, strict=True))
+        gradients = np.nan_to_num(gradients.swapaxes(1, 2), posinf=0, neginf=0)
+        return np.maximum(criteria, -1e9), self.design.in_coordinates(values, gradients).clip(-1e9, 1e9)
+
+    def hessians(self, coordinates: Array, gradients: Array, places: Array) -> Array:
+        """The second derivatives among these `places`, as [set, subject, place, place], given the `gradients`."""
+        found = np.zeros((*coordinates.shape[:2], len(places), len(places)))
+        for column, place in enumerate(places):
+            ahead = self.nudged(coordinates, place, 1)
+            near = ahead if (ahead > coordinates)[..., place].all() else self.nudged(coordinates, place, -1)
+            step = (near - coordinates)[..., [place]]
+            change = (self.gradients(near)[1] - gradients)[..., places]
+            np.divide(change, step, out=found[..., column], where=step != 0)
+        return (found + found.swapaxes(2, 3)) / 2
+
+    def nudged(self, coordinates: Array, place: int, side: int) -> Array:
+        """The coordinates with one moved a little, within its bounds: just enough to rise above any noise."""
+        free, forecaster = self.design.of_subject[place], self.forecaster
+        size = 0.15 if forecaster.simulated else 1e-5 if forecaster.exact else 1e-3
+        moved, unit = coordinates.copy(), free.unit(float(np.median(coordinates[..., place])))
+        moved[..., place] = np.clip(moved[..., place] + side * size * unit, free.scale.low, free.scale.high)
+        return moved
+
+
+class Regression(Objective):
+    """The pooled objective under a design, whose vector is `x`."""
+
+    def __init__(self, pooled: Pooled, design: Design) -> None:
+        self.pooled, self.design, self.free, self.surface = pooled, design, design.free, pooled.surface
+        self._seen: dict[bytes, Array] = {}
+        self._recent: dict[bytes, tuple[Array, Array]] = {}
+
+    def by_subject(self, x: Array) -> Array:
+        return self.design.values(self.design.coordinates(x)).T
+
+    def values(self, x: Array) -> Array:
+        if self.surface == "exact":
+            return self.scores(x)[0]
+        if (found := self._seen.get(key := x.round(9).tobytes())) is None:
+            values, given = self.by_subject(x)[None], self.pooled.given
+            found = self.pooled.forecaster.criteria(values)[0] - (given.forecaster.criteria(values)[0] if given else 0)
+            if self.surface == "noisy":  # these are dear, and differences share them
+                self._seen[key] = found
+        return found
+
+    def scores(self, x: Array) -> tuple[Array, Array]:
+        if self.surface != "exact":
+            return super().scores(x)
+        if not (found := self._recent.get(x.tobytes())):
+            values, given = self.by_subject(x), self.pooled.given
+            criteria, gradients = self.pooled.forecaster.gradients(values[None])
+            early, of_early = given.forecaster.gradients(values[None]) if given else (0.0, 0.0)
+            own = self.design.in_coordinates(values.T, (gradients - of_early)[0].T)
+            found = (criteria - early)[0], self.design.in_vector(own)
+            self._recent = dict([*list(self._recent.items())[-8:], (x.tobytes(), found)])
+        return found
+
+    def reported(self, x: Array) -> dict[Label, float]:
+        return self.design.reported(x)
+
+    def player_types(self, x: Array, treatment: int) -> tuple[PlayerType, ...]:
+        return (self.design.player_type(x, treatment),)
+
+    def maximum(self, by_treatment: Array, weights: Array) -> Array:
+        """The best of the climbs that start from each treatment's own pooled estimates [treatment, parameter].
+
+        Each is also tried from well inside the bounds, since a parameter on a bound gives its slopes no gradient.
+        """
+        shared, starts = sorted(self.design.shared), []
+        largest = np.argsort(-np.bincount(self.design.treatment, weights), kind="stable")
+        for treatment in largest[: 4 if shared else 1]:
+            medians = by_treatment.copy()
+            medians[:, shared] = medians[treatment, shared]
+            starts.append(self.design.vector(medians))
+        if self.surface != "noisy":
+            starts += [self.inside(x, 2.0) for x in starts]
+        climbs = in_order(lambda x: ascend(self, x, weights), np.unique(starts, axis=0), self.pooled.workers)
+        return refine(self, max([starts[0], *climbs], key=lambda x: total(self.values(x), weights)), weights)
+
+    def inside(self, x: Array, reach: float) -> Array:
+        """The point with no logit beyond `reach`, and no logarithm below twice that."""
+        own = [self.design.parameter_map.free[place] for place in self.design.place_of]
+        far = np.array(
+            [np.inf if each.of_first_round else (np.inf, 2 * reach, reach)[each.scale.sides] for each in own]
+        )
+        far[self.design.is_slope] = np.inf
+        position = unbounded(self, x)
+        return np.where(abs(position) > far, natural(self, position.clip(-far, far)), x)
