@@ -216,7 +216,11 @@ def test_correlated_and_chosen_random_coefficients_match_fine_quadrature():
 @pytest.mark.parametrize("covariate_of", ["person", "unit"])
 def test_planning_gives_the_covariate_to_the_people_who_have_it(covariate_of):
     """In a game with two roles and pools, any other assignment would shrink the slope."""
-    design = {"protocol": {"rounds": 20, "pool": 2, "matching": "random"}, "slopes": {"same": 1}, "covariate_of": covariate_of}
+    design = {
+        "protocol": {"rounds": 20, "pool": 2, "matching": "random"},
+        "slopes": {"same": 1},
+        "covariate_of": covariate_of,
+    }
     table = playfit.recover(
         "matching-pennies", "inertia", groups=60, replications=2, heterogeneity="none", **design
     ).table

@@ -142,8 +142,8 @@ def test_treatments_get_their_own_parameters_and_a_test():
     table = pooled(play, "inertia", game=GAME, by="arm").table.set_index("treatment")
     means = [repeats(playfit.load_panel(each, GAME)).groupby("unit")["same"].mean() for each in (low, high)]
     assert table.loc[["low", "high"], "estimate"].tolist() == pytest.approx([each.mean() for each in means], rel=1e-5)
-    t = stats.ttest_ind(*means).statistic
-    assert table.loc["low - high", "p_value"] == pytest.approx(2 * stats.t.sf(abs(t), 29), rel=1e-2)
+    welch = stats.ttest_ind(*means, equal_var=False)
+    assert table.loc["low - high", "p_value"] == pytest.approx(welch.pvalue, rel=1e-2)
 
 
 @pytest.mark.slow

@@ -118,7 +118,7 @@ def test_first_round_probabilities_stay_out_of_the_way():
     names = [*(f"first_round[{action}]" for action in range(101)), "lam"]
     columns = {"estimate": 0.01, "std_error": 0.001, "lower": 0.008, "upper": 0.012, "status": ""}
     fitted = fit({"first_round": [True] * 101 + [False]}, parameter=names, **columns)
-    assert [row[0] for row in cells(fitted.render("markdown"))][2:5] == ["lam", "", "First round"]
+    assert [row[0] for row in cells(fitted.render("markdown"))][2:5] == ["λ", "", "First round"]
     assert fitted.render("csv").count("first_round[") == 101
     assert fitted.finding().startswith("Fitted in sample, lam is 0.01")
     assert [axes.get_title("left") for axes in fitted.plot().axes] == ["lam"]
@@ -249,7 +249,7 @@ def cells(markdown):
 
 def test_a_fit_is_laid_out_as_journals_print_it():
     assert cells(fit().render("markdown"))[2:8] == [
-        ["lam", "-1.235"],
+        ["λ", "-1.235"],
         ["", "(0.043)"],
         ["w", "0.500"],
         ["", "(on a bound)"],
@@ -308,5 +308,5 @@ def test_a_saved_fit_by_treatment_has_a_column_a_treatment():
     parts, kinds = {"statistics": result(Result, {"model": []})}, pd.DataFrame({"difference": [False, False, True]})
     assert cells(result(Estimates, columns, parts, row_kinds=kinds).render("markdown"))[::2] == [
         ["", "a", "b"],
-        ["lam", "1.000", "3.000"],
+        ["λ", "1.000", "3.000"],
     ]

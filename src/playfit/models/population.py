@@ -12,7 +12,7 @@ from playfit.errors import InputError, listing, located, unknown
 from playfit.games import Game
 from playfit.models.covariates import Covariates
 from playfit.models.first_round import FirstRounds
-from playfit.models.layout import option_labels
+from playfit.models.layout import Layout, option_labels
 from playfit.models.model import Model
 from playfit.models.positions import Positions
 from playfit.models.scales import Scale
@@ -101,11 +101,12 @@ class PlayerType:
         rule, drawn = self.rule(game, role), None if own_medians else self.covariates
         scales, medians = self.scales_of_values, self.medians.copy()
         values = self.values_at(drawn.rows) if drawn else np.pad(medians, (0, len(scales) - len(medians)))[None]
-        for shares in self._mixtures if drawn else ():  # a likelihood sums over the types before anyone draws
-            medians[shares] = np.average(values[:, shares], 0, drawn and drawn.frequencies)
+        frequencies = drawn.frequencies if drawn else np.ones(1)
+        for shares in self._mixtures:  # a likelihood sums over the types before anyone draws covariates
+            medians[shares] = frequencies @ values[:, shares]
         model = rule.model.at(**{name: float(medians[place]) for name, place in rule.positions.parameters})
         if (slopes := self._first_round_slopes(game, role)) is not None:
-            model = Tilted(model, count=len(slopes), slopes=slopes)
+            model = Tilted(model, count=len(slopes), slopes=slopes, legal=1.0 * Layout.of(game.rules, role).legal)
         if rule.positions.first_round or self.spreads.any() or drawn:
             factor = self.spreads[:, None] * np.linalg.cholesky(self.correlation)
             model = Varied(
@@ -114,7 +115,7 @@ class PlayerType:
                 scales=scales,
                 own_medians=own_medians,
                 centres=np.array([scale.unbounded(row) for scale, row in zip(scales, values.T, strict=True)]),
-                cumulative=np.cumsum(drawn.frequencies if drawn else [1.0]),
+                cumulative=np.cumsum(frequencies),
                 factor=np.pad(factor, (0, len(scales) - len(factor))),
                 people=self,
             )

@@ -1,20 +1,27 @@
 """What a `Population` wraps around a model, so that its people can play."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.scipy.special import ndtri
 
+from playfit.arrays import Array
+from playfit.games import Game
 from playfit.models.axes import ByAction, Key
-from playfit.models.layout import Layout
+from playfit.models.layout import Layout, nearest_options
 from playfit.models.model import Model, State
 from playfit.models.parameters import Parameter
 from playfit.models.positions import Positions
 from playfit.models.scales import Scale
 from playfit.models.setting import Feedback, Setting
 from playfit.models.wrappers.wrapper import Wrapper
+
+_SLOPES = "slopes of the first round"
+"""Their key in `setting.prepared`."""
 
 
 class Settled(Wrapper):
@@ -35,14 +42,16 @@ class Settled(Wrapper):
 class Tilted(Settled):
     """A person's first round depends on their covariates, which are this wrapper's `count` parameters.
 
-    They are measured from their means. `slopes` [covariate, cell, action] are those of the log-probabilities.
+    They are measured from their means. `slopes` [covariate, cell, action] are those of the log-probabilities, in
+    the game whose `legal` actions [cell, action] they were fitted to.
     """
 
     compiled_in = ("count",)
-    arrays = ("slopes",)
+    arrays = ("slopes", "legal")
 
     count: ClassVar[int]
-    slopes: ClassVar[jax.Array]
+    slopes: ClassVar[Array]
+    legal: ClassVar[Array]
 
     @staticmethod
     def names(count: int) -> list[str]:
@@ -51,6 +60,13 @@ class Tilted(Settled):
     @property
     def own_parameters(self) -> dict[str, Parameter]:
         return dict.fromkeys(self.names(self.count), Parameter(0.0, fixed=True))
+
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
+        layout = Layout.of(game.rules, role)
+        slopes = np.zeros((self.count, *layout.legal.shape))
+        if len(layout.legal) == len(self.legal):  # another range of actions stretches them, as it does the first round
+            slopes = np.take_along_axis(self.slopes, nearest_options(layout.legal, self.legal > 0)[None], 2)
+        return {_SLOPES: slopes[:, layout.cell_of] if self.by_set else slopes, **super().prepare(game, role)}
 
     def start(self, setting: Setting, key: Key) -> State:
         return self.inner.start(self._tilted(setting), key)
@@ -62,8 +78,8 @@ class Tilted(Settled):
         return self.inner.learn(state, feedback, self._tilted(setting))
 
     def _tilted(self, setting: Setting) -> Setting:
-        slopes = self.slopes[:, Layout.of(setting.rules, setting.role).cell_of if self.by_set else slice(None)]
-        tilt = sum(slopes[place, ..., None] * getattr(self, name) for place, name in enumerate(self.own_parameters))
+        slopes = setting.prepared[_SLOPES]
+        tilt = sum(slopes[place] * getattr(self, name) for place, name in enumerate(self.own_parameters))
         weights = setting.first_round * jnp.exp(jnp.clip(tilt, -30, 30))
         return replace(setting, first_round=weights / weights.sum(1, keepdims=True))
 

@@ -67,7 +67,7 @@ class Estimates(Result):
     def _crowding(self) -> pd.Series:
         """The rows that are differences, if there are too many to show among the estimates."""
         difference = self.row_kinds["difference"]
-        return difference & (difference.any() and self.table["treatment"][difference].nunique() > MOST_PAIRS)
+        return difference & bool(difference.any() and self.table["treatment"][difference].nunique() > MOST_PAIRS)
 
     def sections(self) -> Iterator[Section]:
         if not (grid := self.journal()):

@@ -18,7 +18,7 @@ from playfit.report.sharing import NOT_SHOWN
 from playfit.report.tables import Grid, plain_rows, render
 from playfit.results.covariates import covariate_charts
 from playfit.results.estimates import COLUMNS, Estimates, journal_grid
-from playfit.results.hypotheses import Tests, p_in_words
+from playfit.results.hypotheses import Tests
 from playfit.results.maps import GridScores
 
 MOST_COVARIED = 2_000
@@ -151,11 +151,9 @@ class Fit(Estimates, Fitted):
             clear = tests[tests.get("p_holm", tests["p_value"]) < 0.05]
             named = joined(clear["parameter"] + " (" + clear["treatment"] + ")")
             how = "Holm's" if "p_holm" in tests else "no"
-            joint = "" if self.tests is None else p_in_words(self.tests["p_value"][0])
+            joint = "" if self.tests is None else f"{self.parts['tests'].finding()} "
             return (
-                f"A joint test that the treatments have the same parameters gives {joint}. "
-                * bool(joint)
-                + f"At the 5% level, with {how} correction for their number, {len(clear)} of"
+                f"{joint}At the 5% level, with {how} correction for their number, {len(clear)} of"
                 f" {counted(len(tests), 'difference')} between treatments stand out{f': {named}' * bool(named)}."
                 " The fit is in sample."
             )

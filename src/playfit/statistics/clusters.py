@@ -40,7 +40,7 @@ class Leverages:
 
     def corrected(self, influence: Array) -> Array:
         """Each cluster's influence on the coefficients [cluster, coefficient], enlarged for its leverage."""
-        return cast(Array, self._back(self._own(influence @ self.root) * self._enlargement) @ np.linalg.inv(self.root))
+        return self._back(self._own(influence @ self.root) * self._enlargement) @ np.linalg.inv(self.root)
 
     def degrees(self, contrast: Array) -> float:
         """Satterthwaite's degrees of freedom for a combination of the coefficients.

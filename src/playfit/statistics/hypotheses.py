@@ -30,7 +30,7 @@ class SamplingErrors:
     """A label for each estimate. Those with different labels have their errors estimated separately."""
     units: int
 
-    def of(self, rows: Array | list[int]) -> "SamplingErrors":
+    def of(self, rows: list[int]) -> "SamplingErrors":
         return SamplingErrors(self.covariance[np.ix_(rows, rows)], self.degrees[rows], self.treatment[rows], self.units)
 
     def degrees_of(self, restrictions: Array) -> float:

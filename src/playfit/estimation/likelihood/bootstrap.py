@@ -34,7 +34,8 @@ class Bootstrap(Uncertainty):
 
     def _deviations(self, quantities: Quantities, gradients: Array, degrees: Array) -> Array:
         draws = np.array([quantities(x) for x in self._draws])
-        return np.nan_to_num((draws - draws.mean(0)) * np.sqrt((1 + 1 / degrees) / (self.count - 1)))
+        scale: Array = np.nan_to_num(np.sqrt((1 + 1 / degrees) / (self.count - 1)))
+        return np.asarray((draws - draws.mean(0)) * scale)
 
     @cached_property
     def _draws(self) -> list[Array]:

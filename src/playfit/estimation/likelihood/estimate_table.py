@@ -1,7 +1,7 @@
 """A fit's table of estimates, the differences between its treatments, and its joint tests."""
 
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -96,7 +96,8 @@ def _own_rows(estimate: Estimate, uncertainty: Uncertainty | None) -> pd.DataFra
         undefined = [
             n for n, pair in zip(objective.correlation_names, objective.pairs, strict=True) if idle[[*pair]].any()
         ]
-        table.loc[table["parameter"].isin(undefined), ["std_error", "lower", "upper", "status"]] = [*[np.nan] * 3, FLAT]
+        for column, value in {"std_error": np.nan, "lower": np.nan, "upper": np.nan, "status": FLAT}.items():
+            table[column] = table[column].mask(table["parameter"].isin(undefined), cast(Any, value))
     if (slopes := table["parameter"].isin(estimate.problem.design.slope_names)).any():
         table["p_value"] = _p_values(table).where(slopes)
     return table
@@ -155,9 +156,12 @@ def _joint_tests(table: pd.DataFrame, kinds: pd.DataFrame, errors: SamplingError
     hypotheses: dict[str, Array] = {}
     if equal:
         redundant = shares[-1:] if len(shares) > 1 else []
-        hypotheses["no parameter differs by treatment"] = np.vstack([v for k, v in equal.items() if k not in redundant])
+        tested = table["parameter"].duplicated(keep=False) & ~kinds["first_round"]
+        where = ", where it has errors" * bool(table["std_error"][tested].isna().any())
+        everything = np.vstack([own for name, own in equal.items() if name not in redundant])
+        hypotheses[f"no parameter differs by treatment{where}"] = everything
         hypotheses |= {
-            f"{k} is the same in all treatments": v for k, v in equal.items() if len(equal) > 1 and len(v) > 1
+            f"{k} is the same in all treatments{where}": v for k, v in equal.items() if len(equal) > 1 and len(v) > 1
         }
     if len(slopes) > 1:
         hypotheses["every slope is 0"] = unit[slopes.index]

@@ -59,7 +59,7 @@ class Quadratics:
     def nodes(self, population: Normal, count: int, seed: int) -> tuple[Array, Array]:
         """The nodes in the population's standard units, and their log weights [subject, node]."""
         centres, covariances = self.posteriors(population)
-        z = _points(*centres.shape, count, seed, self.generation)
+        z = _points(len(centres), centres.shape[1], count, seed, self.generation)
         wide, factors = count // _FROM_POPULATION, np.linalg.cholesky(covariances)
         u = np.concatenate([z[:, :wide], centres[:, None] + z[:, wide:] @ factors.swapaxes(1, 2)], axis=1)
         own = np.concatenate(

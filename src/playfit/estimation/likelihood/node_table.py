@@ -166,13 +166,13 @@ class NodeTable:
             after, with_gains, weights = _weighed(sample.log_weights + gains, powers, factors)
             before, without, _ = _weighed(sample.log_weights, powers, factors)
             values, moments = values + after - before, moments + with_gains - without
-            gradients = np.zeros((*gains.shape, of_centres.shape[1]))
+            gradients = np.zeros((*gains.shape, people.centres.shape[1]))
             gradients[..., sample.moved] = (sample.gradients + bend) * weights[..., None]
             of_centres, of_spreads = gradients.sum(1), (gradients[..., people.random] * sample.standard).sum(1)
         elif sample:
             values = values + logsumexp(sample.log_weights + sample.values - sample.at_anchor, axis=1)
         # The posterior moments of the nodes, restated in this population's standard units, give the other gradients.
-        first, second = moments[:, : len(stays)] * stretch, np.zeros((*shift.shape, len(stays)))
+        first, second = moments[:, : len(stays)] * stretch, np.zeros((len(shift), len(stays), len(stays)))
         second[:, rows, columns] = second[:, columns, rows] = (
             moments[:, len(stays) :] * stretch[rows] * stretch[columns]
         )

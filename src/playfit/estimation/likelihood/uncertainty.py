@@ -70,7 +70,7 @@ class Uncertainty:
     @property
     def covariance(self) -> Array:
         """Of the rows of the `table`."""
-        return cast(Array, self._own_errors.deviations.T @ self._own_errors.deviations)
+        return self._own_errors.deviations.T @ self._own_errors.deviations
 
     def _reported(self, x: Array) -> Array:
         return np.array(list(self.objective.reported(x).values()))
@@ -132,7 +132,7 @@ class Uncertainty:
         np.add.at(influence, self.subjects.unit, curvature.scores @ curvature.inverse)
         for entries, leverages in self._leverages:
             influence[:, entries] = leverages.corrected(influence[:, entries])
-        return cast(Array, influence @ gradients.T)
+        return influence @ gradients.T
 
     def _end(self, place: int, width: float, drop: float | None) -> Array:
         """The point at one end of a coordinate's interval, `width` being its distance by the normal approximation.
