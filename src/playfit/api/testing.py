@@ -112,7 +112,7 @@ def _wald(named: _Named, text: str) -> Tests:
              if (table["parameter"] == name).sum() == 1}  # fmt: skip
     restrictions = read_restrictions(text, rows, table["estimate"].to_numpy())
     gaps, gradients = np.array([each.gap for each in restrictions]), np.array([each.gradient for each in restrictions])
-    if len(lacking := table[table["std_error"].isna() & gradients.any(0)]):
+    if len(lacking := table.iloc[np.flatnonzero(gradients.any(0))].loc[lambda own: own["std_error"].isna()]):
         name, status = lacking[["parameter", "status"]].iloc[0]
         if not status:
             raise InputError(f"{name} has no standard error, for want of independent units. {TOO_FEW}")

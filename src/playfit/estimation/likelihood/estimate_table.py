@@ -122,7 +122,8 @@ def kinds_of_rows(names: pd.Series, parameters: list[str], spreads: list[str], s
 
 def _pairs(table: pd.DataFrame) -> list[tuple[int, int]]:
     """The rows of one parameter in two treatments."""
-    return sorted(pair for rows in table.groupby("parameter").indices.values() for pair in combinations(rows, 2))
+    by_name = table.groupby("parameter").indices.values()
+    return sorted(pair for rows in by_name for pair in combinations(map(int, rows), 2))
 
 
 def _differences(table: pd.DataFrame, pairs: list[tuple[int, int]], errors: SamplingErrors) -> pd.DataFrame:
