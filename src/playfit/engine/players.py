@@ -17,6 +17,7 @@ from playfit.models import Feedback, Model, Setting
 from playfit.models.axes import ByPerson, Count, Key
 from playfit.models.layout import Layout
 from playfit.models.model import State
+from playfit.models.randomness import TraitNodes
 from playfit.models.wrappers.from_experience import FromExperience
 
 REVEALED: dict[FeedbackLevel, tuple[str, ...]] = {
@@ -93,10 +94,16 @@ class Players:
     def _shares_cells(self) -> bool:
         return bool((self.cell_of != np.arange(len(self.cell_of))).any())
 
-    def start(self, key: Key, example: Feedback, identity: jax.Array | None = None) -> State:
-        """The first state, broadcast to the shapes and types that learning will give it."""
+    def start(
+        self, key: Key, example: Feedback, identity: jax.Array | None = None, traits: jax.Array | None = None
+    ) -> State:
+        """The first state, broadcast to the shapes and types that learning will give it.
+
+        `traits` are the uniform numbers [trait, person] that the model draws, if they are not to come from the key.
+        """
+        setting = replace(self.at(1), identity=identity, traits=None if traits is None else TraitNodes(traits))
         with jax.enable_x64(self.double):
-            state = jax.tree.map(jnp.asarray, self.model.start(replace(self.at(1), identity=identity), key))
+            state = jax.tree.map(jnp.asarray, self.model.start(setting, key))
             for _ in range(4):
                 later = jax.eval_shape(lambda earlier: self.learn(earlier, example, 1), state)
                 if jax.tree.structure(later) != jax.tree.structure(state):  # type: ignore[operator]

@@ -17,9 +17,10 @@ from playfit.engine.players import Choice, Players
 from playfit.games import Rules
 from playfit.games.protocol import FeedbackLevel
 from playfit.games.stages import chances, overlap
-from playfit.models import Feedback, Model, Setting
+from playfit.models import Feedback, Model
 from playfit.models.axes import ByPerson, Count, Key
 from playfit.models.model import State
+from playfit.models.randomness import TraitNodes
 from playfit.models.setting import total
 from playfit.runtime.xla import arguments_used
 
@@ -80,12 +81,15 @@ class Part(NamedTuple):
     first_round: jax.Array | None
     subject: jax.Array
     """The subject of each learning sequence. A subject's learning sequences share their traits."""
+    traits: jax.Array | None = None
+    """The uniform numbers [trait, sequence] that the model draws."""
 
 
 class ModelProperties(NamedTuple):
     """What a model's functions make use of."""
 
-    traits: bool
+    traits: int
+    """How many numbers `setting.uniform` gives each person at the start."""
     noise: bool
     payoff: bool
     first_round: bool
@@ -109,6 +113,10 @@ class Replay:
     role: int
     feedback: FeedbackLevel
     samples: int = 0
+    traits: int = 0
+    """How many rows at the end of the values are no parameters, but the uniform numbers of people's traits."""
+    kinds_of_round: int = 0
+    """As in the `Setting`."""
     exact_logs: bool = False
     """Whether `criterion` follows a logit's log-probabilities below that of `SMALLEST`, at some cost in speed."""
 
@@ -174,7 +182,8 @@ class Replay:
             other = players.told(first_round=first_round, first_round_estimated=True)
             return other.choose(other.start(key, feedback), key, 1)
 
-        unrandom = _Unrandom(**vars(players.at(1)))
+        counted = TraitNodes(None)
+        own_generator = arguments_used(lambda key: start(key, traits=counted), key=key)
         facts = {"match": 1, "round_in_match": 1, "signals": setting.signals}
         in_start, in_choose = (arguments_used(function, key=key, **facts) for function in (start, choose))
         used = (
@@ -183,11 +192,11 @@ class Replay:
             | arguments_used(learn, payoff=feedback.payoff, match_ends=feedback.match_ends, **watched, **facts)
         )
         return ModelProperties(
-            traits="key" in in_start,
+            traits=counted.count * ("key" in in_start),
             noise="key" in in_choose,
             payoff="payoff" in used,
             first_round=bool(arguments_used(from_first_round, first_round=setting.first_round)),
-            own_generator=bool(arguments_used(lambda key: players.model.start(unrandom, key), key=key)),
+            own_generator=bool(own_generator),
             matches=bool(used & {"match", "round_in_match", "match_ends"}),
             signals="signals" in used,
             others_payoffs="others_payoffs" in asked,
@@ -241,7 +250,9 @@ class Replay:
             return _either(is_learned, (state, t), carry), forecast(players_at(t), state, t, steps[t] + 1)
 
         times = jnp.arange(len(replay_data.scored), dtype=jnp.int32)
-        start = (players_at(0) if turns else first).start(traits, self._feedback(first, replay_data, 0), part.subject)
+        start = (players_at(0) if turns else first).start(
+            traits, self._feedback(first, replay_data, 0), part.subject, part.traits
+        )
         return jax.lax.scan(turn, (start, times[0]), times)[1] if turns else jax.lax.scan(step, start, times)[1]
 
     def _offered(self, offers: Sequence[Offered], in_full: bool, choice: Choice) -> Choice:
@@ -269,16 +280,16 @@ class Replay:
         self, players: Players, state: State, key: Key, round: Count, offered: Callable[[Choice], Choice]
     ) -> Choice:
         if not self.samples:
-            return offered(players.choice(state, key, round))
+            choice = offered(players.choice(state, key, round))
+            return choice if players.double else Choice(_in_double(choice.probabilities))
 
         def add(sample: jax.Array, so_far: jax.Array) -> jax.Array:
             return so_far + offered(players.choice(state, jax.random.fold_in(key, sample), round)).probabilities
 
         empty = jnp.zeros((len(players.cell_of), *players.setting.shape[1:]), jnp.float32)
         empty = jnp.zeros_like(offered(Choice(empty)).probabilities)
-        mean = jax.lax.fori_loop(jnp.int32(0), jnp.int32(self.samples), add, empty).astype(float) / self.samples
-        whole = total(mean)
-        return Choice(jnp.where(abs(whole - 1) < 1e-3, mean / whole, mean))
+        mean = jax.lax.fori_loop(jnp.int32(0), jnp.int32(self.samples), add, empty) / self.samples
+        return Choice(_in_double(mean))
 
     def _players(self, part: Part, replay_data: ReplayData, t: Count) -> Players:
         facts = jax.tree.map(
@@ -287,7 +298,11 @@ class Replay:
         facts = dict(
             facts, feedback=self.feedback, horizon=replay_data.payoff.shape[0], people=replay_data.payoff.shape[1]
         )
-        return Players.of(part.model, self.rules, self.role, part.first_round, not self.samples, **facts)
+        facts["kinds_of_round"], double = (
+            self.kinds_of_round,
+            not self.samples and (part.model.smooth or not self.traits),
+        )
+        return Players.of(part.model, self.rules, self.role, part.first_round, double, **facts)
 
     def _feedback(
         self, players: Players, replay_data: ReplayData, step: Count, match_ends: ByPerson | bool = False
@@ -319,9 +334,11 @@ def _log_product_derivative(probabilities: tuple[jax.Array], changes: tuple[jax.
     return _log_product(*probabilities), (gradients * changes[0]).sum(0)
 
 
-class _Unrandom(Setting):
-    def uniform(self, key: Key, count: int) -> jax.Array:
-        return jnp.full((count, self.people), 0.5)
+def _in_double(probabilities: jax.Array) -> jax.Array:
+    """Probabilities from single precision, which sum to 1 again if they nearly did."""
+    probabilities = probabilities.astype(float)
+    whole = total(probabilities)
+    return jnp.where(abs(whole - 1) < 1e-3, probabilities / whole, probabilities)
 
 
 def _either(condition: jax.Array, then: Any, otherwise: Any) -> Any:

@@ -50,7 +50,7 @@ class Rows(NamedTuple):
 
 @dataclass(frozen=True)
 class Program:
-    """The fixed shape of a replay. `draws` counts the draws of people's traits, and `width` is the most actions."""
+    """The fixed shape of a replay. One call takes so many `draws` of traits, and `width` is the most actions."""
 
     roles: tuple[tuple[Replay, Positions], ...]
     criterion: str
@@ -70,22 +70,23 @@ def _part(replay: Replay, positions: Positions, data: RoleData, own: jax.Array) 
         scores = sum(feature * coefficient for feature, coefficient in zip(data.features, coefficients, strict=False))
         legal = Layout.of(replay.rules, replay.role).legal[..., None]
         first_round = jax.nn.softmax(jnp.where(legal, scores, -jnp.inf), axis=1)
-    return Part(positions.model(data.model, own), first_round, data.subject)
+    traits = own[len(own) - replay.traits :] if replay.traits else None
+    return Part(positions.model(data.model, own), first_round, data.subject, traits)
 
 
 def properties(replay: Replay, positions: Positions, data: RoleData, values: Array) -> ModelProperties:
     """Which of its inputs the model uses. It is traced once for each model and shape of data."""
     found = _properties.eval_shape(replay, positions, data, values)  # type: ignore[no-untyped-call]
-    return ModelProperties(*(bool(each.size) for each in found))
+    return ModelProperties(found[0].size, *(bool(each.size) for each in found[1:]))
 
 
 @partial(jax.jit, static_argnums=(0, 1))
 def _properties(replay: Replay, positions: Positions, data: RoleData, values: jax.Array) -> list[jax.Array]:
-    """Each property as an array of size 1 or 0, so that JAX's cache of traces remembers it."""
+    """Each property as the size of an array, so that JAX's cache of traces remembers it."""
     types = range(1 if data.model.types_alike else len(data.model.type_shares))
     parts = [part_of(replay, positions, data._replace(model=data.model.of_type(index)), values) for index in types]
     found = [replay.properties(part, data.replay_data) for part in parts]
-    return [jnp.zeros(int(any(each))) for each in zip(*found, strict=True)]
+    return [jnp.zeros(int(max(each))) for each in zip(*found, strict=True)]
 
 
 def criterion(program: Program, data: list[RoleData], values: jax.Array) -> jax.Array:
@@ -166,17 +167,25 @@ def _for_each(function: Callable[[jax.Array], Any], values: jax.Array) -> Any:
     return jax.lax.map(function, values, batch_size=together if together > 1 and len(values) % together == 0 else None)
 
 
+class Nodes(NamedTuple):
+    """Draws of everyone's traits: uniform `numbers` [draw, trait, subject] with `log_weights` [draw, subject]."""
+
+    numbers: AnyArray
+    log_weights: AnyArray
+
+
 @_compiled
 def forecasts(
-    program: Program, data: list[RoleData], rows: Rows, values: jax.Array, key: Key
-) -> tuple[jax.Array, jax.Array]:
-    """Probabilities [row, action], and the weights [type, draw, subject] once all of a subject's choices are seen.
+    program: Program, data: list[RoleData], rows: Rows, values: jax.Array, key: Key, nodes: Nodes
+) -> tuple[jax.Array, jax.Array, jax.Array]:
+    """Probabilities [row, action], the log of the weight behind each row's, and the log weights [type, draw, subject]
+    once all of a subject's choices are seen.
 
     Each type, and each draw of traits, is weighted by the probability that it gave to the subject's earlier choices.
     """
 
     def add(so_far: Any, typed: list[RoleData], prior: jax.Array, draw: jax.Array) -> tuple[Any, jax.Array]:
-        (mean, log_total), probabilities = so_far, _of_draw(program, typed, rows, values, key, draw)
+        (mean, log_total), probabilities = so_far, _of_draw(program, typed, rows, values, key, nodes, draw)
         chosen = jnp.take_along_axis(probabilities, rows.action[:, None], axis=1)[:, 0]
         evidence = jnp.where(rows.real, jnp.log(jnp.maximum(chosen, SMALLEST)), 0.0)
         log_weight = prior[rows.subject] + _earlier(evidence, rows)
@@ -184,27 +193,30 @@ def forecasts(
         mean = mean + jnp.exp(log_weight - log_total)[:, None] * (probabilities - mean)
         return (mean, log_total), prior + jax.ops.segment_sum(evidence, rows.subject, values.shape[1])
 
-    if program.draws == 1 and not _is_mixture(data):
-        return _of_draw(program, data, rows, values, key, 0), jnp.ones((1, 1, values.shape[1]))
+    if program.draws == 1 and not _is_mixture(data) and not nodes.numbers.size:
+        found = _of_draw(program, data, rows, values, key, nodes, 0)
+        return found, jnp.zeros(len(found)), jnp.zeros((1, 1, values.shape[1]))
     empty = jnp.zeros((len(rows.action), program.width)), jnp.full(len(rows.action), -jnp.inf)
-    (mean, _), evidence = _scan_draws(add, empty, program, data, values)
-    return mean, jax.nn.softmax(evidence, axis=(0, 1))
+    (mean, log_total), evidence = _scan_draws(add, empty, program, data, values, nodes)
+    return mean, log_total, evidence
 
 
 @_compiled
-def chosen_logs(program: Program, data: list[RoleData], rows: Rows, values: jax.Array, key: Key) -> jax.Array:
-    """The logarithm of each row's forecast of the action taken, without underflow where it is a logit's."""
+def chosen_logs(
+    program: Program, data: list[RoleData], rows: Rows, values: jax.Array, key: Key, nodes: Nodes
+) -> jax.Array:
+    """Logarithms [2, row] whose difference is that of the forecast of the action taken, without underflow where that
+    is a logit's: of the weighted sum over types and draws, and of the weights' sum."""
 
     def add(so_far: jax.Array, typed: list[RoleData], prior: jax.Array, draw: jax.Array) -> tuple[jax.Array, None]:
-        logs = _of_draw(program, typed, rows, values, key, draw, logs=True)
+        logs = _of_draw(program, typed, rows, values, key, nodes, draw, logs=True)
         chosen = jnp.take_along_axis(logs, rows.action[:, None], axis=1)[:, 0]
         log_weight = prior[rows.subject]
         if program.draws > 1 or _is_mixture(data):
             log_weight += _earlier(jnp.where(rows.real, jnp.maximum(chosen, -1e6), 0.0), rows)
         return jnp.logaddexp(so_far, jnp.stack([log_weight + chosen, log_weight])), None
 
-    weighted, weights = _scan_draws(add, jnp.full((2, len(rows.action)), -jnp.inf), program, data, values)[0]
-    return cast(jax.Array, weighted - weights)
+    return cast(jax.Array, _scan_draws(add, jnp.full((2, len(rows.action)), -jnp.inf), program, data, values, nodes)[0])
 
 
 def _is_mixture(data: list[RoleData]) -> bool:
@@ -229,23 +241,36 @@ def _by_type(function: Callable[[list[RoleData]], jax.Array], data: list[RoleDat
     )
 
 
-def _scan_draws(add: Callable[..., Any], empty: Any, program: Program, data: list[RoleData], values: jax.Array) -> Any:
-    """Scan over every draw of traits of every type. `add` also gets the type's data and log share by subject."""
+def _scan_draws(
+    add: Callable[..., Any], empty: Any, program: Program, data: list[RoleData], values: jax.Array, nodes: Nodes
+) -> Any:
+    """Scan over every draw of traits of every type. `add` also gets the type's data and log weight by subject."""
     priors = log_shares(_shares(program, data, values))
 
     def of_type(so_far: Any, models: list[Model], index: Count) -> Any:
         typed = _with_models(data, models)
-        return jax.lax.scan(lambda c, draw: add(c, typed, priors[index], draw), so_far, jnp.arange(program.draws))
+        return jax.lax.scan(
+            lambda c, draw: add(c, typed, priors[index] + nodes.log_weights[draw], draw),
+            so_far,
+            jnp.arange(program.draws),
+        )
 
     return scan_types(of_type, empty, [each.model for each in data])
 
 
 def _of_draw(
-    program: Program, data: list[RoleData], rows: Rows, values: jax.Array, key: Key, draw: Count, logs: bool = False
+    program: Program,
+    data: list[RoleData],
+    rows: Rows,
+    values: jax.Array,
+    key: Key,
+    nodes: Nodes,
+    draw: Count,
+    logs: bool = False,
 ) -> jax.Array:
     """Forecasts [row, action] under one draw of everyone's traits."""
     traits, *noise = jax.random.split(jax.random.fold_in(key, draw), 1 + len(data))
-    found = jnp.zeros((len(rows.action), program.width))
+    found, values = jnp.zeros((len(rows.action), program.width)), jnp.concatenate([values, nodes.numbers[draw]])
     for place, ((replay, positions), each) in enumerate(zip(program.roles, data, strict=True)):
         row, step, sets, sequence = each.places
         own = replay.forecasts(part_of(replay, positions, each, values), each.replay_data, traits, noise[place], logs)

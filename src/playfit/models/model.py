@@ -79,6 +79,8 @@ class Model:
     """Whether play belongs to a group's seats and not to people, so that rematching leaves it alone."""
     solves_game: ClassVar[bool] = False
     """Whether it plays an equilibrium, which takes one game for the whole group."""
+    keeps_means: ClassVar[bool] = False
+    """Whether this wrapper's probabilities are linear in its parts', so that those may be averaged over their noise."""
     first_round_note: ClassVar[str] = ""
     """What `first_round` means to the model, if it is not simply its choice probabilities in the first round."""
 

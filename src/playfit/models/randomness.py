@@ -5,6 +5,7 @@ key is spread over an array by a 32-bit mixing function, applied to each place's
 """
 
 import math
+from dataclasses import dataclass, field
 
 import jax
 import jax.numpy as jnp
@@ -25,6 +26,36 @@ def words(key: Key, shape: tuple[int, ...], columns: jax.Array | None = None) ->
 def uniforms(key: Key, shape: tuple[int, ...], columns: jax.Array | None = None) -> jax.Array:
     """Uniform numbers in single precision, which are never 0 or 1."""
     return ((words(key, shape, columns) >> 9).astype(jnp.int32).astype(jnp.float32) + 0.5) * 2.0**-23
+
+
+@dataclass(frozen=True, eq=False)
+class TraitNodes:
+    """The uniform numbers [trait, person] at which a likelihood's integral takes people's traits, handed out in order.
+
+    With None for `numbers`, it only counts how many a model asks for.
+    """
+
+    numbers: jax.Array | None
+    asked: list[tuple[Key, int]] = field(default_factory=list)
+
+    @property
+    def count(self) -> int:
+        return sum(count for _, count in self.asked)
+
+    def take(self, key: Key, count: int, people: int) -> jax.Array:
+        """The next `count` rows. The same request again gets the same ones, as it does in simulation."""
+        first = 0
+        for earlier, size in self.asked:
+            if earlier is key and size == count:
+                break
+            first += size
+        else:
+            self.asked.append((key, count))
+        return (
+            jnp.full((count, people), 0.5)
+            if self.numbers is None
+            else self.numbers[first : first + count].astype(float)
+        )
 
 
 def _mixed(x: jax.Array) -> jax.Array:

@@ -17,7 +17,7 @@ from playfit.errors import NotApplicable
 from playfit.games import Rules
 from playfit.games.protocol import FEEDBACK, FeedbackLevel
 from playfit.models.axes import ByAction, ByPerson, Count, Key
-from playfit.models.randomness import uniforms
+from playfit.models.randomness import TraitNodes, uniforms
 from playfit.models.utilities import Utilities
 
 
@@ -134,6 +134,13 @@ class Setting:
     """Whether `first_round` comes from a fit, in place of the game's own."""
     utilities: Utilities | None = None
     """What each outcome is worth, where a payoff wrapper is around a model that takes payoffs from the game."""
+    kinds_of_round: int = 0
+    """Above 0, `choose` may return its mean over the round's noise, which spares a likelihood from sampling it.
+
+    It is then the most different sets of forgone payoffs that anyone meets, for sizing a memory of them.
+    """
+    traits: "TraitNodes | None" = None
+    """In a likelihood's `start`, the numbers that `uniform` gives."""
     logits: list[tuple[jax.Array, jax.Array]] = field(default_factory=list)
     """What `logit` has returned, each with its scores, from which a likelihood takes exact logarithms."""
 
@@ -155,6 +162,8 @@ class Setting:
         count
             How many numbers each person draws.
         """
+        if self.traits:
+            return self.traits.take(key, count, self.people)
         return once(uniforms(once(key), (count, self.people), self.identity).astype(float))
 
     def proportional(self, weights: ByAction) -> ByAction:

@@ -1,22 +1,35 @@
 """Forecasts of a panel's choices, and each subject's criterion, at any values of the free parameters."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import Any, Literal, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pandas as pd
+from scipy.special import logsumexp, softmax
 
 from playfit.arrays import Array
 from playfit.engine import replaying
 from playfit.engine.faults import check_play
-from playfit.engine.replay import SMALLEST, ModelProperties, Replay
-from playfit.engine.replaying import Program, RoleData, Rows
-from playfit.errors import InputError, NotApplicable, option
+from playfit.engine.replay import SMALLEST, ModelProperties, Replay, ReplayData
+from playfit.engine.replaying import Nodes, Program, RoleData, Rows
+from playfit.errors import NotApplicable
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.first_round import FirstRound
+from playfit.estimation.likelihood.traits import (
+    CHUNK,
+    MOST_DRAWS,
+    PILOT,
+    Draws,
+    TraitIntegral,
+    chunks,
+    draws_needed,
+    variances,
+)
 from playfit.estimation.parameter_map import ParameterMap
 from playfit.games import Rules
 from playfit.models import Model
@@ -25,25 +38,6 @@ from playfit.models.user_files import blaming_files
 from playfit.statistics.criteria import inaccuracies, of_chosen, squared_errors
 
 Criterion = Literal["likelihood", "msd", "poi"]
-
-
-class Draws(NamedTuple):
-    """How many draws simulate each person's lasting traits, and how many the noise within each round."""
-
-    traits: int = 200
-    noise: int = 32
-
-    @classmethod
-    def of(cls, traits: int | None, noise: int | None) -> "Draws":
-        draws = cls(**{name: count for name, count in (("traits", traits), ("noise", noise)) if count is not None})
-        for keyword, count in (("draws", draws.traits), ("samples", draws.noise)):
-            if not 1 <= count <= 100_000:
-                raise InputError(f"{option(keyword)} must be between 1 and 100,000; got {count}.")
-        return draws
-
-    def samples(self, has_traits: bool) -> int:
-        """The samples of noise in a round. A model without traits takes more, since no draws of traits add to them."""
-        return self.noise * (1 if has_traits else 16)
 
 
 class Forecasts(NamedTuple):
@@ -55,6 +49,14 @@ class Forecasts(NamedTuple):
     """How many draws of traits each subject's weights are worth, once all their choices are seen."""
     types: Array
     """Each type's probability given all of a subject's choices, as [type, subject]."""
+    variances: Array | float = 0.0
+    """The variance of the error that draws and samples leave in each subject's log-likelihood."""
+
+    @property
+    def error(self) -> float:
+        """That error for everyone, with the shortfall that the logarithm makes of it."""
+        variance = float(np.sum(self.variances))
+        return float(np.hypot(variance**0.5, variance / 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,11 @@ class Forecaster:
     reading_first_round: tuple[int, ...]
     """The roles whose models make use of the first round's probabilities."""
     seed: int
+    draws: int | None
+    """Of each subject's traits. With None, as many as the error calls for."""
+    integral: TraitIntegral
+    adapts: bool = True
+    """Whether each forecast first lays the draws anew. In a search they stay, so that the criterion is smooth."""
     penalty_shares: Array | None = None
     """Each subject's share of their treatment's penalty on the first round. With None, the criterion has no penalty."""
 
@@ -106,27 +113,28 @@ class Forecaster:
                 for part, at in (each for each in choices.by_shape() if role in each[0].roles):
                     replay, reads, own = _replayed(part, role, model, positions, values, subject[at], position[at])
                     properties.append((role, reads))
-                    roles += [(replace(replay, samples=draws.samples(reads.traits) * reads.noise), positions)] * len(
-                        own
-                    )
+                    roles += [(replace(replay, samples=int(reads.noise)), positions)] * len(own)
                     data += own
             _check_types(parameter_map, roles, data)
             data = jax.tree.map(jnp.asarray, data)
-        traits, noise = any(each.traits for _, each in properties), any(each.noise for _, each in properties)
-        program = Program(tuple(roles), criterion, draws.traits if traits else 1, choices.legal.shape[1])
-        return cls(
+        traits = max(each.traits for _, each in properties)
+        roles = [(replace(replay, traits=traits), positions) for replay, positions in roles]
+        forecaster = cls(
             choices,
             parameter_map,
-            program,
+            Program(tuple(roles), criterion, 1, choices.legal.shape[1]),
             data,
             rows,
             order,
             int(subject.max()) + 1,
-            traits,
-            noise,
+            any(each.traits or each.own_generator for _, each in properties),
+            any(each.noise for _, each in properties),
             tuple(dict.fromkeys(role for role, each in properties if each.first_round)),
             seed,
+            1,
+            TraitIntegral.even(int(subject.max()) + 1, traits),
         )
+        return forecaster._taking(draws)
 
     @property
     def simulated(self) -> bool:
@@ -147,6 +155,15 @@ class Forecaster:
     def exact(self) -> bool:
         """Whether the criterion has exact gradients."""
         return self.direct and all(each.model.smooth for each in self.data)
+
+    @cached_property
+    def has_gradients(self) -> bool:
+        """Whether it has exact gradients, at least while its draws of traits stay where they are."""
+        if not self.has_traits:
+            return self.exact
+        unscored = pd.Series(self.rows.real & ~self.rows.scored).groupby(self.rows.subject).cummax().to_numpy()
+        is_plain = self.integral.adapts and not (self.has_noise or self.prepares or (unscored & self.rows.scored).any())
+        return is_plain and self.program.criterion == "likelihood" and all(each.model.smooth for each in self.data)
 
     def with_first_rounds(self, first_rounds: Mapping[int, FirstRound]) -> "Forecaster":
         """A copy that also estimates these roles' first-round probabilities."""
@@ -189,37 +206,78 @@ class Forecaster:
 
     def for_scores(self, draws: Draws, seed: int) -> "Forecaster":
         """A copy for reporting scores: it takes these draws, and has no penalty."""
-        roles = tuple(
-            (replace(r, samples=draws.samples(self.has_traits) if r.samples else 0), positions)
-            for r, positions in self.program.roles
-        )
-        program = replace(self.program, roles=roles, draws=draws.traits if self.has_traits else 1)
-        return replace(self, program=program, seed=seed, penalty_shares=None)
+        return replace(self._taking(draws), seed=seed, adapts=True, penalty_shares=None)
+
+    def _taking(self, draws: Draws) -> "Forecaster":
+        samples, count = draws.samples(self.has_traits), draws.traits if self.has_traits else 1
+        roles = tuple((replace(r, samples=samples * bool(r.samples)), positions) for r, positions in self.program.roles)
+        return replace(self, program=replace(self.program, roles=roles, draws=min(count or CHUNK, CHUNK)), draws=count)
+
+    def adapted(self, values: Array) -> "Forecaster":
+        """A copy whose draws of traits are laid for these values, and stay there."""
+        return replace(self, integral=self._adapted(self.data, values)[0], adapts=False)
+
+    def _adapted(self, data: list[RoleData], values: Array) -> tuple[TraitIntegral, int]:
+        """Where to lay the draws for these values, and how many."""
+        integral, draws = self.integral, self.draws or PILOT
+        if not integral.adapts or draws < CHUNK:
+            return integral, self.draws or (PILOT if self.has_noise else 4 * PILOT)
+        for count in (CHUNK, CHUNK, max(CHUNK, self.draws // 4) if self.draws else PILOT):
+            nodes = integral.nodes(count, self.seed)
+            parts = self._by_chunk(replaying.forecasts, data, values, nodes)
+            log_weights = logsumexp(np.concatenate([part[2] for part in parts], axis=1), axis=0)
+            integral = integral.moved(nodes, log_weights)
+        return integral, self.draws or draws_needed(log_weights, 2 * PILOT if self.has_noise else MOST_DRAWS)
+
+    @cached_property
+    def _nodes(self) -> Nodes:
+        return self.integral.nodes(self.draws or PILOT, self.seed)
 
     def forecasts(self, values: Array) -> Forecasts:
-        found, logs, effective_draws, types = self._forecasts(values)
+        found, logs, *of_subjects = self._forecasts(values)
         position = np.argsort(self.order)
         found = found[position]
         invalid = ~(abs((found * self.choices.legal).sum(1) - 1) < 1e-3) | (found < -1e-6).any(1)
         check_play(
             self.parameter_map.role_models.models, self.parameter_map.game, invalid=bool(invalid.any()), undefined=False
         )
-        return Forecasts(found.clip(0, 1, out=found), logs[position], effective_draws, types)
+        return Forecasts(found.clip(0, 1, out=found), logs[position], *of_subjects)
 
     def criteria(self, values: Array) -> Array:
         """Each subject's criterion at each set of values, as [set, subject]; minus infinity where it is undefined."""
         if self.direct:
             found = self._call(replaying.criteria, self.data, self.parameter_map.for_models(values, 1))
+        elif self.has_gradients:
+            found = np.array(
+                [
+                    logsumexp(self._at_nodes(replaying.criteria, each) + self._nodes.log_weights, axis=0)
+                    for each in values
+                ]
+            )
         else:
             found = np.array([self._from_forecasts(each) for each in values])
         return np.where(np.isnan(found), -np.inf, found) + self._penalty(values)[0]
 
     def gradients(self, values: Array) -> tuple[Array, Array]:
         """`criteria`, and their gradients [set, free parameter, subject]."""
-        found, gradients = self._call(replaying.gradients, self.data, self.parameter_map.for_models(values, 1))
+        if self.has_traits:
+            found, gradients = map(np.array, zip(*map(self._over_traits, values), strict=True))
+        else:
+            found, gradients = self._call(replaying.gradients, self.data, self.parameter_map.for_models(values, 1))
         penalty, of_penalty = self._penalty(values)
         factors = np.array([each.factor for each in self.parameter_map.free])[:, None]
         return np.where(np.isnan(found), -np.inf, found) + penalty, gradients * factors + of_penalty
+
+    def _over_traits(self, values: Array) -> tuple[Array, Array]:
+        """Each subject's log-likelihood and its gradient, which is the posterior mean of those at the draws."""
+        found, gradients = self._at_nodes(replaying.gradients, values)
+        whole = logsumexp(found + self._nodes.log_weights, axis=0)
+        posterior = np.exp(found + self._nodes.log_weights - whole)[:, None]
+        return whole, np.where(posterior > 0, posterior * gradients[:, : len(values)], 0.0).sum(0)
+
+    def _at_nodes(self, function: Callable[..., Any], values: Array) -> Any:
+        numbers, own = self._nodes.numbers, self.parameter_map.for_models(values)
+        return self._call(function, self.data, np.concatenate([np.tile(own, (len(numbers), 1, 1)), numbers], axis=1))
 
     def _penalty(self, values: Array) -> tuple[Array | float, Array | float]:
         """The penalty and its gradient, computed once if all the sets of values share their common parameters."""
@@ -253,7 +311,15 @@ class Forecaster:
         with jax.enable_x64(True):
             data = jax.tree.map(jnp.asarray, data)
         program = replace(self.program, roles=tuple(roles))
-        return replace(self, program=program, data=data, rows=rows, order=self.order[kept], subjects=1)
+        return replace(
+            self,
+            program=program,
+            data=data,
+            rows=rows,
+            order=self.order[kept],
+            subjects=1,
+            integral=TraitIntegral.even(1, self.program.roles[0][0].traits),
+        )
 
     def _roles(self) -> "zip[tuple[RoleData, tuple[Replay, Any]]]":
         return zip(self.data, self.program.roles, strict=True)
@@ -278,29 +344,47 @@ class Forecaster:
             own, applies = self._replayed(data, values), which.ravel()[self.rows.subject] == place
             found, logs = np.where(applies[:, None], own.probabilities, found), np.where(applies, own.logs, logs)
             types = np.where(which.ravel() == place, own.types, types)
-        return Forecasts(found, logs, own.effective_draws, types)
+        return Forecasts(found, logs, own.effective_draws, types, own.variances)
 
     def _replayed(self, data: list[RoleData], values: Array) -> Forecasts:
-        word = jnp.asarray(np.random.SeedSequence(self.seed).generate_state(1))
-        arguments = (
-            data,
-            self.rows,
-            self.parameter_map.for_models(values),
-            jax.random.wrap_key_data(word, impl="philox2x32"),
-        )
-        found, weights = self._call(replaying.forecasts, *arguments)
-        found = self._without_sampling_zeros(found)
+        nodes = TraitIntegral.nodes(*self._adapted(data, values), self.seed) if self.adapts else self._nodes
+        parts = self._by_chunk(replaying.forecasts, data, values, nodes)
+        found, log_total, by_draw = next(parts)
+        for more, log_weight, further in parts:
+            log_total = np.logaddexp(log_total, log_weight)
+            found = found + np.exp(log_weight - log_total)[:, None] * (more - found)
+            by_draw = np.concatenate([by_draw, further], axis=1)
+        found, weights = self._without_sampling_zeros(found), softmax(by_draw, axis=(0, 1))
         chosen = of_chosen(found, self.rows.action)
         logs = np.log(chosen.clip(SMALLEST, 1))
         if (underflows := self.rows.real & (chosen < SMALLEST)).any():
-            logs = np.where(underflows, self._call(replaying.chosen_logs, *arguments), logs)
-        return Forecasts(found, logs, 1 / (weights**2).sum((0, 1)), weights.sum(1))
+            weighted, whole = logsumexp(list(self._by_chunk(replaying.chosen_logs, data, values, nodes)), axis=0)
+            logs = np.where(underflows, weighted - whole, logs)
+        effective = 1 / (weights**2).sum((0, 1))
+        return Forecasts(found, logs, effective, weights.sum(1), self._variances(weights.sum(0), chosen))
+
+    def _variances(self, weights: Array, chosen: Array) -> Array | float:
+        """As if the draws and the samples were independent, which somewhat overstates them."""
+        if self.has_traits:
+            return variances(weights)
+        if not self.has_noise:
+            return 0.0
+        odds = np.where(self.rows.scored, 1 / chosen.clip(SMALLEST) - 1, 0.0)
+        return np.bincount(self.rows.subject, odds / max(replay.samples for replay, _ in self.program.roles))
+
+    def _by_chunk(
+        self, function: Callable[..., Any], data: list[RoleData], values: Array, nodes: Nodes
+    ) -> Iterator[Any]:
+        words = np.random.SeedSequence(self.seed).generate_state(len(parts := chunks(nodes, self.program.draws)))
+        for word, part in zip(words, parts, strict=True):
+            key = jax.random.wrap_key_data(jnp.asarray([word]), impl="philox2x32")
+            yield self._call(function, data, self.rows, self.parameter_map.for_models(values), key, part)
 
     def _without_sampling_zeros(self, found: Array) -> Array:
         """An action that no sample took counts as taken by half of one, since samples cannot show it impossible."""
         if not self.has_noise:
             return found
-        least = 0.5 / (self.program.draws * max(replay.samples for replay, _ in self.program.roles))
+        least = 0.5 / ((self.draws or PILOT) * max(replay.samples for replay, _ in self.program.roles))
         added = least * ((found == 0) & self.choices.legal[self.order])
         return cast(Array, found * (1 - added.sum(1, keepdims=True)) + added)
 
@@ -338,6 +422,9 @@ def _replayed(
     game, own = choices.panel.game, _role_data(choices, role, model, subject, position)
     replay = Replay(game.rules, role, model.feedback_in(game.rules, game.protocol))
     reads = replaying.properties(replay, positions, own[0], values)
+    if reads.noise and _passes_means(model) and not (own[0].replay_data.offers or game.rules.lacks_forgone(role)):
+        replay = replace(replay, kinds_of_round=max(_kinds_of_round(each.replay_data) for each in own))
+        reads = replaying.properties(replay, positions, own[0], values)
     lacks_payoffs = reads.payoff and any(np.isnan(each.replay_data.payoff).any() for each in own)
     reads_more = reads.matches or reads.signals or reads.others_payoffs or reads.others_forgone
     if lacks_payoffs or reads_more or choices.panel.realised is not None:
@@ -348,6 +435,22 @@ def _replayed(
             " Draw them with `setting.uniform` alone."
         )
     return replay, reads, own
+
+
+def _passes_means(model: Model) -> bool:
+    """Whether the mean of the model's probabilities follows from those of the models inside it."""
+    return all(each.keeps_means for each in model.members if each.parts)
+
+
+def _kinds_of_round(replay_data: ReplayData) -> int:
+    """The most different sets of forgone payoffs in one learning sequence."""
+    if (forgone := replay_data.revealed.get("forgone")) is None:
+        return 0
+    steps, sequences = len(forgone), forgone.shape[-1]
+    rounds = pd.DataFrame(np.moveaxis(forgone, -1, 0).reshape(steps * sequences, -1))
+    return int(
+        rounds.assign(sequence=np.arange(sequences).repeat(steps)).drop_duplicates()["sequence"].value_counts().max()
+    )
 
 
 def _role_data(

@@ -59,7 +59,11 @@ class Isaw(Saw):
         inertia = jnp.where(habit.log_pi > -jnp.inf, jnp.exp(surprise * habit.log_pi), 0.0)
         inertia = inertia * total(chosen) if setting.feedback == "obtained" else inertia
         mean_gap = habit.mean_gap + (gap - habit.mean_gap) / setting.rounds
-        return traits, memory.after(feedback, setting), Habit(habit.log_pi, inertia, chosen, payoffs, mean_gap)
+        return (
+            traits,
+            self.remembering(memory, feedback, setting),
+            Habit(habit.log_pi, inertia, chosen, payoffs, mean_gap),
+        )
 
 
 def _from_own_payoff(habit: Habit, mean: jax.Array, feedback: Feedback) -> tuple[jax.Array, jax.Array, jax.Array]:

@@ -7,7 +7,10 @@ from playfit.models.axes import ByAction, Key
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
 from playfit.models.rules.memory import Memory, OwnMemory, empty_memory
+from playfit.models.rules.sample_means import Tally, can_list
 from playfit.models.setting import Feedback, Setting
+
+AnyMemory = Memory | OwnMemory | Tally
 
 
 class Traits(NamedTuple):
@@ -18,6 +21,7 @@ class Traits(NamedTuple):
     """1/(1 - rho), which rescales a uniform number above rho to lie between 0 and 1."""
     weights: list[jax.Array]
     """The weight of each draw in the estimate: (1 - w)/mu for the first mu, and 0 after."""
+    mu: jax.Array
 
 
 class Saw(Model):
@@ -44,7 +48,8 @@ class Saw(Model):
         eps, w, rho, mu = self.shares(setting, key, 4)
         w, rho, mu = self.w * w, self.rho * rho, jnp.minimum(1 + jnp.floor(self.mu * mu), self.mu)
         weights = [jnp.where(draw < mu, (1 - w) / mu, 0.0) for draw in range(self.mu)]
-        return Traits(self.eps * eps, w, rho, 1 / jnp.maximum(1 - rho, 1e-30), weights), empty_memory(setting)
+        memory = Tally.empty(setting) if can_list(setting, self.mu) else empty_memory(setting)
+        return Traits(self.eps * eps, w, rho, 1 / jnp.maximum(1 - rho, 1e-30), weights, mu), memory
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         traits, memory = state
@@ -52,7 +57,12 @@ class Saw(Model):
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
         traits, memory = state
-        return traits, memory.after(feedback, setting)
+        return traits, self.remembering(memory, feedback, setting)
+
+    def remembering(self, memory: AnyMemory, feedback: Feedback, setting: Setting) -> AnyMemory:
+        if isinstance(memory, Tally):
+            return memory.after(feedback, setting, self.reach(setting))
+        return memory.after(feedback, setting)
 
     def shares(self, setting: Setting, key: Key, count: int) -> jax.Array:
         """Each person's traits as shares of their parameters, as [trait, person]."""
@@ -66,7 +76,9 @@ class Saw(Model):
         eps = jnp.where(setting.round == 1, 1.0, traits.eps)
         return eps * setting.first_round + (1 - eps) * otherwise
 
-    def exploit(self, traits: Traits, memory: Memory | OwnMemory, setting: Setting, key: Key) -> jax.Array:
+    def exploit(self, traits: Traits, memory: AnyMemory, setting: Setting, key: Key) -> jax.Array:
+        if isinstance(memory, Tally):
+            return memory.best(traits.rho, traits.w, traits.mu, self.mu, setting)
         # One uniform decides both whether a draw is the last round and, rescaled, which round it is if not.
         ages = jnp.maximum(setting.uniform(key, self.mu) - traits.rho, 0.0) * traits.stretch
         sample = memory.sample(ages, traits.weights, self.reach(setting), setting)

@@ -24,6 +24,7 @@ class Mixture(Model):
     """
 
     takes = (2, 64)
+    keeps_means = True
     compiled_in = ("labels", "only")
 
     labels: ClassVar[tuple[str, ...]] = ()
