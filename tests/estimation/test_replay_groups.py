@@ -7,8 +7,9 @@ import pytest
 import playfit
 from playfit.estimation.likelihood import choices as tracks
 from playfit.estimation.likelihood import steps
-from playfit.estimation.likelihood.forecaster import Draws, Forecaster
+from playfit.estimation.likelihood.forecaster import Forecaster
 from playfit.estimation.likelihood.steps import by_length
+from playfit.estimation.likelihood.traits import Draws
 from playfit.estimation.parameter_map import ParameterMap
 from playfit.models.naming import role_models
 

@@ -109,8 +109,8 @@ def fit(
     starts
         Choices: how many points the search starts from; 4 by default.
     draws, samples
-        For forecasts of choices by a model that draws at random: how many draws of each person's traits (200 by
-        default), and samples of each round's noise (32).
+        For forecasts of choices by a model that draws at random: how many draws of each person's traits (by
+        default as many as the error calls for), and samples of each round's noise (32).
     paths
         Treat choices as a study of their statistics in this many blocks.
     groups
@@ -221,8 +221,8 @@ def compare(
     starts
         Choices: how many points the search starts from; 4 by default.
     draws, samples
-        For forecasts of choices by a model that draws at random: how many draws of each person's traits (200 by
-        default), and samples of each round's noise (32).
+        For forecasts of choices by a model that draws at random: how many draws of each person's traits (by
+        default as many as the error calls for), and samples of each round's noise (32).
     paths
         Treat choices as a study of their statistics in this many blocks.
     groups

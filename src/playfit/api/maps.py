@@ -15,8 +15,9 @@ from playfit.engine.replay import SMALLEST
 from playfit.errors import InputError, listing, located, unknown
 from playfit.estimation.candidates import Models
 from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.forecaster import Criterion, Draws, Forecaster
+from playfit.estimation.likelihood.forecaster import Criterion, Forecaster
 from playfit.estimation.likelihood.scores import scope, simulation_note
+from playfit.estimation.likelihood.traits import Draws
 from playfit.estimation.parameter_map import Free, ParameterMap
 from playfit.games import GameLike
 from playfit.models.naming import role_models_of_each
@@ -57,8 +58,8 @@ def parameter_map(
     from_round
         The first round of each match that is scored. Models still learn from round 1.
     draws, samples
-        For forecasts of choices by a model that draws at random: how many draws of each person's traits (200 by
-        default), and samples of each round's noise (32).
+        For forecasts of choices by a model that draws at random: how many draws of each person's traits (by
+        default as many as the error calls for), and samples of each round's noise (32).
     seed
         One seed gives one result.
     progress

@@ -10,8 +10,8 @@ from playfit.estimation.candidates import Models
 from playfit.estimation.likelihood import scores as choice_scores
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.forecast_table import forecast_table
-from playfit.estimation.likelihood.forecaster import Draws
 from playfit.estimation.likelihood.given_people import GivenPeople
+from playfit.estimation.likelihood.traits import Draws
 from playfit.estimation.moments import scores as study_scores
 from playfit.games import GameLike
 from playfit.models.naming import role_models_of_each
@@ -65,8 +65,8 @@ def score(
     floor
         Choices: the least probability that a forecast gives to any action; 0 by default.
     draws, samples
-        For forecasts of choices by a model that draws at random: how many draws of each person's traits (200 by
-        default), and samples of each round's noise (32).
+        For forecasts of choices by a model that draws at random: how many draws of each person's traits (by
+        default as many as the error calls for), and samples of each round's noise (32).
     seed
         One seed gives one result.
     workers, progress
@@ -127,8 +127,8 @@ def replay(
     floor
         The least probability that a forecast gives to any action.
     draws, samples
-        For forecasts of choices by a model that draws at random: how many draws of each person's traits (200 by
-        default), and samples of each round's noise (32).
+        For forecasts of choices by a model that draws at random: how many draws of each person's traits (by
+        default as many as the error calls for), and samples of each round's noise (32).
     seed
         One seed gives one result.
     **reading
@@ -151,7 +151,7 @@ def replay(
         raise InputError("replay takes one model, or one for each role, as in 'row=rl, column=sfp'.")
     choices, counts = Choices(panel, from_round), Draws.of(draws, samples)
     given = GivenPeople.of(choices, role_models, counts, seed)
-    forecaster, (found, _, effective, _) = given.forecaster, choice_scores.forecast(given, floor)
+    forecaster, (found, _, effective, *_) = given.forecaster, choice_scores.forecast(given, floor)
     notes = [*given.notes, *[choice_scores.simulation_note(counts)] * forecaster.simulated]
     notes += [f"The median person's weights end up worth {effective:.1f} draws."] * forecaster.has_traits
     return Result(

@@ -36,7 +36,9 @@ Blocks = Annotated[int | None, Option(help="Blocks of rounds to report apart.")]
 
 FromRound = Annotated[int | None, Option(help="Score from this round of a match on. Models learn from round 1.")]
 Floor = Annotated[float | None, Option(help="The least probability of any forecast.  [default: 0]")]
-Draws = Annotated[int | None, Option(help="Of each person's traits, if a model has them.  [default: 200]")]
+Draws = Annotated[
+    int | None, Option(help="Of each person's traits, if a model has them. By default, as many as needed.")
+]
 Samples = Annotated[int | None, Option(help="Of each round's noise, if a model has it.  [default: 32]")]
 Heterogeneity = Annotated[
     Literal["random", "none"] | None,

@@ -18,6 +18,7 @@ from playfit.planning import detection, separation
 from playfit.planning.detection import Test
 from playfit.planning.recovery import freed, replicate_once, seed_of
 from playfit.planning.slopes import COLUMN, CovariateOf, Slopes
+from playfit.report.content import counted
 from playfit.results.planning import Power, Separation
 from playfit.tasks import Work, WorkOptions
 
@@ -135,7 +136,7 @@ def power(
     game = load_game(game, parameters, protocol)
     games, _, notes = conditions_of(game, conditions, parameters or ())
     players = role_models_of_each(model, game, spreads)
-    sizes = _Sizes(game, _several(groups), _several(rounds) or [game.protocol.rounds], target)
+    sizes = _Sizes(game, _several(groups), _several(rounds) or [None], target)
     if sloped := Slopes.checked(slopes, covariate_of, given := role_models_of_each(model, game)):
         refuse("a slope", statistic=statistic, versus=versus or None, block=block, test=test)
         alpha, replications = 0.05 if alpha is None else alpha, 100 if replications is None else replications
@@ -175,7 +176,8 @@ def power(
             "give `alpha=` between 0 and 0.5, `replications=` from 100 to 50,000, and in `block=` one block of how"
             " many, such as 2 of 2."
         )
-    statistic = statistic or "efficiency"
+    (game, second), statistic = games.values(), statistic or "efficiency"
+    sizes = replace(sizes, game=game)
     cell, units = detection.cell_named(game, statistic, number, blocks), sizes.units(2) or UNITS
     arguments = [
         (
@@ -197,6 +199,11 @@ def power(
         f"Each experiment runs a two-sided {test} test at {alpha:g} on the means of its independent units, which are"
         f" {'pools' if sizes.pool > 1 else 'groups'}. Groups, units and people are in each condition."
     )
+    if second.shape != game.shape:
+        notes.append(
+            "Both conditions have the same number of units, but groups, people and rounds are counted in the first. A"
+            f" unit of the second has {counted(second.protocol.groups_per_pool, 'group')} of {second.players}."
+        )
     return Power(
         target=target,
         title=f"{game.name}: power to detect a difference in {statistic}, if people follow {players[0].label}",
@@ -273,7 +280,11 @@ def _several(counts: int | Sequence[int] | None) -> list[int]:
 
 def _designs(tables: list[pd.DataFrame], sizes: _Sizes) -> pd.DataFrame:
     table = pd.concat(
-        [each.assign(rounds=length) for each, length in zip(tables, sizes.rounds, strict=True)], ignore_index=True
+        [
+            each.assign(rounds=length or sizes.game.protocol.rounds)
+            for each, length in zip(tables, sizes.rounds, strict=True)
+        ],
+        ignore_index=True,
     )
     table = table.assign(groups=table["units"] * sizes.pool, people=table["units"] * sizes.pool * sizes.game.players)
     cost = (table["groups"] * (table["rounds"] if any(sizes.rounds) else 1)).where(table["power"] >= sizes.target)
@@ -293,17 +304,17 @@ def _ranking(
 ) -> Separation:
     designs = [(name, length) for name in games for length in sizes.rounds]
     arguments = [(name, sizes.lasting(games[name], length), players, seed) for name, length in designs]
-    units, rows = sizes.units(1) or [1], []
+    rows = []
     for (name, length), (ratios, choices) in zip(
         designs, work.run(separation.evidence, arguments, "Simulating"), strict=True
     ):
-        apart = separation.separation(ratios)
+        apart, sizes = separation.separation(ratios), replace(sizes, game=games[name])
         needed = separation.pools_needed(apart, sizes.target) * sizes.pool
-        for count in units:
+        for count in sizes.units(1) or [1]:
             rows.append(
                 (
                     name,
-                    length,
+                    length or sizes.game.protocol.rounds,
                     count * sizes.pool,
                     separation.chance_correct(apart, count),
                     apart,

@@ -1,12 +1,11 @@
 """The average play that a model predicts."""
 
 from playfit.report.content import Charts, numbered, within
-from playfit.report.result import Result
 from playfit.results.facets import by_block
-from playfit.results.play import in_brief
+from playfit.results.play import AveragePlay, in_brief
 
 
-class Prediction(Result):
+class Prediction(AveragePlay):
     """The average play of simulated groups."""
 
     def finding(self) -> str:

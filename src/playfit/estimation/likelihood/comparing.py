@@ -24,6 +24,7 @@ from playfit.models.naming import RoleModels, role_models
 from playfit.models.saved import EVERYONE
 from playfit.report.result import Result, stacked
 from playfit.results.estimates import Estimates
+from playfit.results.play import Check
 from playfit.results.rankings import Comparison
 from playfit.statistics.ranking import FEWEST_CLUSTERS, Ranking, Units, rank
 from playfit.tasks import Work
@@ -135,7 +136,7 @@ def compare_choices(panel: Panel, models: Models, settings: LikelihoodSettings, 
     if paths := {label: each.paths for label, each in details.items() if isinstance(each.paths, pd.DataFrame)}:
         scores = table["model"].map({label: path_score(each) for label, each in paths.items()})
         table = table.assign(path_msd=scores, path_rank=scores.rank(method="min").astype("Int64"))
-        parts["paths"] = Result(title="Observed paths against each fitted model's bands", table=stacked(paths))
+        parts["paths"] = Check(title="Observed paths against each fitted model's bands", table=stacked(paths))
         notes += [
             f"path_msd is in sample: the mean squared deviation of choice rates in {settings.blocks} blocks from those"
             " of the fitted model, simulated in this design.",

@@ -28,6 +28,7 @@ from playfit.estimation.likelihood.traits import (
     TraitIntegral,
     chunks,
     draws_needed,
+    error_of,
     variances,
 )
 from playfit.estimation.parameter_map import ParameterMap
@@ -51,12 +52,6 @@ class Forecasts(NamedTuple):
     """Each type's probability given all of a subject's choices, as [type, subject]."""
     variances: Array | float = 0.0
     """The variance of the error that draws and samples leave in each subject's log-likelihood."""
-
-    @property
-    def error(self) -> float:
-        """That error for everyone, with the shortfall that the logarithm makes of it."""
-        variance = float(np.sum(self.variances))
-        return float(np.hypot(variance**0.5, variance / 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,13 +152,21 @@ class Forecaster:
         return self.direct and all(each.model.smooth for each in self.data)
 
     @cached_property
-    def has_gradients(self) -> bool:
-        """Whether it has exact gradients, at least while its draws of traits stay where they are."""
-        if not self.has_traits:
-            return self.exact
+    def sums_at_draws(self) -> bool:
+        """Whether there are traits, and each draw's log-likelihood can be summed inside the replay."""
         unscored = pd.Series(self.rows.real & ~self.rows.scored).groupby(self.rows.subject).cummax().to_numpy()
         is_plain = self.integral.adapts and not (self.has_noise or self.prepares or (unscored & self.rows.scored).any())
-        return is_plain and self.program.criterion == "likelihood" and all(each.model.smooth for each in self.data)
+        return is_plain and self.program.criterion == "likelihood"
+
+    @property
+    def is_rough(self) -> bool:
+        """Whether the criterion has small jumps: from draws, or from choices of the best in listed samples."""
+        return self.simulated or any(replay.kinds_of_round for replay, _ in self.program.roles)
+
+    @property
+    def has_gradients(self) -> bool:
+        """Whether it has exact gradients, at least while any draws of traits stay where they are."""
+        return (self.direct or self.sums_at_draws) and all(each.model.smooth for each in self.data)
 
     def with_first_rounds(self, first_rounds: Mapping[int, FirstRound]) -> "Forecaster":
         """A copy that also estimates these roles' first-round probabilities."""
@@ -215,19 +218,37 @@ class Forecaster:
 
     def adapted(self, values: Array) -> "Forecaster":
         """A copy whose draws of traits are laid for these values, and stay there."""
-        return replace(self, integral=self._adapted(self.data, values)[0], adapts=False)
+        return replace(self, integral=self._adapted(self.data, values, self.sums_at_draws)[0], adapts=False)
 
-    def _adapted(self, data: list[RoleData], values: Array) -> tuple[TraitIntegral, int]:
-        """Where to lay the draws for these values, and how many."""
+    def _adapted(self, data: list[RoleData], values: Array, directly: bool) -> tuple[TraitIntegral, int]:
+        """Where to lay the draws for these values, and how many. They are weighed `directly`, or by forecasts."""
         integral, draws = self.integral, self.draws or PILOT
         if not integral.adapts or draws < CHUNK:
             return integral, self.draws or (PILOT if self.has_noise else 4 * PILOT)
         for count in (CHUNK, CHUNK, max(CHUNK, self.draws // 4) if self.draws else PILOT):
             nodes = integral.nodes(count, self.seed)
-            parts = self._by_chunk(replaying.forecasts, data, values, nodes)
-            log_weights = logsumexp(np.concatenate([part[2] for part in parts], axis=1), axis=0)
+            if directly:
+                log_weights = self._log_weights(values, nodes)
+            else:
+                parts = self._by_chunk(replaying.forecasts, data, values, nodes)
+                log_weights = logsumexp(np.concatenate([part[2] for part in parts], axis=1), axis=0)
             integral = integral.moved(nodes, log_weights)
         return integral, self.draws or draws_needed(log_weights, 2 * PILOT if self.has_noise else MOST_DRAWS)
+
+    def log_likelihoods(self, values: Array) -> tuple[Array, float]:
+        """Each subject's, and the error that draws leave in their sum. It makes forecasts only where it must."""
+        if not self.sums_at_draws:
+            found = self.forecasts(values)
+            logs = np.where(self.choices.scored, found.logs, 0.0)[self.order]
+            return np.bincount(self.rows.subject, logs), error_of(found.variances)
+        weights = self._log_weights(values, TraitIntegral.nodes(*self._adapted(self.data, values, True), self.seed))
+        check_play(
+            self.parameter_map.role_models.models,
+            self.parameter_map.game,
+            invalid=bool(np.isnan(weights).any()),
+            undefined=False,
+        )
+        return logsumexp(weights, axis=0), error_of(variances(softmax(weights, axis=0)))
 
     @cached_property
     def _nodes(self) -> Nodes:
@@ -247,13 +268,8 @@ class Forecaster:
         """Each subject's criterion at each set of values, as [set, subject]; minus infinity where it is undefined."""
         if self.direct:
             found = self._call(replaying.criteria, self.data, self.parameter_map.for_models(values, 1))
-        elif self.has_gradients:
-            found = np.array(
-                [
-                    logsumexp(self._at_nodes(replaying.criteria, each) + self._nodes.log_weights, axis=0)
-                    for each in values
-                ]
-            )
+        elif self.sums_at_draws:
+            found = np.array([logsumexp(self._log_weights(each, self._nodes), axis=0) for each in values])
         else:
             found = np.array([self._from_forecasts(each) for each in values])
         return np.where(np.isnan(found), -np.inf, found) + self._penalty(values)[0]
@@ -270,14 +286,19 @@ class Forecaster:
 
     def _over_traits(self, values: Array) -> tuple[Array, Array]:
         """Each subject's log-likelihood and its gradient, which is the posterior mean of those at the draws."""
-        found, gradients = self._at_nodes(replaying.gradients, values)
+        found, gradients = self._at_nodes(replaying.gradients, values, self._nodes)
         whole = logsumexp(found + self._nodes.log_weights, axis=0)
         posterior = np.exp(found + self._nodes.log_weights - whole)[:, None]
         return whole, np.where(posterior > 0, posterior * gradients[:, : len(values)], 0.0).sum(0)
 
-    def _at_nodes(self, function: Callable[..., Any], values: Array) -> Any:
-        numbers, own = self._nodes.numbers, self.parameter_map.for_models(values)
-        return self._call(function, self.data, np.concatenate([np.tile(own, (len(numbers), 1, 1)), numbers], axis=1))
+    def _log_weights(self, values: Array, nodes: Nodes) -> Array:
+        """[draw, subject]: each draw's log weight plus the subject's log-likelihood there."""
+        parts = [self._at_nodes(replaying.criteria, values, part) for part in chunks(nodes, self.program.draws)]
+        return cast(Array, np.concatenate(parts)[: len(nodes.numbers)] + nodes.log_weights)
+
+    def _at_nodes(self, function: Callable[..., Any], values: Array, nodes: Nodes) -> Any:
+        own = np.tile(self.parameter_map.for_models(values), (len(nodes.numbers), 1, 1))
+        return self._call(function, self.data, np.concatenate([own, nodes.numbers], axis=1))
 
     def _penalty(self, values: Array) -> tuple[Array | float, Array | float]:
         """The penalty and its gradient, computed once if all the sets of values share their common parameters."""
@@ -347,7 +368,7 @@ class Forecaster:
         return Forecasts(found, logs, own.effective_draws, types, own.variances)
 
     def _replayed(self, data: list[RoleData], values: Array) -> Forecasts:
-        nodes = TraitIntegral.nodes(*self._adapted(data, values), self.seed) if self.adapts else self._nodes
+        nodes = TraitIntegral.nodes(*self._adapted(data, values, False), self.seed) if self.adapts else self._nodes
         parts = self._by_chunk(replaying.forecasts, data, values, nodes)
         found, log_total, by_draw = next(parts)
         for more, log_weight, further in parts:
@@ -423,8 +444,9 @@ def _replayed(
     replay = Replay(game.rules, role, model.feedback_in(game.rules, game.protocol))
     reads = replaying.properties(replay, positions, own[0], values)
     if reads.noise and _passes_means(model) and not (own[0].replay_data.offers or game.rules.lacks_forgone(role)):
-        replay = replace(replay, kinds_of_round=max(_kinds_of_round(each.replay_data) for each in own))
-        reads = replaying.properties(replay, positions, own[0], values)
+        listing = replace(replay, kinds_of_round=max(_kinds_of_round(each.replay_data) for each in own))
+        if not (listed := replaying.properties(listing, positions, own[0], values)).noise:
+            replay, reads = listing, listed
     lacks_payoffs = reads.payoff and any(np.isnan(each.replay_data.payoff).any() for each in own)
     reads_more = reads.matches or reads.signals or reads.others_payoffs or reads.others_forgone
     if lacks_payoffs or reads_more or choices.panel.realised is not None:

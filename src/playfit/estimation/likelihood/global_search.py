@@ -38,6 +38,11 @@ def maximise(objective: Pooled, weights: Array, starts: int = STARTS) -> Array:
     return search_once(objective, weights, 3 * starts, earlier=x)
 
 
+def rough_maximum(objective: Pooled, weights: Array) -> Array:
+    """One climb from the best of a few scattered points, for an objective that is dear and will be replaced."""
+    return ascend(objective, _best_scattered(objective, weights, 1, again=False)[0], weights)
+
+
 def search_once(objective: Pooled, weights: Array, starts: int, earlier: Array | None = None) -> Array:
     """Climb from the best of many scattered points, and then from each of the model's special cases.
 

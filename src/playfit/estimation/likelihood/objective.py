@@ -28,6 +28,11 @@ class Objective(ABC):
     """Whether ridges are straight, so that a weak direction can be tested by a long step along it."""
 
     @property
+    def has_gradients(self) -> bool:
+        """Whether `scores` are exact, as they can be on a noisy surface while its draws stay where they are."""
+        return self.surface == "exact"
+
+    @property
     def tolerance(self) -> float:
         """The most that a further step may promise to gain at what counts as a maximum."""
         return 0.01

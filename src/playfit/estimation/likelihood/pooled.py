@@ -24,13 +24,17 @@ class Pooled(Objective):
         self.workers, self.given = workers, given
         self.forecaster, self.treatment, self.treatments = forecaster, treatment, int(treatment.max()) + 1
         self.free = forecaster.parameter_map.free * self.treatments
-        self.surface = "noisy" if forecaster.simulated else "exact" if forecaster.exact else "smooth"
+        self.surface = "noisy" if forecaster.is_rough else "exact" if forecaster.exact else "smooth"
         if forecaster.program.criterion == "poi":
             self.surface = "steps"
         self.summed: list[tuple[int, list[int]]] = []
         """Each entry is a treatment and some types that cannot be told apart there, whose shares are also summed."""
         self._seen: dict[bytes, Array] = {}
         self._recent: dict[bytes, tuple[Array, Array]] = {}
+
+    @property
+    def has_gradients(self) -> bool:
+        return self.forecaster.has_gradients
 
     def by_treatment(self, x: Array) -> Array:
         return np.reshape(x, (self.treatments, -1))
@@ -56,7 +60,7 @@ class Pooled(Objective):
     def scores(self, x: Array) -> tuple[Array, Array]:
         if found := self._recent.get(x.tobytes()):  # a search often asks for the same point twice
             return found
-        if self.surface == "exact":
+        if self.has_gradients:
             values, own = self.forecaster.gradients(self.by_subject(x)[None])
             early, of_early = self.given.scores(x) if self.given else (0.0, 0.0)
             found = values[0] - early, self.spread_out(own[0].T) - of_early
@@ -64,6 +68,11 @@ class Pooled(Objective):
             found = super().scores(x)
         self._recent = dict([*list(self._recent.items())[-8:], (x.tobytes(), found)])
         return found
+
+    def adapted(self, x: Array) -> "Pooled":
+        """A copy whose draws of traits are laid for this point."""
+        given = self.given and self.given.adapted(x)
+        return Pooled(self.forecaster.adapted(self.by_subject(x)), self.treatment, self.workers, given)
 
     def underflows(self, x: Array) -> bool:
         """Whether some logit probability at this point is too small for a float."""

@@ -15,8 +15,8 @@ from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.curvature import Curvature
 from playfit.estimation.likelihood.design import Design
 from playfit.estimation.likelihood.first_round import FirstRound, Freedom, roles_to_estimate
-from playfit.estimation.likelihood.forecaster import Draws, Forecaster, Forecasts
-from playfit.estimation.likelihood.global_search import maximise
+from playfit.estimation.likelihood.forecaster import Forecaster, Forecasts
+from playfit.estimation.likelihood.global_search import maximise, rough_maximum
 from playfit.estimation.likelihood.node_table import NodeTable
 from playfit.estimation.likelihood.objective import Objective
 from playfit.estimation.likelihood.pooled import Pooled
@@ -40,8 +40,8 @@ from playfit.models.population import Population
 
 LEAST_PEOPLE = 10
 """With fewer people than this, coefficients are not random by default."""
-SEARCH_SHARE = Draws(4, 4)
-"""A search over a model that draws at random takes one in so many of the draws that its reported scores take."""
+WORTH_NEW_DRAWS = 5.0
+"""After a climb that gains more log-likelihood than this, the draws of traits are laid anew for another."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,10 +153,25 @@ class Problem:
         return replace(self, pooled=Pooled(replace(forecaster, tried=set()), np.zeros(1, int)))
 
     def solve(self) -> "Estimate":
+        if self.forecaster.integral.adapts and self.pooled.free:
+            return self._over_traits()
+        x = maximise(self.pooled, self.weights, self.settings.starts)
+        return self._with_exact_logs().solve() if self.pooled.underflows(x) else self._from_pooled(x)
+
+    def _over_traits(self) -> "Estimate":
+        """Climb on draws laid evenly, and then on draws laid where each subject's traits are likely."""
+        pooled, weights = self.pooled, self.weights
+        x = rough_maximum(pooled, weights)
+        for _ in range(4):
+            pooled, before = pooled.adapted(x), x
+            x = search.refine(pooled, x, weights)
+            if search.total(pooled.values(x) - pooled.values(before), weights) < WORTH_NEW_DRAWS:
+                break
+        return replace(self, pooled=pooled)._from_pooled(x)
+
+    def _from_pooled(self, x: Array) -> "Estimate":
+        """The estimate, from the maximum of the pooled objective."""
         weights, settings, pooled = self.weights, self.settings, self.pooled
-        x = maximise(pooled, weights, settings.starts)
-        if pooled.underflows(x):
-            return self._with_exact_logs().solve()
         if self.parameter_map.mixtures:
             x = np.ravel([self.parameter_map.in_order(values) for values in pooled.by_treatment(x)])
         design = self.design
@@ -228,12 +243,11 @@ def _pooled(
     choices: Choices, subjects: Subjects, role_models: RoleModels, settings: LikelihoodSettings, weights: Array
 ) -> Pooled:
     """The pooled objective. The first round is estimated only for a role whose model makes use of it."""
-    fewer = Draws(*(max(1, count // share) for count, share in zip(settings.draw_counts, SEARCH_SHARE, strict=True)))
     parameter_map = ParameterMap.of(role_models, choices.panel.game, choices.roles, _payoff_size(choices))
     forecaster = CountingForecaster.of(
-        choices, parameter_map, subjects.of_row, fewer, settings.seed, settings.criterion
+        choices, parameter_map, subjects.of_row, settings.draw_counts.for_search, settings.seed, settings.criterion
     )
-    freedom: Freedom = "contrasts" if forecaster.exact and settings.criterion == "likelihood" else "pattern"
+    freedom: Freedom = "contrasts" if forecaster.has_gradients and settings.criterion == "likelihood" else "pattern"
     treatment, fitted = subjects.treatment[subjects.of_row], weights[subjects.of_row] > 0
     first_rounds = {
         role: FirstRound.of(choices, role, treatment, fitted, "none" if settings.by_person else freedom)
@@ -242,7 +256,7 @@ def _pooled(
     }
     shares = 1 / np.maximum(np.bincount(subjects.treatment, weights), 1)[subjects.treatment]
     forecaster = replace(
-        forecaster.with_first_rounds(first_rounds), penalty_shares=None if settings.by_person else shares
+        forecaster.with_first_rounds(first_rounds), adapts=False, penalty_shares=None if settings.by_person else shares
     )
     return Pooled(forecaster, subjects.treatment, settings.workers)
 
@@ -311,17 +325,27 @@ class Estimate:
 
     def log_likelihoods(self) -> Array:
         """Each subject's log-likelihood, from fresh draws if the model has any; -inf if a choice is impossible."""
-        problem, logs = self.problem, self.forecasts.logs  # forecasting also checks that the model gives probabilities
+        found = self._scored[0]  # which also checks that the model gives probabilities
         if isinstance(self.objective, RandomCoefficients):
             whole, *early = (table.values for table in self._on_new_nodes.quadrature.tables)
             return whole - sum(early)
-        return np.bincount(problem.subjects.of_row, np.where(problem.choices.scored, logs, 0.0))
+        return found
+
+    @cached_property
+    def _scored(self) -> tuple[Array, float]:
+        return self._for_scores.log_likelihoods(self.objective.by_subject(self.x))
+
+    @property
+    def _for_scores(self) -> Forecaster:
+        """It takes all the draws, and new ones, so that a score does not profit from the noise that its search saw."""
+        settings = self.problem.settings
+        return self.problem.forecaster.for_scores(settings.draw_counts, settings.seed + 1)
 
     @property
     def integration_error(self) -> float | None:
-        """The log-likelihood's integration error, from how far two independent sets of nodes disagree."""
+        """The log-likelihood's integration error. With random coefficients it is how far two sets of nodes disagree."""
         if not isinstance(self.objective, RandomCoefficients):
-            return None
+            return self._scored[1] if self.problem.forecaster.simulated else None
         return float(np.linalg.norm(self.log_likelihoods() - self.objective.log_likelihoods(self.x)) / np.sqrt(2))
 
     @property
@@ -331,14 +355,8 @@ class Estimate:
 
     @cached_property
     def forecasts(self) -> Forecasts:
-        """The forecasts with everyone at their estimates or medians.
-
-        They take all the draws, and new ones, so that a score does not profit from the noise that its search saw.
-        """
-        forecaster, settings = self.problem.forecaster, self.problem.settings
-        return forecaster.for_scores(settings.draw_counts, settings.seed + 1).forecasts(
-            self.objective.by_subject(self.x)
-        )
+        """The forecasts with everyone at their estimates or medians."""
+        return self._for_scores.forecasts(self.objective.by_subject(self.x))
 
     def type_probabilities(self) -> Array:
         """The probability of each of a mixture's types given all of a subject's choices, as [type, subject]."""

@@ -64,7 +64,7 @@ class SubjectLikelihoods:
     def nudged(self, coordinates: Array, place: int, side: int) -> Array:
         """The coordinates with one moved a little, within its bounds: just enough to rise above any noise."""
         free, forecaster = self.design.of_subject[place], self.forecaster
-        size = 0.15 if forecaster.simulated else 1e-5 if forecaster.exact else 1e-3
+        size = 0.15 if forecaster.is_rough else 1e-5 if forecaster.exact else 1e-3
         moved, unit = coordinates.copy(), free.unit(float(np.median(coordinates[..., place])))
         moved[..., place] = np.clip(moved[..., place] + side * size * unit, free.scale.low, free.scale.high)
         return moved
@@ -77,6 +77,10 @@ class Regression(Objective):
         self.pooled, self.design, self.free, self.surface = pooled, design, design.free, pooled.surface
         self._seen: dict[bytes, Array] = {}
         self._recent: dict[bytes, tuple[Array, Array]] = {}
+
+    @property
+    def has_gradients(self) -> bool:
+        return self.pooled.has_gradients
 
     def by_subject(self, x: Array) -> Array:
         return self.design.values(self.design.coordinates(x)).T
@@ -92,7 +96,7 @@ class Regression(Objective):
         return found
 
     def scores(self, x: Array) -> tuple[Array, Array]:
-        if self.surface != "exact":
+        if not self.has_gradients:
             return super().scores(x)
         if not (found := self._recent.get(x.tobytes())):
             values, given = self.by_subject(x), self.pooled.given

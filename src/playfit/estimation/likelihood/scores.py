@@ -10,8 +10,9 @@ from playfit.errors import InputError
 from playfit.estimation.candidates import UNFITTED, Models, candidates
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.forecast_table import first_actions
-from playfit.estimation.likelihood.forecaster import Draws, Forecasts
+from playfit.estimation.likelihood.forecaster import Forecasts
 from playfit.estimation.likelihood.given_people import GivenPeople
+from playfit.estimation.likelihood.traits import Draws, error_of
 from playfit.models.naming import RoleModels
 from playfit.report.result import Result, stacked
 from playfit.results.rankings import ChoiceScores
@@ -29,11 +30,11 @@ def forecast(given: GivenPeople, floor: float) -> Forecasts:
     forecaster, legal = given.forecaster, given.forecaster.choices.legal
     if not 0 <= floor <= 1 / legal.shape[1]:
         raise InputError(f"floor is {floor}. Give a probability from 0 to {1 / legal.shape[1]:.3g}.")
-    found, logs, effective, types = forecaster.forecasts(given.values)
+    found, logs, effective, *rest = forecaster.forecasts(given.values)
     if floor:
         found = found * (1 - floor * legal.sum(1, keepdims=True)) + floor * legal
         logs = criteria.log_probabilities(found, forecaster.choices.column("action_index"))
-    return Forecasts(found, logs, float(np.median(effective)) if forecaster.has_traits else np.nan, types)
+    return Forecasts(found, logs, float(np.median(effective)) if forecaster.has_traits else np.nan, *rest)
 
 
 def score_choices(
@@ -47,7 +48,7 @@ def score_choices(
     bins, units = ({label: getattr(each, part) for label, each in scores.items()} for part in ("bins", "units"))
     counts = [each.parameters for each in scores.values()]
     table.insert(
-        len(table.columns) - 1, "posterior", criteria.posteriors(table["log_likelihood"], counts, table["n"][0])
+        len(table.columns) - 2, "posterior", criteria.posteriors(table["log_likelihood"], counts, table["n"][0])
     )
     notes = [*panel.notes, *left_out, UNFITTED, "A higher log-likelihood is better; for the other criteria, lower is."]
     if table["impossible"].any():
@@ -85,10 +86,11 @@ def scope(choices: Choices) -> str:
 
 
 def simulation_note(draws: Draws) -> str:
+    count = f"{draws.traits:,} draws" if draws.traits else "as many draws as leave an error of about 1"
     return (
-        f"Models that draw at random are forecast from {draws.traits} draws of each person's traits and {draws.noise}"
-        " of each round's noise (16 times as many without traits)."
-        " Too few lower the log-likelihood; `draws=` and `samples=` raise them."
+        f"Lasting traits are integrated on {count}. Noise within a round is averaged exactly where the model can, and"
+        f" otherwise over {draws.noise} samples (16 times as many without traits). `integration_error` is what that"
+        " leaves in a log-likelihood; `draws=` and `samples=` lower it."
     )
 
 
@@ -107,10 +109,11 @@ def _score(choices: Choices, role_models: RoleModels, draws: Draws, floor: float
     """One model's scores. The panel is forecast a piece at a time, since all the forecasts may not fit in memory."""
     actions = choices.legal.sum(1)[choices.scored]
     of_choices, reliabilities, effective, simulated = [], [], [], False
-    notes: list[str] = []
+    notes, variances = list[str](), []
     for piece in choices.pieces():
         given, scored = GivenPeople.of(piece, role_models, draws, seed), piece.scored
-        found, logs, worth, _ = forecast(given, floor)
+        found, logs, worth, _, variance = forecast(given, floor)
+        variances.append(np.sum(variance))
         effective.append(worth)
         simulated |= given.forecaster.simulated
         notes += given.notes
@@ -118,6 +121,7 @@ def _score(choices: Choices, role_models: RoleModels, draws: Draws, floor: float
             shortfall = whole - np.bincount(given.subject[scored], logs[scored], len(whole))
             logs = logs + (shortfall / np.bincount(given.subject, scored).clip(1))[given.subject]
             notes.append(INTEGRATED)
+            variances.pop()
         del given
         found, chosen = found[scored], piece.column("action_index")[scored]
         of_choices.append([logs[scored], criteria.squared_errors(found, chosen), criteria.inaccuracies(found, chosen)])
@@ -134,6 +138,7 @@ def _score(choices: Choices, role_models: RoleModels, draws: Draws, floor: float
         "resolution": bins.resolution,
         "probability_score": bins.calibration + bins.resolution,
         "impossible": int(np.isinf(logs).sum()),
+        "integration_error": error_of(np.array(variances)) or np.nan,
         "effective_draws": pd.Series(effective).dropna().median(),
     }
     table = pd.DataFrame({"count": bins.counts, "forecast": bins.forecast, "observed": bins.observed})

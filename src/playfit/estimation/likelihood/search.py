@@ -40,7 +40,7 @@ def ascend(
 
     It ends early at a point for which `give_up` is true.
     """
-    if objective.surface == "noisy":
+    if objective.surface == "noisy" and not objective.has_gradients:
         return _without_gradients(objective, start, weights, 0.2 * objective.units(start), 0.15)
     bounds = [((-np.inf, np.inf), (-_REACH, _REACH), (-16.0, 16.0))[each.scale.sides] for each in objective.free]
     begin = unbounded(objective, start).clip(*np.transpose(bounds))
@@ -102,7 +102,9 @@ def refine(
     if not len(start) or objective.surface == "steps":
         return start
     if objective.surface == "noisy":
-        return _without_gradients(objective, start, weights, objective.steps(start), 0.2)
+        if not objective.has_gradients:
+            return _without_gradients(objective, start, weights, objective.steps(start), 0.2)
+        tolerance = 1e-6  # smaller gains are within the error of the draws
     (low, high), unit = objective.bounds, objective.units(start)
     low[list(held)] = high[list(held)] = start[list(held)]
     spread = np.sqrt(total(np.nan_to_num(objective.scores(start)[1].T, posinf=0, neginf=0) ** 2, weights))

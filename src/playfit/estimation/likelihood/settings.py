@@ -6,9 +6,10 @@ from typing import Literal, get_args
 
 from playfit.errors import InputError, listing, option, unknown
 from playfit.estimation.likelihood.covariates import columns_of
-from playfit.estimation.likelihood.forecaster import Criterion, Draws
+from playfit.estimation.likelihood.forecaster import Criterion
 from playfit.estimation.likelihood.global_search import STARTS
 from playfit.estimation.likelihood.subjects import BY_PERSON
+from playfit.estimation.likelihood.traits import Draws
 from playfit.estimation.paths import BLOCKS
 
 Heterogeneity = Literal["random", "none"]

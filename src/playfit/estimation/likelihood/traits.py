@@ -93,6 +93,12 @@ def variances(weights: Array) -> Array:
     return np.asarray(((weights**2).sum(0) - 1 / len(weights)).clip(0))
 
 
+def error_of(variances: Array | float) -> float:
+    """The error in the log-likelihood of everyone together, with the shortfall that the logarithm makes of it."""
+    variance = float(np.sum(variances))
+    return float(np.hypot(variance**0.5, variance / 2))
+
+
 def draws_needed(log_weights: Array, most: int) -> int:
     """How many draws leave the `ERROR`, by the log weights [draw, subject] of a pilot."""
     needed = len(log_weights) * np.nansum(variances(softmax(log_weights, axis=0))) / ERROR**2
