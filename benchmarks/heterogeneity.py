@@ -103,10 +103,14 @@ def simulated_race(fit, game):
 
 
 def draws(options):
-    """I-SAW's log-likelihood at its published values, by the numbers of draws."""
-    sizes, panel = ((50, 16), (200, 32), (800, 32), (200, 128)), patent_race()
-    found = [playfit.score(panel, "isaw", draws=a, samples=b).table["log_likelihood"][0].round() for a, b in sizes]
-    return pd.DataFrame(sizes, columns=["draws", "samples"]).assign(log_likelihood=found)
+    """I-SAW's log-likelihood at its published values: by default at two seeds, and with ten times the draws."""
+    game, rows = SHARED / "games/volunteer.toml", []
+    volunteer = playfit.load_panel(SHARED / "data/volunteer/play.csv", game, columns={"action": "dec"})
+    for name, panel in (("volunteer's dilemma", volunteer), ("patent race", patent_race())):
+        for count, seed in ((None, 0), (None, 1), (20_480, 2)):
+            found = playfit.score(panel, "isaw", draws=count, seed=seed).table.iloc[0]
+            rows.append((name, count or "default", seed, *found[["log_likelihood", "integration_error"]]))
+    return pd.DataFrame(rows, columns=["data", "draws", "seed", "log_likelihood", "integration_error"])
 
 
 PARTS = {"coverage": coverage, "draws": draws, "integration": integration, "patent-race": held_out, "hunter": hunter}

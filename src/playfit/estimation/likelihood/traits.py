@@ -3,6 +3,7 @@
 Each subject's draws are laid where their own choices make the traits likely, and weighted to make up for that.
 """
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -69,7 +70,8 @@ class TraitIntegral:
         if count < CHUNK or not self.adapts:
             numbers = np.random.default_rng(seed).random((count, traits, subjects))
             return Nodes(numbers.clip(1e-7, 1 - 1e-7), np.full((count, subjects), -np.log(count)))
-        normal, logs = self.quadratics.nodes(self._population, 2 ** int(np.ceil(np.log2(count))), seed)
+        with warnings.catch_warnings(action="ignore"):  # that Sobol's points are best in powers of two
+            normal, logs = self.quadratics.nodes(self._population, -(-count // CHUNK) * CHUNK, seed)
         # The error in the weights' sum comes from the heavy draws, far from the subject's own traits, so it goes there.
         weights = np.exp(logs)
         heavy = weights * weights / (weights * weights).sum(1, keepdims=True)
