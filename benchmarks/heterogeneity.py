@@ -23,7 +23,8 @@ from playfit.models.naming import role_models
 from playfit.report.tables import render
 
 ROOT = Path(__file__).parents[1]
-DATA = ROOT.parent / "shared/data/patent-race/experiment1.csv"
+SHARED = ROOT.parent / "shared"
+DATA = SHARED / "data/patent-race/experiment1.csv"
 HUNTER = f"{ROOT / 'docs/examples/hunter.py'}:Hunter"
 PROBITS = ("probit_phi", "probit_delta")
 GAME = {

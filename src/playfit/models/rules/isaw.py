@@ -37,9 +37,10 @@ class Isaw(Saw):
     reference: float = payoff_reference()
 
     def start(self, setting: Setting, key: Key) -> State:
+        sampling = super().start(setting, key)
         pi = self.pi * self.shares(setting, jax.random.fold_in(key, 1), 1)[0]
         habit = Habit(jnp.log(pi), 0.0, setting.zeros(), setting.zeros() + self.reference, self.first_gap)
-        return *super().start(setting, key), habit
+        return *sampling, habit
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         traits, memory, habit = state

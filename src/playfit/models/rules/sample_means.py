@@ -59,7 +59,7 @@ class Tally(NamedTuple):
 
     def mean(self, setting: Setting) -> jax.Array:
         """Each action's mean payoff before this round; 0 in round 1."""
-        return self.sums * (1 / jnp.maximum(setting.round - 1, 1))
+        return self.sums * (1 / jnp.maximum(setting.round - 1, 1).astype(float))
 
     def best(self, rho: jax.Array, w: jax.Array, size: jax.Array, most: int, setting: Setting) -> jax.Array:
         """How often each action has the highest (1 - w) sample mean + w grand mean, in samples of each person's `size`.
@@ -86,7 +86,7 @@ class Tally(NamedTuple):
 def _samples(kinds: int, most: int) -> Array:
     """[kind, sample, 1]: how often each sample of up to `most` rounds holds each kind."""
     samples = [each for size in range(1, most + 1) for each in combinations_with_replacement(range(kinds), size)]
-    return np.array([np.bincount(each, minlength=kinds) for each in samples], np.float32).T[..., None]
+    return np.array([np.bincount(each, minlength=kinds) for each in samples], np.int32).T[..., None]
 
 
 def _largest(values: jax.Array) -> jax.Array:
