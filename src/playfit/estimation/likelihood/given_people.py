@@ -83,7 +83,7 @@ class GivenPeople:
             forecaster = Forecaster.of(part, parameter_map, self.subject, Draws(), seed)
             if not forecaster.direct:
                 return None
-            count = min(2 * node_count(len(random)), MOST_NODES)
+            count = min(2 * node_count(design), MOST_NODES)
             found.append(NodeTable.adapted(SubjectLikelihoods(design, forecaster), population, count).values)
         return found[0] - sum(found[1:])
 

@@ -3,6 +3,10 @@
 Replaying the data is the dear part of a fit, and a table needs none once it is laid. A random coefficient with a wide
 spread leaves its nodes where they are and changes their weights. One with a narrow spread takes its nodes along, as
 does a parameter that is not random. The effect on the likelihood is expanded to second order, on a sample of the nodes.
+
+A parameter that moves may trade off against a random one, so that its effect on a subject is a small difference of
+large terms, which a sample would miss. So the effect is regressed on where the nodes lie. The fitted part is integrated
+on all the nodes, and only the remainder on the sample.
 """
 
 from dataclasses import dataclass, replace
@@ -17,6 +21,7 @@ from playfit.estimation.likelihood.integration import Normal, Quadratics
 from playfit.estimation.likelihood.regression import SubjectLikelihoods
 
 _ADAPTING_NODES, _ADAPTATIONS = 128, 5
+_RIDGE = 0.01
 _NARROW = 0.5
 """A spread is narrow if its square times the mean squared gradient is below this. Moving nodes is then less noisy."""
 
@@ -54,7 +59,10 @@ class _Sample:
     """A few of each subject's nodes, drawn from their posterior. Arrays start with [subject, node]."""
 
     standard: Array
-    log_weights: Array
+    powers: Array
+    """The table's `powers` at these nodes, as [subject, power, node]."""
+    regression: Array
+    """[subject, power, node]: turns a value at each node into the factors of the powers that fit those values."""
     at_anchor: Array
     """The log-likelihoods where the table was laid."""
     moves: Array
@@ -79,14 +87,19 @@ class NodeTable:
     quadratics: Quadratics
     standard: Array
     log_weights: Array
-    correlated: bool
+    pairs: tuple[Array, ...]
+    """The pairs of coefficients whose products matter: each with itself and, if they correlate, with the others."""
+    powers: Array
+    """[subject, power, node]: the nodes and their products, in which a normal log-density is linear. With a sample,
+    the regressors follow."""
     sample: _Sample | None = None
 
     @classmethod
     def laid(cls, likelihoods: SubjectLikelihoods, people: People, quadratics: Quadratics, count: int) -> "NodeTable":
         standard, log_weights = quadratics.nodes(people.normal, count, likelihoods.forecaster.seed)
         log_weights = log_weights + likelihoods.values(people.at(standard)).T
-        return cls(people, quadratics, standard, log_weights, likelihoods.design.correlated)
+        pairs = (np.triu_indices if likelihoods.design.correlated else np.diag_indices)(len(people.random))
+        return cls(people, quadratics, standard, log_weights, pairs, _with_products(standard.swapaxes(1, 2), pairs))
 
     @classmethod
     def adapted(cls, likelihoods: SubjectLikelihoods, people: People, count: int) -> "NodeTable":
@@ -120,61 +133,75 @@ class NodeTable:
     def sampled(self, likelihoods: SubjectLikelihoods, size: int, curved: bool = True) -> "NodeTable":
         """The table with a sample of so many nodes. Unless it is `curved`, it serves only at the anchor."""
         rng = np.random.default_rng([likelihoods.forecaster.seed, self.quadratics.generation, size])
-        standard, log_weights = _posterior_sample(self.standard, self.weights, size, rng)
-        coordinates, random = self.anchor.at(standard), self.anchor.random
+        drawn = _drawn(self.standard[..., 0], self.weights, size, rng)
+        standard, random = np.take_along_axis(self.standard, drawn[..., None], axis=1), self.anchor.random
+        coordinates = self.anchor.at(standard)
         values, gradients = likelihoods.gradients(coordinates)
-        steepness = np.einsum("mr,rmk->k", np.exp(log_weights), gradients[..., random] ** 2) / len(standard)
-        moves = steepness * self.anchor.spreads**2 < _NARROW
+        moves = (gradients[..., random] ** 2).mean((0, 1)) * self.anchor.spreads**2 < _NARROW
         moved = np.setdiff1d(np.arange(coordinates.shape[-1]), np.array(random)[~moves])
         hessians = np.zeros((*values.shape, len(moved), len(moved)))
         if curved:
             hessians = likelihoods.hessians(coordinates, gradients, moved)
+        regressors = self._regressors(size // 2 if _moves_the_model(likelihoods, moved) else 0)
+        powers = np.concatenate([self.powers, regressors], axis=1)
+        own = np.take_along_axis(powers, drawn[:, None], axis=2)
+        centred = (own - own.mean(2, keepdims=True))[:, self.powers.shape[1] :]
+        regression = np.linalg.solve(
+            centred @ centred.swapaxes(1, 2) + _RIDGE * size * np.eye(centred.shape[1]), centred
+        )
+        regression = np.pad(regression, ((0, 0), (self.powers.shape[1], 0), (0, 0)))
         expansion = (each.swapaxes(0, 1) for each in (coordinates[..., moved], values, gradients[..., moved], hessians))
-        return replace(self, sample=_Sample(standard, log_weights, values.T, moves, moved, *expansion))
+        return replace(
+            self, powers=powers, sample=_Sample(standard, own, regression, values.T, moves, moved, *expansion)
+        )
 
-    def expanded_at(self, likelihoods: SubjectLikelihoods, people: People) -> "NodeTable":
-        """The table with its sample replayed for these people, so that no error of the expansion is left there."""
+    def expanded_at(self, likelihoods: SubjectLikelihoods, people: People, curved: bool = False) -> "NodeTable":
+        """The table with its sample replayed for these people, so that no error of the expansion is left there.
+
+        If it is to be `curved` as it is there too, the second derivatives are taken anew where that matters.
+        """
         sample = self.sample
         assert sample
         coordinates = self.anchor.at(sample.standard)
         coordinates[..., sample.moved] = people.at(sample.standard)[..., sample.moved]
         values, gradients = likelihoods.gradients(coordinates)
+        if curved and _moves_the_model(likelihoods, sample.moved):
+            sample = replace(sample, hessians=likelihoods.hessians(coordinates, gradients, sample.moved).swapaxes(0, 1))
         origin, gradients = (each[..., sample.moved].swapaxes(0, 1) for each in (coordinates, gradients))
-        table = replace(self, sample=replace(sample, origin=origin, values=values.T, gradients=gradients))
-        vars(table).update(_powers=self._powers, error=self.error)
-        return table
+        return replace(self, sample=replace(sample, origin=origin, values=values.T, gradients=gradients))
 
     def leeway(self) -> Array:
         """How far each coordinate may move: one subject's standard error, or 0 if it is not in the expansion."""
         leeway = np.zeros(self.anchor.centres.shape[1])
         if sample := self.sample:
-            curvature = np.einsum("mr,mrkk->k", np.exp(sample.log_weights), abs(sample.hessians)) / len(sample.values)
+            curvature = abs(np.einsum("mrkk->mrk", sample.hessians)).mean((0, 1))
             leeway[sample.moved] = 1 / np.sqrt(np.maximum(curvature, 1e-12))
         return leeway
 
     def integral(self, people: People) -> Integral:
         stays, (shift, stretch) = ~self.moves, self._restated(people)
-        precision, (rows, columns) = np.linalg.inv(people.correlation), self._pairs
+        precision, (rows, columns) = np.linalg.inv(people.correlation), self.pairs
         factors, constant = self._density_ratio(people)
-        values, moments, _ = _weighed(self.log_weights, self._powers, factors)
         of_centres, of_spreads = np.zeros(people.centres.shape), np.zeros(shift.shape)
-        if (sample := self.sample) and len(sample.moved):
+        if sample := self.sample:
             step = people.at(sample.standard)[..., sample.moved].swapaxes(0, 1) - sample.origin
             bend = np.einsum("mrjk,mrk->mrj", sample.hessians, step)
             gains = sample.values - sample.at_anchor + np.einsum("mrk,mrk->mr", sample.gradients + bend / 2, step)
-            powers = self._powers_of(sample.standard)
-            after, with_gains, weights = _weighed(sample.log_weights + gains, powers, factors)
-            before, without, _ = _weighed(sample.log_weights, powers, factors)
-            values, moments = values + after - before, moments + with_gains - without
+            fitted = factors + (sample.regression @ gains[..., None])[..., 0]
+            whole, on_all, _ = _weighed(self.log_weights, self.powers, fitted)
+            part, on_sample, _ = _weighed(np.zeros(gains.shape), sample.powers, fitted)
+            exact, with_gains, weights = _weighed(gains, sample.powers, factors)
+            values, moments = whole + exact - part, on_all + with_gains - on_sample
+            weights = weights + ((on_all - on_sample)[:, None] @ sample.regression)[:, 0]
             gradients = np.zeros((*gains.shape, people.centres.shape[1]))
             gradients[..., sample.moved] = (sample.gradients + bend) * weights[..., None]
             of_centres, of_spreads = gradients.sum(1), (gradients[..., people.random] * sample.standard).sum(1)
-        elif sample:
-            values = values + logsumexp(sample.log_weights + sample.values - sample.at_anchor, axis=1)
+        else:
+            values, moments, _ = _weighed(self.log_weights, self.powers, factors)
         # The posterior moments of the nodes, restated in this population's standard units, give the other gradients.
         first, second = moments[:, : len(stays)] * stretch, np.zeros((len(shift), len(stays), len(stays)))
         second[:, rows, columns] = second[:, columns, rows] = (
-            moments[:, len(stays) :] * stretch[rows] * stretch[columns]
+            moments[:, len(stays) :][:, : len(rows)] * stretch[rows] * stretch[columns]
         )
         second += shift[:, :, None] * (shift + first)[:, None] + first[:, :, None] * shift[:, None]
         per_spread = stays / np.where(stays, people.spreads, 1.0)
@@ -184,25 +211,25 @@ class NodeTable:
 
     def refitted(self, people: People, narrow: Array) -> Quadratics:
         """Approximations that fit the posteriors under a nearby population, by which to lay its own nodes."""
-        weights = _weighed(self.log_weights, self._powers, self._density_ratio(people)[0])[2]
+        weights = _weighed(self.log_weights, self.powers, self._density_ratio(people)[0])[2]
         (shift, stretch), moves, here, there = self._restated(people), self.moves, self.anchor.normal, people.normal
         means, spreads = np.where(moves, here.means, there.means), np.where(moves, here.spreads, there.spreads)
         standard = shift[:, None] + stretch * self.standard
         return self.quadratics.redrawn(standard, weights, Normal(means, spreads, people.correlation), narrow)
 
-    @cached_property
-    def _pairs(self) -> tuple[Array, ...]:
-        size = len(self.anchor.random)
-        return np.triu_indices(size) if self.correlated else np.diag_indices(size)
+    def _regressors(self, most: int) -> Array:
+        """The nodes in each posterior's own units, and their products if all that makes at `most` so many.
 
-    def _powers_of(self, standard: Array) -> Array:
-        """Nodes and their products, as [subject, power, node]. A normal log-density is linear in them."""
-        nodes = np.ascontiguousarray(standard.swapaxes(1, 2))
-        return np.concatenate([nodes, nodes[:, self._pairs[0]] * nodes[:, self._pairs[1]]], axis=1)
-
-    @cached_property
-    def _powers(self) -> Array:
-        return self._powers_of(self.standard)
+        They are cut off in the far tails, to which a fit must not be extrapolated.
+        """
+        weights, nodes, size = self.weights, self.powers[:, : len(self.anchor.random)], len(self.anchor.random)
+        gaps = nodes - nodes @ weights[..., None]
+        covariances = (gaps * weights[:, None]) @ gaps.swapaxes(1, 2) + 1e-6 * np.eye(size)
+        whitened = (np.linalg.inv(np.linalg.cholesky(covariances)) @ gaps).clip(-4, 4)
+        for pairs in (np.triu_indices(size), np.diag_indices(size)):
+            if size + len(pairs[0]) <= most:
+                return _with_products(whitened, pairs)
+        return cast(Array, whitened)
 
     def _restated(self, people: People) -> tuple[Array, Array]:
         """In this population's standard units, a node is at `shift` + `stretch` times its place in the anchor's."""
@@ -212,12 +239,13 @@ class NodeTable:
         return shift, np.where(stays, self.anchor.spreads / spreads, 1.0)
 
     def _density_ratio(self, people: People) -> tuple[Array, Array]:
-        """The log of this population's density over the anchor's: its factors of the `_powers`, and its constant."""
-        (shift, stretch), (rows, columns) = self._restated(people), self._pairs
+        """The log of this population's density over the anchor's: its factors of the `powers`, and its constant."""
+        (shift, stretch), (rows, columns) = self._restated(people), self.pairs
         precision, before = np.linalg.inv(people.correlation), np.linalg.inv(self.anchor.correlation)
         squares = (before - precision * np.outer(stretch, stretch))[rows, columns] / np.where(rows == columns, 2, 1)
         factors = np.hstack([-(shift @ precision) * stretch, np.tile(squares, (len(shift), 1))])
         volume = np.log(stretch).sum() + (np.linalg.slogdet(precision)[1] - np.linalg.slogdet(before)[1]) / 2
+        factors = np.pad(factors, ((0, 0), (0, self.powers.shape[1] - factors.shape[1])))
         return factors, volume - (shift @ precision * shift).sum(1) / 2
 
 
@@ -232,22 +260,20 @@ def _weighed(log_weights: Array, powers: Array, factors: Array) -> tuple[Array, 
     return (largest + np.log(whole))[:, 0], (powers @ weights[..., None])[..., 0], weights
 
 
-def _posterior_sample(standard: Array, weights: Array, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Nodes drawn systematically by their weights, with log weights that give them the means and variances of all."""
-    order = np.argsort(standard[..., 0], axis=1)
+def _with_products(nodes: Array, pairs: tuple[Array, ...]) -> Array:
+    """Nodes [subject, coefficient, node], followed by these products of their coefficients."""
+    return np.ascontiguousarray(np.concatenate([nodes, nodes[:, pairs[0]] * nodes[:, pairs[1]]], axis=1))
+
+
+def _moves_the_model(likelihoods: SubjectLikelihoods, moved: Array) -> bool:
+    """Whether more moves than the first round, which hardly trades off against random coefficients."""
+    return bool((moved < len(likelihoods.design.parameter_map.parameters)).any())
+
+
+def _drawn(positions: Array, weights: Array, size: int, rng: np.random.Generator) -> Array:
+    """The places [subject, draw] of nodes drawn by their weights, at even steps along their `positions`."""
+    order = np.argsort(positions, axis=1)
     cumulative = np.take_along_axis(weights, order, axis=1).cumsum(1)
     levels = (np.arange(size) + rng.random((len(weights), 1))) / size
     ranks = np.array([np.searchsorted(*each) for each in zip(cumulative, levels, strict=True)])
-    drawn = np.take_along_axis(order, ranks.clip(max=weights.shape[1] - 1), axis=1)
-    sample, means = np.take_along_axis(standard, drawn[..., None], axis=1), weights[:, None] @ standard
-    variances = weights[:, None] @ (standard - means) ** 2 + 1e-9
-    gaps = np.concatenate(
-        [(sample - means) / np.sqrt(variances), ((sample - means) ** 2 / variances - 1) / 1.4], axis=2
-    )
-    gaps, tilt, ridge = gaps.clip(-6, 6), np.zeros((len(sample), gaps.shape[2], 1)), 2 / size
-    for _ in range(3):  # Newton's method for the tilt at which the weighted gaps are 0
-        own = softmax(gaps @ tilt, axis=1)
-        curvature = (own * gaps).swapaxes(1, 2) @ gaps + ridge * np.eye(gaps.shape[2])
-        tilt -= np.linalg.solve(curvature, gaps.swapaxes(1, 2) @ own + ridge * tilt).clip(-0.5, 0.5)
-    logs = (gaps @ tilt)[..., 0]
-    return sample, logs - logsumexp(logs, axis=1, keepdims=True)
+    return np.take_along_axis(order, ranks.clip(max=weights.shape[1] - 1), axis=1)

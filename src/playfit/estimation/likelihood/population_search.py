@@ -28,16 +28,16 @@ class Found(NamedTuple):
     x: Array
 
 
-def node_count(random: int) -> int:
-    """The nodes of each subject on which a search with so many random coefficients ends."""
-    return min(64 << random, MOST_NODES)
+def node_count(design: Design) -> int:
+    """The nodes of each subject on which a search ends."""
+    return 128 if len(design.random) == 1 else 512 if len(design.random) == 2 and not design.correlated else MOST_NODES
 
 
 def fit_population(
     pooled: Pooled, design: Design, estimates: Array, weights: Array, starts: int, early: Pooled | None = None
 ) -> Found:
     """Maximum likelihood, from the design's vector of pooled `estimates`. Each stage takes more nodes than the last."""
-    inside, count = _clear_of_bounds(Regression(pooled, design), estimates, weights), node_count(len(design.random))
+    inside, count = _clear_of_bounds(Regression(pooled, design), estimates, weights), node_count(design)
     gradients = SubjectLikelihoods(design, pooled.forecaster).gradients(design.coordinates(inside)[None])[1]
     resolution = 1 / np.sqrt(np.maximum((gradients[0][:, design.random] ** 2).mean(0), 1e-12))
     first = RandomCoefficients(pooled, design, Quadrature(resolution, inside), early=None)
@@ -49,7 +49,8 @@ def fit_population(
     if len(found := _contenders(found, weights, 15.0)) > 1:
         found = _contenders([Found(each.laid_at(x, 2 * more), x) for each, x in found], weights, 15.0)
     objective, x = found[0]
-    return _checked(climb(Found(objective.given(early) if early else objective, x), weights, count, SAMPLE), weights)
+    objective, x = climb(Found(objective.given(early) if early else objective, x), weights, count, SAMPLE)
+    return _checked(Found(objective.expanded_at(x, curved=True), x), weights)
 
 
 def refit_population(start: Found, weights: Array, checked: bool = True) -> Found:

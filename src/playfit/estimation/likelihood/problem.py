@@ -184,7 +184,7 @@ class Problem:
         objective, x = fit_population(pooled, design, vector, weights, settings.starts, self.early)
         differing, same = Estimate(self, objective, x), without_spreads(objective, vector)
         if differing.log_likelihoods().sum() < objective.laid_far_off(same, BATCH).log_likelihoods(same).sum():
-            return Estimate(self, objective.laid_far_off(same, node_count(len(design.random)), SAMPLE), same)
+            return Estimate(self, objective.laid_far_off(same, node_count(design), SAMPLE), same)
         return differing
 
     def held_out(self, start: "Start") -> Array:

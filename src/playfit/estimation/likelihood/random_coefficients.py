@@ -114,9 +114,9 @@ class RandomCoefficients(Objective):
         quadrature = replace(self.quadrature, tables=(*self.quadrature.tables, table))
         return RandomCoefficients(self.pooled, self.design, quadrature, early)
 
-    def expanded_at(self, x: Array) -> "RandomCoefficients":
-        """A copy on the same nodes, with no error of expansion at `x`."""
-        tables = (table.expanded_at(own, self.people(x)) for own, table in self._with_tables())
+    def expanded_at(self, x: Array, curved: bool = False) -> "RandomCoefficients":
+        """A copy on the same nodes, with no error of expansion at `x`; nor, if `curved`, in its curvature."""
+        tables = (table.expanded_at(own, self.people(x), curved) for own, table in self._with_tables())
         return RandomCoefficients(self.pooled, self.design, replace(self.quadrature, tables=tuple(tables)), self.early)
 
     def log_likelihoods(self, x: Array) -> Array:
@@ -144,7 +144,7 @@ class RandomCoefficients(Objective):
     def rough_scores(self, x: Array) -> tuple[Array, Array]:
         """On a quarter as many nodes, laid for `x` itself, so that it may be far from the anchor."""
         if x.tobytes() not in self._rough:
-            rough = self.laid_far_off(x, max(BATCH, self.quadrature.count // 4), SAMPLE // 2, curved=False)
+            rough = self.laid_far_off(x, max(BATCH, self.quadrature.count // 4), SAMPLE, curved=False)
             self._rough[x.tobytes()] = rough.scores(x)
         return self._rough[x.tobytes()]
 
