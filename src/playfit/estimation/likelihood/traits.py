@@ -68,7 +68,7 @@ class TraitIntegral:
         """So many draws, whose weights sum to 1 for each subject."""
         subjects, traits = self.quadratics.centres.shape
         if count < CHUNK or not self.adapts:
-            numbers = np.random.default_rng(seed).random((count, traits, subjects))
+            numbers = np.random.default_rng(seed).random((traits, count, subjects)).swapaxes(0, 1)
             return Nodes(numbers.clip(1e-7, 1 - 1e-7), np.full((count, subjects), -np.log(count)))
         with warnings.catch_warnings(action="ignore"):  # that Sobol's points are best in powers of two
             normal, logs = self.quadratics.nodes(self._population, -(-count // CHUNK) * CHUNK, seed)
