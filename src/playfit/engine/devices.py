@@ -51,12 +51,12 @@ class Chunking:
         return jax.lax.fori_loop(np.int32(0), count, add, empty)
 
 
-def in_blocks(function: Callable[..., jax.Array], *arguments: Any) -> jax.Array:
+def in_blocks(function: Callable[..., jax.Array], *arguments: Any, most: int = BLOCK) -> jax.Array:
     """Apply a function that treats each column, along the last axis of all its arrays, on its own."""
     columns = jax.tree.leaves(arguments)[0].shape[-1]
-    if on_accelerator() or columns <= BLOCK:
+    if on_accelerator() or columns <= most:
         return function(*arguments)
-    count = math.ceil(columns / BLOCK)
+    count = math.ceil(columns / most)
     width = math.ceil(columns / count)
 
     def block(first: jax.Array) -> jax.Array:

@@ -3,6 +3,7 @@
 A subject is a person, or a person in one treatment. Call these with 64-bit types enabled.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from playfit.arrays import AnyArray, Array
 from playfit.engine.devices import BLOCK, in_blocks
@@ -21,6 +23,9 @@ from playfit.models.axes import Count, Key
 from playfit.models.layout import Layout
 from playfit.models.positions import Positions
 from playfit.runtime.xla import COMPILER_OPTIONS
+
+IN_CACHE = 50_000
+"""About how many steps x options x learning sequences keep a replay's data in a core's cache."""
 
 _compiled = partial(jax.jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
 
@@ -111,7 +116,53 @@ def criterion(program: Program, data: list[RoleData], values: jax.Array) -> jax.
 @_compiled
 def criteria(program: Program, data: list[RoleData], values: jax.Array) -> jax.Array:
     """`criterion` at several sets of values [set, free parameter, subject], as [set, subject]."""
-    return cast(jax.Array, _for_each(partial(criterion, program, data), values))
+
+    def of_type(data: list[RoleData]) -> jax.Array:
+        roles = zip(program.roles, data, strict=True)
+        return cast(jax.Array, sum(_at_each_set(program.criterion, *role, each, values) for role, each in roles))
+
+    if not _is_mixture(data):
+        return of_type(data)
+    return jax.vmap(lambda each, own: mixed(each, _shares(program, data, own)), (1, 0))(_by_type(of_type, data), values)
+
+
+def _at_each_set(name: str, replay: Replay, positions: Positions, data: RoleData, values: jax.Array) -> jax.Array:
+    """Each subject's criterion in one role, as [set, subject]. All sets take a block of data while it is in cache."""
+
+    def of_block(criterion: Callable[[jax.Array], jax.Array], sets: jax.Array, steps: int) -> jax.Array:
+        return cast(jax.Array, _for_each(criterion, sets))
+
+    most = (
+        int(np.clip(IN_CACHE // math.prod(data.replay_data.moves.shape[:-1]), 64, BLOCK)) if len(values) > 1 else None
+    )
+    return _by_subject(of_block, name, replay, positions, data, values, most or len(data.subject))
+
+
+def _by_subject(
+    function: Callable[..., jax.Array],
+    name: str,
+    replay: Replay,
+    positions: Positions,
+    data: RoleData,
+    values: jax.Array,
+    most: int,
+) -> jax.Array:
+    """Sums by subject of what a function makes of blocks of at `most` so many learning sequences.
+
+    It gets the block's criterion as a function of its sequences' own values, those values, and the number of steps.
+    """
+
+    def of_block(replay_data: ReplayData, own: jax.Array, subject: jax.Array, features: jax.Array | None) -> jax.Array:
+        replay_data = replay_data._replace(facts=data.replay_data.facts)
+        block = data._replace(replay_data=replay_data, subject=subject, features=features)
+        return function(
+            lambda own: replay.criterion(name, _part(replay, positions, block, own), replay_data),
+            own,
+            len(replay_data.moves),
+        )
+
+    by_sequence = data.replay_data._replace(facts={}), values[..., data.subject], data.subject, data.features
+    return jax.ops.segment_sum(in_blocks(of_block, *by_sequence, most=most).T, data.subject, values.shape[-1]).T
 
 
 @_compiled
@@ -138,27 +189,15 @@ def gradients(program: Program, data: list[RoleData], values: jax.Array) -> tupl
 def _with_gradient(name: str, replay: Replay, positions: Positions, data: RoleData, values: jax.Array) -> jax.Array:
     """Each subject's criterion in one role, and under it their gradient."""
 
-    def of_block(replay_data: ReplayData, own: jax.Array, subject: jax.Array, features: jax.Array | None) -> jax.Array:
-        block = data._replace(
-            replay_data=replay_data._replace(facts=data.replay_data.facts), subject=subject, features=features
-        )
-
-        def at(own: jax.Array) -> jax.Array:
-            return replay.criterion(name, _part(replay, positions, block, own), block.replay_data)
-
-        if (
-            len(replay_data.moves) > 1000 and len(subject) <= 8
-        ):  # carrying gradients forward then beats storing every step
+    def of_block(at: Callable[[jax.Array], jax.Array], own: jax.Array, steps: int) -> jax.Array:
+        if steps > 1000 and own.shape[-1] <= 8:  # carrying gradients forward then beats storing every step
             directions = jnp.broadcast_to(jnp.eye(len(own))[..., None], (len(own), *own.shape))
             found, gradients = jax.vmap(lambda each: jax.jvp(at, (own,), (each,)), out_axes=(None, 0))(directions)
             return jnp.concatenate([found[None], gradients])
         found, pull_back = jax.vjp(at, own)
         return jnp.concatenate([found[None], *pull_back(jnp.ones_like(found))])
 
-    by_sequence = in_blocks(
-        of_block, data.replay_data._replace(facts={}), values[:, data.subject], data.subject, data.features
-    )
-    return jax.ops.segment_sum(by_sequence.T, data.subject, values.shape[1]).T
+    return _by_subject(of_block, name, replay, positions, data, values, BLOCK)
 
 
 def _for_each(function: Callable[[jax.Array], Any], values: jax.Array) -> Any:
