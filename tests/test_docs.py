@@ -11,6 +11,7 @@ from manual import assert_quotes, blocks, commands, lines_of, run_playfit, text_
 from support import ROOT, shared
 
 import playfit
+from playfit.api.trust import TESTED
 from playfit.data.study import built_in_studies
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.moments import evolution, scores
@@ -24,7 +25,7 @@ SMALLER = {
     # Searches of studies take minutes at full size, and seconds to compile for each model in each study.
     rf"^(playfit fit {_STUDY} --model) isaw$": r"\1 'nfp(w=0.1)'",
     rf"^(playfit compare {_STUDY}) --model isaw --model bisaw --model nfp$": r"\1 --model 'nfp(w=0.1)'",
-    rf"^(playfit fit(?: {_STUDY}){{3}} --model) default": r"\1 'inertia'",
+    rf"^(playfit fit(?: {_STUDY}){{3}} --model) explorer": r"\1 'inertia'",
     rf"^playfit fit {_STUDY} .*": r"\g<0> --groups 8 --bootstrap 0",
     rf"^playfit compare {_STUDY} .*": r"\g<0> --groups 8 --folds 2",
     r"^playfit fit \S+\.csv (?!.*--(?:starts|paths)).*": r"\g<0> --starts 1",
@@ -106,6 +107,11 @@ def test_pages_quote_the_defaults_and_the_studies_as_they_are():
     values = playfit.load_model("explorer").values
     names = ["eps", "novelty", "pi", "w", "lam", "anchor", "curiosity", "cap"]
     assert_quotes("docs/explorer.md", "|---|" + " | {}" * 8 + " |", *(values[name] for name in names))
+    for name, value in playfit.load_model("default").values.items():
+        assert_quotes("docs/default-model.md", f"| `{name}` | {{}} |", value)
+    for each in TESTED.values():
+        row = f"| {each.kind[0].upper()}{each.kind[1:]} | {{}} {each.unit}s | {{}} | {{}} |"
+        assert_quotes("docs/default-model.md", row, each.units, 100 * each.error, 100 * each.margin)
     assert_quotes("docs/explorer.md", "All {} games have two actions", sum(sizes.values()))
     assert_quotes("docs/fitting-studies.md", "`market-entry` | {} games", sizes["market-entry"])
     assert_quotes("docs/fitting-studies.md", "in the {} estimation problems", sizes["risky-choice"])

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
+from playfit.api.trust import with_ranges
 from playfit.data.conditions import Conditions, conditions_of
 from playfit.engine.averages import Averages, averages
 from playfit.engine.simulation import Run
 from playfit.games import Game, GameLike, load_game
+from playfit.models import Default
 from playfit.models.naming import ModelLike, role_models_of_each
 from playfit.report.result import stacked
 from playfit.results.prediction import Prediction
@@ -56,7 +58,9 @@ def predict(
     Returns
     -------
     Prediction
-        A row for each condition, role, block and statistic, with its `value` and `mc_error`.
+        A row for each condition, role, block and statistic, with its `value` and `mc_error`. If `default` was tested
+        on games of this kind, its choice rates and mean actions also have `range_low` and `range_high`, between which
+        real play is expected to fall.
 
     Examples
     --------
@@ -70,6 +74,10 @@ def predict(
     with progress_bar("Simulating", progress, len(players)) as advance:
         run = Run(groups, seed, workers, advance)
         tables = {each.label: _table(averages(each.models, games, blocks, run), game) for each in players}
+    for each in players:
+        if all(type(own) is Default and not own.named for own in each.models):  # the very model that was tested
+            tables[each.label], on_trust = with_ranges(tables[each.label], games)
+            notes = [*notes, *on_trust]
     table = stacked(tables).drop(columns="model" if len(tables) == 1 else [])
     played = run.played_in(games)
     return Prediction(

@@ -1,5 +1,6 @@
 """Rules of play, one a file, and the means to write another."""
 
+from playfit.models.default.model import Default as Default
 from playfit.models.model import Model as Model
 from playfit.models.parameters import parameter as parameter
 from playfit.models.preferences.altruism import Altruism as Altruism
@@ -14,7 +15,6 @@ from playfit.models.rules.ba import Ba as Ba
 from playfit.models.rules.bisaw import Bisaw as Bisaw
 from playfit.models.rules.conditional_cooperation import ConditionalCooperation as ConditionalCooperation
 from playfit.models.rules.cournot import Cournot as Cournot
-from playfit.models.rules.default import Default as Default
 from playfit.models.rules.direction import Direction as Direction
 from playfit.models.rules.erev_roth import ErevRoth as ErevRoth
 from playfit.models.rules.ewa import Ewa as Ewa

@@ -13,4 +13,13 @@ class Prediction(AveragePlay):
 
     def charts(self) -> Charts:
         table = within(self.table, "value", "mc_error").assign(series=self.table.get("model", ""))
-        return numbered("play", by_block(table, "Average simulated play, with two Monte Carlo errors on each side."))
+        caption = "Average simulated play, with two Monte Carlo errors on each side."
+        if "range_low" in table:
+            table = table.assign(
+                low=table["range_low"].fillna(table["low"]), high=table["range_high"].fillna(table["high"])
+            )
+            caption = (
+                "Average simulated play. Where the table has a range, from the default model's held-out errors on such"
+                " games, the interval is that range. Elsewhere it is only two Monte Carlo errors on each side."
+            )
+        return numbered("play", by_block(table, caption))

@@ -1,0 +1,1 @@
+"""Refit and cross-validate the `default` model."""
