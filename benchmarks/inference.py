@@ -18,7 +18,7 @@ from benchmarks.heterogeneity import patent_race
 from playfit.report.tables import render
 
 SHARED = Path(__file__).parents[2] / "shared"
-ROUNDS, PEOPLE, UNIT_SHOCK = 30, 12, 0.25
+ROUNDS, PEOPLE, UNIT_SHOCK = 30, 8, 0.25
 """Each unit has so many people, whose log-odds share a shock with this standard deviation."""
 GAME = {
     "roles": {"player": {"count": 1, "action_range": [0, 1], "payoff": "action"}},
@@ -72,7 +72,7 @@ def slopes(rng, units):
     age, score, arm = rng.normal(size=units)[unit], rng.normal(size=len(unit)), unit % 2
     shocks = UNIT_SHOCK * rng.normal(size=(units, 2))[unit]
     sloped = shocks + np.column_stack([0.3 * age + 0.3 * score + 0.7 * rng.normal(size=len(unit)), 0 * age])
-    found = fit(played(rng, sloped, age=age, score=score), random="up", covariates={"up": "age + score"})
+    found = fit(played(rng, sloped, age=age, score=score), Markov(stay=0.5), covariates={"up": "age + score"})
     # Opposite shocks to the two log-odds leave both pooled chances at exactly a half.
     null = played(rng, shocks[:, [0]] * [1, -1], arm=arm)
     free, tied, by_arm, of_arm, low, high = (
@@ -82,8 +82,8 @@ def slopes(rng, units):
             (Markov(stay="up"), {}),
             (Markov, {"by": "arm"}),
             (Markov, {"covariates": {"up": "arm"}}),
-            (Markov(up=0.45), {}),
-            (Markov(up=0.55), {}),
+            (Markov(up=0.45, stay=0.5), {}),
+            (Markov(up=0.55, stay=0.5), {}),
         ]
     )
     alike = played(rng, shocks * [0, 1])
