@@ -105,6 +105,14 @@ def test_two_matches_of_a_dilemma_by_hand():
     assert found == pytest.approx(expected)
 
 
+def test_where_play_cannot_rest_people_neither_settle_nor_explore_by_their_first_impression():
+    prizes = np.array([[9.0, 0], [0, 1]])
+    model, game = Default(**SET | {"novelty": 1}), pair(prizes, 1.0 - np.eye(2))
+    first, second = forecasts(model, game, prizes, [(1, 1, 0, 0), (1, 2, 0, 0)])
+    assert first[0] > 0.6
+    assert second == pytest.approx(0.5)
+
+
 def test_a_first_round_that_is_set_or_estimated_is_kept():
     rounds = [(1, 1, 1, 1)]
     assert forecasts(Default(), pair(DILEMMA, first_round=[0.9, 0.1]), DILEMMA, rounds)[0] == pytest.approx([0.9, 0.1])

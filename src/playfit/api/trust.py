@@ -16,6 +16,8 @@ from playfit.models.default.sides import TIE, Picture, fits_in_a_picture, pictur
 from playfit.report.content import counted
 
 COVERAGE = 0.9
+MOST_PLAYERS = 12
+"""The groups tested had at most four people. Much larger ones are taken to be of another kind."""
 MOST_RATES = 8
 """The most actions of any game in which the rate of each was tested."""
 
@@ -93,7 +95,7 @@ def _tested_statistics(game: Game) -> list[tuple[str, str, float, float]]:
 def family_of(game: Game) -> str | None:
     """The key in `TESTED` of the game's kind, or None if no such game was tested."""
     rules, protocol = game.rules, game.protocol
-    if not fits_in_a_picture(rules) or rules.simultaneous("").is_noisy:
+    if game.players > MOST_PLAYERS or not fits_in_a_picture(rules) or rules.simultaneous("").is_noisy:
         return None
     if protocol.feedback_if or protocol.network or min(len(role.actions) for role in game.roles) < 2:
         return None

@@ -15,11 +15,11 @@ class Prediction(AveragePlay):
         table = within(self.table, "value", "mc_error").assign(series=self.table.get("model", ""))
         caption = "Average simulated play, with two Monte Carlo errors on each side."
         if "range_low" in table:
-            table = table.assign(
-                low=table["range_low"].fillna(table["low"]), high=table["range_high"].fillna(table["high"])
-            )
-            caption = (
-                "Average simulated play. Where the table has a range, from the default model's held-out errors on such"
-                " games, the interval is that range. Elsewhere it is only two Monte Carlo errors on each side."
-            )
+            # Beside a range, a narrow interval of Monte Carlo errors would make an untested statistic look certain.
+            has_range = table.groupby(["series", "condition"])["range_low"].transform("count") > 0
+            low, high = (table[end].mask(has_range, table[f"range_{end}"]) for end in ("low", "high"))
+            table = table.assign(low=low, high=high)
+            caption = "Average simulated play, with the range that default's held-out errors give for some statistics."
+            if not has_range.all():
+                caption += " Other models, and untested games, have two Monte Carlo errors on each side instead."
         return numbered("play", by_block(table, caption))

@@ -117,7 +117,7 @@ class Default(Explorer):
             return super().choose(state, setting, key)
         learner, bond = state
         is_given = setting.first_round_estimated or setting.rules.roles[setting.role].sets_first_round
-        first_round = setting.first_round if is_given else setting.prepared["impression"][None]
+        first_round = setting.first_round if is_given else _instinct(setting)
         learned = super().choose(learner, replace(setting, first_round=first_round), key)
         kept = jnp.where(_opens(setting), 0.0, self.settling) * bond.content_with
         selfish = kept + (1 - total(kept)) * learned
@@ -160,6 +160,12 @@ class Default(Explorer):
 
 def _knows_the_game(setting: Setting) -> bool:
     return "impression" in setting.prepared
+
+
+def _instinct(setting: Setting) -> ByAction:
+    """How people choose at first and when they explore. If play can rest nowhere, they explore unpredictably."""
+    can_rest = total(setting.prepared["can rest on"][None]) > 0
+    return jnp.where(can_rest | (setting.round == 1), setting.prepared["impression"][None], setting.evenly())
 
 
 def _plan(setting: Setting) -> JointPlan:
