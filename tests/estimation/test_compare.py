@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit, logit
+from scipy.stats import norm
 from support import game_tables
 
 import playfit
@@ -76,3 +78,25 @@ def test_the_true_models_bands_hold_the_paths_and_a_wrong_ones_do_not(panel):
 def test_bands_have_the_width_of_this_designs_sampling_error(panel):
     table = playfit.check(panel, "uniform", blocks=2, copies=4000).to_frame().query("statistic == 'rate_0'")
     np.testing.assert_allclose(table["upper"] - table["lower"], 2 * 1.96 * np.sqrt(2 / 9 / 240), rtol=0.08)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("heterogeneity", ["none", "random"])
+def test_later_rounds_are_forecast_from_the_earlier_ones_through_several_matches(heterogeneity):
+    game = GAME.with_protocol({"rounds": 10, "matches": 2, "pool": 2, "carry_over": True})
+    panel = playfit.load_panel(playfit.simulate(game, "inertia", groups=16, spreads={"same": 1.5}), game)
+    found = playfit.compare(panel, "inertia", hold_out="rounds", heterogeneity=heterogeneity, first_round=False)
+    actions = panel.rows["action_index"].to_numpy().reshape(32, 20)
+    repeats = actions[:, 1:] == actions[:, :-1]
+    median, *spread = found.parts["estimates"].table["estimate"]
+    chances = expit(logit(median) + sum(spread) * norm.ppf(np.linspace(0.0005, 0.9995, 1000)))
+
+    def loss(rounds):
+        """Of so many rounds after the first, with each person's chance of repeating integrated out."""
+        same = repeats[:, :rounds].sum(1, keepdims=True)
+        return -np.log((chances**same * ((1 - chances) / 2) ** (rounds - same)).mean(1)).sum()
+
+    row = found.table.set_index("model").loc["inertia"]
+    assert row["in_sample"] == pytest.approx((loss(13) + 32 * np.log(3)) / (32 * 14), abs=2e-3)
+    assert row["held_out"] == pytest.approx((loss(19) - loss(13)) / (32 * 6), abs=2e-3)
+    assert spread or median == pytest.approx(repeats[:, :13].mean(), abs=1e-4)

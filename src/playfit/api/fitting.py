@@ -22,13 +22,15 @@ from playfit.estimation.likelihood.subjects import Subjects
 from playfit.estimation.moments.comparing import compare_studies
 from playfit.estimation.moments.fitting import fit_studies
 from playfit.estimation.moments.grids import Grid
+from playfit.estimation.network.fitting import fit_network
+from playfit.estimation.network.training import network_in
 from playfit.games import GameLike
 from playfit.models.naming import as_types, role_models_of_each
 from playfit.results.fit import Fit
 from playfit.results.rankings import Comparison
 from playfit.tasks import Work, WorkOptions
 
-_INPUTS = ("data", "model", "game", "paths", "options")
+_INPUTS = ("data", "model", "all_models", "game", "paths", "options")
 """The arguments of `fit` and `compare` that say what is fitted. Every other one is a setting of a method."""
 
 
@@ -156,6 +158,8 @@ def fit(
     settings = LikelihoodSettings(**_taken_by(LikelihoodSettings, given, "choices"), workers=work.workers)
     choices = Choices(loaded, settings.from_round)
     models = as_types(role_models_of_each(model or [], loaded.game) * settings.types)
+    if network := network_in(models):
+        return fit_network(choices, network, settings)
     if settings.by_person:
         alone = replace(settings, heterogeneity="none")
         return fit_people(Problem.of(choices, Subjects.of(choices), models, alone), work.progress)
@@ -168,6 +172,7 @@ def compare(
     model: Models = None,
     *,
     game: GameLike | None = None,
+    all_models: bool = False,
     heterogeneity: Heterogeneity | None = None,
     random: str | Sequence[str] | None = None,
     correlated: bool = False,
@@ -190,16 +195,20 @@ def compare(
     """Fit several models, and rank them on data held out of their fits.
 
     On choices, inertia and the base rates always take part, and a second ranking sets each fitted model's simulated
-    paths against the observed ones.
+    paths against the observed ones. If the network `rnn` takes part, the column `completeness` has each model's share
+    of the way from the base rates to the network.
 
     Parameters
     ----------
     data
         Choices, as `load_panel` takes them; or a study, as `load_study` takes it; or a list of studies.
     model
-        The models. By default, all that apply.
+        The models. By default, choices get a short list that suits the game, with the network and without random
+        coefficients, and a study gets all the models that apply.
     game
         The game in which the choices were made. A `Panel` has its own.
+    all_models
+        Choices: fit every built-in model that applies, in place of the short list.
     heterogeneity
         Choices: `"random"` or `"none"`, as in `fit`.
     random, correlated, covariates
@@ -207,8 +216,9 @@ def compare(
     folds
         How many parts the data are divided into. Each is scored by a fit to the others.
     hold_out
-        Choices: whether the folds divide the independent `"units"` (the default) or the `"games"`. A study's folds
-        divide its conditions.
+        Choices: whether the folds divide the independent `"units"` (the default) or the `"games"`. With
+        `"rounds"` there are no folds: the first 70% of each person's rounds are fitted, and the rest scored. A study's
+        folds divide its conditions.
     cluster_by
         Choices: a column, or `"subject"`, to take as the independent unit in place of the people who ever met.
     first_round
@@ -221,8 +231,8 @@ def compare(
     starts
         Choices: how many points the search starts from; 4 by default.
     draws, samples
-        For forecasts of choices by a model that draws at random: how many draws of each person's traits (by
-        default as many as the error calls for), and samples of each round's noise (32).
+        For forecasts of choices by a model that draws at random: how many draws of each person's traits (256 by
+        default), and samples of each round's noise (32).
     paths
         Treat choices as a study of their statistics in this many blocks.
     groups
@@ -240,7 +250,7 @@ def compare(
     workers : int
         Threads to use. By default, one for each core.
     progress : bool
-        Show a progress bar.
+        Show a progress bar and, on choices, each model's score as it finishes, on standard error.
     executor : concurrent.futures.Executor
         Run the tasks on this executor, or on a Dask `Client`. A process pool must spawn its processes.
     cluster : str
@@ -251,7 +261,8 @@ def compare(
     Returns
     -------
     Comparison
-        A row for each model, the best first. `parts["estimates"]` has the fits to all the data.
+        A row for each model, the best first. `parts["estimates"]` has the fits to all the data, and
+        `parts["shortfall"]` says where the best model forecasts worse than the network.
 
     Examples
     --------
@@ -263,9 +274,7 @@ def compare(
     given = dict(locals())
     work, loaded = _work(options), load_data(data, game, options, paths)
     if isinstance(loaded, Panel):
-        return compare_choices(
-            loaded, model, LikelihoodSettings(**_taken_by(LikelihoodSettings, given, "choices")), work
-        )
+        return compare_choices(loaded, model, _taken_by(LikelihoodSettings, given, "choices"), all_models, work)
     if hold_out == "games":  # which is what a study's folds hold out in any case
         del given["hold_out"]
     return compare_studies(loaded, model, work=work, **_taken_by(compare_studies, given, "a study"))

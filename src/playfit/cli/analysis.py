@@ -100,12 +100,16 @@ def fit(
 def compare(
     data: o.Data,
     model: o.Models = None,
+    all_models: Annotated[bool, Option("--all-models", help="Fit every model that applies, not a short list.")] = False,
     heterogeneity: o.Heterogeneity = None,
     random: o.Random = None,
     correlated: o.Correlated = False,
     covariates: o.Covariates = None,
     folds: Annotated[int | None, Option(help="[default: 5]")] = None,
-    hold_out: Annotated[Literal["units", "games"] | None, Option(help="What folds divide.  [default: units]")] = None,
+    hold_out: Annotated[
+        Literal["units", "games", "rounds"] | None,
+        Option(help="Folds of units or of games, or everyone's later rounds.  [default: units]"),
+    ] = None,
     cluster_by: o.ClusterBy = None,
     first_round: o.FirstRound = None,
     blocks: o.Blocks = None,

@@ -23,7 +23,7 @@ OFFERS = {
         ("statistics", "tests", "differences", "covariates", "people", "first_round", "grid"),
         ("covariates", "estimates", "people", "map", "first-round"),
     ),
-    "compare": Offer(("estimates", "paths"), ("ranking", "paths")),
+    "compare": Offer(("estimates", "shortfall", "paths"), ("ranking", "completeness", "shortfall", "paths")),
     "check": Offer((), ("paths",)),
     "parameter_map": Offer((), ("map",)),
     "recover": Offer(("confusion",), ("recovery", "confusion")),

@@ -1,6 +1,6 @@
 """Cross-validation of several models, by any method of estimation."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -26,9 +26,10 @@ class Estimator(Protocol):
 
     @property
     def folds_start_afresh(self) -> bool:
-        """Whether the folds are fitted from scratch, at the same time as the fit to all the items.
+        """Whether the folds are fitted from scratch, each as a task of its own.
 
-        Otherwise they follow that fit, from its `start`. If it gives none, there is nothing to refit.
+        Otherwise they follow the fit to all the items in its task, from its `start`. If it gives none, there is nothing
+        to refit.
         """
 
     def fit(self, held_out: Array | None, start: Any) -> Outcome:
@@ -41,6 +42,12 @@ class Validated(NamedTuple):
     in_sample: Array
     held_out: Array
     details: Any
+    of_folds: tuple[Any, ...] = ()
+    """The details of each fold's fit."""
+
+
+Show = Callable[[str, Validated], None]
+"""Told a model's label and losses as soon as they are known, wherever its task runs."""
 
 
 def fold_count(folds: int, most: int) -> int:
@@ -51,39 +58,50 @@ def fold_count(folds: int, most: int) -> int:
 
 
 def cross_validate(
-    estimators: Mapping[str, Estimator], fold: Array, work: Work
+    estimators: Mapping[str, Estimator], fold: Array | None, work: Work, show: Show | None = None
 ) -> tuple[dict[str, Validated], dict[str, str]]:
     """The losses of each model, given each item's `fold`; and why a fit failed, for each model that has no losses.
 
-    Every fit is a task of its own, so an interrupted run resumes at the fits that had not finished.
+    Tasks begin in the order of the `estimators`, and an interrupted run resumes at those that had not finished. Without
+    folds each model is fitted once, and its estimator must hold data out by itself.
     """
-    masks = [fold == number for number in np.unique(fold)]
-    outcomes: dict[str, list[Outcome | str]] = {label: [] for label in estimators}
-    with work.in_stages() as stage:
-
-        def run(fits: list[tuple[str, Array | None, Any]], description: str) -> None:
-            tasks = [(estimators[label], held_out, start) for label, held_out, start in fits]
-            for (label, *_), outcome in zip(fits, stage.run(attempt, tasks, description) if fits else [], strict=True):
-                outcomes[label].append(outcome)
-
-        first = {label: [None, *masks] if each.folds_start_afresh else [None] for label, each in estimators.items()}
-        run([(label, mask, None) for label, own in first.items() for mask in own], "Fitting")
-        starts = {k: whole.start for k, (whole, *_) in outcomes.items() if isinstance(whole, Outcome) and whole.start}
-        run([(label, mask, start) for label, start in starts.items() for mask in masks], "Refitting folds")
-    validated, failures = {}, {}
-    for label, own in outcomes.items():
-        if reasons := [each for each in own if isinstance(each, str)]:
-            failures[label] = reasons[0]
-            continue
-        whole, *refits = (each for each in own if isinstance(each, Outcome))
-        held_out = np.select(masks, [each.losses for each in refits]) if refits else whole.losses
-        validated[label] = Validated(whole.losses, held_out, whole.details)
+    masks = [] if fold is None else [fold == number for number in np.unique(fold)]
+    tasks: list[tuple[Any, ...]] = []
+    for label, each in estimators.items():
+        apart = each.folds_start_afresh and masks
+        tasks += (
+            [(label, each, mask, [], None) for mask in (None, *masks)] if apart else [(label, each, None, masks, show)]
+        )
+    outcomes: dict[str, list[Outcome]] = {label: [] for label in estimators}
+    failures: dict[str, str] = {}
+    for (label, *_), found in zip(tasks, work.run(attempt, tasks, "Fitting"), strict=True):
+        if isinstance(found, str):
+            failures.setdefault(label, found)
+        else:
+            outcomes[label] += found
+    validated = {label: _validated(own, masks) for label, own in outcomes.items() if label not in failures}
+    for label, each in validated.items():
+        if show and masks and estimators[label].folds_start_afresh:
+            show(label, each)
     return validated, failures
 
 
-def attempt(estimator: Estimator, held_out: Array | None, start: Any) -> Outcome | str:
-    """One fit, or why it failed. One model's failure must not cost the others their results."""
+def attempt(
+    label: str, estimator: Estimator, held_out: Array | None, masks: list[Array], show: Show | None
+) -> list[Outcome] | str:
+    """One fit and those of the folds that follow it, or why one failed, which must not stop other models."""
     try:
-        return estimator.fit(held_out, start)
+        first = estimator.fit(held_out, None)
+        outcomes = [first, *(estimator.fit(mask, first.start) for mask in masks if first.start)]
     except NotConverged as reason:
         return str(reason)
+    outcomes[0] = first._replace(start=None)  # which may be large, and is not needed again
+    if show:
+        show(label, _validated(outcomes, masks))
+    return outcomes
+
+
+def _validated(outcomes: list[Outcome], masks: list[Array]) -> Validated:
+    whole, *refits = outcomes
+    held_out = np.select(masks, [each.losses for each in refits]) if refits else whole.losses
+    return Validated(whole.losses, held_out, whole.details, tuple(each.details for each in refits))

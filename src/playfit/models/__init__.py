@@ -33,6 +33,7 @@ from playfit.models.rules.pure import Pure as Pure
 from playfit.models.rules.qre import Qre as Qre
 from playfit.models.rules.re0 import Re0 as Re0
 from playfit.models.rules.rl import Rl as Rl
+from playfit.models.rules.rnn import Rnn as Rnn
 from playfit.models.rules.saw import Saw as Saw
 from playfit.models.rules.sfp import Sfp as Sfp
 from playfit.models.rules.stewa import Stewa as Stewa
@@ -70,6 +71,7 @@ FAMILIES: dict[str, tuple[type[Model], ...]] = {
     "first-round reasoning": (LevelK, CognitiveHierarchy, QuantalHierarchy),
     "habits": (Sticky, Habit, Routine, Rhythm),
     "types and errors": (Lapse, Mixture, Strategies),
+    "a ceiling on prediction": (Rnn,),
 }
 """Every built-in model but the automata, which are in strategies/standard.toml."""
 

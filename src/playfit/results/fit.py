@@ -139,6 +139,9 @@ class Fit(Estimates, Fitted):
 
     def finding(self) -> str:
         table = self._main_rows
+        if weights := self.statistics.get("weights"):
+            loss = number(-self.statistics["log_likelihood"] / self.statistics["n"])
+            return f"With {weights:,} weights, the network has a mean log loss of {loss} in sample."
         if table.empty:
             return "This model has nothing to estimate. Its score below is at the values given."
         if self._by_person:
@@ -232,6 +235,9 @@ class Fit(Estimates, Fitted):
         return self.table if first_round.all() else self.table[~first_round]
 
     def _body(self) -> str:
+        statistics = "   ".join(f"{name} {value:,.8g}" for name, value in self.statistics.items())
+        if "weights" in self.statistics:
+            return f"{statistics}\n"
         shown, main = self.table[~self._crowding], self._main_rows[~self._crowding[self._main_rows.index]]
         left_out = len(shown) - len(main)
         shown = main if left_out > _MOST_FIRST_ROUND_ROWS else shown
@@ -244,7 +250,7 @@ class Fit(Estimates, Fitted):
             table += f"{crowding:,} differences between treatments are left out; the part differences has them.\n"
         if self.tests is not None:
             table = f"{render(self.tests, 'text')}\n{table}"
-        return f"{table}\n{'   '.join(f'{name} {value:,.8g}' for name, value in self.statistics.items())}\n"
+        return f"{table}\n{statistics}\n"
 
     def _to_record(self) -> dict[str, Any]:
         """All but the populations, as JSON holds it."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,12 @@ from playfit.results.play import path_charts
 from playfit.statistics.ranking import Ranking
 
 _GAP = "Behind the best"
+_FEWEST_CHOICES = 5_000
+_MOST_OVERFIT = 0.25
+"""The network is no ceiling with fewer choices than that, or if it gains this much more on the base rate in sample."""
+_RESEMBLANCE = {0.85: "resembles the data", 0.6: "resembles the data only in part", 0.0: "does not resemble the data"}
+"""By the least share of the observed statistics that a model's 95% bands hold."""
+_MOST_PATHS = 3
 _GIVEN = "Nothing was fitted here, but a score is in sample wherever a model's values came from these data."
 
 
@@ -23,9 +30,14 @@ class Ranked(Result):
 
     ranking: Ranking
 
+    @property
+    def _contest(self) -> pd.DataFrame:
+        """The rows of the ranking that compete for the lead."""
+        return self.ranking.table
+
     def _verdict(self, score: str) -> str:
         """Who leads, and whether the lead is significant. `score` is what to call the score."""
-        best, rivals = self.ranking.table.iloc[0], self.ranking.table.iloc[1:]
+        best, rivals = self._contest.iloc[0], self._contest.iloc[1:]
         if rivals.empty:
             return f"{best['model']} has a {score} of {number(best['score'])}."
         if not np.isfinite(best["score"]):
@@ -103,25 +115,112 @@ class ChoiceScores(Ranked):
         yield "reliability", Chart(caption, paint)
 
 
+class Ceiling(NamedTuple):
+    """What completeness is measured between: the labels of the best `network` and of the `base_rate`."""
+
+    network: str
+    base_rate: str
+    networks: tuple[str, ...]
+    choices: int
+    """How many there were to fit."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Comparison(Ranked):
-    """Fitted models, ranked on held-out data. On choices it has the parts `estimates` and, usually, `paths`."""
+    """Fitted models, ranked on held-out data. On choices it has the parts `estimates` and, usually, `paths`.
+
+    With the network it also has a `ceiling`, the column `completeness` and the part `shortfall`.
+    """
+
+    ceiling: Ceiling | None = None
 
     def finding(self) -> str:
-        finding = self._verdict("held-out score")
-        if "paths" in self.parts and self.table["path_msd"].count() > 1:
-            nearest = self.table.sort_values("path_msd")["model"].iloc[0]
-            finding += f" In sample, the simulated paths of {nearest} come nearest to the observed ones."
-        return finding
+        return " ".join(self._findings())
+
+    def _findings(self) -> list[str]:
+        verdict = "Leaving the network aside, " * bool(self.ceiling) + self._verdict("held-out score")
+        shortfall = self.parts["shortfall"].finding() if "shortfall" in self.parts else ""
+        return list(filter(None, [verdict, self._completeness(), self._resemblance(), shortfall]))
 
     def charts(self) -> Charts:
-        scores = self._scores("Held-out score")
+        scores, more = self._scores("Held-out score"), []
         caption = "Held-out scores, and each paired gap from the best, with 95% intervals."
+        if "paths" in self.parts:
+            more.append(self.table.assign(value=self.table["path_msd"], panel="Whole paths, in sample"))
+            caption += " The second ranking is by path_msd, whose error is not estimated."
+        yield self._chart(caption, scores, *more)
+        if self.ceiling and self.table["completeness"].notna().any():
+            yield "completeness", self._completeness_chart(self.ceiling)
+        if "shortfall" in self.parts:
+            yield from self.parts["shortfall"].charts()
+        if "paths" in self.parts:
+            checked = self.table.dropna(subset="path_msd")
+            shown = [checked["model"].iloc[0], self._nearest, *checked["model"]]
+            models = pd.DataFrame({"model": list(dict.fromkeys(shown))[:_MOST_PATHS]})
+            yield from path_charts(models.merge(self.parts["paths"].table))
+
+    @property
+    def _contest(self) -> pd.DataFrame:
+        table = self.ranking.table
+        return table[~table["model"].isin(self.ceiling.networks)] if self.ceiling else table
+
+    @property
+    def _leader(self) -> str:
+        return str(self._contest["model"].iloc[0])
+
+    @property
+    def _nearest(self) -> str:
+        return str(self.table.sort_values("path_msd")["model"].iloc[0])
+
+    def _completeness(self) -> str:
+        """How complete the leader is, and any reason to doubt that the network is a ceiling."""
+        if not self.ceiling:
+            return ""
+        rows = self.table.set_index("model").to_dict("index")
+        leader, network, base = (rows[each] for each in (self._leader, self.ceiling.network, self.ceiling.base_rate))
+        share, lower, upper = (leader[f"completeness{end}"] for end in ("", "_lower", "_upper"))
+        if np.isnan(share):
+            return (
+                "The network forecasts no better than the base rate, so completeness is undefined: these data are too"
+                " few for it to be a ceiling, or hold nothing more to predict."
+            )
+        interval = "" if np.isnan(lower) else f" (95% interval {lower:.0%} to {upper:.0%})"
+        text = f"It is {share:.0%} complete{interval}, where the base rate is 0% and the network 100%."
+        overfit = (network["held_out"] - network["in_sample"]) / (base["held_out"] - network["held_out"])
+        too_few = "these data are too few for the network to be a ceiling"
+        is_unsure = self.table["completeness_lower"].isna().all()
+        if is_unsure or self.ceiling.choices < _FEWEST_CHOICES or overfit > _MOST_OVERFIT:
+            beaten = "it beats the network: " * (share > 1)
+            return f"{text} But {beaten}{too_few}, so more may be left to explain."
+        return text + " It beats the network, which is therefore no ceiling here: more may be left to explain." * (
+            share > 1
+        )
+
+    def _resemblance(self) -> str:
+        """Whether the leader, left to play by itself, plays as people did; and whose play comes nearest."""
         if "paths" not in self.parts:
-            yield self._chart(caption, scores)
-            return
-        paths = self.table.assign(value=self.table["path_msd"], panel="Whole paths, in sample")
-        yield self._chart(f"{caption} The second ranking is by path_msd, whose error is not estimated.", scores, paths)
-        yield from path_charts(self.table[["model"]].merge(self.parts["paths"].table))
+            return ""
+        paths, sentences = self.parts["paths"].table, []
+        if len(inside := paths["inside"][paths["model"] == self._leader]):
+            verdict = next(words for least, words in _RESEMBLANCE.items() if inside.mean() >= least)
+            held = f"its 95% bands hold {inside.sum():,} of {counted(len(inside), 'observed statistic')}"
+            sentences.append(f"Its own simulated play {verdict}: {held}.")
+        if self.table["path_msd"].count() > 1:
+            sentences.append(f"In sample, the simulated paths of {self._nearest} come nearest to the observed ones.")
+        return " ".join(sentences)
+
+    def _completeness_chart(self, ceiling: Ceiling) -> Chart:
+        table = self.table[~self.table["model"].isin([ceiling.network, ceiling.base_rate])]
+        shares = {"value": "completeness", "low": "completeness_lower", "high": "completeness_upper"}
+        rows = table.assign(panel="", row=table["model"], **{name: 100 * table[k] for name, k in shares.items()})
+        return Chart(
+            "Completeness: each model's share of the way from the base rate to the network, held out, with its 95%"
+            " interval. Higher is better.",
+            partial(draw.stacked_dots, table=rows, across="% of the way to the network", marks=(0, 100)),
+        )
+
+    def _body(self) -> str:
+        return "\n".join([*self._findings(), "", super()._body()])
 
 
 def predicted_chart(table: pd.DataFrame, model: str) -> Chart:

@@ -1,5 +1,6 @@
-"""A progress bar on standard error."""
+"""Progress, on standard error."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -19,3 +20,9 @@ def progress_bar(description: str, shown: bool, total: float = 1.0) -> Iterator[
     with Progress(console=console, transient=True, disable=hidden, redirect_stdout=False) as bar:
         task = bar.add_task(escape(description), total=total)
         yield lambda amount: bar.advance(task, amount)
+
+
+def announce(line: str) -> None:
+    """Show a finished part of the work, above any bar."""
+    sys.stderr.write(f"{line}\n")
+    sys.stderr.flush()

@@ -1,6 +1,6 @@
 """Models ranked by their losses, with standard errors over independent units. Every ranking is made here."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
@@ -69,12 +69,13 @@ class Ranking(NamedTuple):
     """The degrees of freedom of the Student's t behind the intervals."""
 
 
-def rank(losses: Mapping[str, Array], units: Units) -> Ranking:
-    """Rank models, given each one's total loss in each unit."""
+def rank(losses: Mapping[str, Array], units: Units, apart: Collection[str] = ()) -> Ranking:
+    """Rank models, given each one's total loss in each unit. Gaps are from the best that does not stand `apart`."""
     table, critical = pd.DataFrame({"model": list(losses)}), stdtrit(units.count - 1, 0.975)
     totals = np.array(list(losses.values()), float)
     with np.errstate(invalid="ignore"):  # a choice that was given no chance has an infinite loss
-        gaps = totals - totals[units.score(totals).argmin()]
+        rivals = totals[~table["model"].isin(apart)]
+        gaps = totals - rivals[units.score(rivals).argmin()]
         for names, each in {"score std_error low high": totals, "gap gap_error gap_low gap_high": gaps}.items():
             value, error = units.score(each), units.error(each)
             table[names.split()] = np.transpose([value, error, value - critical * error, value + critical * error])

@@ -38,6 +38,16 @@ def maximise(objective: Pooled, weights: Array, starts: int = STARTS) -> Array:
     return search_once(objective, weights, 3 * starts, earlier=x)
 
 
+def first_maximum(objective: Pooled, weights: Array) -> Array:
+    """The top of one climb, from the best of many scattered points. Only if that is no maximum are more made."""
+    x = search_once(objective, weights, 1)
+    with suppress(NotConverged):
+        if objective.free:
+            Curvature.at(objective, x, weights)
+        return x
+    return search_once(objective, weights, STARTS, earlier=x)
+
+
 def rough_maximum(objective: Pooled, weights: Array) -> Array:
     """One climb from the best of a few scattered points, for an objective that is dear and will be replaced."""
     return ascend(objective, _best_scattered(objective, weights, 1, again=False)[0], weights)

@@ -16,7 +16,7 @@ from playfit.estimation.likelihood.curvature import Curvature
 from playfit.estimation.likelihood.design import Design
 from playfit.estimation.likelihood.first_round import FirstRound, Freedom, roles_to_estimate
 from playfit.estimation.likelihood.forecaster import Forecaster, Forecasts
-from playfit.estimation.likelihood.global_search import maximise, rough_maximum
+from playfit.estimation.likelihood.global_search import first_maximum, maximise, rough_maximum
 from playfit.estimation.likelihood.node_table import NodeTable
 from playfit.estimation.likelihood.objective import Objective
 from playfit.estimation.likelihood.pooled import Pooled
@@ -155,7 +155,8 @@ class Problem:
     def solve(self) -> "Estimate":
         if self.forecaster.integral.adapts and self.pooled.free:
             return self._over_traits()
-        x = maximise(self.pooled, self.weights, self.settings.starts)
+        pooled, weights, settings = self.pooled, self.weights, self.settings
+        x = first_maximum(pooled, weights) if settings.climbs_once else maximise(pooled, weights, settings.starts)
         return self._with_exact_logs().solve() if self.pooled.underflows(x) else self._from_pooled(x)
 
     def _over_traits(self) -> "Estimate":
@@ -187,8 +188,9 @@ class Problem:
             return Estimate(self, objective.laid_far_off(same, node_count(design), SAMPLE), same)
         return differing
 
-    def held_out(self, start: "Start") -> Array:
-        """Each subject's log-likelihood at a fold's estimate, which is searched from the fit to everyone.
+    def held_out(self, start: "Start") -> tuple[Array, "Estimate | None"]:
+        """Each subject's log-likelihood at a fold's estimate, which is searched from the fit to everyone; and that
+        estimate, unless coefficients are random.
 
         Raises `NotConverged` unless that is a maximum.
         """
@@ -200,15 +202,18 @@ class Problem:
             if any(each.pattern is not None for each in self.parameter_map.first_rounds.values()):
                 people = people.expanded_at(start.x)  # since a fold smooths its own people's first choices
             people, x = refit_population(Found(people, start.x), weights)
-            return people.log_likelihoods(x)
+            return people.log_likelihoods(x), None
         objective = pooled if self.design.is_plain else Regression(pooled, self.design)
         if start.expansions:
             x = search.on_quadratic(objective, start.x, *start.expansions, weights)
         else:
-            x = search.refit(objective, start.x, weights)
-            if pooled.surface == "exact":
-                Curvature.at(objective, x, weights)
-        return Estimate(self, objective, x).log_likelihoods()
+            x, is_maximum = search.by_newton(objective, start.x, start.inverse, weights)
+            if not is_maximum:
+                x = search.refit(objective, x, weights)
+                if pooled.surface == "exact":
+                    Curvature.at(objective, x, weights)
+        estimate = Estimate(self, objective, x)
+        return estimate.log_likelihoods(), estimate
 
     def _alike(self, by_treatment: Array) -> "Estimate":
         """The estimate without random coefficients, from each treatment's own without covariates."""
@@ -237,6 +242,8 @@ class Start(NamedTuple):
     quadrature: Quadrature | None = None
     expansions: tuple[Array, Array] | None = None
     """Each subject's gradient and Hessian, where every further value would take a long simulation."""
+    inverse: Array | None = None
+    """The inverse of the negative Hessian, where that is exact."""
 
 
 def _pooled(
@@ -307,6 +314,8 @@ class Estimate:
         objective = self.objective
         if isinstance(objective, RandomCoefficients):
             return Start(self.x, objective.quadrature)
+        if objective.surface == "exact" and len(self.x):
+            return Start(self.x, inverse=Curvature.at(objective, self.x).inverse)
         if objective.surface != "noisy" or not len(self.x):
             return Start(self.x)
         hessians = objective.differences(lambda near: objective.scores(near)[1], self.x)
@@ -357,6 +366,25 @@ class Estimate:
     def forecasts(self) -> Forecasts:
         """The forecasts with everyone at their estimates or medians."""
         return self._for_scores.forecasts(self.objective.by_subject(self.x))
+
+    def logs_by_choice(self) -> Array:
+        """The log-probability of each row's choice, given the subject's earlier ones.
+
+        With random coefficients it is rough, since it rests on some of the nodes, which were laid for all the choices.
+        """
+        if not isinstance(self.objective, RandomCoefficients):
+            return self.forecasts.logs
+        table, problem, subject = self.posteriors, self.problem, self.problem.subjects.of_row
+        nodes = np.linspace(0, table.standard.shape[1] - 1, 4 * BATCH).astype(int)
+        before = after = np.full(len(subject), -np.inf)
+        for values, weights in zip(
+            problem.design.values(table.anchor.at(table.standard[:, nodes])), table.log_weights.T[nodes], strict=True
+        ):
+            logs = np.where(problem.choices.real, problem.forecaster.forecasts(values.T).logs.clip(-50), 0.0)
+            prior = weights - np.bincount(subject, logs)
+            so_far = prior[subject] + pd.Series(logs).groupby(subject).cumsum().to_numpy()
+            before, after = np.logaddexp(before, so_far - logs), np.logaddexp(after, so_far)
+        return after - before
 
     def type_probabilities(self) -> Array:
         """The probability of each of a mixture's types given all of a subject's choices, as [type, subject]."""

@@ -127,6 +127,28 @@ def refit(objective: Objective, start: Array, weights: Array, held: Sequence[int
     return refine(objective, start, weights, held)
 
 
+def by_newton(objective: Objective, start: Array, inverse: Array | None, weights: Array) -> tuple[Array, bool]:
+    """A quicker `refit`, given the `inverse` of the negative Hessian at the start. It also says whether it reached a
+    maximum, as it cannot where a parameter should leave a bound or move along a direction that was flat."""
+    if inverse is None:
+        return start, False
+    sizes, directions = np.linalg.eigh(inverse / np.outer(*[objective.units(start)] * 2) / weights.mean())
+    basis = (objective.units(start)[:, None] * directions * np.sqrt(sizes.clip(0)))[:, sizes > 1e-12 * sizes.max()]
+    low, high = objective.bounds
+
+    def position(v: Array) -> Array:
+        return cast(Array, (start + basis @ v).clip(low, high))
+
+    def chain(v: Array, gradient: Array) -> Array:
+        return cast(Array, (gradient * (position(v) == start + basis @ v)) @ basis)
+
+    x = quasi_newton(objective, weights, [(-np.inf, np.inf)] * basis.shape[1], position, chain, 1e-9)
+    scores = objective.scores(x)[1].T
+    gradient, spread = total(scores, weights), np.sqrt(total(scores**2, weights))
+    stopped = ((x <= low) & (gradient <= 0)) | ((x >= high) & (gradient >= 0))
+    return x, bool((stopped | (abs(gradient) <= 0.02 * spread)).all())
+
+
 def on_quadratic(objective: Objective, x: Array, scores: Array, hessians: Array, weights: Array) -> Array:
     """The maximum of the subjects' quadratic expansions about `x`, within the range over which they were measured."""
     step, (low, high) = objective.steps(x), objective.bounds

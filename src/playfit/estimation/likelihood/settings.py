@@ -13,7 +13,7 @@ from playfit.estimation.likelihood.traits import Draws
 from playfit.estimation.paths import BLOCKS
 
 Heterogeneity = Literal["random", "none"]
-HoldOut = Literal["units", "games"]
+HoldOut = Literal["units", "games", "rounds"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,8 @@ class LikelihoodSettings:
     hold_out: HoldOut = "units"
     blocks: int = BLOCKS
     starts: int = STARTS
+    climbs_once: bool = False
+    """Whether the first maximum found will do, as it does in a default list unless `starts` is given."""
     draws: int | None = None
     samples: int | None = None
     seed: int = 0

@@ -7,6 +7,7 @@ from .cells import shares as shares
 from .cells import surface as surface
 from .distributions import bars as bars
 from .intervals import dots as dots
+from .intervals import stacked_dots as stacked_dots
 from .lines import OBSERVED as OBSERVED
 from .lines import curves as curves
 from .paths import CLOUD as CLOUD

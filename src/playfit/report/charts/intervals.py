@@ -59,6 +59,31 @@ def dots(
         canvas.legend(entries)
 
 
+def stacked_dots(canvas: Canvas, table: pd.DataFrame, across: str, marks: Collection[float] = (0,)) -> None:
+    """Draw `panel, row, value, low, high` on one scale, with lines at the `marks`. Each panel has rows of its own."""
+    lines: list[tuple[str, bool]] = []
+    places = []
+    for panel, own in table.groupby("panel", sort=False):
+        lines += [(str(panel), True)] * bool(panel)
+        places += range(len(lines), len(lines) + len(own))
+        lines += [(wrap(row, 0.55 * canvas.width), False) for row in own["row"]]
+    pitch = 0.06 + 0.14 * max(label.count("\n") + 1 for label, _ in lines)
+    (axes,) = canvas.panels([""], 1.65, pitch * len(lines) + 0.45)
+    style: dict[str, Any] = look(0) | {"linestyle": "none"}
+    axes.hlines(places, table["low"], table["high"], color=style["color"], linewidth=1.2)
+    axes.plot(table["value"], places, **style)
+    for mark in marks:
+        axes.axvline(mark, color=GREY, linewidth=0.8)
+    axes.set_yticks(range(len(lines)), [label for label, _ in lines])
+    for label, (_, is_heading) in zip(axes.get_yticklabels(), lines, strict=True):
+        label.set_fontweight("bold" if is_heading else "normal")
+    axes.set_ylim(len(lines) - 0.4, -0.6)
+    axes.tick_params(axis="y", which="both", length=0)
+    axes.grid(axis="y")
+    axes.xaxis.set_major_locator(MaxNLocator(3 if canvas.width < 5 else 6, steps=[1, 2, 5, 10]))
+    canvas.figure.supxlabel(across)
+
+
 def _scale(axes: Axes, values: pd.Series, log: bool) -> None:
     """A scale that may be logarithmic is so only where the values span a factor of ten."""
     finite = values[np.isfinite(values)]

@@ -1,0 +1,52 @@
+"""The models that `compare` fits to choices when none is named. They follow from the game, and from no choice."""
+
+from contextlib import suppress
+
+from playfit.errors import NotApplicable
+from playfit.games import Game
+from playfit.models import BUILT_IN, Rnn
+from playfit.models.network_inputs import MOST_POINTS
+from playfit.models.strategies.cooperation import cooperative_actions
+
+Alternatives = tuple[str, ...]
+"""Models of which the first that applies to the game and the data takes part."""
+
+_RL, _EWA = "rl(reference=free)", "ewa(reference=free)"
+"""With their reference estimated, these do not depend on the payoffs' zero. No other model of the short list does."""
+
+
+def short_list(game: Game) -> list[Alternatives]:
+    """One model of each kind that suits the game: reinforcement, beliefs, their hybrid, habits, and strategies."""
+    if any(role.scales and role.width > MOST_POINTS for role in game.roles):
+        listed = [
+            (f"spillover({_RL})", _RL),
+            ("sfp",),
+            ("habit(sfp)", f"habit({_RL})", "habit(uniform)"),
+            (f"sticky(spillover(habit({_RL})))", "sticky(spillover(habit(uniform)))"),
+        ]
+    else:
+        listed = [
+            ("erev_roth",),
+            ("sfp", "ba"),
+            (_EWA, _RL),
+            ("rhythm(habit(sfp))", f"rhythm(habit({_RL}))", "rhythm(habit(uniform))"),
+            (f"routine(habit({_RL}))",),
+        ]
+    if _has_strategies(game):
+        listed += [("strategies(alld, allc, grim, tft, wsls, sgrim)",), *[("irl_sg",)] * (game.protocol.matches > 1)]
+    return [("inertia",), *listed, (Rnn.name,)]
+
+
+def full_list(game: Game) -> list[Alternatives]:
+    """Every built-in model that stands by itself, and those of the short list that are built on others."""
+    alone = [name for name, kind in BUILT_IN.items() if not kind.takes[0]]
+    composed = [each for each in short_list(game) if each[0].partition("(")[0] not in alone]
+    return [*((name,) for name in alone), *composed]
+
+
+def _has_strategies(game: Game) -> bool:
+    """Whether the same people meet again and again, each with one action that is to cooperate and one that is not."""
+    with suppress(NotApplicable):
+        cooperative_actions(game, "strategies")
+        return game.protocol.matching == "fixed" and game.protocol.rounds != 1
+    return False

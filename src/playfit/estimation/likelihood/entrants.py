@@ -1,0 +1,114 @@
+"""The models that take part in a comparison on choices, each with the settings by which it is fitted."""
+
+from dataclasses import dataclass, field, replace
+
+from playfit.errors import InputError, NotApplicable, unknown
+from playfit.estimation.candidates import Models
+from playfit.estimation.likelihood.default_list import full_list, short_list
+from playfit.estimation.likelihood.estimators import BaseRate, MaximumLikelihood, Network
+from playfit.estimation.likelihood.holding_out import Split
+from playfit.estimation.likelihood.problem import Problem
+from playfit.estimation.likelihood.settings import LikelihoodSettings
+from playfit.estimation.network.training import NetworkProblem, network_in
+from playfit.estimation.validation import Estimator
+from playfit.models.naming import RoleModels, role_models, role_models_of_each
+
+BASE_RATE = "base_rate"
+
+
+@dataclass(frozen=True, eq=False)
+class Entrants:
+    """By label, the `problems` of the models that are fitted by a search, and the `networks`."""
+
+    split: Split
+    problems: dict[str, Problem] = field(default_factory=dict)
+    networks: dict[str, Network] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls, split: Split, models: Models, settings: LikelihoodSettings, all_models: bool, has_starts: bool
+    ) -> "Entrants":
+        """Without `models`, those of the default list that apply. A model that is named and does not is an error."""
+        entrants, game = cls(split), split.choices.panel.game
+        if models is None:
+            entrants._add_list(settings, all_models, has_starts)
+        elif all_models:
+            raise InputError("`all_models=` takes every model that applies, so leave out `model=`.")
+        else:
+            for each in role_models_of_each(models, game):
+                entrants._add(each, settings)
+        if "inertia" not in entrants.problems:
+            entrants._add(role_models("inertia", game), settings)
+        parameter_maps = [each.parameter_map for each in entrants.problems.values()]
+        for name in (*(settings.covariates or ()), *(settings.random or ())):
+            if not any(each.named(name) for each in parameter_maps):
+                free = dict.fromkeys(each.name for own in parameter_maps for each in own.parameters)
+                raise unknown("free parameter", name, free)
+        return entrants
+
+    def estimators(self) -> dict[str, Estimator]:
+        """The cheapest first. The network's folds come last, since they are many short tasks that fill idle cores."""
+        searched: dict[str, Estimator] = {
+            label: MaximumLikelihood(self.split, each.models, each.settings, by_choice=bool(self.networks))
+            for label, each in sorted(self.problems.items(), key=lambda item: _cost(item[1]))
+        }
+        return {BASE_RATE: BaseRate(self.split), **searched, **self.networks}
+
+    def _add_list(self, settings: LikelihoodSettings, all_models: bool, has_starts: bool) -> None:
+        """Unless told otherwise, the short list's models are pooled and climbed once. So, in the full list, are those
+        that are built on others, since they have many parameters."""
+        game, pools = self.split.choices.panel.game, settings.heterogeneity is None and not settings.asks_for_random
+        quick = replace(settings, heterogeneity="none" if pools else settings.heterogeneity, climbs_once=not has_starts)
+        for alternatives in full_list(game) if all_models else short_list(game):
+            reasons = []
+            for each in (role_models(name, game) for name in alternatives):
+                try:
+                    self._add(each, settings if all_models and not each.models[0].parts else quick)
+                    break
+                except NotApplicable as reason:
+                    reasons.append(f"Left out {each.label}: {reason}")
+            else:
+                self.notes.append(reasons[0])
+        if not all_models:
+            self.notes.append("These models were chosen for this game. `all_models=True` fits every one that applies.")
+        which = "models built on others" if all_models else "the models"
+        if pools:
+            self.notes.append(
+                f"To save time, {which} are fitted without random coefficients. That biases estimates where people"
+                " differ, so take those from `fit`, or give `heterogeneity='random'`."
+            )
+        if not has_starts:
+            self.notes.append(f"To save time, {which} are searched from one point; `starts=4` searches as `fit` does.")
+
+    def _add(self, models: RoleModels, settings: LikelihoodSettings) -> None:
+        if network := network_in(models):
+            inputs = NetworkProblem.of(self.split.choices, network).inputs
+            self.networks[models.label] = Network(self.split, network, inputs, settings.seed)
+        else:
+            self.problems[models.label] = _problem(self.split, models, settings)
+
+
+def _cost(problem: Problem) -> tuple[bool, bool, int]:
+    """Something that orders problems roughly by the time that they take."""
+    return problem.forecaster.is_rough, problem.is_random, len(problem.parameter_map.parameters)
+
+
+def _problem(split: Split, models: RoleModels, settings: LikelihoodSettings) -> Problem:
+    """One model's problem, with those of the covariates, random coefficients and correlations that it can have."""
+    plain = Problem.of(*split.fitted, models, replace(settings, covariates=None, random=None, correlated=False))
+    if not (settings.covariates or settings.random or settings.correlated):
+        return plain
+    named, forecaster = plain.parameter_map.named, plain.forecaster
+    covariates = {name: text for name, text in (settings.covariates or {}).items() if named(name)}
+    random = [
+        name for name in settings.random or () if named(name) and not (forecaster.has_traits or forecaster.prepares)
+    ]
+    count = len(plain.parameter_map.places_of(random) or plain.design.random)
+    own = replace(
+        settings,
+        covariates=None if forecaster.prepares else covariates,
+        random=random or None,
+        correlated=settings.correlated and count > 1,
+    )
+    return Problem.of(*split.fitted, models, own)

@@ -1,0 +1,126 @@
+"""The ways in which `compare` fits choices. Their items are subjects, and a loss is a negative log-likelihood."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from playfit.arrays import Array
+from playfit.errors import InputError
+from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.estimate_table import Reported, reported
+from playfit.estimation.likelihood.given_people import GivenPeople
+from playfit.estimation.likelihood.holding_out import Split
+from playfit.estimation.likelihood.problem import Estimate, Problem, Start
+from playfit.estimation.likelihood.settings import LikelihoodSettings
+from playfit.estimation.network.training import NetworkProblem
+from playfit.estimation.paths import path_table
+from playfit.estimation.validation import Outcome
+from playfit.models import Rnn
+from playfit.models.naming import RoleModels, role_models
+from playfit.models.network_inputs import Inputs
+from playfit.models.saved import EVERYONE
+
+
+class Details(NamedTuple):
+    """What is reported of one fit. That of a fold has only its `logs`."""
+
+    logs: Array | None = None
+    """The log-probability of each row's choice, where it is wanted."""
+    in_sample: float = np.nan
+    """The mean loss of the choices that were fitted."""
+    parameters: int = 0
+    heterogeneity: str = "none"
+    estimates: Reported | None = None
+    paths: pd.DataFrame | str | None = None
+    """The whole-path check, or why there is none."""
+
+
+@dataclass(frozen=True, eq=False)
+class MaximumLikelihood:
+    """With `by_choice`, its details have each choice's log-probability."""
+
+    split: Split
+    model: RoleModels
+    settings: LikelihoodSettings
+    by_choice: bool
+    folds_start_afresh = False
+
+    def fit(self, held_out: Array | None, start: Start) -> Outcome:
+        split, settings, panel = self.split, self.settings, self.split.choices.panel
+        problem = Problem.of(*split.fitted, self.model, settings, None if held_out is None else 1.0 - held_out)
+        if held_out is not None:
+            losses, estimate = problem.held_out(start)
+            is_quick = estimate and self.by_choice and not problem.forecaster.simulated
+            return Outcome(-losses, details=Details(estimate.forecasts.logs if estimate and is_quick else None))
+        whole = problem.solve()
+        estimates, losses = reported(whole), -whole.log_likelihoods()
+        in_sample = losses.sum() / problem.subjects.scored.sum()
+        people = role_models(whole.populations()[EVERYONE], panel.game)
+        try:
+            paths: pd.DataFrame | str = path_table(panel, people, settings.blocks, settings.seed, workers=1)
+        except InputError as error:
+            paths = str(error)
+        details = Details(None, in_sample, whole.parameters, _heterogeneity(whole), estimates, paths)
+        if split.later is None:
+            details = details._replace(logs=whole.logs_by_choice() if self.by_choice else None)
+            return Outcome(losses, whole.start if len(whole.x) else None, details)
+        given = GivenPeople.of(Choices(panel), people, settings.draw_counts, settings.seed + 1)
+        logs = given.forecaster.forecasts(given.values).logs
+        return Outcome(split.losses(logs), details=details._replace(logs=logs))
+
+
+def _heterogeneity(estimate: Estimate) -> str:
+    problem = estimate.problem
+    return "random" if problem.is_random else "traits" if problem.forecaster.has_traits else "none"
+
+
+@dataclass(frozen=True, eq=False)
+class _FittedToRows(ABC):
+    """An estimator that can be fitted to any of the panel's rows, and then forecasts them all."""
+
+    split: Split
+
+    @abstractmethod
+    def forecast(self, fitted: Array) -> tuple[Array, int]:
+        """Each row's log-probability after a fit to the `fitted` rows, and how many numbers were fitted."""
+
+    def fit(self, held_out: Array | None, start: object) -> Outcome:
+        fitted = self.split.fitted_rows(held_out)
+        logs, parameters = self.forecast(fitted)
+        in_sample = -logs[fitted & self.split.choices.scored].mean()
+        return Outcome(self.split.losses(logs), True, Details(logs, in_sample, parameters))
+
+
+@dataclass(frozen=True, eq=False)
+class BaseRate(_FittedToRows):
+    """Forecasts each action at the fitted people's frequency, by role and information set, with a half added."""
+
+    folds_start_afresh = False
+
+    def forecast(self, fitted: Array) -> tuple[Array, int]:
+        choices = self.split.choices
+        decision, action = choices.decisions, choices.column("action_index")
+        legal = np.zeros((decision.max() + 1, choices.legal.shape[1]), bool)
+        np.logical_or.at(legal, decision, choices.legal)
+        counts = 0.5 * legal
+        np.add.at(counts, (decision, action), choices.scored & fitted)
+        logs = np.log(counts[decision, action] / np.einsum("ra,ra->r", counts[decision], choices.legal))
+        return logs, int(legal.sum() - len(legal))
+
+
+@dataclass(frozen=True, eq=False)
+class Network(_FittedToRows):
+    """Each fold starts from fresh weights, since those of the fit to everyone have learned its held-out choices."""
+
+    network: Rnn
+    inputs: dict[int, Inputs]
+    seed: int
+    folds_start_afresh = True
+
+    def forecast(self, fitted: Array) -> tuple[Array, int]:
+        problem = NetworkProblem.of(self.split.choices, self.network, self.inputs)
+        trained = problem.train(fitted, self.seed)
+        return problem.logs(trained.networks), trained.size

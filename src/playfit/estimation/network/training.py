@@ -1,0 +1,254 @@
+"""Adam on batches of learning sequences, stopped by the likelihood of people who are set aside for that."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax.flatten_util import ravel_pytree
+
+from playfit.arrays import SHORT_AXIS, Array
+from playfit.engine.players import Choice, Players
+from playfit.engine.replay import Part, Replay, ReplayData
+from playfit.errors import NotApplicable, NotConverged
+from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.forecaster import Forecaster
+from playfit.estimation.likelihood.traits import Draws
+from playfit.estimation.network.blank import blank, possible_inputs, stand_in
+from playfit.estimation.parameter_map import ParameterMap
+from playfit.models import Rnn
+from playfit.models.axes import Count, Key
+from playfit.models.model import State
+from playfit.models.naming import RoleModels
+from playfit.models.network_inputs import Inputs
+from playfit.models.positions import Positions
+from playfit.runtime.xla import COMPILER_OPTIONS
+
+LEAST_PEOPLE = 2
+"""In each role: one to learn from, and one to say when to stop."""
+SET_ASIDE = 0.15
+"""The share of the fitted people whose choices decide when training stops, and do nothing else."""
+BATCH = 32
+"""Learning sequences in one step."""
+_MOST_ASIDE = 4 * BATCH
+_STEPS, _MOST_CHECKS, _PATIENCE = 15, 60, 3
+"""The steps between two checks of those people, the most checks, and how many in a row may bring no gain."""
+_GAIN = 5e-4
+"""A gain in the log-likelihood of a choice that is worth training on for."""
+_RATE, _MANY_CHOICES = 0.02, 10_000
+"""Adam's rate, for at least so many choices. With fewer it is lower, or the best weights would fall between checks."""
+_AVERAGING = 0.08
+"""The rate of the running mean of the weights. It is that mean which is checked and kept, since it is less noisy."""
+_ADAM = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(1.0, b2=0.99, weight_decay=0.05))
+
+
+def network_in(models: RoleModels) -> Rnn | None:
+    """The network, if that is what every role is given and it is yet to be fitted."""
+    first = models.models[0]
+    is_blank = isinstance(first, Rnn) and first.inputs is None
+    return first if isinstance(first, Rnn) and is_blank and all(each is first for each in models.models) else None
+
+
+class Trained(NamedTuple):
+    networks: tuple[Rnn, ...]
+    """One for each role of the game."""
+    steps: int
+    size: int
+    """How many weights were fitted."""
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkProblem:
+    """A network to be fitted to choices. `forecaster` has the data as each role's `inputs` need them."""
+
+    choices: Choices
+    network: Rnn
+    inputs: dict[int, Inputs]
+    forecaster: Forecaster
+
+    @classmethod
+    def of(cls, choices: Choices, network: Rnn, inputs: dict[int, Inputs] | None = None) -> "NetworkProblem":
+        """By default, each role gets the richest inputs that the data can give."""
+        inputs = inputs or {role: _richest_inputs(choices, network, role) for role in choices.roles}
+        networks = {role: blank(network, each, choices, role, choices.real, 0) for role, each in inputs.items()}
+        return cls(choices, network, inputs, _forecaster(choices, networks))
+
+    def train(self, fitted: Array, seed: int) -> Trained:
+        """Fresh networks, trained on the scored choices among the `fitted` rows. No other row has any effect."""
+        choices, person, networks, steps = self.choices, self.choices.column("person"), [], 0
+        for role, named in enumerate(choices.panel.game.roles):
+            if role not in self.inputs:
+                networks.append(stand_in(self.network, choices, role))
+                continue
+            own, rng = fitted & (choices.column("role_index") == role), np.random.default_rng([seed, role])
+            people = rng.permutation(np.unique(person[own & choices.scored]))
+            if len(people) < LEAST_PEOPLE:
+                raise NotConverged(
+                    f"the network takes at least {LEAST_PEOPLE} people in each role, to learn from some and to stop by"
+                    f" the others, and has {len(people)} as {named.name}."
+                )
+            aside = own & np.isin(person, people[: min(math.ceil(SET_ASIDE * len(people)), _MOST_ASIDE)])
+            start = blank(self.network, self.inputs[role], choices, role, own & ~aside, seed)
+            network, taken = _descend(
+                start, self._parts(role, fitted), self._sizes(own & ~aside), self._sizes(aside), rng
+            )
+            networks.append(network)
+            steps += taken
+        return Trained(tuple(networks), steps, sum(networks[role].size for role in self.inputs))
+
+    def logs(self, networks: tuple[Rnn, ...]) -> Array:
+        """The log-probability that these networks give to each row's choice."""
+        forecaster = self.forecaster
+        data = [
+            each._replace(model=networks[replay.role])
+            for each, (replay, _) in zip(forecaster.data, forecaster.program.roles, strict=True)
+        ]
+        return replace(forecaster, data=data).forecasts(np.zeros((0, forecaster.subjects))).logs
+
+    def _parts(self, role: int, fitted: Array) -> list["_Sequences"]:
+        """The role's data, with only the `fitted` rows left to be scored."""
+        forecaster, parts = self.forecaster, []
+        for data, (replay, _) in zip(forecaster.data, forecaster.program.roles, strict=True):
+            if replay.role == role:
+                row, *place = map(np.asarray, data.places)
+                scored = np.array(data.replay_data.scored)
+                scored[tuple(place)] &= fitted[forecaster.order[row]]
+                own = data.replay_data._replace(scored=jnp.asarray(scored))
+                parts.append(_Sequences(_quickest(replay), own, np.asarray(data.subject)))
+        return parts
+
+    def _sizes(self, rows: Array) -> Array:
+        """How many scored choices each learning sequence has among these rows."""
+        return np.bincount(self.choices.column("sequence"), rows & self.choices.scored)
+
+
+class _InSinglePrecision(Replay):
+    """A replay with `samples` runs its model in single precision. This one does without their loop, which has no
+    gradient, since the network has no noise to sample."""
+
+    def _choice(
+        self, players: Players, state: State, key: Key, round: Count, offered: Callable[[Choice], Choice]
+    ) -> Choice:
+        return Choice(offered(players.choice(state, key, round)).probabilities.astype(jnp.float64))
+
+
+def _quickest(replay: Replay) -> Replay:
+    """Sums over many actions are written for simulation in single precision, and for gradients in double."""
+    if replay.rules.roles[replay.role].width > SHORT_AXIS:
+        return replay
+    return _InSinglePrecision(replay.rules, replay.role, replay.feedback, samples=1)
+
+
+class _Sequences(NamedTuple):
+    """Some of a role's learning sequences, which have one shape. `numbers` are theirs in the panel."""
+
+    replay: Replay
+    data: ReplayData
+    numbers: Array
+
+
+def _forecaster(choices: Choices, networks: dict[int, Rnn]) -> Forecaster:
+    """Its subjects are the learning sequences, since a network carries nothing from one to the next."""
+    game, any_one = choices.panel.game, next(iter(networks.values()))
+    models = RoleModels(tuple(networks.get(role, any_one) for role in range(len(game.roles))), repr(any_one))
+    parameter_map = ParameterMap(models, game, (), dict.fromkeys(networks, Positions()))
+    return Forecaster.of(choices, parameter_map, choices.column("sequence"), Draws(), 0)
+
+
+def _richest_inputs(choices: Choices, network: Rnn, role: int) -> Inputs:
+    *richer, least = possible_inputs(choices, role)
+    for inputs in richer:
+        try:
+            _forecaster(choices, {role: blank(network, inputs, choices, role, choices.real, 0)})
+        except NotApplicable:
+            continue
+        return inputs
+    return least
+
+
+def _descend(
+    start: Rnn, parts: list[_Sequences], training: Array, aside: Array, rng: np.random.Generator
+) -> tuple[Rnn, int]:
+    """The network that did best on the sequences set `aside`, and the steps taken. Both arrays count their choices."""
+    share = min(1.0, BATCH / sum(len(part.numbers) for part in parts))
+    widths = [math.ceil(share * len(part.numbers)) for part in parts]
+    streams = [_batches(part, width, training, rng) for part, width in zip(parts, widths, strict=True)]
+    checked = [each for part, width in zip(parts, widths, strict=True) for each in _once_each(part, width, aside)]
+    weights, unravel = ravel_pytree({name: each.astype(np.float32) for name, each in start.weights.items()})
+    rate = _RATE * min(1.0, math.sqrt(training.sum() / _MANY_CHOICES))
+
+    def loss(weights: jax.Array, batches: Iterable[_Batch]) -> tuple[float, Array]:
+        with jax.enable_x64(True):
+            found = [
+                _loss(part.replay, start, weights, part.data, columns, shares) for part, columns, shares in batches
+            ]
+        return sum(float(value) for value, _ in found), np.sum([gradient for _, gradient in found], axis=0)
+
+    state, mean, best, losses = _ADAM.init(weights), weights, weights, [loss(weights, checked)[0]]
+    while len(losses) <= _MOST_CHECKS and not _has_stalled(losses):
+        for _ in range(_STEPS):
+            weights, state, mean = _step(weights, state, mean, loss(weights, map(next, streams))[1], rate)
+        losses.append(loss(mean, checked)[0])
+        best = mean if losses[-1] < min(losses[:-1]) else best
+    arrays = {name: np.asarray(each, float) for name, each in unravel(best).items()}
+    return start.with_weights(arrays), _STEPS * (len(losses) - 1)
+
+
+def _has_stalled(losses: list[float]) -> bool:
+    return len(losses) > _PATIENCE and not min(losses[-_PATIENCE:]) < min(losses[:-_PATIENCE]) - _GAIN
+
+
+class _Batch(NamedTuple):
+    """Columns of a part's data, and the weight of each one's log-likelihood. All of a part's have one width."""
+
+    part: _Sequences
+    columns: Array
+    shares: Array
+
+
+def _batches(part: _Sequences, width: int, sizes: Array, rng: np.random.Generator) -> Iterator[_Batch]:
+    """The sequences that have choices, shuffled anew each time through. One batch of each part gives a mean loss."""
+    own, order = np.flatnonzero(sizes[part.numbers]), np.zeros(0, int)
+    while True:
+        while len(order) < width:
+            order = np.append(order, rng.permutation(own) if len(own) else 0)
+        yield _Batch(part, order[:width], np.full(width, len(own) / width / sizes.sum()))
+        order = order[width:]
+
+
+def _once_each(part: _Sequences, width: int, sizes: Array) -> Iterator[_Batch]:
+    """Each sequence that has choices, once. The last batch is filled up at a weight of 0."""
+    own = np.flatnonzero(sizes[part.numbers])
+    for first in range(0, len(own), width):
+        shares = (first + np.arange(width) < len(own)) / sizes.sum()
+        yield _Batch(part, np.resize(own[first:], width), shares)
+
+
+@partial(jax.jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
+def _loss(
+    replay: Replay, network: Rnn, weights: jax.Array, data: ReplayData, columns: jax.Array, shares: jax.Array
+) -> tuple[jax.Array, jax.Array]:
+    """The weighted negative log-likelihood of some columns of the data, and its gradient in the `weights`."""
+    batch = jax.tree.map(lambda each: each[..., columns], data._replace(facts={}))._replace(facts=data.facts)
+    unravel = ravel_pytree(jax.tree.map(lambda each: each.astype(weights.dtype), network.weights))[1]
+
+    def loss(weights: jax.Array) -> jax.Array:
+        model = network.with_weights(unravel(weights))
+        return -shares @ replay.criterion("likelihood", Part(model, None, columns), batch)
+
+    return jax.value_and_grad(loss)(weights)
+
+
+@jax.jit
+def _step(
+    weights: jax.Array, state: Any, mean: jax.Array, gradient: jax.Array, rate: float
+) -> tuple[jax.Array, Any, jax.Array]:
+    """The weights, Adam's state and the weights' running mean, one step on."""
+    change, state = _ADAM.update(jnp.nan_to_num(gradient), state, weights)
+    weights = weights + rate * change
+    return weights, state, mean + _AVERAGING * (weights - mean)
