@@ -165,7 +165,27 @@ def test_a_missing_move_leaves_the_rest_of_the_round_unscored():
     play = pd.DataFrame({"subject": [1, 2] * 2, "group": 1, "round": [1, 1, 2, 2], "role": ["sender", "receiver"] * 2})
     panel = playfit.load_panel(play.assign(action=[None, 5, 4, 5]), "trust")
     assert panel.chosen.tolist() == [True, False, True]
-    assert panel.teaches.tolist() == [True, False, True]
+    assert panel.revealed(1, ["chosen"])["chosen"].sum((0, 1)).tolist() == [0, 1]
+
+
+def test_a_signal_teaches_only_at_its_own_level():
+    """Action 1 pays the state, less 1. Each of a person's two signals has been met once, and paid -1 or 1."""
+    tables = game("action * (state - 1)", 1, 1, role={"sees": "state + error"})
+    tables["chance"] = {"state": {"values": [0, 2]}, "error": {"values": [0, 1], "per": "player"}}
+    play = pd.DataFrame({"subject": 1, "round": [1, 2, 3, 4], "action": 1, "state": [0, 2, 0, 2], "error": 0})
+    for model in ("sfp(lam=1, w=1)", "ba(lam=1, delta=1)"):
+        chosen = playfit.replay(play, model, game=tables).table["p_chosen"]
+        np.testing.assert_allclose(chosen[2:], 1 / (1 + np.exp([1, -1])))
+
+
+def test_the_rest_of_a_group_learn_on_when_one_leaves():
+    play = pd.concat(
+        [rows([1, 1, 1], round=round, points_1=0, points_2=0, points_3=0, payoff=1) for round in (1, 2, 3)]
+    )
+    play = play[(play["position"] < 3) | (play["round"] == 1)]
+    table = playfit.replay(play, "rl(lam=1, w=0.5)", game=game("action", 3, 1, stages=PAIRS)).table
+    chosen = table.query("stage == 'action' and subject == 101")["p_chosen"]
+    np.testing.assert_allclose(chosen, 1 / (1 + np.exp([0, -0.5, -0.75])))
 
 
 def test_what_is_learned_at_one_value_serves_nearby_ones():

@@ -47,12 +47,14 @@ def decision_rows(records: Records, rounds: RecordedRounds, turns: pd.DataFrame)
     gapped = any_in(rounds.meeting, np.bincount(turn, is_blank) > 0) | (
         np.bincount(rounds.meeting)[rounds.meeting] < size
     )
-    rows["is_whole"], rows["incomplete"] = ~any_in(turn, ~rows["is_known"].to_numpy()), gapped[turn]
+    rows["incomplete"] = gapped[turn]
     own, notes = ~turns["outsider"].to_numpy()[turn], []
     if blank := (is_blank & own).sum():
-        notes.append(f"Left out {counted(blank, 'decision')} with no move.")
+        notes.append(f"Left out {counted(blank, 'decision')} with no move, or about someone who has no row.")
     if unknown := (own & ~is_blank & ~rows["is_known"]).sum():
         notes.append(f"{counted(unknown, 'decision')} cannot be scored, since what the person faced is not all known.")
+    if forced := (own & rows["is_known"] & (rows["open"] == 1) & rows["action"].notna()).sum():
+        notes.append(f"{counted(forced, 'decision')} had one action open. They count in averages, and are not scored.")
     if partial := (own & ~is_blank & gapped[turn]).sum():
         notes += [f"Kept {counted(partial, 'decision')} of rounds whose moves are not all known.", missing.PASSED_OVER]
     rows = rows[own & ~is_blank].reset_index(drop=True)

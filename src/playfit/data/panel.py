@@ -19,7 +19,7 @@ from playfit.data.records import counted
 from playfit.data.seating import Seating
 from playfit.errors import InputError, option
 from playfit.games import Game, Simultaneous
-from playfit.games.formula import ROUNDING, text_code
+from playfit.games.formula import text_code
 from playfit.games.rules import Outcome
 from playfit.games.simultaneous_play import SimultaneousOutcome
 
@@ -94,14 +94,14 @@ class Panel:
     @property
     def teaches(self) -> Array:
         """Whether each row is of a round from which its person could learn, as they cannot without feedback."""
-        if not (test := self.game.protocol.feedback_if):
+        if not self.game.protocol.feedback_if:
             return np.ones(len(self.rows), bool)
         scope = {
             name: np.array([game.scope[name] for game in self.games])[self.rows["condition"]]
             for name in self.game.scope
         }
-        times = {"round": self.rows["round"].to_numpy(), "match": self.rows["match_index"].to_numpy() + 1}
-        return np.broadcast_to(abs(test(scope | times)) > ROUNDING, len(self.rows))
+        match, round = self.rows["match_index"].to_numpy() + 1, self.rows["round"].to_numpy()
+        return self.game.protocol.gives_feedback(scope, match, round)
 
     @property
     def legal(self) -> Array:

@@ -72,7 +72,7 @@ def one_row_a_round(records: Records, rules: Staged) -> Records:
 
 def columns_of(records: Records, rules: Staged, stage: Stage, given: Columns) -> list[str]:
     """The key of a stage's column, or one for each position if it is about each other member."""
-    names = list(records.sheet.frame.columns)
+    names = [name for name in records.sheet.frame.columns if not name.startswith("(")]  # those are made in reading
     if stage.about_others:
         wanted = [f"{given.get(stage.name) or stage.name}_{seat + 1}" for seat in range(rules.group.size)]
         if None in (found := [column_called(name, names) for name in wanted]):

@@ -10,7 +10,7 @@ from playfit.arrays import Array
 from playfit.data.payoffs import rounding_unit
 from playfit.data.recorded_rounds import RecordedRounds
 from playfit.data.records import Records
-from playfit.errors import option
+from playfit.errors import InputError, option
 from playfit.games.chance import Chance, Stock
 from playfit.games.stages import Stage
 
@@ -38,6 +38,15 @@ class Walk:
 
     def _as_recorded(self, stock: Stock, turns: Array, level: Array) -> Array:
         if stock.name not in self.records:
+            if (
+                np.isnan(level).all()
+                and (self.previous[turns] < 0).all()
+                and not np.isfinite(self.following[stock.name]).any()
+            ):
+                raise InputError(
+                    f"the rows do not begin with round 1, so the level of {stock.name} is unknown. Add a column for it,"
+                    f" or name one with {option('columns', {stock.name: 'COLUMN'})}"
+                )
             return level
         recorded = self.records.numbers(stock.name)
         slack = rounding_unit(recorded[~np.isnan(recorded)]) / 2 + 1e-6 * (1 + abs(level))

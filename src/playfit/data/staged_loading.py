@@ -61,7 +61,7 @@ def staged_panel(
         name: rounds.known[name][np.minimum(rounds.seat, len(rounds.known[name]) - 1), rounds.meeting] for name in drawn
     }
     used = {"(outsider)", *(records.name(key) for key in USUAL if key in records)}
-    further = ["stage", "target", "position", "set_index", "turn", "first_open", "open", "cell", "option", "is_whole"]
+    further = ["stage", "target", "position", "set_index", "turn", "first_open", "open", "cell", "option"]
     panel = StagedPanel(
         game=game,
         games=games,
@@ -85,11 +85,17 @@ def _require_columns(rules: Staged, records: Records) -> None:
             f"{records.name('realised')} would give moves changed by noise, which this game does not have. Ignore the"
             " column with `columns={'realised': None}`."
         )
+    has_later_moves = len(rules.turns) > 1 and not ("other_action" in records and rules.group.size == 2)
+    if "group" not in records and rules.group.size > 1 and (has_later_moves or rules.group.pairwise):
+        raise InputError(
+            "what people faced in each stage is worked out from their group's rows, and there is no column of groups."
+            " Add one, or name it with `columns={'group': 'COLUMN'}`."
+        )
     seen = rules.group.names(*(formula for turn in rules.turns for stage in turn for formula in stage.formulas))
     for name in (draw.name for draw in rules.chance if draw.name in seen and draw.name not in records):
         raise InputError(
-            f"people saw the draw {name} before they chose, and there is no column for it. Add one, or name it with"
-            f" {option('columns', {name: 'COLUMN'})}"
+            f"what people saw before they chose depends on the draw {name}, and there is no column for it. Add"
+            f" one, or name it with {option('columns', {name: 'COLUMN'})}"
         )
 
 

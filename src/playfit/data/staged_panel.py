@@ -22,7 +22,7 @@ class StagedPanel(Panel):
 
     `rows` also has the `stage` and any `target`, the decision's `set_index` among the role's, the `first_open` action
     and how many are `open`, and the `cell` and `option` that a learner credits. A decision whose situation the data do
-    not give counts as forced, and its round is not `is_whole`.
+    not give counts as forced.
     """
 
     rounds: RecordedRounds
@@ -34,10 +34,6 @@ class StagedPanel(Panel):
     @property
     def incomplete(self) -> Array:
         return self.rows["incomplete"].to_numpy()
-
-    @property
-    def teaches(self) -> Array:
-        return super().teaches & self.rows["is_whole"].to_numpy()
 
     @property
     def legal(self) -> Array:

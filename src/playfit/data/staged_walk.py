@@ -67,6 +67,12 @@ def _values(records: Records, rounds: RecordedRounds, given: Columns, outsider: 
                 [values_in(own, key, stage, ~outsider[turns]) for key in columns_of(own, rules, stage, given)]
             )
             if stage.about_others:
+                own.refuse(
+                    np.nan_to_num(found[own.numbers("position").astype(int) - 1, np.arange(len(turns))]) != 0,
+                    f"the column of {stage.name} for the person's own position is not empty or 0",
+                    "Number those columns by the target's position in the group, as in the column of positions.",
+                    ["group", "position"],
+                )
                 position = target_positions(records, rounds, turns, stage.targets)
                 found = np.where(position > 0, np.take_along_axis(found, position - 1, 0), np.nan)
             values[stage.name][: stage.targets, turns] = found

@@ -87,8 +87,31 @@ class Staged(Rules):
         return stage.turn < len(self.turns) - 1
 
     def supposes_levels(self, stage: Stage) -> bool:
-        """Whether the rules tell what each option would have paid at every level of what is seen."""
-        return not stage.sees or (not stage.about_others and all(seen.text in seen.names for seen, _ in stage.sees))
+        """Whether a round tells what each option would have paid at the other levels of what is seen.
+
+        It does if a level says nothing of what is hidden or of what the others will do. That holds of a private value
+        that is drawn on its own, and of all that the only last mover of an open game sees.
+        """
+        seen = {formula.text for formula, _ in stage.sees}
+        linked = {name for draw in self.chance for name in self.group.names(*draw.formulas)}
+        values = {
+            draw.name
+            for draw in self.chance
+            if (draw.per, draw.seen_by, draw.every) == ("player", "self", "round") or self.group.size == 1
+            if draw.name not in linked and len(self.draws_behind(Formula.parse(draw.name, [draw.name]))) == 1
+        }
+        if not seen or (seen <= values and not stage.about_others and len(self.turns) == 1):
+            return True
+        decided = {each.name for turn in self.turns[: stage.turn] for each in turn}
+        is_alone = self.turns[-1] == [stage] and self.group.counts[stage.role] == 1 and not stage.about_others
+        is_open = not self.stocks and not self.informing
+        return is_alone and is_open and decided & self.group.names(self.payoffs[stage.role]) <= seen <= decided
+
+    @cached_property
+    def informing(self) -> list[Chance]:
+        """The draws that someone sees before deciding, wholly or through a signal."""
+        seen = [Formula.parse(draw.name, [draw.name]) for draw in self.chance if draw.seen_by != "nobody"]
+        return self.draws_behind(*seen, *(formula for turn in self.turns for each in turn for formula in each.formulas))
 
     def lacks_forgone(self, role: int) -> tuple[Array, Array] | None:
         stages = [stage for stage in self.roles[role].stages for _ in range(stage.cells)]
@@ -110,11 +133,11 @@ class Staged(Rules):
 
     def averaged(self, role: int, stage: Stage, all_unseen: bool) -> list[Chance]:
         """The draws over which forgone payoffs are averaged: those that the decision changes, and for expected
-        payoffs also all others of the round that nobody saw beforehand."""
+        payoffs also all others of the round of which nobody saw anything beforehand."""
         return [
             draw
             for draw in self.draws_behind(self.payoffs[role])
-            if draw.after >= stage.turn or (all_unseen and draw.seen_by == "nobody" and draw.every == "round")
+            if draw.after >= stage.turn or (all_unseen and draw not in self.informing and draw.every == "round")
         ]
 
     def numbers_a_round(self, role: int) -> int:

@@ -55,9 +55,9 @@ def check_known_before(
     for draw in (draw for draw in chance if draw.name in {use.name for use in uses}):
         if draw.after >= turn:
             raise InputError(f"{formula.text!r} uses {draw.name}, which is drawn only after this stage.")
-        if draw.seen_by == "nobody":
+        if draw.seen_by == "nobody" and formula.text == draw.name:  # a formula of such draws is a signal
             raise InputError(
-                f'{formula.text!r} uses the draw {draw.name}, which nobody sees. Give it seen_by = "self" or "all".'
+                f'the stage uses the draw {draw.name}, which nobody sees. Give it seen_by = "self" or "all".'
             )
         if draw.seen_by == "self" and draw.per == "player" and (draw.name, False) in uses:
             raise InputError(

@@ -191,6 +191,12 @@ class _Reader:
 
     def stage(self, draft: _Draft, trial: Trial, chance: tuple[Chance, ...], stocks: tuple[Stock, ...]) -> Stage:
         table, pairwise = draft.table, draft.is_pairwise
+        if pairwise:
+            limits.within(
+                self.group.size, limits.DECIDED_ABOUT, "players who decide about each other", "Lower `count`."
+            )
+            if self.group.size < 2 or table.continuous:
+                raise InputError("a decision about each other member takes two players, and cannot be `continuous`.")
         earlier = {each.name for each in self.drafts if each.turn < draft.turn}
 
         def seen(source: float | str, about_others: bool = pairwise) -> Formula:
@@ -212,12 +218,6 @@ class _Reader:
         changes = bool(names - self.words.parameters.keys())
         if in_all is not None and (not pairwise or not ends or changes or values[0] or table.relative_to):
             raise InputError("`in_all` goes with a decision about each other member, on a fixed `action_range` from 0.")
-        if pairwise:
-            limits.within(
-                self.group.size, limits.DECIDED_ABOUT, "players who decide about each other", "Lower `count`."
-            )
-            if self.group.size < 2 or table.continuous:
-                raise InputError("a decision about each other member takes two players, and cannot be `continuous`.")
         stage = Stage(
             draft.name,
             draft.role,

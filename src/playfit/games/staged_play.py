@@ -151,8 +151,8 @@ def _in_cell(stage: Stage, offer: Offer, xp: Any) -> AnyArray:
 
 
 def _in_option(stage: Stage, offer: Offer, action: AnyArray, xp: Any) -> AnyArray:
-    """[option, target, ...]: marks of the option that is credited. None is where there was nothing to choose from."""
-    option = once(xp.where(offer.count > 1, stage.option_of(offer, action, xp), -1))
+    """[option, target, ...]: marks of the option that is credited. None is if the choice is forced or unknown."""
+    option = once(xp.where(offer.count + 0 * offer.near[0] > 1, stage.option_of(offer, action, xp), -1))
     return option == np.arange(len(stage.options)).reshape(-1, *[1] * option.ndim)
 
 

@@ -100,7 +100,9 @@ class Trial:
         if (wrong := ~(abs(values) <= limits.PAYOFF)).any():
             case = self._case([formula], np.asarray(wrong.reshape(-1, *wrong.shape[-2:]).any(0)))
             if np.isnan(values[wrong][0]):
-                raise InputError(f"the formula divides by zero, or has no real result{case}. {_HELP}")
+                raise InputError(
+                    f"the formula divides by zero, overflows, goes over no members or has no real result{case}. {_HELP}"
+                )
             raise InputError(f"the value is {values[wrong][0]:g}{case}, past the limit of {limits.PAYOFF:g}.")
 
     def _case(self, formulas: Iterable[Formula], wrong: Array) -> str:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 import jax
 
 from playfit.arrays import Array
-from playfit.errors import InputError, NotApplicable, located, unknown
+from playfit.errors import InputError, NotApplicable, listing, located, unknown
 from playfit.games import Game, Protocol, Rules
 from playfit.games.protocol import FEEDBACK, FeedbackLevel
 from playfit.models.axes import ByAction, Count, Key, Number
@@ -294,6 +294,12 @@ class Model:
         """
         for part in self.parts:
             part.check(game)
+        if not game.protocol.reveals(self.needs) and (staged := game.rules.in_stages()) and staged.shown:
+            raise NotApplicable(
+                f"model {self.name} needs {FEEDBACK[self.needs]}, but people in {game.source} are shown only"
+                f" {listing(staged.shown)}. They can work out forgone payoffs if that list has every term through which"
+                " their payoff depends on the others or on chance. Add those that they saw, or use another model."
+            )
         if not game.protocol.reveals(self.needs):
             raise NotApplicable(
                 f'model {self.name} needs {FEEDBACK[self.needs]} (feedback = "{self.needs}"), but the protocol of'

@@ -44,7 +44,11 @@ def fit_population(
     few, more = (32, 64) if len(design.random) == 1 else (64, 256)
     approaches = [_approach(first, x, weights, few) for x in _starts(first, inside)[: None if starts > 1 else 1]]
     found = [Found(each.laid_at(x, more), x) for each, x in approaches]
-    if len(found := _contenders(found, weights, 15.0)) > 1 or len(design.random) > 1:
+    alike = total(Regression(pooled, design).values(inside), weights)
+    if max(total(each.values(x), weights) for each, x in found) < alike:  # so people differ little, if at all
+        narrow = without_spreads(first, np.append(inside, np.minimum(resolution, 1.0) / 5))
+        found, count = [Found(first.laid_at(narrow, few), narrow)], more
+    elif len(found := _contenders(found, weights, 15.0)) > 1 or len(design.random) > 1:
         found = [climb(each, weights, more, SAMPLE // 2) for each in found]
     if len(found := _contenders(found, weights, 15.0)) > 1:
         found = _contenders([Found(each.laid_at(x, 2 * more), x) for each, x in found], weights, 15.0)
@@ -71,12 +75,14 @@ def climb(start: Found, weights: Array, count: int, sample: int) -> Found:
     objective, x = start
     floor = np.zeros(len(x))
     floor[objective.spreads] = np.minimum(objective.quadrature.resolution, 1.0) / 5
+    reached = -np.inf
     for _ in range(_MOST_TABLES):
         x = np.where(floor > 0, np.maximum(x, floor), x)  # a spread of 0 has no gradient
         objective = objective.laid_at(x, count, sample)
         before = total(objective.values(x), weights)
         objective, x = found = _on_tables(Found(objective, x), weights)
-        gain, negligible = total(objective.values(x), weights) - before, _negligible(objective)
+        before, reached = max(before, reached), total(objective.values(x), weights)  # winning back a floor is no gain
+        gain, negligible = reached - before, _negligible(objective)
         if gain < negligible or (gain < 1 + 2 * objective.error and _promise(found, weights) < negligible):
             break
     return Found(objective, np.where((x < floor / 2) & (floor > 0) & (objective.reach()[0] == 0), 0.0, x))

@@ -342,7 +342,14 @@ class Estimate:
 
     @cached_property
     def _scored(self) -> tuple[Array, float]:
-        return self._for_scores.log_likelihoods(self.objective.by_subject(self.x))
+        """Each subject's log-likelihood, given any earlier choices that are not scored, and its error."""
+        values, settings = self.objective.by_subject(self.x), self.problem.settings
+        found, error = self._for_scores.log_likelihoods(values)
+        if given := self.problem.pooled.given:
+            found = (
+                found - given.forecaster.for_scores(settings.draw_counts, settings.seed + 1).log_likelihoods(values)[0]
+            )
+        return found, error
 
     @property
     def _for_scores(self) -> Forecaster:

@@ -38,6 +38,12 @@ class PayoffWrapper(Wrapper):
     def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         if self.social and game.players == 1:
             raise NotApplicable(f"model {self.name} is about other players' payoffs, and {game.source} has none.")
+        takes_forgone = self.inner.feedback_in(game.rules, game.protocol) != "obtained"
+        if self.social and takes_forgone and game.rules.in_stages() and "others_forgone" not in game.rules.reveals:
+            raise NotApplicable(
+                f"model {self!r} needs what the others would have earned had one chosen otherwise, which a game with"
+                f" stages or private values does not define. Use {self.name}(rl)."
+            )
         for member in reversed(self.inner.members):
             if not self._reaches(member, game, role):
                 raise NotApplicable(
