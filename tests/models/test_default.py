@@ -72,6 +72,18 @@ def test_the_plans_of_a_dilemma_and_a_public_good_by_hand():
     assert plan["kindness"] == pytest.approx((np.arange(101) - 15) / 75)
 
 
+def test_roles_of_different_sizes_share_one_plan():
+    roles = {
+        name: {"count": count, "action_range": [0, top], "payoff": "0.5 * total - action"}
+        for name, count, top in [("poor", 2, 3), ("rich", 1, 5), ("middling", 3, 4)]
+    }
+    game = playfit.load_game({"roles": roles, "protocol": FULL})
+    for role, top in enumerate([3, 5, 4]):
+        prepared = Default().prepare(game, role)
+        assert prepared["kindness"] == pytest.approx(np.arange(top + 1) / prepared["part"].argmax())
+        assert prepared["can rest on"].tolist() == [True] + [False] * top
+
+
 @pytest.mark.parametrize("game", ["matching-pennies", "two-by-two", "volunteers-dilemma"])
 def test_some_games_have_no_plan(game):
     assert not Default().prepare(playfit.load_game(game), 0)["exists"]

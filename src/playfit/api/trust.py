@@ -38,10 +38,10 @@ class Tested(NamedTuple):
 
 TESTED = {
     "contributions": Tested("contributions to a public good", 0.082, 3, "experiment"),
-    "coordination": Tested("repeated coordination games", 0.075, 3, "experiment"),
+    "coordination": Tested("repeated coordination games", 0.076, 3, "experiment"),
     "dilemmas": Tested("repeated prisoner's dilemmas", 0.098, 3, "experiment"),
-    "mixed": Tested("repeated games with no pure equilibrium", 0.05, 9, "game"),
-    "one-shot-2x2": Tested("one-shot 2x2 games", 0.099, 1934, "game"),
+    "mixed": Tested("repeated games with no pure equilibrium", 0.048, 9, "game"),
+    "one-shot-2x2": Tested("one-shot 2x2 games", 0.098, 1934, "game"),
     "one-shot-3x3": Tested("one-shot 3x3 games", 0.12, 4, "experiment"),
     "risk": Tested("repeated choices under risk", 0.071, 60, "game"),
     "entry": Tested("market entry games", 0.039, 40, "game"),

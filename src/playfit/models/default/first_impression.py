@@ -50,4 +50,5 @@ class FirstImpression:
 
 def _logit(scores: Array) -> Array:
     weights: Array = np.exp(scores - scores.max())
-    return weights / weights.sum()
+    weights /= weights.sum()
+    return weights

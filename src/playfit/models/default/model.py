@@ -123,7 +123,8 @@ class Default(Explorer):
         selfish = kept + (1 - total(kept)) * learned
         willing, cooperative = self._cooperation(bond, setting)
         willing = once(jnp.where(setting.round == 1, 0.0, willing) if is_given else willing)
-        return willing * cooperative + (1 - willing) * selfish
+        mixed: ByAction = willing * cooperative + (1 - willing) * selfish
+        return mixed
 
     def _cooperation(self, bond: Bond, setting: Setting) -> tuple[jax.Array, ByAction]:
         """The chance that a person cooperates in this round, and what they choose if so."""

@@ -78,10 +78,10 @@ class Picture:
         own = self.place_of(role)
         side = self.sides[own]
         lone = [place for place in side.faces if place != own and self.sides[place].count == 1]
-        others_stay = self.best_replies[lone].all(0)
+        others_stay = np.asarray(self.best_replies[lone].all(0))
         own_is_best = side.is_best.reshape([self.sizes[at] for at in (own, *side.faces)])
         if own in side.faces:  # one's fellows need not take the same action as oneself
-            own_is_best = own_is_best.any(1 + side.faces.index(own))
+            own_is_best = np.asarray(own_is_best.any(1 + side.faces.index(own)))
         rests = own_is_best & np.moveaxis(others_stay, own, 0)
         return cast(Array, rests.reshape(len(rests), -1).any(1))
 
