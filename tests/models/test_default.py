@@ -117,6 +117,7 @@ def test_two_matches_of_a_dilemma_by_hand():
     assert found == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_where_play_cannot_rest_people_neither_settle_nor_explore_by_their_first_impression():
     prizes = np.array([[9.0, 0], [0, 1]])
     model, game = Default(**SET | {"novelty": 1}), pair(prizes, 1.0 - np.eye(2))
