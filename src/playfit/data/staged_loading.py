@@ -126,10 +126,10 @@ def _rounds(
         members = (size, size) if name in rules.group.pairwise else (size if name in rules.group.personal else 1,)
         known[name] = np.full((*members, meeting.max() + 1), np.nan)
     given = pd.DataFrame([game.scope for game in games], index=range(len(games))).take(turns["condition"].to_numpy())
-    for name, column in [*given.items(), ("round", turns["round"]), ("match", turns["match_index"] + 1)]:
-        shared = column.groupby(meeting).first().to_numpy(float)
-        known[str(name)] = np.tile(shared, (1 if (shared[meeting] == column).all() else size, 1))
-        known[str(name)][np.minimum(seat, len(known[str(name)]) - 1), meeting] = column
+    for key, column in [*given.items(), ("round", turns["round"]), ("match", turns["match_index"] + 1)]:
+        name, shared = str(key), column.groupby(meeting).first().to_numpy(float)
+        known[name] = np.tile(shared, (1 if (shared[meeting] == column).all() else size, 1))
+        known[name][np.minimum(seat, len(known[name]) - 1), meeting] = column
     actions = {name: np.full((targets, len(turns)), np.nan) for name, targets in stages.items()}
     role, shape = (turns[name].to_numpy() for name in ("role_index", "shape"))
     return RecordedRounds(shapes, meeting, seat, role, shape, known, actions), notes

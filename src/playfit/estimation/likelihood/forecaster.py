@@ -255,14 +255,14 @@ class Forecaster:
         return self.integral.nodes(self.draws or PILOT, self.seed)
 
     def forecasts(self, values: Array) -> Forecasts:
-        found, logs, *of_subjects = self._forecasts(values)
+        found, logs, *_ = by_subject = self._forecasts(values)
         position = np.argsort(self.order)
         found = found[position]
         invalid = ~(abs((found * self.choices.legal).sum(1) - 1) < 1e-3) | (found < -1e-6).any(1)
         check_play(
             self.parameter_map.role_models.models, self.parameter_map.game, invalid=bool(invalid.any()), undefined=False
         )
-        return Forecasts(found.clip(0, 1, out=found), logs[position], *of_subjects)
+        return by_subject._replace(probabilities=found.clip(0, 1, out=found), logs=logs[position])
 
     def criteria(self, values: Array) -> Array:
         """Each subject's criterion at each set of values, as [set, subject]; minus infinity where it is undefined."""

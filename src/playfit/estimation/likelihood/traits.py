@@ -62,7 +62,7 @@ class TraitIntegral:
 
     @property
     def adapts(self) -> bool:
-        return 0 < self.quadratics.centres.shape[1] <= MOST_ADAPTED
+        return 0 < len(self.quadratics.centres.T) <= MOST_ADAPTED
 
     def nodes(self, count: int, seed: int) -> Nodes:
         """So many draws, whose weights sum to 1 for each subject."""
