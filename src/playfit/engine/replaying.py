@@ -132,10 +132,8 @@ def _at_each_set(name: str, replay: Replay, positions: Positions, data: RoleData
     def of_block(criterion: Callable[[jax.Array], jax.Array], sets: jax.Array, steps: int) -> jax.Array:
         return cast(jax.Array, _for_each(criterion, sets))
 
-    most = (
-        int(np.clip(IN_CACHE // math.prod(data.replay_data.moves.shape[:-1]), 64, BLOCK)) if len(values) > 1 else None
-    )
-    return _by_subject(of_block, name, replay, positions, data, values, most or len(data.subject))
+    most = _block(data) if len(values) > 1 else len(data.subject)
+    return _by_subject(of_block, name, replay, positions, data, values, most)
 
 
 def _by_subject(
@@ -197,7 +195,12 @@ def _with_gradient(name: str, replay: Replay, positions: Positions, data: RoleDa
         found, pull_back = jax.vjp(at, own)
         return jnp.concatenate([found[None], *pull_back(jnp.ones_like(found))])
 
-    return _by_subject(of_block, name, replay, positions, data, values, BLOCK)
+    return _by_subject(of_block, name, replay, positions, data, values, _block(data))
+
+
+def _block(data: RoleData) -> int:
+    """How many learning sequences to take at a time, so that their data stay in cache."""
+    return int(np.clip(IN_CACHE // math.prod(data.replay_data.moves.shape[:-1]), 64, BLOCK))
 
 
 def _for_each(function: Callable[[jax.Array], Any], values: jax.Array) -> Any:

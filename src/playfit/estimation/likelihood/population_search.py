@@ -43,18 +43,25 @@ def fit_population(
     first = RandomCoefficients(pooled, design, Quadrature(resolution, inside), early=None)
     few, more = (32, 64) if len(design.random) == 1 else (64, 256)
     approaches = [_approach(first, x, weights, few) for x in _starts(first, inside)[: None if starts > 1 else 1]]
-    found = [Found(each.laid_at(x, more), x) for each, x in approaches]
     alike = total(Regression(pooled, design).values(inside), weights)
-    if max(total(each.values(x), weights) for each, x in found) < alike:  # so people differ little, if at all
+    if all(total(each.values(x), weights) < alike for each, x in approaches):
+        # People differ little, if at all, so the pooled values are the best start and few nodes will do.
         narrow = without_spreads(first, np.append(inside, np.minimum(resolution, 1.0) / 5))
         found, count = [Found(first.laid_at(narrow, few), narrow)], more
-    elif len(found := _contenders(found, weights, 15.0)) > 1 or len(design.random) > 1:
-        found = [climb(each, weights, more, SAMPLE // 2) for each in found]
+    else:
+        found = _contenders([Found(each.laid_at(x, more), x) for each, x in approaches], weights, 15.0)
+        if len(found) > 1 or len(design.random) > 1:
+            found = [climb(each, weights, more, SAMPLE // 2) for each in found]
     if len(found := _contenders(found, weights, 15.0)) > 1:
         found = _contenders([Found(each.laid_at(x, 2 * more), x) for each, x in found], weights, 15.0)
     objective, x = found[0]
     objective, x = climb(Found(objective.given(early) if early else objective, x), weights, count, SAMPLE)
-    return _checked(Found(objective.expanded_at(x, curved=True), x), weights)
+    last = Found(objective.expanded_at(x, curved=True), x)
+    for _ in range(3):  # the second derivatives that are now known may show a further step
+        if _promise(last, weights) <= last.objective.tolerance:
+            break
+        last = _on_tables(last, weights)
+    return _checked(last, weights)
 
 
 def refit_population(start: Found, weights: Array, checked: bool = True) -> Found:
