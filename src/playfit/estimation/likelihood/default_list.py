@@ -18,7 +18,7 @@ _RL, _EWA = "rl(reference=free)", "ewa(reference=free)"
 def short_list(game: Game) -> list[Alternatives]:
     """One model of each kind that suits the game: reinforcement, beliefs, their hybrid, habits, and strategies."""
     if any(role.scales and role.width > MOST_POINTS for role in game.roles):
-        listed = [
+        listed: list[Alternatives] = [
             (f"spillover({_RL})", _RL),
             ("sfp",),
             ("habit(sfp)", f"habit({_RL})", "habit(uniform)"),
@@ -29,9 +29,10 @@ def short_list(game: Game) -> list[Alternatives]:
             ("erev_roth",),
             ("sfp", "ba"),
             (_EWA, _RL),
-            ("rhythm(habit(sfp))", f"rhythm(habit({_RL}))", "rhythm(habit(uniform))"),
-            (f"routine(habit({_RL}))",),
         ]
+        routine, rhythms = f"routine(habit({_RL}))", [f"rhythm(habit({each}))" for each in ("sfp", _RL, "uniform")]
+        # Matches of random length are mostly too short for a rhythm, which then only stands in for a routine.
+        listed += [(routine, *rhythms)] if game.protocol.continuation else [tuple(rhythms), (routine,)]
     if _has_strategies(game):
         listed += [("strategies(alld, allc, grim, tft, wsls, sgrim)",), *[("irl_sg",)] * (game.protocol.matches > 1)]
     return [("inertia",), *listed, (Rnn.name,)]

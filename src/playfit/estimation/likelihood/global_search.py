@@ -39,11 +39,13 @@ def maximise(objective: Pooled, weights: Array, starts: int = STARTS) -> Array:
 
 
 def first_maximum(objective: Pooled, weights: Array) -> Array:
-    """The top of one climb, from the best of many scattered points. Only if that is no maximum are more made."""
-    x = search_once(objective, weights, 1)
+    """The top of one climb, from the best of a few scattered points. Only if that is no maximum are more made."""
+    if objective.surface != "exact" or not objective.free:
+        return search_once(objective, weights, 1)
+    start = _best_scattered(objective, weights, 1, again=False, few=True)[0]
+    x = refine(objective, ascend(objective, start, weights), weights)
     with suppress(NotConverged):
-        if objective.free:
-            Curvature.at(objective, x, weights)
+        Curvature.at(objective, x, weights)
         return x
     return search_once(objective, weights, STARTS, earlier=x)
 
@@ -81,11 +83,14 @@ def search_once(objective: Pooled, weights: Array, starts: int, earlier: Array |
     return np.ravel(np.where((gain > 0)[:, None], objective.by_treatment(best), objective.by_treatment(earlier)))
 
 
-def _best_scattered(objective: Pooled, weights: Array, count: int, again: bool) -> list[Array]:
-    """Points to climb from: the published values, and each treatment's best among many scattered ones."""
+def _best_scattered(objective: Pooled, weights: Array, count: int, again: bool, few: bool = False) -> list[Array]:
+    """Points to climb from: the published values, and each treatment's best among many scattered ones.
+
+    A `few` points are replayed one by one, by the code that the climb needs anyway, which spares compiling other code.
+    """
     forecaster = objective.forecaster
     free, size = forecaster.parameter_map.free, len(forecaster.parameter_map.varying)
-    number = 8 if forecaster.simulated else (32 if forecaster.direct else 16) * (4 if again else 1)
+    number = 8 if forecaster.simulated else (32 if forecaster.direct and not few else 16) * (4 if again else 1)
     shares = np.full((number, len(free)), 0.5)
     shares[1:, :size] = qmc.Sobol(max(size, 1), rng=int(again)).random(number)[1:, :size]
     reach = 3 if forecaster.prepares else 8
@@ -94,9 +99,10 @@ def _best_scattered(objective: Pooled, weights: Array, count: int, again: bool) 
     centres[1:, [each.scale.sides == 2 and not each.is_share for each in free]] = 0.0
     scattered = centres + 1.2 * np.tan(np.pi * (shares - 0.5)).clip(-reach, reach)
     points = [objective.as_observed(natural(objective, np.tile(u, objective.treatments))) for u in scattered]
-    if not (again or forecaster.prepares or forecaster.simulated):
+    if not (again or few or forecaster.prepares or forecaster.simulated):
         points += _rescaled(objective, points[0], number)
-    values = np.concatenate([objective.many(np.array(points[at : at + 32])) for at in range(0, len(points), 32)])
+    batch = 1 if few else 32
+    values = np.concatenate([objective.many(np.array(points[at : at + batch])) for at in range(0, len(points), batch)])
     if not np.isfinite(total(values, weights)).any():
         raise NotConverged("the model's probabilities are undefined at every value tried. Check its `choose`.")
     table, by_treatment = np.reshape(points, (len(points), objective.treatments, -1)), []

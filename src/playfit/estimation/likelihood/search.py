@@ -96,7 +96,12 @@ def ascend(
 
 
 def refine(
-    objective: Objective, start: Array, weights: Array, held: Sequence[int] = (), tolerance: float = 1e-11
+    objective: Objective,
+    start: Array,
+    weights: Array,
+    held: Sequence[int] = (),
+    tolerance: float = 1e-11,
+    again: bool = True,
 ) -> Array:
     """A local search from near the top, on the parameters' own scales so that it can end on a bound."""
     if not len(start) or objective.surface == "steps":
@@ -116,7 +121,12 @@ def refine(
     for near in np.outer([1e-4, 1e-6], np.minimum(high - low, 1.0)):
         snapped = np.where(x - low < near, low, np.where(high - x < near, high, x))
         if (snapped != x).any() and total(objective.values(snapped) - objective.values(x), weights) > -1e-4:
-            return snapped
+            # Steps are tiny next to a bound, so the search may have stalled. From the bound itself they are not.
+            gradient = total(objective.scores(snapped)[1].T, weights) if objective.surface == "exact" else 0 * x
+            inward = np.where(snapped <= low, gradient, -gradient) * ((snapped != x) & (snapped != start))
+            return (
+                refine(objective, snapped, weights, held, tolerance, False) if inward.max() > 0.1 and again else snapped
+            )
     return x
 
 
