@@ -70,7 +70,7 @@ def test_the_shortfall_is_found_where_it_was_put():
     panel = playfit.load_panel(rows, DILEMMA)
     cheated = ((panel.rows["payoff"].shift() == -1) & (panel.rows["round"] > 1)).to_numpy()
     table = shortfall_table(Split.of(panel, LikelihoodSettings()), 0.5 * cheated)
-    outcomes = table[table["by"] == "last outcome"].set_index("group")
+    outcomes = table[table["by"] == "last outcome"].set_index("where")
     assert outcomes["gap"][outcomes["gap"] > 0].to_dict() == {"after c paid badly": 0.5}
     assert outcomes["choices"][["after c paid badly", "in a match's first round"]].tolist() == [cheated.sum(), 40]
     assert table.groupby("by")["choices"].sum().tolist() == [400] * 3

@@ -19,6 +19,8 @@ class Outcome(NamedTuple):
     """Of a fit to all the items: where the fits of its folds should start, if they are to follow it."""
     details: Any = None
     """Whatever else the method reports."""
+    more_details: Callable[[], Any] | None = None
+    """Works out fuller details, if those take so long that the losses should be shown first."""
 
 
 class Estimator(Protocol):
@@ -95,10 +97,9 @@ def attempt(
         outcomes = [first, *(estimator.fit(mask, first.start) for mask in masks if first.start)]
     except NotConverged as reason:
         return str(reason)
-    outcomes[0] = first._replace(start=None)  # which may be large, and is not needed again
     if show:
         show(label, _validated(outcomes, masks))
-    return outcomes
+    return [Outcome(first.losses, details=first.more_details() if first.more_details else first.details), *outcomes[1:]]
 
 
 def _validated(outcomes: list[Outcome], masks: list[Array]) -> Validated:

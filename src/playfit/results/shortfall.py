@@ -15,13 +15,13 @@ _LACKING = {
 }
 _CONCENTRATED = 1.5
 """A group is named if its gap is at least so many times the gap of all the choices, and significantly above 0."""
-_MOST_DRAWN = 14
-"""Of more outcomes than this, the figure shows the commonest."""
+_RARE = 0.02
+"""The figure leaves out outcomes that precede a smaller share of the choices, since their noise would set its scale."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Shortfall(Result):
-    """The `gap` in held-out score from the network to `model`, in each `group` of choices, with its 95% interval."""
+    """The `gap` in held-out score from the network to `model`, in groups of choices, with 95% intervals."""
 
     model: str
 
@@ -33,7 +33,7 @@ class Shortfall(Result):
         table = table.assign(excess=(table["gap"] - max(gap, 0)) * table["choices"])
         clear = table[(table["lower"] > 0) & (table["gap"] > _CONCENTRATED * gap)]
         worst = clear.sort_values("excess", ascending=False).drop_duplicates("by")
-        places = joined(f"{row['group']} ({number(row['gap'])})" for _, row in worst.iterrows())
+        places = joined(f"{row['where']} ({number(row['gap'])})" for _, row in worst.iterrows())
         if gap <= 0:
             where = f"only in places, most of all {places}" if places else "in no group of rounds, outcomes or people"
             return f"{self.model} falls clearly short of the network {where}."
@@ -44,12 +44,12 @@ class Shortfall(Result):
 
     def charts(self) -> Charts:
         table = self.table
-        table = table[table.groupby("by")["choices"].rank(ascending=False, method="first") <= _MOST_DRAWN]
-        rows = table.assign(panel="By " + table["by"], row=table["group"], value=table["gap"])
+        table = table[table["choices"] >= _RARE * table.groupby("by")["choices"].transform("sum")]
+        rows = table.assign(panel="By " + table["by"], row=table["where"], value=table["gap"])
         caption = (
             f"How much worse {self.model} forecasts a held-out choice than the network does, with 95% intervals. An"
             " action paid well if it paid more than it does on average. People are ranked on alternate rounds and"
-            " measured on the others."
+            " measured on the others. Rare outcomes are left to the table."
         )
         rows = rows.assign(low=table["lower"], high=table["upper"])
         yield "shortfall", Chart(caption, partial(draw.stacked_dots, table=rows, across="behind the network"))

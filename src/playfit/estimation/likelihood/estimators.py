@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -59,17 +60,21 @@ class MaximumLikelihood:
         estimates, losses = reported(whole), -whole.log_likelihoods()
         in_sample = losses.sum() / problem.subjects.scored.sum()
         people = role_models(whole.populations()[EVERYONE], panel.game)
-        try:
-            paths: pd.DataFrame | str = path_table(panel, people, settings.blocks, settings.seed, workers=1)
-        except InputError as error:
-            paths = str(error)
-        details = Details(None, in_sample, whole.parameters, _heterogeneity(whole), estimates, paths)
+        details = Details(None, in_sample, whole.parameters, _heterogeneity(whole), estimates)
         if split.later is None:
             details = details._replace(logs=whole.logs_by_choice() if self.by_choice else None)
-            return Outcome(losses, whole.start if len(whole.x) else None, details)
+            refits = whole.start if len(whole.x) else None
+            return Outcome(losses, refits, more_details=partial(self._with_paths, details, people))
         given = GivenPeople.of(Choices(panel), people, settings.draw_counts, settings.seed + 1)
         logs = given.forecaster.forecasts(given.values).logs
-        return Outcome(split.losses(logs), details=details._replace(logs=logs))
+        return Outcome(split.losses(logs), more_details=partial(self._with_paths, details._replace(logs=logs), people))
+
+    def _with_paths(self, details: Details, people: RoleModels) -> Details:
+        panel, settings = self.split.choices.panel, self.settings
+        try:
+            return details._replace(paths=path_table(panel, people, settings.blocks, settings.seed, workers=1))
+        except InputError as error:
+            return details._replace(paths=str(error))
 
 
 def _heterogeneity(estimate: Estimate) -> str:

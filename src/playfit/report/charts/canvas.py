@@ -138,4 +138,7 @@ def look(number: int) -> dict[str, Any]:
 
 
 def wrap(text: object, inches: float) -> str:
-    return "\n".join(textwrap.wrap(str(text), max(8, int(inches / 0.068)), max_lines=4, placeholder="..."))
+    """A word that is too long for a line, such as the name of a nested model, breaks after a bracket if it can."""
+    width = max(8, int(inches / 0.068))
+    words = (word.replace("(", "( ") if len(word) > width else word for word in str(text).split())
+    return "\n".join(textwrap.wrap(" ".join(words), width, max_lines=4, placeholder="...")).replace("( ", "(")
