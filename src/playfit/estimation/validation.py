@@ -82,9 +82,9 @@ def cross_validate(
         else:
             outcomes[label] += found
     validated = {label: _validated(own, masks) for label, own in outcomes.items() if label not in failures}
-    for label, each in validated.items():
+    for label, losses in validated.items():
         if show and masks and estimators[label].folds_start_afresh:
-            show(label, each)
+            show(label, losses)
     return validated, failures
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
@@ -74,7 +74,7 @@ class Inputs:
         facts = setting.prepared["length and conditions"]
         within, round = (jnp.asarray(each, float) for each in (setting.round_in_match, setting.round))
         nearing_end = jnp.where(facts[0] > 0, 1 / jnp.maximum(facts[0] - within + 1, 1), 0.0)
-        clock = (1.0, within == 1, jnp.log(within) / 2 - 1, jnp.log(round) / 2 - 1, nearing_end)
+        clock: tuple[Any, ...] = (1.0, within == 1, jnp.log(within) / 2 - 1, jnp.log(round) / 2 - 1, nearing_end)
         conditions = _standardised(facts[1:], standards, 1 + len(self.shown))
         return jnp.stack([jnp.broadcast_to(row, setting.people).astype(float) for row in (*clock, *conditions)])
 

@@ -192,7 +192,7 @@ class Comparison(Ranked):
         if is_unsure or self.ceiling.choices < _FEWEST_CHOICES or overfit > _MOST_OVERFIT:
             beaten = "it beats the network: " * (share > 1)
             return f"{text} But {beaten}{too_few}, so more may be left to explain."
-        return text + " It beats the network, which is therefore no ceiling here: more may be left to explain." * (
+        return text + " It beats the network, which is therefore no ceiling here: more may be left to explain." * bool(
             share > 1
         )
 

@@ -31,6 +31,7 @@ class Shortfall(Result):
         choices = everything["choices"].sum()
         gap = (everything["gap"] * everything["choices"]).sum() / choices
         table = table.assign(excess=(table["gap"] - max(gap, 0)) * table["choices"])
+        table = table[(table["by"] != BY_PERSON) | ~table["by"].duplicated()]  # any other fifth stands out by chance
         clear = table[(table["lower"] > 0) & (table["gap"] > _CONCENTRATED * gap)]
         worst = clear.sort_values("excess", ascending=False).drop_duplicates("by")
         places = joined(f"{row['where']} ({number(row['gap'])})" for _, row in worst.iterrows())

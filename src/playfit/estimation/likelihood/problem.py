@@ -391,7 +391,7 @@ class Estimate:
             prior = weights - np.bincount(subject, logs)
             so_far = prior[subject] + pd.Series(logs).groupby(subject).cumsum().to_numpy()
             before, after = np.logaddexp(before, so_far - logs), np.logaddexp(after, so_far)
-        return after - before
+        return cast(Array, after - before)
 
     def type_probabilities(self) -> Array:
         """The probability of each of a mixture's types given all of a subject's choices, as [type, subject]."""

@@ -1,5 +1,7 @@
 """Where a model forecasts held-out choices worse than the network does: by round, by last outcome and by person."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
@@ -21,7 +23,7 @@ def shortfall_table(split: Split, gaps: Array) -> pd.DataFrame:
     """The mean of `gaps`, each row's loss beyond the network's, in groups of choices, with clustered 95% intervals."""
     panel, scored = split.choices.panel, split.scored
     fifths = [f"in the {name} fifth of play" for name in _FIFTHS]
-    groupings = {
+    groupings: dict[str, pd.Categorical[Any]] = {
         BY_ROUND: pd.Categorical.from_codes(block_of(panel, len(fifths)), pd.Index(fifths)),
         BY_OUTCOME: _last_outcomes(panel),
     }
@@ -50,7 +52,7 @@ def _last_outcomes(panel: Panel) -> pd.Categorical:
     varies = alike.transform("max") - alike.transform("min") > 1e-9 * rounds["payoff"].std()
     paid = np.where(varies & surprise.notna(), np.where(surprise > 0, " paid well", " paid badly"), "")
     whose = (" as " + rounds["role"].astype(str)) if rounds["role_index"].nunique() > 1 else ""
-    outcome = ("after " + rounds["kind"] + whose + paid).mask(rounds["timed_out"], "after a timeout")
+    outcome: pd.Series = ("after " + rounds["kind"] + whose + paid).mask(rounds["timed_out"], "after a timeout")
     before = outcome.groupby([rounds["sequence"], rounds["match_index"]]).shift()
     names = before.fillna(opening := "in a match's first round")
     return pd.Categorical(names.reindex(rows.index).ffill(), list(dict.fromkeys([opening, *sorted(set(names))])))
@@ -67,11 +69,11 @@ def _kinds_of_action(panel: Panel) -> pd.Series:
     return labels.where(few[role], np.where(ordered[role], amounts, "a choice"))
 
 
-def _people_by_gap(panel: Panel, gaps: Array) -> pd.Categorical:
+def _people_by_gap(panel: Panel, gaps: Array) -> "pd.Categorical[Any]":
     """Each row's fifth of the people, by their mean gap. It is taken from their even rounds for their odd ones, and the
     other way round, since in the very choices by which people were ranked the worst would stand out by chance alone."""
     person = panel.rows["person"].to_numpy()
-    half = pd.Series(round_starts(panel)).groupby(person).cumsum().to_numpy() % 2
+    half = pd.Series(round_starts(panel)).groupby(person).cumsum().to_numpy(int) % 2
     means = pd.Series(gaps).groupby([person, half]).mean().unstack().reindex(columns=[0, 1])
     fifth = (5 * (means.rank(ascending=False, method="first") - 0.5) / means.count()).fillna(-1).to_numpy(int)
     names = [f"for the {name} fifth of people" for name in ("worst", "second", "middle", "fourth", "best")]

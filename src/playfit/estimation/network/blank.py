@@ -31,7 +31,7 @@ def possible_inputs(choices: Choices, role: int) -> Iterator[Inputs]:
         moves = zip(game.roles, _others(choices, role), strict=False)
         others = tuple((len(each), points(each.shape[1], bool(other.scales))) for other, each in moves)
         for name in (name for name in ("forgone", "expected") if name in rules.reveals):
-            yield replace(least, level="full", payoff=True, forgone=name, others=others)  # type: ignore[arg-type]
+            yield replace(least, level="full", payoff=True, forgone=name, others=others)
         yield replace(least, level="full", payoff=True, others=others)
         yield replace(least, level="full", others=others)
     if "forgone" in levels and "forgone" in rules.reveals:

@@ -127,7 +127,11 @@ class Rnn(Model):
         """Each record moves towards its value in this round, in the cells in which the person chose."""
         moves, paid = total(feedback.chosen), self._inputs.payoffs(self.standards, feedback, setting)
         chosen = feedback.chosen / jnp.maximum(moves, 1)
-        steps = {"last": (1.0, chosen), "lately": (_FAST, chosen), "often": (_SLOW, chosen)}
+        steps: dict[str, tuple[Any, jax.Array]] = {
+            "last": (1.0, chosen),
+            "lately": (_FAST, chosen),
+            "often": (_SLOW, chosen),
+        }
         if "paid" in records:
             steps["paid"] = (_FAST * chosen, paid[0])
         if "forgone" in records:

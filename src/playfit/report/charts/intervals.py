@@ -62,7 +62,7 @@ def dots(
 def stacked_dots(canvas: Canvas, table: pd.DataFrame, across: str, marks: Collection[float] = (0,)) -> None:
     """Draw `panel, row, value, low, high` on one scale, with lines at the `marks`. Each panel has rows of its own."""
     lines: list[tuple[str, bool]] = []
-    places = []
+    places: list[int] = []
     for panel, own in table.groupby("panel", sort=False):
         lines += [(str(panel), True)] * bool(panel)
         places += range(len(lines), len(lines) + len(own))
