@@ -156,7 +156,7 @@ def test_a_bad_round_is_refused_and_changes_nothing(round, message):
 
 
 def test_what_an_agent_cannot_be_is_refused():
-    with pytest.raises(NotApplicable, match=r"an Agent plays games .* asymmetric-information is a tree"):
+    with pytest.raises(NotApplicable, match=r"an Agent plays games .* asymmetric-information is not one"):
         Agent("rl", "asymmetric-information")
     with pytest.raises(InputError, match="give the agent's `role`"):
         Agent("rl", "matching-pennies")

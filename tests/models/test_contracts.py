@@ -52,7 +52,9 @@ def compiled(name, actions):
 
         def feedback(t):
             moves, payoff, revealed = jax.tree.map(lambda part: part[t], rounds)
-            return players.feedback(moves, payoff, {part: revealed[part] for part in REVEALED[level]})
+            return players.feedback(
+                moves, payoff, {part: revealed[part] for part in REVEALED[level] if part != "shown"}
+            )
 
         def step(state, t):
             return players.learn(state, feedback(t), t + 1), players.choose(state, jax.random.fold_in(key, t), t + 1)

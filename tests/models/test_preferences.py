@@ -81,7 +81,11 @@ def test_at_its_neutral_values_it_is_the_inner_model(wrapped):
         ("risk(mixture(rl, lapse(irl_sg)))", "prisoners-dilemma", "risk cannot change the payoffs for irl_sg"),
         ("altruism(level_k(sfp))", "stag-hunt", "altruism cannot change the payoffs for level_k"),
         ("inequity(ibl)", "stag-hunt", "inequity cannot change the payoffs for ibl"),
-        ("risk(ba)", "risky-choice", "risk cannot change the payoffs for ba in a game of chance"),
+        (
+            "risk(ba)",
+            "risky-choice",
+            "risk cannot change the payoffs for ba in this game, because that model learns from their averages",
+        ),
         ("risk(re0)", "asymmetric-information", r"risk\(re0\) is for games in which all move at once"),
         ("altruism(rl)", "risky-choice", "altruism is about other players"),
         ("charness_rabin(rl)", "public-goods", "charness_rabin is for two players"),
