@@ -160,7 +160,8 @@ def test_saved_fits_stand_side_by_side(capsys):
     assert rows[1] == ["same", *(f"{fit.estimates['same']:.3f}" for fit in fits)]
     assert rows[2] == [f"({fit.table['std_error'][0]:.3f})" for fit in fits]
     assert rows[3] == ["First", "round", "estimated", "estimated"]
-    assert rows[4] == ["Choices", "144", "96"]
+    assert rows[4] == ["Heterogeneity", *["none", "(pooled)"] * 2]
+    assert rows[5] == ["Choices", "144", "96"]
     assert "cannot be compared" in err
     assert playfit.table(fits, names=["a", "b"]).render() == out
     with pytest.raises(playfit.InputError, match="its own with `names=`"):
