@@ -9,7 +9,7 @@ import typer
 
 from playfit import files
 from playfit.cli import analysis, listings, play, writing
-from playfit.cli.output import cache_compiled_code
+from playfit.cli.output import cache_compiled_code, spare_idle_threads
 from playfit.errors import InputError, NotConverged
 from playfit.shell import as_flags
 
@@ -36,6 +36,7 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
     cache_compiled_code()
+    spare_idle_threads()
     try:
         with files.one_command():
             app(arguments, prog_name="playfit", obj=sys.argv[1:] if arguments is None else arguments)

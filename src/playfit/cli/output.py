@@ -112,6 +112,12 @@ def check_writable(path: Path, inputs: Iterable[str]) -> None:
         files.protect(each)
 
 
+def spare_idle_threads() -> None:
+    """Keep NumPy's linear algebra on one thread. Its matrices here are small, and its other threads would spin on the
+    cores that fits need. This takes effect only before NumPy is imported."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def cache_compiled_code() -> None:
     """Let JAX keep compiled models between runs. Only the command does this: the library leaves its host alone."""
     os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(user_cache_path("playfit") / "compiled"))

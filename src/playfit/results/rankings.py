@@ -192,9 +192,9 @@ class Comparison(Ranked):
         if is_unsure or self.ceiling.choices < _FEWEST_CHOICES or overfit > _MOST_OVERFIT:
             beaten = "it beats the network: " * (share > 1)
             return f"{text} But {beaten}{too_few}, so more may be left to explain."
-        return text + " It beats the network, which is therefore no ceiling here: more may be left to explain." * bool(
-            share > 1
-        )
+        if share > 1:
+            return f"{text} It beats the network, which is therefore no ceiling here: more may be left to explain."
+        return text
 
     def _resemblance(self) -> str:
         """Whether the leader, left to play by itself, plays as people did; and whose play comes nearest."""
