@@ -17,12 +17,15 @@ from playfit.estimation.likelihood.holding_out import Split
 from playfit.estimation.likelihood.problem import Estimate, Problem, Start
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.network.training import NetworkProblem
-from playfit.estimation.paths import path_table
+from playfit.estimation.paths import COPIES, path_table
 from playfit.estimation.validation import Outcome
 from playfit.models import Rnn
 from playfit.models.naming import RoleModels, role_models
 from playfit.models.network_inputs import Inputs
 from playfit.models.saved import EVERYONE
+
+_LARGE = 1_000_000
+"""An experiment with more choice probabilities than this gets a quarter as many copies in its whole-path check."""
 
 
 class Details(NamedTuple):
@@ -71,8 +74,10 @@ class MaximumLikelihood:
 
     def _with_paths(self, details: Details, people: RoleModels) -> Details:
         panel, settings = self.split.choices.panel, self.settings
+        is_large = len(panel.rows) * max(role.slots.size for role in panel.game.roles) > _LARGE
         try:
-            return details._replace(paths=path_table(panel, people, settings.blocks, settings.seed, workers=1))
+            paths = path_table(panel, people, settings.blocks, settings.seed, 1, COPIES // 4 if is_large else COPIES)
+            return details._replace(paths=paths)
         except InputError as error:
             return details._replace(paths=str(error))
 
