@@ -30,11 +30,11 @@ def forecast(given: GivenPeople, floor: float) -> Forecasts:
     forecaster, legal = given.forecaster, given.forecaster.choices.legal
     if not 0 <= floor <= 1 / legal.shape[1]:
         raise InputError(f"floor is {floor}. Give a probability from 0 to {1 / legal.shape[1]:.3g}.")
-    found, logs, effective, *rest = forecaster.forecasts(given.values)
+    found, logs, effective, types, variances = forecaster.forecasts(given.values)
     if floor:
         found = found * (1 - floor * legal.sum(1, keepdims=True)) + floor * legal
         logs = criteria.log_probabilities(found, forecaster.choices.column("action_index"))
-    return Forecasts(found, logs, float(np.median(effective)) if forecaster.has_traits else np.nan, *rest)
+    return Forecasts(found, logs, float(np.median(effective)) if forecaster.has_traits else np.nan, types, variances)
 
 
 def score_choices(

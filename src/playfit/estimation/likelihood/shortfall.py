@@ -73,7 +73,7 @@ def _people_by_gap(panel: Panel, gaps: Array) -> "pd.Categorical[Any]":
     """Each row's fifth of the people, by their mean gap. It is taken from their even rounds for their odd ones, and the
     other way round, since in the very choices by which people were ranked the worst would stand out by chance alone."""
     person = panel.rows["person"].to_numpy()
-    half = pd.Series(round_starts(panel)).groupby(person).cumsum().to_numpy(int) % 2
+    half: Array = pd.Series(round_starts(panel)).groupby(person).cumsum().to_numpy(int) % 2
     means = pd.Series(gaps).groupby([person, half]).mean().unstack().reindex(columns=[0, 1])
     fifth = (5 * (means.rank(ascending=False, method="first") - 0.5) / means.count()).fillna(-1).to_numpy(int)
     names = [f"for the {name} fifth of people" for name in ("worst", "second", "middle", "fourth", "best")]
