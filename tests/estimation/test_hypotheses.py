@@ -86,6 +86,7 @@ def test_vuongs_test_is_the_t_test_of_peoples_gains():
         ("same=2**3", "cannot read"),
         ("same=abs(1)", "unknown estimate"),
         ("same=same", "restricts no estimate"),
+        ("same=0.5, same=0.9", "contradicts"),
     ],
 )
 def test_a_restriction_that_cannot_be_tested_is_refused(restrictions, message):

@@ -12,6 +12,7 @@ from playfit.api.tabulating import FitLike, name_of
 from playfit.errors import InputError, listing
 from playfit.estimation.likelihood.subjects import SPLIT, TOO_FEW
 from playfit.estimation.restrictions import read_restrictions
+from playfit.report.content import counted
 from playfit.results.fit import Fit, Sampling
 from playfit.results.hypotheses import Tests
 from playfit.statistics import hypotheses
@@ -133,10 +134,19 @@ def _wald(named: _Named, text: str) -> Tests:
     ]
     scaled = gradients * np.sqrt(np.diag(covariance)) / np.sqrt(variances)[:, None]
     new = np.diff([np.linalg.matrix_rank(scaled[: end + 1]) for end in range(len(gaps))], prepend=0) > 0
+    distances = gaps / np.sqrt(variances)
+    implied = scaled @ np.linalg.lstsq(scaled[new], distances[new])[0]
+    if (contrary := abs(implied - distances) > 1e-6 * (1 + abs(distances))).any():
+        raise InputError(
+            f"{restrictions[contrary.argmax()].text} contradicts the restrictions before it. Leave one out."
+        )
     if len(found) > 1:
         joint = errors.wald(gaps[new], gradients[new])._asdict()
         found.insert(0, {"hypothesis": " and ".join(each.text for each in restrictions), **joint})
     notes = ["difference is a restriction's left side less its right. The statistic is F, with df1 and df2."]
+    notes += [
+        f"{restrictions[at].text} follows from the others, and is not counted again." for at in np.flatnonzero(~new)
+    ]
     if found[0]["test"] == "Bonferroni":
         notes.append("The units are too few for a joint test, so the smallest p-value is multiplied by their number.")
     return named.result(found, f"Restrictions on {named.name}", notes)
@@ -200,6 +210,10 @@ def _likelihood_ratio(smaller: _Named, larger: _Named) -> Tests:
         slack=_slack(smaller, larger),
     )
     notes = [f"gain is the log-likelihood of {larger.name} less that of {smaller.name}, in sample."]
+    if added.size:
+        hidden = count - len(added)
+        beside = f" together with {counted(hidden, 'parameter')} of the first round. A restriction tests one row alone"
+        notes.append(f"It tests {listing(added)}{beside * (hidden > 0)}.")
     notes += [f"The p-value allows for the bound on {listing(bounded)}."] * bool(bounded)
     if added.str.startswith("share[").any():
         notes.append("A type with no share has parameters that mean nothing, so this p-value is only a rough guide.")
@@ -215,6 +229,7 @@ def _vuong(*fits: _Named) -> Tests:
     notes = [
         f"{leader.name} has the higher log-likelihood in sample, by gain."
         + f" The test takes {more} off that, one for each further parameter." * bool(more),
+        "The statistic is the square of Vuong's t.",
         "If one model is a special case of the other, `nested=True` gives the stronger likelihood ratio test.",
     ]
     row = {"hypothesis": f"{leader.name} and {behind.name} fit equally well", **found._asdict(), "gain": gains.sum()}

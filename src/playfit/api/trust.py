@@ -16,8 +16,8 @@ from playfit.models.default.sides import TIE, Picture, fits_in_a_picture, pictur
 from playfit.report.content import counted
 
 COVERAGE = 0.9
-MOST_PLAYERS = 12
-"""The groups tested had at most four people. Much larger ones are taken to be of another kind."""
+TESTED_PLAYERS, MOST_PLAYERS = 4, 12
+"""The most people in a group that was tested. Much larger groups are taken to be of another kind."""
 MOST_RATES = 8
 """The most actions of any game in which the rate of each was tested."""
 
@@ -60,6 +60,8 @@ def with_ranges(table: pd.DataFrame, games: Mapping[str, Game]) -> tuple[pd.Data
         " the actions' span. The Monte Carlo error is only that of the simulation."
         for family, margin in margins.items()
     ]
+    if any(family and games[name].players > TESTED_PLAYERS for name, family in families.items()):
+        notes.append(f"No group tested had more than {TESTED_PLAYERS} people, so here the range may be too narrow.")
     if untested := sum(family is None for family in families.values()):
         where = f" in {untested:,} of these {len(games):,} conditions" if margins else ""
         notes.append(
@@ -115,16 +117,15 @@ def family_of(game: Game) -> str | None:
     is_dilemma = plan.temptation > TIE and plan.sucker < plan.punishment and equilibria == 1
     if is_group and is_dilemma:
         amounts = game.roles[0].amounts
-        return (
-            "contributions" if amounts is not None and (np.diff(plan.kindness[amounts.argsort()]) > 0).all() else None
-        )
-    if not is_repeated:
+        steps = np.zeros(1) if amounts is None else np.diff(plan.kindness[amounts.argsort()])
+        return "contributions" if (steps > 0).all() else None
+    if not is_repeated or any(side.is_best.all() for side in picture.sides):  # someone's choice makes no difference
         return None
     if is_dilemma:
         has_future = protocol.matching == "fixed" and protocol.mean_length(game.scope) > 1
         return "dilemmas" if sizes == {2} and has_future else None
     if equilibria > max(sizes) / 2 or (is_group and sizes == {2} and _is_crowded(picture)):
-        return "coordination" if protocol.matching == "fixed" else None
+        return "coordination" if protocol.matching == "fixed" and max(sizes) <= MOST_RATES else None
     return "mixed" if game.players == 2 and not equilibria and max(sizes) <= MOST_RATES else None
 
 

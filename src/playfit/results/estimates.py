@@ -132,7 +132,7 @@ def journal_grid(
     for model, own in held.items():
         for name, value in own.items():
             texts = [f"= {in_greek(value)}", "(tied)"] if isinstance(value, str) else [f"{value:g}", "(held)"]
-            body.setdefault(name, {})[model, WHOLE * (model in divided)] = [*texts, ""]
+            body.setdefault(name, {})[model, WHOLE * (model in divided)] = [*texts, "", ""]
     beneath = {(row["model"], WHOLE * (row["model"] in divided)): row for row in statistics.to_dict("records")}
     models = list(dict.fromkeys([*statistics["model"], *table["model"]]))
     columns = sorted(
@@ -141,7 +141,7 @@ def journal_grid(
     )
     rows = []
     for name, cells in body.items():
-        for line in range(3):
+        for line in range(4):
             texts = [cells[column][line] if column in cells else "" for column in columns]
             rows += [[in_greek(name) * (line == 0), *texts]] * any(texts)
     rule = len(rows)
@@ -166,7 +166,10 @@ def in_greek(row: str) -> str:
 
 
 def _cell(row: Mapping[Any, Any]) -> list[str]:
-    """The estimate; its error, or why it has none; and any p-value. The error shows two digits or more."""
+    """The estimate; its error, or why it has none; any p-value; and a slope's 95% interval.
+
+    The error shows two digits or more.
+    """
     estimate, error, chance = (float(row.get(name, math.nan)) for name in ("estimate", "std_error", "p_value"))
     chance = chance if pd.isna(row.get("p_holm")) else row["p_holm"]
     size, digits = (error, 2) if error > 0 else (abs(estimate), 3)
@@ -176,4 +179,5 @@ def _cell(row: Mapping[Any, Any]) -> list[str]:
         "" if math.isnan(estimate) else decimal(estimate, decimals, size),
         f"({status})" * bool(status) if math.isnan(error) else f"({decimal(error, decimals, abs(estimate))})",
         "" if math.isnan(chance) else p_in_words(chance) + " (Holm)" * bool(row.get("p_holm", 0) > row["p_value"]),
+        "" if math.isnan(chance) else f"[{', '.join(decimal(row[end], decimals, size) for end in ('lower', 'upper'))}]",
     ]

@@ -78,6 +78,13 @@ class Formula:
 
     def levels(self, table: pd.DataFrame) -> dict[str, tuple[str, ...]]:
         """The levels, in order, of each column that holds text or is marked as a category."""
+        for column in (each for each in self.columns if each not in self.categories):
+            is_text = pd.to_numeric(table[column], errors="coerce").isna()
+            if 0 < is_text.mean() < 0.5:
+                raise InputError(
+                    f"the covariate {column} holds numbers, and also {as_text(table[column][is_text].iloc[0])!r}."
+                    f" Correct that, or leave those people out with `where=`. If it is a category, write C({column})."
+                )
         return {
             column: levels_of(table[column])[1]
             for column in self.columns

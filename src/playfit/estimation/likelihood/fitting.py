@@ -231,6 +231,11 @@ def _design_notes(problem: Problem, found: Reported) -> list[str]:
             + " The first round depends on them too, so that unlike starts do not pass for unlike learning."
             * (len(design.regressors) > len(places))
         )
+        if any(len(term) > 1 for each in places.values() for term in each.terms):
+            notes.append(
+                "The slope of a covariate that is also in an interaction is that where the other is 0, or at its first"
+                " level. If 0 is far from the data, subtract a typical value from that column first."
+            )
         if len(changing := problem.subjects.names.columns.intersection(problem.subjects.covariates.columns)):
             notes.append(
                 f"Where {listing(changing)} changes within a person, they count as a new person with each value."

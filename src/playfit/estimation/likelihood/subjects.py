@@ -12,6 +12,7 @@ from playfit.arrays import Array
 from playfit.data.cells import as_text
 from playfit.data.conditions import column_named
 from playfit.data.keys import numbered
+from playfit.data.records import counted
 from playfit.errors import InputError, located, option, unknown
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.covariates import levels_of
@@ -151,8 +152,9 @@ def column_of(choices: Choices, name: str) -> pd.Series:
         if (blank := table[found].isna()).any():
             filled, quoted = table[found][~blank], found if found.isidentifier() else f"`{found}`"
             is_numeric = len(filled) and filled.dtype.kind in "if"
+            people = counted(len(set(choices.column("person")[blank])), "person", "people")
             raise InputError(
-                f"{found} is blank in {blank.sum():,} rows, of {len(set(choices.column('person')[blank])):,} people."
+                f"{found} is blank in {blank.sum():,} rows, of {people}."
                 " Fill it in, or leave those people out with"
                 f" {option('where', f'{quoted} >= {as_text(filled.min())}') if is_numeric else option('where')}."
             )
