@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 from typing import Any, Literal, NamedTuple, cast
 
 import jax
@@ -15,11 +14,12 @@ from scipy.special import logsumexp, softmax
 from playfit.arrays import Array
 from playfit.engine import replaying
 from playfit.engine.faults import check_play
-from playfit.engine.replay import SMALLEST, ModelProperties, Replay, ReplayData
+from playfit.engine.replay import SMALLEST, Replay
 from playfit.engine.replaying import Nodes, Program, RoleData, Rows
 from playfit.errors import NotApplicable
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.first_round import FirstRound
+from playfit.estimation.likelihood.role_data import check_types, role_replay
 from playfit.estimation.likelihood.traits import (
     CHUNK,
     MOST_DRAWS,
@@ -33,8 +33,6 @@ from playfit.estimation.likelihood.traits import (
 )
 from playfit.estimation.parameter_map import ParameterMap
 from playfit.games import Rules
-from playfit.models import Model
-from playfit.models.positions import Positions
 from playfit.models.user_files import blaming_files
 from playfit.statistics.criteria import inaccuracies, of_chosen, squared_errors
 
@@ -106,11 +104,11 @@ class Forecaster:
                 model = parameter_map.models(typical)[role]
                 model.check_complete()
                 for part, at in (each for each in choices.by_shape() if role in each[0].roles):
-                    replay, reads, own = _replayed(part, role, model, positions, values, subject[at], position[at])
+                    replay, reads, own = role_replay(part, role, model, positions, values, subject[at], position[at])
                     properties.append((role, reads))
                     roles += [(replace(replay, samples=int(reads.noise)), positions)] * len(own)
                     data += own
-            _check_types(parameter_map, roles, data)
+            check_types(parameter_map, roles, data)
             data = jax.tree.map(jnp.asarray, data)
         traits = max(each.traits for _, each in properties)
         roles = [(replace(replay, traits=traits), positions) for replay, positions in roles]
@@ -423,63 +421,3 @@ class Forecaster:
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         with blaming_files(self.parameter_map.role_models.models), jax.enable_x64(True):
             return jax.tree.map(np.asarray, function(self.program, *arguments))
-
-
-def _check_types(parameter_map: ParameterMap, roles: list[tuple[Replay, Any]], data: list[RoleData]) -> None:
-    """A person has one type throughout, so the roles that they play must agree on the types' shares."""
-    mixed = [
-        (replay.role, each) for (replay, _), each in zip(roles, data, strict=True) if len(each.model.type_shares) > 1
-    ]
-    for (role, first), (other, second) in combinations(mixed, 2):
-        agree = len(parameter_map.mixtures) < 2 and np.array_equal(first.model.type_shares, second.model.type_shares)
-        if role != other and not agree and np.isin(first.subject, second.subject).any():
-            raise NotApplicable("people change role here and keep their type, so give all roles one mixture.")
-
-
-def _replayed(
-    choices: Choices, role: int, model: Model, positions: Positions, values: Array, subject: Array, position: Array
-) -> tuple[Replay, ModelProperties, list[RoleData]]:
-    """A role's replay under one set of rules, what its model reads, and the data that this takes."""
-    game, own = choices.panel.game, _role_data(choices, role, model, subject, position)
-    replay = Replay(game.rules, role, model.feedback_in(game.rules, game.protocol))
-    reads = replaying.properties(replay, positions, own[0], values)
-    if reads.noise and _passes_means(model) and not (own[0].replay_data.offers or game.rules.lacks_forgone(role)):
-        listing = replace(replay, kinds_of_round=max(_kinds_of_round(each.replay_data) for each in own))
-        if not (listed := replaying.properties(listing, positions, own[0], values)).noise:
-            replay, reads = listing, listed
-    lacks_payoffs = reads.payoff and any(np.isnan(each.replay_data.payoff).any() for each in own)
-    reads_more = reads.matches or reads.signals or reads.others_payoffs or reads.others_forgone
-    if lacks_payoffs or reads_more or choices.panel.realised is not None:
-        own = _role_data(choices, role, model, subject, position, reads)
-    if reads.own_generator and np.bincount(np.concatenate([each.subject for each in own])).max() > 1:
-        raise NotApplicable(
-            f"model {model.name} must keep a person's traits when their learning restarts, as it does here."
-            " Draw them with `setting.uniform` alone."
-        )
-    return replay, reads, own
-
-
-def _passes_means(model: Model) -> bool:
-    """Whether the mean of the model's probabilities follows from those of the models inside it."""
-    return all(each.keeps_means for each in model.members if each.parts)
-
-
-def _kinds_of_round(replay_data: ReplayData) -> int:
-    """The most different sets of forgone payoffs in one learning sequence."""
-    if (forgone := replay_data.revealed.get("forgone")) is None:
-        return 0
-    steps, sequences = len(forgone), forgone.shape[-1]
-    rounds = pd.DataFrame(np.moveaxis(forgone, -1, 0).reshape(steps * sequences, -1))
-    return int(
-        rounds.assign(sequence=np.arange(sequences).repeat(steps)).drop_duplicates()["sequence"].value_counts().max()
-    )
-
-
-def _role_data(
-    choices: Choices, role: int, model: Model, subject: Array, position: Array, reads: ModelProperties | None = None
-) -> list[RoleData]:
-    data = []
-    for replay_data, places in choices.replay_data(role, model, reads):
-        of_sequence = subject[places.row][np.unique(places.sequence, return_index=True)[1]]
-        data.append(RoleData(model, replay_data, of_sequence, (position[places.row], *places[1:])))
-    return data
