@@ -130,7 +130,8 @@ def _at_each_set(name: str, replay: Replay, positions: Positions, data: RoleData
     """Each subject's criterion in one role, as [set, subject]. All sets take a block of data while it is in cache."""
 
     def of_block(criterion: Callable[[jax.Array], jax.Array], sets: jax.Array, steps: int) -> jax.Array:
-        return cast(jax.Array, _for_each(criterion, sets))
+        # Listed samples make many small steps, and much of their work is the same at every set.
+        return cast(jax.Array, _for_each(criterion, sets, 4 * BLOCK if replay.kinds_of_round else BLOCK))
 
     most = _block(data) if len(values) > 1 else len(data.subject)
     return _by_subject(of_block, name, replay, positions, data, values, most)
@@ -203,9 +204,9 @@ def _block(data: RoleData) -> int:
     return int(np.clip(IN_CACHE // math.prod(data.replay_data.moves.shape[:-1]), 64, BLOCK))
 
 
-def _for_each(function: Callable[[jax.Array], Any], values: jax.Array) -> Any:
-    """Apply a function to each set of values. Where subjects are few, several sets are computed at once."""
-    together = max(size for size in (1, 2, 4, 8, 16) if size == 1 or size * values.shape[-1] <= BLOCK)
+def _for_each(function: Callable[[jax.Array], Any], values: jax.Array, most: int = BLOCK) -> Any:
+    """Apply a function to each set of values, with as many sets at once as fill at `most` so many columns."""
+    together = max(size for size in (1, 2, 4, 8, 16) if size == 1 or size * values.shape[-1] <= most)
     return jax.lax.map(function, values, batch_size=together if together > 1 and len(values) % together == 0 else None)
 
 

@@ -40,8 +40,8 @@ from playfit.models.population import Population
 
 LEAST_PEOPLE = 10
 """With fewer people than this, coefficients are not random by default."""
-WORTH_NEW_DRAWS = 5.0
-"""After a climb that gains more log-likelihood than this, the draws of traits are laid anew for another."""
+WORTH_NEW_DRAWS = 0.1
+"""After a climb that gains more log-likelihood a subject than this, the draws of traits are laid anew for another."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,7 +166,7 @@ class Problem:
         for _ in range(4):
             pooled, before = pooled.adapted(x), x
             x = search.refine(pooled, x, weights)
-            if search.total(pooled.values(x) - pooled.values(before), weights) < WORTH_NEW_DRAWS:
+            if search.total(pooled.values(x) - pooled.values(before), weights) < WORTH_NEW_DRAWS * weights.sum():
                 break
         return replace(self, pooled=pooled)._from_pooled(x)
 
