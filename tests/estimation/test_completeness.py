@@ -71,11 +71,11 @@ def test_the_shortfall_is_found_where_it_was_put():
     cheated = ((panel.rows["payoff"].shift() == -1) & (panel.rows["round"] > 1)).to_numpy()
     table = shortfall_table(Split.of(panel, LikelihoodSettings()), 0.5 * cheated)
     outcomes = table[table["by"] == "last outcome"].set_index("where")
-    assert outcomes["gap"][outcomes["gap"] > 0].to_dict() == {"after c paid badly": 0.5}
-    assert outcomes["choices"][["after c paid badly", "in a match's first round"]].tolist() == [cheated.sum(), 40]
+    assert outcomes["gap"][outcomes["gap"] > 0].to_dict() == {"after c that paid badly": 0.5}
+    assert outcomes["choices"][["after c that paid badly", "in a match's first round"]].tolist() == [cheated.sum(), 40]
     assert table.groupby("by")["choices"].sum().tolist() == [400] * 3
     text = Shortfall(title="", table=table, model="sfp").finding()
-    assert "widest after c paid badly (0.5)" in text
+    assert "widest after c that paid badly (0.5)" in text
     assert "react to the last round" in text
 
 

@@ -65,6 +65,14 @@ def test_a_first_round_that_stands_for_a_taste_is_called_so():
     assert "cannot be compared" not in " ".join(playfit.table([fit, by_arm], names=["one", "two"]).notes)
 
 
+def test_a_first_round_that_is_shifted_along_many_amounts_is_called_so():
+    data = everyone_cooperates(70)
+    data["action"] = np.where(data["round"] == 1, 60, 30) + np.random.default_rng(0).integers(-25, 26, len(data))
+    data = data.drop(columns="other_action").assign(group=data["subject"] // 7)
+    fit = playfit.fit(data, "rl(lam=0, w=0)", game="beauty-contest")
+    assert "first choices: actions up to" in " ".join(fit.notes)
+
+
 @pytest.mark.filterwarnings("error")
 def test_inseparable_strategies_that_everyone_follows_are_on_a_bound():
     table = playfit.fit(everyone_cooperates(30), "strategies(allc, tft, fc, alld, tremble=0.001)", game=GAME).table

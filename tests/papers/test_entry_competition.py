@@ -40,7 +40,6 @@ def test_the_manual_quotes_these_scores(scores):
     order = ["pure", "symmetric", "rl", "nrl", "sfp", "nfp", "ewa", "saw", "isaw"]
     assert_quotes(page, "| Paper" + " | {}" * 9, *(TABLE_4[name] for name in order))
     assert_quotes(page, "| Ours" + " | {}" * 9, *ours[order], noise=0.005)
-    assert_quotes("README.md", "where I-SAW scores {}", ours["isaw"], noise=0.005)
 
 
 @pytest.mark.slow

@@ -1,14 +1,18 @@
 """What a reader must know about the models in a fit: where they start, and from where they count payoffs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy import stats
 
 from playfit.arrays import Array
 from playfit.errors import listing
+from playfit.estimation.likelihood.problem import Estimate
 from playfit.estimation.parameter_map import ParameterMap
 from playfit.models.layout import option_labels
+
+_LEAST_GAP = 0.1
+"""An estimated first round departs from people's first choices if some share is at least this far off."""
 
 
 def reference_notes(parameter_maps: Iterable[ParameterMap]) -> list[str]:
@@ -30,30 +34,36 @@ def reference_notes(parameter_maps: Iterable[ParameterMap]) -> list[str]:
     ]
 
 
-def departure_notes(parameter_map: ParameterMap, treatment: Array, medians: Array) -> list[str]:
-    """A warning where an estimated first round is far from what people first did. `treatment` is each row's."""
-    gaps = []
+def first_round_departure(estimate: Estimate) -> str:
+    """In words, where an estimated first round is furthest from what people first did, or nothing if it is near."""
+    parameter_map, subjects = estimate.problem.parameter_map, estimate.problem.subjects
+    treatment = subjects.treatment[subjects.of_row]
+    gaps = [(_LEAST_GAP, "")]
     for role, first_round in parameter_map.first_rounds.items():
-        choices, labels = first_round.choices, option_labels(parameter_map.game.rules, role)
-        places = choices.places[role]
+        choices, rules = first_round.choices, parameter_map.game.rules
+        places, labels = choices.places[role], option_labels(rules, role)
         first = places.row[(places.step == 0) & choices.real[places.row]]
         if len(labels) > 1 or parameter_map.role_models.models[role].first_round_note:
             continue
-        for place, values in enumerate(medians):
+        for place, values in enumerate(estimate.medians):
             estimated = first_round.probabilities(parameter_map.coefficients(role, values), place)[0]
             counts = np.bincount(choices.credited[1][first[treatment[first] == place]], None, len(estimated))
-            observed = counts / max(counts.sum(), 1)
-            worst = abs(observed - estimated).argmax()
-            if counts.any() and stats.binomtest(counts[worst], counts.sum(), estimated[worst]).pvalue < 0.001:
-                gaps.append((abs(observed - estimated)[worst], labels[0][worst], estimated[worst], observed[worst]))
-    if not gaps or max(gaps)[0] < 0.1:
-        return []
-    _, action, estimated, observed = max(gaps)
-    return [
-        f"first_round is fitted to all rounds, and here differs from people's first choices: {action} has"
-        f" {estimated:.2f} against an observed {observed:.2f} at worst. It is standing in for a lasting taste, so do"
-        " not report it as first-round play."
-    ]
+            gaps += _gaps(counts, estimated, labels[0], ordered=bool(rules.roles[role].scales))
+    return max(gaps)[1]
+
+
+def _gaps(counts: Array, estimated: Array, labels: Sequence[str], ordered: bool) -> list[tuple[float, str]]:
+    """The widest gap in one action's share and, among ordered actions, in the share up to one, if it is not chance."""
+    found, everyone, views = [], counts.sum(), [("{} has", counts, estimated)]
+    if ordered and len(counts) > 2:
+        views.append(("actions up to {} have", counts.cumsum(), estimated.cumsum().clip(0, 1)))
+    for wording, chosen, share in views:
+        observed = chosen / max(everyone, 1)
+        worst = abs(observed - share).argmax()
+        if everyone and stats.binomtest(chosen[worst], everyone, share[worst]).pvalue < 0.001:
+            words = f"{wording.format(labels[worst])} {share[worst]:.2f} against an observed {observed[worst]:.2f}"
+            found.append((abs(observed - share)[worst], words))
+    return found
 
 
 def first_round_notes(parameter_maps: Iterable[ParameterMap], held_out: bool = False) -> list[str]:

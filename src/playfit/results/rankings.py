@@ -187,10 +187,14 @@ class Comparison(Ranked):
         interval = "" if np.isnan(lower) else f" (95% interval {lower:.0%} to {upper:.0%})"
         text = f"It is {share:.0%} complete{interval}, where the base rate is 0% and the network 100%."
         overfit = (network["held_out"] - network["in_sample"]) / (base["held_out"] - network["held_out"])
-        too_few = "these data are too few for the network to be a ceiling"
-        is_unsure = self.table["completeness_lower"].isna().all()
-        if is_unsure or self.ceiling.choices < _FEWEST_CHOICES or overfit > _MOST_OVERFIT:
+        doubts = {
+            f"it has fewer than {_FEWEST_CHOICES:,} choices to fit": self.ceiling.choices < _FEWEST_CHOICES,
+            "it is not clearly better than the base rate": self.table["completeness_lower"].isna().all(),
+            "it does much better in sample than held out": overfit > _MOST_OVERFIT,
+        }
+        if doubt := next((words for words, holds in doubts.items() if holds), ""):
             beaten = "it beats the network: " * (share > 1)
+            too_few = f"these data are too few for the network to be a ceiling ({doubt})"
             return f"{text} But {beaten}{too_few}, so more may be left to explain."
         if share > 1:
             return f"{text} It beats the network, which is therefore no ceiling here: more may be left to explain."

@@ -38,7 +38,7 @@ class Shortfall(Result):
         if gap <= 0:
             where = f"only in places, most of all {places}" if places else "in no group of rounds, outcomes or people"
             return f"{self.model} falls clearly short of the network {where}."
-        overall = f"{self.model} falls short of the network by {number(gap)} a choice"
+        overall = f"{self.model} falls short of the network by {number(gap)} in log loss a choice"
         if worst.empty:
             return f"{overall}, and no group of rounds, outcomes or people stands out."
         return f"{overall}. The gap is widest {places}. Look first at {_LACKING[worst['by'].iloc[0]]}."

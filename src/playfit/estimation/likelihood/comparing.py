@@ -77,6 +77,11 @@ def compare_choices(panel: Panel, models: Models, given: Mapping[str, Any], all_
             " of the fitted model, simulated in this design.",
             *path_notes(panel),
         ]
+        if off := [label for label in table["model"] if label in paths and found[label].details.departure]:
+            notes.append(
+                f"The paths of {listing(off)} start away from people's first choices, since first_round is fitted to"
+                f" all rounds. In {off[0]}, {found[off[0]].details.departure} at worst."
+            )
     reasons = {label: each for label, each in checks.items() if label not in paths}
     for reason in dict.fromkeys(reasons.values()):
         notes.append(f"No whole-path check of {listing(k for k in reasons if reasons[k] == reason)}: {reason}")

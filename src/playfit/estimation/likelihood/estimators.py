@@ -10,6 +10,7 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.errors import InputError
+from playfit.estimation.fit_notes import first_round_departure
 from playfit.estimation.likelihood.choices import Choices
 from playfit.estimation.likelihood.estimate_table import Reported, reported
 from playfit.estimation.likelihood.given_people import GivenPeople
@@ -38,6 +39,8 @@ class Details(NamedTuple):
     parameters: int = 0
     heterogeneity: str = "none"
     estimates: Reported | None = None
+    departure: str = ""
+    """Where its first round differs from people's first choices, if it does."""
     paths: pd.DataFrame | str | None = None
     """The whole-path check, or why there is none."""
 
@@ -63,7 +66,9 @@ class MaximumLikelihood:
         estimates, losses = reported(whole), -whole.log_likelihoods()
         in_sample = losses.sum() / problem.subjects.scored.sum()
         people = role_models(whole.populations()[EVERYONE], panel.game)
-        details = Details(None, in_sample, whole.parameters, _heterogeneity(whole), estimates)
+        details = Details(
+            None, in_sample, whole.parameters, _heterogeneity(whole), estimates, first_round_departure(whole)
+        )
         if split.later is None:
             details = details._replace(logs=whole.logs_by_choice() if self.by_choice else None)
             refits = whole.start if len(whole.x) else None

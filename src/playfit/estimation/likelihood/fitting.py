@@ -8,7 +8,7 @@ import pandas as pd
 
 from playfit.data.cells import as_text
 from playfit.errors import InputError, listing
-from playfit.estimation.fit_notes import departure_notes, first_round_notes, reference_notes
+from playfit.estimation.fit_notes import first_round_departure, first_round_notes, reference_notes
 from playfit.estimation.likelihood.curvature import FLAT, ON_BOUND
 from playfit.estimation.likelihood.estimate_table import Reported, reported
 from playfit.estimation.likelihood.pooled import Pooled
@@ -201,9 +201,11 @@ def _notes(estimate: Estimate, found: Reported, statistics: dict[str, float], pr
         )
     if isinstance(objective, Pooled) and objective.summed:
         notes.append("Types that these choices never tell apart are marked flat, and a further row gives their sum.")
-    notes += departure_notes(
-        problem.parameter_map, problem.subjects.treatment[problem.subjects.of_row], estimate.medians
-    )
+    if departure := first_round_departure(estimate):
+        notes.append(
+            f"first_round is fitted to all rounds, and here differs from people's first choices: {departure} at worst."
+            " It is standing in for a lasting taste, so do not report it as first-round play."
+        )
     notes += [*first_round_notes([problem.parameter_map]), *reference_notes([problem.parameter_map])]
     if problem.settings.first_round and not problem.parameter_map.first_rounds:
         notes.append("First-round probabilities are not estimated for a model that does not choose by them.")

@@ -82,7 +82,10 @@ def scope(choices: Choices) -> str:
     """What is scored, in words."""
     people = len(np.unique(choices.column("person")[choices.scored]))
     later = f", from round {choices.from_round}" if choices.from_round > 1 else ""
-    return f"{choices.scored.sum():,} choices by {people:,} {'person' if people == 1 else 'people'}{later}"
+    panel = choices.panel
+    counts = panel.rows["stage"][choices.scored].value_counts(sort=False) if panel.game.rules.in_stages() else {}
+    mix = f" ({', '.join(f'{count:,} at {stage}' for stage, count in counts.items())})" * (len(counts) > 1)
+    return f"{choices.scored.sum():,} choices{mix} by {people:,} {'person' if people == 1 else 'people'}{later}"
 
 
 def simulation_note(draws: Draws) -> str:

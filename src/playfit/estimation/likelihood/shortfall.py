@@ -50,7 +50,9 @@ def _last_outcomes(panel: Panel) -> pd.Categorical:
     alike = rounds.groupby(["condition", "role_index", "kind"])["payoff"]
     surprise = rounds["payoff"] - alike.transform("mean")
     varies = alike.transform("max") - alike.transform("min") > 1e-9 * rounds["payoff"].std()
-    paid = np.where(varies & surprise.notna(), np.where(surprise > 0, " paid well", " paid badly"), "")
+    paid = np.where(varies & surprise.notna(), np.where(surprise > 0, " that paid well", " that paid badly"), "")
+    is_told_apart = pd.Series(paid != "", rounds.index).groupby([rounds["role_index"], rounds["kind"]]).transform("any")
+    paid = np.where(is_told_apart & (paid == ""), " that paid as usual", paid)
     whose = (" as " + rounds["role"].astype(str)) if rounds["role_index"].nunique() > 1 else ""
     outcome: pd.Series = ("after " + rounds["kind"] + whose + paid).mask(rounds["timed_out"], "after a timeout")
     before = outcome.groupby([rounds["sequence"], rounds["match_index"]]).shift()
@@ -62,7 +64,7 @@ def _kinds_of_action(panel: Panel) -> pd.Series:
     """Each row's action in words: its label or, among many, where it lies in the range that was open."""
     rows, legal = panel.rows, panel.legal
     place = (rows["action_index"].to_numpy() - legal.argmax(1)) / legal.sum(1).clip(1)
-    amounts = np.array(["a low amount", "a middling amount", "a high amount"])[(3 * place).astype(int).clip(0, 2)]
+    amounts = np.array(["a low choice", "a middling choice", "a high choice"])[(3 * place).astype(int).clip(0, 2)]
     few, ordered = np.array([(len(each.actions) <= _MOST_ACTIONS, bool(each.scales)) for each in panel.game.roles]).T
     role = rows["role_index"].to_numpy()
     labels = rows["action"].astype(str).str.replace(r"^(?=[-+.\d])", "action ", regex=True)
