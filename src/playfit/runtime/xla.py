@@ -13,6 +13,9 @@ COMPILER_OPTIONS = {
 """For speed on a CPU. Without those passes `once` holds, and short sums are not sent to a library made for long ones.
 The analysis spares copies of a loop's state."""
 
+REPLAY_OPTIONS = COMPILER_OPTIONS | {"xla_cpu_use_fusion_emitters": False}
+"""XLA's older code generator compiles a replay a quarter faster, and it runs about as fast. Some simulations do not."""
+
 
 def arguments_used(function: Callable[..., Any], **arguments: Any) -> set[str]:
     """The names of the arguments on which the function's result depends. It is traced, and not run."""
