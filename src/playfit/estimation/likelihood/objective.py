@@ -101,6 +101,7 @@ class Objective(ABC):
         """A function's derivatives as a last axis, by differences that stay within the domain."""
         columns = []
         for move in np.diag(self.steps(x) if steps is None else steps):
-            ahead, behind = np.clip(x + move, *self.domain), np.clip(x - move * (not self.one_sided), *self.domain)
+            ahead = np.clip(x + move, *self.domain)
+            behind = x if self.one_sided and (ahead != x).any() else np.clip(x - move, *self.domain)
             columns.append((function(ahead) - function(behind)) / (ahead - behind).sum())
         return np.stack(columns, axis=-1)
