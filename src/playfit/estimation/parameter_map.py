@@ -87,6 +87,8 @@ class Free:
         if self.is_odds or self.is_share or self.scale.sides == 0:
             return max(1.0, abs(value) / 10)
         room = min(value - self.scale.low, self.scale.high - value)
+        if room < 1e-10 * abs(value):  # on the bound but for rounding, where a step in proportion would vanish
+            room = 0.0
         if self.scale.sides == 1:
             return room or 1e-4
         return min(self.scale.high - self.scale.low, 20 * room or math.inf)
