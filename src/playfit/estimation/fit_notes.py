@@ -59,7 +59,7 @@ def _gaps(counts: Array, estimated: Array, labels: Sequence[str], ordered: bool)
         views.append(("actions up to {} have", counts.cumsum(), estimated.cumsum().clip(0, 1)))
     for wording, chosen, share in views:
         observed = chosen / max(everyone, 1)
-        worst = abs(observed - share).argmax()
+        worst = int(abs(observed - share).argmax())
         if everyone and stats.binomtest(chosen[worst], everyone, share[worst]).pvalue < 0.001:
             words = f"{wording.format(labels[worst])} {share[worst]:.2f} against an observed {observed[worst]:.2f}"
             found.append((abs(observed - share)[worst], words))

@@ -1,5 +1,6 @@
 """Models at given values against people's choices, one step ahead."""
 
+from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,7 +84,7 @@ def scope(choices: Choices) -> str:
     people = len(np.unique(choices.column("person")[choices.scored]))
     later = f", from round {choices.from_round}" if choices.from_round > 1 else ""
     panel = choices.panel
-    counts = panel.rows["stage"][choices.scored].value_counts(sort=False) if panel.game.rules.in_stages() else {}
+    counts = Counter(panel.rows["stage"][choices.scored] if panel.game.rules.in_stages() else ())
     mix = f" ({', '.join(f'{count:,} at {stage}' for stage, count in counts.items())})" * (len(counts) > 1)
     return f"{choices.scored.sum():,} choices{mix} by {people:,} {'person' if people == 1 else 'people'}{later}"
 
