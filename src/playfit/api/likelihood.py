@@ -17,6 +17,7 @@ from playfit.estimation.likelihood.traits import Draws
 from playfit.estimation.parameter_map import ParameterMap
 from playfit.games import GameLike
 from playfit.models.naming import ModelLike, role_models
+from playfit.runtime.xla import jit
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ class LogLikelihood:
         )
 
 
-_compiled = jax.jit(criterion, static_argnums=0)
+_compiled = jit(criterion, static_argnums=0)
 
 
 def log_likelihood(

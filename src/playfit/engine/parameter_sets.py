@@ -23,7 +23,7 @@ from playfit.games import Game
 from playfit.models import Model
 from playfit.models.user_files import blaming_files
 from playfit.runtime.parallel import in_order
-from playfit.runtime.xla import COMPILER_OPTIONS
+from playfit.runtime.xla import COMPILER_OPTIONS, jit
 
 
 class ParameterSets:
@@ -112,7 +112,7 @@ def _ratios(moments: Array, pools: int) -> tuple[Array, Array]:
     return means, np.maximum(ss - 2 * means * sw + means**2 * ww, 0.0) / weight**2 * pools / (pools - 1)
 
 
-@partial(jax.jit, static_argnums=(0, 1), compiler_options=COMPILER_OPTIONS)
+@partial(jit, static_argnums=(0, 1), compiler_options=COMPILER_OPTIONS)
 def _moments(recorder: PoolSums, chunking: Chunking, inputs: Inputs, keys: jax.Array, count: jax.Array) -> Any:
     """For the first `count` batches, the totals over pools of sums, of weights and of their products."""
 

@@ -31,7 +31,7 @@ from playfit.models.axes import Key
 from playfit.models.model import State
 from playfit.models.randomness import uniforms
 from playfit.models.user_files import blaming_files
-from playfit.runtime.xla import COMPILER_OPTIONS
+from playfit.runtime.xla import COMPILER_OPTIONS, jit
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ def play_schedule(plan: SchedulePlan, inputs: Inputs, timetable: Timetable, key:
     return played
 
 
-@partial(jax.jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
+@partial(jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
 def _play(plan: SchedulePlan, inputs: Inputs, timetable: Timetable, key: jax.Array) -> Played:
     keys = once(jax.random.split(jax.random.wrap_key_data(key[None], impl="philox2x32"), 4))
     return _Experiment(plan, inputs, timetable, *keys).play()

@@ -27,7 +27,7 @@ from playfit.models import Model
 from playfit.models.user_files import blaming_files
 from playfit.runtime.parallel import in_order
 from playfit.runtime.progress import Advance
-from playfit.runtime.xla import COMPILER_OPTIONS
+from playfit.runtime.xla import COMPILER_OPTIONS, jit
 
 CHUNK_OUTPUT = 4_000_000
 """The most numbers that one call returns."""
@@ -141,7 +141,7 @@ def first_key_of(seed: int, condition: str) -> int:
     return int.from_bytes(hashlib.blake2b(f"{seed}:{condition}".encode(), digest_size=4).digest())
 
 
-@partial(jax.jit, static_argnums=(0, 1), compiler_options=COMPILER_OPTIONS)
+@partial(jit, static_argnums=(0, 1), compiler_options=COMPILER_OPTIONS)
 def _play_chunk(recorder: Recorder, chunking: Chunking, inputs: Inputs, first_key: jax.Array, count: jax.Array) -> Any:
     def batch(number: jax.Array) -> Any:
         key = jax.random.wrap_key_data((first_key + number.astype(jnp.uint32))[None], impl="philox2x32")

@@ -1,6 +1,9 @@
 """All that depends on the internals of JAX and XLA. Check this file first when the cap on JAX's version is raised."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -15,6 +18,30 @@ The analysis spares copies of a loop's state."""
 
 REPLAY_OPTIONS = COMPILER_OPTIONS | {"xla_cpu_use_fusion_emitters": False}
 """XLA's older code generator compiles a replay a quarter faster, and it runs about as fast. Some simulations do not."""
+
+MOST_MAPPINGS = Path("/proc/sys/vm/max_map_count")
+"""Where Linux says how many regions of memory a process may map: usually 65,530."""
+
+
+def jit(function: Callable[..., Any], **options: Any) -> jax.stages.Wrapped:
+    """`jax.jit`, which first makes room whenever it has to compile."""
+
+    @wraps(function)
+    def traced(*arguments: Any, **keywords: Any) -> Any:
+        _make_room()
+        return function(*arguments, **keywords)
+
+    return jax.jit(traced, **options)
+
+
+def _make_room() -> None:
+    """Forget all compiled code when few mappings are left. What is needed again is compiled again.
+
+    JAX keeps that code for good, a model's takes about a thousand mappings, and XLA crashes when there are none.
+    """
+    with suppress(OSError):  # other systems have neither these files nor the limit
+        if Path("/proc/self/maps").read_bytes().count(b"\n") > 0.75 * int(MOST_MAPPINGS.read_text()):
+            jax.clear_caches()  # type: ignore[no-untyped-call]
 
 
 def arguments_used(function: Callable[..., Any], **arguments: Any) -> set[str]:
