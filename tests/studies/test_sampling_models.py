@@ -7,6 +7,7 @@ from studies.by_hand import forecasts, game_of, score_of
 
 import playfit
 from playfit.errors import NotApplicable
+from playfit.models import powers
 from playfit.models.naming import load_model
 
 PAYOFFS = np.array([[4.0, 0, 1], [0, 2, 1], [0, 3, 9], [5, 1, 1]])
@@ -62,9 +63,11 @@ def test_identical_players_have_the_parameters_as_their_traits():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("feedback", ["forgone", "obtained"])
-def test_ibl_agrees_with_its_definition_written_plainly(feedback):
+@pytest.mark.parametrize("payoff", ["action * draw", "min(draw, 2 - action % 2) - draw"], ids=["even", "uneven"])
+def test_ibl_agrees_with_its_definition_written_plainly(feedback, payoff):
+    """The game's `payoff` only sizes the memory: with spare room, or just enough for each action."""
     decay, noise, prior, actions = 1.5, 0.6, 4.0, [0, 1, 1, 0, 2, 1]
-    paid = np.array([[4, 0, 1], [0, 2, 1], [0, 3, 9], [5, 2, 1], [0, 2, 1], [5, 2, 9]])
+    paid = np.array([[4, 3, 1], [0, 2, 1], [0, 3, 9], [5, 2, 1], [0, 2, 1], [5, 2, 9]])
     random, values = np.random.default_rng(0), []
     for action in range(3):
         seen = [(0, prior)] + [
@@ -76,7 +79,16 @@ def test_ibl_agrees_with_its_definition_written_plainly(feedback):
         values.append(softmax(noisy / (noise * 2**0.5), axis=1) @ outcomes)
     expected = np.bincount(np.argmax(values, axis=0), minlength=3) / 200_000
     model = f"ibl(decay={decay}, noise={noise}, prior={prior})"
-    assert forecasts(model, game_of(3, feedback), paid, actions, people=20_000)[6] == pytest.approx(expected, abs=0.015)
+    found = forecasts(model, game_of(3, feedback, payoff), paid, actions, people=20_000)
+    assert found[6] == pytest.approx(expected, abs=0.015)
+
+
+def test_quick_logarithms_and_powers_have_five_digits():
+    numbers = np.geomspace(1e-37, 1e37, 100_001, dtype=np.float32)
+    logs = np.log2(numbers.astype(float))
+    assert np.abs(np.asarray(powers.log2(numbers)) - logs).max() < 2e-5
+    assert np.abs(np.asarray(powers.exp2(logs)) / numbers - 1).max() < 2e-5
+    assert powers.log2(np.float32(1)) == 0
 
 
 def test_ibl_gives_no_forecast_past_its_room():

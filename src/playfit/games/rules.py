@@ -123,8 +123,8 @@ class Rules(ABC):
         """The lowest and the highest payoff that anyone can get."""
 
     @abstractmethod
-    def distinct_payoffs(self, role: int, scope: Scope) -> int:
-        """At most how many different payoffs one of the role's actions can bring."""
+    def distinct_payoffs(self, role: int, scope: Scope) -> int | list[int]:
+        """At most how many different payoffs each of the role's actions can bring; or one number for them all."""
 
     @abstractmethod
     def constants(self, scope: Scope) -> dict[str, Any]:

@@ -270,13 +270,13 @@ class Simultaneous(Rules):
         possible = [self._every_payoff(role, scope) for role in range(len(self.roles))]
         return min(payoffs.min() for payoffs in possible), max(payoffs.max() for payoffs in possible)
 
-    def distinct_payoffs(self, role: int, scope: Scope) -> int:
+    def distinct_payoffs(self, role: int, scope: Scope) -> int | list[int]:
         if situations(self, role, self.payoff_names(role)) is None:
             return limits.ROUNDS
         paid = self._every_payoff(role, scope)
         if self.roles[role].noise is not None:  # an action may then bring any other's payoff, or their mean
             return len(np.unique([paid, through_noise(paid, 1.0)]))
-        return max(len(np.unique(each)) for each in paid)
+        return [len(np.unique(each)) for each in paid]
 
     def _every_payoff(self, role: int, scope: Scope) -> Array:
         """Every payoff that the role can get, as [action, outcome of chance, situation]."""

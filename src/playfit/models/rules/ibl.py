@@ -1,6 +1,7 @@
 import math
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+from typing import NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
@@ -10,25 +11,34 @@ from playfit import limits
 from playfit.arrays import Array, add_up, fold, once
 from playfit.errors import NotApplicable
 from playfit.games import Game
-from playfit.models.axes import ByAction, Key
+from playfit.models.axes import ByAction, Count, Key
 from playfit.models.model import Model
 from playfit.models.parameters import parameter
+from playfit.models.powers import exp2, log2
+from playfit.models.randomness import uniforms
 from playfit.models.rules.memory import observed
 from playfit.models.setting import Feedback, Setting, highest
 
 _MOST_INSTANCES = 200
 """The most distinct payoffs of an action. Each costs a draw of noise and a pass over the past in every round."""
-_STRETCH = 4
-"""Rounds of the past summed at a time. Much longer sums do not vectorise."""
+_STRETCH = 3
+"""Rounds of the past summed at a time."""
+_RUNS = 3
+"""Neighbouring actions form at most so many runs, each with the room that it needs, so that little lies empty."""
 
 
 class Instances(NamedTuple):
+    """What people remember of a run of actions. Arrays are [cell, action, instance, person], or hold one for all."""
+
     outcomes: jax.Array
-    """The distinct payoffs met, the prior first, as [instance, cell, action, person]."""
+    """The distinct payoffs met, in order, and then zeros."""
     used: jax.Array
+    as_prior: jax.Array
+    """The instance that equals the prior, and so takes its place; or -1."""
     history: jax.Array
-    """Which instance each time from 0 brought, or -1, as [time, cell, action, person]."""
-    activations: jax.Array
+    """Which instance each round brought, or -1. Rounds are an added first axis."""
+    strengths: jax.Array
+    """Each instance's sum(age^-decay) in the next round, up to a factor."""
 
 
 class Ibl(Model):
@@ -49,50 +59,95 @@ class Ibl(Model):
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
         rounds = game.protocol.rounds * game.protocol.matches_per_sequence if game.protocol.rounds else limits.ROUNDS
-        if (count := min(game.rules.distinct_payoffs(role, game.scope), rounds)) > _MOST_INSTANCES:
+        counts = np.broadcast_to(game.rules.distinct_payoffs(role, game.scope), game.roles[role].width).clip(max=rounds)
+        if counts.max() > _MOST_INSTANCES:
             raise NotApplicable(
                 f"model ibl keeps each distinct payoff, and in {game.source} an action may bring more than"
                 f" {_MOST_INSTANCES}. Play fewer rounds, or use another model."
             )
-        return {"room": np.zeros(count + 1)}
+        return {f"room {run}": np.zeros(own.max(initial=0)) for run, own in enumerate(np.array_split(counts, _RUNS))}
 
-    def start(self, setting: Setting, key: Key) -> Instances:
-        shape = (len(setting.prepared["room"]), *setting.shape)
-        history = jnp.full((setting.horizon + _STRETCH, *setting.shape), -1.0).at[0].set(0)
-        activations = jnp.full(shape, -jnp.inf, float).at[0].set(0)
-        return Instances(jnp.zeros(shape) + self.prior, setting.zeros() + 1, history, activations)
+    def start(self, setting: Setting, key: Key) -> list[Instances]:
+        def empty(actions: slice, room: int) -> Instances:
+            zero = setting.zeros()[:, actions, None]
+            zeros, history = zero.repeat(room, 2), jnp.full((setting.horizon + _STRETCH, *zero.shape), -1, jnp.int32)
+            return Instances(zeros, zero, zero - 1, history, zeros)
 
-    def choose(self, state: Instances, setting: Setting, key: Key) -> ByAction:
-        uniform = setting.uniform(key, state.outcomes.size // setting.people).reshape(state.outcomes.shape)
-        scores = once(state.activations / jnp.maximum(self.noise, 1e-6) + jnp.log(uniform / (1 - uniform)))
-        weights = once(jnp.exp((scores - once(fold(scores, 0, jnp.maximum, jnp.max))) / math.sqrt(2)))
-        values = add_up(weights * state.outcomes) / add_up(weights)
-        overflowed = highest(state.used) > len(state.outcomes)  # by payoffs that the game cannot give
-        return jnp.where(overflowed, jnp.nan, setting.best(values))
+        return [empty(*run) for run in _runs(setting)]
 
-    def learn(self, state: Instances, feedback: Feedback, setting: Setting) -> Instances:
-        seen, payoffs = observed(feedback, setting)
-        number = jnp.arange(len(state.outcomes), dtype=float)[:, None, None, None]
-        same = abs(state.outcomes - payoffs) <= setting.slack(abs(payoffs))
-        place = fold(jnp.where(same & (number < state.used), number, state.used), 0, jnp.minimum, jnp.min)
-        place = once(jnp.where(seen > 0, place, -1.0))
-        history = jax.lax.dynamic_update_index_in_dim(state.history, place, setting.round, 0)
-        outcomes = jnp.where(number == place, payoffs, state.outcomes)
-        return Instances(
-            outcomes, jnp.maximum(state.used, place + 1), history, self._activations(history, number, setting)
+    def choose(self, state: list[Instances], setting: Setting, key: Key) -> ByAction:
+        draws = uniforms(once(key), (1 + max(room for _, room in _runs(setting)), *setting.shape))
+        values = [
+            self._blended(own, jnp.moveaxis(draws[: 1 + room, :, actions], 0, 2), setting)
+            for own, (actions, room) in zip(state, _runs(setting), strict=True)
+        ]
+        spare = jnp.concatenate([own.outcomes.shape[2] - own.used[:, :, 0] for own in state], 1)
+        overflowed = highest(-spare) > 0  # by payoffs that the game cannot give
+        return jnp.where(overflowed, jnp.nan, setting.best(jnp.concatenate(values, 1)))
+
+    def _blended(self, own: Instances, draws: jax.Array, setting: Setting) -> jax.Array:
+        """Each action's value. `draws` are uniform numbers: the prior's, and then each instance's."""
+        of_prior = once(jnp.where(own.as_prior < 0, once(self._strength(setting.round, setting)), 0.0))
+        top = once(log2(jnp.maximum(of_prior, fold(own.strengths, 2, jnp.maximum, jnp.max)[:, :, None])))
+        precision = once(0.5**0.5 / jnp.maximum(self.noise, 1e-6))
+
+        def weight(strength: jax.Array, draw: jax.Array) -> jax.Array:
+            score = (log2(strength) - top) * precision + log2(once(draw / (1 - draw))) * 0.5**0.5
+            return once(exp2(once(score)) * (strength > 0))
+
+        first, weights = weight(of_prior, draws[:, :, :1])[:, :, 0], weight(own.strengths, draws[:, :, 1:])
+        return once((first * self.prior + add_up(weights * own.outcomes, 2)) / (first + add_up(weights, 2)))
+
+    def learn(self, state: list[Instances], feedback: Feedback, setting: Setting) -> list[Instances]:
+        seen, payoffs = (jnp.broadcast_to(each, setting.shape)[:, :, None] for each in observed(feedback, setting))
+        runs = zip(state, _runs(setting), strict=True)
+        state = [self._noted(own, seen[:, actions], payoffs[:, actions], setting) for own, (actions, _) in runs]
+        ages = jnp.maximum(setting.round + 1 - jnp.arange(len(state[0].history) + 1), 1)
+        by_time = once(self._strength(ages[:, None], setting))
+
+        def added(own: Instances, sums: jax.Array, first: jax.Array) -> jax.Array:
+            number = jnp.arange(sums.shape[2], dtype=jnp.int32)[:, None]
+            rounds = [first + each for each in range(_STRETCH)]
+            return sums + sum(jnp.where(_row(own.history, t) == number, _row(by_time, t + 1), 0.0) for t in rounds)
+
+        sums = jax.lax.fori_loop(
+            0,
+            (setting.round - 1) // _STRETCH + 1,
+            lambda stretch, sums: [added(*each, stretch * _STRETCH) for each in zip(state, sums, strict=True)],
+            [jnp.where(_numbers(own) == own.as_prior, by_time[0], 0.0) for own in state],
+        )
+        return [own._replace(strengths=each) for own, each in zip(state, sums, strict=True)]
+
+    def _noted(self, own: Instances, seen: jax.Array, payoffs: jax.Array, setting: Setting) -> Instances:
+        """The memory with this round's payoffs, of the actions that were `seen`. Its strengths are as they were."""
+        number, slack = _numbers(own), setting.slack(abs(payoffs))
+        matches = jnp.where(abs(own.outcomes - payoffs) <= slack, number, own.used)
+        place = once(jnp.where(seen > 0, fold(matches, 2, jnp.minimum, jnp.min)[:, :, None], -1.0))
+        return own._replace(
+            outcomes=own.outcomes + jnp.where((number == place) & (place == own.used), payoffs, 0.0),
+            used=own.used + (place == own.used),
+            as_prior=jnp.maximum(own.as_prior, jnp.where(abs(self.prior - payoffs) <= slack, place, -1.0)),
+            history=jax.lax.dynamic_update_index_in_dim(own.history, place.astype(jnp.int32), setting.round - 1, 0),
         )
 
-    def _activations(self, history: jax.Array, number: jax.Array, setting: Setting) -> jax.Array:
-        """The next round's activations, up to a constant. Ages are scaled to keep their powers in single precision."""
-        ages = jnp.maximum(setting.round + 1 - jnp.arange(len(history)), 1) / math.sqrt(len(history))
-        strengths = once(ages[:, None] ** -self.decay)
+    def _strength(self, age: Count, setting: Setting) -> jax.Array:
+        """age^-decay, up to a factor that keeps it within single precision."""
+        return cast(jax.Array, (age / math.sqrt(setting.horizon)) ** -self.decay)
 
-        def add(stretch: jax.Array, sums: jax.Array) -> jax.Array:
-            places, weights = (
-                jax.lax.dynamic_slice_in_dim(a, stretch * _STRETCH, _STRETCH) for a in (history, strengths)
-            )
-            places, weights = once(places), once(weights)
-            return sums + sum(jnp.where(places[time] == number, weights[time], 0.0) for time in range(_STRETCH))
 
-        empty = jnp.zeros((len(number), *setting.shape))
-        return once(jnp.log(jax.lax.fori_loop(0, setting.round // _STRETCH + 1, add, empty)))
+def _runs(setting: Setting) -> Iterator[tuple[slice, int]]:
+    """Each run's actions, and how many instances each has room for. Neighbouring runs with equal room are joined."""
+    parts = enumerate(np.array_split(range(setting.shape[1]), _RUNS))
+    rooms = [len(setting.prepared[f"room {run}"]) for run, actions in parts for _ in actions]
+    first = 0
+    for room, alike in groupby(rooms):
+        yield slice(first, first := first + len(list(alike))), room
+
+
+def _numbers(own: Instances) -> jax.Array:
+    return jnp.arange(own.outcomes.shape[2], dtype=float)[:, None]
+
+
+def _row(table: jax.Array, index: jax.Array) -> jax.Array:
+    """XLA vectorises a sum of rows that are read one by one like this, and not of those that are sliced together."""
+    return cast(jax.Array, jax.lax.dynamic_index_in_dim(table, index, keepdims=False, allow_negative_indices=False))
