@@ -9,11 +9,19 @@ from typing import Any
 import jax
 from jax.interpreters.partial_eval import dce_jaxpr
 
+_PASSES_OFF = (
+    "cse_barrier_expander",
+    "small-while-loop-hoisting",
+    "dot-library-rewriter",
+    "cpu-parallel-task-assigner",
+)
 COMPILER_OPTIONS = {
-    "xla_disable_hlo_passes": "cse_barrier_expander,small-while-loop-hoisting,dot-library-rewriter",
+    "xla_disable_hlo_passes": ",".join(_PASSES_OFF),
+    "xla_cpu_enable_concurrency_optimized_scheduler": False,
     "xla_cpu_copy_insertion_use_region_analysis": True,
 }
 """For speed on a CPU. Without those passes `once` holds, and short sums are not sent to a library made for long ones.
+Steps are too short to share among XLA's threads, which can triple their cost, so playfit's threads take whole tasks.
 The analysis spares copies of a loop's state."""
 
 REPLAY_OPTIONS = COMPILER_OPTIONS | {"xla_cpu_use_fusion_emitters": False}
