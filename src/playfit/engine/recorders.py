@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import add_up, once
+from playfit.arrays import SHORT_AXIS, add_up, once
 from playfit.engine.kernel import Round
 from playfit.engine.plan import Plan
 from playfit.engine.sampling import INVALID
@@ -50,6 +50,9 @@ class PoolSums:
                 return cast(
                     jax.Array, jax.lax.dynamic_update_index_in_dim(so_far, sums, block, 0, allow_negative_indices=False)
                 )
+            if len(so_far) > SHORT_AXIS:
+                rows, pools = np.indices(sums.shape, np.int32)
+                return so_far.at[block, rows, pools].add(jnp.where(played.playing, sums, 0), mode="drop")
             return so_far + jnp.where((block == np.arange(len(so_far))[:, None, None]) & played.playing, sums, 0)
 
         return jax.tree.map(add, kept, self._sums(played))

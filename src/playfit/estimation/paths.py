@@ -166,9 +166,10 @@ def _on_protocol(
         protocol = _protocol(panel.games[alike["condition"].iloc[0]], alike)
         rounds = protocol.get("rounds", 1)
         alike = alike.assign(position=alike["match"] * rounds + (alike["round"] - 1) * ("rounds" in protocol))
+        games = {each: panel.games[each].with_protocol(protocol) for each in alike["condition"].unique()}
         for _, own in alike.groupby("condition"):
             condition = own["condition"].iloc[0]
-            name, game = panel.condition_names[condition], panel.games[condition].with_protocol(protocol)
+            name, game = panel.condition_names[condition], games[condition]
             people = own.groupby("role_index")["person"].nunique()
             groups = max(count / game.roles[int(str(role))].count for role, count in people.items())
             pools = math.ceil(groups / game.protocol.groups_per_pool)
@@ -176,7 +177,7 @@ def _on_protocol(
             shares = np.zeros((blocks, protocol["matches"] * rounds))
             np.add.at(shares, (present["block"], present["position"]), 1)
             run = Run(copies * pools * game.protocol.groups_per_pool, seed, workers)
-            sums = pool_sums(role_models.models, {name: game}, shares.shape[1], run)
+            sums = pool_sums(role_models.models, {name: game}, shares.shape[1], run, list(games.values()))
             yield name, game, _by_copy(sums, shares, pools, copies)
 
 
