@@ -9,7 +9,7 @@ import typer
 
 from playfit import files
 from playfit.cli import analysis, listings, play, writing
-from playfit.cli.output import cache_compiled_code, spare_idle_threads
+from playfit.cli.output import cache_compiled_code, collect_garbage_seldom, spare_idle_threads
 from playfit.errors import InputError, NotConverged
 from playfit.shell import as_flags
 
@@ -37,6 +37,7 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
     cache_compiled_code()
     spare_idle_threads()
+    collect_garbage_seldom()
     try:
         with files.one_command():
             app(arguments, prog_name="playfit", obj=sys.argv[1:] if arguments is None else arguments)

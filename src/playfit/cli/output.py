@@ -1,5 +1,6 @@
 """Where a command's result goes."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -116,6 +117,11 @@ def spare_idle_threads() -> None:
     """Keep NumPy's linear algebra on one thread. Its matrices here are small, and its other threads would spin on the
     cores that fits need. This takes effect only before NumPy is imported."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def collect_garbage_seldom() -> None:
+    """Importing and tracing make millions of lasting objects, which Python's collector would search time and again."""
+    gc.set_threshold(100_000)
 
 
 def cache_compiled_code() -> None:
