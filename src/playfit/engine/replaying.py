@@ -22,12 +22,12 @@ from playfit.models import Model
 from playfit.models.axes import Count, Key
 from playfit.models.layout import Layout
 from playfit.models.positions import Positions
-from playfit.runtime.xla import REPLAY_OPTIONS, jit
+from playfit.runtime.xla import QUICK_TO_COMPILE, jit
 
 IN_CACHE = 50_000
 """About how many steps x options x learning sequences keep a replay's data in a core's cache."""
 
-_compiled = partial(jit, static_argnums=0, compiler_options=REPLAY_OPTIONS)
+_compiled = partial(jit, static_argnums=0, compiler_options=QUICK_TO_COMPILE)
 
 
 class RoleData(NamedTuple):

@@ -31,7 +31,7 @@ from playfit.models.axes import Key
 from playfit.models.model import State
 from playfit.models.randomness import uniforms
 from playfit.models.user_files import blaming_files
-from playfit.runtime.xla import COMPILER_OPTIONS, jit
+from playfit.runtime.xla import COMPILER_OPTIONS, QUICK_TO_COMPILE, jit
 
 
 @dataclass(frozen=True)
@@ -111,17 +111,24 @@ def schedule_inputs(models: Sequence[Model], games: Sequence[Game], *, games_cha
     return stacked._replace(models=inputs[0].models)
 
 
-def play_schedule(plan: SchedulePlan, inputs: Inputs, timetable: Timetable, key: int) -> Played:
-    """Play the schedule in `plan.copies` copies, with the draws that a whole number, the `key`, gives."""
+def play_schedule(plan: SchedulePlan, inputs: Inputs, timetable: Timetable, key: int, is_brief: bool = False) -> Played:
+    """Play the schedule in `plan.copies` copies, with the draws that a whole number, the `key`, gives.
+
+    Work that `is_brief` is compiled quickly, and runs more slowly.
+    """
+    play = _play_briefly if is_brief else _play_at_length
     with blaming_files(inputs.models), jax.enable_x64(True):
-        played: Played = jax.tree.map(np.asarray, _play(plan, inputs, timetable, np.uint32(key % 2**32)))
+        played: Played = jax.tree.map(np.asarray, play(plan, inputs, timetable, np.uint32(key % 2**32)))
     return played
 
 
-@partial(jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
 def _play(plan: SchedulePlan, inputs: Inputs, timetable: Timetable, key: jax.Array) -> Played:
     keys = once(jax.random.split(jax.random.wrap_key_data(key[None], impl="philox2x32"), 4))
     return _Experiment(plan, inputs, timetable, *keys).play()
+
+
+_play_briefly = jit(_play, static_argnums=0, compiler_options=QUICK_TO_COMPILE)
+_play_at_length = jit(_play, static_argnums=0, compiler_options=COMPILER_OPTIONS)
 
 
 @dataclass(frozen=True)

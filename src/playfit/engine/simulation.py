@@ -27,10 +27,13 @@ from playfit.models import Model
 from playfit.models.user_files import blaming_files
 from playfit.runtime.parallel import in_order
 from playfit.runtime.progress import Advance
-from playfit.runtime.xla import COMPILER_OPTIONS, jit
+from playfit.runtime.xla import COMPILER_OPTIONS, QUICK_TO_COMPILE, jit
 
 CHUNK_OUTPUT = 4_000_000
 """The most numbers that one call returns."""
+
+BRIEF = 8_000_000
+"""With fewer decisions than this, compiling tends to take longer than playing."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Run:
     workers: int | None = None
     advance: Advance = lambda share: None
     """Told each further share of the work that is done."""
+    is_brief: bool = False
+    """Whether to compile quickly and play more slowly."""
 
     def __post_init__(self) -> None:
         if self.groups < 1 or self.groups % 1:
@@ -121,7 +126,8 @@ def chunks(recorder: Recorder, inputs: Mapping[str, Inputs], run: Run) -> Iterat
     chunking = Chunking.of(numbers * plan.horizon * plan.sequences, CHUNK_OUTPUT // (numbers * plan.blocks), batches)
     example = next(iter(inputs.values()))
     with blaming_files(example.models), jax.enable_x64(True):
-        compiled = _play_chunk.lower(recorder, chunking, example, np.uint32(0), np.int32(0)).compile()
+        lowered = _play_chunk.lower(recorder, chunking, example, np.uint32(0), np.int32(0))
+        compiled = lowered.compile(QUICK_TO_COMPILE if run.is_brief else None)
 
     def play(task: tuple[str, int]) -> tuple[str, int, Any]:
         name, first = task

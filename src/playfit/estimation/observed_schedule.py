@@ -13,7 +13,7 @@ from playfit.engine.faults import check_play
 from playfit.engine.plan import BATCH_NUMBERS
 from playfit.engine.schedule import NOBODY, Schedule, Timetable
 from playfit.engine.scheduled import SchedulePlan, play_schedule, schedule_inputs
-from playfit.engine.simulation import first_key_of
+from playfit.engine.simulation import BRIEF, first_key_of
 from playfit.errors import NotApplicable
 from playfit.games import Game
 from playfit.models import Model
@@ -62,7 +62,7 @@ def copied_sums(
     timetable, key = Timetable.of(schedule, rules, sequences), first_key_of(seed, panel.condition_names[conditions[0]])
 
     def play(call: int) -> Array:
-        played = play_schedule(plan, inputs, timetable, key + call)
+        played = play_schedule(plan, inputs, timetable, key + call, is_brief=len(rounds) * copies < BRIEF)
         check_play(models, games[0], invalid=bool(played.invalid), undefined=not np.isfinite(played.sums).all())
         return np.asarray(played.sums)
 

@@ -11,7 +11,7 @@ from playfit.data.cells import as_text
 from playfit.data.panel import Panel
 from playfit.describing.blocks import KEYS, block_of, statistics_by_block
 from playfit.engine.averages import cells_of, pool_sums
-from playfit.engine.simulation import Run
+from playfit.engine.simulation import BRIEF, Run
 from playfit.errors import NotApplicable, listing
 from playfit.estimation.moments.panel_studies import changes_roles, learns_across_conditions
 from playfit.estimation.observed_schedule import copied_sums
@@ -166,6 +166,7 @@ def _on_protocol(
         protocol = _protocol(panel.games[alike["condition"].iloc[0]], alike)
         rounds = protocol.get("rounds", 1)
         alike = alike.assign(position=alike["match"] * rounds + (alike["round"] - 1) * ("rounds" in protocol))
+        is_brief = len(alike) * copies < BRIEF
         games = {each: panel.games[each].with_protocol(protocol) for each in alike["condition"].unique()}
         for _, own in alike.groupby("condition"):
             condition = own["condition"].iloc[0]
@@ -176,7 +177,7 @@ def _on_protocol(
             present = own.drop_duplicates(["person", "position"])
             shares = np.zeros((blocks, protocol["matches"] * rounds))
             np.add.at(shares, (present["block"], present["position"]), 1)
-            run = Run(copies * pools * game.protocol.groups_per_pool, seed, workers)
+            run = Run(copies * pools * game.protocol.groups_per_pool, seed, workers, is_brief=is_brief)
             sums = pool_sums(role_models.models, {name: game}, shares.shape[1], run, list(games.values()))
             yield name, game, _by_copy(sums, shares, pools, copies)
 

@@ -24,8 +24,13 @@ COMPILER_OPTIONS = {
 Steps are too short to share among XLA's threads, which can triple their cost, so playfit's threads take whole tasks.
 The analysis spares copies of a loop's state."""
 
-REPLAY_OPTIONS = COMPILER_OPTIONS | {"xla_cpu_use_fusion_emitters": False}
-"""XLA's older code generator compiles a replay a quarter faster, and it runs about as fast. Some simulations do not."""
+QUICK_TO_COMPILE = COMPILER_OPTIONS | {
+    "xla_cpu_use_fusion_emitters": False,
+    "xla_cpu_parallel_codegen_split_count": 1,
+    "xla_backend_optimization_level": 1,
+}
+"""XLA's older code generator, with little optimisation, compiles in half the time or less. Replays then run as fast.
+Simulations may take three times as long, so only brief ones gain."""
 
 MOST_MAPPINGS = Path("/proc/sys/vm/max_map_count")
 """Where Linux says how many regions of memory a process may map: usually 65,530."""

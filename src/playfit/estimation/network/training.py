@@ -27,7 +27,7 @@ from playfit.models.model import State
 from playfit.models.naming import RoleModels
 from playfit.models.network_inputs import Inputs
 from playfit.models.positions import Positions
-from playfit.runtime.xla import COMPILER_OPTIONS, jit
+from playfit.runtime.xla import QUICK_TO_COMPILE, jit
 
 LEAST_PEOPLE = 2
 """In each role: one to learn from, and one to say when to stop."""
@@ -229,7 +229,7 @@ def _once_each(part: _Sequences, width: int, sizes: Array) -> Iterator[_Batch]:
         yield _Batch(part, np.resize(own[first:], width), shares)
 
 
-@partial(jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
+@partial(jit, static_argnums=0, compiler_options=QUICK_TO_COMPILE)
 def _loss(
     replay: Replay, network: Rnn, weights: jax.Array, data: ReplayData, columns: jax.Array, shares: jax.Array
 ) -> tuple[jax.Array, jax.Array]:
