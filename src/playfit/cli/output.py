@@ -128,3 +128,4 @@ def cache_compiled_code() -> None:
     """Let JAX keep compiled models between runs. Only the command does this: the library leaves its host alone."""
     os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(user_cache_path("playfit") / "compiled"))
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
+    os.environ.setdefault("JAX_TRACEBACK_IN_LOCATIONS_LIMIT", "0")  # only a profiler reads those

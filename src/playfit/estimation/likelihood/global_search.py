@@ -11,7 +11,7 @@ from playfit.arrays import Array
 from playfit.errors import NotConverged
 from playfit.estimation.likelihood.curvature import Curvature
 from playfit.estimation.likelihood.pooled import Pooled
-from playfit.estimation.likelihood.search import ascend, natural, refine, total, unbounded
+from playfit.estimation.likelihood.search import ascend, natural, refine, sweep, total, unbounded
 from playfit.runtime.parallel import in_order
 
 STARTS = 4
@@ -52,7 +52,8 @@ def first_maximum(objective: Pooled, weights: Array) -> Array:
 
 def rough_maximum(objective: Pooled, weights: Array) -> Array:
     """One climb from the best of a few scattered points, for an objective that is dear and will be replaced."""
-    return ascend(objective, _best_scattered(objective, weights, 1, again=False)[0], weights)
+    climb = ascend if objective.has_gradients else sweep
+    return climb(objective, _best_scattered(objective, weights, 1, again=False)[0], weights)
 
 
 def search_once(objective: Pooled, weights: Array, starts: int, earlier: Array | None = None) -> Array:

@@ -16,6 +16,7 @@ Surface = Literal["exact", "smooth", "noisy", "steps"]
 Label = tuple[str, int | None]
 """A reported quantity's name, and its treatment: None if it is common to all."""
 
+_HAIR = 1e-8
 _STEPS = {"exact": 1e-5, "smooth": 1e-3}
 
 
@@ -70,12 +71,26 @@ class Objective(ABC):
         return x
 
     def units(self, x: Array) -> Array:
+        if self.may_jump:
+            x = np.select([x <= self.bounds[0], x >= self.bounds[1]], list(self.limits), x)
         return np.array([each.unit(value) for each, value in zip(self.free, x, strict=True)])
 
     @property
-    def bounds(self) -> tuple[Array, Array]:
+    def may_jump(self) -> bool:
+        """Whether its value on a bound may be far from that just inside, as I-SAW's is at pi = 0."""
+        return self.surface == "noisy" and not self.has_gradients
+
+    @property
+    def limits(self) -> tuple[Array, Array]:
+        """The least and the greatest value of each coordinate."""
         low, high = np.array([(each.scale.low, each.scale.high) for each in self.free], float).reshape(-1, 2).T
         return low, high
+
+    @property
+    def bounds(self) -> tuple[Array, Array]:
+        """Where searches and differences stop: at the `limits` or, if there may be a jump, a hair inside them."""
+        low, high = self.limits
+        return ((low + _HAIR).round(12), (high - _HAIR).round(12)) if self.may_jump else (low, high)
 
     @property
     def domain(self) -> tuple[Array, Array]:

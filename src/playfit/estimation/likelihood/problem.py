@@ -165,7 +165,7 @@ class Problem:
         x = rough_maximum(pooled, weights)
         for _ in range(4):
             pooled, before = pooled.adapted(x), x
-            x = search.refine(pooled, x, weights)
+            x = search.refine(pooled, search.sweep(pooled, x, weights) if pooled.may_jump else x, weights)
             if search.total(pooled.values(x) - pooled.values(before), weights) < WORTH_NEW_DRAWS * weights.sum():
                 break
         return replace(self, pooled=pooled)._from_pooled(x)

@@ -50,6 +50,7 @@ class RandomCoefficients(Objective):
 
     one_sided = True
     unbounded = True
+    may_jump = False
 
     def __init__(self, pooled: Pooled, design: Design, quadrature: Quadrature, early: Pooled | None = None) -> None:
         self.pooled, self.design, self.quadrature, self.early = pooled, design, quadrature, early

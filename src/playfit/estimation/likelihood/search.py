@@ -14,6 +14,8 @@ from playfit.estimation.likelihood.objective import Objective
 _REACH = 28.0
 """How far a search goes on the unbounded scales of bounded parameters."""
 _WORST = 1e300
+_ACROSS = np.array([0, 0.15, 0.5, 0.85, 1])
+"""The places in a parameter's range that a sweep tries."""
 
 
 def total(values: Array, weights: Array) -> Any:
@@ -108,7 +110,8 @@ def refine(
         return start
     if objective.surface == "noisy":
         if not objective.has_gradients:
-            return _without_gradients(objective, start, weights, objective.steps(start), 0.2)
+            span = np.nan_to_num(np.diff(objective.bounds, axis=0)[0], posinf=0)
+            return _without_gradients(objective, start, weights, np.maximum(objective.steps(start), 0.08 * span), 0.2)
         tolerance = 1e-6  # smaller gains are within the error of the draws
     (low, high), unit = objective.bounds, objective.units(start)
     low[list(held)] = high[list(held)] = start[list(held)]
@@ -162,6 +165,7 @@ def by_newton(objective: Objective, start: Array, inverse: Array | None, weights
 def on_quadratic(objective: Objective, x: Array, scores: Array, hessians: Array, weights: Array) -> Array:
     """The maximum of the subjects' quadratic expansions about `x`, within the range over which they were measured."""
     step, (low, high) = objective.steps(x), objective.bounds
+    low, high = np.minimum(low, x), np.maximum(high, x)
     gradient, negative_hessian = weights @ scores * step, np.tensordot(weights, hessians, 1) * np.outer(step, step)
     negative_hessian = (negative_hessian + negative_hessian.T) / 2
     near = optimize.Bounds(np.maximum((low - x) / step, -2), np.minimum((high - x) / step, 2))
@@ -213,4 +217,26 @@ def _without_gradients(objective: Objective, start: Array, weights: Array, unit:
     )
     if not found.success:
         raise NotConverged(f"the search without gradients stopped short ({found.message}). Hold a parameter fixed.")
-    return (start + found.x * unit).clip(low, high).round(12)
+    x = (start + found.x * unit).round(12).clip(low, high)
+    for limit in (*objective.bounds, *objective.limits):
+        for place in np.flatnonzero((abs(x - limit) < unit / 100) & (x != limit)):
+            x = _better(objective, weights, np.where(np.arange(len(x)) == place, limit, x), x)
+    return _better(objective, weights, x, start)
+
+
+def _better(objective: Objective, weights: Array, preferred: Array, other: Array) -> Array:
+    return other if total(objective.values(other) - objective.values(preferred), weights) > 1e-3 else preferred
+
+
+def sweep(objective: Objective, x: Array, weights: Array) -> Array:
+    """Take each parameter in turn to the best of a few places across its range, or leave it where it is.
+
+    On a rough surface a local search stalls on a gentle slope, which such long steps get past.
+    """
+    for place, (each, low, high) in enumerate(zip(objective.free, *objective.bounds, strict=True)):
+        values = (
+            low + (high - low) * _ACROSS if each.scale.sides == 2 else x[place] + [-1, 1] * objective.units(x)[[place]]
+        )
+        points = [np.where(np.arange(len(x)) == place, value, x) for value in values.clip(low, high)]
+        x = max([x, *points], key=lambda point: total(objective.values(point), weights))
+    return x
