@@ -1,5 +1,6 @@
 """Where a command's result goes."""
 
+import atexit
 import gc
 import os
 import sys
@@ -122,6 +123,7 @@ def spare_idle_threads() -> None:
 def collect_garbage_seldom() -> None:
     """Importing and tracing make millions of lasting objects, which Python's collector would search time and again."""
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # which spares the last searches too
 
 
 def cache_compiled_code() -> None:

@@ -15,7 +15,7 @@ _PASSES_OFF = (
     "dot-library-rewriter",
     "cpu-parallel-task-assigner",
 )
-COMPILER_OPTIONS = {
+COMPILER_OPTIONS: dict[str, Any] = {
     "xla_disable_hlo_passes": ",".join(_PASSES_OFF),
     "xla_cpu_enable_concurrency_optimized_scheduler": False,
     "xla_cpu_copy_insertion_use_region_analysis": True,
