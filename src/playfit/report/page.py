@@ -38,7 +38,7 @@ def page(result: Result, command: str | None = None) -> str:
     }
     return _TEMPLATES.get_template("page.html").render(
         title=result.title,
-        finding=result.finding(),
+        findings=result.findings(),
         figures=[_figure(name, chart) for name, chart in charts.items() if not chart.extra],
         others=[name for name, chart in charts.items() if chart.extra],
         sections=[_section(each, MOST_ROWS, bool(charts)) for each in sections],

@@ -61,6 +61,10 @@ class Result:
         """What the result shows, in a sentence or two."""
         return f"The table has {counted(len(self.table), 'row')}."
 
+    def findings(self) -> list[str]:
+        """The finding in paragraphs, the main one first."""
+        return [self.finding()]
+
     def charts(self) -> Charts:
         """The figures, not yet drawn. They keep participants' labels, which `plot` and `figures` replace."""
         yield from ()

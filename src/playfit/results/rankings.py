@@ -135,9 +135,9 @@ class Comparison(Ranked):
     ceiling: Ceiling | None = None
 
     def finding(self) -> str:
-        return " ".join(self._findings())
+        return " ".join(self.findings())
 
-    def _findings(self) -> list[str]:
+    def findings(self) -> list[str]:
         verdict = "Leaving the network aside, " * bool(self.ceiling) + self._verdict("held-out score")
         shortfall = self.parts["shortfall"].finding() if "shortfall" in self.parts else ""
         return list(filter(None, [verdict, self._completeness(), self._resemblance(), shortfall]))
@@ -224,7 +224,7 @@ class Comparison(Ranked):
         )
 
     def _body(self) -> str:
-        return "\n".join([*self._findings(), "", super()._body()])
+        return "\n".join([*self.findings(), "", super()._body()])
 
 
 def predicted_chart(table: pd.DataFrame, model: str) -> Chart:

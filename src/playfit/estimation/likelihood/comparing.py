@@ -16,6 +16,7 @@ from playfit.estimation.likelihood.entrants import BASE_RATE, Entrants
 from playfit.estimation.likelihood.estimators import Details
 from playfit.estimation.likelihood.fitting import held_values
 from playfit.estimation.likelihood.holding_out import EARLIER, Split
+from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.scores import scope, simulation_note
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.likelihood.shortfall import shortfall_table
@@ -50,6 +51,8 @@ def compare_choices(panel: Panel, models: Models, given: Mapping[str, Any], all_
     parts: dict[str, Result] = _estimates(split, entrants, table, found)
     notes = [*entrants.notes, *(f"Left out {k}, whose fit did not converge: {why}" for k, why in failures.items())]
     notes += _notes(split, entrants, table, settings)
+    if models is None:
+        notes += _meanings(entrants.problems.get(next(k for k in table["model"] if k not in networks)))
     ceiling = None
     if networks:
         network = next(label for label in table["model"] if label in networks)
@@ -108,6 +111,14 @@ def compare_choices(panel: Panel, models: Models, given: Mapping[str, Any], all_
 
 def _show(choices: float, label: str, validated: Validated) -> None:
     announce(f"{validated.held_out.sum() / choices:.4f} held out: {label}")
+
+
+def _meanings(leader: Problem | None) -> list[str]:
+    """What the parts of the leader's name stand for, where it wraps another model."""
+    if not leader or len((model := leader.models.models[0]).parts) != 1:
+        return []
+    meanings = " ".join(f"{each.name}: {each.summary()}" for each in model.members)
+    return [f"In {leader.models.label}, each name changes the model inside it. {meanings}"]
 
 
 def _table(ranking: Ranking, found: Mapping[str, Validated], networks: list[str]) -> pd.DataFrame:
