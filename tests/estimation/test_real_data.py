@@ -70,3 +70,12 @@ def test_lab_exports_are_scored(file, game, action, n):
     fit = playfit.fit(shared(f"data/{file}"), "inertia", **options)
     assert fit.table["std_error"].isna().all()
     assert any("at least 3 independent units" in note for note in fit.notes)
+
+
+@pytest.mark.slow
+def test_isaw_is_not_left_below_its_special_case_and_admits_a_plateau():
+    """On these data `saw` reaches -9,666, and any w up to 0.1 fits within 2 points of the best."""
+    data, game = shared("data/volunteer/play.csv"), shared("games/volunteer.toml")
+    fit = playfit.fit(data, "isaw", game=game, columns={"action": "dec"})
+    assert fit.statistics["log_likelihood"] > -9630
+    assert fit.table.set_index("parameter").loc["w", "lower"] == 0

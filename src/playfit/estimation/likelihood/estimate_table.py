@@ -91,6 +91,8 @@ def _own_rows(estimate: Estimate, uncertainty: Uncertainty | None) -> pd.DataFra
         for row, label in enumerate(objective.reported(x)):
             if label in bounds:
                 table.loc[row, ["lower", "upper"]] = [0.0, bounds[label]]
+    if objective.may_jump and estimate.problem.settings.criterion == "likelihood":
+        table = _out_to_likely_bounds(table, estimate)
     if isinstance(objective, RandomCoefficients):  # a coefficient that does not vary has no correlations
         idle = (x[objective.spreads] == 0) | objective.extreme(x)[objective.spreads]
         undefined = [
@@ -100,6 +102,18 @@ def _own_rows(estimate: Estimate, uncertainty: Uncertainty | None) -> pd.DataFra
             table[column] = table[column].mask(table["parameter"].isin(undefined), cast(Any, value))
     if (slopes := table["parameter"].isin(estimate.problem.design.slope_names)).any():
         table["p_value"] = _p_values(table).where(slopes)
+    return table
+
+
+def _out_to_likely_bounds(table: pd.DataFrame, estimate: Estimate) -> pd.DataFrame:
+    """Intervals stretched to any bound that fits nearly as well, since a rough peak may stand on a plateau."""
+    objective, x = estimate.objective, estimate.x
+    allowed = stats.t.ppf(0.975, max(estimate.problem.subjects.units_in() - 1, 1)) ** 2 / 2
+    for bound, limit in zip(objective.bounds, objective.limits, strict=True):
+        for moved in np.eye(len(x), dtype=bool)[np.isfinite(bound) & [not e.of_first_round for e in objective.free]]:
+            if (objective.values(x) - objective.values(np.where(moved, bound, x))).sum() < allowed:
+                there = np.array(list(objective.reported(np.where(moved, limit, x)).values()))
+                table = table.assign(lower=np.minimum(table["lower"], there), upper=np.maximum(table["upper"], there))
     return table
 
 

@@ -35,8 +35,8 @@ def fit_choices(problem: Problem, progress: bool = False) -> Fit:
     profile = problem.settings.profile
     if profile and (problem.is_random or problem.forecaster.simulated or problem.settings.criterion != "likelihood"):
         raise InputError(
-            "profile intervals need an exact likelihood. Add `heterogeneity='none'`, use a model that draws nothing"
-            " at random, and fit by likelihood."
+            "profile intervals need an exact likelihood. They take a model that draws nothing at random, fitted by"
+            " likelihood and with `heterogeneity='none'`."
         )
     if problem.settings.bootstrap and problem.pooled.surface not in ("exact", "smooth"):
         raise InputError("`bootstrap=` needs a smooth criterion. Use a model that draws nothing at random, and no POI.")
@@ -192,6 +192,11 @@ def _notes(estimate: Estimate, found: Reported, statistics: dict[str, float], pr
         notes.append(f"Coefficients are not random: {problem.pooled_because}.")
     notes += _design_notes(problem, found)
     notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
+    if objective.may_jump and objective.free:
+        notes.append(
+            "This likelihood is rough, so errors are coarse, and an interval reaches any bound that fits nearly as"
+            " well. It may also jump at a bound: an estimate such as 1e-08 fits better than 0, so do not round it."
+        )
     if problem.forecaster.simulated and (table["status"] == FLAT).any():
         notes.append("Simulation noise can also hide a value's curvature: raise `draws=` and `samples=` to see.")
     if ((table["status"] == ON_BOUND) & table["upper"].notna()).any():

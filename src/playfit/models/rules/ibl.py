@@ -87,15 +87,16 @@ class Ibl(Model):
 
     def _blended(self, own: Instances, draws: jax.Array, setting: Setting) -> jax.Array:
         """Each action's value. `draws` are uniform numbers: the prior's, and then each instance's."""
-        of_prior = once(jnp.where(own.as_prior < 0, once(self._strength(setting.round, setting)), 0.0))
+        of_prior = once(self._strength(setting.round, setting))
         top = once(log2(jnp.maximum(of_prior, fold(own.strengths, 2, jnp.maximum, jnp.max)[:, :, None])))
         precision = once(0.5**0.5 / jnp.maximum(self.noise, 1e-6))
 
-        def weight(strength: jax.Array, draw: jax.Array) -> jax.Array:
-            score = (log2(strength) - top) * precision + log2(once(draw / (1 - draw))) * 0.5**0.5
-            return once(exp2(once(score)) * (strength > 0))
+        def weight(log_strength: jax.Array, draw: jax.Array, exists: jax.Array) -> jax.Array:
+            score = (log_strength - top) * precision + log2(once(draw / (1 - draw))) * 0.5**0.5
+            return once(exp2(once(score)) * exists)
 
-        first, weights = weight(of_prior, draws[:, :, :1])[:, :, 0], weight(own.strengths, draws[:, :, 1:])
+        first = weight(once(log2(of_prior)), draws[:, :, :1], own.as_prior < 0)[:, :, 0]
+        weights = weight(log2(own.strengths), draws[:, :, 1:], own.strengths > 0)
         return once((first * self.prior + add_up(weights * own.outcomes, 2)) / (first + add_up(weights, 2)))
 
     def learn(self, state: list[Instances], feedback: Feedback, setting: Setting) -> list[Instances]:
