@@ -123,7 +123,7 @@ class Rules(ABC):
         """The lowest and the highest payoff that anyone can get."""
 
     @abstractmethod
-    def distinct_payoffs(self, role: int, scope: Scope) -> int | list[int]:
+    def distinct_payoffs(self, role: int, scope: Scope) -> int | tuple[int, ...]:
         """At most how many different payoffs each of the role's actions can bring; or one number for them all."""
 
     @abstractmethod

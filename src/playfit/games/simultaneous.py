@@ -7,7 +7,7 @@ an array are a batch. Every function of arrays here runs on NumPy and, given `xp
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, cast
 
 import numpy as np
@@ -270,13 +270,17 @@ class Simultaneous(Rules):
         possible = [self._every_payoff(role, scope) for role in range(len(self.roles))]
         return min(payoffs.min() for payoffs in possible), max(payoffs.max() for payoffs in possible)
 
-    def distinct_payoffs(self, role: int, scope: Scope) -> int | list[int]:
+    def distinct_payoffs(self, role: int, scope: Scope) -> int | tuple[int, ...]:
+        return self._distinct_payoffs(role, tuple(scope.items()))
+
+    @lru_cache(maxsize=256)  # noqa: B019  (a search asks again at every step)
+    def _distinct_payoffs(self, role: int, scope: tuple[tuple[str, float], ...]) -> int | tuple[int, ...]:
         if situations(self, role, self.payoff_names(role)) is None:
             return limits.ROUNDS
-        paid = self._every_payoff(role, scope)
+        paid = self._every_payoff(role, dict(scope))
         if self.roles[role].noise is not None:  # an action may then bring any other's payoff, or their mean
             return len(np.unique([paid, through_noise(paid, 1.0)]))
-        return [len(np.unique(each)) for each in paid]
+        return tuple(len(np.unique(each)) for each in paid)
 
     def _every_payoff(self, role: int, scope: Scope) -> Array:
         """Every payoff that the role can get, as [action, outcome of chance, situation]."""
