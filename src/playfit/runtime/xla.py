@@ -24,7 +24,7 @@ COMPILER_OPTIONS: dict[str, Any] = {
 Steps are too short to share among XLA's threads, which can triple their cost, so playfit's threads take whole tasks.
 The analysis spares copies of a loop's state."""
 
-QUICK_TO_COMPILE = COMPILER_OPTIONS | {
+QUICK_TO_COMPILE: dict[str, Any] = COMPILER_OPTIONS | {
     "xla_cpu_use_fusion_emitters": False,
     "xla_cpu_parallel_codegen_split_count": 1,
     "xla_backend_optimization_level": 1,
