@@ -1,4 +1,4 @@
-"""Logarithms and powers of two in single precision, to about five digits, at a third of the cost of XLA's own.
+"""Logarithms and powers of two in single precision, to about five digits, and quicker than XLA's own.
 
 Each reads or writes a float's exponent directly, and takes a polynomial of the rest. They have no gradients.
 """
