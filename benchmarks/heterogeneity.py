@@ -15,7 +15,7 @@ from scipy.special import ndtr
 
 import playfit
 from benchmarks.peers.laplace_em import laplace_em
-from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects

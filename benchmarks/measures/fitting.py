@@ -10,7 +10,7 @@ import pandas as pd
 import playfit
 from benchmarks.peers import scipy_ewa
 from benchmarks.timing import Effort, peak_megabytes, seconds_of
-from playfit.estimation.likelihood import global_search
+from playfit.estimation.likelihood.search import multistart as global_search
 
 COLUMNS = {"subject": "sub", "round": "t", "action": "s1", "other_action": "s2", "payoff": "r"}
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects

@@ -8,7 +8,7 @@ from support import game_tables, shared
 import playfit
 from playfit.describing import statistics_by_block
 from playfit.errors import NotApplicable
-from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.subjects import Subjects
 
 

@@ -6,10 +6,10 @@ import pytest
 from scipy import stats
 
 import playfit
-from playfit.estimation.likelihood.default_list import full_list, short_list
-from playfit.estimation.likelihood.holding_out import Split
+from playfit.estimation.likelihood.comparison.default_list import full_list, short_list
+from playfit.estimation.likelihood.comparison.holding_out import Split
+from playfit.estimation.likelihood.comparison.shortfall import shortfall_table
 from playfit.estimation.likelihood.settings import LikelihoodSettings
-from playfit.estimation.likelihood.shortfall import shortfall_table
 from playfit.results.play import Check
 from playfit.results.rankings import Ceiling, Comparison
 from playfit.results.shortfall import Shortfall

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from playfit.estimation.likelihood.objective import Objective
+from playfit.estimation.likelihood.search.objective import Objective
 
 
 @pytest.mark.parametrize("one_sided", [False, True])

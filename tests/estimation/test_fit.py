@@ -9,7 +9,7 @@ from support import game_tables
 
 import playfit
 from playfit import InputError, NotConverged
-from playfit.estimation.likelihood import search
+from playfit.estimation.likelihood.search import local
 
 GAME = playfit.load_game(
     game_tables("(action - other) % 3 * prize + action", actions=3, count=2, rounds=30, parameters={"prize": 2})
@@ -161,7 +161,7 @@ def test_a_model_with_traits_is_fitted_by_simulation():
 
 def test_a_search_that_stops_short_gives_no_estimates(learners, monkeypatch):
     monkeypatch.setattr(
-        search, "quasi_newton", lambda objective, weights, bounds, position, *_: position(np.zeros(len(bounds)))
+        local, "quasi_newton", lambda objective, weights, bounds, position, *_: position(np.zeros(len(bounds)))
     )
     with pytest.raises(NotConverged, match="still rising"):
         pooled(learners, "sfp")

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import playfit
-from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.network.training import NetworkProblem
 from playfit.models import Rnn
 

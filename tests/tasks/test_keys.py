@@ -14,7 +14,7 @@ from playfit.tasks.keys import key_of
 
 DESCRIBE = """
 import playfit
-from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.tasks.keys import key_of
 import drift
 table = {"subject": ["a", "b"], "round": 1, "group": 1, "role": ["row", "column"], "action": ["up", "left"]}

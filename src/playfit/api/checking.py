@@ -8,8 +8,8 @@ import numpy as np
 from playfit.api.sources import Data, Reading, load_choices
 from playfit.errors import InputError
 from playfit.estimation.candidates import Models
-from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.first_round import FirstRound, roles_to_estimate
+from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.forecasting.first_round import FirstRound, roles_to_estimate
 from playfit.estimation.paths import BLOCKS, COPIES, path_notes, path_score, path_table
 from playfit.games import Game, GameLike
 from playfit.models.first_round import FirstRounds

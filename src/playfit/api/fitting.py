@@ -11,10 +11,10 @@ from playfit.api.sources import Data, Reading, load_data, refuse
 from playfit.data.panel import Panel
 from playfit.errors import InputError
 from playfit.estimation.candidates import Models
-from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.comparing import compare_choices
+from playfit.estimation.likelihood.comparison.comparing import compare_choices
 from playfit.estimation.likelihood.fitting import fit_choices
-from playfit.estimation.likelihood.forecaster import Criterion
+from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.forecasting.forecaster import Criterion
 from playfit.estimation.likelihood.person_fits import fit_people
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.settings import Heterogeneity, HoldOut, LikelihoodSettings

@@ -10,10 +10,10 @@ import pandas as pd
 from playfit.api.sources import Data, Reading, load_choices
 from playfit.engine.replaying import criterion
 from playfit.errors import InputError, NotApplicable, listing
-from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.forecaster import Forecaster
+from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.forecasting.forecaster import Forecaster
+from playfit.estimation.likelihood.forecasting.traits import Draws
 from playfit.estimation.likelihood.subjects import Subjects
-from playfit.estimation.likelihood.traits import Draws
 from playfit.estimation.parameter_map import ParameterMap
 from playfit.games import GameLike
 from playfit.models.naming import ModelLike, role_models

@@ -14,10 +14,10 @@ from playfit.arrays import Array
 from playfit.engine.replay import SMALLEST
 from playfit.errors import InputError, listing, located, unknown
 from playfit.estimation.candidates import Models
-from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.forecaster import Criterion, Forecaster
+from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.forecasting.forecaster import Criterion, Forecaster
+from playfit.estimation.likelihood.forecasting.traits import Draws
 from playfit.estimation.likelihood.scores import scope, simulation_note
-from playfit.estimation.likelihood.traits import Draws
 from playfit.estimation.parameter_map import Free, ParameterMap
 from playfit.games import GameLike
 from playfit.models.naming import role_models_of_each

@@ -8,10 +8,10 @@ from playfit.data.panel import Panel
 from playfit.errors import InputError
 from playfit.estimation.candidates import Models
 from playfit.estimation.likelihood import scores as choice_scores
-from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.forecast_table import forecast_table
-from playfit.estimation.likelihood.given_people import GivenPeople
-from playfit.estimation.likelihood.traits import Draws
+from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.forecasting.forecast_table import forecast_table
+from playfit.estimation.likelihood.forecasting.traits import Draws
+from playfit.estimation.likelihood.population.given_people import GivenPeople
 from playfit.estimation.moments import scores as study_scores
 from playfit.games import GameLike
 from playfit.models.naming import role_models_of_each

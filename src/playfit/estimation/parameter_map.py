@@ -11,7 +11,7 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.errors import InputError, unknown
-from playfit.estimation.likelihood.first_round import FirstRound
+from playfit.estimation.likelihood.forecasting.first_round import FirstRound
 from playfit.games import Game
 from playfit.models import Model
 from playfit.models.layout import option_labels

@@ -10,10 +10,10 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.data.conditions import Conditions, conditions_of
 from playfit.errors import InputError, NotConverged
-from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.curvature import FLAT
-from playfit.estimation.likelihood.estimate_table import reported
+from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.inference.estimate_table import reported
 from playfit.estimation.likelihood.problem import Problem
+from playfit.estimation.likelihood.search.curvature import FLAT
 from playfit.estimation.likelihood.settings import Heterogeneity, LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.estimation.parameter_map import ParameterMap, PayoffSize

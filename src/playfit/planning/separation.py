@@ -6,9 +6,9 @@ import numpy as np
 from scipy.stats import norm
 
 from playfit.arrays import Array
-from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.given_people import GivenPeople
-from playfit.estimation.likelihood.traits import Draws
+from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.forecasting.traits import Draws
+from playfit.estimation.likelihood.population.given_people import GivenPeople
 from playfit.games import Game
 from playfit.models.naming import RoleModels
 from playfit.planning.experiments import simulated_panel

@@ -9,12 +9,12 @@ import pandas as pd
 from playfit.data.cells import as_text
 from playfit.errors import InputError, listing
 from playfit.estimation.fit_notes import first_round_departure, first_round_notes, reference_notes
-from playfit.estimation.likelihood.curvature import FLAT, ON_BOUND
-from playfit.estimation.likelihood.estimate_table import Reported, reported
-from playfit.estimation.likelihood.pooled import Pooled
+from playfit.estimation.likelihood.inference.estimate_table import Reported, reported
+from playfit.estimation.likelihood.population.random_coefficients import RandomCoefficients
 from playfit.estimation.likelihood.problem import Estimate, Problem
-from playfit.estimation.likelihood.random_coefficients import RandomCoefficients
 from playfit.estimation.likelihood.scores import scope, simulation_note
+from playfit.estimation.likelihood.search.curvature import FLAT, ON_BOUND
+from playfit.estimation.likelihood.search.pooled import Pooled
 from playfit.estimation.likelihood.subjects import BY_PERSON, SPLIT, TOO_FEW
 from playfit.estimation.parameter_map import ParameterMap
 from playfit.models import Mixture

@@ -7,12 +7,12 @@ import pandas as pd
 
 from playfit.errors import InputError, NotApplicable, NotConverged
 from playfit.estimation.fit_notes import reference_notes
-from playfit.estimation.likelihood.estimate_table import Reported, kinds_of_rows
 from playfit.estimation.likelihood.fitting import CRITERIA, STATUSES, settings_of
-from playfit.estimation.likelihood.global_search import maximise
+from playfit.estimation.likelihood.inference.estimate_table import Reported, kinds_of_rows
+from playfit.estimation.likelihood.inference.uncertainty import Uncertainty
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.scores import scope
-from playfit.estimation.likelihood.uncertainty import Uncertainty
+from playfit.estimation.likelihood.search.multistart import maximise
 from playfit.results.estimates import COLUMNS
 from playfit.results.fit import Convergence, Fit, by_subject, lower_triangle
 from playfit.runtime.progress import progress_bar

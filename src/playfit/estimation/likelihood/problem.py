@@ -10,17 +10,13 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.errors import InputError, NotApplicable
-from playfit.estimation.likelihood import search
-from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.curvature import Curvature
-from playfit.estimation.likelihood.design import Design
-from playfit.estimation.likelihood.first_round import FirstRound, Freedom, roles_to_estimate
-from playfit.estimation.likelihood.forecaster import Forecaster, Forecasts
-from playfit.estimation.likelihood.global_search import first_maximum, maximise, rough_maximum
-from playfit.estimation.likelihood.node_table import NodeTable
-from playfit.estimation.likelihood.objective import Objective
-from playfit.estimation.likelihood.pooled import Pooled
-from playfit.estimation.likelihood.population_search import (
+from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.forecasting.first_round import FirstRound, Freedom, roles_to_estimate
+from playfit.estimation.likelihood.forecasting.forecaster import Forecaster, Forecasts
+from playfit.estimation.likelihood.inference.shares import evened_out, inseparable
+from playfit.estimation.likelihood.population.design import Design
+from playfit.estimation.likelihood.population.node_table import NodeTable
+from playfit.estimation.likelihood.population.population_search import (
     MOST_NODES,
     Found,
     fit_population,
@@ -28,10 +24,14 @@ from playfit.estimation.likelihood.population_search import (
     refit_population,
     without_spreads,
 )
-from playfit.estimation.likelihood.random_coefficients import SAMPLE, Quadrature, RandomCoefficients
-from playfit.estimation.likelihood.regression import BATCH, Regression
+from playfit.estimation.likelihood.population.random_coefficients import SAMPLE, Quadrature, RandomCoefficients
+from playfit.estimation.likelihood.search import local
+from playfit.estimation.likelihood.search.curvature import Curvature
+from playfit.estimation.likelihood.search.multistart import first_maximum, maximise, rough_maximum
+from playfit.estimation.likelihood.search.objective import Objective
+from playfit.estimation.likelihood.search.pooled import Pooled
+from playfit.estimation.likelihood.search.regression import BATCH, Regression
 from playfit.estimation.likelihood.settings import LikelihoodSettings
-from playfit.estimation.likelihood.shares import evened_out, inseparable
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.estimation.parameter_map import ParameterMap, PayoffSize
 from playfit.models.game_facts import payoff_range
@@ -165,8 +165,8 @@ class Problem:
         x = rough_maximum(pooled, weights)
         for _ in range(4):
             pooled, before = pooled.adapted(x), x
-            x = search.refine(pooled, search.sweep(pooled, x, weights) if pooled.may_jump else x, weights)
-            if search.total(pooled.values(x) - pooled.values(before), weights) < WORTH_NEW_DRAWS * weights.sum():
+            x = local.refine(pooled, local.sweep(pooled, x, weights) if pooled.may_jump else x, weights)
+            if local.total(pooled.values(x) - pooled.values(before), weights) < WORTH_NEW_DRAWS * weights.sum():
                 break
         return replace(self, pooled=pooled)._from_pooled(x)
 
@@ -205,11 +205,11 @@ class Problem:
             return people.log_likelihoods(x), None
         objective = pooled if self.design.is_plain else Regression(pooled, self.design)
         if start.expansions:
-            x = search.on_quadratic(objective, start.x, *start.expansions, weights)
+            x = local.on_quadratic(objective, start.x, *start.expansions, weights)
         else:
-            x, is_maximum = search.by_newton(objective, start.x, start.inverse, weights)
+            x, is_maximum = local.by_newton(objective, start.x, start.inverse, weights)
             if not is_maximum:
-                x = search.refit(objective, x, weights)
+                x = local.refit(objective, x, weights)
                 if pooled.surface == "exact":
                     Curvature.at(objective, x, weights)
         estimate = Estimate(self, objective, x)

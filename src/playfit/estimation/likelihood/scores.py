@@ -9,11 +9,11 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.errors import InputError
 from playfit.estimation.candidates import UNFITTED, Models, candidates
-from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.forecast_table import first_actions
-from playfit.estimation.likelihood.forecaster import Forecasts
-from playfit.estimation.likelihood.given_people import GivenPeople
-from playfit.estimation.likelihood.traits import Draws, error_of
+from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.forecasting.forecast_table import first_actions
+from playfit.estimation.likelihood.forecasting.forecaster import Forecasts
+from playfit.estimation.likelihood.forecasting.traits import Draws, error_of
+from playfit.estimation.likelihood.population.given_people import GivenPeople
 from playfit.models.naming import RoleModels
 from playfit.report.result import Result, stacked
 from playfit.results.rankings import ChoiceScores

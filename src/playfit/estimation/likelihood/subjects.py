@@ -14,8 +14,8 @@ from playfit.data.conditions import column_named
 from playfit.data.keys import numbered
 from playfit.data.records import counted
 from playfit.errors import InputError, located, option, unknown
-from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.covariates import levels_of
+from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.population.covariates import levels_of
 from playfit.models.saved import EVERYONE
 
 BY_PERSON = ("person", "subject")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from playfit.arrays import Array
-from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.games.protocol import FEEDBACK
 from playfit.models import Rnn
 from playfit.models.layout import Layout, option_labels

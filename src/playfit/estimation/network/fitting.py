@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from playfit.errors import InputError, listing, option
-from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.scores import scope
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects

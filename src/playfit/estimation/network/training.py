@@ -16,9 +16,9 @@ from playfit.arrays import SHORT_AXIS, Array
 from playfit.engine.players import Choice, Players
 from playfit.engine.replay import Part, Replay, ReplayData
 from playfit.errors import NotApplicable, NotConverged
-from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.forecaster import Forecaster
-from playfit.estimation.likelihood.traits import Draws
+from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.forecasting.forecaster import Forecaster
+from playfit.estimation.likelihood.forecasting.traits import Draws
 from playfit.estimation.network.blank import blank, possible_inputs, stand_in
 from playfit.estimation.parameter_map import ParameterMap
 from playfit.models import Rnn

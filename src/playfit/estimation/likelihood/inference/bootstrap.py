@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-from playfit.estimation.likelihood.population_search import Found, refit_population
-from playfit.estimation.likelihood.random_coefficients import RandomCoefficients
-from playfit.estimation.likelihood.search import refit
+from playfit.estimation.likelihood.inference.uncertainty import Quantities, Uncertainty
+from playfit.estimation.likelihood.population.population_search import Found, refit_population
+from playfit.estimation.likelihood.population.random_coefficients import RandomCoefficients
+from playfit.estimation.likelihood.search.local import refit
 from playfit.estimation.likelihood.subjects import Subjects
-from playfit.estimation.likelihood.uncertainty import Quantities, Uncertainty
 from playfit.runtime.parallel import in_order
 from playfit.runtime.progress import progress_bar
 from playfit.statistics.resampling import resamples, spread

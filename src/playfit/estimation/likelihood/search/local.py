@@ -9,7 +9,7 @@ from scipy import optimize
 
 from playfit.arrays import Array
 from playfit.errors import NotConverged
-from playfit.estimation.likelihood.objective import Objective
+from playfit.estimation.likelihood.search.objective import Objective
 
 _REACH = 28.0
 """How far a search goes on the unbounded scales of bounded parameters."""

@@ -15,8 +15,8 @@ import numpy as np
 from scipy.special import log_softmax
 
 from playfit.arrays import Array
-from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.first_choices import smoothed_frequencies
+from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.forecasting.first_choices import smoothed_frequencies
 from playfit.games import Rules
 from playfit.models.first_round import FirstRounds
 from playfit.models.layout import Layout, nearest_options, option_labels

@@ -11,10 +11,10 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.errors import InputError
 from playfit.estimation.fit_notes import first_round_departure
-from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.estimate_table import Reported, reported
-from playfit.estimation.likelihood.given_people import GivenPeople
-from playfit.estimation.likelihood.holding_out import Split
+from playfit.estimation.likelihood.comparison.holding_out import Split
+from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.inference.estimate_table import Reported, reported
+from playfit.estimation.likelihood.population.given_people import GivenPeople
 from playfit.estimation.likelihood.problem import Estimate, Problem, Start
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.network.training import NetworkProblem

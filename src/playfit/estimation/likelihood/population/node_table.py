@@ -17,8 +17,8 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from playfit.arrays import Array
-from playfit.estimation.likelihood.integration import Normal, Quadratics
-from playfit.estimation.likelihood.regression import SubjectLikelihoods
+from playfit.estimation.likelihood.population.integration import Normal, Quadratics
+from playfit.estimation.likelihood.search.regression import SubjectLikelihoods
 
 _ADAPTING_NODES, _ADAPTATIONS = 128, 5
 _RIDGE = 0.01

@@ -12,7 +12,7 @@ from playfit.engine import replaying
 from playfit.engine.replay import ModelProperties, Replay, ReplayData
 from playfit.engine.replaying import RoleData
 from playfit.errors import NotApplicable
-from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.parameter_map import ParameterMap
 from playfit.models import Model
 from playfit.models.positions import Positions

@@ -6,8 +6,8 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.engine.replay import SMALLEST
-from playfit.estimation.likelihood.forecaster import Forecaster
-from playfit.estimation.likelihood.objective import Label, Objective
+from playfit.estimation.likelihood.forecasting.forecaster import Forecaster
+from playfit.estimation.likelihood.search.objective import Label, Objective
 from playfit.models.population import PlayerType
 
 _SMALL = 40_000

@@ -15,7 +15,7 @@ from playfit.data.panel import Panel
 from playfit.engine.players import ON_REQUEST, REVEALED, prepare
 from playfit.engine.replay import ModelProperties, Offered, ReplayData, Turns
 from playfit.errors import InputError, NotApplicable
-from playfit.estimation.likelihood.steps import Places, by_length, in_turns, lay_out
+from playfit.estimation.likelihood.forecasting.steps import Places, by_length, in_turns, lay_out
 from playfit.games.protocol import FEEDBACK
 from playfit.models import Model
 from playfit.models.layout import Layout, nearest_options

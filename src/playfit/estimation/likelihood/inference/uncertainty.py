@@ -10,11 +10,11 @@ import pandas as pd
 from scipy import optimize, stats
 
 from playfit.arrays import Array
-from playfit.estimation.likelihood.curvature import Curvature
-from playfit.estimation.likelihood.design import Design
-from playfit.estimation.likelihood.objective import Label, Objective
-from playfit.estimation.likelihood.random_coefficients import RandomCoefficients
-from playfit.estimation.likelihood.search import refit
+from playfit.estimation.likelihood.population.design import Design
+from playfit.estimation.likelihood.population.random_coefficients import RandomCoefficients
+from playfit.estimation.likelihood.search.curvature import Curvature
+from playfit.estimation.likelihood.search.local import refit
+from playfit.estimation.likelihood.search.objective import Label, Objective
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.statistics.clusters import Leverages
 from playfit.statistics.ranking import FEWEST_CLUSTERS

@@ -17,10 +17,10 @@ from playfit.engine.faults import check_play
 from playfit.engine.replay import SMALLEST, Replay
 from playfit.engine.replaying import Nodes, Program, RoleData, Rows
 from playfit.errors import NotApplicable
-from playfit.estimation.likelihood.choices import Choices
-from playfit.estimation.likelihood.first_round import FirstRound
-from playfit.estimation.likelihood.role_data import check_types, role_replay
-from playfit.estimation.likelihood.traits import (
+from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.forecasting.first_round import FirstRound
+from playfit.estimation.likelihood.forecasting.role_data import check_types, role_replay
+from playfit.estimation.likelihood.forecasting.traits import (
     CHUNK,
     MOST_DRAWS,
     PILOT,

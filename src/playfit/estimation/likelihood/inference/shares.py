@@ -4,9 +4,9 @@ import numpy as np
 from scipy import stats
 
 from playfit.arrays import Array
-from playfit.estimation.likelihood.objective import Label
-from playfit.estimation.likelihood.pooled import Pooled
-from playfit.estimation.likelihood.search import refine
+from playfit.estimation.likelihood.search.local import refine
+from playfit.estimation.likelihood.search.objective import Label
+from playfit.estimation.likelihood.search.pooled import Pooled
 
 _DROP = stats.chi2.ppf(0.95, 1) / 2
 

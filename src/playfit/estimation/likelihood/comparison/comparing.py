@@ -12,16 +12,16 @@ from playfit.data.panel import Panel
 from playfit.errors import NotConverged, listing
 from playfit.estimation.candidates import Models
 from playfit.estimation.fit_notes import first_round_notes, reference_notes
-from playfit.estimation.likelihood.entrants import BASE_RATE, Entrants
-from playfit.estimation.likelihood.estimators import Details
+from playfit.estimation.likelihood.comparison.candidates import BASE_RATE, Candidates
+from playfit.estimation.likelihood.comparison.estimators import Details
+from playfit.estimation.likelihood.comparison.holding_out import EARLIER, Split
+from playfit.estimation.likelihood.comparison.shortfall import shortfall_table
 from playfit.estimation.likelihood.fitting import held_values
-from playfit.estimation.likelihood.holding_out import EARLIER, Split
+from playfit.estimation.likelihood.forecasting.traits import PILOT
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.scores import scope, simulation_note
 from playfit.estimation.likelihood.settings import LikelihoodSettings
-from playfit.estimation.likelihood.shortfall import shortfall_table
 from playfit.estimation.likelihood.subjects import SPLIT, TOO_FEW
-from playfit.estimation.likelihood.traits import PILOT
 from playfit.estimation.paths import path_notes, path_score
 from playfit.estimation.validation import Validated, cross_validate
 from playfit.report.result import Result, stacked
@@ -39,20 +39,20 @@ def compare_choices(panel: Panel, models: Models, given: Mapping[str, Any], all_
     """`given` has the `LikelihoodSettings` that the user gave. A mean score needs fewer draws than a fit does."""
     settings = LikelihoodSettings(**{"draws": PILOT, **given})
     split = Split.of(panel, settings)
-    entrants = Entrants.of(split, models, settings, all_models, has_starts="starts" in given)
+    candidates = Candidates.of(split, models, settings, all_models, has_starts="starts" in given)
     show = partial(_show, float(split.scored.sum())) if work.progress else None
-    found, failures = cross_validate(entrants.estimators(), split.fold, work, show)
+    found, failures = cross_validate(candidates.estimators(), split.fold, work, show)
     if failures and found.keys() <= {BASE_RATE, "inertia"}:
         raise NotConverged(next(f"{label}: {why}" for label, why in failures.items()))
-    networks = [label for label in entrants.networks if label in found]
+    networks = [label for label in candidates.networks if label in found]
     losses = {label: split.by_unit(each.held_out) for label, each in found.items()}
     ranking = rank(losses, split.units, apart=networks)
     table = _table(ranking, found, networks)
-    parts: dict[str, Result] = _estimates(split, entrants, table, found)
-    notes = [*entrants.notes, *(f"Left out {k}, whose fit did not converge: {why}" for k, why in failures.items())]
-    notes += _notes(split, entrants, table, settings)
+    parts: dict[str, Result] = _estimates(split, candidates, table, found)
+    notes = [*candidates.notes, *(f"Left out {k}, whose fit did not converge: {why}" for k, why in failures.items())]
+    notes += _notes(split, candidates, table, settings)
     if models is None:
-        notes += _meanings(entrants.problems.get(next(k for k in table["model"] if k not in networks)))
+        notes += _meanings(candidates.problems.get(next(k for k in table["model"] if k not in networks)))
     ceiling = None
     if networks:
         network = next(label for label in table["model"] if label in networks)
@@ -68,7 +68,7 @@ def compare_choices(panel: Panel, models: Models, given: Mapping[str, Any], all_
             f"completeness is a model's share of the way from {BASE_RATE} to {network}, held out, with a 95% interval."
             f" {network} is a yardstick and no theory, so behind_best is from the best of the others."
         )
-    elif not entrants.networks and models is not None:
+    elif not candidates.networks and models is not None:
         notes.append("To see how much these models leave unexplained, add the network to them: `model='rnn'`.")
     checks = {label: each.details.paths for label, each in found.items() if each.details.paths is not None}
     if paths := {label: each for label, each in checks.items() if isinstance(each, pd.DataFrame)}:
@@ -138,9 +138,9 @@ def _table(ranking: Ranking, found: Mapping[str, Validated], networks: list[str]
 
 
 def _estimates(
-    split: Split, entrants: Entrants, table: pd.DataFrame, found: Mapping[str, Validated]
+    split: Split, candidates: Candidates, table: pd.DataFrame, found: Mapping[str, Validated]
 ) -> dict[str, Result]:
-    (choices, subjects), labels = split.fitted, [label for label in entrants.problems if label in found]
+    (choices, subjects), labels = split.fitted, [label for label in candidates.problems if label in found]
     if not labels:
         return {}
     count, people = subjects.scored.sum(), len(set(choices.column("person")[choices.scored]))
@@ -150,7 +150,7 @@ def _estimates(
         title=f"Each model's fit to {'everyone' if split.later is None else 'the earlier rounds'}",
         table=stacked({label: found[label].details.estimates.table for label in labels}),
         row_kinds=pd.concat([found[label].details.estimates.row_kinds for label in labels], ignore_index=True),
-        held_by_model={label: held_values(entrants.problems[label].parameter_map) for label in labels},
+        held_by_model={label: held_values(candidates.problems[label].parameter_map) for label in labels},
         parts={"statistics": Result(title="Each model's scores", table=totals)},
     )
     return {"estimates": estimates}
@@ -175,7 +175,7 @@ def _held_out_logs(split: Split, validated: Validated) -> Array:
     return np.where(split.scored, logs + rest[subject], 0.0)
 
 
-def _notes(split: Split, entrants: Entrants, table: pd.DataFrame, settings: LikelihoodSettings) -> list[str]:
+def _notes(split: Split, candidates: Candidates, table: pd.DataFrame, settings: LikelihoodSettings) -> list[str]:
     units, name = split.subjects.units_in(), split.units_name
     how = (
         f"in_sample is of the first {EARLIER}% of each person's rounds, through all their matches, to which the models"
@@ -195,7 +195,7 @@ def _notes(split: Split, entrants: Entrants, table: pd.DataFrame, settings: Like
         )
     if np.isinf(table["held_out"]).any():
         notes.append("A score of inf means that the model gave some choice no chance at all.")
-    problems = entrants.problems.values()
+    problems = candidates.problems.values()
     notes += [SPLIT] * split.subjects.splits_units
     notes += [simulation_note(settings.draw_counts)] * any(each.forecaster.simulated for each in problems)
     if settings.covariates or settings.random or settings.correlated:

@@ -7,11 +7,11 @@ from scipy import optimize
 
 from playfit.arrays import Array
 from playfit.errors import NotConverged
-from playfit.estimation.likelihood.design import Design
-from playfit.estimation.likelihood.pooled import Pooled
-from playfit.estimation.likelihood.random_coefficients import SAMPLE, Quadrature, RandomCoefficients
-from playfit.estimation.likelihood.regression import Regression, SubjectLikelihoods
-from playfit.estimation.likelihood.search import ascend, total
+from playfit.estimation.likelihood.population.design import Design
+from playfit.estimation.likelihood.population.random_coefficients import SAMPLE, Quadrature, RandomCoefficients
+from playfit.estimation.likelihood.search.local import ascend, total
+from playfit.estimation.likelihood.search.pooled import Pooled
+from playfit.estimation.likelihood.search.regression import Regression, SubjectLikelihoods
 
 MOST_NODES = 1024
 _MOST_APPROACHES = 25

@@ -6,11 +6,11 @@ from typing import cast
 import numpy as np
 
 from playfit.arrays import Array
-from playfit.estimation.likelihood.design import Design
-from playfit.estimation.likelihood.forecaster import Forecaster
-from playfit.estimation.likelihood.objective import Label, Objective
-from playfit.estimation.likelihood.pooled import Pooled
-from playfit.estimation.likelihood.search import ascend, natural, refine, total, unbounded
+from playfit.estimation.likelihood.forecasting.forecaster import Forecaster
+from playfit.estimation.likelihood.population.design import Design
+from playfit.estimation.likelihood.search.local import ascend, natural, refine, total, unbounded
+from playfit.estimation.likelihood.search.objective import Label, Objective
+from playfit.estimation.likelihood.search.pooled import Pooled
 from playfit.models.population import PlayerType
 from playfit.runtime.parallel import in_order
 

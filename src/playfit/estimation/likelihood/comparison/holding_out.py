@@ -10,7 +10,7 @@ from playfit.arrays import Array
 from playfit.data.panel import Panel
 from playfit.describing.blocks import round_starts
 from playfit.errors import InputError
-from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.estimation.validation import fold_count

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-from playfit.estimation.likelihood.choices import Choices
+from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.statistics import criteria
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 from playfit.errors import InputError, NotApplicable, unknown
 from playfit.estimation.candidates import Models
-from playfit.estimation.likelihood.default_list import full_list, short_list
-from playfit.estimation.likelihood.estimators import BaseRate, MaximumLikelihood, Network
-from playfit.estimation.likelihood.holding_out import Split
+from playfit.estimation.likelihood.comparison.default_list import full_list, short_list
+from playfit.estimation.likelihood.comparison.estimators import BaseRate, MaximumLikelihood, Network
+from playfit.estimation.likelihood.comparison.holding_out import Split
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.network.training import NetworkProblem, network_in
@@ -17,7 +17,7 @@ BASE_RATE = "base_rate"
 
 
 @dataclass(frozen=True, eq=False)
-class Entrants:
+class Candidates:
     """By label, the `problems` of the models that are fitted by a search, and the `networks`."""
 
     split: Split
@@ -28,24 +28,24 @@ class Entrants:
     @classmethod
     def of(
         cls, split: Split, models: Models, settings: LikelihoodSettings, all_models: bool, has_starts: bool
-    ) -> "Entrants":
+    ) -> "Candidates":
         """Without `models`, those of the default list that apply. A model that is named and does not is an error."""
-        entrants, game = cls(split), split.choices.panel.game
+        candidates, game = cls(split), split.choices.panel.game
         if models is None:
-            entrants._add_list(settings, all_models, has_starts)
+            candidates._add_list(settings, all_models, has_starts)
         elif all_models:
             raise InputError("`all_models=` takes every model that applies, so leave out `model=`.")
         else:
             for each in role_models_of_each(models, game):
-                entrants._add(each, settings)
-        if "inertia" not in entrants.problems:
-            entrants._add(role_models("inertia", game), settings)
-        parameter_maps = [each.parameter_map for each in entrants.problems.values()]
+                candidates._add(each, settings)
+        if "inertia" not in candidates.problems:
+            candidates._add(role_models("inertia", game), settings)
+        parameter_maps = [each.parameter_map for each in candidates.problems.values()]
         for name in (*(settings.covariates or ()), *(settings.random or ())):
             if not any(each.named(name) for each in parameter_maps):
                 free = dict.fromkeys(each.name for own in parameter_maps for each in own.parameters)
                 raise unknown("free parameter", name, free)
-        return entrants
+        return candidates
 
     def estimators(self) -> dict[str, Estimator]:
         """The cheapest first. The network's folds come last, since they are many short tasks that fill idle cores."""

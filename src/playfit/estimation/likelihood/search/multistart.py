@@ -9,9 +9,9 @@ from scipy.stats import qmc
 
 from playfit.arrays import Array
 from playfit.errors import NotConverged
-from playfit.estimation.likelihood.curvature import Curvature
-from playfit.estimation.likelihood.pooled import Pooled
-from playfit.estimation.likelihood.search import ascend, natural, refine, sweep, total, unbounded
+from playfit.estimation.likelihood.search.curvature import Curvature
+from playfit.estimation.likelihood.search.local import ascend, natural, refine, sweep, total, unbounded
+from playfit.estimation.likelihood.search.pooled import Pooled
 from playfit.runtime.parallel import in_order
 
 STARTS = 4

@@ -7,7 +7,7 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.errors import NotConverged
-from playfit.estimation.likelihood.objective import Objective
+from playfit.estimation.likelihood.search.objective import Objective
 
 ON_BOUND, FLAT = "on a bound", "flat"
 _NO_CURVATURE = 1e-3

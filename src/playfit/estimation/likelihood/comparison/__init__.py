@@ -1,0 +1,1 @@
+"""Several models fitted to some choices and ranked on the rest."""

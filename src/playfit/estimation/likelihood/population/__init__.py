@@ -1,0 +1,1 @@
+"""People whose parameters differ: by treatment, with covariates, and at random."""
