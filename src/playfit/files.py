@@ -106,7 +106,8 @@ def _replace(file: Path, data: bytes) -> None:
                 if sys.platform != "win32":
                     with suppress(OSError):  # a lab's shared file keeps its group, if we belong to it
                         os.chown(draft, -1, file.stat().st_gid)
-                shutil.copymode(file, draft)
+                with suppress(OSError):  # a network share may refuse to change permissions
+                    shutil.copymode(file, draft)
             opened.write(data)
             opened.flush()
             os.fsync(opened.fileno())

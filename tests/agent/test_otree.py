@@ -25,3 +25,6 @@ def test_bots_play_the_manuals_app_against_agents(tmp_path):
     played = playfit.read(project / "export/dilemma.csv").table
     by_person = played.groupby("participant.id_in_session")["player.payoff"].agg(list)
     assert by_person.tolist() == [[3, 5, 1, 3, 3, 3], [3] * 6]
+    options = {"columns": {"group": None}, "protocol": {"rounds": 3}}
+    panel = playfit.load_panel(project / "export/dilemma.csv", "prisoners-dilemma", **options)
+    assert panel.rows["timed_out"].sum() == 1

@@ -115,6 +115,17 @@ def test_a_replaced_file_keeps_its_mode_and_its_symbolic_link(tmp_path):
     assert fresh.stat().st_mode == plain.stat().st_mode
 
 
+def test_a_file_is_replaced_on_a_share_that_refuses_changes_of_permissions(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError(errno.EPERM, "Operation not permitted")
+
+    (file := tmp_path / "table.csv").write_text("old")
+    for name in ("chmod", "chown"):
+        monkeypatch.setattr(os, name, refuse, raising=False)
+    files.write(file, "new")
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["new"]
+
+
 @posix
 def test_pipes_and_devices_are_written_to_and_not_replaced(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")

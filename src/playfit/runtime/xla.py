@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
+from jax._src import compilation_cache
 from jax.interpreters.partial_eval import dce_jaxpr
 
 _PASSES_OFF = (
@@ -55,6 +56,22 @@ def _make_room() -> None:
     with suppress(OSError):  # other systems have neither these files nor the limit
         if Path("/proc/self/maps").read_bytes().count(b"\n") > 0.75 * int(MOST_MAPPINGS.read_text()):
             jax.clear_caches()  # type: ignore[no-untyped-call]
+
+
+_read_compiled = compilation_cache.get_executable_and_time
+
+
+def _read_or_discard(key: str, *arguments: Any) -> Any:
+    """Compiled code from the cache on disk. JAX never overwrites an entry, so a damaged one would stay for good."""
+    try:
+        return _read_compiled(key, *arguments)
+    except Exception:
+        with suppress(OSError):
+            Path(jax.config.values["jax_compilation_cache_dir"], f"{key}-cache").unlink()
+        return None, None
+
+
+compilation_cache.get_executable_and_time = _read_or_discard  # type: ignore[assignment]
 
 
 def arguments_used(function: Callable[..., Any], **arguments: Any) -> set[str]:

@@ -27,6 +27,7 @@ class Player(BasePlayer):
     action = models.StringField(choices=["cooperate", "defect"], widget=widgets.RadioSelect, label="Your move")
     other_action = models.StringField()
     match = models.IntegerField()
+    timed_out = models.BooleanField(initial=False)
 
 
 def creating_session(subsession):
@@ -42,6 +43,9 @@ class Choice(Page):
 
     @staticmethod
     def before_next_page(player, timeout_happened):
+        if timeout_happened:  # a time limit passed, or the experimenter advanced the page
+            player.timed_out = True
+            player.action = player.field_maybe_none("action") or "defect"
         opponent = playfit.Agent(MODEL, GAME, state=player.participant.opponent)
         player.other_action = opponent.choose()
         match_ends = player.round_number % C.MATCH_LENGTH == 0
