@@ -12,7 +12,7 @@ Columns = Annotated[
 Where = Annotated[
     str | None, Option(metavar="FORMULA", help="""Keep the rows that pass, as in 'late == 1 and treat != "pilot"'.""")
 ]
-Missing = Annotated[list[str] | None, Option(metavar="LABEL", help="An action that means no move. Repeatable.")]
+Missing = Annotated[list[str] | None, Option(metavar="LABEL", help="A missing value, or COLUMN=LABEL. Repeatable.")]
 Table = Annotated[str | None, Option(metavar="NAME", help="The z-Tree table or Excel sheet.")]
 Treatment = Annotated[str | None, Option(metavar="N,...", help="The z-Tree treatments.")]
 App = Annotated[str | None, Option(metavar="NAME", help="The oTree app.")]

@@ -1,6 +1,8 @@
 """From cells as people type them to columns of numbers or text."""
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import cast
 
 import numpy as np
@@ -53,6 +55,15 @@ def typed(frame: pd.DataFrame, *, usual_decimal: str | None = ".") -> pd.DataFra
                 )
         columns[name] = pd.Series(text.values(decimals[0] if decimals else None), index=frame.index)
     return pd.DataFrame(columns, index=frame.index)
+
+
+def retyped(frame: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    """Some rows of a table, with numbers in those of the named columns that were text only for the other rows' sake."""
+    columns = {}
+    for name in (name for name in names if is_string_dtype(frame[name].dtype)):
+        with suppress(InputError):  # a column whose decimal mark is in doubt stays text
+            columns[name] = typed(frame[[name]])[name].array
+    return frame.assign(**columns)
 
 
 def _widened(column: pd.Series) -> pd.Series:

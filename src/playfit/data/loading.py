@@ -15,7 +15,7 @@ from playfit.data.decision_columns import decision_columns, one_row_a_decision, 
 from playfit.data.joining import FILE
 from playfit.data.keys import changes
 from playfit.data.layouts import otree, ztree
-from playfit.data.missing import blanked
+from playfit.data.missing import blanked, with_labels
 from playfit.data.options import ReadingOptions, given_options
 from playfit.data.panel import Panel
 from playfit.data.reading import Files, Reading, read
@@ -67,7 +67,7 @@ def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[
     where : str
         A formula over the data's columns. Only the rows that pass are kept.
     missing : str or number or list
-        Labels which mean that no move was made.
+        Labels for a missing value, such as a move that was not made. `"age=99"` holds in that column alone.
     table : str
         A z-Tree table or an Excel sheet.
     treatment : int or list
@@ -108,7 +108,8 @@ def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[
             raise InputError("has no rows under its header. Is this the right file?")
         columns = {**columns, "group": None} if game.is_solitary else dict(columns)
         records, stacked = _records(data.sheet, game, columns)
-        records, no_move = blanked(records, game, missing)
+        records, no_move = blanked(with_labels(records, missing), game)
+        records = with_labels(records, data.settings["missing"])
         records, unselected, cut_short, selection = selected(records, where, game)
         outsider, absent = attendance.outsiders(records)
         played, mixes_shapes = as_played(records, game)

@@ -1,6 +1,6 @@
-"""Moves that were not made: the labels that stand for them, and the notes that count them."""
+"""Missing values and moves that were not made: the labels that stand for them, and the notes that count them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-from playfit.data.cells import MISSING, as_text
+from playfit.data.cells import MISSING, as_text, retyped
+from playfit.data.columns import column_called
 from playfit.data.keys import any_in
 from playfit.data.records import Records, counted
 from playfit.errors import listing
@@ -19,37 +20,47 @@ Labels: TypeAlias = str | float | Sequence[str | float]
 PASSED_OVER = "A model that needs what is unknown of such a round learns nothing from it."
 
 
-def blanked(records: Records, game: Game | None, missing: Labels) -> tuple[Records, list[str]]:
-    """The records with an empty cell for every action that means no move; and notes.
+def with_labels(records: Records, missing: Labels | None) -> Records:
+    """The records with further labels for a missing value. One written as `COLUMN=LABEL` holds in that column alone."""
+    labels = list(records.missing)
+    for text in filter(None, map(as_text, np.ravel(np.array(missing, dtype=object)).tolist())):
+        name, _, label = map(str.strip, text.partition("="))
+        column = label and (column_called(name, list(records.sheet.frame.columns)) or records.found.get(name))
+        labels.append((column, label) if column else (None, text))
+    return replace(records, missing=tuple(labels))
 
-    Those are the `missing` labels, and what programs write for an empty cell if there is a game without such an action.
+
+def blanked(records: Records, game: Game | None) -> tuple[Records, list[str]]:
+    """The records with an empty cell for every action that means no move, and every id that means none; and notes.
+
+    Those are the user's labels, and what programs write for an empty cell if there is a game without such an action.
     """
-    labels = [as_text(each) for each in ([missing] if isinstance(missing, str | int | float | np.number) else missing)]
-    labels = [label for label in labels if label]
-    actions = (
-        {a.strip().casefold() for role in game.roles for each in role.decisions for a in each.actions}
-        if game
-        else set(MISSING)
-    )
-    marks = [*labels, *(mark for mark in MISSING if mark not in actions)]
-    frame, met = records.sheet.frame, set()
-    stages = (
-        [decision.name for role in game.roles for decision in role.decisions] if game and game.rules.in_stages() else []
-    )
+    decisions = [each for role in game.roles for each in role.decisions] if game else []
+    actions = {action.strip().casefold() for each in decisions for action in each.actions} if game else set(MISSING)
+    stages = [each.name for each in decisions] if game and game.rules.in_stages() else []
+    unmet = [
+        label
+        for only, label in records.missing
+        if not any(records.holds(name, [label]).any() for name in ([only] if only else records.sheet.frame.columns))
+    ]
+    read: list[str] = []
     for key in (key for key in dict.fromkeys(("action", "realised", "other_action", *stages)) if key in records):
-        codes, texts = records.texts(key)
-        words = np.array([text.casefold() for text in texts])
-        numbers = records.values(key)[np.unique(codes, return_index=True)[1]]
-        marked = np.array([(words == each.casefold()) | (numbers == pd.to_numeric(each, "coerce")) for each in marks])
-        met |= {mark for mark, found in zip(marks, marked, strict=True) if found.any()}
-        if (blank := np.asarray(marked.any(0))[codes]).any():
-            frame = frame.assign(**{records.name(key): frame[records.name(key)].mask(blank)})
-    notes = []
-    if read := [mark for mark in dict.fromkeys(marks) if mark in met]:
-        notes.append(f"Read as no move: {listing(each if each in labels else each.upper() for each in read)}.")
-    if unmet := [label for label in labels if label not in met]:
-        notes.append(f"`missing=` names {listing(map(repr, unmet))}, which no row has in {records.name('action')}.")
-    return replace(records, sheet=replace(records.sheet, frame=frame)), notes
+        marks = [*records.labels_for(key), *(mark.upper() for mark in MISSING if mark not in actions)]
+        marked = records.holds(key, marks)
+        read += [mark for mark, cells in zip(marks, marked, strict=True) if cells.any()]
+        records = records.emptied(key, marked.any(0))
+    for key in (key for key in ("session", "group") if game and key in records):  # 99 may well be a group's number
+        records = records.emptied(key, records.blank(key) | (records.coded(key) & ~(records.values(key) >= 0)))
+    notes = [f"Read as no move: {listing({mark.casefold(): mark for mark in read}.values())}."] if read else []
+    return records, notes + [f"`missing=` names {listing(map(repr, unmet))}, which no row has."] * bool(unmet)
+
+
+def other_columns(records: Records, used: Collection[str]) -> pd.DataFrame:
+    """The columns that are not `used`, with every missing value empty, and of the type that these rows give them."""
+    for name in records.sheet.frame.columns.difference([*records.found.values(), *used]):
+        records = records.emptied(name, records.blank(name) | records.coded(name))
+    frame = records.sheet.labelled().drop(columns=list(used)).reset_index(drop=True)
+    return retyped(frame, frame.columns)
 
 
 def unmade_notes(blank: Array, late: Array, person: Array, bye: Array, counts: Array) -> list[str]:

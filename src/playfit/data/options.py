@@ -21,7 +21,7 @@ class ReadingOptions(TypedDict, total=False):
     where: str | None
     """A formula over the data's columns. Only the rows that pass are kept."""
     missing: Labels | None
-    """Labels which mean that no move was made."""
+    """Labels for a missing value, such as a move that was not made."""
     table: str | None
     treatment: Treatments
     app: str | None

@@ -39,6 +39,14 @@ def conditions(records: Records, game: Game) -> tuple[Array, tuple[Game, ...], t
 
 def _parameter(records: Records, game: Game, name: str) -> pd.Series:
     records.require(name, records.column(name).notna().to_numpy())
+    if (coded := records.coded(name)).any():
+        records.refuse(
+            coded & ~records.holds(name, [as_text(game.parameters[name])])[0],
+            f"{records.name(name)} is missing",
+            "Leave those rows out with `where=`. If that is a value here, keep the label to its own column, as in"
+            " `missing='action=LABEL'`.",
+            [name],
+        )
     if isinstance(game.parameters[name], str):
         codes, texts = records.texts(name)
         return pd.Series(pd.array(texts, dtype="str").take(codes))

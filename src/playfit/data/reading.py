@@ -9,13 +9,14 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from playfit.data.cells import retyped
 from playfit.data.columns import evident_columns
 from playfit.data.joining import Question, joined
 from playfit.data.layouts import otree, page_times
 from playfit.data.layouts.otree_progress import without_unplayed
 from playfit.data.layouts.ztree import ztree_sheet, ztree_text, ztree_text_in
 from playfit.data.layouts.ztree_restarts import with_restarts
-from playfit.data.missing import Labels, blanked
+from playfit.data.missing import Labels, blanked, with_labels
 from playfit.data.records import Records
 from playfit.data.row_tests import rows_passing
 from playfit.data.tables import Sheet, TableLike, read_sheet, sheet_from_grid
@@ -108,11 +109,12 @@ def _cleaned(sheet: Sheet, where: str | None, missing: Labels | None) -> Sheet:
                     "no column's name says that it holds the actions. Leave out `missing=` here, and give it to the"
                     " command that analyses the choices, with `columns={'action': 'COLUMN'}`."
                 )
-            records, notes = blanked(records, None, labels)
+            records, notes = blanked(with_labels(records, labels), None)
         if where:
             passed, selection = rows_passing(records, where)
             records, notes = records.take(passed), [*notes, *selection]
-    return replace(records.sheet, notes=(*sheet.notes, *notes))
+    frame = retyped(records.sheet.frame, records.sheet.frame.columns)
+    return replace(records.sheet, frame=frame, notes=(*sheet.notes, *notes))
 
 
 def _sources(files: Any) -> list[TableLike]:

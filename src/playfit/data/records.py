@@ -33,6 +33,8 @@ class Records:
     match_starts: Array | None = None
     """If rows were selected from a file whose rounds run on across matches: the round at which each row's match began
     there, or NaN in a person's first match."""
+    missing: tuple[tuple[str | None, str], ...] = ()
+    """The user's labels for a missing value, each with its one column, or None if it holds in all."""
 
     def __len__(self) -> int:
         return len(self.sheet.frame)
@@ -76,6 +78,39 @@ class Records:
         codes, texts = self.texts(key)
         cells = pd.Series(texts, dtype="str").str.casefold()
         return pd.to_numeric(cells, errors="coerce").fillna(cells.map(TRUTH)).to_numpy(float)[codes]
+
+    def holds(self, key: str, labels: Sequence[str]) -> Array:
+        """[label, row]: whether each cell is that label, whatever its case and however a number is spelt."""
+        codes, texts = self.texts(key)
+        words = np.array([text.casefold() for text in texts])
+        numbers = self.values(key)[np.unique(codes, return_index=True)[1]]
+        marks = [(words == each.casefold()) | (numbers == pd.to_numeric(each, "coerce")) for each in labels]
+        return np.reshape(marks, (len(labels), len(texts))).astype(bool)[:, codes]
+
+    def labels_for(self, key: str) -> list[str]:
+        """The user's labels for a missing value in a column."""
+        return [label for column, label in self.missing if column in (None, self.name(key))]
+
+    def coded(self, key: str) -> Array:
+        """Whether each cell is one of the user's labels for a missing value."""
+        labels = self.labels_for(key) if self.name(key) in self.sheet.frame else []
+        return cast(Array, self.holds(key, labels).any(0)) if labels else np.zeros(len(self), bool)
+
+    def blank(self, key: str) -> Array:
+        """Whether each cell is empty, or is what programs write for that. Beside "+", "-" is a label."""
+        column = self.column(key)
+        if is_numeric_dtype(column):
+            return column.isna().to_numpy()
+        codes, texts = self.texts(key)
+        marks = {"", *MISSING} - ({"-"} if "+" in texts else set())
+        return np.array([text.casefold() in marks for text in texts], bool)[codes]
+
+    def emptied(self, key: str, cells: Array) -> "Records":
+        """These records without some cells of a column."""
+        if not cells.any():
+            return self
+        frame = self.sheet.frame.assign(**{self.name(key): self.sheet.frame[self.name(key)].mask(cells)})
+        return replace(self, sheet=replace(self.sheet, frame=frame))
 
     def numbers(self, key: str) -> Array:
         """Each cell as a number, or NaN where it is empty. Anything else is refused."""

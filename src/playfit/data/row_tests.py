@@ -11,7 +11,6 @@ from pandas.api.types import is_numeric_dtype
 
 from playfit import limits
 from playfit.arrays import Array
-from playfit.data.cells import MISSING
 from playfit.data.columns import column_called
 from playfit.data.keys import id_key
 from playfit.data.records import Records, counted
@@ -72,7 +71,8 @@ class _Columns(ast.NodeTransformer):
         if (column := self._column(node)) is None:
             raise InputError(f"`{ast.unparse(node)}` is not allowed. {_HOW}")
         values, cells = self.records.values(column), self.records.column(column)
-        if len(words := cells[np.isnan(values) & ~self._blank(column)]):
+        values = np.where(blank := self._blank(column), np.nan, values)
+        if len(words := cells[np.isnan(values) & ~blank]):
             raise InputError(
                 f"{column} holds text, such as {words.iloc[0]!r}, so it can only be tested by ==, != or in. {_HOW}"
             )
@@ -136,14 +136,16 @@ class _Columns(ast.NodeTransformer):
             if not same.any() and each != "":
                 self.notes.append(f"`where=` names {each!r}, which no row has in {column}.")
             found |= same
-        return found[codes]
+        return np.asarray(found[codes] | (self._blank(column) if "" in constants else False))
 
     def _texts(self, column: str) -> Array:
         codes, texts = self.records.texts(column)
         return np.array([text.casefold() for text in texts])[codes]
 
     def _blank(self, column: str) -> Array:
-        return np.isin(self._texts(column), ["", *MISSING])
+        """In a column that the game reads, such as the rounds, a user's label for a missing value may be a value."""
+        is_free = column not in self.records.found.values()
+        return self.records.blank(column) | (self.records.coded(column) & is_free)
 
     def _column(self, node: ast.expr) -> str | None:
         """The column that a node names, as in `late`, `player.age` or a meaning such as `round`."""

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
+from playfit.data.cells import retyped
 from playfit.data.keys import any_in, numbered
 from playfit.data.records import Records
 from playfit.data.row_tests import rows_passing
@@ -42,7 +43,9 @@ def selected(records: Records, where: str | None, game: Game) -> Selection:
     rounds = pd.Series(records.values("round"))
     last_kept = rounds.where(passed).groupby([person, records.ranks("match")]).transform("max")
     records = replace(records, match_starts=_match_starts(records, person))
-    return Selection(records.take(kept), ~passed[kept], bool((rounds > last_kept).any()), [summary, *notes])
+    records = records.take(kept)
+    records = replace(records, sheet=replace(records.sheet, frame=retyped(records.sheet.frame, records.found.values())))
+    return Selection(records, ~passed[kept], bool((rounds > last_kept).any()), [summary, *notes])
 
 
 def _partners(records: Records, passed: Array, person: Array, game: Game) -> Array:

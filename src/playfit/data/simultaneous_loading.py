@@ -107,7 +107,7 @@ def _panel(
         condition_names=condition_names,
         rows=rows[[*LABELS, "timed_out", "payoff", *NUMBERS, *under_noise]],
         draws=draws,
-        extra=records.sheet.labelled().drop(columns=list(used)).reset_index(drop=True),
+        extra=missing.other_columns(records, used),
         seating=seating,
         unit_name=unit_name,
         source=records.sheet.source,

@@ -7,7 +7,7 @@ import pandas as pd
 
 from playfit import limits
 from playfit.arrays import Array
-from playfit.data import attendance, people
+from playfit.data import attendance, missing, people
 from playfit.data.choices import role_indexes
 from playfit.data.columns import USUAL, Columns
 from playfit.data.decision_rows import decision_rows
@@ -68,7 +68,7 @@ def staged_panel(
         condition_names=condition_names,
         rows=rows[[*LABELS, "timed_out", "payoff", *NUMBERS, *further, "incomplete"]],
         draws=pd.DataFrame({name: values[at] for name, values in draws.items()}, index=rows.index),
-        extra=records.sheet.labelled().drop(columns=list(used)).iloc[at].reset_index(drop=True),
+        extra=missing.other_columns(records.take(at), used),
         seating=None,
         rounds=rounds,
         unit_name=unit_name,

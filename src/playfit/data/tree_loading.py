@@ -244,7 +244,7 @@ def _panel(records: Records, game: Game, tree: Tree, rows: pd.DataFrame, unit_na
         condition_names=condition_names,
         rows=rows[[*LABELS, *tree.decision_keys, "timed_out", "payoff", *NUMBERS, "set_index", "terminal"]],
         draws=pd.DataFrame(draws, index=rows.index, dtype="str"),
-        extra=records.sheet.labelled().drop(columns=list(used))[kept].reset_index(drop=True),
+        extra=missing.other_columns(records.take(kept), used),
         seating=None,
         unit_name=unit_name,
         source=records.sheet.source,
