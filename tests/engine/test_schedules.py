@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from manual import assert_quotes
-from support import ROOT
+from support import ROOT, game_tables, values_of
 
 import playfit
 from playfit.describing.blocks import statistics_by_block
@@ -188,3 +188,17 @@ def test_the_manuals_agreement_on_a_ring_and_on_a_complete_network():
     agreement = table.query("statistic == 'efficiency' and block in (1, 4)")["value"]
     passage = "| Ring, `explorer` | {} | {} | | Complete, `explorer` | {} | {} |"
     assert_quotes("docs/protocols.md", passage, *agreement, noise=0.01)
+
+
+ENTRY = game_tables("action * (5 - 2 * total)", count=4, rounds=6, protocol={"matching": "random", "pool": 3})
+
+
+@pytest.mark.parametrize("test", ["round > 0", "round <= 6 and match == 1"])
+def test_a_test_of_feedback_that_always_holds_changes_nothing(test):
+    plain = playfit.predict(ENTRY, "pure", groups=12).table
+    assert playfit.predict(ENTRY, "pure", groups=12, protocol={"feedback_if": test}).table.equals(plain)
+
+
+def test_a_pure_equilibrium_keeps_its_groups_where_feedback_is_withheld():
+    predicted = playfit.predict(ENTRY, "pure", groups=12, protocol={"feedback_if": "round > 2"})
+    assert values_of(predicted, "alternation").tolist() == [0]

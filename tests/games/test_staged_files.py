@@ -1,5 +1,6 @@
 """What game files can say beyond aggregates, and what they are refused."""
 
+import itertools
 import statistics
 
 import numpy as np
@@ -159,6 +160,35 @@ def test_a_budget_limits_each_later_target():
     assert panel.legal.sum(1)[:4].tolist() == [10, 4, 2, 1]
     with pytest.raises(playfit.InputError, match="points is not an action that is open"):
         playfit.load_panel(rows([1, 1, 1, 1], **points | {"points_4": [1, 0, 0, 0]}), tables)
+
+
+CAPPED = game("received(points)", 4, stages={"points": PAIRS["points"] | {"in_all": 4}})
+
+
+def test_no_position_comes_first_under_a_budget():
+    """Even chances make every way of spending as likely, so each target gets their mean."""
+    actions = range(PAIRS["points"]["action_range"][1] + 1)
+    allowed = np.array([each for each in itertools.product(actions, repeat=3) if sum(each) <= 4])
+    play = playfit.simulate(CAPPED, "uniform", groups=2000).table
+    np.testing.assert_allclose(play.groupby("position")["payoff"].mean(), allowed.sum(1).mean(), atol=0.1)
+    scored = playfit.replay(play[play["group"] <= 5], "uniform", game=CAPPED).table.query("stage == 'points'")
+    np.testing.assert_allclose(scored.groupby(["subject", "round"])["p_chosen"].prod(), 1 / len(allowed))
+
+
+def test_a_likelihood_under_a_budget_does_not_depend_on_how_members_are_numbered():
+    tables = game("received(points) - given(points ** 2)", 4, stages={"points": PAIRS["points"] | {"in_all": 4}})
+    random = np.random.default_rng(0)
+    spent = [np.insert(random.multinomial(4, [0.25] * 4)[:3], seat, 0) for seat in [0, 1, 2, 3] * 3]
+    play = pd.DataFrame(spent, columns=[f"points_{place}" for place in (1, 2, 3, 4)])
+    play = play.assign(
+        group=1, subject=[1, 2, 3, 4] * 3, round=np.repeat([1, 2, 3], 4), action=random.integers(5, size=12)
+    )
+    mirrored = play.rename(columns={f"points_{place}": f"points_{5 - place}" for place in (1, 2, 3, 4)})
+    first, second = (
+        np.log(playfit.replay(each, "ewa(lam=0.5)", game=tables).table["p_chosen"]).sum()
+        for each in (play.assign(position=play["subject"]), mirrored.assign(position=5 - play["subject"]))
+    )
+    assert first == pytest.approx(second, abs=1e-9)
 
 
 def test_a_missing_move_leaves_the_rest_of_the_round_unscored():

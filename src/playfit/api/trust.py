@@ -99,7 +99,7 @@ def family_of(game: Game) -> str | None:
     rules, protocol = game.rules, game.protocol
     if game.players > MOST_PLAYERS or not fits_in_a_picture(rules) or rules.simultaneous("").is_noisy:
         return None
-    if protocol.feedback_if or protocol.network or min(len(role.actions) for role in game.roles) < 2:
+    if game.withholds_feedback or protocol.network or min(len(role.actions) for role in game.roles) < 2:
         return None
     sizes = {len(role.actions) for role in game.roles}
     is_repeated = protocol.matches * protocol.mean_length(game.scope) > 1

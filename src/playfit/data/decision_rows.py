@@ -19,6 +19,7 @@ def decision_rows(records: Records, rounds: RecordedRounds, turns: pd.DataFrame)
         for (stage, cells), (offer, action) in zip(
             outcome.rules.roles[outcome.role].with_cells(), outcome.decisions, strict=True
         ):
+            offer = stage.in_turn(offer, action)
             is_known = ~np.isnan(offer.count + offer.up_to_amount + offer.near.sum(0) + action)
             labels = np.array(stage.actions, object)[np.nan_to_num(action).astype(int)]
             if stage.continuous:

@@ -113,7 +113,7 @@ class Panel:
             legal[role == index, : each.width] = each.legal[sets[role == index]]
         return legal
 
-    def offers(self, role: int) -> list[tuple[Array, Array, Array]] | None:
+    def offers(self, role: int) -> list[tuple[Array, ...]] | None:
         """Where a learner's options are not simply the actions: what a role's rows faced in each of its stages.
 
         For each it gives the weights of the cells, the edges of the options and the actions taken, with rows last.

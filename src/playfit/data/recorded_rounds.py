@@ -8,8 +8,7 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.data.keys import numbered, places_by
 from playfit.games.staged import Staged
-from playfit.games.staged_play import Decision, StagedOutcome
-from playfit.games.stages import Stage
+from playfit.games.staged_play import StagedOutcome
 from playfit.games.view import Known, View
 
 NUMBERS = 2_000_000
@@ -59,16 +58,9 @@ class RecordedRounds:
             given = ~np.isnan(values := np.broadcast_to(values, len(turns)))
             table[np.minimum(self.seat[turns], len(table) - 1)[given], meeting[given]] = values[given]
 
-    def decision(self, stage: Stage, view: View, action: Array) -> Decision:
-        """What people faced in a stage in which they took these actions."""
-        offer = stage.offer(view)
-        values = stage.value_of(offer, action, np)
-        return stage.within(offer, view, np.cumsum(values, 0) - values), action
-
     def outcome(self, turns: Array, payoff: Array) -> StagedOutcome:
         (rules, role), view = self.rules_of(turns), self.view(turns)
         decisions = [
-            self.decision(stage, view, self.actions[stage.name][: stage.targets, turns])
-            for stage in rules.roles[role].stages
+            (stage.offer(view), self.actions[stage.name][: stage.targets, turns]) for stage in rules.roles[role].stages
         ]
         return StagedOutcome.of(rules, role, view, decisions, payoff)

@@ -82,7 +82,8 @@ class Walk:
         rules, role = self.rounds.rules_of(turns)
         for stage in (stage for stage in rules.roles[role].stages if stage.turn == turn):
             view, values = self.rounds.view(turns), self.values[stage.name][: stage.targets, turns]
-            offer, action = self.rounds.decision(stage, view, _places(stage, values))
+            offer, action = stage.offer(view), _places(stage, values)
+            offer = stage.in_turn(offer, np.where(offer.is_made == 0, 0, action))
             last, is_spared = offer.first + offer.count - 1, offer.is_made == 0
             slack = 0.5 + 1e-9 if stage.continuous else 1e-6
             lowest, highest = np.nan_to_num(offer.first), np.where(np.isnan(last), len(stage.actions) - 1, last)

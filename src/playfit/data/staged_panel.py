@@ -61,22 +61,23 @@ class StagedPanel(Panel):
                 found[name] = tuple(parts) if name == "others" else shown if name == "shown" else parts[0]
         return found
 
-    def offers(self, role: int) -> list[tuple[Array, Array, Array]] | None:
+    def offers(self, role: int) -> list[tuple[Array, ...]] | None:
         if self.game.in_stages().roles[role].is_plain:
             return None
 
         def of_stages(outcome: StagedOutcome) -> list[Array]:
             found = []
             for stage, (offer, action) in zip(outcome.rules.roles[role].stages, outcome.decisions, strict=True):
-                is_known = ~np.isnan(offer.count + offer.up_to_amount + offer.near.sum(0) + action)
+                left = stage.in_turn(offer, action).budget
+                is_known = ~np.isnan(left + offer.count + offer.up_to_amount + offer.near.sum(0) + action)
                 near, action = np.where(is_known, offer.near, 1 / stage.cells), np.nan_to_num(action)
                 count, up_to_amount = (np.where(is_known, size, 1.0) for size in (offer.count, offer.up_to_amount))
-                offer = Offer(near, np.where(is_known, offer.first, action), count, up_to_amount, offer.is_made)
-                found += [near, stage.edges(offer, np), action]
+                offer = Offer(near, np.where(is_known, offer.first, action), count, up_to_amount, offer.is_made, left)
+                found += [near, stage.edges(offer, np), action, np.where(is_known, left, np.inf)]
             return found
 
         parts = self._by_row(role, of_stages)
-        return list(zip(parts[::3], parts[1::3], parts[2::3], strict=True))
+        return [tuple(parts[first : first + 4]) for first in range(0, len(parts), 4)]
 
     def _by_row(self, role: int, parts_of: Callable[[StagedOutcome], list[Array]]) -> list[Array]:
         """Arrays that end in a role's rows, from those of each batch of its turns. None if their shapes differ."""

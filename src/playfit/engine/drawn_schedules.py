@@ -13,7 +13,7 @@ from playfit.games.networks import perfect_matchings
 
 def needs_schedule(game: Game) -> bool:
     """Whether the protocol has something that the kernel cannot play."""
-    return _redraws_roles(game) or _has_neighbours(game) or game.protocol.feedback_if is not None
+    return _redraws_roles(game) or _has_neighbours(game) or game.withholds_feedback
 
 
 def _redraws_roles(game: Game) -> bool:
@@ -26,10 +26,13 @@ def _has_neighbours(game: Game) -> bool:
     return edges is not None and len(edges) < people * (people - 1) // 2
 
 
-def drawn_schedule(games: Sequence[Game], pools: int, blocks: int, most: int, random: np.random.Generator) -> Schedule:
+def drawn_schedule(
+    games: Sequence[Game], pools: int, blocks: int, most: int, random: np.random.Generator, staying: Sequence[int] = ()
+) -> Schedule:
     """Pools that play the games in turn, for at `most` so many steps. The games have the same rules and pool.
 
     Groups are in order of pool. A round is tallied by its block of its game, and within that by its pool.
+    People of the `staying` roles are never rematched.
     """
     first, counts = games[0], [game.protocol.matches for game in games]
     lengths = np.concatenate([_lengths(game, pools, random) for game in games])
@@ -41,13 +44,14 @@ def drawn_schedule(games: Sequence[Game], pools: int, blocks: int, most: int, ra
     playing, round = step < ends[-1], step - (ends - lengths)[match, pool]
     condition = np.repeat(np.arange(len(games)), counts)[match]
     has_feedback, block = np.zeros((2, *match.shape), int)
-    places = _places(first, match, random)
+    places = _places(first, match, random, staying)
     for index, game in enumerate(games):
         own, protocol = playing & (condition == index), game.protocol
         with located(game.source):
             has_feedback[own] = protocol.gives_feedback(game.scope, match[own] + 1, round[own] + 1)
             if _has_neighbours(game):
-                places[own] = _neighbours(game, int(own.sum()), random)
+                pairs = _neighbours(game, pools if staying else int(own.sum()), random)
+                places[own] = pairs[np.nonzero(own)[1]] if staying else pairs
         time = (match[own] - sum(counts[:index])) * (protocol.rounds or 1) + round[own] * bool(protocol.rounds)
         block[own] = time * blocks // (protocol.matches * (protocol.rounds or 1))
     groups = first.protocol.groups_per_pool
@@ -79,13 +83,13 @@ def _lengths(game: Game, pools: int, random: np.random.Generator) -> Array:
     return random.geometric(1 / protocol.mean_length(game.scope), shape)
 
 
-def _places(game: Game, match: Array, random: np.random.Generator) -> Array:
+def _places(game: Game, match: Array, random: np.random.Generator, staying: Sequence[int]) -> Array:
     """[step, pool, seat and group]: which of the pool's people sits there."""
     protocol, groups, (steps, pools) = game.protocol, game.protocol.groups_per_pool, match.shape
     redraws = protocol.redraw_roles if _redraws_roles(game) else "never"
     role, group = np.repeat(game.rules.seats, groups), np.tile(np.arange(groups), game.players)
     anywhere, unmoved = 0 * role, np.arange(len(role))
-    in_role = role if groups > 1 else unmoved
+    in_role = np.where(np.isin(role, staying), len(role) + unmoved, role) if groups > 1 else unmoved
     if protocol.matching == "fixed":
         each_round = group if redraws == "round" else unmoved
     else:

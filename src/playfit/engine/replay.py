@@ -15,6 +15,7 @@ import jax.numpy as jnp
 from playfit.arrays import AnyArray
 from playfit.engine.players import Choice, Players
 from playfit.games import Rules
+from playfit.games.budgets import Budget
 from playfit.games.protocol import FeedbackLevel
 from playfit.games.stages import chances, overlap
 from playfit.models import Feedback, Model
@@ -47,6 +48,8 @@ class Offered(NamedTuple):
     near: AnyArray
     edges: AnyArray
     action: AnyArray
+    budget: AnyArray
+    """What the earlier targets leave of any limit `in_all`."""
 
 
 class ReplayData(NamedTuple):
@@ -261,8 +264,11 @@ class Replay:
         if not (offers and (staged := self.rules.in_stages())):
             return choice
         role, parts = staged.roles[self.role], []
-        for (stage, cells), (near, edges, action) in zip(role.with_cells(), offers, strict=True):
+        for (stage, cells), (near, edges, action, left) in zip(role.with_cells(), offers, strict=True):
             weights = chances(choice.probabilities[cells, : len(stage.options)], near, edges, jnp)
+            if stage.in_all:
+                budget = Budget(weights, edges[1:] > edges[:-1], stage.most_spent, jnp)
+                weights = jnp.stack([budget.chances(target, each) for target, each in enumerate(left)], axis=1)
             if not in_full:
                 taken = (weights * overlap(edges, action, jnp)).sum(0)
                 parts.append(jnp.stack([taken, 1 - taken], axis=1))

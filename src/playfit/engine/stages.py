@@ -10,6 +10,7 @@ import numpy as np
 
 from playfit.arrays import add_up, once
 from playfit.engine.sampling import INVALID, draw, fine_uniforms
+from playfit.games.budgets import Budget
 from playfit.games.chance import Chance
 from playfit.games.staged import Staged
 from playfit.games.staged_play import Decision, StagedOutcome
@@ -70,7 +71,7 @@ def play_stages(
     return outcomes, jnp.stack(following) if following else moment.carried
 
 
-def _pick(stage: Stage, probabilities: jax.Array, keys: Any, offer: Offer, _: slice) -> jax.Array:
+def _pick(stage: Stage, probabilities: jax.Array, keys: Any, offer: Offer) -> jax.Array:
     """Actions [target, seat, group], or NaN where the probabilities are none."""
     first, second = uniforms(next(keys), (2, len(offer.count), *probabilities.shape[2:]))
     if not stage.formulas:
@@ -78,7 +79,12 @@ def _pick(stage: Stage, probabilities: jax.Array, keys: Any, offer: Offer, _: sl
         return once(jnp.where(option == INVALID, np.nan, option.astype(float)))
     edges = once(stage.edges(offer, jnp).astype(jnp.float32))
     widths = edges[1:] - edges[:-1]
-    option = draw(once(chances(probabilities, offer.near.astype(jnp.float32), edges, jnp) * widths), first)
+    weights = once(chances(probabilities, offer.near.astype(jnp.float32), edges, jnp) * widths)
+    if stage.in_all:
+        budget, options = Budget(weights, widths > 0, stage.most_spent, jnp), list[jax.Array]()
+        for target in range(stage.targets):
+            options.append(once(draw(budget.chances(target, offer.budget[0] - sum(options)), first[target])))
+    option = jnp.stack(options) if stage.in_all else draw(weights, first)
     is_drawn = option == np.arange(len(widths), dtype=np.int32).reshape(-1, 1, 1, 1)
     place = add_up(jnp.where(is_drawn, edges[:-1] + (1e-4 + 0.9998 * second) * widths, 0.0))
     is_sound = (option != INVALID) & (abs(add_up(probabilities[0]) - 1) < 1e-3)

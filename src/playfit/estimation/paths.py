@@ -133,7 +133,7 @@ def _takes_own_schedule(panel: Panel, rows: pd.DataFrame) -> bool:
     return bool(
         changes_roles(rows)
         or learns_across_conditions(rows)
-        or protocol.feedback_if
+        or not panel.teaches[rows.index].all()
         or (protocol.network and len(groups))
         or (groups.groupby(_GROUP, dropna=False)["condition"].nunique() > 1).any()
     )

@@ -1,11 +1,14 @@
 """A game: its rules, its protocol and the values of its parameters."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from playfit import limits
 from playfit.errors import InputError, NotApplicable, located, unknown
@@ -96,10 +99,19 @@ class Game:
         """The parameters as formulas take them."""
         return Vocabulary(self.parameters).scope
 
+    @cached_property
+    def withholds_feedback(self) -> bool:
+        """Whether `feedback_if` fails in some round that can be played."""
+        protocol = self.protocol
+        longest = protocol.rounds or round(30 * protocol.mean_length(self.scope))
+        match, rounds = np.ogrid[1 : protocol.matches + 1, 1 : longest + 1]
+        with located(self.source):
+            return not protocol.gives_feedback(self.scope, match, rounds).all()
+
     @property
-    def shape(self) -> tuple[Simultaneous | Tree | Staged, Protocol]:
-        """What is compiled in. Conditions that differ in it are simulated and replayed apart."""
-        return self.rules, self.protocol
+    def shape(self) -> Hashable:
+        """What is compiled in. Conditions that differ in it are simulated apart."""
+        return self.rules, self.protocol, self.withholds_feedback
 
     @property
     def shaping(self) -> frozenset[str]:

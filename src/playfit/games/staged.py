@@ -147,6 +147,9 @@ class Staged(Rules):
             draws = self.averaged(role, stage, True)
             outcomes = math.prod(draw.outcomes(size, self.reads_others(draw, role)) for draw in draws)
             most = max(most, outcomes * stage.targets * stage.cells * len(stage.options))
+        most = max(
+            most, *(each.most_spent * len(each.options) * each.targets // size for each in self.roles[role].stages)
+        )
         nests = any(
             0 in self.group.varies_with(inner)
             for outer, *_ in self.group.calls(self.payoffs[role])

@@ -232,6 +232,11 @@ class _Reader:
             only_if=seen(table.only_if) if table.only_if else None,
             relative_to=seen(table.relative_to) if table.relative_to else None,
         )
+        if stage.in_all:
+            most = stage.targets * (len(labels) - 1)
+            if self.group.names(stage.in_all) <= self.words.parameters.keys():
+                most = min(most, int(trial.values(stage.in_all, draft.role).max() / step + 1e-9))
+            stage = replace(stage, most_spent=most)
         sees = table.sees if table.sees is not None else dict.fromkeys(self._usually_seen(stage, chance, stocks))
         found = []
         for source, given in sees.items():

@@ -77,7 +77,8 @@ class StagedOutcome(Outcome):
             return xp.broadcast_to(self.payoff, shape)
         view, here = self.view.widened(2), _in_cell(stage, offer, xp)  # the axes are cell or target, and option
         if stage.about_others:
-            values = xp.swapaxes(stage.value_of(offer, stage.action_of(offer, xp), xp), 0, 1)
+            left = stage.within(offer, add_up(action) - action, xp)
+            values = xp.swapaxes(stage.value_of(offer, stage.action_of(left, xp), xp), 0, 1)
             made = stage.value_of(offer, action, xp)[:, None, None]
             is_target = np.eye(stage.targets, dtype=bool).reshape(stage.targets, -1, *[1] * (rank + 1))
             values = view.with_own(xp.where(is_target, values, made))

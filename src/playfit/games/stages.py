@@ -41,6 +41,8 @@ class Offer(NamedTuple):
     """How many of them are at most the amount to which the choice is relative."""
     is_made: AnyArray
     """1 unless `only_if` spares the person this decision."""
+    budget: AnyArray
+    """How many steps `in_all` leaves to spend. It is infinite if there is no such limit."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ class Stage:
     about_others: int = 0
     """How many other members each get a decision of their own."""
     in_all: Formula | None = None
+    most_spent: int = 0
+    """The most steps that those decisions ever add up to, under the limit `in_all`."""
     only_if: Formula | None = None
     relative_to: Formula | None = None
     sees: tuple[tuple[Formula, tuple[float, ...]], ...] = ()
@@ -111,7 +115,7 @@ class Stage:
         return np.array(list(product(*(levels for _, levels in self.sees)))).T
 
     def offer(self, view: View) -> Offer:
-        """Before any limit `in_all`, which `within` applies."""
+        """With all of any limit `in_all` still to spend."""
         xp = view.xp
 
         def at(formula: Formula) -> AnyArray:
@@ -134,15 +138,24 @@ class Stage:
             value = xp.where(is_made == 0, levels[0], at(seen))
             weights = near[:, None] * _nearness(value, np.array(levels), xp)
             near = weights.reshape(-1, *weights.shape[2:])
-        return Offer(once(near), first, count, up_to_amount, is_made)
+        offer = Offer(once(near), first, count, up_to_amount, is_made, zero + np.inf)
+        return (
+            self.within(offer._replace(budget=zero + self._steps(view(self.in_all), xp)), 0, xp)
+            if self.in_all
+            else offer
+        )
 
-    def within(self, offer: Offer, view: View, spent: AnyArray) -> Offer:
-        """The offer with only what is left of `in_all`, once so much is `spent` on earlier targets."""
+    def within(self, offer: Offer, spent: AnyArray, xp: Namespace) -> Offer:
+        """The offer with only what is left of `in_all`, once so many steps are `spent` on other targets."""
         if not self.in_all:
             return offer
-        most = self._steps(view(self.in_all) - spent, view.xp)
-        count = view.xp.minimum(offer.count, view.xp.where(most >= 0, most + 1, math.nan))
-        return offer._replace(count=count, up_to_amount=count)
+        left = offer.budget - spent
+        count = xp.minimum(offer.count, xp.where(left >= 0, left + 1, math.nan))
+        return offer._replace(count=count, up_to_amount=count, budget=left)
+
+    def in_turn(self, offer: Offer, action: Array) -> Offer:
+        """The offer with what the actions taken for the earlier targets leave for each."""
+        return self.within(offer, np.cumsum(action, 0) - action, np)
 
     def edges(self, offer: Offer, xp: Namespace) -> AnyArray:
         """[option + 1, target, ...]: where each option begins, on a line on which action a lies from a to a + 1."""

@@ -78,12 +78,17 @@ class Trial:
     def decide(self, stage: Stage) -> Decision:
         seats = self.play.group.counts[stage.role]
 
-        def pick(offer: Offer, targets: slice) -> Array:
+        def pick(offer: Offer) -> Array:
             if (closed := np.isnan(offer.count)).any():
                 case = self._case(stage.formulas, closed.any(0))
                 raise InputError(f"stage {stage.name} leaves no action open{case}. Mend its range, or add `only_if`.")
-            uniform = self._uniform(len(offer.count) * seats).reshape(len(offer.count), seats, -1)
-            return np.asarray(offer.first + np.floor(uniform * offer.count))
+            if not stage.in_all:
+                uniform = self._uniform(stage.targets * seats).reshape(stage.targets, seats, -1)
+                return np.asarray(offer.first + np.floor(uniform * offer.count))
+            actions = np.zeros((stage.targets, seats, self.count))
+            for target in range(stage.targets):
+                actions[target] = np.floor(self._uniform(seats) * stage.within(offer, actions.sum(0), np).count[target])
+            return actions
 
         return self.play.decide(stage, pick)
 

@@ -37,21 +37,11 @@ class WholeGroups:
         for each in (each for each in chance if each.after == turn):
             self.set(each.name, each.drawn(self.view(), uniform(each)))
 
-    def decide(self, stage: Stage, pick: Callable[[Offer, slice], AnyArray]) -> tuple[Offer, AnyArray]:
-        """Let a role decide. `pick` gives actions [target, seat, group] from the offer for a run of targets."""
+    def decide(self, stage: Stage, pick: Callable[[Offer], AnyArray]) -> tuple[Offer, AnyArray]:
+        """Let a role decide. `pick` gives actions [target, seat, group] from the offer."""
         xp, view = self.xp, self.view(stage.role)
         offer, shape = stage.offer(view), (stage.targets, len(view.seat), self.groups)
-        if not stage.in_all:
-            action = pick(offer, slice(None))
-        else:
-            counts, actions, spent = [], [], 0.0
-            for target in map(slice, range(stage.targets), range(1, stage.targets + 1)):
-                left = stage.within(Offer(offer.near[:, target], *(part[target] for part in offer[1:])), view, spent)
-                actions.append(pick(left, target))
-                counts.append(xp.broadcast_to(left.count, (1, *shape[1:])))
-                spent = spent + stage.value_of(left, actions[-1], xp)
-            action, count = xp.concatenate(actions), xp.concatenate(counts)
-            offer = offer._replace(count=count, up_to_amount=count)
+        action = pick(offer)
         self._record(stage, view, xp.broadcast_to(stage.value_of(offer, action, xp), shape))
         return offer, action
 
