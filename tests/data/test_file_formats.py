@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import playfit
-from playfit.data.tables import read_sheet, read_table
+from playfit.data.sources.tables import read_sheet, read_table
 from playfit.errors import InputError
 
 FILES = Path(__file__).parent / "formats"

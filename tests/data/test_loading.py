@@ -270,7 +270,7 @@ def test_without_groups_a_payoff_must_be_one_that_the_action_can_pay():
 
 
 def test_payoffs_are_checked_by_range_where_situations_are_too_many(monkeypatch):
-    monkeypatch.setattr("playfit.games.checks.MOST_CHECKED", 110)
+    monkeypatch.setattr("playfit.games.normal_form.checks.MOST_CHECKED", 110)
     game = game_tables("total - 2 * action", actions=10, count=4)
     data = pd.DataFrame({"subject": 1, "round": [1, 2, 3], "action": [0, 9, 9], "payoff": [13, -9, 18]})
     assert "range of its action's payoffs" in notes_of(data, game)

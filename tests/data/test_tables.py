@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from playfit.data.tables import read_sheet, read_table
+from playfit.data.sources.tables import read_sheet, read_table
 from playfit.errors import InputError
 from playfit.report.tables import render
 

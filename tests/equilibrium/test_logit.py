@@ -7,7 +7,7 @@ from scipy.special import expit, softmax
 from playfit.equilibrium import logit_equilibrium, nash_equilibrium, solve
 from playfit.errors import InputError, NotApplicable
 from playfit.games import build_tree, load_game
-from playfit.games.conversions import table_of
+from playfit.games.files.conversions import table_of
 
 
 @pytest.mark.parametrize(

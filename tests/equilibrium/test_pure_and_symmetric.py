@@ -10,7 +10,7 @@ from playfit.equilibrium import pure_equilibria, symmetric_equilibrium
 from playfit.equilibrium.roots import indifference_points
 from playfit.errors import NotApplicable
 from playfit.games import load_game
-from playfit.games.conversions import table_of
+from playfit.games.files.conversions import table_of
 
 
 def as_lists(equilibria):

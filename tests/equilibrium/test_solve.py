@@ -10,7 +10,7 @@ from playfit.equilibrium.logit import form_of
 from playfit.equilibrium.minimax import OptimalPlans, minimax
 from playfit.errors import NotApplicable
 from playfit.games import load_game
-from playfit.games.conversions import table_of
+from playfit.games.files.conversions import table_of
 
 DEGENERATE = np.array([[3, 3], [2, 5], [0, 6]]), np.array([[3, 3], [2, 6], [3, 1]])
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playfit import InputError
-from playfit.games.formula import Formula, text_code
+from playfit.games.formulas.formula import Formula, text_code
 
 
 def value(text, **scope):

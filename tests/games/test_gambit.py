@@ -8,9 +8,9 @@ from support import shared
 
 from playfit.errors import InputError, NotApplicable
 from playfit.games import load_game, write_gambit
-from playfit.games.conversions import table_of
-from playfit.games.gambit_reading import parse_gambit
-from playfit.games.gambit_writing import gambit_text
+from playfit.games.files.conversions import table_of
+from playfit.games.files.gambit_reading import parse_gambit
+from playfit.games.files.gambit_writing import gambit_text
 
 TREE = r"""EFG 2 R "A \"small\"
 tree" { "Ann" "" } "a comment"

@@ -5,8 +5,8 @@ import pytest
 from support import game_tables, shared
 
 from playfit import InputError, load_game
-from playfit.games.loading import CATALOGUE
-from playfit.games.situations import situations
+from playfit.games.files.loading import CATALOGUE
+from playfit.games.normal_form.situations import situations
 
 PENNIES = {
     "matrix": [[[1, -1], [-1, 1]], [[-1, 1], [1, -1]]],

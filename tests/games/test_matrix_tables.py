@@ -4,7 +4,7 @@ import pytest
 
 from playfit.errors import InputError
 from playfit.games import load_game
-from playfit.games.conversions import table_of
+from playfit.games.files.conversions import table_of
 
 PAYOFFS = np.array([[[3, 4], [0, 5], [-1, 2.5]], [[6, 0], [1, 2], [7, 8]]])
 PLAIN = ',L,M,R\nU,"3,4","0,5","-1,2.5"\nD,"6,0","1,2","7,8"\n'

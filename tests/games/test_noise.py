@@ -9,7 +9,7 @@ from support import game_tables, shared, values_of
 import playfit
 from playfit import InputError, NotApplicable
 from playfit.equilibrium.strategic import StrategicForm
-from playfit.games.conversions import table_of
+from playfit.games.files.conversions import table_of
 
 QUIET = game_tables("4 * other - 2 * action", count=2, rounds=4)
 NOISY = game_tables("4 * other - 2 * action", count=2, rounds=4, role={"noise": 0.25})

@@ -7,7 +7,7 @@ from example_trees import kuhn_poker, staged_game
 from playfit import limits
 from playfit.errors import InputError, NotApplicable
 from playfit.games import build_tree, catalogue, load_game
-from playfit.games.tree import CHANCE, DECISION, TERMINAL
+from playfit.games.trees.tree import CHANCE, DECISION, TERMINAL
 
 
 def entry(play):

@@ -14,7 +14,7 @@ import pytest
 from support import ROOT
 
 import playfit
-from playfit.games.loading import CATALOGUE
+from playfit.games.files.loading import CATALOGUE
 from playfit.report.folders import Folders
 from playfit.report.labels import Labels
 from playfit.shell import command_line

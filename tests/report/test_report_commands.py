@@ -13,7 +13,7 @@ import playfit
 from playfit.cli import main
 from playfit.cli.offers import OFFERS
 from playfit.games import schema
-from playfit.games.loading import catalogue
+from playfit.games.files.loading import catalogue
 
 GAME = """
 name = "<script>game"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, SupportsFloat
 import jax
 import numpy as np
 
-from playfit.data.live_round import LiveRound
+from playfit.data.rounds.live import LiveRound
 from playfit.engine.faults import check_play
 from playfit.engine.one_player import Clock, OnePlayer, compiled
 from playfit.engine.plan import Plan

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from playfit.errors import InputError, unknown
 from playfit.files import ending_in, write
-from playfit.games.catalogue_trees import TREES
-from playfit.games.gambit_writing import gambit_text
-from playfit.games.loading import CATALOGUE, catalogue, load_game
+from playfit.games.files.gambit_writing import gambit_text
+from playfit.games.files.loading import CATALOGUE, catalogue, load_game
+from playfit.games.trees.catalogue import TREES
 
 _TOP = """\
 # A playfit game file, started from the catalogue's {game}. Edit it, then check it with `playfit predict` or

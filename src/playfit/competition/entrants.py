@@ -11,8 +11,8 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.competition.programs import run_program, words_of
 from playfit.competition.submissions import submitted
+from playfit.data.sources.tables import TableLike, read_table
 from playfit.data.study import Study
-from playfit.data.tables import TableLike, read_table
 from playfit.errors import InputError
 
 TIME_LIMIT = 60.0

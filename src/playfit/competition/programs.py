@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from playfit.data.tables import read_table
+from playfit.data.sources.tables import read_table
 from playfit.errors import InputError
 from playfit.files import protect
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from playfit.arrays import Array
-from playfit.data.cells import as_text, plain
 from playfit.data.columns import SEAT
 from playfit.data.records import Records
+from playfit.data.sources.cells import as_text, plain
 from playfit.errors import listing, option
 from playfit.games import Game, Role
 from playfit.games.stages import Stage

@@ -7,9 +7,9 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from playfit.data.cells import plain
-from playfit.data.joining import FILE
-from playfit.data.layouts import otree, ztree
+from playfit.data.sources import otree, ztree
+from playfit.data.sources.cells import plain
+from playfit.data.sources.joining import FILE
 from playfit.errors import InputError, listing, option, unknown
 
 Columns: TypeAlias = Mapping[str, str | None]

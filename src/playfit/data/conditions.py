@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from playfit import limits
-from playfit.data.cells import as_text, plain
 from playfit.data.columns import NEAR_MISS
-from playfit.data.tables import TableLike, read_sheet
+from playfit.data.sources.cells import as_text, plain
+from playfit.data.sources.tables import TableLike, read_sheet
 from playfit.errors import InputError, listing, located
 from playfit.games import Game
 

@@ -9,24 +9,24 @@ import numpy as np
 import pandas as pd
 
 from playfit.data import attendance
-from playfit.data.cells import as_text
 from playfit.data.columns import SEAT, USUAL, Columns, column_called, find_columns, has_usual_column, refuse_near_misses
-from playfit.data.decision_columns import decision_columns, one_row_a_decision, role_keys
-from playfit.data.joining import FILE
 from playfit.data.keys import changes
-from playfit.data.layouts import otree, ztree
-from playfit.data.missing import blanked, with_labels
+from playfit.data.missing import Labels, blanked, with_labels
 from playfit.data.options import ReadingOptions, given_options
 from playfit.data.panel import Panel
 from playfit.data.reading import Files, Reading, read
 from playfit.data.records import Records, counted
+from playfit.data.reshape.decision_columns import decision_columns, one_row_a_decision, role_keys
+from playfit.data.reshape.stage_columns import stage_keys, with_first_decisions
+from playfit.data.rounds.shapes import as_played
+from playfit.data.rounds.totals import TOTALS, with_total
 from playfit.data.selection import selected
-from playfit.data.shapes import as_played
 from playfit.data.simultaneous_loading import simultaneous_panel
-from playfit.data.stage_columns import stage_keys, with_first_decisions
+from playfit.data.sources import otree, ztree
+from playfit.data.sources.cells import as_text
+from playfit.data.sources.joining import FILE
+from playfit.data.sources.tables import Sheet
 from playfit.data.staged_loading import staged_panel
-from playfit.data.tables import Sheet
-from playfit.data.totals import TOTALS, with_total
 from playfit.data.tree_loading import tree_panel
 from playfit.errors import InputError, listing, located, option
 from playfit.games import Game, GameLike, load_game
@@ -109,7 +109,7 @@ def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[
         columns = {**columns, "group": None} if game.is_solitary else dict(columns)
         records, stacked = _records(data.sheet, game, columns)
         records, no_move = blanked(with_labels(records, missing), game)
-        records = with_labels(records, data.settings["missing"])
+        records = with_labels(records, cast(Labels, data.settings["missing"]))
         records, unselected, cut_short, selection = selected(records, where, game)
         outsider, absent = attendance.outsiders(records)
         played, mixes_shapes = as_played(records, game)

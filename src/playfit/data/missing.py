@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-from playfit.data.cells import MISSING, as_text, retyped
 from playfit.data.columns import column_called
 from playfit.data.keys import any_in
 from playfit.data.records import Records, counted
+from playfit.data.sources.cells import MISSING, as_text, retyped
 from playfit.errors import listing
 from playfit.games import Game
 
@@ -48,7 +48,7 @@ def blanked(records: Records, game: Game | None) -> tuple[Records, list[str]]:
         marks = [*records.labels_for(key), *(mark.upper() for mark in MISSING if mark not in actions)]
         marked = records.holds(key, marks)
         read += [mark for mark, cells in zip(marks, marked, strict=True) if cells.any()]
-        records = records.emptied(key, marked.any(0))
+        records = records.emptied(key, marked.sum(0) > 0)
     for key in (key for key in ("session", "group") if game and key in records):  # 99 may well be a group's number
         records = records.emptied(key, records.blank(key) | (records.coded(key) & ~(records.values(key) >= 0)))
     notes = [f"Read as no move: {listing({mark.casefold(): mark for mark in read}.values())}."] if read else []

@@ -11,17 +11,17 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-from playfit.data.cells import as_text
 from playfit.data.keys import any_in, numbered
-from playfit.data.payoffs import batches, unrecorded
-from playfit.data.realised import undeclared
 from playfit.data.records import counted
-from playfit.data.seating import Seating
+from playfit.data.rounds.payoffs import batches, unrecorded
+from playfit.data.rounds.realised import undeclared
+from playfit.data.rounds.seating import Seating
+from playfit.data.sources.cells import as_text
 from playfit.errors import InputError, option
 from playfit.games import Game, Simultaneous
-from playfit.games.formula import text_code
+from playfit.games.formulas.formula import text_code
 from playfit.games.rules import Outcome
-from playfit.games.simultaneous_play import SimultaneousOutcome
+from playfit.games.staged.simultaneous import SimultaneousOutcome
 
 MOST_MIXED_CONDITIONS = 100
 """Where parameters differ within groups, the others' payoffs are worked out once for each set of parameters."""
@@ -113,7 +113,7 @@ class Panel:
             legal[role == index, : each.width] = each.legal[sets[role == index]]
         return legal
 
-    def offers(self, role: int) -> list[tuple[Array, ...]] | None:
+    def choice_sets(self, role: int) -> list[tuple[Array, ...]] | None:
         """Where a learner's options are not simply the actions: what a role's rows faced in each of its stages.
 
         For each it gives the weights of the cells, the edges of the options and the actions taken, with rows last.
@@ -241,9 +241,9 @@ class Panel:
         if seating is None or self.others_differ or len(np.unique(condition)) > MOST_MIXED_CONDITIONS:
             return {}
         by_seat = np.full(seating.actions.shape, -1)
-        by_seat[seating.seat, seating.meeting] = condition
+        by_seat[seating.seat, seating.group_round] = condition
         own, places = seating.take(self.rows["role_index"].to_numpy() == role), np.arange(len(by_seat) - 1)[:, None]
-        theirs = by_seat[places + (places >= own.seat), own.meeting]
+        theirs = by_seat[places + (places >= own.seat), own.group_round]
         found: dict[str, Array] = {}
         for each in np.unique(theirs[theirs >= 0]):
             for name, paid in replace(self, rows=self.rows.assign(condition=each)).revealed(role, names).items():
@@ -316,7 +316,7 @@ class Panel:
             frame.insert(len(LABELS), "other_action", other.mask(self.incomplete))
         elif self.seating and self.game.players > 2 and self.rows["group"].isna().all():
             values = [np.array(self.rules.roles[role].values) for role in self.rules.seats]
-            total = pd.Series(sum(map(np.take, values, self.seating.actions[:, self.seating.meeting])))
+            total = pd.Series(sum(map(np.take, values, self.seating.actions[:, self.seating.group_round])))
             frame.insert(len(LABELS), "total", total.mask(self.incomplete))
         if self.realised is not None:
             labels = pd.Series(self.rules.action_labels(self.rows["role_index"].to_numpy(), self.realised), dtype="str")

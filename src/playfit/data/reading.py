@@ -9,17 +9,17 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from playfit.data.cells import retyped
 from playfit.data.columns import evident_columns
-from playfit.data.joining import Question, joined
-from playfit.data.layouts import otree, page_times
-from playfit.data.layouts.otree_progress import without_unplayed
-from playfit.data.layouts.ztree import ztree_sheet, ztree_text, ztree_text_in
-from playfit.data.layouts.ztree_restarts import with_restarts
 from playfit.data.missing import Labels, blanked, with_labels
 from playfit.data.records import Records
 from playfit.data.row_tests import rows_passing
-from playfit.data.tables import Sheet, TableLike, read_sheet, sheet_from_grid
+from playfit.data.sources import otree, page_times
+from playfit.data.sources.cells import retyped
+from playfit.data.sources.joining import Question, joined
+from playfit.data.sources.otree_progress import without_unplayed
+from playfit.data.sources.tables import Sheet, TableLike, read_sheet, sheet_from_grid
+from playfit.data.sources.ztree import ztree_sheet, ztree_text, ztree_text_in
+from playfit.data.sources.ztree_restarts import with_restarts
 from playfit.errors import InputError, located
 from playfit.report.result import Result
 from playfit.spreadsheets.workbooks import chosen_grid, is_workbook, workbook_grids

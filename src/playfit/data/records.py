@@ -9,9 +9,9 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from playfit.arrays import Array
-from playfit.data.cells import MISSING, as_text
 from playfit.data.keys import identified
-from playfit.data.tables import Sheet
+from playfit.data.sources.cells import MISSING, as_text
+from playfit.data.sources.tables import Sheet
 from playfit.errors import InputError, option
 from playfit.report import tables
 

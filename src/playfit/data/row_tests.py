@@ -15,7 +15,7 @@ from playfit.data.columns import column_called
 from playfit.data.keys import id_key
 from playfit.data.records import Records, counted
 from playfit.errors import InputError, located, option, unknown
-from playfit.games.formula import FUNCTIONS, ROUNDING, Formula
+from playfit.games.formulas.formula import FUNCTIONS, ROUNDING, Formula
 
 LONGEST = 100_000
 """Characters in a formula, which may list many ids."""

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-from playfit.data.cells import retyped
 from playfit.data.keys import any_in, numbered
 from playfit.data.records import Records
 from playfit.data.row_tests import rows_passing
+from playfit.data.sources.cells import retyped
 from playfit.games import Game
 
 
@@ -52,12 +52,12 @@ def _partners(records: Records, passed: Array, person: Array, game: Game) -> Arr
     """The failed rows that fill the empty places of a kept group. A copy of someone's round fills none."""
     if "group" not in records:
         return np.zeros(len(records), bool)
-    meeting = numbered(*(records.ranks(key) for key in ("session", "match", "round", "group")))
+    group_round = numbered(*(records.ranks(key) for key in ("session", "match", "round", "group")))
     role = records.ranks("role") * bool(game.rules.in_stages())  # there a person may have several in one round
     turn = numbered(person, records.ranks("match"), records.ranks("round"), role)
     placed = (records.ranks("group") >= 0) & (records.ranks("subject") >= 0)
-    partners = placed & any_in(meeting, passed) & ~any_in(turn, passed)
-    members = pd.Series(person).where(passed | partners).groupby(meeting).transform("nunique").to_numpy()
+    partners = placed & any_in(group_round, passed) & ~any_in(turn, passed)
+    members = pd.Series(person).where(passed | partners).groupby(group_round).transform("nunique").to_numpy()
     copied = (np.bincount(turn)[turn] > 1) & (not (game.rules.decision_keys or game.rules.in_stages()))
     return partners & ((members <= game.players) | bool(game.shaping & records.found.keys())) & ~copied
 

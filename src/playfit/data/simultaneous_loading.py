@@ -7,18 +7,19 @@ import pandas as pd
 
 from playfit import limits
 from playfit.arrays import Array
-from playfit.data import attendance, missing, people
+from playfit.data import attendance, missing
 from playfit.data.choices import action_indexes, role_indexes
 from playfit.data.columns import USUAL, Columns
 from playfit.data.keys import any_in, numbered, respelled
 from playfit.data.panel import LABELS, NUMBERS, Panel
-from playfit.data.parameters import chance_draws, conditions, outsiders_differ, unmet_texts
-from playfit.data.payoffs import obtained
-from playfit.data.realised import realised_indexes, realised_notes
 from playfit.data.records import Records, counted
-from playfit.data.seating import Seating, refuse_groups, seat
-from playfit.data.sequences import sequences
-from playfit.data.totals import total_key
+from playfit.data.rounds import people
+from playfit.data.rounds.parameters import chance_draws, conditions, outsiders_differ, unmet_texts
+from playfit.data.rounds.payoffs import obtained
+from playfit.data.rounds.realised import realised_indexes, realised_notes
+from playfit.data.rounds.seating import Seating, refuse_groups, seat
+from playfit.data.rounds.sequences import sequences
+from playfit.data.rounds.totals import total_key
 from playfit.games import Game, Simultaneous
 
 
@@ -54,11 +55,11 @@ def _moves(
     own, person = ~rows["outsider"].to_numpy(), rows["person"].to_numpy()
     blank = records.column("action").isna().to_numpy()
     attendance.require_choices(records, own & ~blank)
-    meeting = rows["meeting"].to_numpy() if "meeting" in rows else None
+    group_round = rows["group_round"].to_numpy() if "group_round" in rows else None
     role, notes = role_indexes(records, game, own & ~blank)
     action = action_indexes(records, "action", rules.roles, np.maximum(role, 0), own)
-    if meeting is not None and "other_action" not in records and not total_key(records, game):
-        rows["short"] = short = np.bincount(meeting)[meeting] < game.players
+    if group_round is not None and "other_action" not in records and not total_key(records, game):
+        rows["short"] = short = np.bincount(group_round)[group_round] < game.players
         remedy = (
             "These people are never in a whole group. If they played a game for fewer, leave them out with `where=` or"
             " change the game. If their partners never moved, give each a row with an empty action. If this column is"
@@ -66,8 +67,8 @@ def _moves(
             " `columns={'group': None}`"
         )
         if (never := missing.never_whole(person, ~short, own & ~blank, game.players)).any():
-            refuse_groups(records, rules, never, meeting, remedy)
-    bye = np.zeros_like(blank) if meeting is None else ~any_in(meeting, ~blank | _others_moved(records, game))
+            refuse_groups(records, rules, never, group_round, remedy)
+    bye = np.zeros_like(blank) if group_round is None else ~any_in(group_round, ~blank | _others_moved(records, game))
     notes += missing.unmade_notes(blank, rows["timed_out"].to_numpy(), person, bye, own)
     kept = (action >= 0) & (role >= 0)
     rows = rows.assign(role_index=role, action_index=action)[kept].reset_index(drop=True)

@@ -9,11 +9,11 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.data.panel import LABELS, Panel
-from playfit.data.recorded_rounds import RecordedRounds
+from playfit.data.rounds.recorded import RecordedRounds
 from playfit.errors import option
 from playfit.games.rules import Outcome
-from playfit.games.staged_play import StagedOutcome
-from playfit.games.stages import Offer
+from playfit.games.staged.outcome import StagedOutcome
+from playfit.games.stages import ChoiceSet
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -38,7 +38,7 @@ class StagedPanel(Panel):
     @property
     def legal(self) -> Array:
         first, count = (self.rows[name].to_numpy()[:, None] for name in ("first_open", "open"))
-        width = max(len(stage.actions) for rules in self.rounds.shapes for turn in rules.turns for stage in turn)
+        width = max(len(stage.actions) for rules in self.rounds.shapes for turn in rules.in_order for stage in turn)
         return np.asarray((np.arange(width) >= first) & (np.arange(width) < first + count))
 
     @property
@@ -61,19 +61,21 @@ class StagedPanel(Panel):
                 found[name] = tuple(parts) if name == "others" else shown if name == "shown" else parts[0]
         return found
 
-    def offers(self, role: int) -> list[tuple[Array, ...]] | None:
+    def choice_sets(self, role: int) -> list[tuple[Array, ...]] | None:
         if self.game.in_stages().roles[role].is_plain:
             return None
 
         def of_stages(outcome: StagedOutcome) -> list[Array]:
             found = []
-            for stage, (offer, action) in zip(outcome.rules.roles[role].stages, outcome.decisions, strict=True):
-                left = stage.in_turn(offer, action).budget
-                is_known = ~np.isnan(left + offer.count + offer.up_to_amount + offer.near.sum(0) + action)
-                near, action = np.where(is_known, offer.near, 1 / stage.cells), np.nan_to_num(action)
-                count, up_to_amount = (np.where(is_known, size, 1.0) for size in (offer.count, offer.up_to_amount))
-                offer = Offer(near, np.where(is_known, offer.first, action), count, up_to_amount, offer.is_made, left)
-                found += [near, stage.edges(offer, np), action, np.where(is_known, left, np.inf)]
+            for stage, (faced, action) in zip(outcome.rules.roles[role].stages, outcome.decisions, strict=True):
+                left = stage.in_turn(faced, action).budget
+                is_known = ~np.isnan(left + faced.count + faced.up_to_amount + faced.near.sum(0) + action)
+                near, action = np.where(is_known, faced.near, 1 / stage.cells), np.nan_to_num(action)
+                count, up_to_amount = (np.where(is_known, size, 1.0) for size in (faced.count, faced.up_to_amount))
+                faced = ChoiceSet(
+                    near, np.where(is_known, faced.first, action), count, up_to_amount, faced.is_made, left
+                )
+                found += [near, stage.edges(faced, np), action, np.where(is_known, left, np.inf)]
             return found
 
         parts = self._by_row(role, of_stages)
@@ -103,10 +105,10 @@ class StagedPanel(Panel):
         return self._with_setting(frame.drop(columns=unused + ["stage"] * (not has_stages)))
 
     def _context_columns(self) -> list[Array]:
-        meeting = self.rounds.meeting[self.rows["turn"]]
+        group_round = self.rounds.group_round[self.rows["turn"]]
         totals = (np.nansum(values.reshape(-1, values.shape[-1]), 0) for _, values in sorted(self.rounds.known.items()))
         own = (self.draws[name].to_numpy() for name in sorted(self.draws.columns))
-        return [*(total.round(9)[meeting] for total in totals), *own]
+        return [*(total.round(9)[group_round] for total in totals), *own]
 
 
 def _parts(outcome: StagedOutcome, name: str) -> list[Array]:

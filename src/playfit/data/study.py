@@ -12,12 +12,12 @@ import pandas as pd
 from pydantic import Field
 
 from playfit.arrays import Array
-from playfit.data.cells import as_text
 from playfit.data.conditions import STUDIES, column_named, games_in, refuse_summary
-from playfit.data.tables import read_sheet
+from playfit.data.sources.cells import as_text
+from playfit.data.sources.tables import read_sheet
 from playfit.errors import InputError, located, unknown
 from playfit.games import Game, catalogue, load_game
-from playfit.games.vocabulary import Vocabulary
+from playfit.games.formulas.vocabulary import Vocabulary
 from playfit.settings_files import Table, read_toml, validated
 
 SCORE_COLUMNS = ("nmsd", "mc_error", "mc_bias", "difference", "difference_error", "rank_low", "rank_high", "gap_closed")

@@ -7,15 +7,16 @@ import pandas as pd
 
 from playfit import limits
 from playfit.arrays import Array
-from playfit.data import attendance, missing, paths, people
+from playfit.data import attendance, missing
 from playfit.data.choices import label_places, role_indexes
 from playfit.data.columns import USUAL, Columns
 from playfit.data.keys import any_in, changes, numbered, places_by, respelled, run_starts
 from playfit.data.panel import LABELS, NUMBERS, Panel
-from playfit.data.parameters import conditions, outsiders_differ
-from playfit.data.payoffs import checked
 from playfit.data.records import Records, counted
-from playfit.data.sequences import sequences
+from playfit.data.rounds import paths, people
+from playfit.data.rounds.parameters import conditions, outsiders_differ
+from playfit.data.rounds.payoffs import checked
+from playfit.data.rounds.sequences import sequences
 from playfit.data.tree_panel import TreePanel
 from playfit.errors import InputError, listing, option
 from playfit.games import Game, Tree
@@ -40,7 +41,7 @@ def tree_panel(tree: Tree, records: Records, game: Game, given: Columns, outside
     played = ((rows["terminal"] >= 0) | (rows["set_index"] >= 0)).to_numpy()
     attendance.require_choices(records, played & ~rows["outsider"].to_numpy())
     records, rows = records.take(played), rows[played].reset_index(drop=True)
-    linked = rows if "group" in records else rows.drop(columns="meeting")
+    linked = rows if "group" in records else rows.drop(columns="group_round")
     rows["unit"], unit_name = people.units(records, linked, alone=game.players == 1)
     others_differ = outsiders_differ(records, game, rows)
     own = ~rows["outsider"].to_numpy()
@@ -81,7 +82,7 @@ def _in_order(records: Records, game: Game, tree: Tree, outsider: Array) -> tupl
     rows = rows.assign(turn=turn, role_index=role, stage=stage, place=place[order], outsider=outsider[order])
     return (
         records,
-        rows.assign(meeting=numbered(rows["meeting"].to_numpy()) if "meeting" in rows else turn),
+        rows.assign(group_round=numbered(rows["group_round"].to_numpy()) if "group_round" in rows else turn),
         notes + renumbered,
     )
 
@@ -103,9 +104,9 @@ def _places_in_turn(records: Records, tree: Tree, role: Array, decided: Array) -
 
 
 def _check_groups(records: Records, tree: Tree, rows: pd.DataFrame) -> None:
-    meeting, role = rows["meeting"].to_numpy(), rows["role_index"].to_numpy()
+    group_round, role = rows["group_round"].to_numpy(), rows["role_index"].to_numpy()
     firsts = changes(rows["turn"].to_numpy())
-    members = np.array([np.bincount(meeting, firsts & (role == each)) for each in tree.seats])[:, meeting]
+    members = np.array([np.bincount(group_round, firsts & (role == each)) for each in tree.seats])[:, group_round]
     remedy = (
         "If group numbers start again in each lab session, add `columns={'session': 'COLUMN'}`. Else check the roles."
     )
@@ -119,32 +120,34 @@ def _with_paths(records: Records, tree: Tree, rows: pd.DataFrame) -> tuple[pd.Da
     Where a decision is missing the terminal is -1. The others of that round stand if their information set is the same
     whatever the missing one was. `unplaced` marks the turns that have a decision which does not.
     """
-    meeting, role, stage, person = (rows[name].to_numpy() for name in ("meeting", "role_index", "stage", "person"))
+    group_round, role, stage, person = (
+        rows[name].to_numpy() for name in ("group_round", "role_index", "stage", "person")
+    )
     own, walker = ~rows["outsider"].to_numpy(), paths.Walker(tree, paths.by_value(records.take(stage > 0), tree))
-    whole = paths.follow(records, walker, meeting, role, stage)
+    whole = paths.follow(records, walker, group_round, role, stage)
     terminal, sets, slots = whole.terminal, whole.set, whole.slot
     notes = [f"In {records.name('action')}, 0 is the first action of each decision, 1 the second and so on."]
     notes *= walker.by_value
     after_gap = _after_gap(records, rows, terminal >= 0)
     unfinished = np.isin(whole.fault, [place for place, each in enumerate(whole.faults) if each.unfinished])
-    gapped = (terminal < 0) & (unfinished | any_in(meeting, after_gap | (~own & (stage > 0))))
+    gapped = (terminal < 0) & (unfinished | any_in(group_round, after_gap | (~own & (stage > 0))))
     _refuse_faults(records, tree, rows, whole, (terminal < 0) & ~gapped)
     _refuse_faults(records, tree, rows, whole, missing.never_whole(person, ~gapped, own & (stage > 0), len(tree.roles)))
     if gapped.any():
         trusted = np.where(after_gap | (~own & ~unfinished), 0, stage)[gapped]
         part, lenient = records.take(gapped), replace(walker, allows_gaps=True)
-        partial = paths.follow(part, lenient, meeting[gapped], role[gapped], trusted)
+        partial = paths.follow(part, lenient, group_round[gapped], role[gapped], trusted)
         _refuse_faults(part, tree, rows[gapped], partial, partial.fault >= 0)
         sets[gapped], slots[gapped] = partial.set, partial.slot
     unplaced = (stage > 0) & (sets < 0)
     if gapped.any():
-        note = f"A decision is missing in {counted(len(np.unique(meeting[gapped])), 'round')} of a group."
+        note = f"A decision is missing in {counted(len(np.unique(group_round[gapped])), 'round')} of a group."
         note += f" Kept {counted((gapped & own & (sets >= 0)).sum(), 'other decision')} of those rounds"
         lost = (unplaced & own).sum()
         note += f", and left out {lost:,} whose information set the gap leaves open." if lost else "."
         notes += [note, missing.PASSED_OVER]
-    members = pd.Series(person).groupby(meeting).transform("nunique").to_numpy()
-    if short := len(np.unique(meeting[~gapped & (members < len(tree.roles))])):
+    members = pd.Series(person).groupby(group_round).transform("nunique").to_numpy()
+    if short := len(np.unique(group_round[~gapped & (members < len(tree.roles))])):
         notes.append(
             f"In {counted(short, 'round')} of a group, someone with no decision to make has no row, and so learns"
             " nothing from it. If they saw the outcome, give them a row with their group and role and an empty action."
@@ -181,7 +184,7 @@ def _refuse_faults(records: Records, tree: Tree, rows: pd.DataFrame, found: path
 def _refuse_rounds(records: Records, tree: Tree, rows: pd.DataFrame, faulty: Array, problem: str, remedy: str) -> None:
     """Stop if any row is faulty, showing each group's round together."""
     if faulty.any():
-        order = np.argsort(rows["meeting"].to_numpy(), kind="stable")
+        order = np.argsort(rows["group_round"].to_numpy(), kind="stable")
         records.take(order).refuse(faulty[order], problem, remedy, _shown(records, tree))
 
 

@@ -12,7 +12,7 @@ from playfit.data.keys import numbered
 from playfit.data.panel import LABELS, Panel
 from playfit.games import Tree
 from playfit.games.rules import Outcome
-from playfit.games.tree_play import TreeOutcome
+from playfit.games.trees.outcome import TreeOutcome
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

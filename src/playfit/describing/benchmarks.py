@@ -10,7 +10,7 @@ from playfit.equilibrium.strategic import StrategicForm
 from playfit.equilibrium.symmetric import SAME, checked, search_symmetric
 from playfit.errors import NotApplicable
 from playfit.games import Game, Simultaneous
-from playfit.games.situations import situations
+from playfit.games.normal_form.situations import situations
 
 SEVERAL = "the game has several equilibria, and nothing singles one out. `solve` lists them."
 

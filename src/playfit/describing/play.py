@@ -10,7 +10,7 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.data.panel import Observed, Panel
-from playfit.data.payoffs import batches
+from playfit.data.rounds.payoffs import batches
 from playfit.describing.benchmarks import is_entry, pure_level, symmetric_level
 from playfit.describing.blocks import alternation, block_of
 from playfit.errors import NotApplicable

@@ -17,8 +17,8 @@ import numpy as np
 from playfit.arrays import AnyArray, add_up, once
 from playfit.engine.plan import Plan
 from playfit.engine.players import REVEALED, Players
+from playfit.engine.rounds import Moment, first_carried, play_stages
 from playfit.engine.sampling import draw, fine_uniforms, shuffle, to_people, to_seats
-from playfit.engine.stages import Moment, first_carried, play_stages
 from playfit.games.rules import Outcome
 from playfit.models import Feedback, Model
 from playfit.models.axes import ByPerson, Count, Key

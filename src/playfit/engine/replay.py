@@ -15,8 +15,8 @@ import jax.numpy as jnp
 from playfit.arrays import AnyArray
 from playfit.engine.players import Choice, Players
 from playfit.games import Rules
-from playfit.games.budgets import Budget
 from playfit.games.protocol import FeedbackLevel
+from playfit.games.staged.budgets import Budget
 from playfit.games.stages import chances, overlap
 from playfit.models import Feedback, Model
 from playfit.models.axes import ByPerson, Count, Key
@@ -29,21 +29,21 @@ SMALLEST = 1e-300
 """Stands in for a probability of 0 where a logarithm must stay finite: in a search, and in the weights of draws."""
 
 
-class Turns(NamedTuple):
-    """The choices of a model that follows matches, one turn each, as arrays [turn, sequence].
+class UnlearnedSteps(NamedTuple):
+    """The clock of a replay that gives every round a time of its own, as arrays [time, sequence].
 
-    A round from which nothing is learned still has its own place in a match, so it cannot be tallied with another.
-    A step then takes several turns, and the last is of the round that is learned from.
+    To a model that follows matches, a round from which nothing is learned still has its own place in a match, so it
+    cannot be tallied with another. Such unlearned steps come before the step that is learned from.
     """
 
     step: AnyArray
-    """The step to which each turn belongs. It is the same in all learning sequences."""
+    """The step to which each time belongs. It is the same in all learning sequences."""
     match: AnyArray
     round_in_match: AnyArray
 
 
-class Offered(NamedTuple):
-    """What people faced in one stage of a game in stages, as arrays [turn, ..., target, sequence]."""
+class ChoiceSets(NamedTuple):
+    """What people faced in one stage of a game in stages, as arrays [time, ..., target, sequence]."""
 
     near: AnyArray
     edges: AnyArray
@@ -71,9 +71,9 @@ class ReplayData(NamedTuple):
     A round from which nothing is learned is no step. Its choice is made in the same state as the next one, and is
     tallied with it. So a model never sees such a round, and `setting.round` counts the rounds learned from.
     """
-    turns: Turns | None = None
-    """Given for a model that follows matches. `scored`, `condition` and `tally` then run over turns, not steps."""
-    offers: Sequence[Offered] = ()
+    unlearned: UnlearnedSteps | None = None
+    """Given for a model that follows matches. `scored`, `condition` and `tally` then run over its times."""
+    choice_sets: Sequence[ChoiceSets] = ()
     """Given where a learner's options are not simply the actions. `moves` then marks options, by cell."""
 
 
@@ -151,7 +151,7 @@ class Replay:
             return jnp.where(scored, total(choice.probabilities * moves)[:, 0], 1.0)
 
         key = jax.random.key(0)
-        if name == "msd" or ((replay_data.tally is not None or self.exact_logs) and not replay_data.offers):
+        if name == "msd" or ((replay_data.tally is not None or self.exact_logs) and not replay_data.choice_sets):
             return cast(jax.Array, self._scan(part, replay_data, key, key, of_tally).sum((0, 1)))
         probabilities: jax.Array = self._scan(part, replay_data, key, key, of_round, in_full=False)
         return _log_product(probabilities.reshape(-1, replay_data.payoff.shape[1]))
@@ -218,20 +218,24 @@ class Replay:
         in_full: bool = True,
     ) -> Any:
         """What `keep` makes of each choice, stacked in order of time. See `_offered` for `in_full`."""
-        first, turns = self._players(part, replay_data, 0), replay_data.turns
+        first, unlearned = self._players(part, replay_data, 0), replay_data.unlearned
         chosen = replay_data.moves if replay_data.tally is None else replay_data.tally
 
         def players_at(t: Count) -> Players:
             players = self._players(part, replay_data, t) if len(replay_data.condition) > 1 else first
-            return players.told(match=turns.match[t], round_in_match=turns.round_in_match[t]) if turns else players
+            return (
+                players.told(match=unlearned.match[t], round_in_match=unlearned.round_in_match[t])
+                if unlearned
+                else players
+            )
 
         def forecast(players: Players, state: State, t: Count, round: Count) -> Any:
-            offers = jax.tree.map(lambda each: each[t], replay_data.offers)
-            offered = partial(self._offered, offers, in_full)
+            choice_sets = jax.tree.map(lambda each: each[t], replay_data.choice_sets)
+            offered = partial(self._offered, choice_sets, in_full)
             choice = self._choice(players, state, jax.random.fold_in(key, t), round, offered)
-            if not offers:
+            if not choice_sets:
                 return keep(choice, chosen[t], replay_data.scored[t])
-            taken = jnp.concatenate([each.action for each in offers])[:, None] * in_full
+            taken = jnp.concatenate([each.action for each in choice_sets])[:, None] * in_full
             return keep(choice, taken == jnp.arange(choice.probabilities.shape[1])[:, None], replay_data.scored[t])
 
         def step(state: State, t: Count) -> tuple[State, jax.Array]:
@@ -239,32 +243,32 @@ class Replay:
             kept = forecast(players, state, t, t + 1)
             return players.learn(state, self._feedback(players, replay_data, t), t + 1), kept
 
-        def turn(carry: tuple[State, jax.Array], t: Count) -> tuple[tuple[State, jax.Array], jax.Array]:
-            """The carry is the turn of the last known round, and the state in which it was played.
+        def any_step(carry: tuple[State, jax.Array], t: Count) -> tuple[tuple[State, jax.Array], jax.Array]:
+            """The carry is the time of the last known round, and the state in which it was played.
 
-            That round is learned anew at each turn. It ended its match for a choice that belongs to a later one.
+            That round is learned anew at each time. It ended its match for a choice that belongs to a later one.
             """
-            assert turns
-            (before, last), steps = carry, turns.step[:, 0]
-            learner, match_ends = players_at(last), turns.match[t] > turns.match[last]
+            assert unlearned
+            (before, last), steps = carry, unlearned.step[:, 0]
+            learner, match_ends = players_at(last), unlearned.match[t] > unlearned.match[last]
             feedback = self._feedback(learner, replay_data, steps[last], match_ends)
             state = _either(steps[t] > 0, learner.learn(before, feedback, steps[last] + 1), before)
             is_learned = steps[jnp.minimum(t + 1, len(steps) - 1)] > steps[t]
             return _either(is_learned, (state, t), carry), forecast(players_at(t), state, t, steps[t] + 1)
 
         times = jnp.arange(len(replay_data.scored), dtype=jnp.int32)
-        start = (players_at(0) if turns else first).start(
+        start = (players_at(0) if unlearned else first).start(
             traits, self._feedback(first, replay_data, 0), part.subject, part.traits
         )
-        return jax.lax.scan(turn, (start, times[0]), times)[1] if turns else jax.lax.scan(step, start, times)[1]
+        return jax.lax.scan(any_step, (start, times[0]), times)[1] if unlearned else jax.lax.scan(step, start, times)[1]
 
-    def _offered(self, offers: Sequence[Offered], in_full: bool, choice: Choice) -> Choice:
+    def _offered(self, choice_sets: Sequence[ChoiceSets], in_full: bool, choice: Choice) -> Choice:
         """A choice among options as one among actions, [decision, action, person]. Unless `in_full`, there are two
         actions: the one taken, and any other."""
-        if not (offers and (staged := self.rules.in_stages())):
+        if not (choice_sets and (staged := self.rules.in_stages())):
             return choice
         role, parts = staged.roles[self.role], []
-        for (stage, cells), (near, edges, action, left) in zip(role.with_cells(), offers, strict=True):
+        for (stage, cells), (near, edges, action, left) in zip(role.with_cells(), choice_sets, strict=True):
             weights = chances(choice.probabilities[cells, : len(stage.options)], near, edges, jnp)
             if stage.in_all:
                 budget = Budget(weights, edges[1:] > edges[:-1], stage.most_spent, jnp)

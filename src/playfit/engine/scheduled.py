@@ -18,10 +18,10 @@ import numpy as np
 from playfit.arrays import add_up, once
 from playfit.engine.kernel import Inputs
 from playfit.engine.players import ON_REQUEST, REVEALED, Players
+from playfit.engine.rounds import Moment, first_carried, play_stages
 from playfit.engine.sampling import INVALID, draw, fine_uniforms
 from playfit.engine.schedule import NOBODY, Clocks, Schedule, Timetable
 from playfit.engine.simulation import inputs_of
-from playfit.engine.stages import Moment, first_carried, play_stages
 from playfit.errors import NotApplicable
 from playfit.games import Game, Rules
 from playfit.games.protocol import FeedbackLevel

@@ -13,8 +13,8 @@ from playfit.arrays import Array
 from playfit.equilibrium import tolerances
 from playfit.errors import NotApplicable
 from playfit.games import Game, Simultaneous, Tree
-from playfit.games.noise import chance_of_change, intended_payoffs
-from playfit.games.situations import Situations, situations
+from playfit.games.normal_form.noise import chance_of_change, intended_payoffs
+from playfit.games.normal_form.situations import Situations, situations
 
 Profile = tuple[Array, ...]
 """For each role, the probability of each of its choices. Everyone of a role mixes alike."""

@@ -11,7 +11,7 @@ from playfit.equilibrium.forms import Form
 from playfit.equilibrium.layout import Layout
 from playfit.equilibrium.strategic import Profile
 from playfit.games import Tree
-from playfit.games.formula import Scope
+from playfit.games.formulas.formula import Scope
 
 
 class TreeForm(Form):

@@ -83,7 +83,7 @@ def _rounds(panel: Panel, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _seated(rounds: pd.DataFrame, game: Game, random: np.random.Generator) -> pd.DataFrame:
-    """The rounds with their `pool`, `meeting` and `seat`. Where groups are not recorded, people are dealt into some."""
+    """The rounds with their `pool`, `group_round` and `seat`. Without recorded groups, people are dealt into some."""
     session = rounds.groupby("session", dropna=False).ngroup()
     if rounds["group"].notna().any() or game.players == 1:
         own_group = np.where(rounds["group"].isna(), rounds.index, -1)
@@ -101,7 +101,7 @@ def _seated(rounds: pd.DataFrame, game: Game, random: np.random.Generator) -> pd
     place = ordered.groupby(["together", "role_index"]).cumcount().sort_index().to_numpy()
     role, counts = rounds["role_index"].to_numpy(), np.array([each.count for each in game.roles])
     group, seat = np.divmod(place, counts[role])
-    return rounds.assign(meeting=numbered(together.to_numpy(), group), seat=(counts.cumsum() - counts)[role] + seat)
+    return rounds.assign(group_round=numbered(together.to_numpy(), group), seat=(counts.cumsum() - counts)[role] + seat)
 
 
 def _schedule(rounds: pd.DataFrame, game: Game) -> Schedule:
@@ -111,7 +111,7 @@ def _schedule(rounds: pd.DataFrame, game: Game) -> Schedule:
     rounds = pd.concat([rounds, _stand_ins(rounds, game.players)], ignore_index=True)
     time = pd.Series(numbered(rounds["match"].to_numpy(), rounds["round"].to_numpy()))
     step = time.groupby(rounds["pool"]).rank(method="dense").astype(int) - 1
-    group = rounds["meeting"].groupby(step).rank(method="dense").astype(int) - 1
+    group = rounds["group_round"].groupby(step).rank(method="dense").astype(int) - 1
     role = np.array(game.rules.seats)[rounds["seat"]]
     rounds["sequence"] = rounds["sequence"].groupby(role).rank(method="dense") - 1
     schedule = np.zeros((len(Schedule._fields), step.max() + 1, game.players, group.max() + 1), np.int32)
@@ -122,11 +122,11 @@ def _schedule(rounds: pd.DataFrame, game: Game) -> Schedule:
 
 def _stand_ins(rounds: pd.DataFrame, size: int) -> pd.DataFrame:
     """Rounds for the seats that the data lack. Each stand-in follows one member of the group, and counts in nothing."""
-    hosts = rounds.sort_values(["meeting", "person"]).drop_duplicates("meeting")
+    hosts = rounds.sort_values(["group_round", "person"]).drop_duplicates("group_round")
     is_empty = np.ones((len(hosts), size), bool)
-    is_empty[rounds["meeting"], rounds["seat"]] = False
-    meeting, seat = np.nonzero(is_empty)
-    added = hosts.iloc[meeting].assign(seat=seat, tally=NOBODY)
+    is_empty[rounds["group_round"], rounds["seat"]] = False
+    group_round, seat = np.nonzero(is_empty)
+    added = hosts.iloc[group_round].assign(seat=seat, tally=NOBODY)
     return added.assign(
         **{name: rounds[name].max() + 1 + added.groupby(["seat", name]).ngroup() for name in ("person", "sequence")}
     )

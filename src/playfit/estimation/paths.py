@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-from playfit.data.cells import as_text
 from playfit.data.panel import Panel
+from playfit.data.sources.cells import as_text
 from playfit.describing.blocks import KEYS, block_of, statistics_by_block
 from playfit.engine.averages import cells_of, pool_sums
 from playfit.engine.simulation import BRIEF, Run
@@ -119,7 +119,7 @@ def _what_a_group_shares(game: Game) -> tuple[object, ...]:
     """The rules and, in a game in stages, the parameters that bear on more than their owner's payoff and statistics."""
     if not (staged := game.rules.in_stages()):
         return (game.rules,)
-    of_stages = (formula for turn in staged.turns for stage in turn for formula in stage.formulas)
+    of_stages = (formula for together in staged.in_order for stage in together for formula in stage.formulas)
     of_draws = (formula for draw in staged.chance for formula in draw.formulas)
     names = staged.group.names(*of_stages, *of_draws, *(each for stock in staged.stocks for each in stock.formulas))
     uses = staged.group.uses(*staged.payoffs, *(formula for _, formula in staged.statistics))

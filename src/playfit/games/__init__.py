@@ -1,14 +1,14 @@
 """What is played and under which protocol: games as data, game files and the catalogue."""
 
-from playfit.games.builder import Play, build_tree
-from playfit.games.gambit_writing import convert, write_gambit
+from playfit.games.files.gambit_writing import convert, write_gambit
+from playfit.games.files.loading import GameLike, catalogue, load_game
 from playfit.games.game import Game
-from playfit.games.loading import GameLike, catalogue, load_game
+from playfit.games.normal_form.form import Simultaneous
 from playfit.games.protocol import Protocol
 from playfit.games.roles import Role, TreeRole
 from playfit.games.rules import Rules
-from playfit.games.simultaneous import Simultaneous
-from playfit.games.tree import Tree
+from playfit.games.trees.builder import Play, build_tree
+from playfit.games.trees.tree import Tree
 
 __all__ = [
     "Game",

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from playfit.arrays import AnyArray, add_up, once
-from playfit.games.formula import Formula
-from playfit.games.view import View
+from playfit.games.formulas.formula import Formula
+from playfit.games.formulas.view import View
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Chance:
     every: Literal["round", "match", "session"]
     seen_by: Literal["nobody", "self", "all"]
     after: int
-    """The last turn on whose decisions it depends, or -1."""
+    """The `order` of the last stage on whose decisions it depends, or -1."""
     grid: tuple[float, ...] = ()
     values: tuple[Formula, ...] = ()
     probabilities: tuple[Formula, ...] = ()

@@ -12,20 +12,20 @@ import numpy as np
 
 from playfit import limits
 from playfit.errors import InputError, NotApplicable, located, unknown
-from playfit.games.checks import check_payoffs
-from playfit.games.entries import read_protocol
-from playfit.games.formula import Formula
+from playfit.games.files.entries import read_protocol
+from playfit.games.formulas.formula import Formula
+from playfit.games.formulas.vocabulary import Vocabulary
+from playfit.games.normal_form.checks import check_payoffs
+from playfit.games.normal_form.form import Simultaneous
 from playfit.games.protocol import Protocol
 from playfit.games.roles import Initial, Role, TreeRole
-from playfit.games.simultaneous import Simultaneous
-from playfit.games.staged import Staged
-from playfit.games.staged_checks import check_protocol
+from playfit.games.staged.checks import check_protocol
+from playfit.games.staged.rules import Staged
 from playfit.games.staged_role import StagedRole
-from playfit.games.tree import Tree
-from playfit.games.vocabulary import Vocabulary
+from playfit.games.trees.tree import Tree
 
 if TYPE_CHECKING:
-    from playfit.games.files import Design
+    from playfit.games.files.reading import Design
 
 DEFAULT_PROTOCOL = Protocol(rounds=50, written={"rounds": 50, "feedback": "full"})
 """Of a Gambit file or a built tree that is given no other."""
@@ -69,7 +69,7 @@ class Game:
                 self.rules.check(self.scope)
             elif isinstance(self.rules, Staged):
                 check_protocol(self.rules, self.protocol)
-                self.rules.payoff_range(self.scope)  # whose trial checks every formula
+                self.rules.payoff_range(self.scope)  # whose random play checks every formula
             else:
                 check_payoffs(self.rules, self.scope)
 

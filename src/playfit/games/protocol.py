@@ -9,7 +9,7 @@ import numpy as np
 from playfit import limits
 from playfit.arrays import Array
 from playfit.errors import InputError
-from playfit.games.formula import ROUNDING, Formula, Scope
+from playfit.games.formulas.formula import ROUNDING, Formula, Scope
 
 FeedbackLevel = Literal["obtained", "forgone", "full"]
 FEEDBACK: dict[FeedbackLevel, str] = {

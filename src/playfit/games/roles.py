@@ -9,7 +9,7 @@ import numpy as np
 
 from playfit.arrays import AnyArray, Array, Namespace, pick
 from playfit.errors import InputError, unknown
-from playfit.games.formula import Formula
+from playfit.games.formulas.formula import Formula
 
 Initial = Mapping[str, float | Sequence[float]]
 """Probabilities by name: a cell's name with one for each slot, or a slot's label with its own in every cell."""

@@ -11,12 +11,12 @@ import pandas as pd
 
 from playfit.arrays import AnyArray, Array, Namespace
 from playfit.errors import NotApplicable
-from playfit.games.formula import Scope
+from playfit.games.formulas.formula import Scope
 from playfit.games.roles import Role, TreeRole
 
 if TYPE_CHECKING:
-    from playfit.games.simultaneous import Simultaneous
-    from playfit.games.staged import Staged
+    from playfit.games.normal_form.form import Simultaneous
+    from playfit.games.staged.rules import Staged
     from playfit.games.staged_role import StagedRole
 
 

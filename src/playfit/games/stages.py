@@ -18,8 +18,8 @@ from typing import NamedTuple
 import numpy as np
 
 from playfit.arrays import AnyArray, Array, Namespace, add_up, once, pick
-from playfit.games.formula import ROUNDING, Formula
-from playfit.games.view import View
+from playfit.games.formulas.formula import ROUNDING, Formula
+from playfit.games.formulas.view import View
 
 SHARES_OF_RANGE = 31
 SHARES_UP_TO_AMOUNT = 21
@@ -29,7 +29,7 @@ _SLACK = 1e-9
 """In steps: how far rounding may leave a number from the action that it stands for."""
 
 
-class Offer(NamedTuple):
+class ChoiceSet(NamedTuple):
     """What a person faces in a decision. Arrays are [target, ...], with one target unless it is about each other."""
 
     near: AnyArray
@@ -47,11 +47,11 @@ class Offer(NamedTuple):
 
 @dataclass(frozen=True)
 class Stage:
-    """`actions` and `values` list all that are ever open. Stages of the same `turn` are played at once."""
+    """`actions` and `values` list all that are ever open. Stages of the same `order` are played at once."""
 
     name: str
     role: int
-    turn: int
+    order: int
     actions: tuple[str, ...]
     values: tuple[float, ...]
     step: float | None = None
@@ -114,7 +114,7 @@ class Stage:
         """[what is seen, cell]: its level there."""
         return np.array(list(product(*(levels for _, levels in self.sees)))).T
 
-    def offer(self, view: View) -> Offer:
+    def choice_set(self, view: View) -> ChoiceSet:
         """With all of any limit `in_all` still to spend."""
         xp = view.xp
 
@@ -138,70 +138,70 @@ class Stage:
             value = xp.where(is_made == 0, levels[0], at(seen))
             weights = near[:, None] * _nearness(value, np.array(levels), xp)
             near = weights.reshape(-1, *weights.shape[2:])
-        offer = Offer(once(near), first, count, up_to_amount, is_made, zero + np.inf)
+        faced = ChoiceSet(once(near), first, count, up_to_amount, is_made, zero + np.inf)
         return (
-            self.within(offer._replace(budget=zero + self._steps(view(self.in_all), xp)), 0, xp)
+            self.within(faced._replace(budget=zero + self._steps(view(self.in_all), xp)), 0, xp)
             if self.in_all
-            else offer
+            else faced
         )
 
-    def within(self, offer: Offer, spent: AnyArray, xp: Namespace) -> Offer:
-        """The offer with only what is left of `in_all`, once so many steps are `spent` on other targets."""
+    def within(self, faced: ChoiceSet, spent: AnyArray, xp: Namespace) -> ChoiceSet:
+        """The choice set with only what is left of `in_all`, once so many steps are `spent` on other targets."""
         if not self.in_all:
-            return offer
-        left = offer.budget - spent
-        count = xp.minimum(offer.count, xp.where(left >= 0, left + 1, math.nan))
-        return offer._replace(count=count, up_to_amount=count, budget=left)
+            return faced
+        left = faced.budget - spent
+        count = xp.minimum(faced.count, xp.where(left >= 0, left + 1, math.nan))
+        return faced._replace(count=count, up_to_amount=count, budget=left)
 
-    def in_turn(self, offer: Offer, action: Array) -> Offer:
-        """The offer with what the actions taken for the earlier targets leave for each."""
-        return self.within(offer, np.cumsum(action, 0) - action, np)
+    def in_turn(self, faced: ChoiceSet, action: Array) -> ChoiceSet:
+        """The choice set with what the actions taken for the earlier targets leave for each."""
+        return self.within(faced, np.cumsum(action, 0) - action, np)
 
-    def edges(self, offer: Offer, xp: Namespace) -> AnyArray:
+    def edges(self, faced: ChoiceSet, xp: Namespace) -> AnyArray:
         """[option + 1, target, ...]: where each option begins, on a line on which action a lies from a to a + 1."""
-        column = (-1, *[1] * np.ndim(offer.count))
+        column = (-1, *[1] * np.ndim(faced.count))
         if not self._shares:
-            return xp.clip(np.arange(len(self.actions) + 1.0).reshape(column), offer.first, offer.first + offer.count)
+            return xp.clip(np.arange(len(self.actions) + 1.0).reshape(column), faced.first, faced.first + faced.count)
         parts = [
             start + count * (np.arange(bool(place), options + 1) / options).reshape(column)
-            for place, (start, count, options) in enumerate(self._parts(offer))
+            for place, (start, count, options) in enumerate(self._parts(faced))
         ]
         return _joined(parts, xp)
 
-    def action_of(self, offer: Offer, xp: Namespace) -> AnyArray:
+    def action_of(self, faced: ChoiceSet, xp: Namespace) -> AnyArray:
         """[option, target, ...]: the action for which each option stands."""
-        column = (-1, *[1] * np.ndim(offer.count))
+        column = (-1, *[1] * np.ndim(faced.count))
         parts = [
             start + xp.floor((count - 1) * np.linspace(0, 1, options).reshape(column) + 0.5 + _SLACK)
-            for start, count, options in self._parts(offer)
+            for start, count, options in self._parts(faced)
         ]
         action = _joined(parts, xp) if parts else np.arange(len(self.actions), dtype=float).reshape(column)
-        return xp.clip(action, offer.first, offer.first + offer.count - 1)
+        return xp.clip(action, faced.first, faced.first + faced.count - 1)
 
-    def option_of(self, offer: Offer, action: AnyArray, xp: Namespace) -> AnyArray:
+    def option_of(self, faced: ChoiceSet, action: AnyArray, xp: Namespace) -> AnyArray:
         """The option that is credited with an action."""
         option, before = action, 0
-        for start, count, options in self._parts(offer):
+        for start, count, options in self._parts(faced):
             own = before + xp.floor((action - start) / xp.maximum(count - 1, 1) * (options - 1) + 0.5 + _SLACK)
             option, before = xp.where(action >= start, own, option), before + options
         return option
 
-    def cell_of(self, offer: Offer, xp: Namespace) -> AnyArray:
+    def cell_of(self, faced: ChoiceSet, xp: Namespace) -> AnyArray:
         """The nearest of the stage's cells, and of two that are as near the first."""
-        return xp.argmax(offer.near - _SLACK * np.arange(self.cells).reshape(-1, *[1] * (offer.near.ndim - 1)), axis=0)
+        return xp.argmax(faced.near - _SLACK * np.arange(self.cells).reshape(-1, *[1] * (faced.near.ndim - 1)), axis=0)
 
-    def value_of(self, offer: Offer, action: AnyArray, xp: Namespace) -> AnyArray:
+    def value_of(self, faced: ChoiceSet, action: AnyArray, xp: Namespace) -> AnyArray:
         """What an action counts for in formulas. A decision that is not made counts for 0."""
         if self.step is None:
             value = pick(self.values, xp.nan_to_num(action).astype(np.int32), xp) + 0 * action
         else:
             value = self.values[0] + self.step * action
-        return value * offer.is_made if self.only_if else value
+        return value * faced.is_made if self.only_if else value
 
-    def _parts(self, offer: Offer) -> list[tuple[AnyArray, AnyArray, int]]:
+    def _parts(self, faced: ChoiceSet) -> list[tuple[AnyArray, AnyArray, int]]:
         """For each run of options that are shares: its first action, its number of actions, and of options."""
-        starts = offer.first, offer.first + offer.up_to_amount
-        return list(zip(starts, (offer.up_to_amount, offer.count - offer.up_to_amount), self._shares, strict=False))
+        starts = faced.first, faced.first + faced.up_to_amount
+        return list(zip(starts, (faced.up_to_amount, faced.count - faced.up_to_amount), self._shares, strict=False))
 
     def _steps(self, amount: AnyArray, xp: Namespace, sign: int = 1) -> AnyArray:
         """The place of the last action that is at most an amount."""

@@ -5,8 +5,8 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.errors import NotApplicable
 from playfit.games import Game, Rules
-from playfit.games.simultaneous import Simultaneous
-from playfit.games.situations import Situations, situations
+from playfit.games.normal_form.form import Simultaneous
+from playfit.games.normal_form.situations import Situations, situations
 
 MOST_PAYOFFS = 500_000
 """In one table. A fit may hold a copy for each person."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from playfit.data.cells import as_text
+from playfit.data.sources.cells import as_text
 from playfit.errors import InputError, listing
 from playfit.estimation.fit_notes import first_round_departure, first_round_notes, reference_notes
 from playfit.estimation.likelihood.inference.estimate_table import Reported, reported

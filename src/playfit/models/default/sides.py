@@ -15,7 +15,7 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.errors import NotApplicable
 from playfit.games import Game, Protocol, Rules
-from playfit.games.simultaneous import Others, Simultaneous
+from playfit.games.normal_form.form import Others, Simultaneous
 
 MOST_CELLS = 1_100_000
 """In one side's table: enough for two players with the most actions that a game may have."""

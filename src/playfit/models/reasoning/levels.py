@@ -11,7 +11,7 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.games import Game
-from playfit.games.situations import Situations
+from playfit.games.normal_form.situations import Situations
 from playfit.models.axes import ByAction, Key
 from playfit.models.model import State
 from playfit.models.parameters import parameter

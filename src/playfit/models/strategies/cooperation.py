@@ -10,7 +10,7 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.errors import NotApplicable
 from playfit.games import Game
-from playfit.games.noise import chance_of_change
+from playfit.games.normal_form.noise import chance_of_change
 from playfit.models.setting import Feedback, Setting, total
 
 CC, CD, DC, DD = range(4)

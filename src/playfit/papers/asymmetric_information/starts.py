@@ -10,7 +10,7 @@ import numpy as np
 from playfit import Game, Model, Setting, parameter
 from playfit.arrays import AnyArray, Array
 from playfit.games.roles import BaseRole
-from playfit.games.tree import side_by_side
+from playfit.games.trees.tree import side_by_side
 from playfit.models.axes import Key
 from playfit.models.layout import Layout
 from playfit.models.model import State

@@ -13,7 +13,7 @@ from playfit.arrays import Array
 from playfit.data.keys import changes, numbered, run_starts
 from playfit.data.panel import Panel
 from playfit.engine.players import ON_REQUEST, REVEALED, prepare
-from playfit.engine.replay import ModelProperties, Offered, ReplayData, Turns
+from playfit.engine.replay import ChoiceSets, ModelProperties, ReplayData, UnlearnedSteps
 from playfit.errors import InputError, NotApplicable
 from playfit.estimation.likelihood.forecasting.steps import Places, by_length, in_turns, lay_out
 from playfit.games.protocol import FEEDBACK
@@ -158,7 +158,7 @@ class Choices:
                 " another model."
             )
         revealed, known = self._revealed(role, model, [name for name in ON_REQUEST if getattr(reads, name, False)])
-        known, offers = known & panel.teaches[places.row], panel.offers(role)
+        known, choice_sets = known & panel.teaches[places.row], panel.choice_sets(role)
         if panel.realised is not None:
             revealed, known = self._under_noise(role, model, reads, revealed, known)
         if reads and reads.payoff:
@@ -170,9 +170,9 @@ class Choices:
             known &= ~np.isnan(payoff)
         facts = self.facts(role, model)
         sees_condition = bool(facts["prepared"]) or np.ptp(facts["rounds"]) > 0 or bool(reads and reads.signals)
-        matches = self._matches(role, known) if (reads and reads.matches) or (offers and not known.all()) else None
+        matches = self._matches(role, known) if (reads and reads.matches) or (choice_sets and not known.all()) else None
         groups, width = [], len(Layout.of(panel.game.rules, role).cell_of) * self.legal.shape[1]
-        credited = panel.revealed(role, ["chosen"])["chosen"].astype(np.float32) if offers else None
+        credited = panel.revealed(role, ["chosen"])["chosen"].astype(np.float32) if choice_sets else None
         lengths = np.zeros(places.sequence.max() + 1, int)
         np.maximum.at(lengths, places.sequence, places.step + 1)
         for sequences in by_length(lengths, width):
@@ -182,7 +182,7 @@ class Choices:
             if matches:
                 steps, step = in_turns(part, steps)
                 numbers = np.broadcast_arrays(step[:, None], *(each[own[steps.played]] for each in matches))
-                turns = Turns(*np.array(numbers, np.int32))
+                turns = UnlearnedSteps(*np.array(numbers, np.int32))
             tally = self._marks(role, steps.places, self.scored[part.row])
             played = condition[own[steps.played]]
             learned = own[steps.learned] if known[own].any() else np.full_like(steps.learned, known.argmax())
@@ -197,9 +197,9 @@ class Choices:
                 _by_step(revealed, learned),
                 played[:1] if (played == played[0]).all() else played,
                 facts,
-                None if known[own].all() or offers else tally,
+                None if known[own].all() or choice_sets else tally,
                 turns,
-                _by_step([Offered(*each) for each in offers or ()], own[steps.played]),
+                _by_step([ChoiceSets(*each) for each in choice_sets or ()], own[steps.played]),
             )
             groups.append((replay_data, steps.places))
         return groups

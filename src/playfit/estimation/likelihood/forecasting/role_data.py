@@ -36,7 +36,7 @@ def role_replay(
     game, own = choices.panel.game, _role_data(choices, role, model, subject, position)
     replay = Replay(game.rules, role, model.feedback_in(game.rules, game.protocol))
     reads = replaying.properties(replay, positions, own[0], values)
-    if reads.noise and _passes_means(model) and not (own[0].replay_data.offers or game.rules.lacks_forgone(role)):
+    if reads.noise and _passes_means(model) and not (own[0].replay_data.choice_sets or game.rules.lacks_forgone(role)):
         listing = replace(replay, kinds_of_round=max(_kinds_of_round(each.replay_data) for each in own))
         if not (listed := replaying.properties(listing, positions, own[0], values)).noise:
             replay, reads = listing, listed

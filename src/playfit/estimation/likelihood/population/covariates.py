@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from playfit.arrays import Array
-from playfit.data.cells import as_text
+from playfit.data.sources.cells import as_text
 from playfit.errors import InputError, listing, located
 from playfit.models.covariates import Term
 

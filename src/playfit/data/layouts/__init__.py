@@ -1,1 +1,0 @@
-"""What oTree and z-Tree write."""

@@ -1,0 +1,1 @@
+"""Tables in other layouts, to the one that the loader takes."""

@@ -1,0 +1,1 @@
+"""Files as programs and people write them, each to a `Sheet`."""

@@ -1,0 +1,1 @@
+"""Game files, payoff matrices and Gambit's files, read and written."""

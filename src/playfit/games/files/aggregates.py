@@ -1,0 +1,151 @@
+"""Simultaneous rules from a game file, if the group's aggregates are all that its formulas need."""
+
+import ast
+import math
+from collections.abc import Mapping
+
+from playfit import limits
+from playfit.errors import InputError, located, unknown
+from playfit.games.files.entries import read_actions, read_first_round, read_outcomes
+from playfit.games.files.matrices import read_matrix
+from playfit.games.formulas.formula import Formula, group_function
+from playfit.games.formulas.terms import read_terms
+from playfit.games.formulas.vocabulary import Vocabulary
+from playfit.games.normal_form.form import AGGREGATES, Draw, Matrix, Simultaneous
+from playfit.games.roles import Role
+from playfit.games.schema import DrawTable, GameFile, RoleTable
+
+_OF_ACTIONS = {"sum": "total", "mean": "mean", "median": "median", "min": "minimum", "max": "maximum"}
+
+
+class _NeedsStages(Exception):
+    """A formula takes more than parameters, the group's draws and its aggregates."""
+
+
+def simultaneous_rules(file: GameFile, words: Vocabulary) -> Simultaneous | None:
+    if feature := _feature_of_stages(file):
+        if file.matrix is not None:
+            raise InputError(f"a game with a `matrix` cannot have {feature}. Write each role's `payoff` as a formula.")
+        return None
+    counts = {}
+    for name, table in file.roles.items():
+        with located(f"roles.{name}.count"):
+            counts[name] = words.whole(table.count)
+    limits.within(players := sum(counts.values()), limits.PLAYERS, "players a group", "Lower `count`.")
+    formulas = _Formulas(file, words, players)
+    try:
+        chance = tuple(_draw(name, table, formulas) for name, table in file.chance.items())
+        outcomes = math.prod(len(draw.values) for draw in chance)
+        limits.within(outcomes, limits.CHANCE_OUTCOMES, "joint outcomes of chance", "Use fewer draws or values.")
+        roles = tuple(_role(name, counts[name], table, formulas) for name, table in file.roles.items())
+        statistics = []
+        for name, source in file.statistics.items():
+            with located(f"statistics.{name}"):
+                statistics.append((name, formulas.parse(source, [*formulas.of_play, "payoff"])))
+        return Simultaneous(roles, chance, _payoff_rule(file, roles, formulas), tuple(statistics))
+    except _NeedsStages:
+        if file.matrix is not None:
+            raise InputError(
+                "the formulas of a game with a `matrix` take only parameters, draws and aggregates."
+            ) from None
+        return None
+
+
+def _feature_of_stages(file: GameFile) -> str | None:
+    features = {
+        "stages": file.stages,
+        "a stock": file.stock,
+        "a network for payoffs": file.network and file.protocol.matching != "network",
+        "a list for `feedback`": isinstance(file.protocol.feedback, list),
+        "such draws": any(
+            (each.per, each.every, each.seen_by, each.lottery) != ("group", "round", "nobody", None)
+            for each in file.chance.values()
+        ),
+        "such decisions": any(t.sees or t.relative_to or t.only_if or t.continuous for t in file.roles.values()),
+    }
+    return next((name for name, used in features.items() if used), None)
+
+
+class _Formulas(ast.NodeTransformer):
+    """Parses a file's formulas with its terms written out, and with sums of `action` as the group's aggregates."""
+
+    def __init__(self, file: GameFile, words: Vocabulary, players: int) -> None:
+        self.words, self.over = words, ["group", "others", *file.roles]
+        self.of_play = [*file.chance, "action", *["other"] * (players == 2), *AGGREGATES]
+        self.names = [*self.of_play, "round", "match", "position"]
+        self.terms: Mapping[str, Formula] = dict(read_terms(file.terms, words, self.names, self.over))
+        self.nodes = 0
+
+    def parse(self, source: float | str, allowed: list[str]) -> Formula:
+        formula = self.words.parse(source, dict.fromkeys([*self.names, *self.terms, *allowed]), self.over)
+        if formula.names & self.terms.keys() or any(
+            isinstance(n, ast.expr) and group_function(n) for n in ast.walk(formula.tree)
+        ):
+            self.nodes = 0
+            source = ast.unparse(self.visit(ast.parse(f"(\n{formula.text}\n)", mode="eval").body))
+            if len(source) > limits.FORMULA_LENGTH:
+                raise _NeedsStages
+            formula = self.words.parse(source, [*self.names, *allowed], self.over)
+        if formula.names - {*allowed, *self.words.parameters}:
+            raise _NeedsStages
+        return formula
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        self.nodes += 1
+        if self.nodes > limits.FORMULA_LENGTH:
+            raise _NeedsStages
+        if node.id not in self.terms:
+            return node
+        written: ast.expr = self.visit(ast.parse(f"(\n{self.terms[node.id].text}\n)", mode="eval").body)
+        return written
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        if not (found := group_function(node)):
+            return ast.Call(node.func, [self.visit(each) for each in node.args], [])
+        if ast.unparse(self.visit(node.args[0])) == "action":
+            if found == ("sum", "others"):
+                return ast.BinOp(ast.Name("total"), ast.Sub(), ast.Name("action"))
+            if found[0] in _OF_ACTIONS and found[1] == "group":
+                return ast.Name(_OF_ACTIONS[found[0]])
+        raise _NeedsStages
+
+
+def _payoff_rule(file: GameFile, roles: tuple[Role, ...], formulas: _Formulas) -> Matrix | tuple[Formula, ...]:
+    payoffs = []
+    for name, table in file.roles.items():
+        with located(f"roles.{name}.payoff"):
+            if (table.payoff is None) == (file.matrix is None):
+                raise InputError("give either a `payoff` for every role or one `matrix` above the first table.")
+            if table.payoff is not None:
+                payoffs.append(formulas.parse(table.payoff, formulas.of_play))
+    if file.matrix is None:
+        return tuple(payoffs)
+
+    def cell(source: float | str) -> Formula:
+        formulas.words.parse(source, [*file.chance, *file.terms])
+        return formulas.parse(source, list(file.chance))
+
+    return read_matrix(file.matrix, roles, cell)
+
+
+def _role(name: str, count: int, table: RoleTable, formulas: _Formulas) -> Role:
+    words = formulas.words
+    with located(f"roles.{name}"):
+        ends = [words.number(formulas.parse(end, []).text) for end in table.action_range or ()]
+        labels, values = zip(*read_actions(table, words, ends), strict=True)
+        given = read_first_round(table.first_round, len(labels))
+    if table.cooperative not in (None, *labels):
+        with located(f"roles.{name}.cooperative"):
+            raise unknown("action", table.cooperative, labels)
+    with located(f"roles.{name}.noise"):
+        noise = None if table.noise is None else words.parse(table.noise)
+    first_round = given or (1 / len(labels),) * len(labels)
+    return Role(name, count, labels, values, first_round, given is not None, table.cooperative, noise)
+
+
+def _draw(name: str, table: DrawTable, formulas: _Formulas) -> Draw:
+    with located(f"chance.{name}"):
+        values, probabilities = (
+            tuple(formulas.parse(each, []) for each in part) for part in read_outcomes(table, formulas.words)
+        )
+    return Draw(name, values, probabilities)

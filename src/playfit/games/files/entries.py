@@ -1,0 +1,86 @@
+"""The entries that every kind of game file has: actions, first-round probabilities and the protocol."""
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+from playfit import limits
+from playfit.errors import InputError, located
+from playfit.games.formulas.formula import Formula
+from playfit.games.formulas.vocabulary import Vocabulary, grid
+from playfit.games.networks import read_network
+from playfit.games.normal_form.form import Draw
+from playfit.games.protocol import FeedbackLevel, Protocol
+from playfit.games.schema import DecisionTable, DrawTable, NetworkTable, ProtocolTable
+from playfit.settings_files import validated
+
+
+def read_actions(table: DecisionTable, words: Vocabulary, ends: list[float] | None = None) -> list[tuple[str, float]]:
+    """Labels with their values. `ends` stand for those of `action_range`."""
+    if (table.actions is None) == (table.action_range is None):
+        passive = ' A role with no decision to make has actions = ["wait"].' * (table.actions is None)
+        raise InputError(f"give either `actions` or `action_range`, and not both.{passive}")
+    if table.action_range:
+        with located("action_range"):
+            low, high = ends or map(words.number, table.action_range)
+        step = words.step(table.step)
+        if "step" not in table.model_fields_set and low % 1:
+            raise InputError(f"action_range starts at {low:g}. Without a `step` it holds whole numbers.")
+        actions = grid(low, high, step, "actions")
+    elif given := [key for key in ("step", "continuous", "relative_to") if key in table.model_fields_set]:
+        raise InputError(f"`{given[0]}` goes with `action_range`, and not with `actions`.")
+    else:
+        actions = table.actions or []
+    limits.within(len(actions), limits.ACTIONS, "actions", "Use a coarser grid.")
+    if not actions:
+        raise InputError("there are no actions. List some, or put the lower end of `action_range` first.")
+    folded = [label.strip().casefold() for label, _ in actions]
+    if "" in folded or len(set(folded)) < len(folded):
+        raise InputError("action labels must be filled in and differ by more than case. Rename one.")
+    return actions
+
+
+def read_first_round(entries: list[float | str] | None, actions: int) -> tuple[float, ...] | None:
+    if entries is None:
+        return None
+    with located("first_round"):
+        if len(entries) != actions:
+            raise InputError(f"there are {len(entries)} probabilities for {actions} actions. Give one for each.")
+        draw = Draw("first_round", *[tuple(Formula.parse(entry) for entry in entries)] * 2)
+        draw.check({})
+    return tuple(max(float(probability), 0.0) for probability in draw.distribution({})[1])
+
+
+def read_outcomes(table: DrawTable, words: Vocabulary) -> tuple[list[float | str], list[float | str]]:
+    """A draw's values and probabilities as they are written, or as its `range` gives them. A lottery has none."""
+    if [table.values, table.range, table.lottery].count(None) != 2:
+        raise InputError("give one of `values`, `range` and `lottery`.")
+    if table.probabilities is not None and table.values is None:
+        raise InputError("`probabilities` go with `values`. Remove them.")
+    values = table.values or []
+    if table.range:
+        low, high = map(words.number, table.range)
+        if not (values := [value for _, value in grid(low, high, words.step(table.step), "values of a draw")]):
+            raise InputError("put the lower end of `range` first.")
+    probabilities = [f"1/{len(values)}"] * len(values) if table.probabilities is None else table.probabilities
+    if len(probabilities) != len(values):
+        raise InputError(f"there are {len(probabilities)} probabilities for {len(values)} values. Give one for each.")
+    return values, list(probabilities)
+
+
+def read_protocol(written: Mapping[str, Any], words: Vocabulary, players: int) -> Protocol:
+    """The protocol at the vocabulary's parameters. `written` has the keys of its table, and any `network`."""
+    table = validated(ProtocolTable, {key: value for key, value in written.items() if key != "network"})
+    entries = dict(table)
+    for key in ("rounds", "matches", "pool", "continuation", "feedback_if"):
+        if entries[key] is not None:
+            with located(key):
+                extra = ["round", "match"] * (key == "feedback_if")
+                is_count = key in ("rounds", "matches", "pool")
+                entries[key] = words.whole(entries[key]) if is_count else words.parse(entries[key], extra)
+    if isinstance(table.feedback, list):
+        raise InputError("`feedback` can list what is shown only in a game file of formulas.")
+    if table.matching == "network":
+        if not (network := cast(NetworkTable | None, written.get("network"))):
+            raise InputError('matching = "network" needs a table [network] in the game file. Add one.')
+        entries["network"] = read_network(network, players * (entries["pool"] or 1), words.whole)
+    return Protocol(**{**entries, "feedback": cast(FeedbackLevel, table.feedback)}, written=dict(written))

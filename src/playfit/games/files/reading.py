@@ -1,0 +1,103 @@
+"""From a game file's tables to a `Game`."""
+
+import keyword
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from playfit import limits
+from playfit.errors import InputError, listing, located
+from playfit.games.files.aggregates import simultaneous_rules
+from playfit.games.files.entries import read_protocol
+from playfit.games.files.stages import staged_rules
+from playfit.games.formulas.vocabulary import Vocabulary
+from playfit.games.game import Game
+from playfit.games.normal_form.form import AGGREGATES, Simultaneous
+from playfit.games.schema import GameFile
+from playfit.games.staged.checks import feedback_level
+from playfit.games.staged.rules import Staged
+from playfit.settings_files import validated
+
+_COLUMNS = ("session", "subject", "match", "round", "group", "role", "other_action", "timed_out", "condition")
+_RESERVED = {"action", "other", "payoff", "realised", *AGGREGATES, *_COLUMNS}
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A game file, from which the rules are built anew when one of its `shaping` parameters changes."""
+
+    file: GameFile
+    shaping: frozenset[str] = frozenset()
+
+    def rules(self, words: Vocabulary) -> Simultaneous | Staged:
+        """Simultaneous rules wherever they can say it all, since those are faster and solve larger games."""
+        return simultaneous_rules(self.file, words) or staged_rules(self.file, words)
+
+    def in_stages(self, words: Vocabulary) -> Staged:
+        return staged_rules(self.file, words)
+
+
+def game_from_tables(tables: Mapping[str, Any], source: str = "game") -> Game:
+    """Build a game from a mapping laid out as a game file is."""
+    with located(source):
+        file = validated(GameFile, tables)
+        _check_names(file)
+        words = Vocabulary(file.parameters)
+        rules = Design(file).rules(words)
+        design = Design(file, frozenset(words.shaping))
+        _check_listed_numbers(tables, rules)
+        written = dict(file.protocol) | {"network": file.network}
+        if (staged := rules.in_stages()) and isinstance(file.protocol.feedback, list):
+            written["feedback"] = feedback_level(staged)
+        with located("protocol"):
+            protocol = read_protocol(written, words, len(rules.seats))
+    return Game(file.name or source, rules, protocol, file.parameters, source, design=design)
+
+
+def _check_names(file: GameFile) -> None:
+    tables = {key: getattr(file, key) for key in ("parameters", "chance", "terms", "stock", "stages")}
+    limits.within(len(file.terms) + len(file.stock), limits.TERMS, "terms and stocks", "Use fewer.")
+    limits.within(len(file.stages), limits.STAGES, "stages", "Use fewer, or write the game as a tree.")
+    first: dict[str, str] = {}
+    for table, names in tables.items():
+        for name in names:
+            is_redefined = table == "terms" and name in (*AGGREGATES, "other")
+            if (name in _RESERVED and not is_redefined) or keyword.iskeyword(name):
+                raise InputError(f"{table}.{name}: formulas or data files already give {name!r} a meaning. Rename it.")
+            if not name.isidentifier():
+                raise InputError(f"{table}: {name!r} cannot stand in a formula. Use letters, digits and _ alone.")
+            if (earlier := first.setdefault(name, table)) != table:
+                other = "a parameter" if earlier == "parameters" else f"an entry of [{earlier}]"
+                raise InputError(f"{table}.{name}: {other} has this name too. Rename one of them.")
+    for name in file.statistics:
+        if (
+            name == "alternation"
+            or name.startswith("rate_")
+            or name.removeprefix("mean_") in file.stages.keys() - {name}
+        ):
+            raise InputError(
+                f"statistics.{name}: `alternation`, `rate_<action>` and `mean_<stage>` are built in. Use another name."
+            )
+
+
+def _check_listed_numbers(tables: Mapping[str, Any], rules: Simultaneous | Staged) -> None:
+    """Refuse listed labels that look like values which they do not take, where a formula would read those."""
+    if isinstance(rules, Simultaneous) and not any(f.names & {"action", "other", *AGGREGATES} for f in rules.formulas):
+        return
+    for key in ("roles", "stages"):
+        for name, table in tables.get(key, {}).items():
+            if not isinstance(labels := table.get("actions"), list):
+                continue
+            try:
+                numbers = list(map(float, labels))
+            except ValueError:
+                continue
+            if numbers != list(range(len(labels))):
+                own, places = (
+                    listing((f'"{label}" = {value:.12g}' for label, value in zip(labels, values, strict=True)), 12)
+                    for values in (numbers, range(len(labels)))
+                )
+                raise InputError(
+                    f"{key}.{name}.actions: listed labels take the values 0, 1, 2 and so on in formulas, though these"
+                    f" are other numbers. Write actions = {{ {own} }} or, if they are only codes, {{ {places} }}."
+                )

@@ -1,0 +1,274 @@
+"""The rules of a game in stages, from a game file."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from playfit import limits
+from playfit.errors import InputError, located, unknown
+from playfit.games.chance import Chance, Stock
+from playfit.games.files.entries import read_actions, read_first_round, read_outcomes
+from playfit.games.formulas.formula import Formula
+from playfit.games.formulas.group import Group
+from playfit.games.formulas.terms import in_order, read_terms
+from playfit.games.formulas.vocabulary import Vocabulary
+from playfit.games.networks import read_network
+from playfit.games.schema import DecisionTable, GameFile, StageTable
+from playfit.games.staged.checks import check_formula, check_known_before, check_size
+from playfit.games.staged.random_play import RandomPlay
+from playfit.games.staged.rules import Staged
+from playfit.games.staged_role import StagedRole
+from playfit.games.stages import Stage
+
+LEVELS = 5
+"""Unless the file gives levels, what is seen has one for each of its values, or so many spread over its range."""
+_AGGREGATES = {"total": "sum", "mean": "mean", "median": "median", "minimum": "min", "maximum": "max"}
+
+
+class _Draft(NamedTuple):
+    """One role's stage as the file has it. `place` names its table."""
+
+    name: str
+    role: int
+    order: int
+    table: DecisionTable
+    place: str
+
+    @property
+    def is_pairwise(self) -> bool:
+        return isinstance(self.table, StageTable) and self.table.about is not None
+
+
+def staged_rules(file: GameFile, words: Vocabulary) -> Staged:
+    drafts = _drafts(file)
+    reader = _Reader.of(file, words, drafts)
+    chance, stocks = reader.chance(), reader.stocks()
+    with located("protocol.rounds"):
+        rounds = Vocabulary(words.parameters).whole(file.protocol.rounds or 50)
+    tried, stages = RandomPlay(reader.group, words.scope, rounds), list[Stage]()
+    tried.begin(stocks, chance)
+    for order in range(drafts[-1].order + 1):
+        for draft in (each for each in drafts if each.order == order):
+            with located(draft.place):
+                stages.append(reader.stage(draft, tried, chance, stocks))
+                tried.decide(stages[-1])
+        tried.draw(chance, order)
+    shaping: list[Stage | Chance | Stock] = [*stages, *chance, *stocks]
+    behind = [formula for each in shaping for formula in each.formulas]
+    words.shaping.update(
+        reader.group.names(*behind) & words.parameters.keys() if any(s.formulas for s in stages) else ()
+    )
+    roles, payoffs, statistics = [], [], []
+    for index, (name, table) in enumerate(file.roles.items()):
+        own = tuple(stage for stage in stages if stage.role == index)
+        with located(f"roles.{name}"):
+            if table.noise is not None or table.cooperative is not None:
+                raise InputError(
+                    "`noise` and `cooperative` are for games of aggregates. Here, write noise as a draw for each player"
+                    " and a term for the move that takes effect."
+                )
+            if table.payoff is None:
+                raise InputError("give the role a `payoff`.")
+            first_round = read_first_round(table.first_round, len(own[0].options))
+        with located(f"roles.{name}.payoff"):
+            payoffs.append(reader.parse(table.payoff))
+        roles.append(StagedRole(name, reader.group.counts[index], own, first_round))
+    for name, source in file.statistics.items():
+        with located(f"statistics.{name}"):
+            statistics.append((name, reader.parse(source, "payoff")))
+    shown = tuple(file.protocol.feedback) if isinstance(file.protocol.feedback, list) else ()
+    for name in set(shown) - set(reader.names):
+        with located("protocol.feedback"):
+            raise unknown("term", name, reader.names)
+    rules = Staged(reader.group, tuple(roles), chance, stocks, tuple(payoffs), tuple(statistics), shown, rounds)
+    check_size(rules)
+    return rules
+
+
+def _drafts(file: GameFile) -> list[_Draft]:
+    """In order of play. The actions in the roles' own tables come first, under the name `action`."""
+    roles = list(file.roles)
+    drafts = [
+        _Draft("action", index, 0, table, f"roles.{name}")
+        for index, (name, table) in enumerate(file.roles.items())
+        if table.model_fields_set & DecisionTable.model_fields.keys()
+    ]
+    for name, stage in file.stages.items():
+        order = drafts[-1].order + (not stage.with_previous) if drafts else 0
+        for role in dict.fromkeys(stage.role or roles):
+            if role not in roles:
+                with located(f"stages.{name}.role"):
+                    raise unknown("role", role, roles)
+            drafts.append(_Draft(name, roles.index(role), order, stage, f"stages.{name}"))
+    for index, name in enumerate(roles):
+        if all(draft.role != index for draft in drafts):
+            raise InputError(f'roles.{name}: the role has no decision. If it has none to make, add actions = ["wait"].')
+    return drafts
+
+
+@dataclass(frozen=True)
+class _Reader:
+    file: GameFile
+    words: Vocabulary
+    drafts: list[_Draft]
+    group: Group
+    names: list[str]
+    over: list[str]
+
+    @classmethod
+    def of(cls, file: GameFile, words: Vocabulary, drafts: list[_Draft]) -> "_Reader":
+        counts = []
+        for name, table in file.roles.items():
+            with located(f"roles.{name}.count"):
+                counts.append(words.whole(table.count))
+        size, edges = sum(counts), None
+        limits.within(size, limits.STAGED_PLAYERS, "players a group", "Larger groups may use only the aggregates.")
+        if file.network and file.protocol.matching != "network":
+            with located("network"):
+                edges = read_network(file.network, size, words.whole)
+        movers = {each.name: sum(counts[d.role] for d in drafts if d.name == each.name) for each in drafts}
+        pairwise = {draft.name for draft in drafts if draft.is_pairwise}
+        personal = {name for name, count in movers.items() if count > 1 or size == 1} - pairwise
+        personal |= {name for name, draw in file.chance.items() if draw.per == "player" or draw.lottery is not None}
+        personal |= {name for name, stock in file.stock.items() if stock.per == "player"}
+        names, terms = [*file.chance, *file.stock, *movers, "round", "match"], dict(file.terms)
+        if "position" not in (*names, *terms, *words.parameters):
+            names, personal = [*names, "position"], personal | {"position"}
+        if movers.get("action") == size:
+            aggregates = {name: f"{function}(action)" for name, function in _AGGREGATES.items()}
+            terms = aggregates | ({"other": "sum(action, over=others)"} if size == 2 else {}) | terms
+        over = ["group", "others", *["neighbours"] * (edges is not None), *file.roles]
+        parsed = read_terms(terms, words, names, over)
+        own = frozenset({*personal, "role", "payoff"})
+        group = Group(tuple(file.roles), tuple(counts), edges, parsed, own, frozenset(pairwise))
+        reader = cls(file, words, drafts, group, [*names, *terms], over)
+        for name, source in file.terms.items():
+            with located(f"terms.{name}"):
+                reader.parse(source)
+        return reader
+
+    def parse(self, source: float | str, *extra: str, about_others: bool = False, shared: bool = False) -> Formula:
+        formula = self.words.parse(source, [*self.names, *extra], self.over)
+        sole = {d.name: self.group.roles[d.role] for d in self.drafts if d.name not in self.group.personal}
+        check_formula(self.group, formula, sole, about_others, shared)
+        return formula
+
+    def chance(self) -> tuple[Chance, ...]:
+        draws: dict[str, Chance] = {}
+        for name, table in self.file.chance.items():
+            with located(f"chance.{name}"):
+                values, probabilities = read_outcomes(table, self.words)
+                draw = Chance(name, table.per, table.every, table.seen_by, -1)
+                if table.range:
+                    draws[name] = replace(draw, grid=tuple(map(float, values)))
+                elif table.lottery is not None:
+                    weight = f"({self.parse(table.lottery).text})"
+                    share = self.parse(f"{weight} / sum({weight}) if sum({weight}) != 0 else 1 / sum(1)")
+                    draws[name] = replace(draw, per="player", share=share)
+                else:
+                    parsed = [self.parse(each, shared=table.per == "group") for each in (*values, *probabilities)]
+                    draws[name] = replace(
+                        draw, values=tuple(parsed[: len(values)]), probabilities=tuple(parsed[len(values) :])
+                    )
+        uses = {name: self.group.names(*draw.formulas) for name, draw in draws.items()}
+        orders = {draft.name: draft.order for draft in self.drafts}
+        for name in (order := in_order(uses)):
+            orders[name] = max((orders.get(used, -1) for used in uses[name]), default=-1)
+            changing = {"round", *self.file.stock, *(n for n, draw in draws.items() if draw.every == "round")}
+            if draws[name].every != "round" and (orders[name] >= 0 or uses[name] & changing):
+                raise InputError(f"chance.{name}: it depends on the round's play, so it must be drawn every round.")
+        return tuple(replace(draws[name], after=orders[name]) for name in order)
+
+    def stocks(self) -> tuple[Stock, ...]:
+        stocks = []
+        for name, table in self.file.stock.items():
+            with located(f"stock.{name}"):
+                start, low, high = (self.words.parse(each) for each in (table.start, *table.range))
+                following = self.parse(table.next, "payoff", shared=table.per == "group")
+            stocks.append(Stock(name, table.per, start, following, (low, high)))
+        return tuple(stocks)
+
+    def stage(self, draft: _Draft, tried: RandomPlay, chance: tuple[Chance, ...], stocks: tuple[Stock, ...]) -> Stage:
+        table, pairwise = draft.table, draft.is_pairwise
+        if pairwise:
+            limits.within(
+                self.group.size, limits.DECIDED_ABOUT, "players who decide about each other", "Lower `count`."
+            )
+            if self.group.size < 2 or table.continuous:
+                raise InputError("a decision about each other member takes two players, and cannot be `continuous`.")
+        earlier = {each.name for each in self.drafts if each.order < draft.order}
+
+        def seen(source: float | str, about_others: bool = pairwise) -> Formula:
+            formula = self.parse(source, about_others=about_others)
+            later = {each.name for each in self.drafts} - earlier
+            check_known_before(self.group, formula, later, chance, draft.order)
+            tried.values(formula, draft.role, about_others)
+            return formula
+
+        ends, widest = [seen(end) for end in table.action_range or ()], None
+        names = self.group.names(*ends) - self.group.formulas.keys()
+        self.words.shaping.update(names & self.words.parameters.keys())
+        if ends:
+            low, high = (tried.values(end, draft.role, pairwise) for end in ends)
+            step = self.words.step(table.step)
+            widest = [np.ceil(low.min() / step - 1e-9) * step if np.ptp(low) else low.min(), high.max()]
+        labels, values = zip(*read_actions(table, self.words, widest), strict=True)
+        in_all = table.in_all if isinstance(table, StageTable) else None
+        changes = bool(names - self.words.parameters.keys())
+        if in_all is not None and (not pairwise or not ends or changes or values[0] or table.relative_to):
+            raise InputError("`in_all` goes with a decision about each other member, on a fixed `action_range` from 0.")
+        stage = Stage(
+            draft.name,
+            draft.role,
+            draft.order,
+            labels,
+            values,
+            step=step if ends else None,
+            ends=(ends[0], ends[1]) if changes else None,
+            continuous=table.continuous,
+            about_others=(self.group.size - 1) * pairwise,
+            in_all=None if in_all is None else seen(in_all, False),
+            only_if=seen(table.only_if) if table.only_if else None,
+            relative_to=seen(table.relative_to) if table.relative_to else None,
+        )
+        if stage.in_all:
+            most = stage.targets * (len(labels) - 1)
+            if self.group.names(stage.in_all) <= self.words.parameters.keys():
+                most = min(most, int(tried.values(stage.in_all, draft.role).max() / step + 1e-9))
+            stage = replace(stage, most_spent=most)
+        sees = table.sees if table.sees is not None else dict.fromkeys(self._usually_seen(stage, chance, stocks))
+        found = []
+        for source, given in sees.items():
+            formula = seen(source)
+            levels = np.unique(tried.values(formula, draft.role, pairwise).round(9))
+            if given is not None:
+                levels = np.unique([self.words.number(level) for level in given])
+            elif len(levels) > LEVELS:
+                levels = np.linspace(levels[0], levels[-1], LEVELS if len(sees) < 3 else 3 if len(sees) < 4 else 2)
+            found += [(formula, tuple(levels.tolist()))] * (len(levels) > 1)
+        stage = replace(stage, sees=tuple(found))
+        limits.within(stage.cells, limits.CELLS, "combinations of levels", "Name fewer things or levels in `sees`.")
+        return stage
+
+    def _usually_seen(self, stage: Stage, chance: tuple[Chance, ...], stocks: tuple[Stock, ...]) -> list[str]:
+        """What a choice may depend on if the file does not say: the draws seen, the stocks, and what the others did in
+        the stage before. Whatever its range or its amount already follows is left out."""
+        seen = [draw.name for draw in chance if draw.seen_by != "nobody" and draw.after < stage.order]
+        seen += [stock.name for stock in stocks]
+        followed = self.group.names(*(stage.ends or ()), stage.relative_to)
+        before = [draft for draft in self.drafts if draft.order == stage.order - 1 and draft.name not in followed]
+        for name in dict.fromkeys(draft.name for draft in before):
+            roles = [draft.role for draft in before if draft.name == name]
+            if name in self.group.pairwise:
+                seen.append(f"their({name})" if stage.about_others else f"received({name})")
+            elif name not in self.group.personal:
+                seen.append(name)
+            elif len(roles) < len(self.group.roles):
+                seen += [f"mean({name}, over={self.group.roles[role]!r})" for role in roles]
+            elif stage.about_others:
+                seen.append(f"their({name}) - {name}")
+            else:
+                over = "others" if self.group.edges is None else "neighbours"
+                seen.append(name if self.group.size == 1 else f"mean({name}, over={over})")
+        return [each for each in seen if each not in followed]

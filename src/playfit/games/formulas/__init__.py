@@ -1,0 +1,1 @@
+"""The language of formulas, and their values for a member of a group."""

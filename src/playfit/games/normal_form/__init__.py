@@ -1,0 +1,1 @@
+"""The payoffs of one choice each, made at once, as solvers and reasoning models take them."""

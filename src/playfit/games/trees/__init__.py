@@ -1,0 +1,1 @@
+"""Game trees, built by a function or read from Gambit."""
