@@ -195,7 +195,7 @@ def test_people_who_swap_roles_learn_each_apart(dropped):
 def test_one_role_alone_and_a_contradicted_partner():
     panel = load_panel(SWAPPING[SWAPPING["role"] == "row"].drop(columns="role"), PAIR)
     assert panel.rows["payoff"].tolist() == [9, 1, 5]
-    assert panel.feedback(1).forgone.shape == (3, 0)
+    assert panel.feedback(1).forgone is None
     with pytest.raises(InputError, match="not what the other member"):
         load_panel(SWAPPING.replace({"other_action": {"m": "l"}}), PAIR)
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support import game_tables
 
 import playfit
 from playfit import InputError
@@ -69,3 +70,12 @@ def test_a_missing_parameter_session_or_group_is_no_value():
         playfit.load_panel(play(session=["a"] * 4 + ["NA"] * 2), "stag-hunt")
     with pytest.raises(InputError, match="group is empty in 4 rows"):
         playfit.load_panel(play(group=[1, 1, 2, 2, -9, -9]), "stag-hunt", missing=-9)
+
+
+def test_a_code_that_the_game_cannot_give_is_missing_in_the_columns_that_it_checks():
+    tables = game_tables("action * luck - total", count=2, chance={"luck": {"values": [0, 4]}})
+    data = pd.DataFrame({"subject": 1, "round": [1, 2, 3], "action": 1, "total": [2, 99, 1], "luck": [4, 0, 99]})
+    coded = playfit.load_panel(data.assign(payoff=[99, -1, 3]), tables, missing=99)
+    empty = playfit.load_panel(data.assign(payoff=[99, -1, 3]).replace(99, np.nan), tables)
+    assert coded.digest == empty.digest
+    assert playfit.load_panel(data.iloc[:1].assign(payoff=2), tables, missing=2).rows["payoff"].tolist() == [2]

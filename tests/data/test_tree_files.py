@@ -92,7 +92,7 @@ def test_other_layouts_give_the_same_panel(variant):
         (changed(1, state="Right"), "state differs within a group"),
         (changed(4, payoff=2), "payoff is not what"),
         (changed(2, stage=1), "a repeated decision"),
-        (changed(2, role="player2"), "several roles or groups"),
+        (changed(2, role="player2"), "a person is in one group twice"),
         (frame().iloc[[0, *range(8)]].drop(columns="stage"), "player1 decides again"),
         (frame().drop(columns="state"), "the chance move state is not recorded"),
         (frame().drop(columns="group"), "there is no group column"),

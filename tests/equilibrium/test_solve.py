@@ -91,7 +91,8 @@ def test_the_value_at_any_p_by_both_methods(p):
 def test_the_chosen_equilibrium_is_central_and_undominated(p, brcr):
     game = load_game("asymmetric-information", {"p": p})
     informed, uninformed = (
-        own[role.slots == 0][role.stages == 1] for role, own in zip(game.roles, nash_equilibrium(game), strict=True)
+        own[role.slots == 0][[each.stage == 1 for each in role.sets]]
+        for role, own in zip(game.roles, nash_equilibrium(game), strict=True)
     )
     assert informed.tolist() == [1] * 8
     assert uninformed == pytest.approx(brcr, abs=1e-8)

@@ -6,7 +6,6 @@ from support import game_tables, shared
 
 from playfit import InputError, load_game
 from playfit.games.files.loading import CATALOGUE
-from playfit.games.normal_form.situations import situations
 
 PENNIES = {
     "matrix": [[[1, -1], [-1, 1]], [[-1, 1], [1, -1]]],
@@ -16,7 +15,9 @@ PENNIES = {
 
 
 def payoffs(game, role, others):
-    return game.rules.payoffs(role, game.scope, game.rules.facing(role, np.array(others)[:, None]))[:, 0]
+    return (form := game.rules.normal_form()).payoffs(role, game.scope, form.facing(role, np.array(others)[:, None]))[
+        :, 0
+    ]
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4])
@@ -42,7 +43,7 @@ def test_a_matrix_of_three_players_is_read_as_printed():
 
 def test_situations_grow_with_totals_and_not_with_profiles():
     game = load_game(game_tables("action * (50 - total)", count=100))
-    listed = situations(game.rules, 0, game.rules.payoff_names(0))
+    listed = game.rules.normal_form().situations(0)
     assert listed.examples.shape == (99, 100)
     assert listed.distribution([np.array([0.7, 0.3])]) @ listed.examples.sum(0) == pytest.approx(99 * 0.3)
 

@@ -66,7 +66,7 @@ def test_sums_over_members_match_plain_python(formula):
 def test_terms_and_sums_of_actions_leave_a_game_simultaneous():
     terms = {"kept": "20 - action", "pot": "share * sum(action)", "share": "2 / size"}
     named = playfit.load_game(game("kept + pot", "size", 20, terms=terms, parameters={"size": 4}), {"size": 50})
-    assert named.rules.in_stages() is None
+    assert named.rules.aggregates
     assert named.players == 50
     assert named.rules.payoff_range(named.scope) == pytest.approx((0.8, 59.2))
 

@@ -7,7 +7,7 @@ from example_trees import kuhn_poker, staged_game
 from playfit import limits
 from playfit.errors import InputError, NotApplicable
 from playfit.games import build_tree, catalogue, load_game
-from playfit.games.trees.tree import CHANCE, DECISION, TERMINAL
+from playfit.games.trees.nodes import CHANCE, DECISION, TERMINAL
 
 
 def entry(play):
@@ -72,7 +72,7 @@ def test_slots_are_coded_alike_within_a_stage():
     informed, uninformed = load_game("asymmetric-information").roles
     assert [each.actions[each.slots.index(0)] for each in informed.sets] == list("AAAAABBBBB")
     assert [each.actions[each.slots.index(0)] for each in uninformed.sets] == list("ABBAA")
-    assert uninformed.stages.tolist() == [0, 1, 1, 1, 1]
+    assert [each.stage for each in uninformed.sets] == [0, 1, 1, 1, 1]
     assert uninformed.parents.tolist() == [[-1, -1], [0, 0], [0, 1], [0, 0], [0, 1]]
 
 

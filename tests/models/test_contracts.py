@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from playfit import load_game
-from playfit.engine.players import REVEALED, Players, prepare
+from playfit.engine.players import Players, prepare
+from playfit.games.feedback import kinds_at
 from playfit.models import BUILT_IN, USUAL
 
 ROUNDS, PEOPLE = 12, 16
@@ -53,7 +54,7 @@ def compiled(name, actions):
         def feedback(t):
             moves, payoff, revealed = jax.tree.map(lambda part: part[t], rounds)
             return players.feedback(
-                moves, payoff, {part: revealed[part] for part in REVEALED[level] if part != "shown"}
+                moves, payoff, {part: revealed[part] for part in kinds_at(level, revealed, on_request=False)}
             )
 
         def step(state, t):

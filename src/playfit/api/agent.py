@@ -75,7 +75,7 @@ class Agent:
     ) -> None:
         self._game = game = load_game(game, parameters, protocol)
         refusal = f"an Agent plays games in which everyone moves at once, and {game.source} is not one."
-        if game.rules.simultaneous(refusal).chance != game.rules.chance:
+        if game.rules.normal_form(refusal).chance != game.rules.chance:
             raise NotApplicable(f"an Agent takes only draws that a whole group shares, and {game.source} has others.")
         if role is None and len(game.roles) > 1:
             raise InputError(f"{game.source}: give the agent's `role`, one of {listing(r.name for r in game.roles)}.")
@@ -239,7 +239,10 @@ class Agent:
             if payoff is None:
                 raise InputError(f"model {name} learns from its payoff, which these moves leave open. Give `payoff`.")
             told["payoff"] = np.array([payoff])
-        return {**self._player.blank_round(), **jax.tree.map(lambda part: np.asarray(part, float), told)}
+        blank = self._player.blank_round()
+        return blank | {
+            name: jax.tree.map(lambda a, b: np.reshape(a, b.shape) + b, told[name], blank[name]) for name in told
+        }
 
     def _check_room(self) -> None:
         if self._clock.round == self._player.horizon + 1:

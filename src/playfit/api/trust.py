@@ -97,7 +97,7 @@ def _tested_statistics(game: Game) -> list[tuple[str, str, float, float]]:
 def family_of(game: Game) -> str | None:
     """The key in `TESTED` of the game's kind, or None if no such game was tested."""
     rules, protocol = game.rules, game.protocol
-    if game.players > MOST_PLAYERS or not fits_in_a_picture(rules) or rules.simultaneous("").is_noisy:
+    if game.players > MOST_PLAYERS or not fits_in_a_picture(rules) or rules.normal_form().is_noisy:
         return None
     if game.withholds_feedback or protocol.network or min(len(role.actions) for role in game.roles) < 2:
         return None

@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from playfit.arrays import Array
 from playfit.data.columns import SEAT
 from playfit.data.records import Records
 from playfit.data.sources.cells import as_text, plain
 from playfit.errors import listing, option
-from playfit.games import Game, Role
+from playfit.games import Game, Rules
 from playfit.games.stages import Stage
 
 
@@ -44,7 +46,14 @@ def role_indexes(records: Records, game: Game, needed: Array) -> tuple[Array, li
     return role, notes
 
 
-def action_indexes(records: Records, key: str, roles: Sequence[Role | Stage], role: Array, needed: Array) -> Array:
+def first_actions(records: Records, key: str, shapes: Sequence[Rules], rows: pd.DataFrame, needed: Array) -> Array:
+    """`action_indexes`, among the first actions of each row's `role_index` in its `shape`."""
+    roles = [role for rules in shapes for role in rules.roles]
+    kind = rows["shape"].to_numpy() * len(shapes[0].roles) + rows["role_index"].to_numpy().clip(0)
+    return action_indexes(records, key, [replace(role.stages[0], name=role.name) for role in roles], kind, needed)
+
+
+def action_indexes(records: Records, key: str, roles: Sequence[Stage], role: Array, needed: Array) -> Array:
     """The actions in a column, each among those of `roles[role]`: as labels if all are labels, else as values.
 
     An empty cell gives -1, as does any other that is no action in a row that is not `needed`.
@@ -104,7 +113,7 @@ def _repeated(keys: Sequence[str]) -> set[str]:
     return {key for key, count in Counter(keys).items() if count > 1}
 
 
-def _with_value(values: Array, role: Role | Stage) -> Array:
+def _with_value(values: Array, role: Stage) -> Array:
     """The place of the one action that has each value, or -1."""
     place, hits = np.zeros(len(values), dtype=np.int64), np.zeros(len(values), dtype=np.int64)
     for index, value in enumerate(role.values):
@@ -113,6 +122,6 @@ def _with_value(values: Array, role: Role | Stage) -> Array:
     return np.where(hits == 1, place, -1)
 
 
-def _offered(role: Role | Stage) -> str:
+def _offered(role: Stage) -> str:
     pairs = zip(role.actions, map(as_text, role.values), strict=True)
     return listing((label if label == value else f"{label} = {value}" for label, value in pairs), 12)

@@ -1,14 +1,14 @@
 """From files of choices to one checked `Panel`."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from functools import singledispatch
 from typing import Any, TypeAlias, Unpack, cast
 
 import numpy as np
 import pandas as pd
 
 from playfit.data import attendance
+from playfit.data.building import build_panel
 from playfit.data.columns import SEAT, USUAL, Columns, column_called, find_columns, has_usual_column, refuse_near_misses
 from playfit.data.keys import changes
 from playfit.data.missing import Labels, blanked, with_labels
@@ -17,17 +17,13 @@ from playfit.data.panel import Panel
 from playfit.data.reading import Files, Reading, read
 from playfit.data.records import Records, counted
 from playfit.data.reshape.decision_columns import decision_columns, one_row_a_decision, role_keys
-from playfit.data.reshape.stage_columns import stage_keys, with_first_decisions
-from playfit.data.rounds.shapes import as_played
-from playfit.data.rounds.totals import TOTALS, with_total
+from playfit.data.reshape.stage_columns import one_row_a_round, with_first_decisions
+from playfit.data.rounds.others import TOTALS, with_total
 from playfit.data.selection import selected
-from playfit.data.simultaneous_loading import simultaneous_panel
 from playfit.data.sources import otree, ztree
 from playfit.data.sources.cells import as_text
 from playfit.data.sources.joining import FILE
 from playfit.data.sources.tables import Sheet
-from playfit.data.staged_loading import staged_panel
-from playfit.data.tree_loading import tree_panel
 from playfit.errors import InputError, listing, located, option
 from playfit.games import Game, GameLike, load_game
 from playfit.report.result import Result
@@ -36,11 +32,6 @@ PanelLike: TypeAlias = Panel | Result | Files
 
 ROW_ORDER = "(order of rows)"
 """The column of rounds that is made for a file which has none."""
-
-_build_panel = singledispatch(cast(Callable[..., tuple[Panel, list[str]]], simultaneous_panel))
-"""Each class of rules has its own reader of rows. Rules cannot name it, since `games` lies below `data`."""
-_build_panel.register(tree_panel)
-_build_panel.register(staged_panel)
 
 
 def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[ReadingOptions]) -> Panel:
@@ -111,14 +102,13 @@ def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[
         records, no_move = blanked(with_labels(records, missing), game)
         records = with_labels(records, cast(Labels, data.settings["missing"]))
         records, unselected, cut_short, selection = selected(records, where, game)
+        records, firsts = one_row_a_round(records, game.rules)
         outsider, absent = attendance.outsiders(records)
-        played, mixes_shapes = as_played(records, game)
-        rules = played.in_stages() if mixes_shapes else played.rules
-        panel, left_out = _build_panel(rules, records, played, columns, outsider | unselected)
+        panel = build_panel(records, game, columns, outsider | unselected[firsts])
         _refuse_overridden(records, panel, game, parameters or ())
-        notes = [*data.notes, *_column_notes(records, game), *stacked, *selection, *no_move, *absent, *left_out]
+        notes = [*data.notes, *_column_notes(records, game), *stacked, *selection, *no_move, *absent, *panel.notes]
         notes += [*_play_notes(records, panel.rows), *([] if cut_short else _length_notes(panel))]
-        return replace(panel, notes=(*notes, *panel.notes))
+        return replace(panel, notes=tuple(notes))
 
 
 def _read(data: Result | Files, options: dict[str, Any]) -> Reading:
@@ -131,7 +121,7 @@ def _read(data: Result | Files, options: dict[str, Any]) -> Reading:
 
 def _records(sheet: Sheet, game: Game, given: Columns) -> tuple[Records, list[str]]:
     """The sheet with its columns' meanings, and one row for each decision; and notes."""
-    names = [*game.parameters, *(draw.name for draw in game.rules.chance), *game.rules.decision_keys, *stage_keys(game)]
+    names = [*game.parameters, *(draw.name for draw in game.rules.chance), *game.rules.file_columns]
     given = with_first_decisions(sheet.frame, game, given)
     decisions = decision_columns(sheet.frame, game, given)
     if decisions:  # any one of them stands for the action until they are stacked
@@ -140,7 +130,7 @@ def _records(sheet: Sheet, game: Game, given: Columns) -> tuple[Records, list[st
     if in_row_order := _rounds_follow_rows(sheet, game, given):
         sheet, given = replace(sheet, frame=sheet.frame.assign(**{ROW_ORDER: 0})), {**given, "round": ROW_ORDER}
     found = find_columns(sheet.frame, names, given, [*TOTALS, *role_keys(game)])
-    if "realised" in found and "realised" not in names and game.rules.decision_keys:
+    if "realised" in found and "realised" not in names and not game.rules.stages:
         raise InputError(
             f"{found['realised']} would give moves changed by noise, which a game tree has only as moves of chance. Add"
             " those to the tree, or ignore the column with `columns={'realised': ''}`."
@@ -162,8 +152,8 @@ def _records(sheet: Sheet, game: Game, given: Columns) -> tuple[Records, list[st
 def _rounds_follow_rows(sheet: Sheet, game: Game, given: Columns) -> bool:
     """Whether each row is its person's next round: as `columns={'round': None}` says, or as in hBayesDM's files."""
     if "round" in given:
-        return not given["round"] and not game.rules.decision_keys
-    if game.players > 1 or game.rules.decision_keys or "subjID" not in sheet.frame:
+        return not given["round"] and bool(game.rules.stages)
+    if game.players > 1 or not game.rules.stages or "subjID" not in sheet.frame:
         return False
     return not has_usual_column("round", sheet.frame)
 
@@ -179,7 +169,7 @@ def _refuse_overridden(records: Records, panel: Panel, game: Game, set_already: 
 
 def _column_notes(records: Records, game: Game) -> list[str]:
     found = records.found
-    further = [*(game.rules.decision_keys or TOTALS), *stage_keys(game)]
+    further = [*TOTALS, *game.rules.file_columns]
     meanings = [*USUAL, *(key for key in further if key not in game.parameters)]
     notes = [f"Columns: {', '.join(f'{key}={found[key]}' for key in meanings if key in found)}."]
     if of_game := [key if key == name else f"{key}={name}" for key, name in found.items() if key not in meanings]:

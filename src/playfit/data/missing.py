@@ -37,7 +37,7 @@ def blanked(records: Records, game: Game | None) -> tuple[Records, list[str]]:
     """
     decisions = [each for role in game.roles for each in role.decisions] if game else []
     actions = {action.strip().casefold() for each in decisions for action in each.actions} if game else set(MISSING)
-    stages = [each.name for each in decisions] if game and game.rules.in_stages() else []
+    stages = [stage.name for stage in game.rules.stages] if game else []
     unmet = [
         label
         for only, label in records.missing

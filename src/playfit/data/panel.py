@@ -2,31 +2,42 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
+from playfit.data.digests import digest_of
 from playfit.data.keys import any_in, numbered
 from playfit.data.records import counted
-from playfit.data.rounds.payoffs import batches, unrecorded
+from playfit.data.rounds.others import suffices
 from playfit.data.rounds.realised import undeclared
-from playfit.data.rounds.seating import Seating
+from playfit.data.rounds.recorded import Rounds, arrays, each_array
 from playfit.data.sources.cells import as_text
 from playfit.errors import InputError, option
-from playfit.games import Game, Simultaneous
-from playfit.games.formulas.formula import text_code
+from playfit.games import Game, Rules
+from playfit.games.feedback import KINDS
+from playfit.games.recorded import Recorded
 from playfit.games.rules import Outcome
-from playfit.games.staged.simultaneous import SimultaneousOutcome
+from playfit.games.stages import ChoiceSet
 
-MOST_MIXED_CONDITIONS = 100
-"""Where parameters differ within groups, the others' payoffs are worked out once for each set of parameters."""
 LABELS = ("session", "subject", "match", "round", "group", "role", "action")
-NUMBERS = ("person", "unit", "condition", "treatment", "role_index", "action_index", "match_index", "sequence", "step")
+NUMBERS = (
+    "person",
+    "unit",
+    "condition",
+    "treatment",
+    "role_index",
+    "action_index",
+    "match_index",
+    "sequence",
+    "step",
+    "person_round",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +56,18 @@ class Observed:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Panel:
-    """Choices, one a row of `rows`, sorted by person and then by time.
+    """Decisions, one a row of `rows`, sorted by person and then by time.
 
-    `rows` has the `LABELS`, `timed_out`, `payoff`, and the `NUMBERS`, which count from 0. `condition` is a place in
-    `games` and `condition_names`, and conditions that differ only in redrawn parameters share a `treatment`.
-    `match_index` is among the person's matches. Learning carries on over a `sequence`: one person's, in one role.
-    Among a role's rows it is one unbroken run. `draws` (chance) and `extra` (the file's other columns) are aligned with
-    `rows`. Under noise, `rows` also has `realised_index`: the action that took effect, or -1 if that is unknown.
+    `rows` has the `LABELS`, `timed_out`, the round's whole `payoff`, and the `NUMBERS`, which count from 0. `condition`
+    is a place in `games` and `condition_names`, and conditions that differ only in redrawn parameters share a
+    `treatment`. `match_index` is among the person's matches. Learning carries on over a `sequence`: one person's, in
+    one role. Among a role's rows it is one unbroken run. The decisions of a `person_round` share their `step`.
+
+    A decision has a `set_index` among its role's, the `first_open` action and how many are `open`, and the `cell` and
+    `option` that a learner credits. Some games add a `stage`, `target` and `position`, and noise adds
+    `realised_index`: the action that took effect, or -1 if that is unknown. A tree adds the `information_set` and the
+    group's `terminal` history, or -1, and its `action_index` is a slot of the cell. There a round in which a person
+    decides nothing has one row, with `set_index` -1. `draws` and `extra` (the file's other columns) align with `rows`.
 
     Examples
     --------
@@ -69,7 +85,7 @@ class Panel:
     rows: pd.DataFrame
     draws: pd.DataFrame
     extra: pd.DataFrame
-    seating: Seating | None
+    rounds: Rounds[Any]
     unit_name: str
     source: str
     notes: tuple[str, ...] = ()
@@ -77,19 +93,14 @@ class Panel:
     """Whether members of these people's groups who are not in `rows` had other parameters than theirs."""
 
     @property
-    def rules(self) -> Simultaneous:
-        refusal = f"{self.game.source}: this is defined only for games in which everyone moves at once."
-        return self.game.rules.simultaneous(refusal)
-
-    @property
     def chosen(self) -> Array:
-        """Whether each row is a choice that its person made."""
-        return ~self.rows["timed_out"].to_numpy()
+        """Whether each row is a choice that its person made, among several actions."""
+        return (~self.rows["timed_out"] & (self.rows["open"] > 1) & (self.rows["set_index"] >= 0)).to_numpy()
 
     @property
     def incomplete(self) -> Array:
         """Whether each row is of a round in which another member's move is missing."""
-        return self.seating.incomplete if self.seating else np.zeros(len(self.rows), bool)
+        return self.rows["incomplete"].to_numpy()
 
     @property
     def teaches(self) -> Array:
@@ -106,24 +117,39 @@ class Panel:
     @property
     def legal(self) -> Array:
         """[row, action]: the actions that were open."""
-        role, sets = self.rows["role_index"].to_numpy(), np.asarray(self.rows.get("set_index", 0 * self.rows["step"]))
-        roles = {index: self.game.roles[index] for index in np.unique(role)}
-        legal = np.zeros((len(role), max(each.width for each in roles.values())), bool)
-        for index, each in roles.items():
-            legal[role == index, : each.width] = each.legal[sets[role == index]]
-        return legal
+        first, count = (self.rows[name].to_numpy()[:, None] for name in ("first_open", "open"))
+        roles = (role for rules in self.rounds.shapes for role in rules.roles)
+        actions = np.arange(max(len(each.actions) for role in roles for each in role.decisions), dtype=first.dtype)
+        return np.asarray((actions >= first) & (actions < first + count))
 
     def choice_sets(self, role: int) -> list[tuple[Array, ...]] | None:
         """Where a learner's options are not simply the actions: what a role's rows faced in each of its stages.
 
-        For each it gives the weights of the cells, the edges of the options and the actions taken, with rows last.
+        For each it gives the weights of the cells, the edges of the options, the actions taken and what was left of
+        any limit `in_all`, with rows last. A decision whose situation is not all known counts as forced.
 
         Parameters
         ----------
         role
             The role's place in `game.roles`.
         """
-        return None
+        if not self.game.rules.stages or self.game.roles[role].is_plain:
+            return None
+
+        def of_stages(rules: Any, rounds: Recorded, _: Array) -> dict[str, Any]:
+            found = {}
+            for stage, (faced, action) in zip(rules.roles[role].stages, rules.decisions(rounds, role), strict=True):
+                left = stage.in_turn(faced, action).budget
+                is_known = ~np.isnan(left + faced.count + faced.up_to_amount + faced.near.sum(0) + action)
+                near, action = np.where(is_known, faced.near, 1 / stage.cells), np.nan_to_num(action)
+                count, up_to_amount = (np.where(is_known, size, 1.0) for size in (faced.count, faced.up_to_amount))
+                faced = ChoiceSet(
+                    near, np.where(is_known, faced.first, action), count, up_to_amount, faced.is_made, left
+                )
+                found[stage.name] = near, stage.edges(faced, np), action, np.where(is_known, left, np.inf)
+            return found
+
+        return list(self.rounds.by_row(self.rows, role, of_stages).values())
 
     @property
     def realised(self) -> Array | None:
@@ -133,7 +159,7 @@ class Panel:
     @property
     def has_undeclared_noise(self) -> bool:
         """Whether moves were changed by noise that the game does not have."""
-        return self.realised is not None and undeclared(self.rules, self.games, self.rows)
+        return self.realised is not None and undeclared(self.games, self.rows)
 
     def lacks(self, role: int, unknown: Array) -> bool:
         """Whether something that is `unknown` in some of a role's rows is too often so for anyone to learn from it.
@@ -165,16 +191,19 @@ class Panel:
     @property
     def missing(self) -> str | None:
         """What to add to the data to get the feedback that they cannot give."""
-        roles = self.rows["role_index"].unique()
-        names = dict.fromkeys(name for role in roles for name in self._unrecorded(role, [role]))
+        rounds, role = self.rounds, self.rows["role_index"].to_numpy()
+
+        def lacking(unknown: Array) -> bool:
+            return any(self.lacks(each, unknown[role == each]) for each in np.unique(role))
+
+        draws = self.draws.reindex(columns=[draw.name for draw in self.game.rules.chance if self.game.rules.stages])
+        names = [str(name) for name, drawn in draws.items() if lacking(drawn.isna().to_numpy())]
         wanted = [f"the chance draw {name} in every row ({option('columns', {name: 'COLUMN'})})" for name in names]
         if self.realised is not None and (self.realised < 0).mean() > 0.25:
             wanted.insert(0, "the move that took effect (`columns={'realised': 'COLUMN'}`)")
-        elif self.seating is None or self.seating.totals_only or not all(map(self._knows_others, roles)):
-            partner = (
-                " or the partner's action (`columns={'other_action': 'COLUMN'}`)" if self.game.players == 2 else ""
-            )
-            if self.seating is None and self.game.players > 2 and self.rules.total_suffices:
+        elif not rounds.tells_others or rounds.only_total.any() or lacking(self.incomplete):
+            partner = " or the partner's action (`columns={'other_action': 'COLUMN'}`)" * (self.game.players == 2)
+            if not rounds.tells_others and self.game.players > 2 and suffices(self.game.rules):
                 partner = " or the group's total (`columns={'total': 'COLUMN'}`)"
             wanted.insert(0, "who played with whom (`columns={'group': 'COLUMN'}`)" + partner)
         return f"Add or name a column for {', and for '.join(wanted)}." if wanted else None
@@ -184,15 +213,6 @@ class Panel:
         """Whether the members of some group have different parameters, so that no one of `games` is their game."""
         pairs = self.rows[["session", "match", "round", "group", "condition"]].dropna(subset="group").drop_duplicates()
         return self.others_differ or bool(pairs.duplicated(["session", "match", "round", "group"]).any())
-
-    def _knows_others(self, role: int) -> bool:
-        return not self.lacks(role, self.incomplete[self.rows["role_index"].to_numpy() == role])
-
-    def _unrecorded(self, role: int, paid: Iterable[int]) -> list[str]:
-        """The draws that a role's rows lack too often, of those on which the `paid` roles' payoffs depend."""
-        draws = self.draws[self.rows["role_index"] == role]
-        names = [name for each in dict.fromkeys(paid) for name in unrecorded(self.rules, draws, each)]
-        return [name for name in names if name not in draws or self.lacks(role, draws[name].isna().to_numpy())]
 
     def feedback(self, role_index: int) -> Observed:
         """What each of a role's rows revealed, in the order of `rows`.
@@ -213,55 +233,29 @@ class Panel:
         role
             The role's place in `game.roles`.
         names
-            The parts wanted, such as `"forgone"`. Each has the role's rows as its last axis.
+            The parts wanted, such as `"forgone"`, or `"chosen"` for the options that a learner credits. Each has the
+            role's rows as its last axis.
         """
-        if self.seating is None or not self._knows_others(role):
-            return {}
-        if self.mixes_conditions and (paid := [name for name in names if name.startswith("others_")]):
-            return self.revealed(role, set(names) - set(paid)) | self._at_their_own_parameters(role, paid)
-        own = self.rows["role_index"].to_numpy() == role
-        unknown = {name: rows for name in names if (rows := self._unknown(role, name)) is not None}
-        seating, payoff = self.seating.take(own), self.rows["payoff"].to_numpy()[own]
-        chosen = self.rows["action_index"].to_numpy()[own]
-        found: dict[str, list[Array]] = {}
-        for batch in batches(self.rules, self.games, self.rows, self.draws, self.seating, role):
-            given = {"scope": batch.scope, "draws": batch.draws, "others": batch.others, "payoff": payoff[batch.places]}
-            intended = None if self.realised is None else chosen[batch.places]
-            outcome = seating.take(batch.places).outcome(self.rules, role, intended, **given)
-            for name, rows in unknown.items():
-                parts = outcome.revealed(name) if name == "others" else [outcome.revealed(name)]
-                found[name] = found.get(name) or [np.empty((*part.shape[:-1], len(rows))) for part in parts]
-                for whole, part in zip(found[name], parts, strict=True):
-                    whole[..., batch.places] = np.where(rows[batch.places], np.nan, part)
-        return {name: tuple(parts) if name == "others" else parts[0] for name, parts in found.items()}
 
-    def _at_their_own_parameters(self, role: int, names: list[str]) -> dict[str, Array]:
-        """The others' payoffs, [other member, ..., row], where the members of a group have different parameters."""
-        seating, condition = self.seating, self.rows["condition"].to_numpy()
-        if seating is None or self.others_differ or len(np.unique(condition)) > MOST_MIXED_CONDITIONS:
-            return {}
-        by_seat = np.full(seating.actions.shape, -1)
-        by_seat[seating.seat, seating.group_round] = condition
-        own, places = seating.take(self.rows["role_index"].to_numpy() == role), np.arange(len(by_seat) - 1)[:, None]
-        theirs = by_seat[places + (places >= own.seat), own.group_round]
-        found: dict[str, Array] = {}
-        for each in np.unique(theirs[theirs >= 0]):
-            for name, paid in replace(self, rows=self.rows.assign(condition=each)).revealed(role, names).items():
-                applies = np.expand_dims(theirs == each, tuple(range(1, paid.ndim - 1)))
-                found[name] = np.where(applies, paid, found.get(name, np.nan))
-        return found
+        def of_batch(rules: Rules, rounds: Rounds[Any], payoff: Array) -> dict[str, Any]:
+            outcome, found = rules.recorded(rounds, role, payoff), {}
+            for name in names:
+                unknown = (rounds.realised is not None and rounds.realised < 0) | (
+                    rounds.only_total & (name in KINDS and KINDS[name].tells_of_members)
+                )
+                part = outcome.moves if name == "chosen" else outcome.revealed(name)
+                found[name] = each_array(lambda array: np.where(unknown, np.nan, array), part)  # noqa: B023
+            return found
 
-    def _unknown(self, role: int, name: str) -> Array | None:
-        """In which of a role's rows a part of the feedback is unknown. None if the data cannot give it at all."""
-        paid = {"forgone": {role}, "expected": (), "others": ()}.get(name, set(self.rules.others_of(role)))
-        if (name.startswith("others") and self.seating and self.seating.totals_only) or self._unrecorded(role, paid):
-            return None
-        own = self.rows["role_index"].to_numpy() == role
-        lacking = [draw for each in paid for draw in unrecorded(self.rules, self.draws[own], each)]
-        return cast(Array | None, (self.incomplete | self.draws[lacking].isna().any(axis=1).to_numpy())[own])
+        found = self.rounds.by_row(self.rows, role, of_batch) if names else {}
+        gaps = {
+            name: [np.isnan(each).reshape(-1, each.shape[-1]).any(0) for each in arrays(part)]
+            for name, part in found.items()
+        }
+        return {name: part for name, part in found.items() if not self.lacks(role, np.sum(gaps[name], 0) > 0)}
 
     def outcome(self, role: int, places: Array) -> Outcome:
-        """For statistics, the rounds that begin at these places in `rows`. They are all of one role.
+        """For statistics, the rounds that begin at these places in `rows`. They are all of one role and shape.
 
         Parameters
         ----------
@@ -270,18 +264,9 @@ class Panel:
         places
             Row numbers, from 0.
         """
-        rules, rows = self.rules, self.rows.take(places)
-        played, parameters = rows["action_index"].to_numpy(), pd.DataFrame([game.scope for game in self.games])
-        scope, draws = (
-            {str(name): column.to_numpy() for name, column in frame.items()}
-            for frame in (parameters.take(rows["condition"].to_numpy()), self.draws.take(places))
-        )
-        anyone = np.zeros((len(rules.seats) - 1, 1))
-        others = self.seating.take(places).facing(rules, role) if self.seating else rules.facing(role, anyone)
-        others = {name: np.where(self.incomplete[places] | (not self.seating), np.nan, v) for name, v in others.items()}
-        own = {"played": played, "moves": rules.roles[role].marks(played)[None], "payoff": rows["payoff"].to_numpy()}
-        own["realised"] = None if self.realised is None else self.realised[places]
-        return SimultaneousOutcome(rules=rules, role=role, scope=scope, draws=draws, others=others, **own)
+        rounds = self.rounds.take(self.rows["person_round"].to_numpy()[places])
+        rules: Rules = rounds.shapes[rounds.shape[0]]
+        return rules.recorded(rounds, role, self.rows["payoff"].to_numpy()[places])
 
     def select(self, mask: Array) -> "Panel":
         """The rows under a mask, which may split no learning sequence. All but conditions are numbered anew.
@@ -305,35 +290,38 @@ class Panel:
             raise InputError("the selection splits a learning sequence. Select by what stays the same within one.")
         rows, draws, extra = (frame[mask].reset_index(drop=True) for frame in (self.rows, self.draws, self.extra))
         rows = rows.assign(**{name: numbered(rows[name].to_numpy()) for name in ("person", "unit", "sequence")})
-        return replace(self, rows=rows, draws=draws, extra=extra, seating=self.seating and self.seating.take(mask))
+        return replace(self, rows=rows, draws=draws, extra=extra)
 
     def to_frame(self) -> pd.DataFrame:
         """The tidy table, which loads again as this panel."""
-        frame = self.rows[[*LABELS, "payoff", "timed_out"]].copy()
-        if self.seating and self.game.players == 2:
-            role = np.array(self.rules.seats)[1 - self.seating.seat]
-            other = pd.Series(self.rules.action_labels(role, self.seating.other_action()), dtype="str")
-            frame.insert(len(LABELS), "other_action", other.mask(self.incomplete))
-        elif self.seating and self.game.players > 2 and self.rows["group"].isna().all():
-            values = [np.array(self.rules.roles[role].values) for role in self.rules.seats]
-            total = pd.Series(sum(map(np.take, values, self.seating.actions[:, self.seating.group_round])))
-            frame.insert(len(LABELS), "total", total.mask(self.incomplete))
-        if self.realised is not None:
-            labels = pd.Series(self.rules.action_labels(self.rows["role_index"].to_numpy(), self.realised), dtype="str")
-            frame.insert(len(LABELS), "realised", labels.mask(self.realised < 0))
-        return self._with_setting(frame)
+        rows, rules, rounds = self.rows, self.game.rules, self.rounds.take(self.rows["person_round"].to_numpy())
+        is_one = bool(rules.stages) and all(len(role.decisions) == 1 for each in rounds.shapes for role in each.roles)
+        places = [name for name in ("position", "stage", "target", "information_set") if name in rows]
+        places = [name for name in places if rows[name].notna().any() and not (is_one and name == "stage")]
+        frame = rows[[*LABELS[:-1], *places, "action"]]
+        if rounds.realised is not None:
+            frame["realised"] = self._labels(rounds.role, rounds.realised)
+        if rounds.tells_others and rounds.shapes[0].aggregates and self.game.players == 2:
+            other = np.where(self.incomplete, -1, rounds.effects[1 - rounds.seat, rounds.group_round])
+            frame["other_action"] = self._labels(np.array(rules.seats)[1 - rounds.seat], other)
+        elif rounds.tells_others and rules.aggregates and self.game.players > 2 and rows["group"].isna().all():
+            total = np.nansum(rounds.known["action"], 0).round(10)[rounds.group_round]
+            frame["total"] = np.where(self.incomplete, np.nan, total)
+        parameters = pd.DataFrame([dict(game.parameters) for game in self.games]).iloc[rows["condition"]]
+        return pd.concat([frame, rows[["payoff", "timed_out"]], parameters.reset_index(drop=True), self.draws], axis=1)
 
-    def _with_setting(self, frame: pd.DataFrame) -> pd.DataFrame:
-        parameters = pd.DataFrame([dict(game.parameters) for game in self.games]).iloc[self.rows["condition"]]
-        return pd.concat([frame, parameters.reset_index(drop=True), self.draws], axis=1)
+    def _labels(self, role: Array, action: Array) -> pd.Series:
+        """Of each row's first action in a role, which is -1 if unknown."""
+        lists = [(*each.actions, None) for rules in self.rounds.shapes for each in rules.roles]
+        kind = self.rounds.shape[self.rows["person_round"]] * len(self.game.roles) + role
+        lengths = np.array(list(map(len, lists)))
+        places = (lengths.cumsum() - lengths)[kind] + action % lengths[kind]
+        return pd.Series(pd.array([label for each in lists for label in each], dtype="str").take(places))
 
     @cached_property
     def digest(self) -> str:
         """A SHA-256 of the clean data, which a file's format, column names and row order do not change."""
-        digest = hashlib.sha256()
-        for column in (*self._own_columns(), *self._context_columns()):
-            digest.update(np.nan_to_num(column.astype("<f8") + 0.0, nan=np.inf).tobytes())
-        return digest.hexdigest()
+        return digest_of(self.games, self.rows, self.draws, self.rounds)
 
     def digest_with(self, *columns: pd.Series) -> str:
         """The `digest` of the clean data together with further columns that an analysis read, a value a row.
@@ -347,26 +335,6 @@ class Panel:
             return self.digest
         cells = [[as_text(cell).casefold() for cell in column] for column in columns]
         return hashlib.sha256(json.dumps([self.digest, *cells]).encode()).hexdigest()
-
-    def _own_columns(self) -> list[Array]:
-        names = ["person", "unit", "match_index", "round", "role_index", "action_index", "timed_out", "payoff"]
-        columns = [self.rows[name].to_numpy() for name in names]
-        for name in sorted(self.game.parameters):
-            values = [game.parameters[name] for game in self.games]
-            codes = np.array([text_code(value) if isinstance(value, str) else value for value in values])
-            columns.append(codes[self.rows["condition"]])
-        return columns
-
-    def _context_columns(self) -> list[Array]:
-        """What chance and the others did."""
-        columns = [self.draws[name].to_numpy() for name in sorted(self.draws.columns)]
-        columns += [] if self.realised is None else [self.realised]
-        if self.seating:
-            for role in range(len(self.rules.roles)):
-                seating = self.seating.take(self.rows["role_index"].to_numpy() == role)
-                others = seating.facing(self.rules, role)
-                columns += [np.where(seating.incomplete, np.nan, others[name]) for name in sorted(others)]
-        return columns
 
     def __repr__(self) -> str:
         people, units = (self.rows[name].max() + 1 for name in ("person", "unit"))

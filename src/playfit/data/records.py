@@ -45,6 +45,8 @@ class Records:
     def take(self, rows: Array) -> "Records":
         """The rows at these places, or under this mask."""
         places = np.arange(len(self))[rows]
+        if len(places) == len(self) and (np.diff(places) == 1).all():
+            return self
         starts = None if self.match_starts is None else self.match_starts[places]
         return replace(self, sheet=replace(self.sheet, frame=self.sheet.frame.take(places)), match_starts=starts)
 

@@ -53,20 +53,19 @@ def _partners(records: Records, passed: Array, person: Array, game: Game) -> Arr
     if "group" not in records:
         return np.zeros(len(records), bool)
     group_round = numbered(*(records.ranks(key) for key in ("session", "match", "round", "group")))
-    role = records.ranks("role") * bool(game.rules.in_stages())  # there a person may have several in one round
-    turn = numbered(person, records.ranks("match"), records.ranks("round"), role)
+    person_round = numbered(person, *(records.ranks(key) for key in ("match", "round", "role")))
     placed = (records.ranks("group") >= 0) & (records.ranks("subject") >= 0)
-    partners = placed & any_in(group_round, passed) & ~any_in(turn, passed)
+    partners = placed & any_in(group_round, passed) & ~any_in(person_round, passed)
     members = pd.Series(person).where(passed | partners).groupby(group_round).transform("nunique").to_numpy()
-    copied = (np.bincount(turn)[turn] > 1) & (not (game.rules.decision_keys or game.rules.in_stages()))
+    copied = (np.bincount(person_round)[person_round] > 1) & game.rules.has_one_choice
     return partners & ((members <= game.players) | bool(game.shaping & records.found.keys())) & ~copied
 
 
 def _match_starts(records: Records, person: Array) -> Array | None:
     """Where the file's round numbers run on across matches, the first of each match but a person's first, else NaN."""
     rounds, match = pd.Series(records.values("round")), records.ranks("match")
-    turns = pd.DataFrame({"person": person, "match": match, "round": rounds}).drop_duplicates()
-    if "match" not in records or turns.duplicated(["person", "round"]).any():
+    played = pd.DataFrame({"person": person, "match": match, "round": rounds}).drop_duplicates()
+    if "match" not in records or played.duplicated(["person", "round"]).any():
         return None
     start = rounds.groupby([person, match]).transform("min")
     return start.where(start > rounds.groupby(person).transform("min")).to_numpy()

@@ -9,8 +9,7 @@ from playfit.equilibrium import pure_equilibria
 from playfit.equilibrium.strategic import StrategicForm
 from playfit.equilibrium.symmetric import SAME, checked, search_symmetric
 from playfit.errors import NotApplicable
-from playfit.games import Game, Simultaneous
-from playfit.games.normal_form.situations import situations
+from playfit.games import Game
 
 SEVERAL = "the game has several equilibria, and nothing singles one out. `solve` lists them."
 
@@ -47,22 +46,19 @@ def _differ(equilibria: Iterable[tuple[Array, ...]], role: int, levels: Array) -
     return len(found) > 1 and bool(np.ptp(found) > SAME * (1 + abs(levels).max()))
 
 
-def is_entry(rules: Simultaneous, games: Iterable[Game], role: int, action: int) -> bool:
+def is_entry(games: Iterable[Game], role: int, action: int) -> bool:
     """Whether to take one of two actions is to enter a market.
 
     It is if the other pays the same whatever the rest do, and this one pays less as more of them take it.
     """
-    listed = situations(rules, role, frozenset({"total"}))
-    if (
-        listed is None
-        or len(rules.seats) == 1
-        or any(each.actions != rules.roles[role].actions for each in rules.roles)
-    ):
-        return False
-    order = np.argsort((listed.examples == action).sum(0), kind="stable")
-    others, falls = rules.facing(role, listed.examples[:, order]), False
+    falls = False
     for game in games:
-        changes = np.diff(rules.expected_payoffs(role, game.scope, others))
+        form = game.rules.normal_form()
+        listed, is_alike = form.situations(role, {"total"}), len({each.actions for each in form.roles}) == 1
+        if listed is None or game.players == 1 or not is_alike:
+            return False
+        order = np.argsort((listed.examples == action).sum(0), kind="stable")
+        changes = np.diff(form.expected_payoffs(role, game.scope, form.facing(role, listed.examples[:, order])))
         if (abs(changes[1 - action]) > 1e-9).any() or (changes[action] > 1e-9).any():
             return False
         falls |= bool((changes[action] < -1e-9).any())

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
+from playfit.data.keys import places_by
 from playfit.data.panel import Observed, Panel
-from playfit.data.rounds.payoffs import batches
 from playfit.describing.benchmarks import is_entry, pure_level, symmetric_level
 from playfit.describing.blocks import alternation, block_of
 from playfit.errors import NotApplicable
 from playfit.games import Game, Role
+from playfit.games.normal_form.form import NormalForm
 from playfit.spreadsheets.grid import looks_numeric
 
 MOST_CONDITIONS = 200
@@ -38,7 +39,11 @@ class Play:
 
     @property
     def role(self) -> Role:
-        return self.panel.rules.roles[self.role_index]
+        return self.form.roles[self.role_index]
+
+    @property
+    def form(self) -> NormalForm:
+        return self.panel.game.rules.normal_form()
 
     @cached_property
     def own(self) -> Array:
@@ -54,7 +59,8 @@ class Play:
 
     @cached_property
     def seen(self) -> Observed:
-        return self.panel.feedback(self.role_index)
+        found = self.panel.revealed(self.role_index, ["forgone", "expected"])
+        return Observed(**{name: part.reshape(part.shape[-2:]) for name, part in found.items()})
 
     @property
     def forgone(self) -> Array:
@@ -79,7 +85,7 @@ class Play:
             counted = named[0] if named else int(values[1] >= values[0])
             return f"rate_{labels[counted]}", np.eye(2)[counted]
         placeholders = np.array_equal(values, np.arange(len(values))) and not all(map(looks_numeric, labels))
-        if placeholders and self.panel.rules.is_matrix:
+        if placeholders and self.form.is_matrix:
             raise NotApplicable("the actions are not amounts, so play has no level.")
         return "mean action", values
 
@@ -88,7 +94,7 @@ class Play:
         """Whether the level is a rate of entry into a market."""
         games = (self.panel.games[each] for each in self.rows["condition"].unique()[:MOST_CONDITIONS])
         binary = len(self.role.actions) == 2
-        return binary and is_entry(self.panel.rules, games, self.role_index, int(self.levels[1].argmax()))
+        return binary and is_entry(games, self.role_index, int(self.levels[1].argmax()))
 
     @cached_property
     def level(self) -> Array:
@@ -174,21 +180,19 @@ class Play:
     def risks(self) -> pd.DataFrame:
         """For each condition, the `action` that chance moves most against the play observed, the `deviation` of its
         payoff, and the chance that it turns out `better` than its mean. Conditions without risk have no row."""
-        panel, rules = self.panel, self.panel.rules
-        if not rules.chance:
-            raise NotApplicable("the game has no chance draws.")
-        if panel.seating is None:
+        panel, role = self.panel, self.role_index
+        if not panel.rounds.tells_others:
             raise NotApplicable(f"the data do not give the others' actions. {panel.missing}")
-        whole = ~panel.incomplete[self.own]
+        whole, rounds = ~panel.incomplete[self.own], panel.rounds.take(self.rows["person_round"].to_numpy())
         sums = np.zeros((2, len(self.role.actions), len(panel.games)))
-        for batch in batches(rules, panel.games, panel.rows, panel.draws, panel.seating, self.role_index):
-            condition = self.rows["condition"].iloc[batch.places[0]]
-            mean = rules.expected_payoffs(self.role_index, batch.scope, batch.others)
-            draws, chances = rules.chance_outcomes(batch.scope)
-            for at, chance in enumerate(chances):
-                scope = {**batch.scope, **{name: values[at] for name, values in draws.items()}}
-                luck = rules.payoffs(self.role_index, scope, batch.others) - mean
-                sums[:, :, condition] += chance * np.array([luck**2, luck > 1e-9])[..., whole[batch.places]].sum(2)
+        for condition, at in places_by(self.rows["condition"].to_numpy()):
+            form, scope, at = panel.games[condition].rules.normal_form(), panel.games[condition].scope, at[whole[at]]
+            places = np.arange(len(form.seats) - 1)[:, None]
+            others = form.facing(role, rounds.effects[places + (places >= rounds.seat[at]), rounds.group_round[at]])
+            mean, (draws, chances) = form.expected_payoffs(role, scope, others), form.chance_outcomes(scope)
+            for outcome, chance in enumerate(chances):
+                luck = form.payoffs(role, scope | {name: each[outcome] for name, each in draws.items()}, others) - mean
+                sums[:, :, condition] += chance * np.array([luck**2, luck > 1e-9]).sum(2)
         variance, better = sums / np.maximum(np.bincount(self.rows["condition"], whole, len(panel.games)), 1)
         action, each = variance.argmax(axis=0), np.arange(len(panel.games))
         risks = pd.DataFrame(

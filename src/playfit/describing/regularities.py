@@ -31,9 +31,9 @@ def regularities(panel: Panel) -> Result:
     """A table of `regularity, role, statistic, value, n`. The notes say what these data cannot give, and why."""
     found, notes = [], []
     roles = np.unique(panel.rows["role_index"])
-    if "set_index" in panel.rows:
+    if reason := _undefined(panel):
         roles = roles[:0]
-        notes = ["The regularities are left out: they are defined for one choice a round, in one game of aggregates."]
+        notes = [f"The regularities are left out: {reason}"]
     for role in roles:
         play = Play(panel, int(role))
         for title, measure in REGULARITIES.items():
@@ -51,6 +51,19 @@ def regularities(panel: Panel) -> Result:
             found += measures
     table = pd.DataFrame(found, columns=["regularity", "role", "statistic", "value", "n"])
     return Result(title=f"Regularities in {panel.source}", table=table, notes=tuple(notes))
+
+
+def _undefined(panel: Panel) -> str | None:
+    """Why the game has no regularities, if it has none."""
+    try:
+        forms = [
+            rules.normal_form("they are defined for one choice each, made at once.") for rules in panel.rounds.shapes
+        ]
+    except NotApplicable as error:
+        return str(error)
+    if len({tuple(role.actions for role in form.roles) for form in forms}) > 1:
+        return "the conditions differ in their actions. Select one with `where=`."
+    return None
 
 
 def _payoff_variability(play: Play) -> Iterator[Measure]:
@@ -91,7 +104,7 @@ def _rare_events(play: Play) -> Iterator[Measure]:
     """A risk is taken more where it usually turns out well, whatever the size of its rare outcome."""
     _need_chance(play)
     _need_conditions(play)
-    formulas = [formula for draw in play.panel.rules.chance for formula in (*draw.probabilities, *draw.values)]
+    formulas = [formula for draw in play.form.chance for formula in (*draw.probabilities, *draw.values)]
     for parameter in dict.fromkeys(name for formula in formulas for name in sorted(formula.names - formula.texts)):
         values = pd.Series([game.scope[parameter] for game in play.panel.games])
         yield _correlation(f"correlation of {play.levels[0]} with {parameter}", play.by_condition(play.level), values)
@@ -102,8 +115,8 @@ def _rare_events(play: Play) -> Iterator[Measure]:
 
 def _surprise(play: Play) -> Iterator[Measure]:
     """People change their choice more after a payoff far from the usual, and where chance is hardest to foresee."""
-    if play.panel.rules.chance and play.rows["condition"].nunique() >= FEWEST:
-        chances = (play.panel.rules.chance_outcomes(game.scope)[1] for game in play.panel.games)
+    if play.form.chance and play.rows["condition"].nunique() >= FEWEST:
+        chances = (play.form.chance_outcomes(game.scope)[1] for game in play.panel.games)
         entropy = pd.Series([-(p * np.log(p)).sum() for p in chances])
         yield _correlation(
             "correlation of alternation with the entropy of chance", play.by_condition(play.switched), entropy
@@ -166,8 +179,12 @@ REGULARITIES: dict[str, Callable[[Play], Iterator[Measure]]] = {
 
 
 def _need_chance(play: Play) -> None:
-    if not play.panel.rules.chance:
-        raise NotApplicable("the game has no chance draws.")
+    if not play.form.chance:
+        raise NotApplicable(
+            "the game has no chance draws that a group shares, beside payoffs of aggregates."
+            if play.panel.game.rules.chance
+            else "the game has no chance draws."
+        )
 
 
 def _need_conditions(play: Play) -> None:

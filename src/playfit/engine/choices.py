@@ -66,10 +66,7 @@ def expected_rows(games: Mapping[str, Game], run: Run) -> float:
 
 
 def _labelled(rounds: pd.DataFrame, game: Game) -> pd.DataFrame:
-    # Draws of simultaneous games are left as they are, since a file's draws must be among the game's values.
-    draws = [] if game.rules.in_stages() else [each.name for each in game.rules.chance]
-    numbers = rounds.select_dtypes("float").drop(columns=draws, errors="ignore")
-    exact = {str(name): column.round(10) + 0.0 for name, column in numbers.items()}
+    exact = {str(name): column.round(10) + 0.0 for name, column in rounds.select_dtypes("float").items()}
     table = game.rules.labelled(rounds.assign(**exact).sort_values(["session", "match", "round", "group", "subject"]))
     return table.assign(role=np.array([role.name for role in game.roles], object)[table["role"]])
 

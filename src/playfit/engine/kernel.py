@@ -14,16 +14,23 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import AnyArray, add_up, once
+from playfit.arrays import AnyArray, once
 from playfit.engine.plan import Plan
-from playfit.engine.players import REVEALED, Players
-from playfit.engine.rounds import Moment, first_carried, play_stages
-from playfit.engine.sampling import draw, fine_uniforms, shuffle, to_people, to_seats
-from playfit.games.rules import Outcome
+from playfit.engine.players import Players
+from playfit.engine.rounds import (
+    chance_from,
+    choices_from,
+    example_choices,
+    first_carried,
+    obtained,
+    play_round,
+    revealed,
+)
+from playfit.engine.sampling import shuffle, to_people, to_seats
+from playfit.games.rules import Moment, Outcome
 from playfit.models import Feedback, Model
 from playfit.models.axes import ByPerson, Count, Key
 from playfit.models.model import State
-from playfit.models.randomness import uniforms
 
 
 class Inputs(NamedTuple):
@@ -39,7 +46,7 @@ class Inputs(NamedTuple):
 class Move(NamedTuple):
     """A round as drawn. `match` and `round` count from 0; they are by pool where matches have random lengths.
 
-    In a game in stages nothing can be drawn beforehand, so `choices` are probabilities and `chance` is a random key.
+    `choices` and `chance` are as `play_round` takes them.
     """
 
     match: jax.Array
@@ -61,7 +68,7 @@ class Round(NamedTuple):
     before: list[jax.Array]
     """The choices of this round, and of the round before."""
     carried: list[jax.Array]
-    """What a game in stages has people carry into the next round."""
+    """What each role carries into the next round, if the game has any such thing."""
 
 
 class Recorder(Protocol):
@@ -84,9 +91,9 @@ def play_batch(recorder: Recorder, inputs: Inputs, key: Key) -> Any:
     shared_draw = jax.random.uniform(shared_draw_key, (plan.pools,), jnp.float32)
     players = [_players(plan, inputs, role, shared_draw) for role in range(len(plan.rules.roles))]
     carried = [
-        first_carried(staged, jax.random.fold_in(shared_draw_key, role), each.setting.people)
+        first_carried(plan.rules, jax.random.fold_in(shared_draw_key, role), each.setting.people)
         for role, each in enumerate(players)
-        if (staged := plan.rules.in_stages())
+        if plan.rules.carried
     ]
     batch = _Batch(plan, inputs, players, play_key, carried)
     example = batch.example()
@@ -150,9 +157,7 @@ class _Batch:
     def example(self) -> Round:
         """A round with the shapes of a real one."""
         zero = jnp.int32(0)
-        choices = [jnp.zeros((len(each.cell_of), each.setting.people), jnp.int32) for each in self.players]
-        if self.plan.rules.in_stages():
-            choices = [jnp.zeros(each.setting.shape, jnp.float32) for each in self.players]
+        choices = list(map(example_choices, self.players))
         move = Move(zero, zero, choices, [None] * len(choices), self._chance(self.key))
         played = self._play(zero, zero == 0, move, [], self.carried, False)
         return played._replace(before=played.choices)
@@ -174,19 +179,12 @@ class _Batch:
     ) -> Move:
         choices, seats = [], []
         for role, (players, state) in enumerate(zip(self.players_at(match, round), states, strict=True)):
-            choice = players.choose(state, keys[0, role], t + 1)
-            if not self.plan.rules.in_stages():
-                choice = draw(jnp.moveaxis(choice, 1, 0), uniforms(keys[1, role], choice[:, 0].shape))
-            choices.append(choice)
+            choices.append(choices_from(self.plan.rules, players.choose(state, keys[0, role], t + 1), keys[1, role]))
             seats.append(self._seats(role, keys[2, role], round, last))
         return Move(match, round, choices, seats, self._chance(keys[1, -1]))
 
     def _chance(self, key: Key) -> jax.Array:
-        """The outcome of each move of chance, as [move, group]."""
-        if self.plan.rules.in_stages():
-            return key
-        probabilities = self.inputs.constants["chance"]
-        return draw(probabilities[..., None], fine_uniforms(key, (probabilities.shape[1], self.plan.groups)))
+        return chance_from(self.plan.rules, self.inputs.constants, key, self.plan.groups)
 
     def advance(self, last: Move | None, key: Key) -> tuple[jax.Array, jax.Array]:
         """The match and the round that follow the `last` move, or else the first."""
@@ -217,17 +215,15 @@ class _Batch:
         carried: list[jax.Array],
         match_ends: ByPerson | bool,
     ) -> Round:
-        rules, constants, choices = self.plan.rules, self.inputs.constants, move.choices
-        outcomes: Sequence[Outcome]
-        if staged := rules.in_stages():
-            clock = (jnp.tile(each, self.plan.protocol.groups_per_pool) if each.ndim else each for each in move[:2])
-            moment = Moment(*clock, jnp.concatenate(self._seated(carried, move), axis=1))  # type: ignore[call-arg]
-            outcomes, following = play_stages(staged, constants, self._seated(choices, move), move.chance, moment)
-            by_role = jnp.split(following, np.cumsum(staged.group.counts)[:-1], axis=1)
+        rules, choices = self.plan.rules, move.choices
+        match, round = (jnp.tile(each, self.plan.protocol.groups_per_pool) if each.ndim else each for each in move[:2])
+        moment = Moment(match, round, jnp.concatenate(self._seated(carried, move), axis=1) if carried else None)
+        outcomes, following = play_round(rules, self.inputs.constants, self._seated(choices, move), move.chance, moment)
+        if carried:
+            by_role = jnp.split(following, np.cumsum([role.count for role in rules.roles])[:-1], axis=1)
             carried = list(map(_to_people, by_role, move.seats))
+        if not rules.draw_ahead:
             choices = [_to_people(each.played[None], seats) for each, seats in zip(outcomes, move.seats, strict=True)]
-        else:
-            outcomes = rules.play(constants, self._seated(choices, move), move.chance, jnp)
         feedback = [_feedback(*role, match_ends) for role in zip(self.players, outcomes, move.seats, strict=True)]
         return Round(step, playing, move, outcomes, feedback, choices, before, carried)
 
@@ -256,21 +252,17 @@ def _feedback(players: Players, outcome: Outcome, seats: jax.Array | None, match
         """Payoffs are stored before they are flattened, or XLA would unflatten every index to work them out."""
         return by_person(once(part.astype(jnp.float32)))
 
-    def revealed(name: str) -> Any:
-        with jax.enable_x64(True):  # a model asks for some parts in its own single precision
-            part = outcome.revealed(name)
-            if (
-                name in ("forgone", "expected") and part.ndim == 3
-            ):  # XLA copies these once less if they have their cell's axis
-                return stored(part[None])[0]
-            return jax.tree.map(stored, part)
+    def on_request(name: str) -> Any:
+        with jax.enable_x64(True):  # a model asks in its own single precision
+            return jax.tree.map(stored, outcome.revealed(name))
 
-    moves, payoff, rules = by_person(outcome.moves.astype(jnp.float32)), stored(outcome.payoff), players.setting.rules
-    parts = {name: revealed(name) for name in REVEALED[players.setting.feedback] if name in rules.reveals}
-    if outcome.realised is not None:
-        parts["realised"] = revealed("realised")
-    if (
-        "forgone" in parts and not rules.in_stages()
-    ):  # a model may compare the two, so the payoff must be one of them to the last bit
-        payoff = add_up(moves[0] * parts["forgone"])
-    return players.on_request(players.feedback(moves, payoff, parts, _by_person(match_ends, players)), revealed)
+    rules, moves = players.setting.rules, by_person(outcome.moves.astype(jnp.float32))
+    parts = {
+        # XLA copies payoffs once less if they have their cell's axis
+        name: stored(part[None])[0]
+        if name in ("forgone", "expected") and part.ndim == 3
+        else jax.tree.map(stored, part)
+        for name, part in revealed(rules, outcome, players.setting.feedback, on_request=False).items()
+    }
+    payoff = obtained(rules, moves, stored(outcome.payoff), parts)
+    return players.on_request(players.feedback(moves, payoff, parts, _by_person(match_ends, players)), on_request)

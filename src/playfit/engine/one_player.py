@@ -9,9 +9,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.engine.players import ON_REQUEST, REVEALED, Players
+from playfit.engine.players import Players, zeros_of
 from playfit.games import Rules
-from playfit.games.protocol import FeedbackLevel
+from playfit.games.feedback import FeedbackLevel, kinds_at
 from playfit.models import Feedback, Model
 from playfit.models.model import State
 from playfit.runtime.xla import arguments_used, jit
@@ -42,15 +42,9 @@ class OnePlayer:
 
     def blank_round(self) -> dict[str, Any]:
         """Zeros for all that the model may be told of a round, by its name in `Feedback`."""
-        own, others = self.rules.roles[self.role].width, len(self.rules.seats) - 1
-        parts = dict.fromkeys(("chosen", "realised", "forgone", "expected"), np.zeros((own, 1))) | {
-            "payoff": np.zeros(1),
-            "others": tuple(np.zeros((each.width, 1)) for each in self.rules.roles),
-            "others_payoffs": np.zeros((others, 1)),
-            "others_forgone": np.zeros((others, 1, own, 1)),
-        }
-        names = ("chosen", "realised", "payoff", *REVEALED[self.feedback], *ON_REQUEST * (self.feedback == "full"))
-        return {name: parts[name] for name in names if name in parts}
+        moves = dict.fromkeys(("chosen", "realised"), np.zeros((self.rules.roles[self.role].width, 1)))
+        kinds = {name: zeros_of(name, self.rules, self.role, 1) for name in kinds_at(self.feedback, self.rules.reveals)}
+        return {**moves, "payoff": np.zeros(1), **kinds}
 
     def start(self, model: Model, facts: Mapping[str, Any], seed: jax.Array) -> tuple[State, dict[str, bool]]:
         """The first state, and whether the model learns from each part of a round."""

@@ -38,9 +38,7 @@ class Plan:
         numbers = protocol.groups_per_pool * probabilities_a_group(rules)
         length = protocol.matches * (protocol.rounds or 100)
         pools = max(1, min(BATCH_PEOPLE // people, BATCH_NUMBERS // (numbers * length)))
-        if staged := rules.in_stages():
-            most = max(map(staged.numbers_a_round, range(len(rules.roles))))
-            pools = max(1, min(pools, BATCH_NUMBERS // (most * people)))
+        pools = max(1, min(pools, BATCH_NUMBERS // (people * max(map(rules.numbers_a_round, set(rules.seats))))))
         return cls(rules, protocol, pools if pools < 8 else pools // 8 * 8, horizon, blocks)
 
     @property

@@ -12,23 +12,13 @@ import numpy as np
 from playfit.arrays import Array, once
 from playfit.errors import InputError
 from playfit.games import Game, Rules
-from playfit.games.protocol import FeedbackLevel
+from playfit.games.feedback import KINDS, kinds_at
 from playfit.models import Feedback, Model, Setting
 from playfit.models.axes import ByPerson, Count, Key
 from playfit.models.layout import Layout
 from playfit.models.model import State
 from playfit.models.randomness import TraitNodes
 from playfit.models.wrappers.from_experience import FromExperience
-
-REVEALED: dict[FeedbackLevel, tuple[str, ...]] = {
-    "obtained": ("shown",),
-    "forgone": ("shown", "forgone"),
-    "full": ("shown", "forgone", "expected", "others"),
-}
-"""The parts of `Feedback` that a model gets for what it declares it needs, of those that the rules reveal."""
-
-ON_REQUEST = ("others_payoffs", "others_forgone")
-"""Further parts of full feedback, which are worked out only for a model that reads them."""
 
 
 def prepare(model: Model, games: Sequence[Game], role: int) -> dict[str, Array]:
@@ -43,6 +33,18 @@ def prepare(model: Model, games: Sequence[Game], role: int) -> dict[str, Array]:
         for index, part in enumerate(parts):
             stacked[name][..., index][tuple(slice(size) for size in part[name].shape)] = part[name]
     return stacked
+
+
+def zeros_of(name: str, rules: Rules, role: int, people: int) -> Any:
+    """Zeros in the shape of a kind of feedback."""
+
+    def zeros(own: int) -> Array:
+        sizes = {"other": len(rules.seats) - 1, "cell": len(rules.roles[own].cells), "action": rules.roles[own].width}
+        return np.zeros((*(sizes[axis] for axis in KINDS[name].axes if axis in sizes), people))
+
+    if "term" in KINDS[name].axes:
+        return dict.fromkeys(rules.shown, zeros(role))
+    return tuple(map(zeros, range(len(rules.roles)))) if "role" in KINDS[name].axes else zeros(role)
 
 
 class Choice(NamedTuple):
@@ -153,15 +155,17 @@ class Players:
         chosen = jax.ops.segment_max(moves, self.cell_of, self.setting.shape[0]) if self._shares_cells else moves
         kind = jnp.float64 if self.double else jnp.float32
         with_cells = partial(jax.tree.map, lambda part: part.reshape(-1, *part.shape[-2:]))
-        revealed = {
-            name: part if name in (*ON_REQUEST, "shown") else with_cells(part) for name, part in revealed.items()
+        by_action = {
+            "realised",
+            *(name for name, kind in KINDS.items() if "cell" in kind.axes and "other" not in kind.axes),
         }
+        revealed = {name: with_cells(part) if name in by_action else part for name, part in revealed.items()}
         chosen, payoff, revealed = jax.tree.map(lambda part: once(part.astype(kind)), (chosen, payoff, revealed))
         return Feedback(chosen, payoff, revealed, jnp.broadcast_to(match_ends, self.setting.people))
 
     def on_request(self, feedback: Feedback, work_out: Callable[[str], jax.Array]) -> Feedback:
-        """The feedback with those parts of `ON_REQUEST` that the model may read, each worked out when it does."""
-        names = [name for name in ON_REQUEST if name in self.setting.rules.reveals and self.setting.feedback == "full"]
+        """The feedback with the kinds that are `on_request`, each worked out when the model reads it."""
+        names = kinds_at(self.setting.feedback, self.setting.rules.reveals, on_request=True)
         return replace(feedback, revealed={**feedback.revealed, **{name: partial(work_out, name) for name in names}})
 
     def at(self, round: Count) -> Setting:

@@ -13,9 +13,9 @@ import jax
 import jax.numpy as jnp
 
 from playfit.arrays import AnyArray
-from playfit.engine.players import Choice, Players
+from playfit.engine.players import Choice, Players, zeros_of
 from playfit.games import Rules
-from playfit.games.protocol import FeedbackLevel
+from playfit.games.feedback import FeedbackLevel
 from playfit.games.staged.budgets import Budget
 from playfit.games.stages import chances, overlap
 from playfit.models import Feedback, Model
@@ -101,11 +101,11 @@ class ModelProperties(NamedTuple):
     matches: bool
     """Whether it reads `match`, `round_in_match` or `match_ends`."""
     signals: bool
-    others_payoffs: bool
-    others_forgone: bool
     expected: bool
     realised: bool
     """Whether it reads the moves that took effect, in data where those may differ from the choices."""
+    requested: tuple[str, ...]
+    """The kinds of feedback that it reads, of those that are `on_request`."""
 
 
 @dataclass(frozen=True)
@@ -163,8 +163,7 @@ class Replay:
 
         def on_request(name: str) -> jax.Array:
             asked.add(name)
-            shape = setting.shape if name == "others_forgone" else (setting.people,)
-            return jnp.zeros((len(self.rules.seats) - 1, *shape))
+            return jnp.asarray(zeros_of(name, self.rules, self.role, setting.people))
 
         feedback = players.on_request(self._feedback(players, replay_data, 0), on_request)
         watched = {name: part for name, part in feedback.revealed.items() if name in ("expected", "realised")}
@@ -202,10 +201,9 @@ class Replay:
             own_generator=bool(own_generator),
             matches=bool(used & {"match", "round_in_match", "match_ends"}),
             signals="signals" in used,
-            others_payoffs="others_payoffs" in asked,
-            others_forgone="others_forgone" in asked,
             expected="expected" in used,
             realised="realised" in used,
+            requested=tuple(asked),
         )
 
     def _scan(
@@ -217,7 +215,7 @@ class Replay:
         keep: Callable[..., Any],
         in_full: bool = True,
     ) -> Any:
-        """What `keep` makes of each choice, stacked in order of time. See `_offered` for `in_full`."""
+        """What `keep` makes of each choice, stacked in order of time. See `_among_actions` for `in_full`."""
         first, unlearned = self._players(part, replay_data, 0), replay_data.unlearned
         chosen = replay_data.moves if replay_data.tally is None else replay_data.tally
 
@@ -231,8 +229,8 @@ class Replay:
 
         def forecast(players: Players, state: State, t: Count, round: Count) -> Any:
             choice_sets = jax.tree.map(lambda each: each[t], replay_data.choice_sets)
-            offered = partial(self._offered, choice_sets, in_full)
-            choice = self._choice(players, state, jax.random.fold_in(key, t), round, offered)
+            among_actions = partial(self._among_actions, choice_sets, in_full)
+            choice = self._choice(players, state, jax.random.fold_in(key, t), round, among_actions)
             if not choice_sets:
                 return keep(choice, chosen[t], replay_data.scored[t])
             taken = jnp.concatenate([each.action for each in choice_sets])[:, None] * in_full
@@ -262,12 +260,12 @@ class Replay:
         )
         return jax.lax.scan(any_step, (start, times[0]), times)[1] if unlearned else jax.lax.scan(step, start, times)[1]
 
-    def _offered(self, choice_sets: Sequence[ChoiceSets], in_full: bool, choice: Choice) -> Choice:
+    def _among_actions(self, choice_sets: Sequence[ChoiceSets], in_full: bool, choice: Choice) -> Choice:
         """A choice among options as one among actions, [decision, action, person]. Unless `in_full`, there are two
         actions: the one taken, and any other."""
-        if not (choice_sets and (staged := self.rules.in_stages())):
+        if not choice_sets:
             return choice
-        role, parts = staged.roles[self.role], []
+        role, parts = self.rules.roles[self.role], []
         for (stage, cells), (near, edges, action, left) in zip(role.with_cells(), choice_sets, strict=True):
             weights = chances(choice.probabilities[cells, : len(stage.options)], near, edges, jnp)
             if stage.in_all:
@@ -287,17 +285,17 @@ class Replay:
         return Choice(jnp.concatenate(parts).astype(choice.probabilities.dtype))
 
     def _choice(
-        self, players: Players, state: State, key: Key, round: Count, offered: Callable[[Choice], Choice]
+        self, players: Players, state: State, key: Key, round: Count, among_actions: Callable[[Choice], Choice]
     ) -> Choice:
         if not self.samples:
-            choice = offered(players.choice(state, key, round))
+            choice = among_actions(players.choice(state, key, round))
             return choice if players.double else Choice(_in_double(choice.probabilities))
 
         def add(sample: jax.Array, so_far: jax.Array) -> jax.Array:
-            return so_far + offered(players.choice(state, jax.random.fold_in(key, sample), round)).probabilities
+            return so_far + among_actions(players.choice(state, jax.random.fold_in(key, sample), round)).probabilities
 
         empty = jnp.zeros((len(players.cell_of), *players.setting.shape[1:]), jnp.float32)
-        empty = jnp.zeros_like(offered(Choice(empty)).probabilities)
+        empty = jnp.zeros_like(among_actions(Choice(empty)).probabilities)
         mean = jax.lax.fori_loop(jnp.int32(0), jnp.int32(self.samples), add, empty) / self.samples
         return Choice(_in_double(mean))
 

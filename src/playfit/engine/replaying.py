@@ -82,16 +82,17 @@ def _part(replay: Replay, positions: Positions, data: RoleData, own: jax.Array) 
 def properties(replay: Replay, positions: Positions, data: RoleData, values: Array) -> ModelProperties:
     """Which of its inputs the model uses. It is traced once for each model and shape of data."""
     found = _properties.eval_shape(replay, positions, data, values)  # type: ignore[no-untyped-call]
-    return ModelProperties(found[0].size, *(bool(each.size) for each in found[1:]))
+    traits, *uses = (each.size for each in found[0])
+    return ModelProperties._make([traits, *map(bool, uses), tuple(found[1])])
 
 
 @partial(jax.jit, static_argnums=(0, 1))
-def _properties(replay: Replay, positions: Positions, data: RoleData, values: jax.Array) -> list[jax.Array]:
-    """Each property as the size of an array, so that JAX's cache of traces remembers it."""
+def _properties(replay: Replay, positions: Positions, data: RoleData, values: jax.Array) -> tuple[Any, Any]:
+    """The properties as the sizes and names of arrays, so that JAX's cache of traces remembers them."""
     types = range(1 if data.model.types_alike else len(data.model.type_shares))
     parts = [part_of(replay, positions, data._replace(model=data.model.of_type(index)), values) for index in types]
-    found = [replay.properties(part, data.replay_data) for part in parts]
-    return [jnp.zeros(int(max(each))) for each in zip(*found, strict=True)]
+    *found, requested = zip(*(replay.properties(part, data.replay_data) for part in parts), strict=True)
+    return [jnp.zeros(int(max(each))) for each in found], dict.fromkeys(chain(*requested), 0)
 
 
 def criterion(program: Program, data: list[RoleData], values: jax.Array) -> jax.Array:

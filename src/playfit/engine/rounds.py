@@ -1,79 +1,95 @@
-"""A round of a game in stages, in which each choice is drawn only when its turn comes."""
+"""One simulated round, as both loops play it: from the models' probabilities to outcomes and feedback.
 
-from collections.abc import Sequence
-from functools import partial
-from typing import Any, NamedTuple
+Where the rules `draw_ahead`, `choices` are actions and `chance` is its outcomes. Otherwise nothing can be drawn before
+its stage, so they are probabilities and a random key.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from playfit.arrays import add_up, once
+from playfit.engine.players import Players
 from playfit.engine.sampling import INVALID, draw, fine_uniforms
-from playfit.games.chance import Chance
+from playfit.games.feedback import FeedbackLevel, kinds_at
+from playfit.games.rules import Moment, Outcome, Rules
 from playfit.games.staged.budgets import Budget
-from playfit.games.staged.outcome import Decision, StagedOutcome
-from playfit.games.staged.rules import Staged
-from playfit.games.staged.whole_groups import WholeGroups
 from playfit.games.stages import ChoiceSet, Stage, chances
 from playfit.models.axes import Key
 from playfit.models.randomness import uniforms
 
 
-class Moment(NamedTuple):
-    """Where groups stand as a round begins. `match` and `round` count from 0, as one number or one a group."""
-
-    match: jax.Array
-    round: jax.Array
-    carried: jax.Array
-    """For each of `Staged.carried`, its level or its uniform number, as [entry, seat, group]."""
+def choices_from(rules: Rules, probabilities: jax.Array, key: Key) -> jax.Array:
+    """A role's `choices`, from its probabilities [set, action, person]."""
+    if not rules.draw_ahead:
+        return probabilities
+    return draw(jnp.moveaxis(probabilities, 1, 0), uniforms(key, probabilities[:, 0].shape))
 
 
-def first_carried(rules: Staged, key: Key, people: int) -> jax.Array:
+def example_choices(players: Players) -> jax.Array:
+    """Zeros in the shape of a role's `choices`."""
+    if not players.setting.rules.draw_ahead:
+        return jnp.zeros(players.setting.shape, jnp.float32)
+    return jnp.zeros((len(players.cell_of), players.setting.people), jnp.int32)
+
+
+def chance_from(rules: Rules, constants: Any, key: Key, groups: int) -> jax.Array:
+    if not rules.draw_ahead:
+        return key
+    return draw(constants["chance"][..., None], fine_uniforms(key, (constants["chance"].shape[1], groups)))
+
+
+def first_carried(rules: Rules, key: Key, people: int) -> jax.Array:
     """What people carry into their first round, as [entry, person]. Draws for a whole session are made from it."""
-    return fine_uniforms(key, (len(rules.carried), people))
+    return fine_uniforms(key, (len(rules.carried), people)) if rules.carried else jnp.zeros((0, people))
 
 
-def play_stages(
-    rules: Staged, constants: Any, probabilities: Sequence[jax.Array], key: Key, moment: Moment
-) -> tuple[list[StagedOutcome], jax.Array]:
-    """Each role's outcome from its probabilities [cell, option, seat, group], and what everyone carries on."""
-    size, groups = moment.carried.shape[1:]
-    play = WholeGroups(rules.group, groups, {name: value[None] for name, value in constants["scope"].items()}, jnp)
-    play.set("match", moment.match + 1.0)
-    play.set("round", moment.round + 1.0)
-    keys = iter(once(jax.random.split(key, 1 + sum(len(role.decisions) for role in rules.roles))))
-    numbers = dict(zip(rules.chance, fine_uniforms(next(keys), (len(rules.chance), size, groups)), strict=True))
-    for each, carried in zip(rules.carried, moment.carried, strict=True):
-        if not isinstance(each, Chance):
-            play.set(each.name, jnp.where(moment.round == 0, each.level(each.start, play.view()), carried))
-        else:
-            numbers[each] = jnp.where((moment.round == 0) & (each.every == "match"), numbers[each], carried)
-    cells = {stage: places for role in rules.roles for stage, places in role.with_cells()}
-    decided: dict[Stage, Decision] = {}
-    play.draw(rules.chance, -1, numbers.__getitem__)
-    for turn, stages in enumerate(rules.in_order):
-        for stage in stages:
-            own = probabilities[stage.role][cells[stage], : len(stage.options)]
-            decided[stage] = play.decide(stage, partial(_pick, stage, own, keys))
-        play.draw(rules.chance, turn, numbers.__getitem__)
-    outcomes = []
-    for index, role in enumerate(rules.roles):
-        view, decisions = play.view(index), [decided[stage] for stage in role.stages]
-        payoff = once(view(rules.payoffs[index]) + np.zeros((role.count, groups)))
-        outcomes.append(StagedOutcome.of(rules, index, view, decisions, payoff))
-    following = [
-        numbers[each]
-        if isinstance(each, Chance)
-        else jnp.concatenate([each.level(each.next, own.view) + 0 * own.payoff for own in outcomes])
-        for each in rules.carried
-    ]
-    return outcomes, jnp.stack(following) if following else moment.carried
+def play_round(
+    rules: Rules, constants: Any, choices: Sequence[jax.Array], chance: jax.Array, moment: Moment
+) -> tuple[Sequence[Outcome], jax.Array]:
+    """Each role's outcome from its `choices` [..., seat, group], and what everyone carries on."""
+    return rules.play(constants, _Chooser(rules, choices, chance), moment, jnp)
 
 
-def _pick(stage: Stage, probabilities: jax.Array, keys: Any, faced: ChoiceSet) -> jax.Array:
+def revealed(rules: Rules, outcome: Outcome, level: FeedbackLevel, on_request: bool | None = None) -> dict[str, Any]:
+    """What a level of feedback tells of an outcome, as `kinds_at` selects it, and any move that noise changed."""
+    parts = {name: outcome.revealed(name) for name in kinds_at(level, rules.reveals, on_request)}
+    return parts if outcome.realised is None else parts | {"realised": outcome.took_effect}
+
+
+def obtained(rules: Rules, moves: jax.Array, payoff: jax.Array, parts: Mapping[str, Any]) -> jax.Array:
+    """The payoff. A model may compare it with the forgone ones, so it must be one of them to the last bit."""
+    return add_up(moves[0] * parts["forgone"]) if "forgone" in parts and rules.draw_ahead else payoff
+
+
+@dataclass(frozen=True)
+class _Chooser:
+    rules: Rules
+    choices: Sequence[jax.Array]
+    chance: jax.Array
+
+    @cached_property
+    def _keys(self) -> Iterator[Key]:
+        count = 1 + sum(len(role.decisions) for role in self.rules.roles)
+        yield from once(jax.random.split(self.chance, count))
+
+    def uniforms(self, shape: tuple[int, ...]) -> jax.Array:
+        return fine_uniforms(next(self._keys), (*shape, self.choices[0].shape[-1]))
+
+    def decide(self, stage: Stage, faced: ChoiceSet) -> jax.Array:
+        cells = dict(self.rules.roles[stage.role].with_cells())[stage]
+        own = self.choices[stage.role][cells, : len(stage.options)]
+        return _pick(stage, own, next(self._keys), faced)
+
+
+def _pick(stage: Stage, probabilities: jax.Array, key: Key, faced: ChoiceSet) -> jax.Array:
     """Actions [target, seat, group], or NaN where the probabilities are none."""
-    first, second = uniforms(next(keys), (2, len(faced.count), *probabilities.shape[2:]))
+    first, second = uniforms(key, (2, len(faced.count), *probabilities.shape[2:]))
     if not stage.formulas:
         option = draw(probabilities[0][:, None], first)
         return once(jnp.where(option == INVALID, np.nan, option.astype(float)))

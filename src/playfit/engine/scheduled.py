@@ -15,17 +15,25 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import add_up, once
+from playfit.arrays import once
 from playfit.engine.kernel import Inputs
-from playfit.engine.players import ON_REQUEST, REVEALED, Players
-from playfit.engine.rounds import Moment, first_carried, play_stages
-from playfit.engine.sampling import INVALID, draw, fine_uniforms
+from playfit.engine.players import Players
+from playfit.engine.rounds import (
+    chance_from,
+    choices_from,
+    example_choices,
+    first_carried,
+    obtained,
+    play_round,
+    revealed,
+)
+from playfit.engine.sampling import INVALID
 from playfit.engine.schedule import NOBODY, Clocks, Schedule, Timetable
 from playfit.engine.simulation import inputs_of
 from playfit.errors import NotApplicable
 from playfit.games import Game, Rules
-from playfit.games.protocol import FeedbackLevel
-from playfit.games.rules import Outcome
+from playfit.games.feedback import KINDS, FeedbackLevel
+from playfit.games.rules import Moment, Outcome
 from playfit.models import Feedback, Model
 from playfit.models.axes import Key
 from playfit.models.model import State
@@ -143,9 +151,7 @@ class _Experiment:
 
     def play(self) -> Played:
         plan, roles = self.plan, range(len(self.plan.rules.roles))
-        carried = jnp.zeros((0, plan.people * plan.copies))
-        if staged := plan.rules.in_stages():
-            carried = first_carried(staged, self.carried_key, plan.people * plan.copies)
+        carried = first_carried(plan.rules, self.carried_key, plan.people * plan.copies)
         carried = jnp.moveaxis(carried.reshape(len(carried), plan.people, plan.copies), 1, 0)
         example = jax.tree.map(lambda part: jnp.zeros(part.shape, part.dtype), jax.eval_shape(self._example, carried))
         memories = [self._start(role, jax.tree.map(lambda part: part[0], example[role])) for role in roles]
@@ -173,7 +179,7 @@ class _Experiment:
         sums, invalid, later = [], kept.invalid, []
         for role, (own, met, memory) in enumerate(zip(seats, seen, memories, strict=True)):
             is_taken = own.schedule.person != NOBODY
-            picked = met.played[:, None] if plan.rules.in_stages() else choices[role]
+            picked = choices[role] if plan.rules.draw_ahead else met.played[:, None]
             invalid |= ((picked == INVALID) & is_taken[:, None, None]).any()
             sums.append(self._tallied(role, kept.sums[role], own, met, memory.last_played))
             last_played = _written(memory.last_played, own.schedule.sequence, is_taken, met.played)
@@ -223,12 +229,8 @@ class _Experiment:
         return _Memory(states, jnp.zeros((len(opening), self.plan.copies), jnp.int32))
 
     def _choose(self, role: int, at: _Seats, state: State, key: Key) -> jax.Array:
-        """Actions [set, copy] or, in a game in stages, their probabilities."""
         noise, pick = jax.random.split(key)
-        choice = self._players(role, at).choose(state, noise, at.clocks.round)
-        if self.plan.rules.in_stages():
-            return once(choice)
-        return once(draw(jnp.moveaxis(choice, 1, 0), uniforms(pick, choice[:, 0].shape)))
+        return once(choices_from(self.plan.rules, self._players(role, at).choose(state, noise, at.clocks.round), pick))
 
     def _learned(self, role: int, memory: _Memory, seats: _Seats, states: State, seen: _Seen) -> State:
         """All the sequences' states, once those who are seated have learned from any feedback."""
@@ -249,9 +251,7 @@ class _Experiment:
         return later
 
     def _feedback(self, players: Players, seen: _Seen, match_ends: jax.Array | bool) -> Feedback:
-        payoff = seen.payoff
-        if "forgone" in seen.revealed and not self.plan.rules.in_stages():
-            payoff = add_up(seen.moves[0] * seen.revealed["forgone"])  # a model may compare the two, to the last bit
+        payoff = obtained(self.plan.rules, seen.moves, seen.payoff, seen.revealed)
         return players.feedback(seen.moves, payoff, seen.revealed, match_ends)
 
     def _tallied(self, role: int, sums: jax.Array, seats: _Seats, seen: _Seen, last_played: jax.Array) -> jax.Array:
@@ -271,17 +271,14 @@ class _Experiment:
         choices = []
         for role in range(len(self.plan.rules.roles)):
             seats = self._of_role(role, schedule, clocks)
-            players, count = self._players(role, jax.tree.map(lambda part: part[0], seats)), len(seats.seat)
-            if self.plan.rules.in_stages():
-                choices.append(jnp.zeros((count, *players.setting.shape), jnp.float32))
-            else:
-                choices.append(jnp.zeros((count, len(players.cell_of), self.plan.copies), jnp.int32))
+            own = example_choices(self._players(role, jax.tree.map(lambda part: part[0], seats)))
+            choices.append(jnp.broadcast_to(own, (len(seats.seat), *own.shape)))
         return self._meet_all(schedule, choices, carried, self.play_key)[0]
 
     def _meet_all(
         self, schedule: Schedule, choices: list[jax.Array], carried: jax.Array, key: Key
     ) -> tuple[list[_Seen], jax.Array]:
-        """Play a step's groups. `carried` is what a game in stages has people carry on, as [person, entry, copy]."""
+        """Play a step's groups. `carried` is what people carry on, as [person, entry, copy]."""
         person, groups = schedule.person, schedule.person.shape[1]
         seated = [own.reshape(-1, groups, *own.shape[1:]) for own in choices]
         meet = jax.vmap(self._meet, in_axes=(1, 1, 1, 0), out_axes=1)
@@ -294,24 +291,18 @@ class _Experiment:
     ) -> tuple[list[_Seen], jax.Array]:
         """One group's round. The arguments and the results have seats as their first axis."""
         plan, rules = self.plan, self.plan.rules
-        seated = [jnp.moveaxis(own, 0, -2) for own in choices]
+        seated, carried = [jnp.moveaxis(own, 0, -2) for own in choices], jnp.moveaxis(carried, 0, 1)
+        # The rules read what a group shares from its first seat, in which people may take turns.
+        is_shared = np.array([each.per == "group" for each in rules.carried], bool)[:, None, None]
+        senior = jnp.argmin(group.person)
+        before = jnp.where(is_shared, carried[:, senior, None], carried)
+        moment = Moment(group.match[senior] - 1, group.round[senior] - 1, before)
 
         def in_condition(condition: jax.Array) -> tuple[list[_Seen], jax.Array]:
-            constants, following = _in_condition(self.inputs.constants, condition), jnp.moveaxis(carried, 0, 1)
-            outcomes: Sequence[Outcome]
-            if staged := rules.in_stages():
-                # The rules read what a group shares from its first seat, in which people may take turns.
-                is_shared = np.array([each.per == "group" for each in staged.carried], bool)[:, None, None]
-                senior = jnp.argmin(group.person)
-                before = jnp.where(is_shared, following[:, senior, None], following)
-                moment = Moment(group.match[senior] - 1, group.round[senior] - 1, before)
-                outcomes, following = play_stages(staged, constants, seated, key, moment)
-                following = jnp.where(is_shared, following[:, :1], following)
-            else:
-                chances = constants["chance"]
-                chance = draw(chances[..., None], fine_uniforms(key, (chances.shape[1], plan.copies)))
-                outcomes = rules.play(constants, seated, chance, jnp)
-            return [self._seen(outcome) for outcome in outcomes], following
+            constants = _in_condition(self.inputs.constants, condition)
+            chance = chance_from(rules, constants, key, plan.copies)
+            outcomes, following = play_round(rules, constants, seated, chance, moment)
+            return [self._seen(outcome) for outcome in outcomes], jnp.where(is_shared, following[:, :1], following)
 
         if not plan.mixes_conditions:
             seen, following = jax.tree.map(lambda part: jnp.moveaxis(part, -2, 0), in_condition(group.condition[0]))
@@ -322,10 +313,9 @@ class _Experiment:
 
     def _seen(self, outcome: Outcome) -> _Seen:
         """Arrays end in [seat, copy] here. XLA drops the parts of the feedback that the model does not read."""
-        plan, shape, level = self.plan, outcome.payoff.shape, self.plan.feedback[outcome.role]
-        names = [name for name in REVEALED[level] + ON_REQUEST * (level == "full") if name in plan.rules.reveals]
-        revealed = {name: outcome.revealed(name) for name in names + ["realised"] * (outcome.realised is not None)}
-        told = jax.tree.map(lambda part: jnp.asarray(part, jnp.float32), (outcome.moves, outcome.payoff, revealed))
+        plan, shape = self.plan, outcome.payoff.shape
+        parts = outcome.moves, outcome.payoff, revealed(plan.rules, outcome, plan.feedback[outcome.role])
+        told = jax.tree.map(lambda part: jnp.asarray(part, jnp.float32), parts)
         statistics = [
             jnp.stack(jnp.broadcast_arrays(sums, 1 if cases is None else cases), dtype=float)
             for sums, cases in outcome.statistics()
@@ -354,7 +344,7 @@ def _own_view(views: jax.Array, first_seat: int) -> jax.Array:
 def _in_own_conditions(views: _Seen, first_seat: int) -> _Seen:
     """Each person's round in their own condition, except that another member's payoffs are in that member's."""
     seen: _Seen = jax.tree.map(partial(_own_view, first_seat=first_seat), views)
-    for name in views.revealed.keys() & ON_REQUEST:
+    for name in (name for name in views.revealed.keys() & KINDS if KINDS[name].axes[:1] == ("other",)):
         paid = jnp.moveaxis(views.revealed[name], -2, 1)
         seat, other = np.indices(paid.shape[1:3])
         seen.revealed[name] = paid[other + (other >= first_seat + seat), seat, other]

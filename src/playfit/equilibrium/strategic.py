@@ -9,12 +9,14 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from playfit import limits
-from playfit.arrays import Array
+from playfit.arrays import Array, sum_by
 from playfit.equilibrium import tolerances
 from playfit.errors import NotApplicable
-from playfit.games import Game, Simultaneous, Tree
-from playfit.games.normal_form.noise import chance_of_change, intended_payoffs
-from playfit.games.normal_form.situations import Situations, situations
+from playfit.games import Game, Tree
+from playfit.games.formulas.formula import Scope
+from playfit.games.normal_form.form import NormalForm
+from playfit.games.normal_form.noise import chance_of_change, through_noise
+from playfit.games.normal_form.situations import Situations
 
 Profile = tuple[Array, ...]
 """For each role, the probability of each of its choices. Everyone of a role mixes alike."""
@@ -24,7 +26,7 @@ Profile = tuple[Array, ...]
 class StrategicForm:
     """`tables[role][action, situation]` is the payoff averaged over chance, and over any noise in moves."""
 
-    rules: Simultaneous
+    rules: NormalForm
     situations: tuple[Situations, ...]
     tables: tuple[Array, ...]
 
@@ -33,7 +35,7 @@ class StrategicForm:
         if isinstance(game.rules, Tree):
             raise NotApplicable(f"{game.source} is a game tree, and this needs simultaneous moves. Use `nash`.")
         refusal = f"{game.source}: equilibria are found for game trees, and for one choice each, made at once."
-        rules, scope = game.rules.simultaneous(refusal), game.as_solved().scope
+        rules, scope = game.rules.normal_form(refusal), game.as_solved().scope
         outcomes = len(rules.chance_outcomes(scope)[1])
         listed, tables = [], []
         noisy = any(chance_of_change(role, scope) for role in rules.roles)
@@ -44,7 +46,7 @@ class StrategicForm:
                     " others all have one role."
                 )
             # Under noise it matters how many intend each action, and situations that keep the median tell that.
-            found = situations(rules, index, rules.payoff_names(index) | ({"median"} if noisy else set()))
+            found = rules.situations(index, rules.payoff_names(index) | ({"median"} if noisy else set()))
             count = found.examples.shape[1] if found else 0
             if not found or count * len(role.actions) * max(outcomes, noisy * count) > limits.SOLVED_PAYOFFS:
                 raise NotApplicable(
@@ -53,7 +55,7 @@ class StrategicForm:
                 )
             listed.append(found)
             if noisy:
-                tables.append(intended_payoffs(rules, index, scope, found))
+                tables.append(_intended_payoffs(rules, index, scope, found))
             else:
                 tables.append(rules.expected_payoffs(index, scope, rules.facing(index, found.examples)))
         return cls(rules, tuple(listed), tuple(tables))
@@ -145,3 +147,17 @@ class StrategicForm:
         """Which rows of payoffs [equilibrium, role] give the group the highest total."""
         totals = payoffs @ self.counts
         return np.flatnonzero(totals >= totals.max() - self.allowed_regrets @ self.counts)
+
+
+def _intended_payoffs(rules: NormalForm, role: int, scope: Scope, listed: Situations) -> Array:
+    """[action, situation]: a role's expected payoffs, when its action and the situation are those intended.
+
+    The situations must tell apart all profiles that noise may turn into different ones.
+    """
+    count = listed.examples.shape[1]
+    reached = np.ones((1, count))  # [situation that takes effect, situation intended]
+    for other, step, intended in zip(listed.roles, listed.steps, listed.examples, strict=True):
+        effects = through_noise(1.0 * rules.roles[other].marks(intended), chance_of_change(rules.roles[other], scope))
+        reached = sum_by((reached[:, None] * effects).reshape(-1, count), step.ravel(), step.max() + 1, np)
+    paid = rules.expected_payoffs(role, scope, rules.facing(role, listed.examples))
+    return np.asarray(through_noise(paid @ reached, chance_of_change(rules.roles[role], scope)))

@@ -45,8 +45,7 @@ def copied_sums(
     seats = schedule.person[0].size * (len(rules.seats) if is_mixed else 1)
     numbers = sequences * horizon * max(role.slots.size for role in rules.roles)
     most = min(SEATS_AT_ONCE // seats, 8 * BATCH_NUMBERS // numbers)
-    if staged := rules.in_stages():
-        most = min(most, BATCH_NUMBERS // (seats * max(map(staged.numbers_a_round, range(len(rules.roles))))))
+    most = min(most, BATCH_NUMBERS // (seats * max(map(rules.numbers_a_round, range(len(rules.roles))))))
     calls = math.ceil(copies / max(most, 1))
     plan = SchedulePlan(
         rules,
@@ -105,8 +104,7 @@ def _seated(rounds: pd.DataFrame, game: Game, random: np.random.Generator) -> pd
 
 
 def _schedule(rounds: pd.DataFrame, game: Game) -> Schedule:
-    staged = game.rules.in_stages()
-    if staged and staged.stocks and (rounds.groupby(["pool", "match"])["round"].min() > 1).any():
+    if game.rules.stocks and (rounds.groupby(["pool", "match"])["round"].min() > 1).any():
         raise NotApplicable("the data lack the first round of a match, so a simulation cannot know its stock.")
     rounds = pd.concat([rounds, _stand_ins(rounds, game.players)], ignore_index=True)
     time = pd.Series(numbered(rounds["match"].to_numpy(), rounds["round"].to_numpy()))

@@ -117,13 +117,7 @@ def _cannot_be_copied(panel: Panel) -> Array:
 
 def _what_a_group_shares(game: Game) -> tuple[object, ...]:
     """The rules and, in a game in stages, the parameters that bear on more than their owner's payoff and statistics."""
-    if not (staged := game.rules.in_stages()):
-        return (game.rules,)
-    of_stages = (formula for together in staged.in_order for stage in together for formula in stage.formulas)
-    of_draws = (formula for draw in staged.chance for formula in draw.formulas)
-    names = staged.group.names(*of_stages, *of_draws, *(each for stock in staged.stocks for each in stock.formulas))
-    uses = staged.group.uses(*staged.payoffs, *(formula for _, formula in staged.statistics))
-    names |= {name for name, is_own in uses if not is_own}
+    names = game.rules.shared_names
     return game.rules, *(value for name, value in game.parameters.items() if name in names)
 
 

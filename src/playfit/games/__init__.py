@@ -3,10 +3,10 @@
 from playfit.games.files.gambit_writing import convert, write_gambit
 from playfit.games.files.loading import GameLike, catalogue, load_game
 from playfit.games.game import Game
-from playfit.games.normal_form.form import Simultaneous
 from playfit.games.protocol import Protocol
 from playfit.games.roles import Role, TreeRole
 from playfit.games.rules import Rules
+from playfit.games.staged.rules import Staged
 from playfit.games.trees.builder import Play, build_tree
 from playfit.games.trees.tree import Tree
 
@@ -17,7 +17,7 @@ __all__ = [
     "Protocol",
     "Role",
     "Rules",
-    "Simultaneous",
+    "Staged",
     "Tree",
     "TreeRole",
     "build_tree",

@@ -1,4 +1,4 @@
-"""Draws and stocks of a game in stages: what chance decides, and what one round hands on to the next."""
+"""Draws and stocks of a game file: what chance decides, and what one round hands on to the next."""
 
 import math
 from dataclasses import dataclass
@@ -6,8 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from playfit.arrays import AnyArray, add_up, once
-from playfit.games.formulas.formula import Formula
+from playfit.arrays import AnyArray, Array, add_up, once
+from playfit.errors import InputError
+from playfit.games.formulas.formula import Formula, Scope
 from playfit.games.formulas.view import View
 
 
@@ -16,10 +17,10 @@ class Chance:
     """A draw: evenly from a `grid`; from `values` with `probabilities`; or of one winner, by each member's `share`."""
 
     name: str
-    per: Literal["group", "player"]
-    every: Literal["round", "match", "session"]
-    seen_by: Literal["nobody", "self", "all"]
-    after: int
+    per: Literal["group", "player"] = "group"
+    every: Literal["round", "match", "session"] = "round"
+    seen_by: Literal["nobody", "self", "all"] = "nobody"
+    after: int = -1
     """The `order` of the last stage on whose decisions it depends, or -1."""
     grid: tuple[float, ...] = ()
     values: tuple[Formula, ...] = ()
@@ -30,7 +31,22 @@ class Chance:
     def formulas(self) -> list[Formula]:
         return [*self.values, *self.probabilities, *filter(None, [self.share])]
 
-    def distribution(self, view: View) -> tuple[AnyArray, AnyArray]:
+    def distribution(self, scope: Scope) -> tuple[Array, Array]:
+        """Listed values and their probabilities, as [outcome, ...], where they depend on parameters alone."""
+        parts = np.array(np.broadcast_arrays(*(formula(scope) for formula in self.formulas)))
+        return parts[: len(self.values)], parts[len(self.values) :]
+
+    def check(self, scope: Scope) -> None:
+        values, probabilities = self.distribution(scope)
+        if not np.isfinite([values, probabilities]).all():
+            raise InputError("a value or a probability divides by zero or has no result. Change it or the parameters.")
+        if probabilities.min() < -1e-12 or abs(probabilities.sum() - 1) > 1e-9:
+            raise InputError(
+                f"the probabilities are {', '.join(f'{p:.10g}' for p in probabilities)}. Make each at least 0 and their"
+                ' sum 1; a fraction can be written as "1/3".'
+            )
+
+    def in_view(self, view: View) -> tuple[AnyArray, AnyArray]:
         """The person's values and their probabilities, each as [outcome, ...]."""
         xp, column = view.xp, (-1, *[1] * view.rank)
         if self.grid:
@@ -51,7 +67,7 @@ class Chance:
         if self.grid:
             step = (self.grid[-1] - self.grid[0]) / max(len(self.grid) - 1, 1)
             return self.grid[0] + step * xp.floor(uniform * len(self.grid))
-        values, probabilities = self.distribution(everyone)
+        values, probabilities = self.in_view(everyone)
         if self.share:
             probabilities = (probabilities[1] + 0 * everyone.seat)[:, None]
         elif self.per == "group":
@@ -75,7 +91,7 @@ class Chance:
             return view.knowing(self.name, 1.0 * wins), add_up(xp.where(wins, view.of_everyone(self.share), 0.0))
         if self.grid:
             return view.supposing(self.name, np.array(self.grid)[outcome]), 1 / len(self.grid)
-        values, probabilities = self.distribution(view)
+        values, probabilities = self.in_view(view)
         marks = np.arange(len(values)).reshape(-1, *[1] * view.rank) == outcome
         value, probability = (add_up(xp.where(marks, each, 0.0)) for each in (values, probabilities))
         return view.supposing(self.name, value), probability

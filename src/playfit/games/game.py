@@ -1,34 +1,35 @@
 """A game: its rules, its protocol and the values of its parameters."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any, cast
 
 import numpy as np
 
 from playfit import limits
 from playfit.errors import InputError, NotApplicable, located, unknown
-from playfit.games.files.entries import read_protocol
 from playfit.games.formulas.formula import Formula
 from playfit.games.formulas.vocabulary import Vocabulary
-from playfit.games.normal_form.checks import check_payoffs
-from playfit.games.normal_form.form import Simultaneous
-from playfit.games.protocol import Protocol
+from playfit.games.protocol import Protocol, read_protocol
 from playfit.games.roles import Initial, Role, TreeRole
-from playfit.games.staged.checks import check_protocol
-from playfit.games.staged.rules import Staged
-from playfit.games.staged_role import StagedRole
-from playfit.games.trees.tree import Tree
-
-if TYPE_CHECKING:
-    from playfit.games.files.reading import Design
+from playfit.games.rules import Rules
+from playfit.games.schema import GameFile
 
 DEFAULT_PROTOCOL = Protocol(rounds=50, written={"rounds": 50, "feedback": "full"})
 """Of a Gambit file or a built tree that is given no other."""
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A game file, from which the rules are built anew when one of its `shaping` parameters changes."""
+
+    file: GameFile
+    read_rules: Callable[[GameFile, Vocabulary], Rules]
+    shaping: frozenset[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +50,12 @@ class Game:
     """
 
     name: str
-    rules: Simultaneous | Tree | Staged = field(repr=False)
+    rules: Rules = field(repr=False)
     protocol: Protocol = field(repr=False)
     parameters: Mapping[str, float | str] = field(default_factory=dict)
     source: str = "game"
     solve_at: tuple[tuple[str, Formula], ...] = field(default=(), repr=False)
-    design: "Design | None" = field(default=None, repr=False)
+    design: Design | None = field(default=None, repr=False)
     """The game file, if there is one."""
 
     def __post_init__(self) -> None:
@@ -65,13 +66,7 @@ class Game:
             people = self.protocol.groups_per_pool * sum(role.count * int(role.legal.sum()) for role in self.roles)
             size = people * self.protocol.matches * self.protocol.mean_length(self.scope)
             limits.within(size, limits.POOL_SIZE, "people in a pool x rounds x actions", "Reduce one of them.")
-            if isinstance(self.rules, Tree):
-                self.rules.check(self.scope)
-            elif isinstance(self.rules, Staged):
-                check_protocol(self.rules, self.protocol)
-                self.rules.payoff_range(self.scope)  # whose random play checks every formula
-            else:
-                check_payoffs(self.rules, self.scope)
+            self.rules.check(self.scope, self.protocol)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"parameters": dict(self.parameters)}
@@ -80,7 +75,7 @@ class Game:
         vars(self).update(state, parameters=MappingProxyType(state["parameters"]))
 
     @property
-    def roles(self) -> tuple[Role | TreeRole | StagedRole, ...]:
+    def roles(self) -> tuple[Role | TreeRole, ...]:
         return self.rules.roles
 
     @property
@@ -117,12 +112,6 @@ class Game:
     def shaping(self) -> frozenset[str]:
         """The parameters on which the rules depend, such as the size of a group."""
         return self.design.shaping if self.design else frozenset()
-
-    def in_stages(self) -> Staged:
-        """The rules as a game in stages, which any game file of formulas can be."""
-        assert self.design
-        with located(self.source):
-            return self.rules.in_stages() or self.design.in_stages(Vocabulary(self.parameters))
 
     @property
     def signals(self) -> dict[str, float]:
@@ -161,7 +150,7 @@ class Game:
             changed = {name: self._parameter(name, value) for name, value in values.items()}
             words, rules, protocol = Vocabulary({**self.parameters, **changed}), self.rules, self.protocol
             if self.design and any(words.parameters[name] != self.parameters[name] for name in self.shaping):
-                rules = self.design.rules(words)
+                rules = self.design.read_rules(self.design.file, words)
             counts = [protocol.written.get(key) for key in ("rounds", "matches", "pool")]
             if protocol.network or any(isinstance(count, str) for count in counts):
                 with located("protocol"):
@@ -210,15 +199,16 @@ class Game:
         --------
         >>> game = playfit.load_game("asymmetric-information").with_initial(first_round={"player1": {"sda1": 0.9}})
         """
-        if not isinstance(self.rules, Tree):
+        if self.rules.stages:
             raise NotApplicable(f"{self.source} is not a game tree. Set `first_round` in its game file.")
-        roles, first_round, beliefs = list(self.rules.roles), first_round or {}, beliefs or {}
+        tree = cast(Any, self.rules)
+        roles, first_round, beliefs = list(tree.roles), first_round or {}, beliefs or {}
         with located(self.source):
             for name in {**first_round, **beliefs}:
                 index = self.role_index(name)
                 with located(name):
                     roles[index] = roles[index].with_initial(first_round.get(name, {}), beliefs.get(name, {}))
-        return replace(self, rules=replace(self.rules, roles=tuple(roles)))
+        return replace(self, rules=replace(tree, roles=tuple(roles)))
 
     def as_solved(self) -> "Game":
         """The game whose equilibria stand for this one's."""

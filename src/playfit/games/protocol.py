@@ -2,22 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
 from playfit import limits
 from playfit.arrays import Array
-from playfit.errors import InputError
+from playfit.errors import InputError, located
+from playfit.games.feedback import FeedbackLevel, includes
 from playfit.games.formulas.formula import ROUNDING, Formula, Scope
-
-FeedbackLevel = Literal["obtained", "forgone", "full"]
-FEEDBACK: dict[FeedbackLevel, str] = {
-    "obtained": "own payoffs",
-    "forgone": "forgone payoffs",
-    "full": "the payoff rule and the others' actions",
-}
-"""What each level adds to the one before it."""
+from playfit.games.formulas.vocabulary import Vocabulary
+from playfit.games.networks import read_network
+from playfit.games.schema import NetworkTable, ProtocolTable
+from playfit.settings_files import validated
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ class Protocol:
         return 1 if self.carry_over is False else self.matches
 
     def reveals(self, level: FeedbackLevel) -> bool:
-        return list(FEEDBACK).index(level) <= list(FEEDBACK).index(self.feedback)
+        return includes(self.feedback, level)
 
     def gives_feedback(self, scope: Scope, match: Array, round: Array) -> Array:
         """Whether there is feedback after these rounds of these matches, both counted from 1."""
@@ -82,3 +79,22 @@ class Protocol:
     def mean_length(self, scope: Scope) -> float:
         """The expected number of rounds in a match."""
         return 1 / (1 - float(self.continuation(scope))) if self.continuation else float(self.rounds or 0)
+
+
+def read_protocol(written: Mapping[str, Any], words: Vocabulary, players: int) -> Protocol:
+    """The protocol at the vocabulary's parameters. `written` has the keys of its table, and any `network`."""
+    table = validated(ProtocolTable, {key: value for key, value in written.items() if key != "network"})
+    entries = dict(table)
+    for key in ("rounds", "matches", "pool", "continuation", "feedback_if"):
+        if entries[key] is not None:
+            with located(key):
+                extra = ["round", "match"] * (key == "feedback_if")
+                is_count = key in ("rounds", "matches", "pool")
+                entries[key] = words.whole(entries[key]) if is_count else words.parse(entries[key], extra)
+    if isinstance(table.feedback, list):
+        raise InputError("`feedback` can list what is shown only in a game file of formulas.")
+    if table.matching == "network":
+        if not (network := cast(NetworkTable | None, written.get("network"))):
+            raise InputError('matching = "network" needs a table [network] in the game file. Add one.')
+        entries["network"] = read_network(network, players * (entries["pool"] or 1), words.whole)
+    return Protocol(**{**entries, "feedback": cast(FeedbackLevel, table.feedback)}, written=dict(written))

@@ -1,6 +1,6 @@
-"""Roles: where each moves, and the cells in which it learns. A simultaneous game gives a role one of each."""
+"""Roles: where each moves, and the cells in which it learns. One choice a round gives a role one of each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, cast
@@ -10,6 +10,8 @@ import numpy as np
 from playfit.arrays import AnyArray, Array, Namespace, pick
 from playfit.errors import InputError, unknown
 from playfit.games.formulas.formula import Formula
+from playfit.games.stages import Stage
+from playfit.games.summaries import Summary, amounts_of, numbers_of
 
 Initial = Mapping[str, float | Sequence[float]]
 """Probabilities by name: a cell's name with one for each slot, or a slot's label with its own in every cell."""
@@ -55,6 +57,17 @@ class BaseRole:
 
     sets: tuple[InformationSet, ...]
     cells: tuple[Cell, ...]
+    stages: tuple[Stage, ...]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether there is one decision, always among the same actions, as where everyone moves at once."""
+        return len(self.stages) == 1 and not (self.stages[0].formulas or self.stages[0].about_others)
+
+    def with_cells(self) -> Iterator[tuple[Stage, slice]]:
+        """Each stage with the places of its cells."""
+        ends = np.cumsum([0, *(stage.cells for stage in self.stages)]).tolist()
+        return zip(self.stages, map(slice, ends, ends[1:]), strict=True)
 
     @property
     def decisions(self) -> tuple[InformationSet, ...]:
@@ -112,40 +125,92 @@ class BaseRole:
 
 @dataclass(frozen=True)
 class Role(BaseRole):
-    """`count` people a group who share actions and a payoff rule."""
+    """`count` people a group, who make the decisions of their `stages` in order. Each cell is a set of its own.
+
+    `actions`, `values` and `first_round` are those of the first decision.
+    """
 
     name: str
     count: int
-    actions: tuple[str, ...]
-    values: tuple[float, ...]
-    first_round: tuple[float, ...]
-    sets_first_round: bool = False
-    """Whether the game file gives `first_round`, which fits then take as known."""
+    stages: tuple[Stage, ...]
+    given_first_round: tuple[float, ...] | None = None
+    """The game file's probabilities for the first stage, which fits then take as known."""
     cooperative: str | None = None
     """The action that automata take to be cooperation, if the game file names it."""
     noise: Formula | None = None
     """The chance that a move is replaced by another of the role's actions."""
 
-    @cached_property
-    def sets(self) -> tuple[InformationSet, ...]:  # type: ignore[override]
-        return (InformationSet("", self.actions, 0, tuple(range(len(self.actions))), 0, None),)
-
-    @cached_property
-    def cells(self) -> tuple[Cell, ...]:  # type: ignore[override]
-        return (Cell("", self.actions, self.first_round),)
+    @property
+    def actions(self) -> tuple[str, ...]:
+        return self.stages[0].actions
 
     @property
-    def action_values(self) -> Array:
-        return np.array([self.values], float)
+    def values(self) -> tuple[float, ...]:
+        return self.stages[0].values
+
+    @property
+    def first_round(self) -> tuple[float, ...]:
+        return self.cells[0].first_round
 
     @property
     def amounts(self) -> Array | None:
         """The labels as numbers, if there are three or more and all are numbers. They then have an order."""
-        return amounts_of(self.actions)
+        return amounts_of(self.actions) if self.is_plain else None
+
+    @property
+    def sets_first_round(self) -> bool:
+        return self.given_first_round is not None
+
+    @cached_property
+    def cells(self) -> tuple[Cell, ...]:  # type: ignore[override]
+        cells = []
+        for stage in self.stages:
+            evenly = (1 / len(stage.options),) * len(stage.options)
+            first_round = (self.given_first_round if stage is self.stages[0] else None) or evenly
+            cells += [Cell("" if self.is_plain else name, stage.options, first_round) for name in stage.cell_names]
+        return tuple(cells)
+
+    @cached_property
+    def sets(self) -> tuple[InformationSet, ...]:  # type: ignore[override]
+        stages = [place for place, stage in enumerate(self.stages) for _ in range(stage.cells)]
+        return tuple(
+            InformationSet(cell.name, cell.slots, place, tuple(range(len(cell.slots))), stages[place], None)
+            for place, cell in enumerate(self.cells)
+        )
+
+    @cached_property
+    def decisions(self) -> tuple[InformationSet, ...]:
+        """One for each stage and target."""
+        return tuple(
+            InformationSet(stage.name, stage.actions, cells.start, tuple(range(len(stage.actions))), place, None)
+            for place, (stage, cells) in enumerate(self.with_cells())
+            for _ in range(stage.targets)
+        )
+
+    @cached_property
+    def action_values(self) -> Array:
+        """[cell, option]: the action's value or, where options are shares, their places from 0."""
+        rows = [range(len(s.options)) if s.has_shares else s.values for s in self.stages for _ in range(s.cells)]
+        return padded(rows, self.width, 0.0)
 
     @property
     def scales(self) -> list[tuple[range, Array]]:
-        return [] if self.amounts is None else [(range(1), self.amounts)]
+        if self.amounts is not None:
+            return [(range(1), self.amounts)]
+        return [
+            (range(cells.start, cells.stop), self.action_values[cells.start, : len(stage.options)])
+            for stage, cells in self.with_cells()
+            if amounts_of(stage.actions) is not None
+        ]
+
+    @cached_property
+    def summaries(self) -> list[Summary]:
+        return [Summary(stage.actions, name) for stage, name in zip(self.stages, self.columns, strict=True)]
+
+    @property
+    def columns(self) -> list[str]:
+        """What files and statistics call each decision. The first is `action`, unless it is about each other member."""
+        return ["action" if s is self.stages[0] and not s.about_others else s.name for s in self.stages]
 
     def marks(self, actions: AnyArray) -> AnyArray:
         """An array of action indexes as booleans [action, ...]."""
@@ -170,17 +235,14 @@ class TreeRole(BaseRole):
     cells: tuple[Cell, ...]
     forgets: str | None = None
     count: ClassVar[int] = 1
+    stages = ()
     amounts: ClassVar[None] = None
+    noise: ClassVar[None] = None
 
     @cached_property
     def actions(self) -> tuple[str, ...]:
         """Every label that the role has at any set."""
         return tuple(dict.fromkeys(action for each in self.sets for action in each.actions))
-
-    @cached_property
-    def stages(self) -> Array:
-        """[set]: its stage, from 0."""
-        return np.array([each.stage for each in self.sets], dtype=np.int64)
 
     @cached_property
     def first_round(self) -> Array:
@@ -190,7 +252,7 @@ class TreeRole(BaseRole):
     @cached_property
     def action_values(self) -> Array:
         """[cell, slot]: the slots' labels where they are all numbers, and otherwise their places from 0."""
-        return padded([_numbers(cell.slots) or range(len(cell.slots)) for cell in self.cells], self.width, 0.0)
+        return padded([numbers_of(cell.slots) or range(len(cell.slots)) for cell in self.cells], self.width, 0.0)
 
     @property
     def sets_first_round(self) -> bool:
@@ -215,16 +277,32 @@ class TreeRole(BaseRole):
         return replace(self, cells=tuple(cells))
 
 
-def amounts_of(labels: Sequence[str]) -> Array | None:
-    """The labels as numbers, if there are three or more and all are numbers."""
-    numbers = _numbers(labels)
-    return np.array(numbers) if numbers and len(numbers) > 2 else None
+class Seated:
+    """What has roles, whose people take a group's seats in that order."""
 
+    roles: tuple[Role | TreeRole, ...]
 
-def _numbers(labels: Sequence[str]) -> list[float] | None:
-    """The labels as numbers, if they all are."""
-    numeric = all(label.lstrip("+-").replace(".", "", 1).isdecimal() for label in labels)
-    return [float(label) for label in labels] if numeric else None
+    @cached_property
+    def seats(self) -> tuple[int, ...]:
+        """The role of each seat in a group."""
+        return tuple(index for index, role in enumerate(self.roles) for _ in range(role.count))
+
+    def first_seat(self, role: int) -> int:
+        return self.seats.index(role)
+
+    def others_of(self, role: int) -> tuple[int, ...]:
+        """The role of each other seat, for someone in `role`."""
+        seat = self.first_seat(role)
+        return self.seats[:seat] + self.seats[seat + 1 :]
+
+    def by_role(self, group: AnyArray) -> list[AnyArray]:
+        """An array [seat, ...] as one for each role."""
+        return [group[self.first_seat(index) :][: role.count] for index, role in enumerate(self.roles)]
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether some role's moves may be changed by noise."""
+        return any(role.noise is not None for role in self.roles)
 
 
 def padded(rows: Sequence[Sequence[float] | Array], width: int, fill: float) -> Array:

@@ -1,28 +1,32 @@
-"""What simulation, replay and statistics ask of a game, whether everyone moves at once or people move in turn."""
+"""What simulation, data and models ask of a game, whether it is from a game file or a tree."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 
 from playfit.arrays import AnyArray, Array, Namespace
 from playfit.errors import NotApplicable
+from playfit.games.chance import Chance, Stock
 from playfit.games.formulas.formula import Scope
-from playfit.games.roles import Role, TreeRole
-
-if TYPE_CHECKING:
-    from playfit.games.normal_form.form import Simultaneous
-    from playfit.games.staged.rules import Staged
-    from playfit.games.staged_role import StagedRole
+from playfit.games.networks import Edges
+from playfit.games.normal_form.form import NormalForm
+from playfit.games.normal_form.noise import with_same_luck
+from playfit.games.protocol import Protocol as GameProtocol
+from playfit.games.recorded import Recorded
+from playfit.games.roles import Seated
+from playfit.games.stages import ChoiceSet, Stage
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Outcome(ABC):
-    """Rounds as the people of one role met them. Arrays end in [seat in the role, group] in JAX, or [row] in data."""
+    """Rounds as the people of one role met them. Arrays end in [seat in the role, group] in JAX, or [row] in data.
+
+    Each of the `KINDS` of feedback that it gives is a method of that name. A role's only cell may have no axis.
+    """
 
     role: int
     played: AnyArray
@@ -36,9 +40,24 @@ class Outcome(ABC):
     """The numbers that chance drew, by name."""
     xp: Namespace = np
 
-    @abstractmethod
     def revealed(self, name: str) -> Any:
-        """The part of `Feedback` with this name. A role's only cell may have no axis."""
+        """The feedback of this kind. In data it is NaN where it is unknown."""
+        return getattr(self, name)()
+
+    @property
+    def took_effect(self) -> AnyArray:
+        """Marks [action, ...] of the move that took effect, where there is one choice a round."""
+        if self.realised is None:
+            return self.moves[0]
+        return self.realised == np.arange(self.moves.shape[1], dtype=np.int32).reshape(-1, *[1] * self.played.ndim)
+
+    def if_intended(self, paid: AnyArray, axis: int = 0) -> AnyArray:
+        """From payoffs had each of one's actions taken effect, along an `axis`, to those had one intended it."""
+        if self.realised is None:
+            return paid
+        shape = (self.moves.shape[1], *[1] * axis, *self.played.shape)
+        intended, realised = (marks.reshape(shape) for marks in (self.moves[0], self.took_effect))
+        return self.xp.moveaxis(with_same_luck(self.xp.moveaxis(paid, axis, 0), intended, realised, self.xp), 0, axis)
 
     @abstractmethod
     def statistics(self) -> list[tuple[AnyArray, AnyArray | None]]:
@@ -49,41 +68,104 @@ class Outcome(ABC):
         return {} if self.realised is None else {"realised": self.realised}
 
 
-class Rules(ABC):
+class Chooser(Protocol):
+    """Makes a simulated round's choices and draws, for many groups at once."""
+
+    @property
+    def choices(self) -> Sequence[AnyArray]:
+        """Each role's actions [set, seat, group], for rules that `draw_ahead`."""
+
+    @property
+    def chance(self) -> AnyArray:
+        """For those rules, the outcome of each move of chance, as [move, group]."""
+
+    def uniforms(self, shape: tuple[int, ...]) -> AnyArray:
+        """For other rules, uniform numbers, with an axis for groups added."""
+
+    def decide(self, stage: Stage, faced: ChoiceSet) -> AnyArray:
+        """For other rules, a stage's actions [target, seat, group]."""
+
+
+class Moment(NamedTuple):
+    """Where groups stand as a round begins. `match` and `round` count from 0, as one number or one a group."""
+
+    match: AnyArray
+    round: AnyArray
+    carried: AnyArray
+    """For each of `Rules.carried`, its level or its uniform number, as [entry, seat, group]."""
+
+
+class Rules(Seated, ABC):
     """Rules are hashable and hold no parameter's value. What depends on parameters takes a `scope` of them."""
 
-    roles: tuple["Role | TreeRole | StagedRole", ...]
     chance: tuple[Any, ...]
     """The moves of chance, each with a `name`."""
-    reveals: ClassVar[tuple[str, ...]]
-    """The names that `Outcome.revealed` takes."""
-    decision_keys: ClassVar[tuple[str, ...]] = ()
-    """The columns of a file that tell a person's decisions in one round apart, where there can be several."""
+    stocks: tuple[Stock, ...] = ()
+    shown: tuple[str, ...] = ()
+    """The terms that feedback holds, if the protocol lists them."""
+    draw_ahead: ClassVar[bool] = True
+    """Whether every choice and all chance can be drawn before the round is played, which is faster."""
 
-    @cached_property
-    def seats(self) -> tuple[int, ...]:
-        """The role of each seat in a group."""
-        return tuple(index for index, role in enumerate(self.roles) for _ in range(role.count))
+    @property
+    def stages(self) -> list[Stage]:
+        """Every role's named decisions. A tree has none: its decisions are found along a path."""
+        return [stage for role in self.roles for stage in role.stages]
 
-    def first_seat(self, role: int) -> int:
-        return self.seats.index(role)
+    @property
+    def carried(self) -> list[Stock | Chance]:
+        """What lasts from one round to the next."""
+        return []
 
-    def others_of(self, role: int) -> tuple[int, ...]:
-        """The role of each other seat, for someone in `role`."""
-        seat = self.first_seat(role)
-        return self.seats[:seat] + self.seats[seat + 1 :]
+    @property
+    def edges(self) -> Edges | None:
+        """The network among a group's members, if payoffs have one."""
+        return None
 
-    def simultaneous(self, refusal: str) -> "Simultaneous":
-        """These rules, for what is defined only where everyone moves at once. Others raise the `refusal`."""
+    @property
+    def needs_positions(self) -> bool:
+        """Whether it matters which seat of their role a member has."""
+        return False
+
+    @property
+    def aggregates(self) -> NormalForm | None:
+        """The normal form, if the rules say no more than it does. No formula then reads members one by one."""
+        return None
+
+    def normal_form(self, refusal: str = "") -> NormalForm:
+        """The payoffs of one choice each, made at once. Rules that have none raise the `refusal`."""
         raise NotApplicable(refusal)
 
-    def in_stages(self) -> "Staged | None":
-        """These rules if they are played in stages, so that no choice can be drawn before its turn."""
-        return None
+    def numbers_a_round(self, role: int) -> int:
+        """About how many numbers simulation holds at once for one person's feedback, where that may be many."""
+        return 1
+
+    @property
+    def shared_names(self) -> set[str]:
+        """The names that bear on more than their owner's payoff and statistics, so that a group must agree on them."""
+        return set()
+
+    @property
+    @abstractmethod
+    def reveals(self) -> tuple[str, ...]:
+        """The `KINDS` of feedback that are defined."""
+
+    @property
+    @abstractmethod
+    def file_columns(self) -> list[str]:
+        """The meanings that a file's columns can have in this game, beside the usual ones, parameters and draws."""
+
+    @abstractmethod
+    def check(self, scope: Scope, protocol: GameProtocol) -> None:
+        """Refuse bad draws, and payoffs or statistics that are undefined or huge."""
 
     @property
     def has_one_choice(self) -> bool:
         """Whether everyone makes one choice in every round, always among the same actions."""
+        return False
+
+    @property
+    def may_end_unplayed(self) -> bool:
+        """Whether chance can end a round before anybody moves."""
         return False
 
     @property
@@ -95,11 +177,6 @@ class Rules(ABC):
         """If a round leaves some forgone payoffs undefined, two arrays of booleans [cell]: where it tells only of the
         option taken, and where it tells of every option, but only if the person was in that cell."""
         return None
-
-    @property
-    def total_suffices(self) -> bool:
-        """Whether the total of the others' actions tells what each action would have paid."""
-        return False
 
     @property
     def round_statistics(self) -> list[str]:
@@ -131,8 +208,14 @@ class Rules(ABC):
         """A condition's numbers for `play`. Under `chance` are the probabilities [outcome, move of chance]."""
 
     @abstractmethod
-    def play(self, constants: Any, choices: Sequence[AnyArray], chance: AnyArray, xp: Namespace) -> Sequence[Outcome]:
-        """Each role's outcome, from its choices [set, seat, group] and from chance's [move, group]."""
+    def play(
+        self, constants: Any, chooser: Chooser, moment: Moment, xp: Namespace
+    ) -> tuple[Sequence[Outcome], AnyArray]:
+        """Each role's outcome of a simulated round, and what everyone carries on."""
+
+    @abstractmethod
+    def recorded(self, rounds: Recorded, role: int, payoff: Array) -> Outcome:
+        """The outcome of recorded rounds, which are all of one role."""
 
     @abstractmethod
     def labelled(self, rounds: pd.DataFrame) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainValidator
 
-from playfit.games.protocol import FEEDBACK
+from playfit.games.feedback import FEEDBACK
 from playfit.settings_files import Table
 
 

@@ -198,6 +198,10 @@ class Stage:
             value = self.values[0] + self.step * action
         return value * faced.is_made if self.only_if else value
 
+    def place_of(self, given: Array) -> Array:
+        """From what a file gives, which is an amount if the actions are a range, to a place among the actions."""
+        return given if self.step is None else (given - self.values[0]) / self.step
+
     def _parts(self, faced: ChoiceSet) -> list[tuple[AnyArray, AnyArray, int]]:
         """For each run of options that are shares: its first action, its number of actions, and of options."""
         starts = faced.first, faced.first + faced.up_to_amount

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from playfit.arrays import AnyArray, Array, Namespace, pick
-from playfit.games.roles import amounts_of
 
 MOST_RATES = 21
 """More amounts than this are counted in `BINS`."""
@@ -57,3 +56,15 @@ class Summary:
         """The statistics of someone who plays these probabilities."""
         mean = [] if self.amounts is None else [float(probabilities @ self.amounts)]
         return dict(zip(self.names, [*np.bincount(self.bins, probabilities), *mean], strict=True))
+
+
+def amounts_of(labels: Sequence[str]) -> Array | None:
+    """The labels as numbers, if there are three or more and all are numbers."""
+    numbers = numbers_of(labels)
+    return np.array(numbers) if numbers and len(numbers) > 2 else None
+
+
+def numbers_of(labels: Sequence[str]) -> list[float] | None:
+    """The labels as numbers, if they all are."""
+    numeric = all(label.lstrip("+-").replace(".", "", 1).isdecimal() for label in labels)
+    return [float(label) for label in labels] if numeric else None

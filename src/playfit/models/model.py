@@ -12,7 +12,7 @@ import jax
 from playfit.arrays import Array
 from playfit.errors import InputError, NotApplicable, listing, located, unknown
 from playfit.games import Game, Protocol, Rules
-from playfit.games.protocol import FEEDBACK, FeedbackLevel
+from playfit.games.feedback import FEEDBACK, FeedbackLevel
 from playfit.models.axes import ByAction, Count, Key, Number
 from playfit.models.parameters import FREE, Parameter
 from playfit.models.setting import Feedback, Setting
@@ -294,11 +294,12 @@ class Model:
         """
         for part in self.parts:
             part.check(game)
-        if not game.protocol.reveals(self.needs) and (staged := game.rules.in_stages()) and staged.shown:
+        if not game.protocol.reveals(self.needs) and game.rules.shown:
             raise NotApplicable(
                 f"model {self.name} needs {FEEDBACK[self.needs]}, but people in {game.source} are shown only"
-                f" {listing(staged.shown)}. They can work out forgone payoffs if that list has every term through which"
-                " their payoff depends on the others or on chance. Add those that they saw, or use another model."
+                f" {listing(game.rules.shown)}. They can work out forgone payoffs if that list has every term through"
+                " which their payoff depends on the others or on chance. Add those that they saw, or use another"
+                " model."
             )
         if not game.protocol.reveals(self.needs):
             raise NotApplicable(

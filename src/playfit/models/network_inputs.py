@@ -10,7 +10,7 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.games import Game
-from playfit.games.protocol import FeedbackLevel
+from playfit.games.feedback import FeedbackLevel
 from playfit.models.axes import ByAction
 from playfit.models.setting import Feedback, Setting, total
 

@@ -5,26 +5,26 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.errors import NotApplicable
 from playfit.games import Game, Rules
-from playfit.games.normal_form.form import Simultaneous
-from playfit.games.normal_form.situations import Situations, situations
+from playfit.games.normal_form.form import NormalForm
+from playfit.games.normal_form.situations import Situations
 
 MOST_PAYOFFS = 500_000
 """In one table. A fit may hold a copy for each person."""
 
 
-def simultaneous_rules(game: Game, model: str) -> Simultaneous:
+def simultaneous_rules(game: Game, model: str) -> NormalForm:
     """The game's rules. A tree or a game with stages is refused."""
-    return game.rules.simultaneous(
+    return game.rules.normal_form(
         f"model {model} is for games in which all move at once, and {game.source} is not one. Use another model."
     )
 
 
 def listed_situations(rules: Rules, role: int, model: str, every_action: bool = False) -> Situations:
     """The situations on which a role's payoff depends; with `every_action`, those on which anyone's does."""
-    rules = rules.simultaneous(f"model {model} is for games in which all move at once.")
+    form = rules.normal_form(f"model {model} is for games in which all move at once.")
     # A median keeps all the others' actions, though not whose they are.
-    listed = situations(rules, role, frozenset({"median"}) if every_action else rules.payoff_names(role))
-    mixes_roles = every_action and not rules.is_matrix and len(set(rules.others_of(role))) > 1
+    listed = form.situations(role, {"median"} if every_action else None)
+    mixes_roles = every_action and not form.is_matrix and len(set(rules.others_of(role))) > 1
     if listed is None or mixes_roles:
         raise too_many(model)
     if listed.examples.shape[1] * len(rules.roles[role].actions) > MOST_PAYOFFS:
@@ -43,7 +43,7 @@ def expected_payoffs(game: Game, role: int, model: str) -> Array:
     """What each action pays on average over chance, as [action, situation], for the `listed_situations`."""
     rules = simultaneous_rules(game, model)
     payoffs: Array = rules.expected_payoffs(
-        role, game.scope, rules.facing(role, listed_situations(rules, role, model).examples)
+        role, game.scope, rules.facing(role, listed_situations(game.rules, role, model).examples)
     )
     return payoffs
 
@@ -62,7 +62,7 @@ def amounts(rules: Rules, role: int, model: str) -> Array:
 
     It refuses actions that are not three or more different amounts.
     """
-    own = rules.simultaneous(f"model {model} is for games in which all move at once.").roles[role]
+    own = rules.normal_form(f"model {model} is for games in which all move at once.").roles[role]
     numbers = own.amounts if own.values == tuple(range(len(own.values))) else np.array(own.values, float)
     if numbers is None or len(set(numbers)) < max(len(numbers), 3):
         raise NotApplicable(

@@ -6,7 +6,7 @@ game tree has one for each information set, or for each group of sets that share
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import cast
+from typing import Any, cast
 
 import jax
 import jax.numpy as jnp
@@ -15,7 +15,7 @@ import numpy as np
 from playfit.arrays import SHORT_AXIS, Array, add_up, fold, once
 from playfit.errors import NotApplicable
 from playfit.games import Rules
-from playfit.games.protocol import FEEDBACK, FeedbackLevel
+from playfit.games.feedback import FEEDBACK, KINDS, FeedbackLevel
 from playfit.models.axes import ByAction, ByPerson, Count, Key
 from playfit.models.randomness import TraitNodes, uniforms
 from playfit.models.utilities import Utilities
@@ -278,12 +278,12 @@ class Feedback:
     @property
     def forgone(self) -> ByAction:
         """What each action paid or would have paid."""
-        return self._read("forgone", "forgone")
+        return self._read("forgone")
 
     @property
     def expected(self) -> ByAction:
         """What each action pays on average over chance, against what the others did."""
-        return self._read("expected", "full")
+        return self._read("expected")
 
     @property
     def others(self) -> tuple[ByAction, ...]:
@@ -291,7 +291,7 @@ class Feedback:
 
         In a game in stages the first axis is the role's stage, and in a network only neighbours count.
         """
-        return tuple(self._read("others", "full"))
+        return tuple(self._read("others"))
 
     @property
     def shown(self) -> Mapping[str, ByPerson]:
@@ -301,15 +301,22 @@ class Feedback:
     @property
     def others_payoffs(self) -> jax.Array:
         """What each other member of the group got, as [other member, person], in the order of `rules.others_of`."""
-        return self._read("others_payoffs", "full")
+        return self._read("others_payoffs")
 
     @property
     def others_forgone(self) -> jax.Array:
         """What each other member would have got had one taken each action, as [other member, cell, action, person]."""
-        return self._read("others_forgone", "full")
+        return self._read("others_forgone")
 
-    def _read(self, name: str, level: FeedbackLevel) -> jax.Array:
+    def __getattr__(self, name: str) -> Any:
+        """Any other of the `KINDS` of feedback."""
+        if name not in KINDS:
+            raise AttributeError(f"'Feedback' object has no attribute {name!r}")
+        return self._read(name)
+
+    def _read(self, name: str) -> jax.Array:
         if name not in self.revealed:
+            level = KINDS[name].level
             raise NotApplicable(
                 f'`feedback.{name}` takes {FEEDBACK[level]}. Declare `needs = "{level}"` in the model. A game tree'
                 " has no `forgone`, `expected` or `others_forgone`."

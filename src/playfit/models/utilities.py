@@ -53,7 +53,7 @@ def outcome_tables(game: Game, role: int, model: str, with_others: bool) -> dict
         raise NotApplicable(
             f"model {model} needs every outcome of chance, and those of {game.source} cannot be listed."
         )
-    listed = listed_situations(rules, role, model, every_action=with_others)
+    listed = listed_situations(game.rules, role, model, every_action=with_others)
     draws, chances = rules.chance_outcomes(game.scope)
     shape = len(rules.roles[role].actions), len(chances), listed.examples.shape[1]
     if math.prod(shape) * game.players > MOST_PAYOFFS * (1 if with_others else 10):

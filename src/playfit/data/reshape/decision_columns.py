@@ -27,14 +27,14 @@ def decision_columns(frame: pd.DataFrame, game: Game, given: Columns) -> dict[st
     names = list(frame.columns)
     own = {key: given[key] for key in role_keys(game) if given.get(key)}
     shared = _columns(given.get("action") or "", names)
-    if "action" not in given and not own and game.rules.decision_keys:
+    if "action" not in given and not own and not game.rules.stages:
         shared = _numbered(names)
     if not own and len(shared) < 2:
         return {}
     found = {role.name: _columns(own.get(role.name) or "", names) or shared for role in game.roles}
     if lacking := [name for name, columns in found.items() if not columns]:
         raise InputError(f"no column is named for {listing(lacking)}. Add {option('columns', {lacking[0]: 'COLUMN'})}")
-    if not game.rules.decision_keys and max(map(len, found.values())) > 1:
+    if game.rules.stages and max(map(len, found.values())) > 1:
         raise InputError(f"in {game.name} each person has one action a round. Name one column for it.")
     return found
 
@@ -66,7 +66,7 @@ def one_row_a_decision(records: Records, game: Game, columns: dict[str, list[str
     records = records.take(np.repeat(np.arange(len(records)), stages))
     made = typed(pd.DataFrame({ACTION: pd.array(cells.ravel(), dtype="str")}))[ACTION].array
     frame, found = records.sheet.frame.assign(**{ACTION: made}), {**records.found, "action": ACTION}
-    if "stage" in game.rules.decision_keys:
+    if not game.rules.stages:
         frame[STAGE], found["stage"] = np.tile(np.arange(stages) + 1, len(cells)), STAGE
     meaning = "; ".join(f"{name} from {' then '.join(names)}" for name, names in columns.items())
     return replace(records, sheet=replace(sheet, frame=frame), found=found), [f"Actions are read for {meaning}."]

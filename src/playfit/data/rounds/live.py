@@ -4,18 +4,18 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, SupportsFloat
+from typing import Any, SupportsFloat, cast
 
 import numpy as np
 
 from playfit.arrays import Array
 from playfit.data.choices import label_places
-from playfit.data.rounds.seating import Seating
+from playfit.data.rounds.recorded import arrays
 from playfit.data.sources.cells import as_text
 from playfit.errors import InputError, listing, located, unknown
-from playfit.games import Game, Role, Simultaneous
-from playfit.games.normal_form.form import Others
+from playfit.games import Game, Role, Staged
 from playfit.games.normal_form.noise import chance_of_change
+from playfit.games.recorded import Recorded
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class LiveRound:
     """The round of someone in `role`. Actions are indexes, and what was not reported is None or left out."""
 
     game: Game
-    rules: Simultaneous
+    rules: Staged
     role: int
     action: int
     realised: int
@@ -35,7 +35,7 @@ class LiveRound:
         cls, game: Game, role: int, action: object, realised: object, others: object, draws: Mapping[str, SupportsFloat]
     ) -> "LiveRound":
         """From labels, and the values that chance drew by name."""
-        rules = game.rules.simultaneous(f"{game.source} is a game tree.")
+        rules = cast(Staged, game.rules)
         own = rules.roles[role]
         if realised is None and chance_of_change(own, game.scope):
             raise InputError(f"{game.source} changes moves by noise. Give the one that took effect as `realised`.")
@@ -49,10 +49,7 @@ class LiveRound:
         given = None if reported is None else _number(reported, "payoff")
         if self.others is None:
             return given
-        all_drawn = len(self.draws) == len(self.rules.chance)
-        outcomes = {} if all_drawn else self.rules.chance_outcomes(self.game.scope)[0]
-        scope = {**self.game.scope, **outcomes, **self.draws}
-        possible = np.unique(self.rules.payoffs(self.role, scope, self._facing)[self.realised])
+        possible = np.unique([paid for paid, can in self.rules.possible_payoffs(self._recorded, self.role) if can])
         if given is None:
             return float(possible[0]) if len(possible) == 1 else None
         nearest = float(possible[abs(possible - given).argmin()])
@@ -67,7 +64,7 @@ class LiveRound:
 
     def revealed(self, name: str, model: str) -> Any:
         """The part of `Feedback` with this name, for a `model` that learns from it."""
-        rules, own = self.rules, self.rules.roles[self.role]
+        own = self.rules.roles[self.role]
         if name in ("chosen", "realised"):
             return own.marks(np.array([self.action if name == "chosen" else self.realised]))
         if self.others is None:
@@ -77,22 +74,29 @@ class LiveRound:
                 f"model {model} needs expected payoffs, and so the chance that a move is changed. Give that chance as"
                 " `noise` in the role's table of the game file."
             )
-        paid = {"forgone": [self.role], "expected": [], "others": []}.get(name, rules.others_of(self.role))
-        used = {used for role in paid for used in rules.payoff_names(role)} - self.draws.keys()
-        if lacking := [draw.name for draw in rules.chance if draw.name in used]:
+        found = self.rules.recorded(self._recorded, self.role, np.array([self.payoff(None) or 0.0])).revealed(name)
+        lacking = [draw.name for draw in self.rules.chance if draw.name not in self.draws]
+        if lacking and any(np.isnan(each).any() for each in arrays(found)):
             raise InputError(
                 f"model {model} learns from payoffs that depend on chance. Give what was drawn, as in"
                 f" `draws={{{lacking[0]!r}: ...}}`."
             )
-        seat = rules.first_seat(self.role)
-        group = np.array([*self.others[:seat], self.realised, *self.others[seat:]])[:, None]
-        given = {"scope": self.game.scope, "draws": self.draws, "others": self._facing, "payoff": None}
-        seating = Seating(group, np.zeros(1, int), np.array([seat]))
-        return seating.outcome(rules, self.role, np.array([self.action]), **given).revealed(name)
+        return found
 
     @cached_property
-    def _facing(self) -> Others:
-        return self.rules.facing(self.role, np.array(self.others, int)[:, None])
+    def _recorded(self) -> Recorded:
+        rules, seat = self.rules, self.rules.first_seat(self.role)
+        effects = np.insert(np.array(self.others, int), seat, self.realised)
+        drawn = {draw.name: self.draws.get(draw.name, [np.nan])[0] for draw in rules.chance}
+        known = {name: np.array([[value]], float) for name, value in (self.game.scope | drawn).items()}
+        for stage in rules.stages:
+            table = known.setdefault(
+                stage.name, np.full((len(effects) if stage.name in rules.group.personal else 1, 1), np.nan)
+            )
+            seats = rules.group.seats(stage.role)
+            table[np.minimum(seats, len(table) - 1), 0] = np.array(stage.values)[effects[seats]]
+        actions = {rules.roles[self.role].stages[0].name: np.array([[self.action]], float)}
+        return Recorded(known, effects[:, None], np.zeros(1, int), np.array([seat]), actions, np.array([self.realised]))
 
 
 def _action(label: object, role: Role, keyword: str) -> int:
@@ -104,7 +108,7 @@ def _action(label: object, role: Role, keyword: str) -> int:
     return place
 
 
-def _others(labels: object, rules: Simultaneous, role: int) -> list[int] | None:
+def _others(labels: object, rules: Staged, role: int) -> list[int] | None:
     roles = [rules.roles[index] for index in rules.others_of(role)]
     if labels is None:
         return None if roles else []
@@ -117,7 +121,7 @@ def _others(labels: object, rules: Simultaneous, role: int) -> list[int] | None:
     return [_action(label, each, "others") for label, each in zip(listed, roles, strict=True)]
 
 
-def _drawn(rules: Simultaneous, game: Game, name: str, value: SupportsFloat) -> Array:
+def _drawn(rules: Staged, game: Game, name: str, value: SupportsFloat) -> Array:
     """The draw's exact value that a reported one stands for."""
     draws = {draw.name: draw for draw in rules.chance}
     if name not in draws:

@@ -1,16 +1,19 @@
-"""The game's parameters and chance draws as the data give them, row by row."""
+"""The game's parameters as the data give them, row by row."""
+
+from collections.abc import Iterable
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from playfit import limits
 from playfit.arrays import Array
-from playfit.data.keys import numbered, places_by, ranked
+from playfit.data.keys import numbered, ranked
 from playfit.data.records import Records
 from playfit.data.sources.cells import as_text
 from playfit.errors import listing
-from playfit.games import Game
-from playfit.games.normal_form.form import Draw
+from playfit.games import Game, Rules
+from playfit.games.formulas.formula import text_code
 
 CONDITIONS = 10_000
 
@@ -55,40 +58,52 @@ def _parameter(records: Records, game: Game, name: str) -> pd.Series:
     return pd.Series(values)
 
 
+def shapes_of(records: Records, game: Game) -> tuple[Game, tuple[Rules, ...], Array]:
+    """The game in the largest shape that the rows have, such as a size of group; their rules; and each row's."""
+    found = {name: records.name(name) for name in game.shaping if name in records}
+    shape, filled = np.zeros(len(records), np.int64), has_parameters(records, found)
+    if not found or not filled.any():
+        return game, (game.rules,), shape
+    condition, games, _ = conditions(Records(records.sheet, found).take(filled), game)
+    of_game, shapes = pd.factorize(pd.Series([each.rules for each in games]))
+    shape[filled] = of_game[condition]
+    largest = max(games, key=lambda each: (sum(role.legal.sum() for role in each.roles), each.players))
+    return game.with_parameters({name: largest.parameters[name] for name in found}), tuple(shapes), shape
+
+
+def has_parameters(records: Records, names: Iterable[str]) -> Array:
+    """Whether each row gives all of these parameters that have a column."""
+    filled = (records.column(name).notna().to_numpy() for name in names if name in records)
+    return reduce(np.logical_and, filled, np.ones(len(records), bool))
+
+
+def scope_by_row(records: Records, game: Game) -> dict[str, Array]:
+    """The parameters as formulas take them. They are unchecked, and NaN where a row does not give them."""
+    scope = {name: np.full(len(records), value, float) for name, value in game.scope.items()}
+    for name in (name for name in scope if name in records):
+        if isinstance(game.parameters[name], str):
+            codes, texts = records.texts(name)
+            scope[name] = np.array([text_code(text) if text else np.nan for text in texts])[codes]
+        else:
+            values = records.values(name)
+            scope[name] = np.where(records.coded(name) & (values != scope[name]), np.nan, values)
+    return scope
+
+
 def outsiders_differ(records: Records, game: Game, rows: pd.DataFrame) -> bool:
     """Whether an outsider has other parameters than the rest of their group."""
-    if "group_round" not in rows or not rows["outsider"].any():
+    if not rows["outsider"].any():
         return False
     columns = (ranked(records.column(name)) for name in game.parameters if name in records)
     values = pd.Series(numbered(np.zeros(len(rows)), *columns))
     return bool((values.groupby(rows["group_round"]).transform("nunique")[rows["outsider"]] > 1).any())
 
 
-def unmet_texts(records: Records, game: Game, games: tuple[Game, ...], quoted: set[str]) -> list[str]:
+def unmet_texts(records: Records, games: tuple[Game, ...], quoted: set[str]) -> list[str]:
     """A note if formulas test for text that the data never hold, which may be spelled otherwise there."""
-    texts = [name for name, value in game.parameters.items() if isinstance(value, str)]
+    texts = [name for name, value in games[0].parameters.items() if isinstance(value, str)]
     held = {str(each.parameters[name]).casefold() for each in games for name in texts}
     unmet = sorted(text for text in quoted if text.strip().casefold() not in held)
     if not unmet or not any(name in records for name in texts):
         return []
     return [f"The game tests for {listing(map(repr, unmet))}, but the data hold only {listing(sorted(held))}."]
-
-
-def chance_draws(records: Records, chance: tuple[Draw, ...], games: tuple[Game, ...], condition: Array) -> pd.DataFrame:
-    """The recorded draws, each set to the exact value that it stands for. One that is not recorded is NaN."""
-    draws = pd.DataFrame(index=pd.RangeIndex(len(records)))
-    for draw in (draw for draw in chance if draw.name in records):
-        recorded, exact = records.numbers(draw.name), np.empty(len(records))
-        for index, places in places_by(condition):
-            values, probabilities = draw.distribution(games[index].scope)
-            values = np.unique(values[probabilities > 0])
-            exact[places] = values[np.searchsorted((values[1:] + values[:-1]) / 2, recorded[places])]
-        records.refuse(
-            abs(recorded - exact) > 1e-4 * abs(exact) + 1e-9,
-            f"{records.name(draw.name)} is not a value that the game's draw {draw.name} can take",
-            "Check the game file and its parameters.",
-            [draw.name],
-            nearest=exact,
-        )
-        draws[draw.name] = np.where(np.isnan(recorded), np.nan, exact)
-    return draws

@@ -11,7 +11,7 @@ from playfit.data.keys import numbered
 from playfit.data.records import Records
 from playfit.errors import listing, option
 from playfit.games import Tree
-from playfit.games.trees.tree import CHANCE, DECISION
+from playfit.games.trees.nodes import CHANCE, DECISION
 
 
 class Account(NamedTuple):

@@ -1,8 +1,7 @@
 """Each row's payoff by the game's rules, checked against the one that the lab recorded."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import cast
+from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -10,13 +9,11 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.data.keys import places_by
 from playfit.data.records import Records, counted
-from playfit.data.rounds.seating import Seating
-from playfit.games import Game
+from playfit.data.rounds.recorded import Rounds
+from playfit.errors import NotApplicable
+from playfit.games import Game, Staged
 from playfit.games.normal_form.checks import possible_payoffs, wholly_checked
-from playfit.games.normal_form.form import Others, Simultaneous
-
-CELLS = 4_000_000
-"""Payoffs (actions x rows) worked out at a time."""
+from playfit.games.recorded import Recorded
 
 MARGIN = 0.1
 """The share of a role's range of payoffs by which a record may pass its action's, where those come from a sample."""
@@ -27,59 +24,42 @@ _REMEDY = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Batch:
-    """Rows of one role and condition: their `places`, the parameters, the recorded draws and the others' actions."""
-
-    places: Array
-    scope: dict[str, float]
-    draws: dict[str, Array]
-    others: Others
-
-
-def batches(
-    rules: Simultaneous, games: tuple[Game, ...], rows: pd.DataFrame, draws: pd.DataFrame, seating: Seating, role: int
-) -> Iterator[Batch]:
-    """A role's rows in batches, with places that count within that role's rows. With no rows, one empty batch."""
-    own = rows["role_index"].to_numpy() == role
-    others = seating.take(own).facing(rules, role)
-    drawn = {str(name): column.to_numpy()[own] for name, column in draws.items()}
-    size = CELLS // len(rules.roles[role].actions)
-    for condition, everywhere in list(places_by(rows["condition"].to_numpy()[own])) or [(0, np.arange(0))]:
-        for start in range(0, len(everywhere) or 1, size):
-            places = everywhere[start : start + size]
-            part = [{name: values[places] for name, values in whole.items()} for whole in (drawn, others)]
-            yield Batch(places, games[condition].scope, *part)
+def recorded_payoffs(records: Records, games: Iterable[Game]) -> Array:
+    """The payoff column. A label for a missing value counts as one there if it is past what the games can pay."""
+    if "payoff" not in records:
+        return np.full(len(records), np.nan)
+    is_code, values = records.coded("payoff"), records.values("payoff")
+    for game in games if is_code.any() else ():
+        with suppress(NotApplicable):  # too large to list
+            low, high = game.rules.payoff_range(game.scope)
+            is_code = is_code & ~((low <= values) & (values <= high))
+    return records.emptied("payoff", is_code).numbers("payoff")
 
 
-def unrecorded(rules: Simultaneous, draws: pd.DataFrame, role: int) -> list[str]:
-    """The draws on which a role's payoff depends, and which some of these rows lack."""
-    used = [draw.name for draw in rules.chance if draw.name in rules.payoff_names(role)]
-    return [name for name in used if name not in draws or draws[name].hasnans]
+def nearest_payoffs(rules: Staged, rounds: Recorded, role: int, recorded: Array) -> tuple[Array, Array]:
+    """The payoff nearest to the record over the draws that are unknown, and whether those make no difference."""
+    nearest, least, low, high = (np.full(len(recorded), value) for value in (np.nan, np.inf, np.inf, -np.inf))
+    for paid, possible in rules.possible_payoffs(rounds, role):
+        gap = np.where(possible, np.nan_to_num(abs(paid - recorded)), np.inf)
+        nearest, least = np.where(gap < least, paid, nearest), np.minimum(gap, least)
+        low, high = np.where(possible, np.minimum(low, paid), low), np.where(possible, np.maximum(high, paid), high)
+    return nearest, low == high
 
 
 def obtained(
-    records: Records,
-    rules: Simultaneous,
-    games: tuple[Game, ...],
-    rows: pd.DataFrame,
-    draws: pd.DataFrame,
-    seating: Seating | None,
+    records: Records, rounds: Rounds[Staged], games: tuple[Game, ...], rows: pd.DataFrame, recorded: Array
 ) -> tuple[Array, list[str]]:
-    """Each row's payoff, and notes on the check. It is NaN where neither the game nor the record gives it."""
-    recorded = records.numbers("payoff") if "payoff" in records else np.full(len(rows), np.nan)
-    if seating is None:
-        return recorded, _check_possible(records, rules, games, rows, recorded)
+    """Each person-round's payoff, and notes on the check. It is NaN where neither the game nor the record gives it."""
+    if games[0].rules.aggregates and not rounds.tells_others:
+        return recorded, _check_possible(
+            records, games, rows, rounds.effects[rounds.seat, rounds.group_round], recorded
+        )
     nearest, certain = np.empty(len(rows)), np.empty(len(rows), dtype=bool)
-    realised = rows["realised_index"].to_numpy()
-    for role, own in places_by(rows["role_index"].to_numpy()):
-        for batch in batches(rules, games, rows, draws, seating, role):
-            at = own[batch.places]
-            nearest[at], certain[at] = _nearest(rules, role, batch, realised[at], recorded[at])
-    unknown = seating.incomplete
-    problem = "the game's payoff divides by zero or has no result"
-    records.refuse(~np.isfinite(nearest) & ~unknown, problem, "Mend the formula.")
-    nearest[unknown], certain[unknown] = np.nan, False
+    for rules, role, at in rounds.batches():
+        nearest[at], certain[at] = nearest_payoffs(rules, rounds.take(at), role, recorded[at])
+    if rounds.shapes[0].aggregates:  # a large game of aggregates was checked only on a sample
+        undefined = ~np.isfinite(nearest) & ~(rows["incomplete"] | rows["outsider"]).to_numpy()
+        records.refuse(undefined, "the game's payoff divides by zero or has no result", "Mend the formula.")
     return checked(records, games[0].name, recorded, nearest, certain, rows["timed_out"].to_numpy())
 
 
@@ -115,18 +95,18 @@ def checked(
 
 
 def _check_possible(
-    records: Records, rules: Simultaneous, games: tuple[Game, ...], rows: pd.DataFrame, recorded: Array
+    records: Records, games: tuple[Game, ...], rows: pd.DataFrame, action: Array, recorded: Array
 ) -> list[str]:
     """Refuse payoffs that the action cannot pay, whatever the others and chance did; and note the check."""
     if np.isnan(recorded).all():
         return ["Payoffs are unknown, since the data hold neither them nor the others' actions."]
-    condition, action = rows["condition"].to_numpy(), rows["realised_index"].to_numpy()
+    condition = rows["condition"].to_numpy()
     nearest, listed = np.empty(len(rows)), True
     for role, own in places_by(rows["role_index"].to_numpy()):
-        whole = wholly_checked(rules, role)
-        listed &= whole
         for index, places in places_by(condition[own]):
-            possible, at = possible_payoffs(rules, role, games[index].scope), own[places]
+            form, at = games[index].rules.normal_form(), own[places]
+            possible, whole = possible_payoffs(form, role, games[index].scope), wholly_checked(form, role)
+            listed &= whole
             margin = MARGIN * np.ptp(possible)
             for chosen, alike in places_by(action[at]):
                 values, record = np.unique(possible[chosen]), recorded[at[alike]]
@@ -149,21 +129,6 @@ def _check_possible(
 
 def _noise(payoffs: Array) -> Array:
     return 1e-6 * abs(payoffs) + 1e-9
-
-
-def _nearest(rules: Simultaneous, role: int, batch: Batch, action: Array, recorded: Array) -> tuple[Array, Array]:
-    """The payoff nearest to the record over the draws that are unknown, and whether those draws make no difference."""
-    lacking = unrecorded(rules, pd.DataFrame(batch.draws), role)
-    outcomes = pd.DataFrame(rules.chance_outcomes(batch.scope)[0])[lacking].drop_duplicates().to_dict("records")
-    nearest, certain = None, np.ones(len(action), dtype=bool)
-    for outcome in outcomes if lacking else [{}]:
-        given = {name: batch.draws.get(name, np.nan) for name in lacking}
-        draws = batch.draws | {name: np.where(np.isnan(value), outcome[name], value) for name, value in given.items()}
-        paid = rules.payoffs(role, {**batch.scope, **draws}, batch.others)[action, np.arange(len(action))]
-        nearest = paid if nearest is None else nearest
-        certain &= paid == nearest
-        nearest = np.where(abs(paid - recorded) < abs(nearest - recorded), paid, nearest)
-    return cast(Array, nearest), certain
 
 
 def rounding_unit(recorded: Array) -> float:

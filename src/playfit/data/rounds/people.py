@@ -19,11 +19,11 @@ REPEATED = (
 )
 
 
-def in_order(records: Records, role: Array | None = None) -> tuple[Array, pd.DataFrame, list[str]]:
+def in_order(records: Records, role: Array, place: Array | None) -> tuple[Array, pd.DataFrame, list[str]]:
     """The order that sorts rows by person and time, and in that order their `person`, `match_index` and `round`.
 
-    `group_round` numbers each round of each group, if the data have groups. The notes say how rounds are numbered.
-    Given each row's `role`, a person may have a row for each role in one round.
+    `person_round` numbers each person's round in one role, and `group_round` each round of a group, or of a person if
+    there are no groups. A person-round is one row, unless its rows are given a `place`. The notes are on numbering.
     """
     session, match = records.codes("session"), records.codes("match")
     person = numbered(session, records.codes("subject"))
@@ -34,16 +34,15 @@ def in_order(records: Records, role: Array | None = None) -> tuple[Array, pd.Dat
     remedy = "If they are practice, leave them out with `where='round > 0'`. Or else number the rounds from 1."
     records.refuse(rounds < 0, f"{records.name('round')} is negative", remedy)
     rounds = rounds.astype(np.int64)
-    within = [] if role is None else [role]
-    by_round = numbered(person, rounds, *within)
-    runs_on = by_round.max() + 1 == len(records)  # nobody's round numbers start again, so they alone give the order
-    time = by_round if runs_on else numbered(person, match, rounds, *within)
-    order = np.argsort(time, kind="stable")
-    records.take(order).refuse(
-        (np.bincount(time) > 1)[time[order]],
-        "the same person and round come more than once",
-        REPEATED,
-    )
+    time, by_round = numbered(person, match, rounds, role), numbered(person, rounds, role)
+    runs_on = by_round.max() == time.max()  # nobody's round numbers start again, so they alone give the order
+    time, chosen = by_round if runs_on else time, records.column("action").notna().to_numpy()
+    order = np.argsort(time, kind="stable") if place is None else np.lexsort((place, ~chosen, time))
+    time = time[order]
+    if place is None and time[-1] + 1 < len(time):
+        records.take(order).refuse(
+            np.bincount(time)[time] > 1, "the same person and round come more than once", REPEATED
+        )
     if not runs_on:
         _check_match_order(records)
     person, match, rounds = person[order], match[order], rounds[order]
@@ -57,13 +56,14 @@ def in_order(records: Records, role: Array | None = None) -> tuple[Array, pd.Dat
         continued = start > 1
     origin = np.where(continued, start, min(rounds.min(), 1))
     rows = pd.DataFrame({"person": person, "match_index": match_index, "round": rounds - origin + 1})
+    rows["person_round"] = rows["group_round"] = time
     if "group" in records:
-        group = records.ranks("group")
-        chosen = records.column("action").notna().to_numpy()[order]
-        ungrouped = chosen & ~any_in(person, group[order] >= 0)  # one choice without a group is a bye, and more are not
-        records.take(order).require("group", ~(ungrouped & (np.bincount(person, ungrouped) > 1)[person]))
-        group = np.where(group < 0, -1 - np.arange(len(group)), group)
-        rows["group_round"] = numbered(session[order], match, rounds, group[order])
+        group, starts = records.ranks("group")[order], changes(time)
+        ungrouped = chosen[order] & starts & ~any_in(person, group >= 0)  # one such choice is a bye, and more are not
+        if (ungrouped := ungrouped & (np.bincount(person, ungrouped) > 1)[person]).any():
+            records.take(order).require("group", ~ungrouped)
+        group = np.where(group < 0, -1 - time, group)[starts][time]
+        rows["group_round"] = numbered(session[order], match, rounds, group)
     first = rounds[~continued].min() if not continued.all() else 1
     return order, rows, [*_numbering_notes(records.name("round"), first, continued.any()), *_spelling_notes(records)]
 
@@ -107,7 +107,7 @@ def _check_match_order(records: Records) -> None:
 def units(records: Records, rows: pd.DataFrame, alone: bool) -> tuple[Array, str]:
     """Each row's independent unit, and what the units are. People who play `alone` meet nobody."""
     person = numbered(rows["person"].to_numpy())
-    if "group_round" in rows:
+    if "group" in records:
         people, group_round = person.max() + 1, rows["group_round"].to_numpy()
         size = people + group_round.max() + 1
         links = coo_array((np.ones(len(rows), dtype=bool), (person, people + group_round)), shape=(size, size))

@@ -4,27 +4,24 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-from playfit.data.choices import action_indexes
+from playfit.data.choices import first_actions
 from playfit.data.records import Records, counted
-from playfit.data.rounds.parameters import conditions
-from playfit.games import Game, Simultaneous
+from playfit.data.rounds.recorded import Rounds
+from playfit.games import Game, Staged
 from playfit.games.normal_form.noise import chance_of_change
 
 
-def realised_indexes(records: Records, game: Game, rules: Simultaneous, rows: pd.DataFrame) -> Array:
-    """The action that took effect in each row, or -1 where that is unknown."""
-    role, action = rows["role_index"].to_numpy(), rows["action_index"].to_numpy()
+def realised_indexes(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame) -> Array | None:
+    """The action that took effect in each row, or -1 where that is unknown. None if nothing can have changed it."""
     if "realised" in records:
-        return action_indexes(records, "realised", rules.roles, role, ~rows["outsider"].to_numpy())
-    if not rules.is_noisy:
-        return action
-    condition, games, _ = conditions(records, game)
-    return np.where(declares_noise(rules, games)[condition, role], -1, action)
-
-
-def declares_noise(rules: Simultaneous, games: tuple[Game, ...]) -> Array:
-    """[condition, role]: whether the game gives a move any chance of being changed."""
-    return np.array([[chance_of_change(role, game.scope) > 0 for role in rules.roles] for game in games])
+        return first_actions(records, "realised", rounds.shapes, rows, ~rows["outsider"].to_numpy())
+    if not rounds.shapes[0].is_noisy:
+        return None
+    realised = first_actions(records, "action", rounds.shapes, rows, ~rows["outsider"].to_numpy())
+    for rules, role, at in rounds.kinds():
+        if noise := rules.roles[role].noise:
+            realised[at] = np.where(rounds.take(at).view(rules.group, [noise])(noise) == 0, realised[at], -1)
+    return realised
 
 
 def changed(rows: pd.DataFrame) -> Array:
@@ -33,13 +30,14 @@ def changed(rows: pd.DataFrame) -> Array:
     return np.asarray((realised >= 0) & (realised != rows["action_index"].to_numpy()))
 
 
-def undeclared(rules: Simultaneous, games: tuple[Game, ...], rows: pd.DataFrame) -> bool:
+def undeclared(games: tuple[Game, ...], rows: pd.DataFrame) -> bool:
     """Whether some move was changed that the game gives no chance of it."""
-    declared = declares_noise(rules, games)[rows["condition"].to_numpy(), rows["role_index"].to_numpy()]
+    declares = np.array([[chance_of_change(role, game.scope) > 0 for role in game.roles] for game in games])
+    declared = declares[rows["condition"].to_numpy(), rows["role_index"].to_numpy()]
     return bool((changed(rows) & ~declared).any())
 
 
-def realised_notes(records: Records, rules: Simultaneous, games: tuple[Game, ...], rows: pd.DataFrame) -> list[str]:
+def realised_notes(records: Records, games: tuple[Game, ...], rows: pd.DataFrame) -> list[str]:
     if "realised" not in records:
         return []
     known = (rows["realised_index"] >= 0).sum()
@@ -47,6 +45,6 @@ def realised_notes(records: Records, rules: Simultaneous, games: tuple[Game, ...
         f"Noise changed {changed(rows).sum():,} of {counted(known, 'move')}. Payoffs and what the others saw follow"
         f" {records.name('realised')}, and the choice that is scored is {records.name('action')}."
     ]
-    if undeclared(rules, games, rows):
+    if undeclared(games, rows):
         notes.append("The game gives those changes no chance, so its simulations and equilibria are without noise.")
     return notes

@@ -1,68 +1,137 @@
-"""The rounds of a game in stages as the data give them, laid out for the game's formulas."""
+"""A file's rounds in the tables that a game's rules read, and the batches in which they are worked out."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from playfit.arrays import Array
-from playfit.data.keys import numbered, places_by
-from playfit.games.formulas.view import Known, View
-from playfit.games.staged.outcome import StagedOutcome
-from playfit.games.staged.rules import Staged
+from playfit.data.keys import changes, places_by
+from playfit.games import Rules
+from playfit.games.recorded import Recorded
 
 NUMBERS = 2_000_000
 """About how many are worked out at a time."""
 
+DECISION_COLUMNS = (
+    "row",
+    "action",
+    "action_index",
+    "set_index",
+    "first_open",
+    "open",
+    "cell",
+    "option",
+    "payoff",
+    "incomplete",
+)
 
-@dataclass(frozen=True, eq=False)
-class RecordedRounds:
-    """A turn is one person's round in one role. The arrays from `group_round` to `shape` have an entry for each.
+AnyRules = TypeVar("AnyRules", bound=Rules)
 
-    `known` has a last axis for group_rounds, and room for the largest group. What the data lack is NaN.
-    """
 
-    shapes: tuple[Staged, ...]
-    group_round: Array
-    seat: Array
-    role: Array
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rounds(Recorded, Generic[AnyRules]):
+    """Each person-round has a `role`, and a `shape`, which is a place among the rules of the `shapes`."""
+
+    shapes: tuple[AnyRules, ...]
     shape: Array
-    known: Known
-    actions: dict[str, Array]
-    """For each stage, the places of the actions taken, as [target, turn]."""
+    role: Array
+    tells_others: bool
+    """Whether the data say anything of what the rest of a group did."""
+    only_total: Array
+    """Whether the others' actions merely stand for their total, which is all that the data hold of that round."""
 
-    def batches(self, turns: Array) -> Iterator[Array]:
-        """Places in `turns`, in runs of one role and shape that are small enough to work out together."""
-        for _, places in places_by(numbered(self.shape[turns], self.role[turns])):
-            rules, role = self.rules_of(turns[places])
-            size = max(1, NUMBERS // max(rules.numbers_a_round(role), rules.group.size**2))
-            yield from np.split(places, range(size, len(places), size))
+    @classmethod
+    def blank(
+        cls, shapes: tuple[AnyRules, ...], rows: pd.DataFrame, scope: dict[str, Array], tells_others: bool
+    ) -> "Rounds[AnyRules]":
+        """The rounds of `rows`, which are one a person-round, with their parameters and nothing else yet."""
+        group_round, seat = rows["group_round"].to_numpy(), rows["seat"].to_numpy()
+        size, first, known = max(len(each.seats) for each in shapes), np.zeros(group_round.max() + 1, int), {}
+        first[group_round[::-1]] = np.arange(len(rows))[::-1]
+        for name, own in (
+            scope | {"round": rows["round"].to_numpy(), "match": rows["match_index"].to_numpy() + 1}
+        ).items():
+            known[name] = np.tile(own[first].astype(float), (1 if (own[first][group_round] == own).all() else size, 1))
+            known[name][np.minimum(seat, len(known[name]) - 1), group_round] = own
+        return cls(
+            known,
+            np.full((size, len(first)), -1, np.int16),
+            group_round,
+            seat,
+            {},
+            shapes=shapes,
+            shape=rows["shape"].to_numpy(),
+            role=rows["role_index"].to_numpy(),
+            tells_others=tells_others,
+            only_total=np.zeros(len(rows), bool),
+        )
 
-    def rules_of(self, turns: Array) -> tuple[Staged, int]:
-        """The rules and the role of a batch."""
-        return self.shapes[self.shape[turns[0]]], int(self.role[turns[0]])
+    @cached_property
+    def size(self) -> Array:
+        """Of each person-round's group."""
+        return np.asarray(np.array([len(each.seats) for each in self.shapes])[self.shape])
 
-    def view(self, turns: Array) -> View:
-        group, group_rounds = self.rules_of(turns)[0].group, self.group_round[turns]
-        known = {
-            name: values[(slice(group.size),) * (values.ndim - 1)][..., group_rounds]
-            for name, values in self.known.items()
-        }
-        return View(group, known, self.seat[turns], 1)
+    def take(self, rounds: Array) -> Self:
+        own = {"shape": self.shape[rounds], "role": self.role[rounds], "only_total": self.only_total[rounds]}
+        return replace(super().take(rounds), **own)  # type: ignore[arg-type]
 
-    def set(self, name: str, turns: Array, values: Array) -> None:
-        """Take each turn's own value, or its decisions [target, turn]. A group's value comes from any member."""
-        table, group_round = self.known[name], self.group_round[turns]
-        if table.ndim == 3:
-            table[self.seat[turns], : len(values), group_round] = values.T
-        else:
-            given = ~np.isnan(values := np.broadcast_to(values, len(turns)))
-            table[np.minimum(self.seat[turns], len(table) - 1)[given], group_round[given]] = values[given]
+    def kinds(self) -> Iterator[tuple[AnyRules, int, Array]]:
+        """The rules and the role of each kind of person-round, with their places."""
+        for _, places in places_by(self.shape * len(self.shapes[0].roles) + self.role):
+            yield self.shapes[self.shape[places[0]]], int(self.role[places[0]]), places
 
-    def outcome(self, turns: Array, payoff: Array) -> StagedOutcome:
-        (rules, role), view = self.rules_of(turns), self.view(turns)
-        decisions = [
-            (stage.choice_set(view), self.actions[stage.name][: stage.targets, turns])
-            for stage in rules.roles[role].stages
-        ]
-        return StagedOutcome.of(rules, role, view, decisions, payoff)
+    def batches(self) -> Iterator[tuple[AnyRules, int, Array]]:
+        """The `kinds`, in runs that are small enough to work out together."""
+        for rules, role, places in self.kinds():
+            members = len(rules.seats) ** (1 if rules.aggregates else 2)
+            outcomes = (len(draw.values) for draw in rules.chance if rules.stages)
+            most = NUMBERS // max(rules.numbers_a_round(role), rules.roles[role].slots.size, members, *outcomes) or 1
+            yield from ((rules, role, part) for part in np.split(places, range(most, len(places), most)))
+
+    def by_row(
+        self, rows: pd.DataFrame, role: int, parts_of: Callable[[AnyRules, Self, Array], dict[str, Any]]
+    ) -> dict[str, Any]:
+        """Named arrays that end in a role's `rows` of a panel, from those of each batch's rules, rounds and payoffs.
+
+        A name may have several arrays, as `each_array` takes them. It is left out if their shapes differ by batch.
+        """
+        own = rows["role_index"].to_numpy() == role
+        first = changes(person_round := rows["person_round"].to_numpy()[own])
+        rounds, payoff = self.take(person_round[first]), rows["payoff"].to_numpy()[own][first]
+        found: dict[str, Any] = {}
+        for rules, _, at in rounds.batches():
+            for name, part in parts_of(rules, rounds.take(at), payoff[at]).items():
+                if name not in found:
+                    found[name] = each_array(lambda array: np.empty((*array.shape[:-1], len(payoff))), part)
+                for whole, array in zip(arrays(found[name]), arrays(part), strict=False):
+                    if whole.shape[:-1] == array.shape[:-1]:
+                        whole[..., at] = array
+                    else:
+                        found[name] = ()
+        found = {name: part for name, part in found.items() if len(arrays(part))}
+        return found if first.all() else each_array(lambda array: array[..., np.cumsum(first) - 1], found)
+
+
+def each_array(function: Callable[[Array], Array], part: Any) -> Any:
+    """Apply a function to an array, or to each one of a tuple or a dict."""
+    if isinstance(part, dict):
+        return {name: each_array(function, each) for name, each in part.items()}
+    return tuple(map(function, part)) if isinstance(part, tuple) else function(part)
+
+
+def arrays(part: Any) -> list[Array]:
+    return list(part.values() if isinstance(part, dict) else part if isinstance(part, tuple) else [part])
+
+
+class Decisions(NamedTuple):
+    """What following a file's rounds through a game gives."""
+
+    rows: pd.DataFrame
+    """One a decision, with the `DECISION_COLUMNS` and any that the game adds. `row` is its place in the file."""
+    draws: pd.DataFrame
+    rounds: Rounds[Any]
+    notes: list[str]

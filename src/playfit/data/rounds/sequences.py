@@ -22,9 +22,7 @@ however uneven their chances. A design in blocks has no such stretches.
 """
 
 
-def sequences(
-    rows: pd.DataFrame, games: Sequence[Game], layouts: Array | None = None
-) -> tuple[pd.DataFrame, list[str]]:
+def sequences(rows: pd.DataFrame, games: Sequence[Game], layouts: Array) -> tuple[pd.DataFrame, list[str]]:
     """The `treatment`, `sequence` and `step` of rows that are one a person and round, and notes on the restarts.
 
     A treatment is a set of values of the parameters that are not redrawn. People learn each role apart from the
@@ -44,7 +42,7 @@ def sequences(
     by_treatment = changes(treatment) & ~new_learner & (carry_over is not True)
     by_match = new_match & ~new_learner & ~by_treatment & (carry_over is False)
     starts = new_learner | by_treatment | by_match
-    by_actions = np.zeros_like(starts) if layouts is None else changes(layouts[condition]) & ~starts
+    by_actions = changes(layouts[condition]) & ~starts
     starts |= by_actions
     back = np.argsort(order)
     step = np.arange(len(rows)) - run_starts(starts)

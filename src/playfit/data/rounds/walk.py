@@ -1,106 +1,142 @@
-"""Checks recorded decisions, draws, stocks and payoffs against the rules of a game in stages."""
+"""Fills in recorded rounds stage by stage, and checks their decisions, draws and stocks against the rules."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from playfit.arrays import Array
+from playfit.data.keys import any_in, changes, places_by
 from playfit.data.records import Records
-from playfit.data.rounds.payoffs import rounding_unit
-from playfit.data.rounds.recorded import RecordedRounds
+from playfit.data.rounds.payoffs import nearest_payoffs, rounding_unit
+from playfit.data.rounds.recorded import Rounds
 from playfit.errors import InputError, option
+from playfit.games import Staged
 from playfit.games.chance import Chance, Stock
 from playfit.games.stages import Stage
 
 
+def make_room(rounds: Rounds[Staged]) -> None:
+    """Give every decision, draw and stock an empty table. Aggregates take each person's draws from their own row."""
+    rules, (size, group_rounds) = rounds.shapes[0], rounds.effects.shape
+    personal = rules.group.personal | {draw.name for draw in rules.chance if rules.aggregates}
+    for name in {each.name for each in rules.stages} | {each.name for each in rules.quantities}:
+        members = (size, size) if name in rules.group.pairwise else (size if name in personal else 1,)
+        rounds.known[name] = np.full((*members, group_rounds), np.nan)
+    for stage in rules.stages:
+        rounds.actions[stage.name] = np.full((size if stage.about_others else 1, len(rounds.seat)), np.nan)
+
+
+def walk(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame, values: dict[str, Array], paid: Array) -> None:
+    """Fill in the rounds from the `values` of each stage. What people were `paid` may bear on a stock."""
+    rules, round = rounds.shapes[0], rows["round"].to_numpy()
+    follows = ~changes(rows["person"].to_numpy(), rows["match_index"].to_numpy()) & (np.diff(round, prepend=0) == 1)
+    walker = _Walker(
+        records, rounds, values, rows["outsider"].to_numpy(), np.where(follows, np.arange(len(rows)) - 1, -1)
+    )
+    for _, together in places_by(round * bool(rules.stocks)):  # a stock depends on the round before
+        batches = [(own, role, together[at]) for own, role, at in rounds.take(together).batches()]
+        for own, _, at in batches:
+            for stock in own.stocks:
+                walker.begin(own, stock, at)
+        for order in range(-1, len(rules.in_order)):
+            for own, role, at in batches:
+                for stage in (stage for stage in own.roles[role].stages if stage.order == order):
+                    walker.decide(own, stage, at)
+            for place in (place for place, draw in enumerate(rules.chance) if draw.after == order):
+                for own, _, at in batches if rules.chance[place].name in records else ():
+                    walker.draw(own, own.chance[place], at)
+        for own, role, at in batches if rules.stocks else ():
+            walker.end(own, role, at, paid[at])
+    for draw in (draw for draw in rules.chance if draw.name in records and not rules.aggregates):
+        _check_in_groups(records, rounds, draw)
+
+
 @dataclass(frozen=True, eq=False)
-class Walk:
-    """Fills in `rounds` from `records`, which have a row for each turn. Each method takes a batch of turns."""
+class _Walker:
+    """Each method takes a batch of person-rounds, by their places `at`."""
 
     records: Records
-    rounds: RecordedRounds
+    rounds: Rounds[Staged]
     values: dict[str, Array]
-    """For each stage what the file has, as [target, turn]: amounts from a range, or else places among the actions."""
+    """For each stage what the file has, as [target, person-round]."""
     outsider: Array
     previous: Array
-    """The same person's turn in the round before, or -1."""
+    """The same person's round before, or -1."""
     following: dict[str, Array] = field(default_factory=dict)
-    """For each stock, the level that each turn leaves."""
+    """For each stock, the level that each person-round leaves."""
 
-    def begin(self, turns: Array) -> None:
-        rules, view = self.rounds.rules_of(turns)[0], self.rounds.view(turns)
+    def begin(self, rules: Staged, stock: Stock, at: Array) -> None:
+        name, part, records = stock.name, self.rounds.take(at), self.records
+        left = self.following.setdefault(name, np.full(len(records) + 1, np.nan))[self.previous[at]]
+        level = np.where(part.value("round") == 1, stock.level(stock.start, part.view(rules.group)), left)
+        if name in records:
+            recorded, is_code = records.numbers(name), records.coded(name)[at]
+            slack = rounding_unit(recorded[~np.isnan(recorded)]) / 2 + 1e-6 * (1 + abs(level))
+            records.take(at).refuse(
+                (abs(recorded[at] - level) > slack) & ~is_code,
+                f"{records.name(name)} is not the game's {name} at the start of the round",
+                f"Check the game file, or ignore the column with {option('columns', {name: None})}",
+                [name],
+                **{"game's": level},
+            )
+            level = np.where(np.isnan(level) & ~is_code, recorded[at], level)
+        elif np.isnan(level).all() and (self.previous[at] < 0).all() and not np.isfinite(self.following[name]).any():
+            raise InputError(
+                f"the rows do not begin with round 1, so the level of {name} is unknown. Add a column for it, or name"
+                f" one with {option('columns', {name: 'COLUMN'})}"
+            )
+        part.set(name, level)
+
+    def end(self, rules: Staged, role: int, at: Array, recorded: Array) -> None:
+        nearest, certain = nearest_payoffs(rules, part := self.rounds.take(at), role, recorded)
+        view = part.view(rules.group).supposing("payoff", np.where(certain, nearest, recorded))
         for stock in rules.stocks:
-            left = self.following.setdefault(stock.name, np.full(len(self.records) + 1, np.nan))[self.previous[turns]]
-            level = np.where(view.known["round"][0] == 1, stock.level(stock.start, view), left)
-            self.rounds.set(stock.name, turns, self._as_recorded(stock, turns, level))
+            self.following[stock.name][at] = stock.level(stock.next, view)
 
-    def _as_recorded(self, stock: Stock, turns: Array, level: Array) -> Array:
-        if stock.name not in self.records:
-            if (
-                np.isnan(level).all()
-                and (self.previous[turns] < 0).all()
-                and not np.isfinite(self.following[stock.name]).any()
-            ):
-                raise InputError(
-                    f"the rows do not begin with round 1, so the level of {stock.name} is unknown. Add a column for it,"
-                    f" or name one with {option('columns', {stock.name: 'COLUMN'})}"
-                )
-            return level
-        recorded = self.records.numbers(stock.name)
-        slack = rounding_unit(recorded[~np.isnan(recorded)]) / 2 + 1e-6 * (1 + abs(level))
-        self.records.take(turns).refuse(
-            abs(recorded[turns] - level) > slack,
-            f"{self.records.name(stock.name)} is not the game's {stock.name} at the start of the round",
-            f"Check the game file, or ignore the column with {option('columns', {stock.name: None})}",
-            [stock.name],
-            **{"game's": level},
-        )
-        return np.where(np.isnan(level), recorded[turns], level)
-
-    def draw(self, place: int, turns: Array) -> None:
-        """Take the recorded draw with this place among the rules', as the exact value that it stands for."""
-        draw = self.rounds.rules_of(turns)[0].chance[place]
-        if draw.name not in self.records:
-            return
-        records, view = self.records.take(turns), self.rounds.view(turns)
-        recorded = records.numbers(draw.name)
-        values, probabilities, _ = np.broadcast_arrays(*draw.distribution(view), recorded)
+    def draw(self, rules: Staged, draw: Chance, at: Array) -> None:
+        """Take a recorded draw as the exact value that it stands for."""
+        part, recorded = self.rounds.take(at), self.records.numbers(draw.name)[at]
+        values, probabilities, _ = np.broadcast_arrays(*draw.in_view(part.view(rules.group, draw.formulas)), recorded)
         gaps = np.where(probabilities <= 0, np.inf, abs(values - recorded))
         exact = np.take_along_axis(values, np.nan_to_num(gaps, nan=np.inf).argmin(0)[None], 0)[0]
-        records.refuse(
-            (abs(recorded - exact) > 1e-4 * abs(exact) + 1e-9) & ~self.outsider[turns],
-            f"{records.name(draw.name)} is not a value that the game's draw {draw.name} can take there",
-            "Check the game file and its parameters.",
-            [draw.name],
-            nearest=exact,
+        wrong, is_code = abs(recorded - exact) > 1e-4 * abs(exact) + 1e-9, self.records.coded(draw.name)[at]
+        if (refused := wrong & ~is_code & ~self.outsider[at]).any():
+            problem = f"{self.records.name(draw.name)} is not a value that the game's draw {draw.name} can take"
+            remedy = "Check the game file and its parameters."
+            self.records.take(at).refuse(refused, problem, remedy, [draw.name], nearest=exact)
+        part.set(draw.name, np.where(wrong & is_code, np.nan, np.where(np.isnan(exact + recorded), recorded, exact)))
+
+    def decide(self, rules: Staged, stage: Stage, at: Array) -> None:
+        part, values = self.rounds.take(at), self.values[stage.name][: stage.targets, at]
+        view = part.view(rules.group, stage.formulas)
+        faced, action = stage.choice_set(view), stage.place_of(values)
+        faced = stage.in_turn(faced, np.where(is_spared := faced.is_made == 0, 0, action))
+        last, slack = faced.first + faced.count - 1, 0.5 + 1e-9 if stage.continuous else 1e-6
+        lowest, highest = np.nan_to_num(faced.first), np.where(np.isnan(last), len(stage.actions) - 1, last)
+        nearest = action.round().clip(lowest, highest)
+        wrong = (abs(action - nearest) > slack) & ~is_spared
+        if (refused := wrong & ~self.outsider[at]).any():
+            self._refuse(stage, at, refused, lowest, highest)
+        action = np.where(
+            is_spared | (np.isnan(values) & (faced.count == 1)), faced.first, np.where(wrong, np.nan, nearest)
         )
-        self.rounds.set(draw.name, turns, np.where(np.isnan(exact + recorded), recorded, exact))
+        self.rounds.actions[stage.name][: stage.targets, at] = action
+        if part.realised is not None:
+            action = np.where(part.realised < 0, np.nan, part.realised)[None]
+        exact = stage.value_of(faced, action, np)
+        if stage.continuous:
+            exact = np.where(~is_spared & ~np.isnan(values + exact), values, exact)
+        part.set(stage.name, view.with_own(exact) if stage.about_others else exact[0])
+        if stage is rules.roles[stage.role].stages[0]:
+            made = ~np.isnan(action[0])
+            part.effects[part.seat[made], part.group_round[made]] = action[0, made]
 
-    def decide(self, turn: int, turns: Array) -> None:
-        rules, role = self.rounds.rules_of(turns)
-        for stage in (stage for stage in rules.roles[role].stages if stage.order == turn):
-            view, values = self.rounds.view(turns), self.values[stage.name][: stage.targets, turns]
-            faced, action = stage.choice_set(view), _places(stage, values)
-            faced = stage.in_turn(faced, np.where(faced.is_made == 0, 0, action))
-            last, is_spared = faced.first + faced.count - 1, faced.is_made == 0
-            slack = 0.5 + 1e-9 if stage.continuous else 1e-6
-            lowest, highest = np.nan_to_num(faced.first), np.where(np.isnan(last), len(stage.actions) - 1, last)
-            wrong = (abs(action - action.round().clip(lowest, highest)) > slack) & ~is_spared
-            self._refuse(stage, turns, wrong, lowest, highest)
-            action = np.where(wrong, np.nan, action.round().clip(lowest, highest))
-            action = np.where(is_spared | (np.isnan(values) & (faced.count == 1)), faced.first, action)
-            exact = stage.value_of(faced, action, np)
-            exact = np.where(stage.continuous & ~is_spared & ~np.isnan(values + exact), values, exact)
-            self.rounds.actions[stage.name][: stage.targets, turns] = action
-            self.rounds.set(stage.name, turns, view.with_own(exact) if stage.about_others else exact[0])
-
-    def _refuse(self, stage: Stage, turns: Array, wrong: Array, lowest: Array, highest: Array) -> None:
-        at = wrong.argmax(0)[None]
+    def _refuse(self, stage: Stage, at: Array, wrong: Array, lowest: Array, highest: Array) -> None:
+        first = wrong.argmax(0)[None]
         values, lowest, highest = (
-            np.take_along_axis(np.broadcast_to(each, wrong.shape), at, 0)[0]
-            for each in (self.values[stage.name][: stage.targets, turns], lowest, highest)
+            np.take_along_axis(np.broadcast_to(each, wrong.shape), first, 0)[0]
+            for each in (self.values[stage.name][: stage.targets, at], lowest, highest)
         )
         ends = {name: np.array(stage.values)[end.astype(int)] for name, end in (("from", lowest), ("to", highest))}
         steps = (
@@ -108,8 +144,8 @@ class Walk:
             if stage.continuous
             else f" If amounts between steps of {stage.step or 1:g} are allowed, set `continuous = true`."
         )
-        self.records.take(turns).refuse(
-            wrong.any(0) & ~self.outsider[turns],
+        self.records.take(at).refuse(
+            wrong.sum(0) > 0,
             f"{stage.name} is not an action that is open",
             f"Check the game file and its parameters.{steps} If a number means that no move was made, name it with"
             " `missing=`.",
@@ -118,31 +154,16 @@ class Walk:
             **ends,
         )
 
-    def settle(self, turns: Array, recorded: Array) -> tuple[Array, Array]:
-        """The payoff nearest to the record over the draws that are unknown, and whether those make no difference."""
-        (rules, role), view = self.rounds.rules_of(turns), self.rounds.view(turns)
-        own = partial(_own, view.known, view.seat)
-        lacking = [draw for draw in rules.draws_behind(rules.payoffs[role]) if np.isnan(own(draw)).any()]
-        every, chance = rules.over_chance(role, view, lacking)
-        paid, possible = every(rules.payoffs[role]) + 0 * chance + np.zeros(len(turns)), chance > 0
-        for draw in lacking:
-            supposed = every.supposed.get(draw.name, _own(every.known, view.seat, draw))
-            possible = possible & ~(abs(supposed - own(draw)) > 1e-9)
-        gaps = np.where(possible, np.nan_to_num(abs(paid - recorded)), np.inf)
-        nearest = np.take_along_axis(paid, gaps.argmin(0)[None], 0)[0]
-        certain = ((paid == nearest) | ~possible).all(0) & ~np.isnan(nearest)
-        view = view.supposing("payoff", np.where(certain, nearest, recorded))
-        for stock in rules.stocks:
-            self.following[stock.name][turns] = stock.level(stock.next, view)
-        return nearest, certain
 
-
-def _places(stage: Stage, values: Array) -> Array:
-    return values if stage.step is None else (values - stage.values[0]) / stage.step
-
-
-def _own(known: Mapping[str, Array], seat: Array, draw: Chance) -> Array:
-    """Each person's value of a draw, of which `known` has [member, ..., turn]."""
-    table = known[draw.name]
-    member = np.arange(len(table)).reshape(-1, *[1] * (table.ndim - 1))
-    return np.asarray(np.where((member == seat) | (len(table) == 1), table, 0.0).sum(0))
+def _check_in_groups(records: Records, rounds: Rounds[Staged], draw: Chance) -> None:
+    """Refuse a group's draw on which its members disagree, and a lottery with several winners or none."""
+    table, name = rounds.known[draw.name], records.name(draw.name)
+    if draw.per == "group":
+        gaps = abs(records.numbers(draw.name) - rounds.value(draw.name)) * ~records.coded(draw.name)
+        remedy = 'If each has a draw of their own, give it per = "player" in the game file.'
+        wrong, problem = gaps > 1e-4 * abs(rounds.value(draw.name)) + 1e-9, "differs within a group"
+    else:
+        winners, told = np.nansum(table, 0)[rounds.group_round], (~np.isnan(table)).sum(0)[rounds.group_round]
+        wrong = bool(draw.share) & ((winners > 1) | ((winners == 0) & (told == rounds.size)))
+        problem, remedy = "does not give the group one winner", "Check the column and the groups."
+    records.refuse(any_in(rounds.group_round, wrong), f"{name} {problem}", remedy, ["group", draw.name])

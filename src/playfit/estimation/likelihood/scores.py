@@ -84,7 +84,9 @@ def scope(choices: Choices) -> str:
     people = len(np.unique(choices.column("person")[choices.scored]))
     later = f", from round {choices.from_round}" if choices.from_round > 1 else ""
     panel = choices.panel
-    counts = Counter(panel.rows["stage"][choices.scored] if panel.game.rules.in_stages() else ())
+    counts = Counter(
+        panel.rows["stage"][choices.scored] if len({each.name for each in panel.game.rules.stages}) > 1 else ()
+    )
     mix = f" ({', '.join(f'{count:,} at {stage}' for stage, count in counts.items())})" * (len(counts) > 1)
     return f"{choices.scored.sum():,} choices{mix} by {people:,} {'person' if people == 1 else 'people'}{later}"
 

@@ -88,8 +88,8 @@ def learns_across_conditions(rows: pd.DataFrame) -> bool:
 def _check_design(panel: Panel) -> list[str]:
     """Refuse data whose paths are not those that simulation would play, and note people who played a part."""
     rows, protocol = panel.rows, panel.game.protocol
-    if not panel.game.rules.in_stages():
-        panel.game.rules.simultaneous(
+    if not panel.game.rules.stages:
+        raise NotApplicable(
             f"{panel.game.name} is a game tree, and `paths=` takes only game files of formulas or matrices. Score the"
             " choices one step ahead, or use `check`."
         )

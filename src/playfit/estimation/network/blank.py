@@ -7,7 +7,7 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.estimation.likelihood.forecasting.choices import Choices
-from playfit.games.protocol import FEEDBACK
+from playfit.games.feedback import FEEDBACK
 from playfit.models import Rnn
 from playfit.models.layout import Layout, option_labels
 from playfit.models.network_inputs import Inputs, points

@@ -1,48 +1,50 @@
-"""Simultaneous rules from a game file, if the group's aggregates are all that its formulas need."""
+"""A game file's normal form, if the group's aggregates are all that its formulas need."""
 
 import ast
 import math
 from collections.abc import Mapping
 
 from playfit import limits
-from playfit.errors import InputError, located, unknown
-from playfit.games.files.entries import read_actions, read_first_round, read_outcomes
+from playfit.errors import InputError, located
+from playfit.games.chance import Chance
+from playfit.games.files.entries import read_actions, read_counts, read_outcomes, read_role
 from playfit.games.files.matrices import read_matrix
 from playfit.games.formulas.formula import Formula, group_function
+from playfit.games.formulas.group import AGGREGATES
 from playfit.games.formulas.terms import read_terms
 from playfit.games.formulas.vocabulary import Vocabulary
-from playfit.games.normal_form.form import AGGREGATES, Draw, Matrix, Simultaneous
+from playfit.games.normal_form.form import Matrix, NormalForm
 from playfit.games.roles import Role
 from playfit.games.schema import DrawTable, GameFile, RoleTable
+from playfit.games.stages import Stage
 
-_OF_ACTIONS = {"sum": "total", "mean": "mean", "median": "median", "min": "minimum", "max": "maximum"}
+_OF_ACTIONS = {function: name for name, function in AGGREGATES.items()}
 
 
 class _NeedsStages(Exception):
     """A formula takes more than parameters, the group's draws and its aggregates."""
 
 
-def simultaneous_rules(file: GameFile, words: Vocabulary) -> Simultaneous | None:
+def aggregates_of(file: GameFile, words: Vocabulary) -> NormalForm | None:
     if feature := _feature_of_stages(file):
         if file.matrix is not None:
             raise InputError(f"a game with a `matrix` cannot have {feature}. Write each role's `payoff` as a formula.")
         return None
-    counts = {}
-    for name, table in file.roles.items():
-        with located(f"roles.{name}.count"):
-            counts[name] = words.whole(table.count)
-    limits.within(players := sum(counts.values()), limits.PLAYERS, "players a group", "Lower `count`.")
+    counts = read_counts(file, words)
+    limits.within(players := sum(counts), limits.PLAYERS, "players a group", "Lower `count`.")
     formulas = _Formulas(file, words, players)
     try:
         chance = tuple(_draw(name, table, formulas) for name, table in file.chance.items())
         outcomes = math.prod(len(draw.values) for draw in chance)
         limits.within(outcomes, limits.CHANCE_OUTCOMES, "joint outcomes of chance", "Use fewer draws or values.")
-        roles = tuple(_role(name, counts[name], table, formulas) for name, table in file.roles.items())
+        roles = tuple(
+            _role(place, name, counts[place], file.roles[name], formulas) for place, name in enumerate(file.roles)
+        )
         statistics = []
         for name, source in file.statistics.items():
             with located(f"statistics.{name}"):
                 statistics.append((name, formulas.parse(source, [*formulas.of_play, "payoff"])))
-        return Simultaneous(roles, chance, _payoff_rule(file, roles, formulas), tuple(statistics))
+        return NormalForm(roles, chance, _payoff_rule(file, roles, formulas), tuple(statistics))
     except _NeedsStages:
         if file.matrix is not None:
             raise InputError(
@@ -128,24 +130,18 @@ def _payoff_rule(file: GameFile, roles: tuple[Role, ...], formulas: _Formulas) -
     return read_matrix(file.matrix, roles, cell)
 
 
-def _role(name: str, count: int, table: RoleTable, formulas: _Formulas) -> Role:
+def _role(place: int, name: str, count: int, table: RoleTable, formulas: _Formulas) -> Role:
     words = formulas.words
     with located(f"roles.{name}"):
         ends = [words.number(formulas.parse(end, []).text) for end in table.action_range or ()]
         labels, values = zip(*read_actions(table, words, ends), strict=True)
-        given = read_first_round(table.first_round, len(labels))
-    if table.cooperative not in (None, *labels):
-        with located(f"roles.{name}.cooperative"):
-            raise unknown("action", table.cooperative, labels)
-    with located(f"roles.{name}.noise"):
-        noise = None if table.noise is None else words.parse(table.noise)
-    first_round = given or (1 / len(labels),) * len(labels)
-    return Role(name, count, labels, values, first_round, given is not None, table.cooperative, noise)
+    stage = Stage("action", place, 0, labels, values, words.step(table.step) if ends else None)
+    return read_role(name, count, (stage,), table, words)
 
 
-def _draw(name: str, table: DrawTable, formulas: _Formulas) -> Draw:
+def _draw(name: str, table: DrawTable, formulas: _Formulas) -> Chance:
     with located(f"chance.{name}"):
         values, probabilities = (
             tuple(formulas.parse(each, []) for each in part) for part in read_outcomes(table, formulas.words)
         )
-    return Draw(name, values, probabilities)
+    return Chance(name, values=values, probabilities=probabilities)

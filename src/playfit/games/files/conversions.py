@@ -9,7 +9,7 @@ import numpy as np
 from playfit import limits
 from playfit.arrays import Array
 from playfit.games.formulas.formula import Scope
-from playfit.games.normal_form.form import Simultaneous
+from playfit.games.normal_form.form import NormalForm
 from playfit.games.normal_form.noise import chance_of_change, through_noise
 from playfit.games.roles import TreeRole
 from playfit.games.rules import Rules
@@ -32,8 +32,8 @@ class PayoffTable:
 def table_of(rules: Rules, scope: Scope) -> PayoffTable:
     if isinstance(rules, Tree):
         return _of_tree(rules, scope)
-    return _of_simultaneous(
-        rules.simultaneous("only a game tree or one choice each, made at once, can be written so."), scope
+    return _of_normal_form(
+        rules.normal_form("only a game tree or one choice each, made at once, can be written so."), scope
     )
 
 
@@ -51,7 +51,7 @@ def tree_of(table: PayoffTable) -> Tree:
     return assembly.tree()
 
 
-def _of_simultaneous(rules: Simultaneous, scope: Scope) -> PayoffTable:
+def _of_normal_form(rules: NormalForm, scope: Scope) -> PayoffTable:
     seats = [rules.roles[role] for role in rules.seats]
     shape = [len(role.actions) for role in seats]
     limits.within(len(shape), limits.TREE_PLAYERS, "players in a Gambit file", "Use fewer players.")

@@ -1,17 +1,13 @@
-"""The entries that every kind of game file has: actions, first-round probabilities and the protocol."""
-
-from collections.abc import Mapping
-from typing import Any, cast
+"""The entries that every kind of game file has: actions, roles and draws."""
 
 from playfit import limits
-from playfit.errors import InputError, located
+from playfit.errors import InputError, located, unknown
+from playfit.games.chance import Chance
 from playfit.games.formulas.formula import Formula
 from playfit.games.formulas.vocabulary import Vocabulary, grid
-from playfit.games.networks import read_network
-from playfit.games.normal_form.form import Draw
-from playfit.games.protocol import FeedbackLevel, Protocol
-from playfit.games.schema import DecisionTable, DrawTable, NetworkTable, ProtocolTable
-from playfit.settings_files import validated
+from playfit.games.roles import Role
+from playfit.games.schema import DecisionTable, DrawTable, GameFile, RoleTable
+from playfit.games.stages import Stage
 
 
 def read_actions(table: DecisionTable, words: Vocabulary, ends: list[float] | None = None) -> list[tuple[str, float]]:
@@ -39,13 +35,14 @@ def read_actions(table: DecisionTable, words: Vocabulary, ends: list[float] | No
     return actions
 
 
-def read_first_round(entries: list[float | str] | None, actions: int) -> tuple[float, ...] | None:
+def _first_round(entries: list[float | str] | None, actions: int) -> tuple[float, ...] | None:
     if entries is None:
         return None
     with located("first_round"):
         if len(entries) != actions:
             raise InputError(f"there are {len(entries)} probabilities for {actions} actions. Give one for each.")
-        draw = Draw("first_round", *[tuple(Formula.parse(entry) for entry in entries)] * 2)
+        chances = tuple(map(Formula.parse, entries))
+        draw = Chance("first_round", values=chances, probabilities=chances)
         draw.check({})
     return tuple(max(float(probability), 0.0) for probability in draw.distribution({})[1])
 
@@ -67,20 +64,20 @@ def read_outcomes(table: DrawTable, words: Vocabulary) -> tuple[list[float | str
     return values, list(probabilities)
 
 
-def read_protocol(written: Mapping[str, Any], words: Vocabulary, players: int) -> Protocol:
-    """The protocol at the vocabulary's parameters. `written` has the keys of its table, and any `network`."""
-    table = validated(ProtocolTable, {key: value for key, value in written.items() if key != "network"})
-    entries = dict(table)
-    for key in ("rounds", "matches", "pool", "continuation", "feedback_if"):
-        if entries[key] is not None:
-            with located(key):
-                extra = ["round", "match"] * (key == "feedback_if")
-                is_count = key in ("rounds", "matches", "pool")
-                entries[key] = words.whole(entries[key]) if is_count else words.parse(entries[key], extra)
-    if isinstance(table.feedback, list):
-        raise InputError("`feedback` can list what is shown only in a game file of formulas.")
-    if table.matching == "network":
-        if not (network := cast(NetworkTable | None, written.get("network"))):
-            raise InputError('matching = "network" needs a table [network] in the game file. Add one.')
-        entries["network"] = read_network(network, players * (entries["pool"] or 1), words.whole)
-    return Protocol(**{**entries, "feedback": cast(FeedbackLevel, table.feedback)}, written=dict(written))
+def read_counts(file: GameFile, words: Vocabulary) -> list[int]:
+    counts = []
+    for name, table in file.roles.items():
+        with located(f"roles.{name}.count"):
+            counts.append(words.whole(table.count))
+    return counts
+
+
+def read_role(name: str, count: int, stages: tuple[Stage, ...], table: RoleTable, words: Vocabulary) -> Role:
+    with located(f"roles.{name}"):
+        first_round = _first_round(table.first_round, len(stages[0].options))
+    if table.cooperative not in (None, *stages[0].actions):
+        with located(f"roles.{name}.cooperative"):
+            raise unknown("action", table.cooperative, stages[0].actions)
+    with located(f"roles.{name}.noise"):
+        noise = None if table.noise is None else words.parse(table.noise)
+    return Role(name, count, stages, first_round, table.cooperative, noise)

@@ -13,10 +13,14 @@ from playfit import limits
 from playfit.errors import InputError, listing, located
 from playfit.games.files.gambit_tokens import Labels, Tokens, distinct
 from playfit.games.game import DEFAULT_PROTOCOL, Game
-from playfit.games.normal_form.form import Matrix, Simultaneous
+from playfit.games.normal_form.form import Matrix, NormalForm
 from playfit.games.roles import Role
+from playfit.games.rules import Rules
+from playfit.games.staged.simultaneous import rules_of
+from playfit.games.stages import Stage
 from playfit.games.trees.assembly import Assembly, Decision
-from playfit.games.trees.tree import ChanceMove, Tree
+from playfit.games.trees.nodes import ChanceMove
+from playfit.games.trees.tree import Tree
 from playfit.settings_files import read_text
 
 SUFFIXES = (".efg", ".nfg")
@@ -58,7 +62,7 @@ def _skip_comment(tokens: Tokens) -> None:
         tokens.text("a comment")
 
 
-def _matrix(tokens: Tokens, players: list[str]) -> Simultaneous:
+def _matrix(tokens: Tokens, players: list[str]) -> Rules:
     def strategies() -> tuple[str, ...]:
         if tokens.next == "{":
             return _actions(tokens)
@@ -76,10 +80,10 @@ def _matrix(tokens: Tokens, players: list[str]) -> Simultaneous:
     tokens.end(f"all {len(table):,} cells")
     cells = (np.moveaxis(own.reshape(shape, order="F"), seat, 0).ravel() for seat, own in enumerate(table.T))
     roles = (
-        Role(name, 1, labels, tuple(map(float, range(size))), (1 / size,) * size)
-        for name, labels, size in zip(players, actions, shape, strict=True)
+        Role(name, 1, (Stage("action", place, 0, labels, tuple(map(float, range(len(labels))))),))
+        for place, (name, labels) in enumerate(zip(players, actions, strict=True))
     )
-    return Simultaneous(tuple(roles), (), Matrix(tuple(tuple(own.tolist()) for own in cells)))
+    return rules_of(NormalForm(tuple(roles), (), Matrix(tuple(tuple(own.tolist()) for own in cells))))
 
 
 def _cells(tokens: Tokens, players: int, count: int) -> list[tuple[Fraction, ...]]:

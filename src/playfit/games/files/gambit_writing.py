@@ -16,7 +16,8 @@ from playfit.games.files.gambit_reading import SUFFIXES
 from playfit.games.files.loading import GameLike, load_game
 from playfit.games.formulas.formula import Scope
 from playfit.games.game import Game
-from playfit.games.trees.tree import CHANCE, TERMINAL, Tree
+from playfit.games.trees.nodes import CHANCE, TERMINAL
+from playfit.games.trees.tree import Tree
 
 
 def convert(
@@ -74,8 +75,7 @@ def write_gambit(game: Game, path: str | os.PathLike[str]) -> tuple[str, ...]:
     notes = ["A Gambit file holds no parameters, protocol, statistics, learning cells or initial probabilities."]
     if isinstance(game.rules, Tree) and suffix == ".nfg":
         notes.append("The strategies are the tree's reduced strategies.")
-    is_noisy = not isinstance(game.rules, Tree) and game.rules.simultaneous("").is_noisy
-    if is_noisy or (game.rules.chance and not (isinstance(game.rules, Tree) and suffix == ".efg")):
+    if game.rules.is_noisy or (game.rules.chance and not (isinstance(game.rules, Tree) and suffix == ".efg")):
         notes.append("Payoffs are averaged over chance, which keeps the equilibria but not what learners experience.")
     return tuple(notes)
 

@@ -2,39 +2,30 @@
 
 import keyword
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from playfit import limits
 from playfit.errors import InputError, listing, located
-from playfit.games.files.aggregates import simultaneous_rules
-from playfit.games.files.entries import read_protocol
+from playfit.games.files.aggregates import aggregates_of
 from playfit.games.files.stages import staged_rules
+from playfit.games.formulas.group import AGGREGATES
 from playfit.games.formulas.vocabulary import Vocabulary
-from playfit.games.game import Game
-from playfit.games.normal_form.form import AGGREGATES, Simultaneous
+from playfit.games.game import Design, Game
+from playfit.games.protocol import read_protocol
 from playfit.games.schema import GameFile
 from playfit.games.staged.checks import feedback_level
 from playfit.games.staged.rules import Staged
+from playfit.games.staged.simultaneous import rules_of
 from playfit.settings_files import validated
 
 _COLUMNS = ("session", "subject", "match", "round", "group", "role", "other_action", "timed_out", "condition")
 _RESERVED = {"action", "other", "payoff", "realised", *AGGREGATES, *_COLUMNS}
 
 
-@dataclass(frozen=True, eq=False)
-class Design:
-    """A game file, from which the rules are built anew when one of its `shaping` parameters changes."""
-
-    file: GameFile
-    shaping: frozenset[str] = frozenset()
-
-    def rules(self, words: Vocabulary) -> Simultaneous | Staged:
-        """Simultaneous rules wherever they can say it all, since those are faster and solve larger games."""
-        return simultaneous_rules(self.file, words) or staged_rules(self.file, words)
-
-    def in_stages(self, words: Vocabulary) -> Staged:
-        return staged_rules(self.file, words)
+def read_rules(file: GameFile, words: Vocabulary) -> Staged:
+    """With the fast path wherever aggregates say it all. That also plays and solves larger games."""
+    form = aggregates_of(file, words)
+    return rules_of(form) if form else staged_rules(file, words)
 
 
 def game_from_tables(tables: Mapping[str, Any], source: str = "game") -> Game:
@@ -43,12 +34,12 @@ def game_from_tables(tables: Mapping[str, Any], source: str = "game") -> Game:
         file = validated(GameFile, tables)
         _check_names(file)
         words = Vocabulary(file.parameters)
-        rules = Design(file).rules(words)
-        design = Design(file, frozenset(words.shaping))
+        rules = read_rules(file, words)
+        design = Design(file, read_rules, frozenset(words.shaping))
         _check_listed_numbers(tables, rules)
         written = dict(file.protocol) | {"network": file.network}
-        if (staged := rules.in_stages()) and isinstance(file.protocol.feedback, list):
-            written["feedback"] = feedback_level(staged)
+        if isinstance(file.protocol.feedback, list):
+            written["feedback"] = feedback_level(rules)
         with located("protocol"):
             protocol = read_protocol(written, words, len(rules.seats))
     return Game(file.name or source, rules, protocol, file.parameters, source, design=design)
@@ -80,9 +71,9 @@ def _check_names(file: GameFile) -> None:
             )
 
 
-def _check_listed_numbers(tables: Mapping[str, Any], rules: Simultaneous | Staged) -> None:
+def _check_listed_numbers(tables: Mapping[str, Any], rules: Staged) -> None:
     """Refuse listed labels that look like values which they do not take, where a formula would read those."""
-    if isinstance(rules, Simultaneous) and not any(f.names & {"action", "other", *AGGREGATES} for f in rules.formulas):
+    if rules.aggregates and not any(f.names & {"action", "other", *AGGREGATES} for f in rules.formulas):
         return
     for key in ("roles", "stages"):
         for name, table in tables.get(key, {}).items():

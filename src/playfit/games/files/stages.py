@@ -8,9 +8,9 @@ import numpy as np
 from playfit import limits
 from playfit.errors import InputError, located, unknown
 from playfit.games.chance import Chance, Stock
-from playfit.games.files.entries import read_actions, read_first_round, read_outcomes
+from playfit.games.files.entries import read_actions, read_counts, read_outcomes, read_role
 from playfit.games.formulas.formula import Formula
-from playfit.games.formulas.group import Group
+from playfit.games.formulas.group import Group, aggregate_terms
 from playfit.games.formulas.terms import in_order, read_terms
 from playfit.games.formulas.vocabulary import Vocabulary
 from playfit.games.networks import read_network
@@ -18,12 +18,10 @@ from playfit.games.schema import DecisionTable, GameFile, StageTable
 from playfit.games.staged.checks import check_formula, check_known_before, check_size
 from playfit.games.staged.random_play import RandomPlay
 from playfit.games.staged.rules import Staged
-from playfit.games.staged_role import StagedRole
 from playfit.games.stages import Stage
 
 LEVELS = 5
 """Unless the file gives levels, what is seen has one for each of its values, or so many spread over its range."""
-_AGGREGATES = {"total": "sum", "mean": "mean", "median": "median", "minimum": "min", "maximum": "max"}
 
 
 class _Draft(NamedTuple):
@@ -63,17 +61,11 @@ def staged_rules(file: GameFile, words: Vocabulary) -> Staged:
     for index, (name, table) in enumerate(file.roles.items()):
         own = tuple(stage for stage in stages if stage.role == index)
         with located(f"roles.{name}"):
-            if table.noise is not None or table.cooperative is not None:
-                raise InputError(
-                    "`noise` and `cooperative` are for games of aggregates. Here, write noise as a draw for each player"
-                    " and a term for the move that takes effect."
-                )
             if table.payoff is None:
                 raise InputError("give the role a `payoff`.")
-            first_round = read_first_round(table.first_round, len(own[0].options))
         with located(f"roles.{name}.payoff"):
             payoffs.append(reader.parse(table.payoff))
-        roles.append(StagedRole(name, reader.group.counts[index], own, first_round))
+        roles.append(read_role(name, reader.group.counts[index], own, table, words))
     for name, source in file.statistics.items():
         with located(f"statistics.{name}"):
             statistics.append((name, reader.parse(source, "payoff")))
@@ -81,7 +73,7 @@ def staged_rules(file: GameFile, words: Vocabulary) -> Staged:
     for name in set(shown) - set(reader.names):
         with located("protocol.feedback"):
             raise unknown("term", name, reader.names)
-    rules = Staged(reader.group, tuple(roles), chance, stocks, tuple(payoffs), tuple(statistics), shown, rounds)
+    rules = Staged(reader.group, tuple(roles), chance, tuple(payoffs), tuple(statistics), stocks, shown, rounds)
     check_size(rules)
     return rules
 
@@ -118,10 +110,7 @@ class _Reader:
 
     @classmethod
     def of(cls, file: GameFile, words: Vocabulary, drafts: list[_Draft]) -> "_Reader":
-        counts = []
-        for name, table in file.roles.items():
-            with located(f"roles.{name}.count"):
-                counts.append(words.whole(table.count))
+        counts = read_counts(file, words)
         size, edges = sum(counts), None
         limits.within(size, limits.STAGED_PLAYERS, "players a group", "Larger groups may use only the aggregates.")
         if file.network and file.protocol.matching != "network":
@@ -136,8 +125,7 @@ class _Reader:
         if "position" not in (*names, *terms, *words.parameters):
             names, personal = [*names, "position"], personal | {"position"}
         if movers.get("action") == size:
-            aggregates = {name: f"{function}(action)" for name, function in _AGGREGATES.items()}
-            terms = aggregates | ({"other": "sum(action, over=others)"} if size == 2 else {}) | terms
+            terms = aggregate_terms(size) | terms
         over = ["group", "others", *["neighbours"] * (edges is not None), *file.roles]
         parsed = read_terms(terms, words, names, over)
         own = frozenset({*personal, "role", "payoff"})
@@ -159,7 +147,7 @@ class _Reader:
         for name, table in self.file.chance.items():
             with located(f"chance.{name}"):
                 values, probabilities = read_outcomes(table, self.words)
-                draw = Chance(name, table.per, table.every, table.seen_by, -1)
+                draw = Chance(name, table.per, table.every, table.seen_by)
                 if table.range:
                     draws[name] = replace(draw, grid=tuple(map(float, values)))
                 elif table.lottery is not None:

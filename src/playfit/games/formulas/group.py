@@ -12,6 +12,15 @@ from playfit.arrays import Array
 from playfit.games.formulas.formula import Formula, group_function, operands
 from playfit.games.networks import Edges, adjacency
 
+AGGREGATES = {"total": "sum", "mean": "mean", "median": "median", "minimum": "min", "maximum": "max"}
+"""The names for functions of everyone's `action`."""
+
+
+def aggregate_terms(size: int) -> dict[str, str]:
+    """The terms that a group of this size has where everyone takes an `action`."""
+    terms = {name: f"{function}(action)" for name, function in AGGREGATES.items()}
+    return terms | ({"other": "sum(action, over=others)"} if size == 2 else {})
+
 
 class Use(NamedTuple):
     """A name that a formula reads, and whether it reads it of the person alone, and not of other members."""

@@ -34,6 +34,10 @@ class View:
         """The formula's value for the person."""
         return self._evaluate(formula, None, None, 0)
 
+    def value(self, name: str) -> AnyArray:
+        """The person's value of a decision, draw, stock or term."""
+        return self(Formula.parse(name, [name]))
+
     def of_everyone(self, formula: Formula) -> AnyArray:
         """Its value for each member, as [member, ...]."""
         return self._evaluate(formula, 0, None, 1)

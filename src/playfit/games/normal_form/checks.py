@@ -1,7 +1,7 @@
-"""Checks that a simultaneous game has a usable payoff in every situation, before anyone plays it."""
+"""Checks that a normal form has a usable payoff in every situation, before anyone plays it."""
 
 import math
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 
@@ -9,24 +9,19 @@ from playfit import limits
 from playfit.arrays import Array
 from playfit.errors import InputError, listing, located
 from playfit.games.formulas.formula import Scope
-from playfit.games.normal_form.noise import check_noise
-from playfit.games.normal_form.situations import Situations, situations
-
-if TYPE_CHECKING:
-    from playfit.games.normal_form.form import Simultaneous
+from playfit.games.normal_form.form import NormalForm
+from playfit.games.normal_form.situations import Situations
 
 MOST_CHECKED = 4_000_000
 """Payoffs evaluated for a role. Past this a sample is checked here, and the engine checks each one that it meets."""
 
 
-def check_payoffs(rules: "Simultaneous", scope: Scope) -> None:
+def check_payoffs(rules: NormalForm, scope: Scope) -> None:
     """Refuse bad chance draws, and payoffs or statistics that are undefined or huge."""
     for draw in rules.chance:
         with located(f"chance.{draw.name}"):
             draw.check(scope)
     for index, role in enumerate(rules.roles):
-        with located(f"roles.{role.name}.noise"):
-            check_noise(role, scope)
         profiles, draws = _cases(rules, index, scope)
         others = rules.facing(index, profiles[:, None])
         payoffs = rules.payoffs(index, {**scope, **draws}, others)
@@ -43,30 +38,30 @@ def check_payoffs(rules: "Simultaneous", scope: Scope) -> None:
                 raise InputError(f"{place}: {_fault(values[action, chance, profile], case)}")
 
 
-def wholly_checked(rules: "Simultaneous", role: int) -> bool:
+def wholly_checked(rules: NormalForm, role: int) -> bool:
     """Whether `check_payoffs` tries every case of a role."""
     listed = _listed(rules, role)
     return listed is not None and listed.examples.shape[1] <= _room(rules, role)
 
 
-def possible_payoffs(rules: "Simultaneous", role: int, scope: Scope) -> Array:
+def possible_payoffs(rules: NormalForm, role: int, scope: Scope) -> Array:
     """What each action pays, as [action, case], in the cases that `check_payoffs` tries."""
     profiles, draws = _cases(rules, role, scope)
     payoffs = rules.payoffs(role, {**scope, **draws}, rules.facing(role, profiles[:, None]))
     return cast(Array, payoffs.reshape(len(payoffs), -1))
 
 
-def _listed(rules: "Simultaneous", role: int) -> Situations | None:
-    return situations(rules, role, frozenset().union(*(formula.names for formula in rules.formulas)))
+def _listed(rules: NormalForm, role: int) -> Situations | None:
+    return rules.situations(role, frozenset().union(*(formula.names for formula in rules.formulas)))
 
 
-def _room(rules: "Simultaneous", role: int) -> int:
+def _room(rules: NormalForm, role: int) -> int:
     """How many profiles of the others can be tried."""
     outcomes = math.prod(len(draw.values) for draw in rules.chance)
     return max(2, MOST_CHECKED // (len(rules.roles[role].actions) * outcomes))
 
 
-def _cases(rules: "Simultaneous", role: int, scope: Scope) -> tuple[Array, dict[str, Array]]:
+def _cases(rules: NormalForm, role: int, scope: Scope) -> tuple[Array, dict[str, Array]]:
     """Profiles of the others [other, profile], and chance draws [outcome, 1], to try."""
     draws, room = rules.chance_outcomes(scope)[0], _room(rules, role)
     if wholly_checked(rules, role) and (listed := _listed(rules, role)):
@@ -79,7 +74,7 @@ def _cases(rules: "Simultaneous", role: int, scope: Scope) -> tuple[Array, dict[
     return profiles, {name: values[:, None] for name, values in draws.items()}
 
 
-def _case(rules: "Simultaneous", role: int, action: int, profile: Array, draws: dict[str, float]) -> str:
+def _case(rules: NormalForm, role: int, action: int, profile: Array, draws: dict[str, float]) -> str:
     labels = [rules.roles[other].actions[a] for other, a in zip(rules.others_of(role), profile, strict=True)]
     parts = [f"{rules.roles[role].name} chooses {rules.roles[role].actions[action]}"]
     parts += [f"the others choose {listing(labels, 8)}"] if labels else []

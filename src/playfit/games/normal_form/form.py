@@ -1,56 +1,25 @@
-"""The rules of a game in which everyone moves at once: roles, chance and payoffs.
+"""The payoffs of one choice each, made at once, from a summary of the others' actions that have taken effect.
 
 A group's seats are ordered by role. Arrays of actions hold indexes into the role's actions, and any further axes of
 an array are a batch. Every function of arrays here runs on NumPy and, given `xp=jax.numpy`, inside the engine.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
-import pandas as pd
 
-from playfit import limits
 from playfit.arrays import SHORT_AXIS, AnyArray, Array, Namespace, add_up, loop, once, pick
-from playfit.errors import InputError, NotApplicable
+from playfit.games.chance import Chance
 from playfit.games.formulas.formula import Formula, Scope
-from playfit.games.normal_form.noise import chance_of_change, shift_chances, through_noise
 from playfit.games.normal_form.situations import Situations, situations
-from playfit.games.roles import Role, padded
-from playfit.games.rules import Outcome, Rules
-from playfit.games.staged.simultaneous import outcomes
-from playfit.games.summaries import Summary
-
-AGGREGATES = ("total", "mean", "median", "minimum", "maximum")
+from playfit.games.roles import Role, Seated
 
 Others = dict[str, AnyArray]
 """What payoffs depend on in the others' actions: their `total`, some order statistics, or a matrix `cell`."""
-
-
-@dataclass(frozen=True)
-class Draw:
-    """A chance draw, made once a round for the whole group."""
-
-    name: str
-    values: tuple[Formula, ...]
-    probabilities: tuple[Formula, ...]
-
-    def distribution(self, scope: Scope) -> tuple[Array, Array]:
-        """Values and probabilities at one set of parameters."""
-        return np.array([f(scope) for f in self.values]), np.array([f(scope) for f in self.probabilities])
-
-    def check(self, scope: Scope) -> None:
-        values, probabilities = self.distribution(scope)
-        if not np.isfinite([values, probabilities]).all():
-            raise InputError("a value or a probability divides by zero or has no result. Change it or the parameters.")
-        if probabilities.min() < -1e-12 or abs(probabilities.sum() - 1) > 1e-9:
-            raise InputError(
-                f"the probabilities are {', '.join(f'{p:.10g}' for p in probabilities)}. Make each at least 0 and their"
-                ' sum 1; a fraction can be written as "1/3".'
-            )
 
 
 @dataclass(frozen=True)
@@ -85,17 +54,13 @@ class Matrix:
 
 
 @dataclass(frozen=True)
-class Simultaneous(Rules):
+class NormalForm(Seated):
     """Roles, chance draws, payoffs (a matrix or one formula a role) and named statistics."""
 
     roles: tuple[Role, ...]
-    chance: tuple[Draw, ...]
+    chance: tuple[Chance, ...]
     payoff_rule: Matrix | tuple[Formula, ...]
     statistics: tuple[tuple[str, Formula], ...] = ()
-    reveals = ("forgone", "expected", "others", "others_payoffs", "others_forgone")
-
-    def simultaneous(self, refusal: str) -> "Simultaneous":
-        return self
 
     @property
     def is_matrix(self) -> bool:
@@ -107,19 +72,6 @@ class Simultaneous(Rules):
         return 1
 
     @property
-    def has_one_choice(self) -> bool:
-        return True
-
-    @cached_property
-    def summaries(self) -> list[Summary]:
-        return [Summary(role.actions) for role in self.roles]
-
-    @property
-    def is_noisy(self) -> bool:
-        """Whether some role's moves may be changed by noise. Payoffs here are always of moves that take effect."""
-        return any(role.noise is not None for role in self.roles)
-
-    @property
     def total_gives_counts(self) -> bool:
         """Whether the others' total tells how many of them took each action."""
         if any(len(set(role.values)) < len(role.values) for role in self.roles):
@@ -129,16 +81,13 @@ class Simultaneous(Rules):
     @property
     def total_suffices(self) -> bool:
         enough = len(self.seats) > 1 and (self.total_gives_counts or not (self._ranks or self.is_matrix))
-        return enough and all(situations(self, role, frozenset({"total"})) for role in range(len(self.roles)))
+        return enough and all(self.situations(role, {"total"}) for role in range(len(self.roles)))
 
-    def by_role(self, group: AnyArray) -> list[AnyArray]:
-        """An array [seat, ...] as one for each role."""
-        return [group[self.first_seat(index) :][: role.count] for index, role in enumerate(self.roles)]
-
-    def action_labels(self, role: Array, action: Array) -> Array:
-        """The label of each of some roles' actions, both given by index."""
-        labels = np.array([label for each in self.roles for label in each.actions], object)
-        return cast(Array, labels[np.cumsum([0, *(len(each.actions) for each in self.roles)])[role] + action])
+    def situations(self, role: int, names: Collection[str] | None = None) -> Situations | None:
+        """Those that formulas over `names`, or else the role's payoff, tell apart. None if they are too many."""
+        used = frozenset(self.payoff_names(role) if names is None else names)
+        values = tuple(each.values for each in self.roles)
+        return situations(values, self.others_of(role), used, self.is_matrix, self.effort)
 
     def payoff_formulas(self, role: int) -> list[Formula]:
         rule = self.payoff_rule
@@ -223,6 +172,9 @@ class Simultaneous(Rules):
         actions = np.arange(count, dtype=np.int32).reshape(count, *[1] * len(batch))
         return xp.broadcast_to(self.payoff(role, scope, actions, others, xp), (count, *batch))
 
+    def distributions(self, scope: Scope) -> dict[str, tuple[Array, Array]]:
+        return {draw.name: draw.distribution(scope) for draw in self.chance}
+
     def chance_outcomes(self, scope: Scope) -> tuple[dict[str, Array], Array]:
         """Each draw's value, and the probability, in every joint outcome that can occur at one set of parameters."""
         values: dict[str, Array] = {}
@@ -238,8 +190,8 @@ class Simultaneous(Rules):
     def expected_payoffs(
         self, role: int, scope: Scope, others: Others, xp: Namespace = np, draws: Any = None
     ) -> AnyArray:
-        """`payoffs` averaged over chance, at one set of parameters. In JAX, give the `draws` of `constants`."""
-        draws = self.constants(scope)["draws"] if draws is None else draws
+        """`payoffs` averaged over chance, at one set of parameters. In JAX, give the `distributions`."""
+        draws = self.distributions(scope) if draws is None else draws
         names = sorted(draws.keys() & self.payoff_names(role))
         compiled = xp is not np and math.prod(len(draws[name][0]) for name in names) > SHORT_AXIS
 
@@ -255,74 +207,3 @@ class Simultaneous(Rules):
             return loop(len(values), add, xp.zeros((len(self.roles[role].actions), *others["total"].shape)), compiled)
 
         return average(scope, names)
-
-    @property
-    def round_statistics(self) -> list[str]:
-        return list(dict.fromkeys(["efficiency", *(name for name, _ in self.statistics)]))
-
-    def statistic_names(self, role: int) -> list[str]:
-        return [*self.summaries[role].names, *self.round_statistics, "alternation"]
-
-    def mean_statistics(self, role: int, scope: Scope, strategies: Sequence[Array]) -> dict[str, float]:
-        return self.summaries[role].means(strategies[role][0])
-
-    def payoff_range(self, scope: Scope) -> tuple[float, float]:
-        possible = [self._every_payoff(role, scope) for role in range(len(self.roles))]
-        return min(payoffs.min() for payoffs in possible), max(payoffs.max() for payoffs in possible)
-
-    def distinct_payoffs(self, role: int, scope: Scope) -> int | tuple[int, ...]:
-        return self._distinct_payoffs(role, tuple(scope.items()))
-
-    @lru_cache(maxsize=256)  # noqa: B019  (a search asks again at every step)
-    def _distinct_payoffs(self, role: int, scope: tuple[tuple[str, float], ...]) -> int | tuple[int, ...]:
-        if situations(self, role, self.payoff_names(role)) is None:
-            return limits.ROUNDS
-        paid = self._every_payoff(role, dict(scope))
-        if self.roles[role].noise is not None:  # an action may then bring any other's payoff, or their mean
-            return len(np.unique([paid, through_noise(paid, 1.0)]))
-        return tuple(len(np.unique(each)) for each in paid)
-
-    def _every_payoff(self, role: int, scope: Scope) -> Array:
-        """Every payoff that the role can get, as [action, outcome of chance, situation]."""
-        draws = {name: values[:, None] for name, values in self.chance_outcomes(scope)[0].items()}
-        return cast(Array, self.payoffs(role, {**scope, **draws}, self.facing(role, self._situations(role).examples)))
-
-    def _situations(self, role: int) -> Situations:
-        if (listed := situations(self, role, self.payoff_names(role))) is None:
-            raise NotApplicable(
-                "this model takes in every situation that a player can face, and there are too many to list. Use fewer"
-                " players or actions, or another model."
-            )
-        return listed
-
-    def constants(self, scope: Scope) -> dict[str, Any]:
-        draws = {each.name: each.distribution(scope) for each in self.chance}
-        chances = [probabilities for _, probabilities in draws.values()]
-        noisy = [role for role in self.roles if role.noise is not None]
-        chances += [shift_chances(role, scope) for role in noisy for _ in range(role.count)]  # a draw for each seat
-        return {"scope": scope, "draws": draws, "chance": padded(chances, max(map(len, chances), default=1), 0.0).T}
-
-    def play(self, constants: Any, choices: Sequence[AnyArray], chance: AnyArray, xp: Namespace) -> Sequence[Outcome]:
-        return outcomes(self, constants, [choice[0] for choice in choices], chance, xp)
-
-    def labelled(self, rounds: pd.DataFrame) -> pd.DataFrame:
-        moves = [name for name in ("action", "realised") if name in rounds]
-        role = rounds["role"].to_numpy()
-        return rounds.assign(**{name: self.action_labels(role, rounds[name].to_numpy()) for name in moves})
-
-    def belief_tables(self, role: int, scope: Scope, method: str) -> dict[str, Array]:
-        """Expected payoffs are linear in beliefs, so beliefs are held as those payoffs, for any number of players."""
-        listed, prior = self._situations(role), [np.array(each.first_round) for each in self.roles]
-        payoffs = self.expected_payoffs(role, scope, self.facing(role, listed.examples))
-        beliefs = {"prior": prior, "flat": [np.ones_like(each) / len(each) for each in prior]}
-        if self.is_noisy:
-            chances = [chance_of_change(each, scope) for each in self.roles]
-            payoffs = through_noise(payoffs, chances[role])
-            beliefs["prior"] = list(map(through_noise, prior, chances))
-        return {name: (payoffs @ listed.distribution(strategies))[None] for name, strategies in beliefs.items()}
-
-    def evidence(self, revealed: Mapping[str, AnyArray], xp: Namespace) -> tuple[AnyArray, AnyArray]:
-        return revealed["expected"], 1.0
-
-    def move_values(self, role: int, beliefs: AnyArray, tables: Mapping[str, AnyArray], xp: Namespace) -> AnyArray:
-        return beliefs

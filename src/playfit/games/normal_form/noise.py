@@ -4,21 +4,15 @@ Payoffs, and all that the others see, follow the moves that took effect. The fun
 into figures for the moves that people intend.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from playfit.arrays import AnyArray, Array, Namespace, add_up, sum_by
+from playfit.arrays import AnyArray, Array, Namespace, add_up
 from playfit.errors import InputError
 from playfit.games.formulas.formula import Scope
-from playfit.games.normal_form.situations import Situations
-from playfit.games.roles import Role
-
-if TYPE_CHECKING:
-    from playfit.games.normal_form.form import Simultaneous
+from playfit.games.roles import Role, TreeRole
 
 
-def chance_of_change(role: Role, scope: Scope) -> float:
+def chance_of_change(role: Role | TreeRole, scope: Scope) -> float:
     """The chance that one of the role's moves is replaced, at one set of parameters."""
     return 0.0 if role.noise is None else float(role.noise(scope))
 
@@ -34,6 +28,12 @@ def shift_chances(role: Role, scope: Scope) -> Array:
     """The chance that a move is shifted by 0, 1, 2 and so on places, round the list of the role's actions."""
     chance, others = chance_of_change(role, scope), len(role.actions) - 1
     return np.array([1 - chance, *(chance / others for _ in range(others))])
+
+
+def shifted(role: Role, scope: Scope, action: AnyArray, uniform: AnyArray, xp: Namespace) -> AnyArray:
+    """The actions that take effect, from a uniform number for each."""
+    chance, count = 0.0 if role.noise is None else role.noise(scope, xp), len(role.actions)
+    return (action + xp.where(uniform < chance, 1 + xp.floor(uniform / chance * (count - 1)), 0)) % count
 
 
 def through_noise(by_action: AnyArray, chance: AnyArray) -> AnyArray:
@@ -57,17 +57,3 @@ def with_same_luck(paid: AnyArray, intended: AnyArray, realised: AnyArray, xp: N
         return xp.where(was_changed, paid[::-1], paid)
     obtained = add_up(xp.where(realised, paid, 0.0))
     return xp.where(was_changed, xp.where(intended, obtained, through_noise(paid, 1.0)), paid)
-
-
-def intended_payoffs(rules: "Simultaneous", role: int, scope: Scope, listed: Situations) -> Array:
-    """[action, situation]: a role's expected payoffs, when its action and the situation are those intended.
-
-    The situations must tell apart all profiles that noise may turn into different ones.
-    """
-    count = listed.examples.shape[1]
-    reached = np.ones((1, count))  # [situation that takes effect, situation intended]
-    for other, step, intended in zip(listed.roles, listed.steps, listed.examples, strict=True):
-        effects = through_noise(1.0 * rules.roles[other].marks(intended), chance_of_change(rules.roles[other], scope))
-        reached = sum_by((reached[:, None] * effects).reshape(-1, count), step.ravel(), step.max() + 1, np)
-    paid = rules.expected_payoffs(role, scope, rules.facing(role, listed.examples))
-    return np.asarray(through_noise(paid @ reached, chance_of_change(rules.roles[role], scope)))

@@ -7,15 +7,11 @@ time, so a game of totals has as many situations as there are totals, however ma
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-
-if TYPE_CHECKING:
-    from playfit.games.normal_form.form import Simultaneous
 
 MOST_WORK = 6_000_000
 """Numbers handled in listing one role's situations. A game that needs more is simulated but not solved."""
@@ -41,15 +37,23 @@ class Situations:
 
 
 @lru_cache(maxsize=32)
-def situations(rules: "Simultaneous", role: int, names: frozenset[str]) -> Situations | None:
-    """The situations that formulas over `names` tell apart, or None where there are too many to list."""
-    roles = rules.others_of(role)
+def situations(
+    values_by_role: tuple[tuple[float, ...], ...],
+    roles: tuple[int, ...],
+    names: frozenset[str],
+    by_seat: bool,
+    effort: int,
+) -> Situations | None:
+    """The situations of others in these `roles` that formulas over `names` tell apart, or None if too many to list.
+
+    `by_seat` says that it matters who took which action.
+    """
     total, kept, work = np.zeros(1), np.zeros((1, 0)), 0
     steps, firsts = [], []
     for other in roles:
-        values = np.array(rules.roles[other].values)
+        values = np.array(values_by_role[other])
         work += len(total) * len(values) * (kept.shape[1] + 1)
-        if work * rules.effort > MOST_WORK:
+        if work * effort > MOST_WORK:
             return None
         added = np.tile(values, len(total))
         total = np.repeat(total, len(values)) + added * bool(names & {"other", "total", "mean"})
@@ -57,7 +61,7 @@ def situations(rules: "Simultaneous", role: int, names: frozenset[str]) -> Situa
         if "median" not in names:
             kept = kept[:, [end for end, name in ((0, "minimum"), (-1, "maximum")) if name in names]]
         state: Array = np.arange(len(total))
-        if not rules.is_matrix:
+        if not by_seat:
             keys = pd.DataFrame(np.column_stack([total.round(11), kept]))
             state = keys.groupby(list(keys.columns), sort=False).ngroup().to_numpy()
         first = np.unique(state, return_index=True)[1]

@@ -7,10 +7,11 @@ from dataclasses import replace
 from playfit import limits
 from playfit.errors import InputError
 from playfit.games.chance import Chance
+from playfit.games.feedback import FeedbackLevel
 from playfit.games.formulas.formula import Formula, text_code
 from playfit.games.formulas.group import Group
-from playfit.games.protocol import FeedbackLevel, Protocol
-from playfit.games.staged.rules import Staged
+from playfit.games.protocol import Protocol
+from playfit.games.staged.structure import Structure
 
 
 def check_formula(group: Group, formula: Formula, sole: Mapping[str, str], about_others: bool, shared: bool) -> None:
@@ -66,7 +67,7 @@ def check_known_before(
             )
 
 
-def check_size(rules: Staged) -> None:
+def check_size(rules: Structure) -> None:
     for role in range(len(rules.roles)):
         what = "options x outcomes of chance x members in one person's round"
         limits.within(
@@ -74,7 +75,7 @@ def check_size(rules: Staged) -> None:
         )
 
 
-def check_protocol(rules: Staged, protocol: Protocol) -> None:
+def check_protocol(rules: Structure, protocol: Protocol) -> None:
     """Refuse something that lasts for a group longer than the group does."""
     for each in rules.carried:
         is_shared = each.per == "group" or (isinstance(each, Chance) and each.share is not None)
@@ -86,7 +87,7 @@ def check_protocol(rules: Staged, protocol: Protocol) -> None:
             )
 
 
-def feedback_level(rules: Staged) -> FeedbackLevel:
+def feedback_level(rules: Structure) -> FeedbackLevel:
     """What people can work out from the terms that they are shown: forgone payoffs, if those terms are all that their
     payoffs take from the others, and if they can take their own part out of each."""
     group, plain = rules.group, set()
@@ -97,7 +98,7 @@ def feedback_level(rules: Staged) -> FeedbackLevel:
     for role, payoff in zip(rules.roles, rules.payoffs, strict=True):
         own = {stage.name for stage in role.stages}
         seen = {name for stage in role.stages for formula in stage.formulas for name in group.names(formula)}
-        decided = {stage.name for together in rules.in_order for stage in together}
+        decided = {stage.name for stage in rules.stages}
         for name, is_own in group.uses(payoff, known=plain):
             is_unseen = any(draw.name == name and draw.seen_by == "nobody" for draw in rules.chance)
             of_others = (name in decided or name in {draw.name for draw in rules.chance}) and not is_own

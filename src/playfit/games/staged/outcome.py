@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from playfit.arrays import AnyArray, add_up, once
 from playfit.games.formulas.formula import Formula
 from playfit.games.formulas.view import View
+from playfit.games.normal_form.noise import through_noise
 from playfit.games.rules import Outcome
+from playfit.games.staged.structure import Structure
 from playfit.games.stages import ChoiceSet, Stage
-
-if TYPE_CHECKING:
-    from playfit.games.staged.rules import Staged
 
 Decision = tuple[ChoiceSet, AnyArray]
 """What a person faced in a stage, and the places of the actions taken, as [target, ...]. NaN where unknown."""
@@ -23,13 +22,19 @@ Decision = tuple[ChoiceSet, AnyArray]
 class StagedOutcome(Outcome):
     """`played` is the first decision, and `moves` marks the options that are credited with the role's choices."""
 
-    rules: "Staged"
+    rules: Structure
     view: View
     decisions: Sequence[Decision]
 
     @classmethod
     def of(
-        cls, rules: "Staged", role: int, view: View, decisions: Sequence[Decision], payoff: AnyArray
+        cls,
+        rules: Structure,
+        role: int,
+        view: View,
+        decisions: Sequence[Decision],
+        payoff: AnyArray,
+        realised: AnyArray = None,
     ) -> "StagedOutcome":
         xp, own = view.xp, rules.roles[role]
         moves = [
@@ -45,29 +50,44 @@ class StagedOutcome(Outcome):
             played=xp.nan_to_num(decisions[0][1][0] + unknown, nan=-1).astype(np.int32),
             moves=_by_cell(moves, own.width, payoff.shape, xp),
             payoff=payoff,
+            realised=realised,
             xp=xp,
         )
 
     def value(self, name: str) -> AnyArray:
-        """The person's value of a decision, draw, stock or term."""
-        return self.view(Formula.parse(name, [name])) + np.zeros(self.payoff.shape)
+        return self.view.value(name) + np.zeros(self.payoff.shape)
 
-    def revealed(self, name: str) -> Any:
-        rules, view, own = self.rules, self.view, self.rules.roles[self.role]
-        if name in ("forgone", "expected"):
-            parts = [self._forgone(stage, *each, name) for stage, each in zip(own.stages, self.decisions, strict=True)]
-            return _by_cell(parts, own.width, self.payoff.shape, self.xp)
-        if name == "others":
-            return tuple(self._counts(role) for role in range(len(rules.roles)))
-        if name == "shown":
-            return {name: self.value(name) for name in rules.shown}
-        if name == "others_forgone":
-            stage, view = own.stages[0], view.widened(2)
-            view = view.supposing(stage.name, np.reshape(stage.values, (-1, *[1] * self.view.rank)))
-        roles = np.array(rules.seats)[view.member(0)]
-        paid = sum(self.xp.where(roles == role, view.of_everyone(each), 0.0) for role, each in enumerate(rules.payoffs))
-        shape = (1, own.width) * (name == "others_forgone")
-        return view.without_own(paid) + np.zeros((*shape, *self.payoff.shape))
+    def shown(self) -> dict[str, AnyArray]:
+        return {name: self.value(name) for name in self.rules.shown}
+
+    def forgone(self) -> AnyArray:
+        return self.if_intended(self._of_each_option("forgone"), 1)
+
+    def expected(self) -> AnyArray:
+        expected, noise = self._of_each_option("expected"), self.rules.roles[self.role].noise
+        return expected if noise is None else through_noise(expected[0], self.view(noise))[None]
+
+    def others(self) -> tuple[AnyArray, ...]:
+        return tuple(self._counts(role) for role in range(len(self.rules.roles)))
+
+    def others_payoffs(self) -> AnyArray:
+        return self._paid_to_others(self.view) + np.zeros(self.payoff.shape)
+
+    def others_forgone(self) -> AnyArray:
+        stage = self.rules.roles[self.role].stages[0]
+        view = self.view.widened(2).supposing(stage.name, np.reshape(stage.values, (-1, *[1] * self.view.rank)))
+        return self.if_intended(self._paid_to_others(view) + np.zeros(self.moves.shape), 2)
+
+    def _paid_to_others(self, view: View) -> AnyArray:
+        roles, payoffs = np.array(self.rules.seats)[view.member(0)], enumerate(self.rules.payoffs)
+        return view.without_own(
+            sum(self.xp.where(roles == role, view.of_everyone(each), 0.0) for role, each in payoffs)
+        )
+
+    def _of_each_option(self, name: str) -> AnyArray:
+        own = self.rules.roles[self.role]
+        parts = [self._forgone(stage, *each, name) for stage, each in zip(own.stages, self.decisions, strict=True)]
+        return _by_cell(parts, own.width, self.payoff.shape, self.xp)
 
     def _forgone(self, stage: Stage, faced: ChoiceSet, action: AnyArray, name: str) -> AnyArray:
         """[cell, option, ...]. Where `Rules.lacks_forgone`, every option holds the payoff obtained."""
@@ -99,7 +119,8 @@ class StagedOutcome(Outcome):
         if not rules.supposes_levels(stage):
             paid = xp.where(here, paid, self.payoff)
         if name == "forgone":
-            paid = xp.where(here & _in_option(stage, faced, action, xp)[:, 0], self.payoff, paid)
+            taken = _in_option(stage, faced, action, xp)[:, 0] if self.realised is None else self.took_effect
+            paid = xp.where(here & taken, self.payoff, paid)
         return xp.broadcast_to(paid, shape)
 
     def _counts(self, role: int) -> AnyArray:
@@ -143,7 +164,7 @@ class StagedOutcome(Outcome):
             if len(names) > 1:
                 action = xp.where(view.member(0) == view.seat, np.nan, view.with_own(action))
             found |= dict(zip(names, action, strict=True))
-        return {name: xp.broadcast_to(value, self.payoff.shape) for name, value in found.items()}
+        return {name: xp.broadcast_to(value, self.payoff.shape) for name, value in (found | super().columns()).items()}
 
 
 def _in_cell(stage: Stage, faced: ChoiceSet, xp: Any) -> AnyArray:

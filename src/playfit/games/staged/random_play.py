@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,11 +12,9 @@ from playfit.games.chance import Chance, Stock
 from playfit.games.formulas.formula import Formula, Scope
 from playfit.games.formulas.group import Group
 from playfit.games.staged.outcome import Decision, StagedOutcome
+from playfit.games.staged.structure import Structure
 from playfit.games.staged.whole_groups import WholeGroups
 from playfit.games.stages import ChoiceSet, Stage
-
-if TYPE_CHECKING:
-    from playfit.games.staged.rules import Staged
 
 _NUMBERS = 1_000_000
 """Random play has as many rounds as keep an array over every two members within this size."""
@@ -39,7 +36,7 @@ class RandomPlay:
         self.play.set("match", 1.0)
 
     @classmethod
-    def of(cls, rules: "Staged", scope: Scope, even: int = 0) -> tuple["RandomPlay", list[StagedOutcome]]:
+    def of(cls, rules: Structure, scope: Scope, even: int = 0) -> tuple["RandomPlay", list[StagedOutcome]]:
         """Whole rounds, and each role's outcomes. It refuses a formula that has no usable value."""
         tried, decided = cls(rules.group, scope, rules.rounds, even), dict[Stage, Decision]()
         tried.begin(rules.stocks, rules.chance)
@@ -131,7 +128,7 @@ class RandomPlay:
 
 
 @lru_cache(maxsize=1024)
-def payoff_range(rules: "Staged", scope: tuple[tuple[str, float], ...]) -> tuple[float, float]:
+def payoff_range(rules: Structure, scope: tuple[tuple[str, float], ...]) -> tuple[float, float]:
     """The lowest and highest payoff of random play, which also checks every formula of the game."""
     tried, outcomes = RandomPlay.of(rules, dict(scope))
     after = [(f"statistics.{name}", formula) for name, formula in rules.statistics]
@@ -143,7 +140,7 @@ def payoff_range(rules: "Staged", scope: tuple[tuple[str, float], ...]) -> tuple
     return min(each.payoff.min() for each in outcomes), max(each.payoff.max() for each in outcomes)
 
 
-def mean_payoffs(rules: "Staged", role: int, scope: Scope) -> Array:
+def mean_payoffs(rules: Structure, role: int, scope: Scope) -> Array:
     """[cell, option]: what each option pays on average when everyone plays evenly, or where that is not defined the
     mean payoff. Both are those of random play."""
     rounds = max(20, 10 * _NUMBERS // (rules.numbers_a_round(role) * rules.roles[role].count))

@@ -1,224 +1,139 @@
-"""The rules of a game in stages: any game of formulas that needs more than the group's aggregates.
+"""The rules of every game file: how a round is played, stage by stage, and read from a record."""
 
-It may have one stage or several, private draws, a network or a stock. Decisions are held as their values.
-"""
-
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 
 from playfit import limits
-from playfit.arrays import AnyArray, Array, Namespace
-from playfit.errors import NotApplicable
-from playfit.games.chance import Chance, Stock
-from playfit.games.formulas.formula import Formula, Scope
-from playfit.games.formulas.group import Group
-from playfit.games.formulas.view import View
-from playfit.games.normal_form.form import Simultaneous
-from playfit.games.rules import Outcome, Rules
-from playfit.games.staged.at_once import at_once
+from playfit.arrays import AnyArray, Array, Namespace, once
+from playfit.errors import InputError, NotApplicable, located
+from playfit.games.chance import Chance
+from playfit.games.feedback import KINDS
+from playfit.games.formulas.formula import Scope
+from playfit.games.normal_form.form import NormalForm
+from playfit.games.normal_form.noise import check_noise, shifted
+from playfit.games.protocol import Protocol
+from playfit.games.recorded import Recorded
+from playfit.games.rules import Chooser, Moment, Outcome
+from playfit.games.staged.averaged import averaged
+from playfit.games.staged.checks import check_protocol
+from playfit.games.staged.outcome import Decision, StagedOutcome
 from playfit.games.staged.random_play import mean_payoffs, payoff_range
-from playfit.games.staged_role import StagedRole
+from playfit.games.staged.structure import Structure
+from playfit.games.staged.whole_groups import WholeGroups
 from playfit.games.stages import Stage
 
 
 @dataclass(frozen=True)
-class Staged(Rules):
-    """`chance` is in an order in which it can be drawn. `shown` names the terms that feedback holds, if it is those."""
-
-    group: Group
-    roles: tuple[StagedRole, ...]
-    chance: tuple[Chance, ...]
-    stocks: tuple[Stock, ...]
-    payoffs: tuple[Formula, ...]
-    statistics: tuple[tuple[str, Formula], ...] = ()
-    shown: tuple[str, ...] = ()
-    rounds: int = field(default=1, compare=False)
-    """The length of a match, for random play."""
+class Staged(Structure):
+    draw_ahead: ClassVar[bool] = False
 
     @property
-    def reveals(self) -> tuple[str, ...]:  # type: ignore[override]
-        names = ("forgone", "expected", "others", "others_payoffs")
-        return names + ("others_forgone",) * self.has_one_choice + ("shown",) * bool(self.shown)
+    def reveals(self) -> tuple[str, ...]:
+        defined = (name for name, kind in KINDS.items() if self.has_one_choice or not kind.one_choice_only)
+        return tuple(name for name in defined if hasattr(StagedOutcome, name) and (self.shown or name != "shown"))
 
-    def in_stages(self) -> "Staged":
+    @property
+    def member_by_member(self) -> "Staged":
+        """These rules without any fast path, as they must be where a group's members may differ in their actions."""
         return self
 
-    def simultaneous(self, refusal: str) -> Simultaneous:
-        """The same game with payoffs averaged over chance, if everyone makes one choice in one known situation."""
-        if isinstance(found := self._at_once, str):
+    def normal_form(self, refusal: str = "") -> NormalForm:
+        if isinstance(found := self.aggregates or self._averaged, str):
             raise NotApplicable(f"{refusal} This game has {found}.")
         return found
 
     @cached_property
-    def _at_once(self) -> Simultaneous | str:
-        return at_once(self)
+    def _averaged(self) -> NormalForm | str:
+        return averaged(self)
 
-    @cached_property
-    def in_order(self) -> list[list[Stage]]:
-        """The stages that are played at once, in order of play."""
-        stages = [stage for role in self.roles for stage in role.stages]
-        return [[each for each in stages if each.order == order] for order in range(max(s.order for s in stages) + 1)]
+    def check(self, scope: Scope, protocol: Protocol) -> None:
+        check_protocol(self, protocol)
+        for role in (role for role in self.roles if role.noise is not None):
+            with located(f"roles.{role.name}.noise"):
+                if not self.has_one_choice:
+                    raise InputError(
+                        "this is for one choice a round, always among the same actions. Here, write noise as a draw for"
+                        " each player and a term for the move that takes effect."
+                    )
+                check_noise(role, scope)
+        self._check_formulas(scope)
 
-    @property
-    def has_one_choice(self) -> bool:
-        return len(self.in_order) == 1 and all(role.is_plain for role in self.roles)
-
-    @property
-    def exact_forgone(self) -> bool:
-        return all(draw.after < 0 for draw in self.chance) and not any(map(self.lacks_forgone, range(len(self.roles))))
-
-    @property
-    def quantities(self) -> list[Stock | Chance]:
-        """What has a value in each round without being anyone's decision."""
-        return [*self.stocks, *self.chance]
-
-    @property
-    def carried(self) -> list[Stock | Chance]:
-        """What lasts from one round to the next."""
-        return [*self.stocks, *(draw for draw in self.chance if draw.every != "round")]
-
-    def is_answered(self, stage: Stage) -> bool:
-        """Whether later moves may respond to a decision, so that what another would have paid is not defined."""
-        return stage.order < len(self.in_order) - 1
-
-    def supposes_levels(self, stage: Stage) -> bool:
-        """Whether a round tells what each option would have paid at the other levels of what is seen.
-
-        It does if a level says nothing of what is hidden or of what the others will do. That holds of a private value
-        that is drawn on its own, and of all that the only last mover of an open game sees.
-        """
-        seen = {formula.text for formula, _ in stage.sees}
-        linked = {name for draw in self.chance for name in self.group.names(*draw.formulas)}
-        values = {
-            draw.name
-            for draw in self.chance
-            if (draw.per, draw.seen_by, draw.every) == ("player", "self", "round") or self.group.size == 1
-            if draw.name not in linked and len(self.draws_behind(Formula.parse(draw.name, [draw.name]))) == 1
-        }
-        if not seen or (seen <= values and not stage.about_others and len(self.in_order) == 1):
-            return True
-        decided = {each.name for together in self.in_order[: stage.order] for each in together}
-        is_alone = self.in_order[-1] == [stage] and self.group.counts[stage.role] == 1 and not stage.about_others
-        is_open = not self.stocks and not self.informing
-        return is_alone and is_open and decided & self.group.names(self.payoffs[stage.role]) <= seen <= decided
-
-    @cached_property
-    def informing(self) -> list[Chance]:
-        """The draws that someone sees before deciding, wholly or through a signal."""
-        seen = [Formula.parse(draw.name, [draw.name]) for draw in self.chance if draw.seen_by != "nobody"]
-        return self.draws_behind(
-            *seen, *(formula for together in self.in_order for each in together for formula in each.formulas)
-        )
-
-    def lacks_forgone(self, role: int) -> tuple[Array, Array] | None:
-        stages = [stage for stage in self.roles[role].stages for _ in range(stage.cells)]
-        answered = np.array([self.is_answered(stage) for stage in stages])
-        elsewhere = np.array([not self.supposes_levels(stage) for stage in stages])
-        return (answered, elsewhere) if (answered | elsewhere).any() else None
-
-    def draws_behind(self, *formulas: Formula) -> list[Chance]:
-        """The draws on which the formulas depend, directly or through other draws."""
-        names = self.group.names(*formulas)
-        for draw in reversed(self.chance):
-            names |= self.group.names(*draw.formulas) if draw.name in names else set()
-        return [draw for draw in self.chance if draw.name in names]
-
-    def reads_others(self, draw: Chance, role: int) -> bool:
-        """Whether a role's payoff depends on what other members drew."""
-        formulas = [self.payoffs[role], *(f for each in self.draws_behind(self.payoffs[role]) for f in each.formulas)]
-        return (draw.name, False) in self.group.uses(*formulas)
-
-    def averaged(self, role: int, stage: Stage, all_unseen: bool) -> list[Chance]:
-        """The draws over which forgone payoffs are averaged: those that the decision changes, and for expected
-        payoffs also all others of the round of which nobody saw anything beforehand."""
-        return [
-            draw
-            for draw in self.draws_behind(self.payoffs[role])
-            if draw.after >= stage.order or (all_unseen and draw not in self.informing and draw.every == "round")
-        ]
-
-    def numbers_a_round(self, role: int) -> int:
-        """About how many numbers it takes to work out one person's expected payoffs."""
-        most, size = 1, self.group.size
-        for stage in (each for each in self.roles[role].stages if not self.is_answered(each)):
-            draws = self.averaged(role, stage, True)
-            outcomes = math.prod(draw.outcomes(size, self.reads_others(draw, role)) for draw in draws)
-            most = max(most, outcomes * stage.targets * stage.cells * len(stage.options))
-        most = max(
-            most, *(each.most_spent * len(each.options) * each.targets // size for each in self.roles[role].stages)
-        )
-        nests = any(
-            0 in self.group.varies_with(inner)
-            for outer, *_ in self.group.calls(self.payoffs[role])
-            for inner, *_ in self.group.calls(replace(self.payoffs[role], tree=outer.args[0]))
-        )
-        return most * size * (size if nests else 1)
-
-    def over_chance(self, role: int, view: View, draws: Sequence[Chance]) -> tuple[View, AnyArray]:
-        """The view with a first axis for every way in which some draws can come out, and the probability of each."""
-        of_everyone = [self.reads_others(draw, role) for draw in draws]
-        sizes = [draw.outcomes(self.group.size, each) for draw, each in zip(draws, of_everyone, strict=True)]
-        view, probability = view.widened(1), np.ones([1] * (view.rank + 1))
-        for draw, outcome, each in zip(draws, np.indices(sizes), of_everyone, strict=True):
-            view, chance = draw.supposed(view, outcome.reshape(-1, *[1] * (view.rank - 1)), each)
-            probability = probability * chance
-        return view, probability
-
-    @property
-    def round_statistics(self) -> list[str]:
-        return list(dict.fromkeys(["efficiency", *(name for name, _ in self.statistics)]))
-
-    def statistic_names(self, role: int) -> list[str]:
-        decisions = [name for summary in self.roles[role].summaries for name in summary.names]
-        return [*decisions, *self.round_statistics, *["alternation"] * self.has_one_choice]
-
-    def mean_statistics(self, role: int, scope: Scope, strategies: Sequence[Array]) -> dict[str, float]:
-        return self.roles[role].summaries[0].means(strategies[role][0])
+    def _check_formulas(self, scope: Scope) -> None:
+        self.payoff_range(scope)  # whose random play tries them all
 
     def payoff_range(self, scope: Scope) -> tuple[float, float]:
         """As far as random play shows it, which takes in the extremes of every decision and draw."""
         return payoff_range(self, tuple(scope.items()))
 
-    def distinct_payoffs(self, role: int, scope: Scope) -> int:
+    def distinct_payoffs(self, role: int, scope: Scope) -> int | tuple[int, ...]:
         return limits.ROUNDS
 
-    def constants(self, scope: Scope) -> dict[str, object]:
+    def constants(self, scope: Scope) -> dict[str, Any]:
         return {"scope": scope}
 
-    def play(self, constants: object, choices: Sequence[AnyArray], chance: AnyArray, xp: Namespace) -> list[Outcome]:
-        raise NotImplementedError("choices in stages cannot be drawn beforehand, so the engine plays them in turn.")
-
-    def labelled(self, rounds: pd.DataFrame) -> pd.DataFrame:
-        """Decisions come as their places among the actions, in the columns of `decision_columns`."""
-        labels: dict[str, Array] = {}
+    def play(
+        self, constants: Any, chooser: Chooser, moment: Moment, xp: Namespace
+    ) -> tuple[Sequence[Outcome], AnyArray]:
+        uniforms = chooser.uniforms((len(self.chance) + self.is_noisy, self.group.size))
+        numbers, groups = dict(zip(self.chance, uniforms, strict=False)), uniforms.shape[-1]
+        play = WholeGroups(self.group, groups, {name: value[None] for name, value in constants["scope"].items()}, xp)
+        play.set("match", moment.match + 1.0)
+        play.set("round", moment.round + 1.0)
+        for place, each in enumerate(self.carried):
+            carried = moment.carried[place]
+            if isinstance(each, Chance):
+                numbers[each] = xp.where((moment.round == 0) & (each.every == "match"), numbers[each], carried)
+            else:
+                play.set(each.name, xp.where(moment.round == 0, each.level(each.start, play.view()), carried))
+        decided: dict[Stage, Decision] = {}
+        realised: dict[int, AnyArray] = {}
+        play.draw(self.chance, -1, numbers.__getitem__)
+        for order, stages in enumerate(self.in_order):
+            for stage in stages:
+                faced, action = decided[stage] = play.decide(stage, partial(chooser.decide, stage))
+                if self.is_noisy:
+                    luck = self.by_role(uniforms[-1])[stage.role]
+                    action = shifted(self.roles[stage.role], constants["scope"], action, luck, xp)
+                    play.record(stage, faced, action)
+                    realised[stage.role] = action[0].astype(np.int32)
+            play.draw(self.chance, order, numbers.__getitem__)
+        outcomes = []
         for index, role in enumerate(self.roles):
-            own = rounds["role"].to_numpy() == index
-            for stage, columns in zip(role.stages, self.decision_columns(index), strict=True):
-                for name in columns:
-                    places = rounds[name].fillna(-1).to_numpy(int)[own]
-                    labels.setdefault(name, np.full(len(rounds), None))[own] = np.array([*stage.actions, None])[places]
-        return rounds.assign(**labels)
+            view, decisions = play.view(index), [decided[stage] for stage in role.stages]
+            payoff = once(view(self.payoffs[index]) + np.zeros((role.count, groups)))
+            outcomes.append(StagedOutcome.of(self, index, view, decisions, payoff, realised.get(index)))
+        following = [
+            numbers[each]
+            if isinstance(each, Chance)
+            else xp.concatenate([each.level(each.next, own.view) + 0 * own.payoff for own in outcomes])
+            for each in self.carried
+        ]
+        return outcomes, xp.stack(following) if following else moment.carried
 
-    def decision_columns(self, role: int) -> list[list[str]]:
-        """For each stage its column in a file, or one for each position if it is about each other member."""
-        own = self.roles[role]
+    def decisions(self, rounds: Recorded, role: int) -> list[Decision]:
+        """What a role's people faced in each of its stages, and what they chose."""
         return [
-            [f"{name}_{seat + 1}" for seat in range(self.group.size)] if stage.about_others else [name]
-            for stage, name in zip(own.stages, own.columns, strict=True)
+            (stage.choice_set(rounds.view(self.group, stage.formulas)), rounds.actions[stage.name][: stage.targets])
+            for stage in self.roles[role].stages
         ]
 
-    @cached_property
-    def needs_positions(self) -> bool:
-        """Whether it matters which seat of their role a member has."""
-        stages = (formula for together in self.in_order for stage in together for formula in stage.formulas)
-        others = (formula for each in self.quantities for formula in each.formulas)
-        formulas = [*self.payoffs, *stages, *others, *(formula for _, formula in self.statistics)]
-        return self.group.edges is not None or "position" in self.group.names(*formulas) & self.group.personal
+    def recorded(self, rounds: Recorded, role: int, payoff: Array) -> Outcome:
+        view, decisions = rounds.view(self.group), self.decisions(rounds, role)
+        return StagedOutcome.of(self, role, view, decisions, payoff, rounds.realised)
+
+    def possible_payoffs(self, rounds: Recorded, role: int) -> Iterator[tuple[Array, Array]]:
+        """For each way in which the unrecorded draws may have come out, the payoffs, and where that is possible."""
+        view, zeros = rounds.view(self.group), np.zeros(len(rounds.seat))
+        lacking = [draw for draw in self.draws_behind(self.payoffs[role]) if np.isnan(rounds.value(draw.name)).any()]
+        every, chance = self.over_chance(role, view, lacking)
+        paid, possible = every(self.payoffs[role]) + 0 * chance + zeros, chance + zeros > 0
+        for draw in lacking:
+            possible = possible & ~(abs(every.value(draw.name) - rounds.value(draw.name)) > 1e-9)
+        return zip(*np.broadcast_arrays(paid, possible), strict=True)
 
     def belief_tables(self, role: int, scope: Scope, method: str) -> dict[str, Array]:
         """Beliefs are held as the payoffs that they lead one to expect, and begin at those of even play."""

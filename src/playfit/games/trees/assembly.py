@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from playfit import limits
 from playfit.errors import InputError, listing
 from playfit.games.roles import Cell, InformationSet, TreeRole
-from playfit.games.trees.tree import CHANCE, DECISION, TERMINAL, Amount, ChanceMove, Node, Statistic, Tree
+from playfit.games.trees.nodes import CHANCE, DECISION, TERMINAL, Amount, ChanceMove, Node, Statistic
+from playfit.games.trees.tree import Tree
 
 COLUMNS = (
     *("session", "subject", "match", "round", "group", "role", "condition", "information_set", "stage"),

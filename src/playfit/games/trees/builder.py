@@ -13,7 +13,8 @@ from playfit.games.formulas.vocabulary import Vocabulary
 from playfit.games.game import DEFAULT_PROTOCOL, Game
 from playfit.games.schema import NumberOrText
 from playfit.games.trees.assembly import COLUMNS, Assembly, Decision
-from playfit.games.trees.tree import Amount, ChanceMove, Statistic, Tree
+from playfit.games.trees.nodes import Amount, ChanceMove, Statistic
+from playfit.games.trees.tree import Tree
 from playfit.settings_files import Table, validated
 
 T = TypeVar("T")

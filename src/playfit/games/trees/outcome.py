@@ -2,30 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from playfit.arrays import AnyArray, Namespace, add_up, loop, once, pick, sum_by
 from playfit.games.rules import Outcome
-
-if TYPE_CHECKING:
-    from playfit.games.trees.tree import Tree
+from playfit.games.trees.nodes import Nodes
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TreeOutcome(Outcome):
     """In data, `played` is -1 where a decision of the round is missing."""
 
-    tree: "Tree"
-    all_moves: Sequence[AnyArray] = ()
-    all_payoffs: AnyArray = None
-    """Every role's `moves`, and `payoff`. Statistics do without them."""
+    tree: Nodes
+    all_moves: Sequence[AnyArray]
+    all_payoffs: AnyArray
+    """Every role's `moves`, and `payoff`."""
 
     @classmethod
     def at(
-        cls, tree: "Tree", role: int, terminal: AnyArray, payoffs: AnyArray, moves: Any = None, xp: Namespace = np
-    ) -> Outcome:
+        cls, tree: Nodes, role: int, terminal: AnyArray, payoffs: AnyArray, moves: Any = None, xp: Namespace = np
+    ) -> "TreeOutcome":
         """Rounds that ended in these terminals with these payoffs [role, ...]. Each role's `moves` follow from them."""
         if moves is None:
             in_slot = [np.argsort(np.where(own.legal, own.slots, own.width))[..., None] for own in tree.roles]
@@ -33,13 +31,18 @@ class TreeOutcome(Outcome):
         own = {"played": terminal, "moves": moves[role], "payoff": payoffs[role]}
         return cls(tree=tree, role=role, all_moves=moves, all_payoffs=payoffs, xp=xp, **own)
 
-    def revealed(self, name: str) -> Any:
-        if name == "others_payoffs":
-            return self.xp.delete(self.xp.stack(self.all_payoffs), self.role, axis=0)
+    def others(self) -> tuple[AnyArray, ...]:
+        """Each role's moves, as [cell, slot, ...], and zeros for the role itself."""
         return tuple(
-            sum_by(moves * np.float32(index != self.role), own.cell_of, len(own.cells), self.xp)
+            self._if_known(sum_by(moves * np.float32(index != self.role), own.cell_of, len(own.cells), self.xp))
             for index, (moves, own) in enumerate(zip(self.all_moves, self.tree.roles, strict=True))
         )
+
+    def others_payoffs(self) -> AnyArray:
+        return self._if_known(self.xp.delete(self.xp.stack(self.all_payoffs), self.role, axis=0))
+
+    def _if_known(self, values: AnyArray) -> AnyArray:
+        return np.where(self.played < 0, np.nan, values) if self.xp is np else values
 
     def statistics(self) -> list[tuple[AnyArray, AnyArray | None]]:
         own, moves, xp = self.tree.roles[self.role], self.moves.astype(np.int32), self.xp
@@ -57,9 +60,7 @@ class TreeOutcome(Outcome):
         return statistics
 
 
-def outcomes(
-    tree: "Tree", payoffs: AnyArray, choices: list[AnyArray], chance: AnyArray, xp: Namespace
-) -> list[Outcome]:
+def outcomes(tree: Nodes, payoffs: AnyArray, choices: list[AnyArray], chance: AnyArray, xp: Namespace) -> list[Outcome]:
     """`Rules.play`. Each role has chosen at all its sets, as [set, group]. The round is the path that results."""
     picks = xp.concatenate([*choices, chance, xp.zeros_like(choices[0], shape=(1, chance.shape[-1]))])
     (deciders, children), groups = tree.deciders_and_children, np.arange(picks.shape[1], dtype=np.int32)
@@ -75,7 +76,7 @@ def outcomes(
     return [TreeOutcome.at(tree, role, terminal[None], paid, moves, xp) for role in tree.seats]
 
 
-def _on_path(tree: "Tree", role: int, choices: AnyArray, terminal: AnyArray, xp: Namespace) -> AnyArray:
+def _on_path(tree: Nodes, role: int, choices: AnyArray, terminal: AnyArray, xp: Namespace) -> AnyArray:
     """1 for the choices at the sets on each group's path. One look-up, of a word of bits, serves 32 sets."""
     on_path, sets = tree.actions_taken(role) >= 0, len(choices)
     table = np.packbits(np.pad(on_path, ((0, 0), (0, -sets % 32))), axis=1, bitorder="little").view("<u4")

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 
 from playfit.arrays import Array, once
 from playfit.games import Game, Protocol, Rules
-from playfit.games.protocol import FeedbackLevel
+from playfit.games.feedback import FeedbackLevel
 from playfit.models.axes import ByAction, Key, Number
 from playfit.models.default.first_impression import FirstImpression
 from playfit.models.default.joint_plan import JointPlan, joint_plan
@@ -83,7 +83,7 @@ class Default(Explorer):
     def feedback_in(self, rules: Rules, protocol: Protocol) -> FeedbackLevel:
         """Forgone payoffs show what the others did, unless chance blurs them. Expected payoffs are then needed."""
         if can_be_pictured(rules, protocol):
-            simultaneous = rules.simultaneous("")
+            simultaneous = rules.normal_form()
             if (rules.chance or simultaneous.is_noisy) and chance_outcomes(simultaneous) <= FEW_OUTCOMES:
                 return "full"
         return super().feedback_in(rules, protocol)

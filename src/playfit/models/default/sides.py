@@ -15,7 +15,7 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.errors import NotApplicable
 from playfit.games import Game, Protocol, Rules
-from playfit.games.normal_form.form import Others, Simultaneous
+from playfit.games.normal_form.form import NormalForm, Others
 
 MOST_CELLS = 1_100_000
 """In one side's table: enough for two players with the most actions that a game may have."""
@@ -100,7 +100,7 @@ def can_be_pictured(rules: Rules, protocol: Protocol) -> bool:
 def fits_in_a_picture(rules: Rules) -> bool:
     """Whether everyone moves at once, and no side's table is too large."""
     try:
-        simultaneous = rules.simultaneous("")
+        simultaneous = rules.normal_form()
     except NotApplicable:
         return False
     for index, role in enumerate(rules.roles):
@@ -111,13 +111,13 @@ def fits_in_a_picture(rules: Rules) -> bool:
     return True
 
 
-def chance_outcomes(rules: Simultaneous) -> int:
+def chance_outcomes(rules: NormalForm) -> int:
     return math.prod(len(draw.values) for draw in rules.chance)
 
 
 def picture_of(game: Game) -> Picture:
     """The picture of a game of two or more players that `fits_in_a_picture`. Noise in moves is left out of it."""
-    rules, scope, sides = game.rules.simultaneous(""), game.scope, []
+    rules, scope, sides = game.rules.normal_form(), game.scope, []
     draws = {draw.name: draw.distribution(scope) for draw in rules.chance}
     for role, count, faces, columns in _layout(rules):
         with np.errstate(all="ignore"):
@@ -133,7 +133,7 @@ def picture_of(game: Game) -> Picture:
 
 
 @lru_cache(maxsize=8)
-def _layout(rules: Simultaneous) -> list[tuple[int, int, tuple[int, ...], Others]]:
+def _layout(rules: NormalForm) -> list[tuple[int, int, tuple[int, ...], Others]]:
     """Each side's role, its count, the sides that it faces, and what those do in each column of its table."""
     seats = rules.seats
     side_of_seat = (0, 1) if len(seats) == 2 else seats

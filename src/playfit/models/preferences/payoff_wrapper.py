@@ -39,7 +39,7 @@ class PayoffWrapper(Wrapper):
         if self.social and game.players == 1:
             raise NotApplicable(f"model {self.name} is about other players' payoffs, and {game.source} has none.")
         takes_forgone = self.inner.feedback_in(game.rules, game.protocol) != "obtained"
-        if self.social and takes_forgone and game.rules.in_stages() and "others_forgone" not in game.rules.reveals:
+        if self.social and takes_forgone and "forgone" in game.rules.reveals and not game.rules.has_one_choice:
             raise NotApplicable(
                 f"model {self!r} needs what the others would have earned had one chosen otherwise, which a game with"
                 f" stages or private values does not define. Use {self.name}(rl)."

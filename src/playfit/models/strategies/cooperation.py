@@ -49,7 +49,7 @@ def cooperative_actions(game: Game, model: str) -> list[int]:
         f"model {model} is for games in which two or more people move at once, each between two actions."
         f" {game.source} is not one."
     )
-    roles = game.rules.simultaneous(refusal).roles
+    roles = game.rules.normal_form(refusal).roles
     if game.players < 2 or any(len(role.actions) != 2 for role in roles):
         raise NotApplicable(refusal)
     named = [role.cooperative for role in roles]
@@ -74,7 +74,7 @@ def dilemma(game: Game, role: int, model: str) -> tuple[Array, float]:
     Matches of a known length count as those of random length with the same mean.
     """
     cooperative = cooperative_actions(game, model)
-    if any(chance_of_change(each, game.scope) for each in game.rules.simultaneous("").roles):
+    if any(chance_of_change(each, game.scope) for each in game.rules.normal_form().roles):
         raise NotApplicable(f"model {model} is for a dilemma without noise, and {game.source} has some.")
     own, defective = cooperative[role], [1 - each for each in cooperative]
     (cc, dc), (cd, dd) = (_pays(game, role, others)[[own, 1 - own]] for others in (cooperative, defective))
@@ -87,6 +87,6 @@ def dilemma(game: Game, role: int, model: str) -> tuple[Array, float]:
 
 def _pays(game: Game, role: int, profile: list[int]) -> Array:
     """What each of a role's actions pays when everyone else takes their role's action of the profile."""
-    rules = game.rules.simultaneous("")
+    rules = game.rules.normal_form()
     others = np.array(profile)[list(rules.others_of(role))]
     return cast(Array, rules.expected_payoffs(role, game.scope, rules.facing(role, others[:, None]))[:, 0])

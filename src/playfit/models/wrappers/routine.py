@@ -40,7 +40,7 @@ class Routine(Wrapper):
             f"model {self.name} is for games in which all move at once, among at most {MOST_ACTIONS} actions."
             f" {game.source} is not one. Use habit or rhythm."
         )
-        if len(game.rules.simultaneous(refusal).roles[role].actions) > MOST_ACTIONS:
+        if len(game.rules.normal_form(refusal).roles[role].actions) > MOST_ACTIONS:
             raise NotApplicable(refusal)
         return super().prepare(game, role)
 

@@ -52,6 +52,9 @@ class Spillover(Wrapper):
 
 def _places(rules: Rules, role: int) -> Array:
     """The options' numbers, as [cell, option, 1]. A role without ordered actions is refused."""
-    if rules.in_stages() and rules.roles[role].scales:
+    try:
+        return amounts(rules, role, Spillover.name)[None]
+    except NotApplicable:
+        if not rules.roles[role].scales:
+            raise
         return rules.roles[role].action_values[..., None].copy()
-    return amounts(rules, role, Spillover.name)[None]

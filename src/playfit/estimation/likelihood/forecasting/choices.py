@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import jax
 import numpy as np
@@ -12,11 +12,11 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.data.keys import changes, numbered, run_starts
 from playfit.data.panel import Panel
-from playfit.engine.players import ON_REQUEST, REVEALED, prepare
+from playfit.engine.players import prepare
 from playfit.engine.replay import ChoiceSets, ModelProperties, ReplayData, UnlearnedSteps
 from playfit.errors import InputError, NotApplicable
 from playfit.estimation.likelihood.forecasting.steps import Places, by_length, in_turns, lay_out
-from playfit.games.protocol import FEEDBACK
+from playfit.games.feedback import FEEDBACK, kinds_at
 from playfit.models import Model
 from playfit.models.layout import Layout, nearest_options
 
@@ -46,7 +46,7 @@ class Choices:
     @cached_property
     def real(self) -> Array:
         """The rows in which someone chose: no timeouts, and no forced moves."""
-        return cast(Array, self.panel.chosen & (self.legal.sum(1) > 1))
+        return self.panel.chosen
 
     @cached_property
     def scored(self) -> Array:
@@ -60,7 +60,7 @@ class Choices:
     @cached_property
     def sets(self) -> Array:
         """Each row's information set."""
-        return self.column("set_index") if "set_index" in self.panel.rows else np.zeros(len(self.panel.rows), int)
+        return self.column("set_index").astype(int)
 
     @cached_property
     def legal(self) -> Array:
@@ -86,10 +86,7 @@ class Choices:
         for part, rows in self.by_shape():
             for role, places in part.places.items():
                 layout, common = (Layout.of(each.panel.game.rules, role) for each in (part, self))
-                if "cell" in part.panel.rows:
-                    cells, options = (part.column(name)[places.row] for name in ("cell", "option"))
-                else:
-                    cells, options = layout.cell_of[places.set], part.column("action_index")[places.row]
+                cells, options = (part.column(name)[places.row] for name in ("cell", "option"))
                 if len(layout.legal) == len(common.legal):
                     cell[rows[places.row]] = cells
                     option[rows[places.row]] = nearest_options(layout.legal, common.legal)[cells, options]
@@ -157,7 +154,7 @@ class Choices:
                 f"model {model.name} learns about one group, and here its size changes while learning carries on. Use"
                 " another model."
             )
-        revealed, known = self._revealed(role, model, [name for name in ON_REQUEST if getattr(reads, name, False)])
+        revealed, known = self._revealed(role, model, reads.requested if reads else ())
         known, choice_sets = known & panel.teaches[places.row], panel.choice_sets(role)
         if panel.realised is not None:
             revealed, known = self._under_noise(role, model, reads, revealed, known)
@@ -222,7 +219,9 @@ class Choices:
                     " name a column for them (`columns={'realised': 'COLUMN'}`)."
                 )
             known = known & (realised >= 0)
-        return revealed | {"realised": panel.rules.roles[role].marks(realised).astype(np.float32)}, known
+        return revealed | {
+            "realised": (realised == np.arange(panel.game.roles[role].width)[:, None]).astype(np.float32)
+        }, known
 
     def _matches(self, role: int, known: Array) -> tuple[Array, Array]:
         """The `match` and the `round_in_match` of the `Setting`, for each of the role's rows."""
@@ -259,11 +258,11 @@ class Choices:
         """The conditions that the role meets, and each of its rows' place among them."""
         return np.unique(self.column("condition")[self.places[role].row], return_inverse=True)
 
-    def _revealed(self, role: int, model: Model, requested: list[str]) -> tuple[dict[str, Any], Array]:
+    def _revealed(self, role: int, model: Model, requested: tuple[str, ...]) -> tuple[dict[str, Any], Array]:
         """The parts of the model's feedback, with rows last, and whether they are all known in each row."""
         panel, known = self.panel, np.ones(len(self.places[role].row), bool)
         level = model.feedback_in(panel.game.rules, panel.game.protocol)
-        names = [name for name in (*REVEALED[level], *requested) if name in panel.game.rules.reveals]
+        names = [*kinds_at(level, panel.game.rules.reveals, on_request=False), *requested]
         revealed = panel.revealed(role, names) if names else {}
         optional = {"shown", *["forgone"] * (model.needs == "full")}  # beliefs can do without the chance draws
         if lacking := set(names) - revealed.keys() - optional:

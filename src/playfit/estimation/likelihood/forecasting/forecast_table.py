@@ -11,8 +11,8 @@ from playfit.statistics import criteria
 def first_actions(choices: Choices) -> Array:
     """The place of each row's first listed action, which in a tree may have been recoded."""
     rules, first = choices.panel.game.rules, choices.legal.argmax(1)
-    for role, places in choices.places.items() if rules.decision_keys else ():
-        first[places.row] = rules.roles[role].slots[places.set, 0]
+    for role, places in choices.places.items():
+        first[places.row] += np.array([each.slots[0] for each in rules.roles[role].decisions])[places.set]
     return np.asarray(first)
 
 

@@ -41,7 +41,7 @@ def role_replay(
         if not (listed := replaying.properties(listing, positions, own[0], values)).noise:
             replay, reads = listing, listed
     lacks_payoffs = reads.payoff and any(np.isnan(each.replay_data.payoff).any() for each in own)
-    reads_more = reads.matches or reads.signals or reads.others_payoffs or reads.others_forgone
+    reads_more = reads.matches or reads.signals or reads.requested
     if lacks_payoffs or reads_more or choices.panel.realised is not None:
         own = _role_data(choices, role, model, subject, position, reads)
     if reads.own_generator and np.bincount(np.concatenate([each.subject for each in own])).max() > 1:

@@ -1,35 +1,27 @@
-"""A game of one stage as a simultaneous game, which is how solvers and reasoning models take it."""
+"""The normal form of a game of one stage whose formulas go over the group's members."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from playfit.arrays import AnyArray, Namespace, add_up
 from playfit.games.formulas.formula import Formula, Scope
 from playfit.games.formulas.view import View
-from playfit.games.normal_form.form import Others, Simultaneous
-from playfit.games.roles import Role
-
-if TYPE_CHECKING:
-    from playfit.games.staged.rules import Staged
+from playfit.games.normal_form.form import NormalForm, Others
+from playfit.games.staged.structure import Structure
 
 
 @dataclass(frozen=True)
-class Averaged(Simultaneous):
+class Averaged(NormalForm):
     """Its payoffs are averaged over chance, and may depend on every one of the others' actions."""
 
-    staged: "Staged" = field(kw_only=True)
+    staged: Structure = field(kw_only=True)
 
     @property
     def is_matrix(self) -> bool:
         """Whether it matters who took which action."""
         return any(len(set(self.others_of(role))) > 1 for role in range(len(self.roles)))
-
-    @property
-    def total_suffices(self) -> bool:
-        return False
 
     @property
     def effort(self) -> int:
@@ -65,8 +57,8 @@ class Averaged(Simultaneous):
         return paid + 0 * own + 0 * others["total"]
 
 
-def at_once(rules: "Staged") -> Simultaneous | str:
-    """The simultaneous game, or else what the game has that a simultaneous one cannot."""
+def averaged(rules: Structure) -> NormalForm | str:
+    """The normal form, or else what the game has that one cannot hold."""
     behind = [(draw, role) for role, payoff in enumerate(rules.payoffs) for draw in rules.draws_behind(payoff)]
     formulas = [*rules.payoffs, *(formula for draw, _ in behind for formula in draw.formulas)]
     features = {
@@ -83,8 +75,4 @@ def at_once(rules: "Staged") -> Simultaneous | str:
     }
     if reason := next((name for name, holds in features.items() if holds), None):
         return reason
-    roles = tuple(
-        Role(own.name, own.count, own.actions, own.stages[0].values, own.cells[0].first_round, own.sets_first_round)
-        for own in rules.roles
-    )
-    return Averaged(roles, (), (), staged=rules)
+    return Averaged(rules.roles, (), (), staged=rules)

@@ -1,0 +1,168 @@
+"""The decisions in a file of a game in stages, with what was open at each and what it paid."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from playfit.arrays import Array
+from playfit.data import missing
+from playfit.data.columns import Columns
+from playfit.data.keys import any_in
+from playfit.data.records import Records, counted
+from playfit.data.rounds import others
+from playfit.data.rounds.parameters import unmet_texts
+from playfit.data.rounds.payoffs import obtained, recorded_payoffs
+from playfit.data.rounds.realised import realised_indexes, realised_notes
+from playfit.data.rounds.recorded import Decisions, Rounds
+from playfit.data.rounds.stage_values import partners_moves, seat_partners, stage_values, target_positions
+from playfit.data.rounds.walk import make_room, walk
+from playfit.data.sources.cells import as_text
+from playfit.errors import InputError, listing, option
+from playfit.games import Game, Staged
+
+
+def stage_by_stage(
+    records: Records, rounds: Rounds[Staged], rows: pd.DataFrame, games: tuple[Game, ...], given: Columns
+) -> Decisions:
+    """The decisions of `rows`, which are one a person-round."""
+    rules, shapes, own = rounds.shapes[0], rounds.shapes, ~rows["outsider"].to_numpy()
+    _require_columns(rules, records)
+    if len(shapes) > 1:
+        rounds = replace(rounds, shapes=tuple(each.member_by_member for each in shapes))
+    make_room(rounds)
+    rounds = replace(rounds, realised=realised_indexes(records, rounds, rows))
+    key, recorded = others.stating_key(records, games[0]), np.where(own, recorded_payoffs(records, games), np.nan)
+    stated = seat_partners(records, rounds, rows) if key == "other_action" else None
+    walk(records, rounds, rows, stage_values(records, rounds, rows, given), recorded)
+    if stated is not None:
+        others.refuse_contradiction(
+            records, "other_action", abs(stated - partners_moves(rounds)) > 1e-6 * (1 + abs(stated))
+        )
+    elif key:
+        rounds = others.with_totals(records, key, rounds, shapes, own)
+    made = _decision_rows(records, rounds)
+    rows = rows.assign(incomplete=_incomplete(rounds, made))
+    payoff, checks = obtained(records, rounds, games, rows, recorded)
+    made, notes = _kept(made[own[made["row"]]], rows["unmade"].to_numpy())
+    at = made["row"].to_numpy()
+    made = made.assign(payoff=payoff[at], incomplete=rows["incomplete"].to_numpy()[at])
+    recorded_draws = (each.name for each in rules.quantities if each.name in records)
+    draws = pd.DataFrame({name: rounds.value(name)[at] for name in recorded_draws}, index=made.index)
+    if rounds.realised is not None:
+        made["realised_index"] = rounds.realised[at]
+    both = made.assign(**{name: rows[name].to_numpy()[at] for name in ("person", "role_index", "condition", "short")})
+    notes += _unknown_notes(records, both, draws, key)
+    notes += unmet_texts(records, games, {text for formula in rules.formulas for text in formula.quoted()})
+    return Decisions(
+        made, draws, rounds, [*notes, *realised_notes(records, games, both), *checks, *_answered_notes(rules)]
+    )
+
+
+def _require_columns(rules: Staged, records: Records) -> None:
+    if "realised" in records and not rules.has_one_choice:
+        raise InputError(
+            f"{records.name('realised')} would give moves changed by noise, which this game does not have. Ignore the"
+            " column with `columns={'realised': None}`."
+        )
+    has_later_moves = len(rules.in_order) > 1 and not ("other_action" in records and rules.group.size == 2)
+    if "group" not in records and rules.group.size > 1 and (has_later_moves or rules.group.pairwise):
+        raise InputError(
+            "what people faced in each stage is worked out from their group's rows, and there is no column of groups."
+            " Add one, or name it with `columns={'group': 'COLUMN'}`."
+        )
+    seen = rules.group.names(*(formula for stage in rules.stages for formula in stage.formulas))
+    for name in (draw.name for draw in rules.chance if draw.name in seen and draw.name not in records):
+        raise InputError(
+            f"what people saw before they chose depends on the draw {name}, and there is no column for it. Add"
+            f" one, or name it with {option('columns', {name: 'COLUMN'})}"
+        )
+
+
+def _decision_rows(records: Records, rounds: Rounds[Staged]) -> pd.DataFrame:
+    """A row for each decision, in order of play. One whose situation is not all known counts as forced."""
+    parts = []
+    for rules, role, at in rounds.batches():
+        part, first_set = rounds.take(at), 0
+        for (stage, cells), (faced, action) in zip(
+            rules.roles[role].with_cells(), rules.decisions(part, role), strict=True
+        ):
+            faced, place = stage.in_turn(faced, action), np.nan_to_num(action, nan=-1).astype(np.int64)
+            is_known = ~np.isnan(faced.count + faced.up_to_amount + faced.near.sum(0) + action)
+            labels = np.array(stage.actions, object)[place]
+            if stage.continuous:
+                labels = np.array([list(map(as_text, part.value(stage.name)))], object)
+            columns = {
+                "row": at,
+                "set_index": np.int16(first_set + np.arange(stage.targets)[:, None]),
+                "action": np.where(faced.is_made == 0, None, labels) if stage.only_if else labels,
+                "action_index": place,
+                "first_open": np.where(is_known, faced.first, place).astype(np.int16),
+                "open": np.where(is_known, faced.count, 1).astype(np.int16),
+                "cell": np.int16(cells.start + stage.cell_of(faced, np)),
+                "option": np.where(is_known, stage.option_of(faced, action, np), 0).astype(np.int16),
+                "is_known": is_known,
+            }
+            if not rules.aggregates:
+                columns["stage"] = stage.name
+            if rules.group.pairwise:
+                columns["target"] = target_positions(records, rounds, at, stage.targets) if stage.about_others else 0
+            parts.append({name: np.broadcast_to(each, action.shape).ravel() for name, each in columns.items()})
+            first_set += stage.targets
+    order = np.argsort(np.concatenate([part["row"] for part in parts]), kind="stable")
+    return pd.DataFrame({name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}, copy=False)
+
+
+def _incomplete(rounds: Rounds[Staged], made: pd.DataFrame) -> Array:
+    """Whether some move of each person-round's group is unknown, in data that tell of the others at all."""
+    group_round, later = rounds.group_round, made[(made["action_index"] < 0) & (made["set_index"] > 0)]
+    gaps = ((rounds.effects >= 0).sum(0)[group_round] < rounds.size) | np.isin(group_round, group_round[later["row"]])
+    if made["set_index"].any():
+        gaps |= np.bincount(group_round)[group_round] < rounds.size
+    return np.asarray(rounds.tells_others & (gaps | (rounds.realised is not None and rounds.realised < 0)))
+
+
+def _kept(made: pd.DataFrame, unmade: Array) -> tuple[pd.DataFrame, list[str]]:
+    """The decisions that were made, and notes on those that were not or that cannot be scored.
+
+    Rows of the file that are wholly `unmade` have a note already.
+    """
+    is_blank, is_known, notes = made["action_index"].to_numpy() < 0, made.pop("is_known").to_numpy(), []
+    if blank := (is_blank & ~unmade[made["row"]]).sum():
+        notes.append(f"Left out {counted(blank, 'decision')} with no move, or about someone who has no row.")
+    if unknown := (~is_blank & ~is_known).sum():
+        notes.append(f"{counted(unknown, 'decision')} cannot be scored, since what the person faced is not all known.")
+    if forced := (is_known & (made["open"] == 1) & made["action"].notna()).sum():
+        notes.append(f"{counted(forced, 'decision')} had one action open. They count in averages, and are not scored.")
+    made = made[~is_blank].reset_index(drop=True).astype({"action": "str"})
+    return made.assign(
+        target=made["target"].astype("Int64").where(made["target"] > 0)
+    ) if "target" in made else made, notes
+
+
+def _unknown_notes(records: Records, rows: pd.DataFrame, draws: pd.DataFrame, key: str | None) -> list[str]:
+    """Count the choices whose rounds are known only in part. `key` is the column that states the others' play."""
+    notes, gaps, short = [], rows["incomplete"].to_numpy(), rows["short"].to_numpy()
+    unrealised = rows["realised_index"].to_numpy() < 0 if "realised_index" in rows else np.zeros(len(rows), bool)
+    if unrealised.any():
+        notes.append(f"Kept {counted(unrealised.sum(), 'choice')} of which the move that took effect is not recorded.")
+    if (partial := gaps & ~unrealised).any():
+        kinds = {"the group lacks a member's row": partial & short, "another made no move": partial & ~short}
+        kinds = {f"{records.name(key)} is empty": partial} if key and not rows["set_index"].any() else kinds
+        counts = ", ".join(f"{marked.sum():,} where {kind}" for kind, marked in kinds.items() if marked.any())
+        notes.append(f"Kept {counted(partial.sum(), 'choice')} whose others' moves are not all known: {counts}.")
+        if never := rows["person"][~any_in(rows["person"].to_numpy(), ~gaps)].nunique():
+            notes.append(f"For {counted(never, 'person', 'people')} that is every round.")
+    for name, column in [("payoff", rows["payoff"]), *draws.items()]:
+        if str(name) in records and (blank := (column.isna() & ~gaps).sum()):
+            notes.append(f"{records.name(str(name))} is unknown in {counted(blank, 'row')} of whole rounds.")
+    return [*notes, missing.PASSED_OVER] if notes else []
+
+
+def _answered_notes(rules: Staged) -> list[str]:
+    if not (answered := dict.fromkeys(stage.name for together in rules.in_order[:-1] for stage in together)):
+        return []
+    return [
+        f"Later moves may respond to {listing(answered)}, so forgone payoffs are not defined there. Models that take"
+        " them get what each action has paid the person on average."
+    ]

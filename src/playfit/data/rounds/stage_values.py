@@ -1,0 +1,118 @@
+"""What a file holds for each stage of a game, and for a partner who has no row."""
+
+import numpy as np
+import pandas as pd
+
+from playfit.arrays import Array
+from playfit.data.choices import action_indexes, first_actions
+from playfit.data.columns import Columns, column_called
+from playfit.data.records import Records
+from playfit.data.rounds.recorded import Rounds
+from playfit.errors import InputError, listing, option
+from playfit.games import Staged
+from playfit.games.stages import Stage
+
+
+def stage_values(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame, given: Columns) -> dict[str, Array]:
+    """For each stage, [target, person-round]: amounts from a range, or else places among the actions. NaN if empty."""
+    values, own = (
+        {name: np.full_like(each, np.nan) for name, each in rounds.actions.items()},
+        ~rows["outsider"].to_numpy(),
+    )
+    for rules, role, at in rounds.kinds():
+        for stage in rules.roles[role].stages:
+            if "action_index" in rows:
+                values[stage.name][0, at] = _as_given(stage, rows["action_index"].to_numpy()[at])
+                continue
+            part = records.take(at)
+            found = np.array([_read(part, key, stage, own[at]) for key in _columns_of(part, rules, stage, given)])
+            if stage.about_others:
+                part.refuse(
+                    np.nan_to_num(found[part.numbers("position").astype(int) - 1, np.arange(len(at))]) != 0,
+                    f"the column of {stage.name} for the person's own position is not empty or 0",
+                    "Number those columns by the target's position in the group, as in the column of positions.",
+                    ["group", "position"],
+                )
+                position = target_positions(records, rounds, at, stage.targets)
+                found = np.where(position > 0, np.take_along_axis(found, position - 1, 0), np.nan)
+            values[stage.name][: stage.targets, at] = found
+        for name in rules.group.pairwise - {stage.name for stage in rules.roles[role].stages}:
+            rounds.take(at).set(name, np.zeros((rules.group.size, len(at))))
+    return values
+
+
+def seat_partners(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame) -> Array:
+    """Give each partner the move in `other_action`, until their own row replaces it. The values given are returned."""
+    in_pairs, stated = (rounds.size == 2) & ~rows["outsider"].to_numpy(), np.full(len(rows), np.nan)
+    if not in_pairs.any() or rounds.shapes[0].group.pairwise:
+        raise InputError(
+            f"{records.name('other_action')} gives one other's action, but the game is not for two with one each."
+            " Check the game, or ignore the column with `columns={'other_action': None}`"
+        )
+    partners = rows.assign(role_index=np.where(len(rounds.shapes[0].roles) > 1, 1 - rounds.role, 0))
+    places = (
+        first_actions(records, "other_action", rounds.shapes, partners, in_pairs) if "action_index" in rows else None
+    )
+    for rules, role, at in (kind for kind in rounds.kinds() if len(kind[0].seats) == 2):
+        stage = rules.roles[rules.others_of(role)[0]].stages[0]
+        given = (
+            _read(records.take(at), "other_action", stage, in_pairs[at])
+            if places is None
+            else _as_given(stage, places[at])
+        )
+        at, given = at[is_given := in_pairs[at] & ~np.isnan(given)], given[is_given]
+        stated[at] = given if stage.step else np.array(stage.values)[given.astype(int)]
+        seat, table = 1 - rounds.seat[at], rounds.known[stage.name]
+        table[np.minimum(seat, len(table) - 1), rounds.group_round[at]] = stated[at]
+        rounds.effects[seat, rounds.group_round[at]] = stage.place_of(given).round()
+    return stated
+
+
+def partners_moves(rounds: Rounds[Staged]) -> Array:
+    """The value of the partner's first decision, in groups of two."""
+    values = np.full(len(rounds.seat), np.nan)
+    for rules, role, at in (kind for kind in rounds.kinds() if len(kind[0].seats) == 2):
+        values[at] = rounds.take(at).value(rules.roles[rules.others_of(role)[0]].stages[0].name, 1 - rounds.seat[at])
+    return values
+
+
+def target_positions(records: Records, rounds: Rounds[Staged], at: Array, targets: int) -> Array:
+    """[target, person-round]: the position of each other member, or 0 for one who has no row."""
+    by_seat = np.zeros(rounds.effects.shape, int)
+    by_seat[rounds.seat, rounds.group_round] = records.numbers("position")
+    places = np.arange(targets)[:, None]
+    return np.asarray(by_seat[places + (places >= rounds.seat[at]), rounds.group_round[at]])
+
+
+def _columns_of(records: Records, rules: Staged, stage: Stage, given: Columns) -> list[str]:
+    """The key of a stage's column, or one for each position if it is about each other member."""
+    names = [name for name in records.sheet.frame.columns if not name.startswith("(")]  # those are made in reading
+    if stage.about_others:
+        wanted = [f"{given.get(stage.name) or stage.name}_{seat + 1}" for seat in range(rules.group.size)]
+        if None in (found := [column_called(name, names) for name in wanted]):
+            raise InputError(
+                f"the stage {stage.name} takes a column for each position in the group: {listing(wanted)}. If theirs"
+                f" begin otherwise, give that beginning, as in {option('columns', {stage.name: 'points'})}"
+            )
+        return list(map(str, found))
+    if stage is rules.roles[stage.role].stages[0]:
+        return ["action"]
+    if stage.name not in records:
+        raise InputError(
+            f"found no column for the stage {stage.name}. The columns are: {listing(names, 80)}. Name it with"
+            f" {option('columns', {stage.name: 'COLUMN'})}"
+        )
+    return [stage.name]
+
+
+def _read(records: Records, key: str, stage: Stage, needed: Array) -> Array:
+    """A column's amounts, or the places of its listed actions. A range is checked later."""
+    if stage.step is None:
+        return _as_given(stage, action_indexes(records, key, [stage], np.zeros(len(records), int), needed))
+    records.take(needed).numbers(key)
+    return records.values(key)
+
+
+def _as_given(stage: Stage, places: Array) -> Array:
+    """From places among the actions, with -1 for none."""
+    return np.append(stage.values if stage.step else range(len(stage.actions)), np.nan)[places]
