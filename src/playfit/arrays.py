@@ -98,3 +98,16 @@ def loop(count: int, step: Callable[[AnyArray, AnyArray], AnyArray], start: AnyA
     from jax.lax import fori_loop
 
     return fori_loop(0, count, step, start)
+
+
+def changes(*keys: Array) -> Array:
+    """Whether each row differs from the one before it in any key. The first row does."""
+    changed = np.arange(len(keys[0])) == 0
+    for key in keys:
+        changed[1:] |= key[1:] != key[:-1]
+    return changed
+
+
+def run_starts(starts: Array) -> Array:
+    """For each row, the latest row up to it at which `starts` holds."""
+    return np.maximum.accumulate(np.where(starts, np.arange(len(starts)), 0))

@@ -1,7 +1,7 @@
 """Writing files without losing any: no output replaces an input, and no failed write damages an old file.
 
-Every output goes through `write`. Inputs are noted by an audit hook as they are opened, so a reader needs no code of
-its own to protect its file, and neither does a user's model that reads a table.
+Every output goes through `write`, and every reader calls `protect`. A user's model cannot be asked to, so the files
+that it opens are noted by an audit hook.
 """
 
 import os
@@ -12,6 +12,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from types import FrameType
 from typing import Any, TypeAlias
@@ -69,7 +70,7 @@ def reserve(path: Path, *, fit: bool = False) -> None:
 
 
 def protect(path: PathLike) -> None:
-    """Note an input. Only a file that playfit uses without opening it, such as an entrant's script, needs this call."""
+    """Note an input."""
     file = Path(path).absolute()
     for output in _ledger.reserved:
         if _same_file(file, output):
@@ -186,4 +187,7 @@ def _note_reading(event: str, arguments: tuple[Any, ...]) -> None:
         protect(os.fsdecode(path))
 
 
-sys.addaudithook(_note_reading)
+@cache
+def watch_reading() -> None:
+    """From now on, `protect` every file that is opened on playfit's behalf. Python never removes the hook."""
+    sys.addaudithook(_note_reading)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from playfit import limits
 from playfit.errors import InputError, unknown
+from playfit.files import protect
 
 
 class Table(BaseModel):
@@ -30,6 +31,7 @@ T = TypeVar("T", bound=Table)
 
 def read_text(path: Path) -> str:
     """The text of a game or study file."""
+    protect(path)
     try:
         limits.within(path.stat().st_size, limits.GAME_FILE_BYTES, "bytes", "Is this the right file?")
         return path.read_text(encoding="utf-8-sig")

@@ -89,6 +89,19 @@ def test_the_library_protects_its_inputs_too(lab):
     assert playfit.load_fit("by.json").record["title"] == fit.title
 
 
+def test_readers_protect_their_files_without_an_audit_hook(lab):
+    script = """
+import sys, pytest
+sys.addaudithook = None
+import playfit
+playfit.load_panel("play.csv", "stag-hunt"), playfit.load_game("hunt.toml"), playfit.load_study("study.toml")
+for name in ("play.csv", "hunt.toml", "hunt.efg", "study.toml", "games.csv"):
+    with pytest.raises(playfit.InputError, match="is an input"):
+        sys.modules["playfit.files"].write(name, "")
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_a_full_disk_costs_neither_the_old_files_nor_the_estimates(run, lab, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -96,12 +96,12 @@ def test_what_cannot_be_seen_into_is_refused():
         key_of([threading.Lock()])
 
 
-@pytest.mark.parametrize("name", ["market-entry", "two-by-two", "asymmetric-information"])
+@pytest.mark.parametrize("name", ["market-entry", "trust", "two-by-two", "asymmetric-information"])
 def test_a_game_survives_pickling_and_use(name):
     game = playfit.load_game(name)
     before, copy = key_of(game), pickle.loads(pickle.dumps(game))
     game.with_parameters({})
-    hash(game.rules)
+    hash(game.rules), game.rules.payoff_range(game.scope), game.roles[0].legal
     assert key_of(copy) == key_of(game) == before
     with pytest.raises(TypeError):
         copy.parameters["new"] = 1

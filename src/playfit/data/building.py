@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from playfit import limits
-from playfit.arrays import Array
+from playfit.arrays import Array, changes
 from playfit.data import attendance, missing
 from playfit.data.choices import first_actions, role_indexes
 from playfit.data.columns import USUAL, Columns
-from playfit.data.keys import any_in, changes, numbered, respelled
+from playfit.data.keys import any_in, numbered, respelled
 from playfit.data.panel import LABELS, NUMBERS, Panel
 from playfit.data.records import Records
 from playfit.data.rounds import others, people

@@ -1,14 +1,13 @@
-"""Whole-number codes for labels, and the runs that sorted codes form."""
+"""Whole-number codes for labels."""
 
 import re
 from collections.abc import Iterator
-from typing import cast
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_string_dtype
 
-from playfit.arrays import Array
+from playfit.arrays import Array, changes
 
 
 def ranked(column: pd.Series) -> Array:
@@ -42,19 +41,6 @@ def numbered(first: Array, *rest: Array) -> Array:
         inner, distinct = pd.factorize(key, sort=True)
         codes = pd.factorize(codes * len(distinct) + inner, sort=True)[0]
     return codes
-
-
-def changes(*keys: Array) -> Array:
-    """Whether each row differs from the one before it in any key. The first row does."""
-    changed = np.arange(len(keys[0])) == 0
-    for key in keys:
-        changed[1:] |= key[1:] != key[:-1]
-    return cast(Array, changed)
-
-
-def run_starts(starts: Array) -> Array:
-    """For each row, the latest row up to it at which `starts` holds."""
-    return np.maximum.accumulate(np.where(starts, np.arange(len(starts)), 0))
 
 
 def any_in(codes: Array, flags: Array) -> Array:

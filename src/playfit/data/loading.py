@@ -7,10 +7,10 @@ from typing import Any, TypeAlias, Unpack, cast
 import numpy as np
 import pandas as pd
 
+from playfit.arrays import changes
 from playfit.data import attendance
 from playfit.data.building import build_panel
 from playfit.data.columns import SEAT, USUAL, Columns, column_called, find_columns, has_usual_column, refuse_near_misses
-from playfit.data.keys import changes
 from playfit.data.missing import Labels, blanked, with_labels
 from playfit.data.options import ReadingOptions, given_options
 from playfit.data.panel import Panel

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from playfit import limits
-from playfit.arrays import Array
-from playfit.data.keys import any_in, changes, numbered, places_by
+from playfit.arrays import Array, changes
+from playfit.data.keys import any_in, numbered, places_by
 from playfit.data.panel import Panel
 from playfit.errors import InputError
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playfit.arrays import AnyArray, Array
+from playfit.arrays import AnyArray, Array, changes, run_starts
 from playfit.games import Rules
 
 NOBODY = -1
@@ -59,7 +59,7 @@ class Timetable(NamedTuple):
         learner = (np.array(rules.seats)[:, None] * sequences + schedule.sequence).ravel()
         taken = np.flatnonzero(schedule.person != NOBODY)
         order = taken[np.argsort(learner[taken], kind="stable")]
-        new_sequence = _changes(learner[order])
+        new_sequence = changes(learner[order])
         clocks = np.ones((len(Clocks._fields), learner.size), np.int32)
         clocks[:, order] = _clocks(Schedule(*(part.ravel()[order] for part in schedule)), new_sequence)
         openings = np.full(len(rules.roles) * sequences, order[0], np.int32)
@@ -75,12 +75,12 @@ class Timetable(NamedTuple):
 
 def _clocks(rounds: Schedule, new_sequence: Array) -> Clocks:
     """Of rounds that are flat, in order of sequence and then of time."""
-    new_match = new_sequence | _changes(rounds.match)
-    sequence_start, match_start = _run_starts(new_sequence), _run_starts(new_match)
+    new_match = new_sequence | changes(rounds.match)
+    sequence_start, match_start = run_starts(new_sequence), run_starts(new_match)
     learned = np.cumsum(rounds.has_feedback) - rounds.has_feedback
     opens_match = learned == learned[match_start]
     # A sequence that begins within a match, at a new treatment, counts that match's rounds anew.
-    began_within = ~(_changes(rounds.person) | _changes(rounds.match))[match_start]
+    began_within = ~(changes(rounds.person) | changes(rounds.match))[match_start]
     round_in_match = rounds.round - began_within * (rounds.round[match_start] - 1)
     return Clocks(
         round=learned - learned[sequence_start] + 1,
@@ -90,11 +90,3 @@ def _clocks(rounds: Schedule, new_sequence: Array) -> Clocks:
         match_ends=np.roll(new_match, -1),
         follows=~new_match & (rounds.round == np.roll(rounds.round, 1) + 1) & (np.roll(rounds.tally, 1) != NOBODY),
     )
-
-
-def _changes(values: Array) -> Array:
-    return np.append(True, values[1:] != values[:-1])
-
-
-def _run_starts(marks: Array) -> Array:
-    return np.maximum.accumulate(np.where(marks, np.arange(len(marks)), 0))

@@ -18,6 +18,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, m
 
 from playfit import limits
 from playfit.errors import InputError
+from playfit.files import protect
 from playfit.models.positions import ABSENT
 
 FORMAT, VERSION = "playfit fit", 2
@@ -255,6 +256,7 @@ def read_fit(path: Path) -> tuple[dict[str, Any], dict[str, SavedPopulation]]:
     """The record of a saved fit, and its populations by treatment."""
     try:
         limits.within(path.stat().st_size, _MOST_BYTES, "bytes", "Is this the right file?")
+        protect(path)
         document = json.loads(path.read_bytes())
     except InputError:
         raise

@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from playfit.errors import InputError, unknown
+from playfit.files import watch_reading
 from playfit.models.model import Model
 from playfit.models.user_imports import Code
 
@@ -37,6 +38,7 @@ def model_in_file(path: Path, name: str) -> type[Model]:
 
 def _run(code: Code, identity: str) -> None:
     """Run a model's file as a module. It imports the user's own modules afresh, so that it sees any edits."""
+    watch_reading()
     stale = {name for name, source in code.imports.items() if _is_another_file(name, source.file)} | _IMPORTED
     set_aside = {name: sys.modules.pop(name) for name in stale if name in sys.modules}
     for source in code.imports.values():
@@ -84,6 +86,8 @@ def blaming_files(models: Iterable[Model]) -> Iterator[None]:
     """Report a fault that arises in a user's model file as bad input, with its line."""
     # A worker has the class but not its module, so the class holds the file's name.
     kinds = [type(each) for model in models for each in model.members]
+    if not all(kind.__module__.startswith("playfit.") for kind in kinds):
+        watch_reading()
     files = [vars(kind)["_file"] for kind in kinds if "_file" in vars(kind)]
     try:
         yield

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from playfit.errors import InputError
+from playfit.files import protect
 
 _STANDARD = Path(sysconfig.get_path("stdlib")).resolve()
 
@@ -70,6 +71,7 @@ def _is_own(name: str, file: Path) -> bool:
 
 def _text(path: Path) -> bytes:
     """A file's bytes, with the same line ends on every system."""
+    protect(path)
     try:
         return path.read_bytes().replace(b"\r\n", b"\n")
     except OSError as error:

@@ -9,13 +9,15 @@ from statistics import median_low
 import pandas as pd
 
 from playfit.errors import InputError
+from playfit.files import protect
 from playfit.spreadsheets.grid import Grid, filled_rows, looks_numeric
 
 _SAMPLED_LINES = 400
 
 
 def opening(path: Path) -> bytes:
-    """A file's first bytes, which tell its kind better than its name does."""
+    """A file's first bytes, which tell its kind better than its name does. Every reader of tables begins here."""
+    protect(path)
     try:
         with path.open("rb") as file:
             return file.read(512)

@@ -7,7 +7,8 @@ import marshal
 import pickle
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, Generic, TypeVar
@@ -61,34 +62,50 @@ def _carry_out(client: dict[str, str], device: str | None, contents: bytes) -> A
 
 
 def _packed(value: Any) -> bytes:
-    file = io.BytesIO()
-    with _PACKING:
-        before = cloudpickle.list_registry_pickle_by_value()
+    with packing(file := io.BytesIO()) as packer:
         try:
-            _Packer(file).dump(value)
+            packer.dump(value)
         except (TypeError, pickle.PicklingError) as error:
             raise InputError(
                 f"a task cannot be sent to the workers ({error}). Keep that object out of the model and its modules."
             ) from error
-        finally:
-            for name in cloudpickle.list_registry_pickle_by_value() - before:
-                cloudpickle.unregister_pickle_by_value(sys.modules[name])
     return file.getvalue()
 
 
-class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+@contextmanager
+def packing(file: io.BytesIO) -> Iterator["Packer"]:
+    with _PACKING:
+        before = cloudpickle.list_registry_pickle_by_value()
+        try:
+            yield Packer(file)
+        finally:
+            for name in cloudpickle.list_registry_pickle_by_value() - before:
+                cloudpickle.unregister_pickle_by_value(sys.modules[name])
+
+
+class Packer(cloudpickle.Pickler):  # type: ignore[misc]
     """Pickles users' code by value. A worker gets one class however often it arrives, so a model compiles once."""
 
+    def parts_of(self, value: Any) -> Any:
+        """What a worker would rebuild the value from."""
+        if (parts := self._of_users_code(value)) is not NotImplemented:
+            return parts
+        return self.dispatch_table[type(value)](value) if type(value) in self.dispatch_table else value.__reduce_ex__(4)
+
     def reducer_override(self, value: Any) -> Any:
-        if value is dataclasses.MISSING:
-            return getattr, (dataclasses, "MISSING")
         if isinstance(value, CodeType):  # cloudpickle would drop the file's name, which messages give
             return marshal.loads, (marshal.dumps(value),)
+        if isinstance(value, FunctionType) and user_code.is_users(value):
+            _check_imports(value)
+        return self._of_users_code(value)
+
+    def _of_users_code(self, value: Any) -> Any:
+        if value is dataclasses.MISSING:
+            return getattr, (dataclasses, "MISSING")
         if isinstance(value, ModuleType) and user_code.is_local(value.__name__):
             _send_whole(value.__name__)
         elif isinstance(value, type | FunctionType) and user_code.is_users(value):
             _send_whole(value.__module__)
-            _check_imports(value)
         elif type(value).__name__ == "_lru_cache_wrapper" and user_code.is_users(value):
             return lru_cache, (value.__wrapped__,)
         elif dataclasses.is_dataclass(value) and type(value).__module__.startswith("playfit."):
@@ -104,8 +121,8 @@ def _send_whole(module: str) -> None:
         cloudpickle.register_pickle_by_value(sys.modules[module])
 
 
-def _check_imports(value: type | FunctionType) -> None:
-    for name in filter(user_code.is_local, user_code.inner_imports(value) if isinstance(value, FunctionType) else ()):
+def _check_imports(value: FunctionType) -> None:
+    for name in filter(user_code.is_local, user_code.inner_imports(value)):
         raise InputError(
             f"{value.__qualname__} imports {name} when it is called, so that module cannot go with it to the workers."
             " Move the import to the top of the file."

@@ -50,11 +50,6 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
             yield from _instructions(constant)
 
 
-def globals_read(function: FunctionType) -> dict[str, Any]:
-    names = {each.argval for each in _instructions(function.__code__) if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
-    return {name: function.__globals__[name] for name in sorted(names & function.__globals__.keys())}
-
-
 def inner_imports(function: FunctionType) -> list[str]:
     """The modules that a function imports only when it is called."""
     steps = [each for each in _instructions(function.__code__) if each.opname != "EXTENDED_ARG"]

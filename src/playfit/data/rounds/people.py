@@ -8,8 +8,8 @@ from pandas.api.types import is_string_dtype
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from playfit.arrays import Array
-from playfit.data.keys import any_in, changes, numbered, run_starts
+from playfit.arrays import Array, changes, run_starts
+from playfit.data.keys import any_in, numbered
 from playfit.data.records import Records, counted
 
 REPEATED = (

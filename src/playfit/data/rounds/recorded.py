@@ -8,8 +8,8 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from playfit.arrays import Array
-from playfit.data.keys import changes, places_by
+from playfit.arrays import Array, changes
+from playfit.data.keys import places_by
 from playfit.games import Rules
 from playfit.games.recorded import Recorded
 

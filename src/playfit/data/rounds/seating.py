@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from playfit.arrays import Array
+from playfit.arrays import Array, changes, run_starts
 from playfit.data import missing
-from playfit.data.keys import any_in, changes, numbered, run_starts
+from playfit.data.keys import any_in, numbered
 from playfit.data.records import Records
 from playfit.errors import InputError, listing
 from playfit.games import Rules

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from playfit.arrays import Array
-from playfit.data.keys import changes, numbered, run_starts
+from playfit.arrays import Array, changes, run_starts
+from playfit.data.keys import numbered
 from playfit.data.records import counted
 from playfit.errors import listing, option
 from playfit.games import Game

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from playfit.arrays import Array
+from playfit.arrays import Array, changes, run_starts
 from playfit.data import attendance, missing
 from playfit.data.choices import label_places
-from playfit.data.keys import any_in, changes, places_by, run_starts
+from playfit.data.keys import any_in, places_by
 from playfit.data.records import Records, counted
 from playfit.data.rounds import paths, people
 from playfit.data.rounds.payoffs import checked, recorded_payoffs

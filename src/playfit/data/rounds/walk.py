@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from playfit.arrays import Array
-from playfit.data.keys import any_in, changes, places_by
+from playfit.arrays import Array, changes
+from playfit.data.keys import any_in, places_by
 from playfit.data.records import Records
 from playfit.data.rounds.payoffs import nearest_payoffs, rounding_unit
 from playfit.data.rounds.recorded import Rounds

@@ -9,8 +9,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from playfit.arrays import Array
-from playfit.data.keys import changes, numbered, run_starts
+from playfit.arrays import Array, changes, run_starts
+from playfit.data.keys import numbered
 from playfit.data.panel import Panel
 from playfit.engine.players import prepare
 from playfit.engine.replay import ChoiceSets, ModelProperties, ReplayData, UnlearnedSteps

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playfit.arrays import Array
-from playfit.data.keys import changes, numbered, run_starts
+from playfit.arrays import Array, changes, run_starts
+from playfit.data.keys import numbered
 
 WORTH_A_GROUP = 400_000
 """The padding, in choice probabilities, that takes as long to replay over a fit as one more group takes to compile."""
