@@ -105,7 +105,7 @@ def changes(*keys: Array) -> Array:
     changed = np.arange(len(keys[0])) == 0
     for key in keys:
         changed[1:] |= key[1:] != key[:-1]
-    return changed
+    return np.asarray(changed)
 
 
 def run_starts(starts: Array) -> Array:
