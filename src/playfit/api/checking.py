@@ -1,26 +1,32 @@
 """`check`: a model's whole paths against the observed ones."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Unpack
 
 import numpy as np
 
 from playfit.api.sources import Data, Reading, load_choices
-from playfit.errors import InputError
+from playfit.errors import InputError, NotConverged
 from playfit.estimation.candidates import Models
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.forecasting.first_round import FirstRound, roles_to_estimate
+from playfit.estimation.likelihood.problem import Problem
+from playfit.estimation.likelihood.settings import LikelihoodSettings
+from playfit.estimation.likelihood.subjects import Subjects
 from playfit.estimation.paths import BLOCKS, COPIES, path_notes, path_score, path_table
-from playfit.games import Game, GameLike
-from playfit.models.first_round import FirstRounds
+from playfit.games import GameLike
+from playfit.models.cautions import fit_cautions
+from playfit.models.first_round import Started
 from playfit.models.naming import RoleModels, role_models_of_each
+from playfit.models.saved import EVERYONE
 from playfit.report.result import stacked
 from playfit.results.play import Check
 from playfit.runtime.progress import progress_bar
 
 _STARTS = (
-    "Models that start from given probabilities start from people's first choices, smoothed, unless they come from a"
-    " fit with a first round of its own. `first_round=False` starts them from the game's."
+    "Play starts from people's first choices, and as much of that start lasts as fits the data best, unless the model"
+    " comes from a fit with a first round of its own. `first_round=False` starts it from the game's."
 )
 
 
@@ -39,7 +45,7 @@ def check(
 ) -> Check:
     """Simulate copies of an experiment, and set its observed paths against the band that holds 95% of them.
 
-    Where people change roles or carry learning over conditions, the copies follow the data's own schedule.
+    The copies follow the data's own schedule: who played with whom, in which role and condition, and for how long.
 
     Parameters
     ----------
@@ -54,7 +60,7 @@ def check(
     copies
         How many copies of the experiment to simulate, from 40 to 100,000.
     first_round
-        Whether play starts from the smoothed frequencies of people's first choices in each condition. By default it
+        Whether play starts from people's first choices in each condition, as estimated by `fit`. By default it
         does, unless the game or a fit has a first round of its own.
     seed
         One seed gives one result.
@@ -67,6 +73,7 @@ def check(
     -------
     Check
         A row for each model, condition, role, block and statistic, with its band and whether the data lie `inside`.
+        That is missing for a statistic that tests nothing, such as the rate of an action that nobody takes.
 
     Examples
     --------
@@ -78,43 +85,47 @@ def check(
     if not 40 <= copies <= 100_000:
         raise InputError(f"copies is {copies}. Give from 40 to 100,000.")
     panel = load_choices(data, game, reading, "check")
-    observed = _observed_first_rounds(Choices(panel), first_round)
-    players, tables = (
-        [_started(each, panel.game, observed) for each in role_models_of_each(model or [], panel.game)],
-        {},
-    )
+    choices, given, tables = Choices(panel), role_models_of_each(model or [], panel.game), {}
+    players = [_started(each, choices, first_round) for each in given]
     with progress_bar("Simulating", progress, len(players)) as advance:
         for each in players:
             tables[each.label] = path_table(panel, each, blocks, seed, workers, copies)
             advance(1)
     findings = [
-        f"{label}: {table['inside'].sum()} of {len(table)} statistics lie inside their bands, and the mean squared"
-        f" deviation of the choice rates is {path_score(table):.3g}."
+        f"{label}: {table['inside'].sum()} of {table['inside'].count()} statistics lie inside their bands, and the"
+        f" mean squared deviation of the choice rates is {path_score(table):.3g}."
         for label, table in tables.items()
     ]
     caution = "The check is in sample if the model was fitted to these data. Bands take its parameters as known."
     return Check(
         title=f"{panel.source}: observed paths against {copies} simulated copies of the experiment",
         table=stacked(tables),
-        notes=(*panel.notes, *path_notes(panel), *findings, caution, *[_STARTS] * bool(observed)),
+        notes=(
+            *panel.notes,
+            *fit_cautions(players, panel.games),
+            *path_notes(panel),
+            *findings,
+            caution,
+            *[_STARTS] * bool(roles_to_estimate(choices, first_round)),
+        ),
         settings={"seed": seed, "blocks": blocks, "copies": copies, "data_sha256": panel.digest},
     )
 
 
-def _observed_first_rounds(choices: Choices, asked: bool | None) -> dict[int, FirstRounds]:
-    everyone = np.ones(len(choices.real), bool)
-    return {
-        role: FirstRound.of(choices, role, 0 * everyone, everyone, "none").fitted(np.zeros(0), 0)
-        for role in roles_to_estimate(choices, asked)
-    }
-
-
-def _started(role_models: RoleModels, game: Game, observed: dict[int, FirstRounds]) -> RoleModels:
-    """The models with these first rounds, where their first choices follow one. A fit's own takes precedence."""
-    models = [
-        observed[role].starting(model, game, role)
-        if role in observed and not (model.keeps_seat or model.first_round_note)
-        else model
-        for role, model in enumerate(role_models.models)
-    ]
-    return replace(role_models, models=tuple(models))
+def _started(given: RoleModels, choices: Choices, asked: bool | None) -> RoleModels:
+    """The models with a start that is estimated as a fit does it, at their own values. Where that would take
+    simulation, or is impossible, all of people's smoothed first choices last. A fit's own start takes precedence."""
+    if not (roles := roles_to_estimate(choices, asked)):
+        return given
+    with suppress(InputError, NotConverged):
+        held = {each: each.at(**{**each.values, **each.named}) for each in given.models}
+        models = replace(given, models=tuple(held[each] for each in given.models))
+        settings = LikelihoodSettings("none", first_round=asked, climbs_once=True)
+        problem = Problem.of(choices, Subjects.of(choices), models, settings)
+        if problem.forecaster.exact and not problem.parameter_map.parameters:
+            return replace(given, models=problem.solve().populations()[EVERYONE].models(choices.panel.game))
+    everyone, started = np.ones(len(choices.real), bool), list(given.models)
+    for role in (role for role in roles if not (started[role].keeps_seat or started[role].first_round_note)):
+        observed = FirstRound.of(choices, role, 0 * everyone, everyone, "none").fitted(np.zeros(0), 0)
+        started[role] = Started(started[role], first_rounds=observed)
+    return replace(given, models=tuple(started))

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Unpack, get_args
 
 import numpy as np
@@ -20,7 +21,9 @@ from playfit.estimation.likelihood.forecasting.traits import Draws
 from playfit.estimation.likelihood.scores import scope, simulation_note
 from playfit.estimation.parameter_map import Free, ParameterMap
 from playfit.games import GameLike
+from playfit.models import Model
 from playfit.models.naming import role_models_of_each
+from playfit.models.parameters import FREE
 from playfit.results.maps import GridScores
 from playfit.runtime.progress import progress_bar
 
@@ -86,6 +89,11 @@ def parameter_map(
     role_models, *others = role_models_of_each(model or [], panel.game)
     if others:
         raise InputError("map takes one model at a time.")
+    freed = {
+        model: model.at(**{name: FREE for name in _usually_held(model) if name in {k.rpartition(".")[2] for k in grid}})
+        for model in role_models.models
+    }
+    role_models = replace(role_models, models=tuple(freed[model] for model in role_models.models))
     parameter_map = ParameterMap.of(role_models, panel.game, choices.roles)
     with located("grid"):
         axes = _axes({each.name: each for each in parameter_map.free}, grid)
@@ -112,6 +120,12 @@ def parameter_map(
         notes=(*panel.notes, *notes, *[simulation_note(counts)] * forecaster.simulated),
         settings={"seed": seed, "from_round": from_round, "criterion": criterion, "data_sha256": panel.digest},
     )
+
+
+def _usually_held(model: Model) -> list[str]:
+    return [
+        name for name, each in model.parameters.items() if each.fixed and not each.whole and name not in model.named
+    ]
 
 
 def _axes(free: Mapping[str, Free], grid: Mapping[str, Sequence[float]]) -> dict[str, Array]:

@@ -14,6 +14,7 @@ from playfit.estimation.likelihood.forecasting.traits import Draws
 from playfit.estimation.likelihood.population.given_people import GivenPeople
 from playfit.estimation.moments import scores as study_scores
 from playfit.games import GameLike
+from playfit.models.cautions import fit_cautions
 from playfit.models.naming import role_models_of_each
 from playfit.report.result import Result
 
@@ -152,7 +153,11 @@ def replay(
     choices, counts = Choices(panel, from_round), Draws.of(draws, samples)
     given = GivenPeople.of(choices, role_models, counts, seed)
     forecaster, (found, _, effective, *_) = given.forecaster, choice_scores.forecast(given, floor)
-    notes = [*given.notes, *[choice_scores.simulation_note(counts)] * forecaster.simulated]
+    notes = [
+        *fit_cautions([role_models], panel.games),
+        *given.notes,
+        *[choice_scores.simulation_note(counts)] * forecaster.simulated,
+    ]
     notes += [f"The median person's weights end up worth {effective:.1f} draws."] * forecaster.has_traits
     return Result(
         title=f"{panel.source}: one-step forecasts of {role_models.label}",

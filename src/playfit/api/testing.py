@@ -16,6 +16,7 @@ from playfit.report.content import counted
 from playfit.results.fit import Fit, Sampling
 from playfit.results.hypotheses import Tests
 from playfit.statistics import hypotheses
+from playfit.statistics.clusters import degrees_of_sum
 from playfit.statistics.ranking import FEWEST_CLUSTERS
 
 
@@ -170,8 +171,12 @@ def _is_special_case(smaller: _Named, larger: _Named) -> bool:
         own, other = (Counter(str(each.fit.settings.get(key) or "").split(", ")) for each in (smaller, larger))
         return bool(set(own - other) - {""})
 
+    loses_start = smaller.fit.first_rounds is not None and larger.fit.first_rounds is None
+    # Another wrapper need not have values at which it changes nothing, and has none if it fits clearly worse.
+    is_wrapped = smaller.fit.settings.get("models") != larger.fit.settings.get("models")
     return (
         smaller.parameters < larger.parameters
+        and not (loses_start or (is_wrapped and _fits_worse(larger, smaller)))
         and not (has_more("models") or has_more("by"))
         and set(smaller.rows) <= set(larger.rows)
         and larger.fit.held.items() <= smaller.fit.held.items()
@@ -185,24 +190,31 @@ def _slack(*fits: _Named) -> float:
     )
 
 
+def _fits_worse(one: _Named, other: _Named) -> bool:
+    return sum(one.sampling.log_likelihoods) - sum(other.sampling.log_likelihoods) < -2 - 3 * _slack(one, other)
+
+
 def _likelihood_ratio(smaller: _Named, larger: _Named) -> Tests:
     gains, fit = np.subtract(larger.sampling.log_likelihoods, smaller.sampling.log_likelihoods), larger.fit
     if not (count := larger.parameters - smaller.parameters):
         raise InputError("the two fits estimate equally many parameters, so neither is nested. Leave out `nested=`.")
-    if gains.sum() < -2 - 3 * _slack(smaller, larger):
+    if _fits_worse(larger, smaller):
         raise InputError(
             f"{larger.name} fits worse than {smaller.name}, by {-gains.sum():.1f}, which it cannot if that is its"
             " special case. Fit it again with more `starts=`, or use `nested=False`."
         )
     added = larger.rows[~larger.rows.isin(smaller.rows)]
     at_bounds = str(smaller.fit.settings.get("held_on_bounds") or "").split(", ")
+    # A parameter that the smaller model lacks altogether is 0 there.
+    at_bounds += set(str(fit.settings.get("bounded_at_zero") or "").split(", ")) - smaller.fit.held.keys()
     bounded = [name for name in dict.fromkeys(added) if name.startswith("sd(") or name in at_bounds]
-    slopes, units = added.index[fit.row_kinds["slope"][added.index]], len(gains)
+    slopes, sizes = added.index[fit.row_kinds["slope"][added.index]], np.array(larger.sampling.choices)
     by = len(fit.populations) if len(fit.populations) > len(smaller.fit.populations) else 1
-    degrees = max(1.0, min([units - by, *np.take(larger.sampling.degrees, slopes)]))
+    own = np.take(larger.sampling.degrees, added.index[fit.table["std_error"][added.index].notna()])
+    degrees = max(1.0, min([len(sizes) - by - len(slopes), degrees_of_sum(sizes), *own]))
     found = hypotheses.likelihood_ratio(
         gains,
-        np.array(larger.sampling.choices),
+        sizes,
         count,
         degrees=degrees,
         means=by + len(slopes),

@@ -13,7 +13,7 @@ from platformdirs import user_cache_path
 
 from playfit import files
 from playfit.cli.offers import check_offered
-from playfit.errors import InputError, listing, unknown
+from playfit.errors import Caution, InputError, listing, unknown
 from playfit.shell import as_flags, quoted
 
 if TYPE_CHECKING:
@@ -87,6 +87,9 @@ class Outputs:
         notes = list(dict.fromkeys([*result.notes, *shown.notes]))
         if result.parts and self.part is None:
             notes.append(f"--part shows more: {', '.join(result.parts)}.")
+        if cautions := [note for note in notes if isinstance(note, Caution)]:
+            print(*map(as_flags, cautions), "", sep="\n", file=sys.stderr, flush=True)
+            notes = [note for note in notes if note not in cautions]
         try:
             if self.output and not missing:
                 files.write(self.output, text)

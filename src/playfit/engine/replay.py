@@ -86,6 +86,8 @@ class Part(NamedTuple):
     """The subject of each learning sequence. A subject's learning sequences share their traits."""
     traits: jax.Array | None = None
     """The uniform numbers [trait, sequence] that the model draws."""
+    first_choice: jax.Array | None = None
+    """As in the `Setting`."""
 
 
 class ModelProperties(NamedTuple):
@@ -306,10 +308,8 @@ class Replay:
         facts = dict(
             facts, feedback=self.feedback, horizon=replay_data.payoff.shape[0], people=replay_data.payoff.shape[1]
         )
-        facts["kinds_of_round"], double = (
-            self.kinds_of_round,
-            not self.samples and (part.model.smooth or not self.traits),
-        )
+        facts |= {"kinds_of_round": self.kinds_of_round, "first_choice": part.first_choice}
+        double = not self.samples and (part.model.smooth or not self.traits)
         return Players.of(part.model, self.rules, self.role, part.first_round, double, **facts)
 
     def _feedback(

@@ -38,7 +38,7 @@ class RoleData(NamedTuple):
     places: Any
     """The row, step, set and learning sequence of each of the role's rows."""
     features: AnyArray | None = None
-    """The features of an estimated first round, as [feature, cell, action, learning sequence]."""
+    """The features of an estimated first round, as [feature, layer, cell, action, learning sequence]."""
 
 
 class Rows(NamedTuple):
@@ -69,30 +69,32 @@ def part_of(replay: Replay, positions: Positions, data: RoleData, values: jax.Ar
 
 def _part(replay: Replay, positions: Positions, data: RoleData, own: jax.Array) -> Part:
     """The model and first round at each sequence's `own` values. A feature without a coefficient has weight 1."""
-    first_round = None
+    first_round = first_choice = None
     if data.features is not None:
         coefficients = chain((own[place] for place in positions.coefficients), repeat(1.0))
-        scores = sum(feature * coefficient for feature, coefficient in zip(data.features, coefficients, strict=False))
+        scores: Any = sum(feature * weight for feature, weight in zip(data.features, coefficients, strict=False))
         legal = Layout.of(replay.rules, replay.role).legal[..., None]
-        first_round = jax.nn.softmax(jnp.where(legal, scores, -jnp.inf), axis=1)
+        first_round, first_choice = jax.nn.softmax(jnp.where(legal, scores[0], -jnp.inf), axis=1), scores[-1]
     traits = own[len(own) - replay.traits :] if replay.traits else None
-    return Part(positions.model(data.model, own), first_round, data.subject, traits)
+    return Part(positions.model(data.model, own), first_round, data.subject, traits, first_choice)
 
 
-def properties(replay: Replay, positions: Positions, data: RoleData, values: Array) -> ModelProperties:
-    """Which of its inputs the model uses. It is traced once for each model and shape of data."""
+def properties(replay: Replay, positions: Positions, data: RoleData, values: Array) -> list[ModelProperties]:
+    """Which of its inputs each type of the model uses. It is traced once for each model and shape of data."""
     found = _properties.eval_shape(replay, positions, data, values)  # type: ignore[no-untyped-call]
-    traits, *uses = (each.size for each in found[0])
-    return ModelProperties._make([traits, *map(bool, uses), tuple(found[1])])
+    return [
+        ModelProperties._make([traits.size, *(bool(each.size) for each in uses), tuple(requested)])
+        for (traits, *uses), requested in found
+    ]
 
 
 @partial(jax.jit, static_argnums=(0, 1))
-def _properties(replay: Replay, positions: Positions, data: RoleData, values: jax.Array) -> tuple[Any, Any]:
+def _properties(replay: Replay, positions: Positions, data: RoleData, values: jax.Array) -> list[tuple[Any, Any]]:
     """The properties as the sizes and names of arrays, so that JAX's cache of traces remembers them."""
     types = range(1 if data.model.types_alike else len(data.model.type_shares))
     parts = [part_of(replay, positions, data._replace(model=data.model.of_type(index)), values) for index in types]
-    *found, requested = zip(*(replay.properties(part, data.replay_data) for part in parts), strict=True)
-    return [jnp.zeros(int(max(each))) for each in found], dict.fromkeys(chain(*requested), 0)
+    found = (replay.properties(part, data.replay_data) for part in parts)
+    return [([jnp.zeros(int(each)) for each in own], dict.fromkeys(requested, 0)) for *own, requested in found]
 
 
 def criterion(program: Program, data: list[RoleData], values: jax.Array) -> jax.Array:

@@ -1,11 +1,12 @@
 """Which models take part in a ranking."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from playfit.errors import NotApplicable
 from playfit.games import Game
 from playfit.models import USUAL
+from playfit.models.cautions import fit_cautions
 from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
 from playfit.runtime.parallel import in_order
 from playfit.runtime.progress import progress_bar
@@ -17,9 +18,14 @@ UNFITTED = "Nothing is fitted here: a score is in sample if the model's values c
 
 
 def candidates(
-    models: Models, game: Game, ready: Callable[[RoleModels], T], *, workers: int | None = 1, progress: bool = False
+    models: Models,
+    games: Sequence[Game],
+    ready: Callable[[RoleModels], T],
+    *,
+    workers: int | None = 1,
+    progress: bool = False,
 ) -> tuple[dict[str, T], list[str]]:
-    """What `ready` makes of each model, by label, and a note for each one left out.
+    """What `ready` makes of each model, by label, and notes: on fits from other games, and on each one left out.
 
     Without `models`, these are the usual ones that apply. A model that was asked for and does not is an error.
     """
@@ -32,7 +38,7 @@ def candidates(
                 raise
             return reason
 
-    listed, taking_part, notes = role_models_of_each(list(USUAL) if models is None else models, game), {}, []
+    listed, taking_part, notes = role_models_of_each(list(USUAL) if models is None else models, games[0]), {}, []
     with progress_bar("Replaying", progress, len(listed)) as advance:
         for each, outcome in zip(listed, in_order(attempt, listed, workers), strict=True):
             if isinstance(outcome, NotApplicable):
@@ -40,4 +46,4 @@ def candidates(
             else:
                 taking_part[each.label] = outcome
             advance(1)
-    return taking_part, notes
+    return taking_part, [*fit_cautions(listed, games), *notes]

@@ -94,7 +94,11 @@ def _seated(rounds: pd.DataFrame, game: Game, random: np.random.Generator) -> pd
                 " Add or name a column for that (`columns={'group': 'COLUMN'}`)."
             )
         stays = rounds.groupby(["person", "match"]).ngroup() if game.protocol.matching == "fixed" else rounds.index
-        rounds = rounds.assign(pool=session, apart=rounds["condition"], place=random.random(len(rounds))[stays])
+        first = rounds.assign(session=session).sort_values("person").drop_duplicates("person").set_index("person")
+        seats = np.array([each.count for each in game.roles])[first["role_index"]] * (game.protocol.pool or len(first))
+        pool = first.groupby(["session", "treatment", "role_index"]).cumcount() // seats
+        pool = numbered(session.to_numpy(), pool[rounds["person"]].to_numpy())
+        rounds = rounds.assign(pool=pool, apart=rounds["condition"], place=random.random(len(rounds))[stays])
     together = rounds.groupby(["pool", "match", "round", "group", "apart"], dropna=False).ngroup()
     ordered = rounds.assign(together=together).sort_values(["place", "person"])
     place = ordered.groupby(["together", "role_index"]).cumcount().sort_index().to_numpy()

@@ -50,6 +50,8 @@ class Free:
     """If this is a spread across people, the smallest value that `unit` returns; otherwise 0."""
     of_first_round: bool = False
     """Whether it is a coefficient of the first round."""
+    of_first_choice: bool = False
+    """Whether it is one of those that bear on the first choice alone, and so on no other estimate."""
     is_share: bool = False
     """Whether it is the weight of one of a mixture's types."""
     of_type: str | None = None
@@ -170,7 +172,8 @@ class ParameterMap:
     def with_first_rounds(self, first_rounds: Mapping[int, FirstRound]) -> "ParameterMap":
         free, positions_by_role = list(self.free), dict(self.positions_by_role)
         for role, each in first_rounds.items():
-            added = [Free("first_round", ODDS, 0.0, is_odds=True, of_first_round=True)] * len(each.contrasts)
+            contrast = Free("first_round", ODDS, 0.0, is_odds=True, of_first_round=True)
+            added = [replace(contrast, of_first_choice=bool(own)) for own in each.of_first_choice]
             added += [Free("first_round", Scale(0.0, 1.0), 0.0, of_first_round=True)] * each.pattern_is_fitted
             positions_by_role[role] = replace(
                 positions_by_role[role], coefficients=tuple(range(len(free), len(free) + len(added)))
@@ -292,7 +295,7 @@ class ParameterMap:
                 prefix = f"{self.game.roles[role].name}." * (len(self.game.roles) > 1)
                 for cell, labels in enumerate(option_labels(self.game.rules, role)):
                     for action, label in enumerate(labels if len(labels) > 1 else ()):
-                        shown[f"{prefix}first_round[{label}]"] = probabilities[..., cell, action][()]
+                        shown[f"{prefix}first_round[{label}]"] = probabilities[..., -1, cell, action][()]
         return shown
 
     def weights_penalty(self, values: Array) -> tuple[Array, Array]:

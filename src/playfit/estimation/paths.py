@@ -1,19 +1,19 @@
 """The whole-path check: observed play by block, against a model's play in many copies of the same experiment."""
 
-import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from playfit.arrays import Array
 from playfit.data.panel import Panel
 from playfit.data.sources.cells import as_text
 from playfit.describing.blocks import KEYS, block_of, statistics_by_block
-from playfit.engine.averages import cells_of, pool_sums
-from playfit.engine.simulation import BRIEF, Run
-from playfit.errors import NotApplicable, listing
-from playfit.estimation.moments.panel_studies import changes_roles, learns_across_conditions
+from playfit.engine.averages import cells_of
+from playfit.errors import Caution, NotApplicable, listing
 from playfit.estimation.observed_schedule import copied_sums
 from playfit.games import Game
 from playfit.models.naming import RoleModels
@@ -28,7 +28,10 @@ _GROUP = ["session", "match", "round", "group"]
 def path_table(
     panel: Panel, role_models: RoleModels, blocks: int, seed: int, workers: int | None, copies: int = COPIES
 ) -> pd.DataFrame:
-    """Each observed statistic with the mean over the copies, and the band that holds 95% of them."""
+    """Each observed statistic with the mean over the copies, and the band that holds 95% of them.
+
+    Every copy follows the data's own schedule. `inside` is missing for a statistic that tests nothing.
+    """
     left_out, paths = _cannot_be_copied(panel), _path_names(panel)
     rows = panel.rows.assign(block=block_of(panel, blocks), path=paths[panel.rows["condition"]])
     if left_out.all() or rows["sequence"][~left_out].isin(rows["sequence"][left_out]).any():
@@ -37,16 +40,16 @@ def path_table(
             ' data, which a simulation cannot copy. In the game file, make such a parameter a draw with per = "player".'
         )
     rows = rows[~left_out]
-    simulate = _on_own_schedule if _takes_own_schedule(panel, rows) else _on_protocol
     tables = []
-    for name, game, sums in simulate(panel, rows, role_models, blocks, seed, workers, copies):
+    for name, game, sums in _simulated(_with_own_matching(panel), rows, role_models, blocks, seed, workers, copies):
         with np.errstate(invalid="ignore"):
             values, predicted = sums[0] / sums[1], sums[0].sum(1) / sums[1].sum(1)
         table = pd.DataFrame(cells_of(game, blocks), columns=KEYS[1:]).assign(predicted=predicted)
         table[["lower", "upper"]] = pd.DataFrame(values.T).quantile([0.025, 0.975]).T.to_numpy()
         tables.append(table.assign(condition=name))
     table = _observed(panel, blocks, paths).merge(pd.concat(tables).dropna(), on=KEYS)
-    return table.assign(inside=table["observed"].between(table["lower"] - 1e-9, table["upper"] + 1e-9))
+    table["inside"] = table["observed"].between(table["lower"] - 1e-9, table["upper"] + 1e-9)
+    return table.assign(inside=table["inside"].astype("boolean").where(_can_differ(table)))
 
 
 def path_score(table: pd.DataFrame) -> float:
@@ -56,22 +59,20 @@ def path_score(table: pd.DataFrame) -> float:
 
 
 def path_notes(panel: Panel) -> list[str]:
-    notes, rows = [], panel.rows
+    notes: list[str] = []
+    rows = panel.rows
     if (left_out := _cannot_be_copied(panel)).any():
         kept = listing(panel.condition_names[each] for each in rows["condition"][~left_out].unique())
         notes.append(
             f"Paths leave out the {left_out.mean():.0%} of choices whose conditions have parameters that differ within"
             f" a group, and so cover only: {kept}."
         )
-    if _takes_own_schedule(panel, rows[~left_out]):
-        notes.append(
-            "Each simulated copy follows the data's own schedule of roles, parameters and rounds, "
-            + (
-                "in the data's groups. Simulated people fill any seats that the data lack."
-                if rows["group"].notna().any() or panel.game.players == 1
-                else "in groups drawn at random within each session, since the data's are not recorded."
-            )
-        )
+    if (played := _with_own_matching(panel)) is not panel:
+        how = "change" if played.game.protocol.matching == "random" else "never change"
+        stated = f'The game has matching = "{panel.game.protocol.matching}", but partners {how} within a match'
+        notes.append(Caution(f"{stated} in these data. The simulated copies follow the data."))
+    if rows["group"].isna().all() and panel.game.players > 1:
+        notes.append("The data have no groups, so simulated people are matched by the protocol, within each session.")
     if list(_path_names(panel)) != list(panel.condition_names):
         notes.append("A path covers all the values of parameters that are redrawn from round to round.")
     if rows["role_index"].nunique() < len(panel.game.roles):
@@ -121,19 +122,7 @@ def _what_a_group_shares(game: Game) -> tuple[object, ...]:
     return game.rules, *(value for name, value in game.parameters.items() if name in names)
 
 
-def _takes_own_schedule(panel: Panel, rows: pd.DataFrame) -> bool:
-    """Whether the data follow a schedule that the protocol would not give to each condition alone."""
-    protocol, groups = panel.game.protocol, rows.dropna(subset="group")
-    return bool(
-        changes_roles(rows)
-        or learns_across_conditions(rows)
-        or not panel.teaches[rows.index].all()
-        or (protocol.network and len(groups))
-        or (groups.groupby(_GROUP, dropna=False)["condition"].nunique() > 1).any()
-    )
-
-
-def _on_own_schedule(
+def _simulated(
     panel: Panel, rows: pd.DataFrame, role_models: RoleModels, blocks: int, seed: int, workers: int | None, copies: int
 ) -> Iterator[tuple[str, Game, Array]]:
     """Each path's name and game, with its sums and weights [2, cell, copy]."""
@@ -150,52 +139,31 @@ def _on_own_schedule(
             yield name, panel.games[own["condition"].iloc[0]], by_block.swapaxes(0, 1).reshape(2, -1, copies)
 
 
-def _on_protocol(
-    panel: Panel, rows: pd.DataFrame, role_models: RoleModels, blocks: int, seed: int, workers: int | None, copies: int
-) -> Iterator[tuple[str, Game, Array]]:
-    """As `_on_own_schedule`, with each condition played apart, by the protocol at the lengths that the data have."""
-    match = rows.groupby(["person", "condition"])["match_index"].rank(method="dense").astype(int) - 1
-    shape = pd.factorize(pd.Series([game.shape for game in panel.games]))[0][rows["condition"]]
-    for _, alike in rows.assign(match=match).groupby(shape):
-        protocol = _protocol(panel.games[alike["condition"].iloc[0]], alike)
-        rounds = protocol.get("rounds", 1)
-        alike = alike.assign(position=alike["match"] * rounds + (alike["round"] - 1) * ("rounds" in protocol))
-        is_brief = len(alike) * copies < BRIEF
-        games = {each: panel.games[each].with_protocol(protocol) for each in alike["condition"].unique()}
-        for _, own in alike.groupby("condition"):
-            condition = own["condition"].iloc[0]
-            name, game = panel.condition_names[condition], games[condition]
-            people = own.groupby("role_index")["person"].nunique()
-            groups = max(count / game.roles[int(str(role))].count for role, count in people.items())
-            pools = math.ceil(groups / game.protocol.groups_per_pool)
-            present = own.drop_duplicates(["person", "position"])
-            shares = np.zeros((blocks, protocol["matches"] * rounds))
-            np.add.at(shares, (present["block"], present["position"]), 1)
-            run = Run(copies * pools * game.protocol.groups_per_pool, seed, workers, is_brief=is_brief)
-            sums = pool_sums(role_models.models, {name: game}, shares.shape[1], run, list(games.values()))
-            yield name, game, _by_copy(sums, shares, pools, copies)
+def _with_own_matching(panel: Panel) -> Panel:
+    """The panel with a protocol that matches people as its recorded groups do, since some models reckon with that."""
+    rows, protocol = panel.rows.dropna(subset="group"), panel.game.protocol
+    players = max(game.players for game in panel.games)
+    if protocol.matching == "network" or players == 1 or rows.empty:
+        return panel
+    in_match, in_round = (
+        rows.groupby(keys, dropna=False).ngroup().to_numpy() for keys in (["person", "match"], _GROUP)
+    )
+    links = coo_array((np.ones(len(rows)), (in_match, in_round)))
+    circles = np.bincount(connected_components(links @ links.T, directed=False)[1])
+    is_rematched = bool((circles > players).mean() > 0.1)  # a few may only have stood in for someone who left
+    is_brief = rows.groupby(["person", "match"])["round"].nunique().max() < 2
+    if is_brief or is_rematched == (protocol.matching == "random" and protocol.groups_per_pool > 1):
+        return panel
+    own = {"matching": "random", "pool": -(-int(circles.max()) // players)} if is_rematched else {"matching": "fixed"}
+    games = tuple(game.with_protocol(own) for game in panel.games)
+    return replace(panel, game=panel.game.with_protocol(own), games=games)
 
 
-def _protocol(game: Game, rows: pd.DataFrame) -> dict[str, int]:
-    """The lengths that the data have. Where people meet anew and the game file has no pool, the data's is used."""
-    protocol = {"matches": int(rows["match"].max()) + 1}
-    if game.protocol.rounds:
-        protocol["rounds"] = int(rows["round"].max())
-    if protocol["matches"] > 1 and game.protocol.pool is None:
-        people = rows.groupby(["unit", "condition"])["person"].nunique().median()
-        protocol["pool"] = max(1, round(people / game.players))
-    return protocol
-
-
-def _by_copy(chunks: Iterator[tuple[str, Array]], shares: Array, pools: int, copies: int) -> Array:
-    """Sums and weights [2, cell, copy]. A block takes each position as often as the data's people reach it there."""
-    found = np.zeros(0)
-    done = 0
-    for _, sums in chunks:
-        by_block = np.einsum(
-            "bt,ktsp->pkbs", shares, sums.reshape(2, shares.shape[1], -1, sums.shape[-1]), optimize=True
-        )
-        found = np.zeros((copies, *by_block.shape[1:])) if not done else found
-        np.add.at(found, (done + np.arange(len(by_block))) // pools, by_block)
-        done += len(by_block)
-    return found.reshape(copies, 2, -1).transpose(1, 2, 0)
+def _can_differ(table: pd.DataFrame) -> pd.Series:
+    """Whether each row is a test of the model. The rate of an action that nobody takes is one only where it is missed.
+    A statistic is none if it is the same in every copy, although the choices are not: the game then fixes it."""
+    path, is_rate = [table[key] for key in ("condition", "role")], table["statistic"].str.startswith("rate_")
+    never = is_rate & (table["observed"].groupby([*path, table["statistic"]]).transform("max") == 0)
+    is_certain = table["upper"] - table["lower"] <= 1e-6 * table["predicted"].abs()
+    is_constant = is_certain.groupby([*path, table["statistic"]]).transform("all") & ~is_rate
+    return ~(never & table["inside"]) & ~(is_constant & (is_rate & ~is_certain).groupby(path).transform("any"))

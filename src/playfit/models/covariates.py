@@ -31,7 +31,7 @@ class Covariates:
     frequencies: Array
     """The share of people in each row."""
     first_round: Mapping[str, Array]
-    """By role, the slopes of the first round's log-probabilities, as [term, cell, action]."""
+    """By role, the slopes of the start's log-probabilities, as [term, layer, cell, action]."""
 
     @property
     def columns(self) -> list[str]:

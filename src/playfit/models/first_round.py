@@ -1,40 +1,46 @@
-"""First-round probabilities that were estimated, and a model that starts from them."""
+"""A start that was estimated, and the wrappers that give it to a model.
 
-from collections.abc import Iterable, Mapping
+A start has up to two layers of probabilities. The model gets the first as its `first_round`, from which most models
+take their initial propensities, so that layer is what lasts. The second, if there is one, is the first choice itself.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, TypeAlias
 
+import jax.numpy as jnp
 import numpy as np
 from numpy.typing import ArrayLike
 
 from playfit.arrays import Array
 from playfit.games import Game
-from playfit.games.roles import padded
 from playfit.models.axes import ByAction, Key
-from playfit.models.layout import Layout, nearest_options, option_labels
+from playfit.models.layout import Layout, matching_options, option_labels
 from playfit.models.model import Model, State
 from playfit.models.setting import Feedback, Setting
 from playfit.models.varied import Settled
 
-Probabilities: TypeAlias = tuple[tuple[float, ...], ...]
-"""First-round probabilities, by cell and then by action."""
+Probabilities: TypeAlias = tuple[tuple[tuple[float, ...], ...], ...]
+"""A start's probabilities, by layer, cell and action."""
 Condition: TypeAlias = tuple[tuple[str, float | str], ...]
 """A game's parameters, in order of name."""
-_ESTIMATED = "estimated first round"
-"""The key of the estimated first round in `setting.prepared`. If `Started` is nested, the inner one holds."""
+_ESTIMATED, _FIRST_CHOICE = "estimated first round", "estimated first choice"
+"""The keys of the two layers in `setting.prepared`. If `Started` is nested, the inner one holds."""
 
 
 @dataclass(frozen=True)
 class FirstRounds:
-    """One role's probabilities of its `options`: in each condition that the fit saw, and `elsewhere`.
+    """One role's start, over its `options`: in each condition that the fit saw, and `elsewhere`.
 
-    `estimated` is how many parameters they count for.
+    `estimated` is how many parameters it counts for. With two layers, `types` marks the types of person who make
+    their first choice by the second.
     """
 
     options: tuple[tuple[str, ...], ...]
     estimated: int
     elsewhere: Probabilities
     by_condition: tuple[tuple[Condition, Probabilities], ...] = ()
+    types: tuple[bool, ...] = ()
 
     @classmethod
     def of(
@@ -43,32 +49,38 @@ class FirstRounds:
         estimated: int,
         elsewhere: ArrayLike,
         by_condition: Iterable[tuple[Mapping[str, float | str], ArrayLike]] = (),
+        types: Iterable[bool] = (),
     ) -> "FirstRounds":
-        """Build it from tables [cell, action]. Each table of `by_condition` comes with its condition's parameters."""
+        """Build it from tables [layer, cell, action]. Those of `by_condition` come with their parameters."""
 
         def frozen(table: ArrayLike) -> Probabilities:
-            return tuple(map(tuple, np.array(table, float).tolist()))
+            return tuple(tuple(map(tuple, layer)) for layer in np.array(table, float).tolist())
 
         conditions = tuple((tuple(sorted(parameters.items())), frozen(table)) for parameters, table in by_condition)
-        return cls(tuple(map(tuple, options)), estimated, frozen(elsewhere), conditions)
+        return cls(tuple(map(tuple, options)), estimated, frozen(elsewhere), conditions, tuple(types))
 
     def in_game(self, game: Game, role: int) -> Array:
-        """The probabilities [cell, action] for this game's parameters, stretched to its range if that is another."""
-        table = np.array(dict(self.by_condition).get(tuple(sorted(game.parameters.items())), self.elsewhere))
-        if self.options == option_labels(game.rules, role):
-            return table
-        layout, legal = (
-            Layout.of(game.rules, role),
-            padded([[True] * len(each) for each in self.options], table.shape[1], False),
-        )
-        if len(legal) != len(layout.legal):
-            return layout.first_round
-        table = np.take_along_axis(table, nearest_options(layout.legal, legal), 1) * layout.legal
-        return np.asarray(table / table.sum(1, keepdims=True))
+        """The probabilities [layer, cell, action] for this game's parameters and actions.
 
-    def starting(self, model: Model, game: Game, role: int) -> Model:
-        """The model with this first round; or as it is, if the role's actions are not these."""
-        return Started(model, first_rounds=self) if self.options == option_labels(game.rules, role) else model
+        Actions that the fit did not have keep the game's own chances, and the rest share what is left by their odds.
+        """
+        table = np.array(dict(self.by_condition).get(tuple(sorted(game.parameters.items())), self.elsewhere))
+        own, (cell, option) = Layout.of(game.rules, role).first_round, matching_options(game.rules, role, self.options)
+        odds = table[:, cell, option] * (known := option >= 0)
+        whole = odds.sum(-1, keepdims=True)
+        return np.where(known & (whole > 0), odds / whole.clip(1e-300) * (own * known).sum(-1, keepdims=True), own)
+
+    def caution(self, game: Game, role: int) -> str:
+        """How this start is changed for a role that has other actions, if it is."""
+        labels = option_labels(game.rules, role)
+        if set(map(frozenset, labels)) == set(map(frozenset, self.options)):
+            return ""
+        known = (matching_options(game.rules, role, self.options)[1] >= 0)[Layout.of(game.rules, role).legal]
+        if not known.any():
+            return "its first round is not used"
+        if known.all() and not set(labels[0]) < set(self.options[0]):
+            return "its first round is stretched to this range"
+        return "its first round is carried over as far as the actions match"
 
 
 class Started(Settled):
@@ -79,7 +91,9 @@ class Started(Settled):
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         rows = Layout.of(game.rules, role).cell_of if self.by_set else slice(None)
-        return {_ESTIMATED: self.first_rounds.in_game(game, role)[rows], **super().prepare(game, role)}
+        layers = self.first_rounds.in_game(game, role)
+        own = {_ESTIMATED: layers[0][rows], _FIRST_CHOICE: np.log(layers[-1].clip(1e-30))}
+        return {**own, **super().prepare(game, role)}
 
     def start(self, setting: Setting, key: Key) -> State:
         return self.inner.start(_started(setting), key)
@@ -92,4 +106,33 @@ class Started(Settled):
 
 
 def _started(setting: Setting) -> Setting:
-    return replace(setting, first_round=setting.prepared[_ESTIMATED], first_round_estimated=True)
+    lasting, first = setting.prepared[_ESTIMATED], setting.prepared[_FIRST_CHOICE]
+    return replace(setting, first_round=lasting, first_round_estimated=True, first_choice=first)
+
+
+class FirstChoice(Settled):
+    """A model whose choices before any learning are those of `setting.first_choice`."""
+
+    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
+        assert setting.first_choice is not None
+        later, is_first = self.inner.choose(state, setting, key), setting.round == 1
+        rows = Layout.of(setting.rules, setting.role).cell_of if self.by_set else slice(None)
+        first = setting.first_choice[rows].astype(setting.first_round.dtype)
+        if (scores := setting.scores_of(later)) is not None:
+            return setting.logit(jnp.where(is_first, first, scores))
+        return jnp.where(is_first, setting.logit(first), later)
+
+
+def types_of(model: Model) -> Sequence[Model]:
+    """A mixture's types, without any wrappers around it. Any other model is its own one type."""
+    if len(model.type_shares) == 1 or model.types_alike:
+        return [model]
+    return types_of(model.parts[0]) if len(model.parts) == 1 else model.parts
+
+
+def with_first_choice(model: Model, types: Sequence[bool]) -> Model:
+    """The model with `FirstChoice` around those of its `types_of` that are marked."""
+    if len(types) < 2:
+        return FirstChoice(model) if any(types) else model
+    marks = [types] if len(model.parts) == 1 else [[each] for each in types]
+    return model._copy(parts=tuple(map(with_first_choice, model.parts, marks)))

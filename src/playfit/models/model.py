@@ -81,6 +81,8 @@ class Model:
     """Whether it plays an equilibrium, which takes one game for the whole group."""
     keeps_means: ClassVar[bool] = False
     """Whether this wrapper's probabilities are linear in its parts', so that those may be averaged over their noise."""
+    start_lasts: ClassVar[bool] = True
+    """Whether `first_round` still bears on choices after a person's first. A fit then estimates the two apart."""
     first_round_note: ClassVar[str] = ""
     """What `first_round` means to the model, if it is not simply its choice probabilities in the first round."""
 
@@ -283,6 +285,28 @@ class Model:
         tied = {name: own[to] for name, to in self.own_named.items() if isinstance(to, str) and to in own}
         parts = tuple(part.traced(each) for part, each in zip(self.parts, by_part, strict=True))
         return self._copy(parts=parts, **own, **tied)
+
+    def in_unit(self, unit: float) -> Self:
+        """This model for a game in which every payoff is `unit` times as large, so that it plays as before.
+
+        Parameters
+        ----------
+        unit
+            What a payoff of 1 becomes, such as 0.01 from cents to dollars.
+
+        Examples
+        --------
+        >>> playfit.load_model("sfp(lam=2, w=0.3)").in_unit(0.01)
+        sfp(lam=200, w=0.3)
+        """
+        own = {
+            name: value * unit**each.unit
+            for name, each in self.own_parameters.items()
+            if each.unit and (value := getattr(self, name)) and not isinstance(self.own_named.get(name), str)
+        }
+        model = self._copy(parts=tuple(part.in_unit(unit) for part in self.parts))
+        model._name(self.own_named | own)
+        return model
 
     def check(self, game: Game) -> None:
         """Refuse a protocol that withholds what the model learns from.

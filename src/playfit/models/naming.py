@@ -19,7 +19,11 @@ from playfit.models.user_files import model_in_file
 
 OneModel: TypeAlias = Model | type[Model] | str
 
-_SAVED = re.compile(r"(?P<fit>(?P<file>.+?\.json)(?::(?P<treatment>.+?))?)(?: with (?P<code>.+\.py))?", re.IGNORECASE)
+_SAVED = re.compile(
+    r"(?P<fit>(?P<file>.+?\.json)(?::(?P<treatment>.+?))?(?: times (?P<unit>\d*\.?\d+(?:e[-+]?\d+)?))?)"
+    r"(?: with (?P<code>.+\.py))?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class RoleModels:
     """How many parameters describe it, if it comes from a fit or a population."""
     same_types: bool = False
     """Whether the roles' models are mixtures that have their shares in common."""
+    population: Population | None = None
+    """The people, if it comes from a fit or a population."""
 
     @property
     def is_mixture(self) -> bool:
@@ -84,10 +90,11 @@ def role_models(model: ModelLike, game: Game, named_files: Iterable[str] = ()) -
         code = re.split(r"(?<=\.py) with ", saved["code"]) if saved["code"] else []
         fitted = Fitted.read(Path(saved["file"])).with_code(*code, *named_files)
         model = replace(fitted.population(saved["treatment"]), label=saved["fit"])
+        model = model.in_unit(float(saved["unit"])) if saved["unit"] else model
     if isinstance(model, Fitted):
         model = model.with_code(*named_files).population()
     if isinstance(model, Population):
-        return RoleModels(model.models(game), model.label, model.parameters)
+        return RoleModels(model.models(game), model.label, model.parameters, population=model)
     if by_role := _by_role([model]):
         model = by_role
     if not isinstance(model, Mapping):
@@ -144,7 +151,7 @@ def _spread(plain: RoleModels, game: Game, spreads: Mapping[str, float]) -> Role
         Population.around(model, each).models(game)[role] if each else model
         for role, (model, each) in enumerate(zip(plain.models, own, strict=True))
     ]
-    return RoleModels(tuple(models), plain.label)
+    return RoleModels(tuple(models), plain.label, population=plain.population)
 
 
 def _calls(entry: object) -> list[tuple[str | None, Call]]:

@@ -11,11 +11,12 @@ from playfit.arrays import Array
 from playfit.errors import InputError, listing, located, unknown
 from playfit.games import Game
 from playfit.models.covariates import Covariates
-from playfit.models.first_round import FirstRounds
-from playfit.models.layout import Layout, option_labels
+from playfit.models.first_round import FirstRounds, Started, with_first_choice
+from playfit.models.layout import matching_options, option_labels
 from playfit.models.model import Model
-from playfit.models.positions import Positions
+from playfit.models.positions import ABSENT, Positions
 from playfit.models.scales import Scale
+from playfit.models.user_files import code_of
 from playfit.models.varied import Tilted, Varied
 from playfit.models.wrappers.mixture import Mixture
 
@@ -83,15 +84,50 @@ class PlayerType:
 
     def rule(self, game: Game, role: int) -> Rule:
         """The rule that a role of this game follows."""
-        name = game.roles[role].name
-        rule = self.rules.get(name) or self.rules.get(EVERY_ROLE)
-        if rule is None:
-            raise InputError(
-                f"{game.source}: the fit has no model for the role {name}, only for {listing(self.rules)}."
-            )
-        if rule.options == option_labels(game.rules, role):
+        rule = self.rules[self._key(game, role)]
+        if not rule.positions.first_round:
             return rule
-        return replace(rule, positions=Positions(rule.positions.parameters))
+        if set(map(frozenset, rule.options)) != set(map(frozenset, option_labels(game.rules, role))):
+            return replace(rule, positions=Positions(rule.positions.parameters))
+        cell, option = matching_options(game.rules, role, rule.options)
+        places = np.where(option >= 0, np.array(rule.positions.first_round)[cell, option], ABSENT)
+        return replace(rule, positions=replace(rule.positions, first_round=tuple(map(tuple, places.tolist()))))
+
+    def _key(self, game: Game, role: int) -> str:
+        """Where a role's rule is in `rules`. The one role of a game may have any name."""
+        name, named = game.roles[role].name, [each for each in self.rules if each != EVERY_ROLE]
+        if name not in self.rules and len(named) == len(game.roles) == 1:
+            return named[0]
+        if name not in self.rules and EVERY_ROLE not in self.rules:
+            raise InputError(f"{game.source}: the fit has no model for the role {name}, only for {listing(named)}.")
+        return name if name in self.rules else EVERY_ROLE
+
+    def start_caution(self, game: Game, role: int) -> str:
+        """How the estimated first round is changed for a role of this game, if it is."""
+        rule = self.rule(game, role)
+        if rule.first_rounds:
+            return rule.first_rounds.caution(game, role)
+        has_one = any(each.first_rounds or each.positions.first_round for each in self.rules.values())
+        is_lost = (self._key(game, role) == EVERY_ROLE or rule.options) and not rule.positions.first_round
+        return "its first round is not used" * bool(has_one and is_lost and not game.roles[role].sets_first_round)
+
+    def in_unit(self, unit: float) -> "PlayerType":
+        """These people in a game whose payoffs are `unit` times as large."""
+        factors = np.ones(len(self.medians))
+        for rule in self.rules.values():
+            for name, place in rule.positions.parameters:
+                factors[place] = unit ** rule.model.parameters[name].unit
+        unbounded = np.where([scale.sides for scale in self.scales], 1.0, factors)
+        return replace(
+            self,
+            rules={name: replace(rule, model=rule.model.in_unit(unit)) for name, rule in self.rules.items()},
+            scales=tuple(
+                Scale(s.low * factor, s.high * factor) for s, factor in zip(self.scales, factors, strict=True)
+            ),
+            medians=self.medians * factors,
+            spreads=self.spreads * unbounded,
+            covariates=self.covariates and replace(self.covariates, slopes=self.covariates.slopes * unbounded),
+        )
 
     def model(self, game: Game, role: int, own_medians: bool = False) -> Model:
         """The model of these people in a role. Each person draws their covariates, and then their parameters.
@@ -105,8 +141,10 @@ class PlayerType:
         for shares in self._mixtures:  # a likelihood sums over the types before anyone draws covariates
             medians[shares] = frequencies @ values[:, shares]
         model = rule.model.at(**{name: float(medians[place]) for name, place in rule.positions.parameters})
-        if (slopes := self._first_round_slopes(game, role)) is not None:
-            model = Tilted(model, count=len(slopes), slopes=slopes, legal=1.0 * Layout.of(game.rules, role).legal)
+        if start := rule.first_rounds:
+            model = with_first_choice(model, start.types)
+            if (slopes := self._first_round_slopes(game, role)) is not None:
+                model = Tilted(model, count=len(slopes), slopes=slopes, options=start.options)
         if rule.positions.first_round or self.spreads.any() or drawn:
             factor = self.spreads[:, None] * np.linalg.cholesky(self.correlation)
             model = Varied(
@@ -119,14 +157,10 @@ class PlayerType:
                 factor=np.pad(factor, (0, len(scales) - len(factor))),
                 people=self,
             )
-        return rule.first_rounds.starting(model, game, role) if rule.first_rounds else model
+        return Started(model, first_rounds=start) if start else model
 
     def _first_round_slopes(self, game: Game, role: int) -> Array | None:
-        """They apply where the estimated first round does: to a role of the same name and actions."""
-        starts = self.rule(game, role).first_rounds
-        if not (self.covariates and starts and starts.options == option_labels(game.rules, role)):
-            return None
-        return self.covariates.first_round.get(game.roles[role].name)
+        return self.covariates.first_round.get(self._key(game, role)) if self.covariates else None
 
     @property
     def correlation(self) -> Array:
@@ -157,6 +191,8 @@ class Population:
 
     label: str
     player_types: tuple[PlayerType, ...] = field(repr=False)
+    payoffs: tuple[tuple[float, float], ...] = field(default=(), repr=False)
+    """The narrowest and the widest range of payoffs among the games in which these people were fitted."""
 
     @property
     def parameters(self) -> int:
@@ -184,6 +220,25 @@ class Population:
         labels = [f"type {place + 1}" for place in range(len(self.player_types))]
         shares: dict[str, Any] = {f"share[{k}]": each.share for k, each in zip(labels, self.player_types, strict=True)}
         return tuple(own[0] if len(own) == 1 else Mixture(*own, labels=labels, **shares) for own in by_role)
+
+    def in_unit(self, unit: float) -> "Population":
+        """The same people, for a game that counts the same payoffs in another unit.
+
+        Parameters
+        ----------
+        unit
+            What a payoff of 1 in the fitted game is in the other, such as 0.01 from cents to dollars.
+        """
+        if not 1e-15 <= unit <= 1e15:
+            raise InputError(f"unit is {unit}. Give a number above 0, such as 0.01 from cents to dollars.")
+        for model in (m for each in self.player_types for rule in each.rules.values() for m in rule.model.members):
+            if code_of(type(model)) and model.own_parameters and not any(p.unit for p in model.parameters.values()):
+                raise InputError(
+                    f"no parameter of {model.name} declares a `unit`, so nothing says how to convert it. Write the"
+                    " game's payoffs in the fitted unit instead."
+                )
+        payoffs = tuple((low * unit, high * unit) for low, high in self.payoffs)
+        return Population(self.label, tuple(each.in_unit(unit) for each in self.player_types), payoffs)
 
     @classmethod
     def around(cls, model: Model, spreads: Mapping[str, float]) -> "Population":

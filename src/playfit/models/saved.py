@@ -16,7 +16,7 @@ from playfit import files
 from playfit.errors import InputError, listing, located, option, unknown
 from playfit.models import BUILT_IN, Automaton
 from playfit.models.covariates import Covariates
-from playfit.models.first_round import FirstRounds
+from playfit.models.first_round import FirstRounds, types_of
 from playfit.models.model import Model
 from playfit.models.population import PlayerType, Population, Rule
 from playfit.models.positions import Positions
@@ -156,7 +156,8 @@ class _InFile(Mapping[str, Population]):
             by_role = [rule for player_type in saved.types for rule in player_type.roles.values()]
             rules = [each for rule in by_role for each in rule.members if each.source_sha256]
             checked = {rule.source_sha256: self._checked_file(rule, treatment, rules) for rule in rules}
-            return Population(saved.label, tuple(_restored(player_type, checked) for player_type in saved.types))
+            types = tuple(_restored(player_type, checked) for player_type in saved.types)
+            return Population(saved.label, types, tuple((low, high) for low, high in saved.payoffs))
 
     def _checked_file(self, rule: SavedModel, treatment: str, rules: list[SavedModel]) -> Path:
         """The named file that is this rule's. It may have been moved or renamed, but not edited."""
@@ -208,8 +209,15 @@ def _restored(saved: SavedType, checked: Mapping[str | None, Path]) -> PlayerTyp
         positions = Positions(tuple(rule.free.items()), tuple(map(tuple, rule.first_round)))
         first_rounds = None
         if starts := rule.first_rounds:
-            by_condition = [(each.parameters, each.probabilities) for each in starts.by_condition]
-            first_rounds = FirstRounds.of(starts.options, starts.estimated, starts.elsewhere, by_condition)
+            layers = [starts, *filter(None, [rule.first_choices])]
+            by_condition = [
+                (each[0].parameters, [layer.probabilities for layer in each])
+                for each in zip(*(layer.by_condition for layer in layers), strict=True)
+            ]
+            elsewhere, types = [layer.elsewhere for layer in layers], layers[-1].types
+            if types and len(types) != len(types_of(model)):
+                raise InputError("is damaged (its first choices do not match its types). Fit and save again.")
+            first_rounds = FirstRounds.of(starts.options, starts.estimated, elsewhere, by_condition, types)
         rules[role] = Rule(model, positions, tuple(map(tuple, rule.options)), first_rounds)
     scales = tuple(Scale(-math.inf if a is None else a, math.inf if b is None else b) for a, b in saved.bounds)
     return PlayerType(
@@ -232,7 +240,10 @@ def _restored_covariates(saved: SavedCovariates) -> Covariates:
         np.array(saved.slopes, float),
         np.array(saved.rows, float),
         np.array(saved.frequencies, float),
-        {role: np.array(slopes, float) for role, slopes in saved.first_round.items()},
+        {
+            role: np.stack([slopes, *filter(None, [saved.first_choices.get(role)])], axis=1)
+            for role, slopes in saved.first_round.items()
+        },
     )
 
 
@@ -244,7 +255,8 @@ def _saved_covariates(covariates: Covariates) -> SavedCovariates:
         slopes=covariates.slopes.tolist(),
         rows=covariates.rows.tolist(),
         frequencies=covariates.frequencies.tolist(),
-        first_round={role: slopes.tolist() for role, slopes in covariates.first_round.items()},
+        first_round={role: slopes[:, 0].tolist() for role, slopes in covariates.first_round.items()},
+        first_choices={role: own[:, 1].tolist() for role, own in covariates.first_round.items() if own.shape[1] > 1},
     )
 
 
@@ -277,7 +289,7 @@ def _saved(population: Population) -> SavedPopulation:
         )
         for player_type in population.player_types
     ]
-    return SavedPopulation(label=population.label, types=types)
+    return SavedPopulation(label=population.label, types=types, payoffs=list(map(list, population.payoffs)))
 
 
 def _saved_model(model: Model) -> SavedModel:
@@ -300,17 +312,21 @@ def _saved_rule(rule: Rule) -> SavedRule:
         free={name: int(place) for name, place in rule.positions.parameters},
         first_round=[list(map(int, cell)) for cell in rule.positions.first_round],
         options=[list(cell) for cell in rule.options],
-        first_rounds=_saved_first_rounds(rule.first_rounds) if rule.first_rounds else None,
+        first_rounds=_saved_layer(rule.first_rounds, 0),
+        first_choices=_saved_layer(rule.first_rounds, 1),
     )
 
 
-def _saved_first_rounds(first_rounds: FirstRounds) -> SavedFirstRounds:
+def _saved_layer(start: FirstRounds | None, layer: int) -> SavedFirstRounds | None:
+    if not start or layer == len(start.elsewhere):
+        return None
     return SavedFirstRounds(
-        options=list(map(list, first_rounds.options)),
-        estimated=first_rounds.estimated,
-        elsewhere=list(map(list, first_rounds.elsewhere)),
+        options=list(map(list, start.options)),
+        estimated=start.estimated,
+        elsewhere=list(map(list, start.elsewhere[layer])),
         by_condition=[
-            SavedStart(parameters=dict(condition), probabilities=list(map(list, table)))
-            for condition, table in first_rounds.by_condition
+            SavedStart(parameters=dict(condition), probabilities=list(map(list, table[layer])))
+            for condition, table in start.by_condition
         ],
+        types=list(start.types) * layer,
     )

@@ -1,10 +1,12 @@
 """The layout of a saved fit's JSON, against which a file is checked as it is read.
 
-Version 2 adds a role's `first_rounds`; a model's `parts`, `arguments` and `imports`; and the fit's `row_kinds`,
-`covariance`, `log_likelihoods`, `convergence`, `first_rounds`, `grid`, `held` and `sampling`, and its tables of `tests`
-and `covariates`; and a type's `correlations`, `covariates` and `estimated`. It names a model's file without the folder.
-A file of version 1 is therefore a valid one of version 2, in which those things are unknown. Its model `default`
-is the one now named `explorer`.
+Each version only adds keys, so an earlier file is a valid later one in which those things are unknown.
+
+- Version 2 adds a role's `first_rounds`; a model's `parts`, `arguments` and `imports`; the fit's `row_kinds`,
+  `covariance`, `log_likelihoods`, `convergence`, `first_rounds`, `grid`, `held` and `sampling`, and its tables of
+  `tests` and `covariates`; and a type's `correlations`, `covariates` and `estimated`. It names a model's file without
+  the folder. Version 1's model `default` is the one now named `explorer`.
+- Version 3 adds a population's `payoffs`, and the `first_choices` of a role and of its covariates.
 """
 
 import json
@@ -21,7 +23,7 @@ from playfit.errors import InputError
 from playfit.files import protect
 from playfit.models.positions import ABSENT
 
-FORMAT, VERSION = "playfit fit", 2
+FORMAT, VERSION = "playfit fit", 3
 _MOST_BYTES = 200_000_000
 
 Number = float | Literal["inf", "-inf"] | None
@@ -44,6 +46,7 @@ class SavedFirstRounds(_Checked):
     estimated: Annotated[int, Field(ge=0)]
     elsewhere: list[list[Annotated[float, Field(ge=0)]]]
     by_condition: list[SavedStart]
+    types: list[bool] = []
 
     @model_validator(mode="after")
     def _are_probabilities(self) -> Self:
@@ -77,6 +80,17 @@ class SavedRule(SavedModel):
     first_round: list[list[int]]
     options: list[list[str]]
     first_rounds: SavedFirstRounds | None = None
+    first_choices: SavedFirstRounds | None = None
+    """Given where the first choices were estimated apart. `first_rounds` is then the start that lasts."""
+
+    @model_validator(mode="after")
+    def _has_both_layers(self) -> Self:
+        first, lasting = self.first_choices, self.first_rounds
+        if first and not (
+            lasting and (first.options, len(first.by_condition)) == (lasting.options, len(lasting.by_condition))
+        ):
+            raise ValueError("the first choices do not match the first rounds")
+        return self
 
 
 class SavedCovariates(_Checked):
@@ -88,6 +102,7 @@ class SavedCovariates(_Checked):
     rows: list[list[float]]
     frequencies: list[Annotated[float, Field(ge=0)]]
     first_round: dict[str, list[list[list[float]]]]
+    first_choices: dict[str, list[list[list[float]]]] = {}
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -115,7 +130,8 @@ class SavedType(_Checked):
         count = len(self.bounds)
         if self.covariates and set(map(len, self.covariates.slopes)) != {count}:
             raise ValueError("the slopes do not match the medians")
-        for role, slopes in self.covariates.first_round.items() if self.covariates else ():
+        layers = (self.covariates.first_round, self.covariates.first_choices) if self.covariates else ()
+        for role, slopes in (each for layer in layers for each in layer.items()):
             starts = self.roles[role].first_rounds if role in self.roles else None
             if not (starts and self.covariates) or np.shape(slopes) != (
                 len(self.covariates.terms),
@@ -147,6 +163,7 @@ class SavedType(_Checked):
 class SavedPopulation(_Checked):
     label: str
     types: list[SavedType]
+    payoffs: list[Annotated[list[float], Field(min_length=2, max_length=2)]] = []
 
     @model_validator(mode="after")
     def _shares_sum_to_one(self) -> Self:

@@ -132,6 +132,9 @@ class Setting:
     """In `start`, the person whom each place stands for, where one person fills several."""
     first_round_estimated: bool = False
     """Whether `first_round` comes from a fit, in place of the game's own."""
+    first_choice: ByAction | None = None
+    """By cell, the logit scores of a fit's first choices, which are made for the model. `first_round` is then the
+    part of the start that lasts."""
     utilities: Utilities | None = None
     """What each outcome is worth, where a payoff wrapper is around a model that takes payoffs from the game."""
     kinds_of_round: int = 0

@@ -6,13 +6,12 @@ from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax.scipy.special import ndtri
 
 from playfit.arrays import Array
 from playfit.games import Game
 from playfit.models.axes import ByAction, Key
-from playfit.models.layout import Layout, nearest_options
+from playfit.models.layout import Layout, matching_options
 from playfit.models.model import Model, State
 from playfit.models.parameters import Parameter
 from playfit.models.positions import Positions
@@ -44,16 +43,16 @@ class Settled(Wrapper):
 class Tilted(Settled):
     """A person's first round depends on their covariates, which are this wrapper's `count` parameters.
 
-    They are measured from their means. `slopes` [covariate, cell, action] are those of the log-probabilities, in
-    the game whose `legal` actions [cell, action] they were fitted to.
+    They are measured from their means. `slopes` [covariate, layer, cell, action] are those of the start's
+    log-probabilities, over the `options` that they were fitted to.
     """
 
-    compiled_in = ("count",)
-    arrays = ("slopes", "legal")
+    compiled_in = ("count", "options")
+    arrays = ("slopes",)
 
     count: ClassVar[int]
+    options: ClassVar[tuple[tuple[str, ...], ...]]
     slopes: ClassVar[Array]
-    legal: ClassVar[Array]
 
     @staticmethod
     def names(count: int) -> list[str]:
@@ -64,11 +63,8 @@ class Tilted(Settled):
         return dict.fromkeys(self.names(self.count), Parameter(0.0, fixed=True))
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
-        layout = Layout.of(game.rules, role)
-        slopes = np.zeros((self.count, *layout.legal.shape))
-        if len(layout.legal) == len(self.legal):  # another range of actions stretches them, as it does the first round
-            slopes = np.take_along_axis(self.slopes, nearest_options(layout.legal, self.legal > 0)[None], 2)
-        return {_SLOPES: slopes[:, layout.cell_of] if self.by_set else slopes, **super().prepare(game, role)}
+        cell, option = matching_options(game.rules, role, self.options)
+        return {_SLOPES: self.slopes[..., cell, option] * (option >= 0), **super().prepare(game, role)}
 
     def start(self, setting: Setting, key: Key) -> State:
         return self.inner.start(self._tilted(setting), key)
@@ -81,9 +77,11 @@ class Tilted(Settled):
 
     def _tilted(self, setting: Setting) -> Setting:
         slopes = setting.prepared[_SLOPES]
-        tilt = sum(slopes[place] * getattr(self, name) for place, name in enumerate(self.own_parameters))
-        weights = setting.first_round * jnp.exp(jnp.clip(tilt, -30, 30))
-        return replace(setting, first_round=weights / weights.sum(1, keepdims=True))
+        tilts = jnp.clip(sum(slopes[at] * getattr(self, name) for at, name in enumerate(self.own_parameters)), -30, 30)
+        rows = Layout.of(setting.rules, setting.role).cell_of if self.by_set else slice(None)
+        weights = setting.first_round * jnp.exp(tilts[0][rows])
+        first = None if setting.first_choice is None else setting.first_choice + tilts[-1]
+        return replace(setting, first_round=weights / weights.sum(1, keepdims=True), first_choice=first)
 
 
 class Varied(Settled):

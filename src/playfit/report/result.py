@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from playfit import files
+from playfit.errors import Caution
 from playfit.report import tables
 from playfit.report.content import Charts, Section, counted
 
@@ -153,7 +154,9 @@ class Result:
 
     def __repr__(self) -> str:
         body = self._body() if len(self.table) <= 200 else f"{self.table}\n"
-        return "\n".join([f"{self.title}\n\n{body}", *self.notes]).rstrip()
+        first = [f"{note}\n" for note in self.notes if isinstance(note, Caution)]
+        rest = [note for note in self.notes if not isinstance(note, Caution)]
+        return "\n".join([*first, f"{self.title}\n\n{body}", *rest]).rstrip()
 
 
 def stacked(tables: Mapping[str, pd.DataFrame], column: str = "model") -> pd.DataFrame:

@@ -98,7 +98,7 @@ class Separation(Result):
         if pd.isna(best["groups_needed"]):
             return "In the simulations, no condition tells these two models apart."
         return (
-            f"At the models' given values, condition {best['condition']} with {best['length']} told them apart best in"
+            f"With both models fitted, condition {best['condition']} with {best['length']} told them apart best in"
             f" the simulations: {counted(int(best['groups_needed']), 'group')} would pick the true one with a chance of"
             f" {self.target} or more."
         )
@@ -111,5 +111,5 @@ class Separation(Result):
         yield "separation", Chart(caption, partial(draw.dots, table=once, across="separation", zero=[""]))
         if table["groups"].nunique() > 1:
             best = table[table["row"].isin(once["row"].head(_MOST_CURVES))]
-            caption = "The chance that the true model has the higher likelihood, in the best designs."
+            caption = "The chance that the true model has the lower BIC, in the best designs."
             yield _power_curves(best, self.target, caption)

@@ -106,7 +106,7 @@ class Check(AveragePlay):
     def finding(self) -> str:
         def held(table: pd.DataFrame, what: str) -> str:
             inside = table.groupby("model", sort=False)["inside"]
-            return joined(f"{own.sum():,} of {len(own):,} observed {what} under {model}" for model, own in inside)
+            return joined(f"{own.sum():,} of {own.count():,} observed {what} under {model}" for model, own in inside)
 
         means = divided(self.table)[0]
         counts = f"{held(means, 'means')}; and in all " * bool(len(means)) + held(self.table, "statistics")

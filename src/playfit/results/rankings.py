@@ -1,7 +1,7 @@
 """Models in order: what `score` and `compare` return."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -29,6 +29,8 @@ class Ranked(Result):
     """A table with a row a model, the best first. `ranking` has the intervals behind its finding and its chart."""
 
     ranking: Ranking
+    failures: Mapping[str, str] = field(default_factory=dict)
+    """Why each model or entrant that took part and has no score has none."""
 
     @property
     def _contest(self) -> pd.DataFrame:
@@ -37,6 +39,11 @@ class Ranked(Result):
 
     def _verdict(self, score: str) -> str:
         """Who leads, and whether the lead is significant. `score` is what to call the score."""
+        unscored = f" There is no score for {joined(self.failures)}, so no lead is claimed there."
+        return self._lead(score) + unscored * bool(self.failures)
+
+    def _lead(self, score: str) -> str:
+        others = "every other model" + " that was scored" * bool(self.failures)
         best, rivals = self._contest.iloc[0], self._contest.iloc[1:]
         if rivals.empty:
             return f"{best['model']} has a {score} of {number(best['score'])}."
@@ -45,14 +52,15 @@ class Ranked(Result):
         second, finite = rivals.iloc[0], rivals[np.isfinite(rivals["score"])]
         lead = f"{best['model']} has the best {score}, {number(best['score'])}"
         against = f"against {number(second['score'])} for {second['model']}"
-        test = f"at the 5% level (paired Student's t, {counted(self.ranking.degrees, 'degree')} of freedom)"
+        degrees = round(self.ranking.degrees, 1)
+        test = f"at the 5% level (paired Student's t, {degrees:g} {'degree' if degrees == 1 else 'degrees'} of freedom)"
         if len(close := finite[finite["gap_low"] <= 0]):
             return f"{lead}, but these data do not separate it from {joined(close['model'])} {test}."
         if finite["gap_low"].hasnans:
             return f"{lead}, {against}. There are too few independent data to say whether the gap is more than chance."
         if finite.empty:
-            return f"{lead}. Every other model gave some choice no chance at all."
-        return f"{lead}, {against}. Its lead over every other model is significant {test}."
+            return f"{lead}. {others.capitalize()} gave some choice no chance at all."
+        return f"{lead}, {against}. Its lead over {others} is significant {test}."
 
     def _chart(self, caption: str, scores: pd.DataFrame, *more: pd.DataFrame) -> tuple[str, Chart]:
         """A panel of scores, one of the gaps from the best, and any more. Each has `model`, `panel` and `value`."""
@@ -72,8 +80,6 @@ class Ranked(Result):
 class StudyScores(Ranked):
     """Models and entrants against a study. The part `predictions` has their statistics beside the observed ones."""
 
-    failures: Mapping[str, str]
-    """Why each entrant that is not ranked is not."""
     study_note: str = ""
     """What the study says of itself, such as which models' values were fitted to it."""
 
@@ -205,7 +211,7 @@ class Comparison(Ranked):
         if "paths" not in self.parts:
             return ""
         paths, sentences = self.parts["paths"].table, []
-        if len(inside := paths["inside"][paths["model"] == self._leader]):
+        if len(inside := paths["inside"][paths["model"] == self._leader].dropna()):
             verdict = next(words for least, words in _RESEMBLANCE.items() if inside.mean() >= least)
             held = f"its 95% bands hold {inside.sum():,} of {counted(len(inside), 'observed statistic')}"
             sentences.append(f"Its own simulated play {verdict}: {held}.")

@@ -1,7 +1,7 @@
 """Clustered errors that hold with few clusters, or unequal ones (Bell and McCaffrey 2002).
 
 An estimate leans towards each cluster that it was fitted to, by that cluster's leverage, so the clusters' residuals
-understate its error. Leverages are those of a weighted linear regression on the subjects' design matrix.
+understate its error. A cluster's leverage is its share of the information.
 """
 
 from dataclasses import dataclass
@@ -19,24 +19,21 @@ class Leverages:
     root: Array
     """The symmetric square root of the whole information matrix."""
     shares: Array
-    directions: Array | None
-    """[cluster, coefficient, k]. With None they are the coefficients themselves, each being one group's mean."""
+    directions: Array
+    """[cluster, coefficient, k]."""
 
     @classmethod
-    def of(cls, matrix: Array, weights: Array, cluster: Array) -> "Leverages":
-        """From the design `matrix` [subject, coefficient], and each subject's weight and cluster, counted from 0."""
-        weighted = matrix * np.sqrt(weights)[:, None]
-        sizes, axes = np.linalg.eigh(weighted.T @ weighted)
-        root = axes * np.sqrt(sizes.clip(1e-12)) @ axes.T
-        whitened, shares = weighted @ np.linalg.inv(root), np.zeros((cluster.max() + 1, matrix.shape[1]))
-        if np.count_nonzero(matrix, axis=1).max() <= 1:
-            np.add.at(shares, cluster, whitened**2)
-            return cls(root, shares.clip(0, 1), None)
-        information = np.zeros((*shares.shape, matrix.shape[1]))
-        for own, row in zip(cluster, whitened, strict=True):
-            information[own] += np.outer(row, row)
-        shares, directions = np.linalg.eigh(information)
-        return cls(root, shares.clip(0, 1), directions)
+    def of(cls, information: Array) -> "Leverages":
+        """From each cluster's information [cluster, coefficient, coefficient]."""
+        sizes, axes = np.linalg.eigh(information.sum(0))
+        whitening = axes / np.sqrt(sizes) @ axes.T
+        shares, directions = np.linalg.eigh(whitening @ information @ whitening)
+        return cls(axes * np.sqrt(sizes) @ axes.T, shares.clip(0, 1), directions)
+
+    @classmethod
+    def of_mean(cls, sizes: Array) -> "Leverages":
+        """For a mean over the observations of clusters of these sizes."""
+        return cls.of(sizes[:, None, None] / sizes.sum())
 
     def corrected(self, influence: Array) -> Array:
         """Each cluster's influence on the coefficients [cluster, coefficient], enlarged for its leverage."""
@@ -47,20 +44,33 @@ class Leverages:
 
         They are NaN if a part of it rests on one cluster alone, since nothing then shows that part's error.
         """
-        whitened = np.linalg.solve(self.root, contrast)
-        enlarged = self._own(np.tile(whitened, (len(self.shares), 1))) * self._enlargement
+        contrast = np.linalg.solve(self.root, contrast)
+        enlarged = self._own(np.tile(contrast, (len(self.shares), 1))) * self._enlargement
         own, common = (self.shares * enlarged**2).sum(1), self._back(self.shares * enlarged)
         lengths = (common**2).sum(1)
-        if (mean := (own - lengths).sum()) < 0.99 * whitened @ whitened:
+        if not (mean := (own - lengths).sum()) > 0.99 * contrast @ contrast:
             return np.nan
         return float(mean**2 / (own @ own - 2 * own @ lengths + ((common.T @ common) ** 2).sum()))
 
     @property
     def _enlargement(self) -> Array:
-        return cast(Array, (self.shares < 1 - 1e-8) / np.sqrt(np.maximum(1 - self.shares, 1e-8)))
+        return cast(Array, (self.shares < 1 - 1e-6) / np.sqrt(np.maximum(1 - self.shares, 1e-6)))
 
     def _own(self, vectors: Array) -> Array:
-        return vectors if self.directions is None else cast(Array, np.einsum("gjk,gj->gk", self.directions, vectors))
+        return cast(Array, np.einsum("gjk,gj->gk", self.directions, vectors))
 
     def _back(self, vectors: Array) -> Array:
-        return vectors if self.directions is None else cast(Array, np.einsum("gjk,gk->gj", self.directions, vectors))
+        return cast(Array, np.einsum("gjk,gk->gj", self.directions, vectors))
+
+
+def residuals_of_sum(totals: Array, sizes: Array) -> Array:
+    """Clusters' totals [..., cluster] less their shares of the sum, and enlarged, so that their squares add up to the
+    variance of that sum."""
+    shares = sizes / sizes.sum()
+    return cast(Array, (totals - shares * totals.sum(-1, keepdims=True)) / np.sqrt(np.maximum(1 - shares, 1e-12)))
+
+
+def degrees_of_sum(sizes: Array) -> float:
+    """The degrees of freedom of that variance. With equal clusters they are one fewer than the clusters."""
+    degrees = Leverages.of_mean(sizes[sizes > 0]).degrees(np.ones(1))
+    return round(degrees, 9) if degrees > 0 else 0.0

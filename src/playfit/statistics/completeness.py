@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from playfit.arrays import Array
+from playfit.statistics.clusters import degrees_of_sum, residuals_of_sum
 from playfit.statistics.ranking import FEWEST_CLUSTERS
 
 
@@ -29,9 +30,9 @@ def completeness(model: Array, naive: Array, best: Array, sizes: Array) -> Compl
         return Completeness(np.nan)
     if units < FEWEST_CLUSTERS:
         return Completeness(gained / possible)
-    share, errors = gained / possible, gains - np.outer(gains.sum(1), sizes / sizes.sum())
+    share, errors = gained / possible, residuals_of_sum(gains, sizes)
     errors[0] -= share * errors[1]  # so that the roots are distances from the estimate, and lose no precision
-    (own, both), (_, of_gap) = stdtrit(units - 1, 0.975) ** 2 * units / (units - 1) * errors @ errors.T
+    (own, both), (_, of_gap) = stdtrit(degrees_of_sum(sizes), 0.975) ** 2 * errors @ errors.T
     if (leading := possible**2 - of_gap) <= 0:
         return Completeness(share)
     reach = np.sqrt(both**2 + leading * own)

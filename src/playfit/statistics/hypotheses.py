@@ -7,6 +7,7 @@ import numpy as np
 from scipy import stats
 
 from playfit.arrays import Array
+from playfit.statistics.clusters import degrees_of_sum, residuals_of_sum
 
 
 class Test(NamedTuple):
@@ -103,10 +104,9 @@ def vuong(gains: Array, sizes: Array, slack: float = 0.0) -> Test:
     The `slack` is taken off the lead first.
     """
     statistic = max(gains.sum() - slack, 0.0) ** 2 / max(_variance_of_sum(gains, sizes), 1e-300)
-    degrees = min(len(sizes) - 1, sizes.sum() ** 2 / (sizes**2).sum())
+    degrees = degrees_of_sum(sizes)
     return Test("Vuong", float(statistic), 1, float(degrees), float(stats.f.sf(statistic, 1, degrees)))
 
 
 def _variance_of_sum(totals: Array, sizes: Array) -> float:
-    shares = sizes / sizes.sum()
-    return float(((totals - shares * totals.sum()) ** 2 / (1 - shares)).sum())
+    return float((residuals_of_sum(totals, sizes) ** 2).sum())

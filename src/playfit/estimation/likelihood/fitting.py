@@ -8,7 +8,7 @@ import pandas as pd
 
 from playfit.data.sources.cells import as_text
 from playfit.errors import InputError, listing
-from playfit.estimation.fit_notes import first_round_departure, first_round_notes, reference_notes
+from playfit.estimation.fit_notes import first_round_notes, reference_notes
 from playfit.estimation.likelihood.inference.estimate_table import Reported, reported
 from playfit.estimation.likelihood.population.random_coefficients import RandomCoefficients
 from playfit.estimation.likelihood.problem import Estimate, Problem
@@ -27,7 +27,7 @@ from playfit.statistics.ranking import FEWEST_CLUSTERS
 CRITERIA = {"likelihood": "maximum likelihood", "msd": "least MSD", "poi": "least POI"}
 STATUSES = {
     ON_BOUND: "A value on a bound has no standard error, and the others' errors take it as known.",
-    FLAT: "These data do not determine a value marked flat: others fit as well. Hold a parameter fixed.",
+    FLAT: "These data do not determine a value marked flat: others fit as well. The likelihood stands.",
 }
 
 
@@ -73,18 +73,19 @@ def fit_choices(problem: Problem, progress: bool = False) -> Fit:
 
 
 def _first_rounds(populations: Mapping[str, Population]) -> pd.DataFrame | None:
-    """Every estimated first-round probability, if there are any."""
+    """Every estimated first-round probability, if there are any, beside the start that lasts."""
     rows = [
-        (treatment, role, ", ".join(f"{k}={as_text(v)}" for k, v in condition) or "any other", label, chance)
+        (treatment, role, ", ".join(f"{k}={as_text(v)}" for k, v in condition) or "any other", label, *chances)
         for treatment, population in populations.items()
         for player_type in population.player_types
         for role, rule in player_type.rules.items()
         if (own := rule.first_rounds)
         for condition, table in (*own.by_condition, ((), own.elsewhere))
-        for labels, chances in zip(own.options, table, strict=True)
-        for label, chance in zip(labels, chances, strict=False)
+        for labels, first, lasting in zip(own.options, table[-1], table[0], strict=True)
+        for label, *chances in zip(labels, first, np.where(any(own.types), lasting, np.nan), strict=False)
     ]
-    table = pd.DataFrame(rows, columns=["treatment", "role", "condition", "action", "probability"])
+    columns = ["treatment", "role", "condition", "action", "probability", "lasting"]
+    table = pd.DataFrame(rows, columns=columns).dropna(axis=1, how="all") if rows else pd.DataFrame(columns=columns)
     table = table.drop(columns=[name for name in ("treatment", "condition") if table[name].nunique() < 2])
     return table if rows else None
 
@@ -126,6 +127,7 @@ def _specification(problem: Problem) -> dict[str, Any]:
     found = {
         "models": ", ".join(each.name for model in models for each in model.members),
         "held_on_bounds": ", ".join(on_bounds),
+        "bounded_at_zero": ", ".join(e.name for e in problem.parameter_map.parameters if e.scale.low == 0),
         "cluster_by": "subject" if settings.cluster_by in BY_PERSON else settings.cluster_by,
         "covariates": "; ".join(f"{name}={text}" for name, text in (settings.covariates or {}).items()),
         "differ": ", ".join(settings.differ or ()),
@@ -165,9 +167,9 @@ def _people(estimate: Estimate) -> pd.DataFrame | None:
     if not isinstance(objective, RandomCoefficients):
         return names if len(labels) == 1 else None
     table, columns = estimate.posteriors, {}
-    weights, (means, spreads, _) = table.weights, table.anchor.normal
+    weights, (means, factor) = table.weights, table.people.normal
     for k, each in enumerate(objective.varying):
-        draws = each.origin + each.factor * each.scale.natural(means[:, [k]] + spreads[k] * table.standard[..., k])
+        draws = each.origin + each.factor * each.scale.natural(means[:, [k]] + table.whitened @ factor[k])
         columns[each.name] = (weights * draws).sum(1)
         columns[f"{each.name}_sd"] = np.sqrt((weights * (draws - columns[each.name][:, None]) ** 2).sum(1))
     return names.assign(**columns)
@@ -185,17 +187,17 @@ def _notes(estimate: Estimate, found: Reported, statistics: dict[str, float], pr
     if isinstance(objective, RandomCoefficients):
         notes.append(
             "A parameter's row is its median across people, and an sd row its spread on its unbounded scale. The"
-            f" log-likelihood is integrated on {estimate.posteriors.standard.shape[1]} nodes a person, to within about"
+            f" log-likelihood is integrated on {estimate.posteriors.whitened.shape[1]} nodes a person, to within about"
             f" {estimate.integration_error:.1g}."
         )
     elif problem.pooled_because and problem.settings.heterogeneity is None and objective.free:
         notes.append(f"Coefficients are not random: {problem.pooled_because}.")
     notes += _design_notes(problem, found)
+    notes += found.ridges
     notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
-    if objective.may_jump and objective.free:
+    if objective.has_plateaus and objective.free:
         notes.append(
-            "This likelihood is rough, so errors are coarse, and an interval reaches any bound that fits nearly as"
-            " well. It may also jump at a bound: an estimate such as 1e-08 fits better than 0, so do not round it."
+            "This likelihood is rough, so errors are coarse. An interval reaches any bound that fits nearly as well."
         )
     if problem.forecaster.simulated and (table["status"] == FLAT).any():
         notes.append("Simulation noise can also hide a value's curvature: raise `draws=` and `samples=` to see.")
@@ -206,11 +208,6 @@ def _notes(estimate: Estimate, found: Reported, statistics: dict[str, float], pr
         )
     if isinstance(objective, Pooled) and objective.summed:
         notes.append("Types that these choices never tell apart are marked flat, and a further row gives their sum.")
-    if departure := first_round_departure(estimate):
-        notes.append(
-            f"first_round is fitted to all rounds, and here differs from people's first choices: {departure} at worst."
-            " It is standing in for a lasting taste, so do not report it as first-round play."
-        )
     notes += [*first_round_notes([problem.parameter_map]), *reference_notes([problem.parameter_map])]
     if problem.settings.first_round and not problem.parameter_map.first_rounds:
         notes.append("First-round probabilities are not estimated for a model that does not choose by them.")

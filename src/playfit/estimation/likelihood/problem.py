@@ -1,8 +1,10 @@
 """One model's fit to choices, whether or not people differ: the search and the estimate."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -17,14 +19,12 @@ from playfit.estimation.likelihood.inference.shares import evened_out, inseparab
 from playfit.estimation.likelihood.population.design import Design
 from playfit.estimation.likelihood.population.node_table import NodeTable
 from playfit.estimation.likelihood.population.population_search import (
-    MOST_NODES,
     Found,
     fit_population,
-    node_count,
     refit_population,
     without_spreads,
 )
-from playfit.estimation.likelihood.population.random_coefficients import SAMPLE, Quadrature, RandomCoefficients
+from playfit.estimation.likelihood.population.random_coefficients import Quadrature, RandomCoefficients
 from playfit.estimation.likelihood.search import local
 from playfit.estimation.likelihood.search.curvature import Curvature
 from playfit.estimation.likelihood.search.multistart import first_maximum, maximise, rough_maximum
@@ -34,7 +34,9 @@ from playfit.estimation.likelihood.search.regression import BATCH, Regression
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.estimation.parameter_map import ParameterMap, PayoffSize
-from playfit.models.game_facts import payoff_range
+from playfit.models import Model
+from playfit.models.first_round import types_of
+from playfit.models.game_facts import payoff_range, payoff_ranges
 from playfit.models.naming import RoleModels
 from playfit.models.population import Population
 
@@ -165,7 +167,7 @@ class Problem:
         x = rough_maximum(pooled, weights)
         for _ in range(4):
             pooled, before = pooled.adapted(x), x
-            x = local.refine(pooled, local.sweep(pooled, x, weights) if pooled.may_jump else x, weights)
+            x = local.refine(pooled, local.sweep(pooled, x, weights) if pooled.has_plateaus else x, weights)
             if local.total(pooled.values(x) - pooled.values(before), weights) < WORTH_NEW_DRAWS * weights.sum():
                 break
         return replace(self, pooled=pooled)._from_pooled(x)
@@ -184,23 +186,18 @@ class Problem:
             vector = design.vector(alike.medians, alike.x[design.alike.is_slope])
         objective, x = fit_population(pooled, design, vector, weights, settings.starts, self.early)
         differing, same = Estimate(self, objective, x), without_spreads(objective, vector)
-        if differing.log_likelihoods().sum() < objective.laid_far_off(same, BATCH).log_likelihoods(same).sum():
-            return Estimate(self, objective.laid_far_off(same, node_count(design), SAMPLE), same)
+        if differing.log_likelihoods().sum() < objective.placed(same, BATCH).log_likelihoods(same).sum() + 0.01:
+            return Estimate(self, objective.placed(same, objective.quadrature.count), same)
         return differing
 
     def held_out(self, start: "Start") -> tuple[Array, "Estimate | None"]:
         """Each subject's log-likelihood at a fold's estimate, which is searched from the fit to everyone; and that
-        estimate, unless coefficients are random.
-
-        Raises `NotConverged` unless that is a maximum.
-        """
+        estimate, unless coefficients are random."""
         weights, pooled = self.weights, self.pooled
         if pooled.underflows(self.design.medians(start.x[: len(self.design.free)]).ravel()):
             return self._with_exact_logs().held_out(start)
         if start.quadrature:
             people = RandomCoefficients(pooled, self.design, start.quadrature, self.early)
-            if any(each.pattern is not None for each in self.parameter_map.first_rounds.values()):
-                people = people.expanded_at(start.x)  # since a fold smooths its own people's first choices
             people, x = refit_population(Found(people, start.x), weights)
             return people.log_likelihoods(x), None
         objective = pooled if self.design.is_plain else Regression(pooled, self.design)
@@ -209,9 +206,7 @@ class Problem:
         else:
             x, is_maximum = local.by_newton(objective, start.x, start.inverse, weights)
             if not is_maximum:
-                x = local.refit(objective, x, weights)
-                if pooled.surface == "exact":
-                    Curvature.at(objective, x, weights)
+                x = local.settle(objective, local.refit(objective, x, weights), weights)
         estimate = Estimate(self, objective, x)
         return estimate.log_likelihoods(), estimate
 
@@ -256,16 +251,23 @@ def _pooled(
     )
     freedom: Freedom = "contrasts" if forecaster.has_gradients and settings.criterion == "likelihood" else "pattern"
     treatment, fitted = subjects.treatment[subjects.of_row], weights[subjects.of_row] > 0
-    first_rounds = {
-        role: FirstRound.of(choices, role, treatment, fitted, "none" if settings.by_person else freedom)
-        for role in roles_to_estimate(choices, settings.first_round)
-        if role in forecaster.reading_first_round
-    }
+    first_rounds = {}
+    for role in roles_to_estimate(choices, settings.first_round):
+        if any(types := forecaster.reading_first_round[role]):
+            lasts = _start_lasts(role_models.models[role], types) and bool(choices.places[role].step.any())
+            own: Freedom = freedom if not settings.by_person else "pattern" if lasts else "none"
+            first_rounds[role] = FirstRound.of(choices, role, treatment, fitted, own, types * lasts)
     shares = 1 / np.maximum(np.bincount(subjects.treatment, weights), 1)[subjects.treatment]
     forecaster = replace(
         forecaster.with_first_rounds(first_rounds), adapts=False, penalty_shares=None if settings.by_person else shares
     )
     return Pooled(forecaster, subjects.treatment, settings.workers)
+
+
+def _start_lasts(model: Model, reading: Sequence[bool]) -> bool:
+    """Whether it does in any of the types that read the first round."""
+    members = (each for own in compress(types_of(model), reading) for each in own.members)
+    return any(each.start_lasts for each in members if not each.parts)
 
 
 def _payoff_size(choices: Choices) -> PayoffSize:
@@ -318,26 +320,24 @@ class Estimate:
             return Start(self.x, inverse=Curvature.at(objective, self.x).inverse)
         if objective.surface != "noisy" or not len(self.x):
             return Start(self.x)
-        hessians = objective.differences(lambda near: objective.scores(near)[1], self.x)
+        hessians = objective.hessians(self.x)
         return Start(self.x, expansions=(objective.scores(self.x)[1], hessians))
 
     @cached_property
     def _on_new_nodes(self) -> RandomCoefficients:
-        """The objective on nodes that the search has not seen, so that no figure profits from their noise."""
         assert isinstance(self.objective, RandomCoefficients)
-        return self.objective.laid_at(self.x, min(2 * self.objective.quadrature.count, MOST_NODES))
+        return Found(self.objective, self.x).for_scores()
 
     @property
     def posteriors(self) -> NodeTable:
         """Each subject's weighted nodes under random coefficients."""
-        return self._on_new_nodes.quadrature.tables[0]
+        return self._on_new_nodes.tables(self.x)[0]
 
     def log_likelihoods(self) -> Array:
         """Each subject's log-likelihood, from fresh draws if the model has any; -inf if a choice is impossible."""
         found = self._scored[0]  # which also checks that the model gives probabilities
         if isinstance(self.objective, RandomCoefficients):
-            whole, *early = (table.values for table in self._on_new_nodes.quadrature.tables)
-            return whole - sum(early)
+            return self._on_new_nodes.log_likelihoods(self.x)
         return found
 
     @cached_property
@@ -359,10 +359,10 @@ class Estimate:
 
     @property
     def integration_error(self) -> float | None:
-        """The log-likelihood's integration error. With random coefficients it is how far two sets of nodes disagree."""
+        """The log-likelihood's integration error."""
         if not isinstance(self.objective, RandomCoefficients):
             return self._scored[1] if self.problem.forecaster.simulated else None
-        return float(np.linalg.norm(self.log_likelihoods() - self.objective.log_likelihoods(self.x)) / np.sqrt(2))
+        return self._on_new_nodes.error(self.x)
 
     @property
     def medians(self) -> Array:
@@ -382,10 +382,10 @@ class Estimate:
         if not isinstance(self.objective, RandomCoefficients):
             return self.forecasts.logs
         table, problem, subject = self.posteriors, self.problem, self.problem.subjects.of_row
-        nodes = np.linspace(0, table.standard.shape[1] - 1, 4 * BATCH).astype(int)
+        nodes = np.linspace(0, table.whitened.shape[1] - 1, 4 * BATCH).astype(int)
         before = after = np.full(len(subject), -np.inf)
         for values, weights in zip(
-            problem.design.values(table.anchor.at(table.standard[:, nodes])), table.log_weights.T[nodes], strict=True
+            problem.design.values(table.people.at(table.whitened[:, nodes])), table.log_weights.T[nodes], strict=True
         ):
             logs = np.where(problem.choices.real, problem.forecaster.forecasts(values.T).logs.clip(-50), 0.0)
             prior = weights - np.bincount(subject, logs)
@@ -399,9 +399,10 @@ class Estimate:
             return self.forecasts.types
         table, levels = self.posteriors, (np.arange(BATCH) + 0.5) / BATCH  # nodes drawn by their weights
         drawn = np.array([np.searchsorted(each, levels) for each in table.weights.cumsum(1)])
-        values = self.problem.design.values(table.anchor.at(np.take_along_axis(table.standard, drawn[..., None], 1)))
+        values = self.problem.design.values(table.people.at(np.take_along_axis(table.whitened, drawn[..., None], 1)))
         return cast(Array, np.mean([self.problem.forecaster.forecasts(each.T).types for each in values], axis=0))
 
     def populations(self) -> dict[str, Population]:
         label, treatments = f"fitted {self.problem.parameter_map.label}", enumerate(self.problem.subjects.treatments)
-        return {name: Population(label, self.objective.player_types(self.x, place)) for place, name in treatments}
+        payoffs = payoff_ranges(self.problem.choices.panel.games)
+        return {name: Population(label, self.objective.player_types(self.x, at), payoffs) for at, name in treatments}

@@ -43,7 +43,7 @@ def score_choices(
 ) -> ChoiceScores:
     panel = choices.panel
     scores, left_out = candidates(
-        models, panel.game, lambda each: _score(choices, each, draws, floor, seed), workers=workers, progress=progress
+        models, panel.games, lambda each: _score(choices, each, draws, floor, seed), workers=workers, progress=progress
     )
     table = pd.DataFrame([{"model": label, **each.row} for label, each in scores.items()])
     bins, units = ({label: getattr(each, part) for label, each in scores.items()} for part in ("bins", "units"))

@@ -69,7 +69,7 @@ def compare_studies(
         raise InputError(f"{source} has one condition, so none can be held out. Use `fit` or `score`.")
     folds, units = fold_count(folds, max(sizes)), Units(tuple(map(np.ones, sizes)), joint)
     estimators, left_out = candidates(
-        models, studies[0].game, lambda each: SimulatedMoments(Problem.of(studies, joint, each, groups, seed))
+        models, [studies[0].game], lambda each: SimulatedMoments(Problem.of(studies, joint, each, groups, seed))
     )
     fold = np.concatenate([np.arange(1, size + 1) % folds for size in sizes])
     found, failures = cross_validate(estimators, fold, work)
@@ -86,6 +86,7 @@ def compare_studies(
         title=f"{' and '.join(study.name for study in studies)}: {folds}-fold cross-validation over conditions",
         table=table,
         ranking=ranking,
+        failures=failures,
         notes=(*left_out, *notes, *_MEANING, *study_notes(studies)),
         settings={"folds": folds, "units": units.count, **study_settings(next(iter(estimators.values())).problem)},
     )

@@ -17,6 +17,7 @@ from playfit.estimation.moments.evolution import estimate
 from playfit.estimation.moments.problem import Objective, Problem, study_notes, study_settings, study_weights
 from playfit.estimation.moments.scores import predictions
 from playfit.estimation.moments.surface import surface_estimates
+from playfit.models.game_facts import payoff_ranges
 from playfit.models.naming import ModelLike, RoleModels, role_models
 from playfit.models.population import Population
 from playfit.models.saved import EVERYONE
@@ -79,6 +80,7 @@ def fit_studies(
     found = _evolved(problem, counts, bootstrap, work) if grid is None else _on_grid(problem, grid, counts, work)
     values = np.array([found.estimates[each.name] for each in problem.parameter_map.free])
     table, remarks = _table(found)
+    people, games = found.problem.parameter_map.player_type(values), [g for s in studies for g in s.games.values()]
     covariance = np.eye(len(table)) if found.draws is None else np.atleast_2d(np.cov(found.draws.T))
     scored = (
         "nmsd is in sample, on random numbers that the search did not see. Simulation gives it the standard error"
@@ -88,7 +90,7 @@ def fit_studies(
         title=f"{label} fitted to {' and '.join(study.source for study in studies)} by simulation",
         table=table,
         statistics={**_statistics(found.problem.fresh(), values, work), "evaluations": found.tried},
-        populations={EVERYONE: Population(f"fitted {label}", (found.problem.parameter_map.player_type(values),))},
+        populations={EVERYONE: Population(f"fitted {label}", (people,), payoff_ranges(games))},
         notes=(
             *notes,
             scored,

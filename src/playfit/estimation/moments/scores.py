@@ -43,7 +43,7 @@ def score_study(
     ready: dict[str, RoleModels] = {}
     notes: list[str] = []
     if models is not None or not entrants.names:
-        ready, notes = candidates(models, study.game, lambda each: _playable(each, study))
+        ready, notes = candidates(models, list(games.values()), lambda each: _playable(each, study))
     if both := [name for name in entrants.names if name in ready]:
         raise InputError(f"a model and an entrant are both called {both[0]}. Give the entrant another name.")
     run = Run(groups, seed, workers)

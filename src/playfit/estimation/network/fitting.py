@@ -9,6 +9,7 @@ from playfit.estimation.likelihood.scores import scope
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.estimation.network.training import SET_ASIDE, NetworkProblem
+from playfit.models.game_facts import payoff_ranges
 from playfit.models.network_inputs import Inputs
 from playfit.models.population import PlayerType, Population, Rule
 from playfit.models.positions import Positions
@@ -64,7 +65,7 @@ def fit_network(choices: Choices, network: Rnn, settings: LikelihoodSettings) ->
             "models": network.name,
         },
         statistics={"n": int(choices.scored.sum()), "log_likelihood": float(logs.sum()), "weights": trained.size},
-        populations={EVERYONE: Population(f"fitted {network!r}", (people,))},
+        populations={EVERYONE: Population(f"fitted {network!r}", (people,), payoff_ranges(panel.games))},
         held={"units": network.units},
         log_likelihoods=by_subject(subjects.names.assign(log_likelihood=logs)),
         convergence=Convergence(trained.steps, 1),

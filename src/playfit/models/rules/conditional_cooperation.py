@@ -31,6 +31,7 @@ class ConditionalCooperation(Model):
 
     name = "conditional_cooperation"
     needs = "full"
+    start_lasts = False
     intercept: float = parameter(-0.241648)
     slope: float = parameter(0.76885)
     noise: float = parameter(4.81, low=0)

@@ -12,6 +12,7 @@ class Cournot(Logit):
     """
 
     needs = "forgone"
+    start_lasts = False
     lam: float = parameter(1, low=0, unit=-1)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:

@@ -16,6 +16,7 @@ class Inertia(Model):
     """
 
     by_set = True
+    start_lasts = False
     same: float = parameter(0.75, low=0, high=1)
 
     def start(self, setting: Setting, key: Key) -> ByAction:

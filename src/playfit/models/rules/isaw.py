@@ -57,7 +57,7 @@ class Isaw(Saw):
             gap = total(abs(habit.payoffs - payoffs) + abs(mean - payoffs)) / (2 * setting.shape[1])
         gap = once(gap)
         surprise = gap / jnp.maximum(habit.mean_gap + gap, 1e-30)
-        inertia = jnp.where(habit.log_pi > -jnp.inf, jnp.exp(surprise * habit.log_pi), 0.0)
+        inertia = jnp.exp(surprise * jnp.where(surprise > 0, habit.log_pi, 0.0))
         inertia = inertia * total(chosen) if setting.feedback == "obtained" else inertia
         mean_gap = habit.mean_gap + (gap - habit.mean_gap) / setting.rounds
         return (

@@ -15,6 +15,7 @@ class RuleOfThumb(Model):
     With chance `tremble` one takes any action but the one prescribed, evenly.
     """
 
+    start_lasts = False
     tremble: float = parameter(0.05, low=0, high=1)
 
     def prescribe(self, feedback: Feedback, setting: Setting) -> ByAction:

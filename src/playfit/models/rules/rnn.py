@@ -12,7 +12,7 @@ from playfit.errors import InputError, NotApplicable, listing
 from playfit.games import Game
 from playfit.games.roles import padded
 from playfit.models.axes import ByAction, Key
-from playfit.models.layout import nearest_options, option_labels
+from playfit.models.layout import matching_options, nearest_options, option_labels
 from playfit.models.model import Model
 from playfit.models.network_inputs import MOST_POINTS, Inputs
 from playfit.models.parameters import parameter
@@ -63,6 +63,11 @@ class Rnn(Model):
     def with_weights(self, weights: Mapping[str, Any]) -> Self:
         return self._copy(weights=dict(weights))
 
+    def in_unit(self, unit: float) -> Self:
+        of_payoff = np.where(np.arange(self._inputs.amounts) == 0, unit, 1.0)
+        scaled = {"means": self.standards["means"] * of_payoff, "factors": self.standards["factors"] / of_payoff}
+        return self._copy(standards={**self.standards, **scaled})
+
     def shapes(self, inputs: Inputs) -> dict[str, tuple[int, int]]:
         """The shape of each matrix of weights."""
         units, (cells, points) = self.units, inputs.own
@@ -87,9 +92,12 @@ class Rnn(Model):
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         inputs, own = self._inputs, game.roles[role]
-        if inputs.options != option_labels(game.rules, role) and not (inputs.ordered and own.scales):
+        labels = option_labels(game.rules, role)
+        places = matching_options(game.rules, role, inputs.options)[1][0, : len(labels[0])]
+        if inputs.options != labels and not (inputs.ordered and own.scales and (np.diff(places) >= 0).all()):
             raise NotApplicable(
-                f"model {self.name} was fitted to other actions than {own.name} has in {game.source}. Fit it again."
+                f"model {self.name} was fitted to other actions than {own.name} has in {game.source}, or to another"
+                " order of them. List them as in its own game, or fit it again."
             )
         lacking = {name for name, text in inputs.conditions if name not in (game.parameters if text else game.signals)}
         lacking |= set(inputs.shown) - set(getattr(game.rules, "shown", ()))

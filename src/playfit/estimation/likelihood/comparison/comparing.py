@@ -80,11 +80,6 @@ def compare_choices(panel: Panel, models: Models, given: Mapping[str, Any], all_
             " of the fitted model, simulated in this design.",
             *path_notes(panel),
         ]
-        if off := [label for label in table["model"] if label in paths and found[label].details.departure]:
-            notes.append(
-                f"The paths of {listing(off)} start away from people's first choices, since first_round is fitted to"
-                f" all rounds. In {off[0]}, {found[off[0]].details.departure} at worst."
-            )
     reasons = {label: each for label, each in checks.items() if label not in paths}
     for reason in dict.fromkeys(reasons.values()):
         notes.append(f"No whole-path check of {listing(k for k in reasons if reasons[k] == reason)}: {reason}")
@@ -95,6 +90,7 @@ def compare_choices(panel: Panel, models: Models, given: Mapping[str, Any], all_
         title=f"{panel.source}: held-out forecasts of {what}",
         table=table,
         ranking=ranking,
+        failures=failures,
         ceiling=ceiling,
         notes=(*panel.notes, *notes),
         settings={
@@ -150,6 +146,7 @@ def _estimates(
         title=f"Each model's fit to {'everyone' if split.later is None else 'the earlier rounds'}",
         table=stacked({label: found[label].details.estimates.table for label in labels}),
         row_kinds=pd.concat([found[label].details.estimates.row_kinds for label in labels], ignore_index=True),
+        notes=tuple(f"{label}: {note}" for label in labels for note in found[label].details.estimates.ridges),
         held_by_model={label: held_values(candidates.problems[label].parameter_map) for label in labels},
         parts={"statistics": Result(title="Each model's scores", table=totals)},
     )

@@ -10,7 +10,6 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.errors import InputError
-from playfit.estimation.fit_notes import first_round_departure
 from playfit.estimation.likelihood.comparison.holding_out import Split
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.inference.estimate_table import Reported, reported
@@ -39,8 +38,6 @@ class Details(NamedTuple):
     parameters: int = 0
     heterogeneity: str = "none"
     estimates: Reported | None = None
-    departure: str = ""
-    """Where its first round differs from people's first choices, if it does."""
     paths: pd.DataFrame | str | None = None
     """The whole-path check, or why there is none."""
 
@@ -66,9 +63,7 @@ class MaximumLikelihood:
         estimates, losses = reported(whole), -whole.log_likelihoods()
         in_sample = losses.sum() / problem.subjects.scored.sum()
         people = role_models(whole.populations()[EVERYONE], panel.game)
-        details = Details(
-            None, in_sample, whole.parameters, _heterogeneity(whole), estimates, first_round_departure(whole)
-        )
+        details = Details(None, in_sample, whole.parameters, _heterogeneity(whole), estimates)
         if split.later is None:
             details = details._replace(logs=whole.logs_by_choice() if self.by_choice else None)
             refits = whole.start if len(whole.x) else None

@@ -35,7 +35,7 @@ def shortfall_table(split: Split, gaps: Array) -> pd.DataFrame:
             if not (own := scored & (groups.codes == code)).any():
                 continue
             units, totals = Units.of_choices(np.bincount(unit[own])), np.bincount(unit[own], gaps[own])
-            gap, reach = gaps[own].mean(), stdtrit(units.count - 1, 0.975) * units.error(totals[None])[0]
+            gap, reach = gaps[own].mean(), stdtrit(units.degrees, 0.975) * units.error(totals[None])[0]
             rows.append((by, group, int(own.sum()), gap, gap - reach, gap + reach))
     return pd.DataFrame(rows, columns=["by", "where", "choices", "gap", "lower", "upper"])
 

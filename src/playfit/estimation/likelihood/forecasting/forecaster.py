@@ -33,6 +33,7 @@ from playfit.estimation.likelihood.forecasting.traits import (
 )
 from playfit.estimation.parameter_map import ParameterMap
 from playfit.games import Rules
+from playfit.models.first_round import with_first_choice
 from playfit.models.user_files import blaming_files
 from playfit.statistics.criteria import inaccuracies, of_chosen, squared_errors
 
@@ -70,8 +71,8 @@ class Forecaster:
     subjects: int
     has_traits: bool
     has_noise: bool
-    reading_first_round: tuple[int, ...]
-    """The roles whose models make use of the first round's probabilities."""
+    reading_first_round: Mapping[int, tuple[bool, ...]]
+    """By role, whether each type of its model makes use of the first round's probabilities."""
     seed: int
     draws: int | None
     """Of each subject's traits. With None, as many as the error calls for."""
@@ -98,19 +99,21 @@ class Forecaster:
         rows = Rows._make([*marks, ordered, np.searchsorted(ordered, ordered)])
         typical = [each.scale.natural(0.0) for each in parameter_map.free]
         values = np.tile(np.array(typical)[:, None], subject.max() + 1)
-        data, properties, roles = [], [], []
+        data, properties, roles, reading = [], [], [], {}
         with blaming_files(parameter_map.role_models.models), jax.enable_x64(True):
             for role, positions in parameter_map.positions_by_role.items():
                 model = parameter_map.models(typical)[role]
                 model.check_complete()
                 for part, at in (each for each in choices.by_shape() if role in each[0].roles):
-                    replay, reads, own = role_replay(part, role, model, positions, values, subject[at], position[at])
-                    properties.append((role, reads))
+                    replay, reads, reading[role], own = role_replay(
+                        part, role, model, positions, values, subject[at], position[at]
+                    )
+                    properties.append(reads)
                     roles += [(replace(replay, samples=int(reads.noise)), positions)] * len(own)
                     data += own
             check_types(parameter_map, roles, data)
             data = jax.tree.map(jnp.asarray, data)
-        traits = max(each.traits for _, each in properties)
+        traits = max(each.traits for each in properties)
         roles = [(replace(replay, traits=traits), positions) for replay, positions in roles]
         forecaster = cls(
             choices,
@@ -120,9 +123,9 @@ class Forecaster:
             rows,
             order,
             int(subject.max()) + 1,
-            any(each.traits or each.own_generator for _, each in properties),
-            any(each.noise for _, each in properties),
-            tuple(dict.fromkeys(role for role, each in properties if each.first_round)),
+            any(each.traits or each.own_generator for each in properties),
+            any(each.noise for each in properties),
+            reading,
             seed,
             1,
             TraitIntegral.even(int(subject.max()) + 1, traits),
@@ -173,11 +176,10 @@ class Forecaster:
         with jax.enable_x64(True):
             data = [
                 each._replace(
-                    features=jnp.asarray(
-                        first_rounds[replay.role].features(replay.rules, self._sequences(replay, each))
-                    )
+                    model=with_first_choice(each.model, start.types),
+                    features=jnp.asarray(start.features(replay.rules, self._sequences(replay, each))),
                 )
-                if replay.role in first_rounds
+                if (start := first_rounds.get(replay.role))
                 else each
                 for each, (replay, _) in self._roles()
             ]

@@ -1,7 +1,7 @@
 """Each role's replay and its data, which hold only what the model is found to read."""
 
 from dataclasses import replace
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -31,14 +31,15 @@ def check_types(parameter_map: ParameterMap, roles: list[tuple[Replay, Any]], da
 
 def role_replay(
     choices: Choices, role: int, model: Model, positions: Positions, values: Array, subject: Array, position: Array
-) -> tuple[Replay, ModelProperties, list[RoleData]]:
-    """A role's replay under one set of rules, what its model reads, and the data that this takes."""
+) -> tuple[Replay, ModelProperties, tuple[bool, ...], list[RoleData]]:
+    """A role's replay under one set of rules, what its model reads, which of its types read the first round, and the
+    data that this takes."""
     game, own = choices.panel.game, _role_data(choices, role, model, subject, position)
     replay = Replay(game.rules, role, model.feedback_in(game.rules, game.protocol))
-    reads = replaying.properties(replay, positions, own[0], values)
+    reads = _of_any(by_type := replaying.properties(replay, positions, own[0], values))
     if reads.noise and _passes_means(model) and not (own[0].replay_data.choice_sets or game.rules.lacks_forgone(role)):
         listing = replace(replay, kinds_of_round=max(_kinds_of_round(each.replay_data) for each in own))
-        if not (listed := replaying.properties(listing, positions, own[0], values)).noise:
+        if not (listed := _of_any(replaying.properties(listing, positions, own[0], values))).noise:
             replay, reads = listing, listed
     lacks_payoffs = reads.payoff and any(np.isnan(each.replay_data.payoff).any() for each in own)
     reads_more = reads.matches or reads.signals or reads.requested
@@ -49,7 +50,12 @@ def role_replay(
             f"model {model.name} must keep a person's traits when their learning restarts, as it does here."
             " Draw them with `setting.uniform` alone."
         )
-    return replay, reads, own
+    return replay, reads, tuple(each.first_round for each in by_type), own
+
+
+def _of_any(by_type: list[ModelProperties]) -> ModelProperties:
+    *found, requested = zip(*by_type, strict=True)
+    return ModelProperties._make([*map(max, found), tuple(sorted(set(chain(*requested))))])
 
 
 def _passes_means(model: Model) -> bool:

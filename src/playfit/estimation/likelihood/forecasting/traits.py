@@ -13,6 +13,7 @@ from scipy.special import ndtr, ndtri, softmax
 from playfit.arrays import Array
 from playfit.engine.replaying import Nodes
 from playfit.errors import InputError, option
+from playfit.estimation.likelihood.population import integration
 from playfit.estimation.likelihood.population.integration import Normal, Quadratics
 
 CHUNK = 64
@@ -71,7 +72,8 @@ class TraitIntegral:
             numbers = np.random.default_rng(seed).random((traits, count, subjects)).swapaxes(0, 1)
             return Nodes(numbers.clip(1e-7, 1 - 1e-7), np.full((count, subjects), -np.log(count)))
         with warnings.catch_warnings(action="ignore"):  # that Sobol's points are best in powers of two
-            normal, logs = self.quadratics.nodes(self._population, -(-count // CHUNK) * CHUNK, seed)
+            nodes = integration.Nodes.of(self.quadratics, self._population, -(-count // CHUNK) * CHUNK, seed)
+        normal, logs = nodes.placed(self._population)
         # The error in the weights' sum comes from the heavy draws, far from the subject's own traits, so it goes there.
         weights = np.exp(logs)
         heavy = weights * weights / (weights * weights).sum(1, keepdims=True)
@@ -82,12 +84,12 @@ class TraitIntegral:
     def moved(self, nodes: Nodes, log_weights: Array) -> "TraitIntegral":
         """Laid anew, by the draws' log weights [draw, subject] once all of a subject's choices are seen."""
         normal, weights = ndtri(nodes.numbers.transpose(2, 0, 1)), softmax(np.nan_to_num(log_weights.T), axis=1)
-        return replace(self, quadratics=self.quadratics.redrawn(normal, weights, self._population, np.zeros(1)))
+        return replace(self, quadratics=self.quadratics.refitted(normal, weights, self._population, np.zeros(1)))
 
     @property
     def _population(self) -> Normal:
         means = np.zeros_like(self.quadratics.centres)
-        return Normal(means, np.ones(means.shape[1]), np.eye(means.shape[1]))
+        return Normal(means, np.eye(means.shape[1]))
 
 
 def variances(weights: Array) -> Array:

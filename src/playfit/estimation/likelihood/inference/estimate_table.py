@@ -1,5 +1,6 @@
 """A fit's table of estimates, the differences between its treatments, and its joint tests."""
 
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any, NamedTuple, cast
 
@@ -10,6 +11,7 @@ from scipy import stats
 from playfit.arrays import Array
 from playfit.estimation.likelihood.inference.bootstrap import Bootstrap
 from playfit.estimation.likelihood.inference.covariate_curves import covariate_curves
+from playfit.estimation.likelihood.inference.ridges import ridge_notes
 from playfit.estimation.likelihood.inference.shares import zero_bounds
 from playfit.estimation.likelihood.inference.uncertainty import Uncertainty
 from playfit.estimation.likelihood.population.random_coefficients import RandomCoefficients
@@ -32,16 +34,19 @@ class Reported(NamedTuple):
     degrees: list[float] | None = None
     tests: pd.DataFrame | None = None
     curves: pd.DataFrame | None = None
+    ridges: Sequence[str] = ()
+    """What is determined where parameters are flat, in words."""
 
 
 def reported(estimate: Estimate, progress: bool = False) -> Reported:
-    """The table of estimates, with first-round probabilities last. Raises `NotConverged` unless at a maximum."""
+    """The table of estimates, with first-round probabilities last."""
     problem, uncertainty = estimate.problem, _uncertainty(estimate, progress)
     table, subjects = _own_rows(estimate, uncertainty), problem.subjects
     covariance = uncertainty.covariance if uncertainty else np.eye(len(table))
     treatment = table["treatment"].astype(float).fillna(-1).to_numpy()
     errors = SamplingErrors(covariance, table["degrees"].to_numpy(float), treatment, subjects.units_in())
     kinds = _kinds(estimate, table["parameter"])
+    ridges = ridge_notes(problem, uncertainty, table) if uncertainty else []
     tests = _joint_tests(table, kinds, errors) if uncertainty else None
     pairs = _pairs(table) if uncertainty else []
     if pairs:
@@ -66,6 +71,7 @@ def reported(estimate: Estimate, progress: bool = False) -> Reported:
         table["degrees"].astype(float).fillna(1.0).tolist(),
         tests,
         covariate_curves(problem.design, subjects, estimate.x, uncertainty) if problem.design.regressors else None,
+        ridges,
     )
 
 
@@ -73,7 +79,7 @@ def _uncertainty(estimate: Estimate, progress: bool) -> Uncertainty | None:
     objective, problem, settings = estimate.objective, estimate.problem, estimate.problem.settings
     if objective.surface == "steps" or not objective.free:
         return None
-    fit = objective, estimate.x, problem.subjects, problem.design
+    fit = objective, estimate.x, problem
     if not settings.bootstrap:
         return Uncertainty(*fit)
     return Bootstrap(*fit, count=settings.bootstrap, seed=settings.seed, workers=settings.workers, progress=progress)
@@ -91,7 +97,7 @@ def _own_rows(estimate: Estimate, uncertainty: Uncertainty | None) -> pd.DataFra
         for row, label in enumerate(objective.reported(x)):
             if label in bounds:
                 table.loc[row, ["lower", "upper"]] = [0.0, bounds[label]]
-    if objective.may_jump and estimate.problem.settings.criterion == "likelihood":
+    if objective.has_plateaus and estimate.problem.settings.criterion == "likelihood":
         table = _out_to_likely_bounds(table, estimate)
     if isinstance(objective, RandomCoefficients):  # a coefficient that does not vary has no correlations
         idle = (x[objective.spreads] == 0) | objective.extreme(x)[objective.spreads]
@@ -109,10 +115,10 @@ def _out_to_likely_bounds(table: pd.DataFrame, estimate: Estimate) -> pd.DataFra
     """Intervals stretched to any bound that fits nearly as well, since a rough peak may stand on a plateau."""
     objective, x = estimate.objective, estimate.x
     allowed = stats.t.ppf(0.975, max(estimate.problem.subjects.units_in() - 1, 1)) ** 2 / 2
-    for bound, limit in zip(objective.bounds, objective.limits, strict=True):
+    for bound in objective.bounds:
         for moved in np.eye(len(x), dtype=bool)[np.isfinite(bound) & [not e.of_first_round for e in objective.free]]:
             if (objective.values(x) - objective.values(np.where(moved, bound, x))).sum() < allowed:
-                there = np.array(list(objective.reported(np.where(moved, limit, x)).values()))
+                there = np.array(list(objective.reported(np.where(moved, bound, x)).values()))
                 table = table.assign(lower=np.minimum(table["lower"], there), upper=np.maximum(table["upper"], there))
     return table
 

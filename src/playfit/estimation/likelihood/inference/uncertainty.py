@@ -10,12 +10,12 @@ import pandas as pd
 from scipy import optimize, stats
 
 from playfit.arrays import Array
-from playfit.estimation.likelihood.population.design import Design
+from playfit.estimation.likelihood.inference.information import expected_information
 from playfit.estimation.likelihood.population.random_coefficients import RandomCoefficients
+from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.search.curvature import Curvature
 from playfit.estimation.likelihood.search.local import refit
 from playfit.estimation.likelihood.search.objective import Label, Objective
-from playfit.estimation.likelihood.subjects import Subjects
 from playfit.statistics.clusters import Leverages
 from playfit.statistics.ranking import FEWEST_CLUSTERS
 
@@ -35,12 +35,11 @@ class Errors(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
-    """Errors clustered on the subjects' units or, without `subjects` and a `design`, from the information matrix."""
+    """Errors clustered on the units of a `problem` or, without one, from the information matrix."""
 
     objective: Objective
     x: Array
-    subjects: Subjects | None = None
-    design: Design | None = None
+    problem: Problem | None = None
 
     @cached_property
     def curvature(self) -> Curvature:
@@ -50,7 +49,7 @@ class Uncertainty:
         """By the delta method. Each quantity belongs to one of the `treatments`, or to all."""
         gradients = self.objective.differences(quantities, self.x, 1e-6 * self.objective.units(self.x))
         degrees = np.array([self._degrees(*each) for each in zip(gradients, treatments, strict=True)])
-        deviations = self._deviations(quantities, gradients, degrees)
+        deviations = self._deviations(quantities, gradients)
         errors = np.where(np.isnan(degrees), np.nan, np.linalg.norm(deviations, axis=0))
         return Errors(gradients, deviations, errors, np.where(np.isnan(degrees), 1.0, degrees))
 
@@ -89,50 +88,48 @@ class Uncertainty:
             drop = width**2 / (gradient @ self.curvature.inverse @ gradient) / 2 if profile else None
             points = [self._end(place, side * width / abs(gradient[place]), drop) for side in (-1, 1)]
             return sorted(objective.reported(point)[label] for point in points)
-        if self.design and label[0] in self.design.slope_names:
+        if self.problem and label[0] in self.problem.design.slope_names:
             return [value - width, value + width]
         return _wilson(value, width)  # what else depends on several coordinates is a probability
 
     @cached_property
-    def _leverages(self) -> list[tuple[Array, Leverages]]:
-        """For each parameter and each spread: its coordinates, and the units' leverages on them.
+    def _leverages(self) -> Leverages:
+        """Of the units, in the directions that the data determine."""
+        assert self.problem
+        problem, subjects, root = self.problem, self.problem.subjects, self.curvature.root
+        information = np.zeros((subjects.unit.max() + 1, root.shape[1], root.shape[1]))
+        own = expected_information(self.objective, self.x, problem.design, problem.forecaster, root)
+        np.add.at(information, subjects.unit, own)
+        # What only a penalty determines is shared out by the units' sizes.
+        sizes, axes = np.linalg.eigh(information.sum(0))
+        shares = np.bincount(subjects.unit, subjects.scored) / subjects.scored.sum()
+        return Leverages.of(information + np.multiply.outer(shares, axes * (0.01 - sizes).clip(0) @ axes.T))
 
-        A pooled estimate leans on a subject by their number of choices. With random coefficients, people count alike.
-        """
-        subjects, design, found = self.subjects, self.design, []
-        assert subjects and design
-        sizes = subjects.scored > 0 if isinstance(self.objective, RandomCoefficients) else subjects.scored
-        beyond = ((np.array([at]), np.ones((len(subjects), 1))) for at in range(len(design.free), len(self.x)))
-        known: dict[bytes, Leverages] = {}
-        for entries, matrix in (*design.blocks(), *beyond):
-            weights = sizes * self.curvature.scores[:, entries].any(1) * 1.0
-            if (key := matrix.tobytes() + weights.tobytes()) not in known:
-                known[key] = Leverages.of(matrix, weights, subjects.unit)
-            found.append((entries, known[key]))
-        return found
+    @cached_property
+    def _influence(self) -> Array:
+        """[unit, direction]: each unit's score in those directions."""
+        assert self.problem
+        scores = np.zeros((self.problem.subjects.unit.max() + 1, len(self.x)))
+        np.add.at(scores, self.problem.subjects.unit, self.curvature.scores)
+        return scores @ self.curvature.root
 
     def _degrees(self, gradient: Array, treatment: int | None) -> float:
-        """A quantity's degrees of freedom, by the parameter on which it depends most; or NaN if it has no error."""
+        """A quantity's degrees of freedom, or NaN if it has no error."""
         if self.curvature.status(gradient):
             return np.nan
-        if self.subjects is None:
+        if self.problem is None:
             return np.inf
-        if self.subjects.units_in(treatment) < FEWEST_CLUSTERS:
+        if self.problem.subjects.units_in(treatment) < FEWEST_CLUSTERS:
             return np.nan
-        variances = gradient**2 * np.diag(self.curvature.inverse)
-        entries, leverages = max(self._leverages, key=lambda each: variances[each[0]].sum())
-        return leverages.degrees(gradient[entries]) if variances[entries].any() else np.nan
+        return self._leverages.degrees(gradient @ self.curvature.root)
 
-    def _deviations(self, quantities: Quantities, gradients: Array, degrees: Array) -> Array:
-        curvature = self.curvature
-        if self.subjects is None:
-            sizes, directions = np.linalg.eigh(curvature.inverse / np.outer(curvature.unit, curvature.unit))
-            return cast(Array, (gradients * curvature.unit @ directions * np.sqrt(sizes.clip(0))).T)
-        influence = np.zeros((self.subjects.unit.max() + 1, len(self.x)))
-        np.add.at(influence, self.subjects.unit, curvature.scores @ curvature.inverse)
-        for entries, leverages in self._leverages:
-            influence[:, entries] = leverages.corrected(influence[:, entries])
-        return influence @ gradients.T
+    def _deviations(self, quantities: Quantities, gradients: Array) -> Array:
+        whitened = (gradients @ self.curvature.root).T
+        return (
+            whitened
+            if self.problem is None or not len(whitened)
+            else self._leverages.corrected(self._influence) @ whitened
+        )
 
     def _end(self, place: int, width: float, drop: float | None) -> Array:
         """The point at one end of a coordinate's interval, `width` being its distance by the normal approximation.

@@ -42,6 +42,7 @@ class Formula:
                 parsed = None
             if not isinstance(parsed, formulaic.SimpleFormula) or len(parsed) < 2 or str(parsed[0]) != "1":
                 raise InputError(f"cannot be read. {_HOW}")
+            _refuse_what_is_dropped(plain)
             terms = list(parsed)[1:]
             if computed := [f.expr for term in terms for f in term.factors if f.eval_method.value != "lookup"]:
                 raise InputError(f"{computed[0]} is no column, and a formula computes nothing. Add it to the data.")
@@ -90,6 +91,23 @@ class Formula:
             for column in self.columns
             if column in self.categories or not is_numeric_dtype(table[column])
         }
+
+
+def _refuse_what_is_dropped(text: str) -> None:
+    """R's notation reads age*age as age, and a - b and a/b as lists of terms, where a user may mean arithmetic."""
+    names: dict[str, str] = {}
+    bare = re.sub(r"`[^`]*`|[\w.]+", lambda found: names.setdefault(found[0].strip("`"), f"v{len(names)}"), text)
+    if sign := re.search(r"[-/%|]", bare):
+        raise InputError(f"a formula computes nothing, so it takes no {sign[0]}. Add the result as a column. {_HOW}")
+    if any(name.replace(".", "").isdigit() and name != "1" for name in names):
+        raise InputError(f"a formula computes nothing, so it takes no numbers. Add the result as a column. {_HOW}")
+    while (flat := re.sub(r"\(([^()]*)\)", lambda found: found[1].replace("+", " "), bare)) != bare:
+        bare = flat
+    for product in (re.findall(r"v\d+", each) for each in bare.split("+")):
+        if twice := [name for name, alias in names.items() if product.count(alias) > 1]:
+            raise InputError(
+                f"a formula takes no powers, so {twice[0]} cannot multiply itself. Add the square as a column."
+            )
 
 
 def columns_of(formulas: Iterable[str]) -> list[str]:

@@ -5,7 +5,7 @@ or has covariates, and otherwise on its own scale, where it can reach a bound. S
 multinomial logit. The coordinates are linear in the vector that is searched: the treatments' values, then the slopes.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -246,11 +246,6 @@ class Design:
         for place, at in self.slopes_at.items():
             scores[:, at] = gradients[:, [place]] * self._columns[place]
         return scores[:, :-1]
-
-    def blocks(self) -> Iterable[tuple[Array, Array]]:
-        """For each parameter, its entries in the vector and their design matrix [subject, entry]."""
-        matrix = self.in_vector(np.ones((len(self.treatment), self.index.shape[1])))
-        return ((at, matrix[:, at]) for at in (np.flatnonzero(self.place_of == k) for k in np.unique(self.place_of)))
 
     def medians(self, x: Array) -> Array:
         """[treatment, parameter]: the values of a median person whose covariates are at their means."""

@@ -14,7 +14,7 @@ from playfit.estimation.likelihood.forecasting.traits import Draws
 from playfit.estimation.likelihood.population.covariates import term_values
 from playfit.estimation.likelihood.population.design import Design
 from playfit.estimation.likelihood.population.node_table import NodeTable, People
-from playfit.estimation.likelihood.population.population_search import MOST_NODES, node_count
+from playfit.estimation.likelihood.population.population_search import MOST_NODES
 from playfit.estimation.likelihood.search.regression import SubjectLikelihoods
 from playfit.estimation.likelihood.subjects import Subjects, columns_in
 from playfit.estimation.parameter_map import Free, ParameterMap
@@ -83,7 +83,7 @@ class GivenPeople:
             forecaster = Forecaster.of(part, parameter_map, self.subject, Draws(), seed)
             if not forecaster.direct:
                 return None
-            count = min(2 * node_count(design), MOST_NODES)
+            count = MOST_NODES if len(random) > 1 else 256
             found.append(NodeTable.adapted(SubjectLikelihoods(design, forecaster), population, count).values)
         return found[0] - sum(found[1:])
 

@@ -1,4 +1,4 @@
-"""Finding the population of highest likelihood: lay a table of nodes, climb as far as it reaches, and repeat."""
+"""Finding the population of highest likelihood: search on a few nodes, adapt them, and search again on more."""
 
 from typing import NamedTuple, cast
 
@@ -6,70 +6,74 @@ import numpy as np
 from scipy import optimize
 
 from playfit.arrays import Array
-from playfit.errors import NotConverged
 from playfit.estimation.likelihood.population.design import Design
-from playfit.estimation.likelihood.population.random_coefficients import SAMPLE, Quadrature, RandomCoefficients
+from playfit.estimation.likelihood.population.random_coefficients import Quadrature, RandomCoefficients
 from playfit.estimation.likelihood.search.local import ascend, total
 from playfit.estimation.likelihood.search.pooled import Pooled
-from playfit.estimation.likelihood.search.regression import Regression, SubjectLikelihoods
+from playfit.estimation.likelihood.search.regression import BATCH, Regression, SubjectLikelihoods
 
 MOST_NODES = 1024
-_MOST_APPROACHES = 25
-_MOST_TABLES = 15
-_MOST_STEPS = 60
-_CLOSE = 0.1
-"""A search ends within about so many standard errors of the maximum, if the integral is that precise."""
+_MOST_ROUNDS = 12
+_SEARCH, _SCORE = 8e6, 2e8
+"""The most choice probabilities in one integral of a search, and of a reported score, beyond their fewest nodes."""
 
 
 class Found(NamedTuple):
-    """A population, and an objective whose tables serve there."""
+    """A population, and an objective whose nodes serve there."""
 
     objective: RandomCoefficients
     x: Array
 
+    def value(self, weights: Array) -> float:
+        return float(total(self.objective.values(self.x), weights))
 
-def node_count(design: Design) -> int:
-    """The nodes of each subject on which a search ends."""
-    return 128 if len(design.random) == 1 else 512 if len(design.random) == 2 and not design.correlated else MOST_NODES
+    def adapted(self, count: int) -> "Found":
+        return Found(self.objective.adapted(self.x, count), self.x)
+
+    def nodes_for(self, error: float, fewest: int, work: float) -> int:
+        """About as many nodes as would bring the integration error down to this, as far as so much `work` allows."""
+        forecaster, count = self.objective.pooled.forecaster, self.objective.quadrature.count
+        wanted = count * (self.objective.error(self.x) / error) ** 1.5
+        most = work / forecaster.choices.legal.size / (1 if forecaster.exact else 30)
+        return int(2 ** np.ceil(np.log2(max(min(wanted, most / 2, 16 * MOST_NODES), fewest))))
+
+    def for_scores(self) -> RandomCoefficients:
+        """The objective on nodes that the search has not seen, so that no figure profits from their noise."""
+        found = self.adapted(fewest := MOST_NODES if len(self.objective.varying) > 1 else 256)
+        count = found.nodes_for(0.07, fewest, _SCORE)
+        return (found if count == fewest else found.adapted(count)).objective
 
 
 def fit_population(
     pooled: Pooled, design: Design, estimates: Array, weights: Array, starts: int, early: Pooled | None = None
 ) -> Found:
     """Maximum likelihood, from the design's vector of pooled `estimates`. Each stage takes more nodes than the last."""
-    inside, count = _clear_of_bounds(Regression(pooled, design), estimates, weights), node_count(design)
+    inside = _clear_of_bounds(Regression(pooled, design), estimates, weights)
     gradients = SubjectLikelihoods(design, pooled.forecaster).gradients(design.coordinates(inside)[None])[1]
     resolution = 1 / np.sqrt(np.maximum((gradients[0][:, design.random] ** 2).mean(0), 1e-12))
-    first = RandomCoefficients(pooled, design, Quadrature(resolution, inside), early=None)
-    few, more = (32, 64) if len(design.random) == 1 else (64, 256)
-    approaches = [_approach(first, x, weights, few) for x in _starts(first, inside)[: None if starts > 1 else 1]]
-    alike = total(Regression(pooled, design).values(inside), weights)
-    if all(total(each.values(x), weights) < alike for each, x in approaches):
-        # People differ little, if at all, so the pooled values are the best start and few nodes will do.
-        narrow = without_spreads(first, np.append(inside, np.minimum(resolution, 1.0) / 5))
-        found, count = [Found(first.laid_at(narrow, few), narrow)], more
-    else:
-        found = _contenders([Found(each.laid_at(x, more), x) for each, x in approaches], weights, 15.0)
-        if len(found) > 1 or len(design.random) > 1:
-            found = [climb(each, weights, more, SAMPLE // 2) for each in found]
-    if len(found := _contenders(found, weights, 15.0)) > 1:
-        found = _contenders([Found(each.laid_at(x, 2 * more), x) for each, x in found], weights, 15.0)
-    objective, x = found[0]
-    objective, x = climb(Found(objective.given(early) if early else objective, x), weights, count, SAMPLE)
-    last = Found(objective.expanded_at(x, curved=True), x)
-    for _ in range(3):  # the second derivatives that are now known may show a further step
-        if _promise(last, weights) <= last.objective.tolerance:
-            break
-        last = _on_tables(last, weights)
-    return _checked(last, weights)
+    first = RandomCoefficients(pooled, design, Quadrature(resolution), early)
+    found = [Found(first, x).adapted(BATCH).adapted(BATCH).adapted(BATCH) for x in _starts(first, inside)]
+    few = BATCH * min(len(design.random), 2)
+    found = [_search(each, weights, 5, 0.1).adapted(few) for each in found[: None if starts > 1 else 1]]
+    alike = Found(first, without_spreads(first, inside)).adapted(BATCH)
+    if max(each.value(weights) for each in found) > alike.value(weights) + 1:
+        found = [_rounds(each, weights, few, 0.02).adapted(8 * few) for each in _contenders(found, weights, 25.0)]
+    # Where people differ little, a search on few nodes follows their noise, and the pooled values are the best start.
+    found = _contenders(found, weights, 1.5) if found[0].objective.quadrature.count > few else []
+    if not found or found[0].value(weights) < alike.value(weights) + 2:
+        found.append(_widened(alike).adapted(2 * few))
+    count = max(each.nodes_for(0.2, 2 * few, _SEARCH) for each in found)
+    found = [_rounds(_widened(each.adapted(count)), weights, count, 0.002) for each in found]
+    if len(found) > 1:
+        found.sort(key=lambda each: -each.adapted(4 * count).value(weights))
+    return _with_zeros(found[0], weights)
 
 
-def refit_population(start: Found, weights: Array, checked: bool = True) -> Found:
-    """The maximum under other weights, such as a fold's. The tables of the first fit serve, unless it is far off."""
-    found = _on_tables(start, weights)
-    if _promise(found, weights) > _negligible(found.objective):
-        found = climb(found, weights, start.objective.quadrature.count // 2, SAMPLE)
-    return _checked(found, weights) if checked else found
+def refit_population(start: Found, weights: Array) -> Found:
+    """The maximum under other weights, such as a fold's. The first fit's nodes serve, unless it is far off."""
+    found = _search(start, weights, 30, 0.02)
+    is_far = found.value(weights) - start.value(weights) > 0.1 * weights.sum()
+    return _rounds(found.adapted(count := start.objective.quadrature.count), weights, count, 0.02) if is_far else found
 
 
 def without_spreads(objective: RandomCoefficients, vector: Array) -> Array:
@@ -77,36 +81,40 @@ def without_spreads(objective: RandomCoefficients, vector: Array) -> Array:
     return np.pad(vector, (0, len(objective.free) - len(vector)))
 
 
-def climb(start: Found, weights: Array, count: int, sample: int) -> Found:
-    """Lay tables and climb on them, until what is left to gain is less than the integral can show."""
-    objective, x = start
-    floor = np.zeros(len(x))
-    floor[objective.spreads] = np.minimum(objective.quadrature.resolution, 1.0) / 5
-    reached = -np.inf
-    for _ in range(_MOST_TABLES):
-        x = np.where(floor > 0, np.maximum(x, floor), x)  # a spread of 0 has no gradient
-        objective = objective.laid_at(x, count, sample)
-        before = total(objective.values(x), weights)
-        objective, x = found = _on_tables(Found(objective, x), weights)
-        before, reached = max(before, reached), total(objective.values(x), weights)  # winning back a floor is no gain
-        gain, negligible = reached - before, _negligible(objective)
-        if gain < negligible or (gain < 1 + 2 * objective.error and _promise(found, weights) < negligible):
+def _rounds(found: Found, weights: Array, count: int, tolerance: float) -> Found:
+    """Search, and adapt the nodes to where that ends, until a search gains no more than their noise accounts for."""
+    for _ in range(_MOST_ROUNDS):
+        start = found._replace(x=found.x.clip(*_search_bounds(found.objective)))
+        start.objective.tables(start.x, gradients=True)  # which serve both the error and the search's first step
+        error, found = start.objective.error(start.x), _search(start, weights, 40, tolerance)
+        gain = found.value(weights) - start.value(weights)
+        if gain < 0.1 + 2 * error:
             break
-    return Found(objective, np.where((x < floor / 2) & (floor > 0) & (objective.reach()[0] == 0), 0.0, x))
-
-
-def _checked(found: Found, weights: Array) -> Found:
-    if _promise(found, weights) > found.objective.tolerance:
-        raise NotConverged(
-            "the search for the population stopped while the likelihood was still rising, so there are no estimates"
-            " to give. Hold a parameter fixed, or use `heterogeneity='none'`."
-        )
+        found = found.adapted(count)
     return found
 
 
-def _negligible(objective: RandomCoefficients) -> float:
-    """A gain in log-likelihood that is not worth another table."""
-    return max(0.05, objective.error / 2)
+def _search_bounds(objective: RandomCoefficients) -> tuple[Array, Array]:
+    """Spreads stop where they are as good as 0, since at 0 itself they have no gradient."""
+    low, high = objective.bounds
+    low[objective.spreads] = np.minimum(objective.quadrature.resolution, 1.0) / 20
+    return low, high
+
+
+def _widened(found: Found) -> Found:
+    """With no spread so narrow that a search would take the slight gradient there for a maximum."""
+    least = _search_bounds(found.objective)[0]
+    least[found.objective.spreads] *= 10
+    return Found(found.objective, np.maximum(found.x, least))
+
+
+def _with_zeros(found: Found, weights: Array) -> Found:
+    """The same population, with 0 for each spread without which it is as likely."""
+    objective, x = found
+    for place in range(objective.spreads.start, objective.spreads.stop):
+        without = Found(objective, np.where(np.arange(len(x)) == place, 0.0, found.x))
+        found = without if without.value(weights) > found.value(weights) - 0.01 else found
+    return found
 
 
 def _starts(objective: RandomCoefficients, inside: Array) -> list[Array]:
@@ -131,7 +139,7 @@ def _starts(objective: RandomCoefficients, inside: Array) -> list[Array]:
 
 def _contenders(found: list[Found], weights: Array, margin: float) -> list[Found]:
     """The best population, and after it those that lie elsewhere and within a `margin` of log-likelihood below it."""
-    log_likelihoods = np.array([total(each.values(x), weights) for each, x in found])
+    log_likelihoods = np.array([each.value(weights) for each in found])
     kept: list[Found] = []
     for at in np.argsort(-log_likelihoods):
         apart = all(abs(found[at].x - other.x).max() > 1.5 for other in kept)
@@ -140,79 +148,29 @@ def _contenders(found: list[Found], weights: Array, margin: float) -> list[Found
     return kept
 
 
-def _approach(objective: RandomCoefficients, x: Array, weights: Array, count: int) -> Found:
-    """A cheap climb by reweighting alone, during which the nodes find each subject's posterior."""
-    least = np.minimum(objective.quadrature.resolution / 3, 0.3)  # below this, reweighting is mostly noise
-    log_likelihoods = [-np.inf]
-    while len(log_likelihoods) <= _MOST_APPROACHES and (
-        len(log_likelihoods) < 5 or log_likelihoods[-1] > log_likelihoods[-3] + 1
-    ):
-        objective = objective.laid_at(x, count)
-        log_likelihoods.append(total(objective.values(x), weights))
-        low, high = objective.reach()
-        low[objective.spreads] = least.clip(low[objective.spreads], x[objective.spreads])
-        x = _within(objective, x, weights, low, high, 5 * _CLOSE)
-    return Found(objective, x)
-
-
-def _on_tables(start: Found, weights: Array) -> Found:
-    """The maximum within the tables' reach. Where the expansion overrated a step, a shorter one is tried."""
-    (objective, x), trust = start, 1.0
-    for _ in range(5):
-        low, high = objective.reach(trust)
-        further = _within(objective, x, weights, np.minimum(low, x), np.maximum(high, x), _CLOSE)
-        exact = (
-            objective.expanded_at(further)
-            if any(table.leeway().any() for table in objective.quadrature.tables)
-            else objective
-        )
-        before, promised, after = (
-            total(each.values(at), weights) for each, at in ((objective, x), (objective, further), (exact, further))
-        )
-        if after < before - 1e-3:
-            trust /= 3
-            continue
-        objective, x = exact, further
-        if abs(promised - after) < _negligible(objective):
-            break
-    return Found(objective, x)
-
-
-def _basis(objective: RandomCoefficients, x: Array, weights: Array, moving: Array) -> Array:
-    """Directions of the `moving` coordinates, each about a standard error long by the subjects' scores."""
-    scores = (objective.scores(x)[1] * np.sqrt(weights)[:, None])[:, moving]
-    sizes, directions = np.linalg.eigh(scores.T @ scores + np.diag(4 / objective.units(x)[moving] ** 2))
-    return cast(Array, np.eye(len(x))[:, moving] @ directions / np.sqrt(sizes.clip(1e-9)))
-
-
-def _promise(found: Found, weights: Array) -> float:
-    """About how much log-likelihood a further step would gain, in the coordinates that no bound stops."""
-    objective, x = found
-    (low, high), gradient = objective.bounds, total(objective.scores(x)[1].T, weights)
-    moving = ~(((x <= low) & (gradient <= 0)) | ((x >= high) & (gradient >= 0)) | objective.extreme(x))
-    return float(((gradient @ _basis(objective, x, weights, moving)) ** 2).sum() / 2)
-
-
-def _within(
-    objective: RandomCoefficients, start: Array, weights: Array, low: Array, high: Array, close: float
-) -> Array:
-    """Quasi-Newton steps between these limits, to within `close` standard errors of the maximum, with no replay."""
-    moving = low < high
-    basis = _basis(objective, start, weights, moving)
+def _search(found: Found, weights: Array, steps: int, tolerance: float) -> Found:
+    """Quasi-Newton steps on these nodes, within a few large moves, until one gains less than the `tolerance`."""
+    objective, (low, high) = found.objective, _search_bounds(found.objective)
+    start = found.x.clip(low, high)
+    reach = 3 * np.maximum(objective.units(start), 0.5 * ~np.isfinite(high))
+    low, high = np.maximum(low, start - reach), np.minimum(high, start + reach)
+    values, scores = objective.scores(start)
+    centred = (scores - np.average(scores, 0, weights)) * np.sqrt(weights)[:, None]
+    vague = np.diag(np.where([each.is_odds for each in objective.free], 1.0, 2 / reach**2))
+    sizes, directions = np.linalg.eigh(centred.T @ centred + vague)
+    basis = directions / np.sqrt(sizes.clip(1e-9))  # each about a standard error long
 
     def position(v: Array) -> Array:
         return cast(Array, (start + basis @ v).clip(low, high))
 
     def loss(v: Array) -> tuple[float, Array]:
-        values, scores = objective.scores(position(v))
-        return -total(values, weights), -total(scores.T, weights) @ basis
+        there, scores = objective.scores(position(v))
+        return total(values - there, weights), -total(scores.T, weights) @ basis
 
-    inside = optimize.LinearConstraint(basis[moving], (low - start)[moving], (high - start)[moving])
-    options, origin = {"ftol": close**2 / 10, "maxiter": _MOST_STEPS}, np.zeros(moving.sum())
-    at_start = loss(origin)[0]
-    found = optimize.minimize(loss, origin, jac=True, method="SLSQP", constraints=inside, options=options)  # type: ignore[call-overload]
-    x = position(found.x) if found.fun <= at_start else start
-    return np.where(x < low + 1e-8, low, np.where(x > high - 1e-8, high, x))
+    inside, options = optimize.LinearConstraint(basis, low - start, high - start), {"ftol": tolerance, "maxiter": steps}
+    best = optimize.minimize(loss, 0 * start, jac=True, method="SLSQP", constraints=inside, options=options)  # type: ignore[call-overload]
+    x = position(best.x) if best.fun <= 0 else start
+    return Found(objective, np.where(x < low + 1e-8, low, np.where(x > high - 1e-8, high, x)))
 
 
 def _clear_of_bounds(pooled: Regression, estimates: Array, weights: Array) -> Array:
@@ -220,6 +178,10 @@ def _clear_of_bounds(pooled: Regression, estimates: Array, weights: Array) -> Ar
     design = pooled.design
     inside = np.where(np.isin(design.place_of, design.unbounded), pooled.inside(estimates, 4.0), estimates)
     if len(held := np.flatnonzero(inside != estimates)):
-        better = ascend(pooled, inside, weights, list(held))
+        own = [design.parameter_map.free[place] for place in design.place_of]
+        # On a ridge the other values are as extreme as the held ones were, so the usual ones are tried too.
+        usual = np.where(np.isin(design.place_of, design.unbounded) & ~design.is_slope, [e.centre for e in own], inside)
+        usual[held], held = inside[held], np.union1d(held, np.flatnonzero([each.of_first_round for each in own]))
+        better = ascend(pooled, max(inside, usual, key=lambda x: total(pooled.values(x), weights)), weights, list(held))
         inside = np.where(np.isin(design.place_of, design.unbounded), pooled.inside(better, 4.0), better)
     return np.where([each.is_share for each in design.free], np.maximum(inside, 0.02), inside)

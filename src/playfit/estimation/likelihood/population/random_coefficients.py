@@ -8,11 +8,11 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.estimation.likelihood.population.design import Design
-from playfit.estimation.likelihood.population.integration import Quadratics
+from playfit.estimation.likelihood.population.integration import Nodes, Quadratics
 from playfit.estimation.likelihood.population.node_table import NodeTable, People
 from playfit.estimation.likelihood.search.objective import Label, Objective
 from playfit.estimation.likelihood.search.pooled import Pooled
-from playfit.estimation.likelihood.search.regression import BATCH, SubjectLikelihoods
+from playfit.estimation.likelihood.search.regression import BATCH, Regression, SubjectLikelihoods
 from playfit.estimation.parameter_map import Free
 from playfit.models.population import PlayerType
 from playfit.models.scales import Scale
@@ -22,35 +22,33 @@ WIDEST = (np.inf, 3.0, 6.0)
 other, so that wider spreads describe much the same people, and cannot be integrated well."""
 _CORRELATION = Free("correlation", Scale(-2.3, 2.3), spread_unit=1.0)
 """Fisher's z of a partial correlation, which is therefore at most 0.98."""
-SAMPLE = 32
-"""The nodes of each subject at which gradients are taken."""
+_FOR_CURVATURE = 1.5e6
+"""Second derivatives are taken on as many nodes as hold so many choice probabilities, and on no fewer than 64."""
 
 
 @dataclass(frozen=True, eq=False)
 class Quadrature:
-    """The tables on which the integrals are taken, and the vector `anchor` for whose population they were laid."""
+    """The nodes on which the integrals are taken."""
 
     resolution: Array
     """For each random coefficient, the difference between two people that their choices would just show."""
-    anchor: Array
-    tables: tuple[NodeTable, ...] = ()
-    """That of all the choices and, if only later ones are scored, that of the early ones."""
+    nodes: tuple[Nodes, ...] = ()
+    """Those for all the choices and, if only later ones are scored, those for the early ones."""
 
     @property
     def count(self) -> int:
         """The nodes of each subject."""
-        return int(self.tables[0].standard.shape[1])
+        return self.nodes[0].count
 
 
 class RandomCoefficients(Objective):
-    """The integrated likelihood near an anchor. `x` is the design's vector, the spreads, and then any correlations.
+    """The integrated likelihood. `x` is the design's vector, the spreads, and then any correlations.
 
     Given the `early` choices alone, the likelihood is that of the rest, conditional on those.
     """
 
     one_sided = True
     unbounded = True
-    may_jump = False
 
     def __init__(self, pooled: Pooled, design: Design, quadrature: Quadrature, early: Pooled | None = None) -> None:
         self.pooled, self.design, self.quadrature, self.early = pooled, design, quadrature, early
@@ -64,16 +62,8 @@ class RandomCoefficients(Objective):
         self.spreads = slice(len(design.free), len(design.free) + len(self.varying))
         """Where the spreads are in `x`."""
         self._scores: dict[bytes, tuple[Array, Array]] = {}
+        self._latest: tuple[bytes, list[NodeTable]] = b"", []
         self._rough: dict[bytes, tuple[Array, Array]] = {}
-
-    @property
-    def error(self) -> float:
-        """The integration error of the log-likelihood."""
-        return float(np.linalg.norm([table.error for table in self.quadrature.tables]))
-
-    @property
-    def tolerance(self) -> float:
-        return 1 + 2 * self.error
 
     @property
     def domain(self) -> tuple[Array, Array]:
@@ -95,78 +85,74 @@ class RandomCoefficients(Objective):
     def by_subject(self, x: Array) -> Array:
         return self.design.values(self.people(x).centres).T
 
-    def laid_at(self, x: Array, count: int, sample: int = 0, curved: bool = True) -> "RandomCoefficients":
-        """A copy with new tables of `count` nodes for the population `x`, and a `sample` of them for the gradients.
+    def tables(self, x: Array, gradients: bool = False) -> list[NodeTable]:
+        """One for each set of nodes. The latest are kept."""
+        point, tables = self._latest
+        if point != x.tobytes() or (gradients and tables[0].at_nodes is None):
+            parts = zip(self._likelihoods, self.quadrature.nodes, strict=True)
+            tables = [NodeTable.of(likelihoods, self.people(x), nodes, gradients) for likelihoods, nodes in parts]
+            self._latest = x.tobytes(), tables
+        return tables
 
-        The present tables guide the new ones, so `x` must be within their `reach`.
-        """
+    def error(self, x: Array) -> float:
+        """The integration error of the log-likelihood."""
+        return float(np.linalg.norm([table.error for table in self.tables(x)]))
+
+    def adapted(self, x: Array, count: int) -> "RandomCoefficients":
+        """A copy with `count` new nodes, placed where the present ones show the posteriors to be at `x`."""
         narrow = np.where(np.isfinite(self.bounds[1][self.spreads]), 0.2, self.quadrature.resolution / 3)
-        quadratics = [table.refitted(self.people(x), narrow) for table in self.quadrature.tables]
-        return self._laid(x, quadratics or [Quadratics.flat(self.people(x).normal.means)], count, sample, curved)
+        flat = [Quadratics.flat(self.people(x).normal.means)] * len(self._likelihoods)
+        return self._with_nodes(
+            x, count, [t.refitted(narrow) for t in self.tables(x)] if self.quadrature.nodes else flat
+        )
 
-    def laid_far_off(self, x: Array, count: int, sample: int = 0, curved: bool = True) -> "RandomCoefficients":
-        """The same for any population, by the approximations that the present tables were laid by."""
-        return self._laid(x, [table.quadratics for table in self.quadrature.tables], count, sample, curved)
-
-    def given(self, early: Pooled) -> "RandomCoefficients":
-        """A copy whose likelihood is conditional on the `early` choices. It must be laid anew before a search."""
-        likelihoods = SubjectLikelihoods(self.design, early.forecaster, self.pooled.workers)
-        table = NodeTable.adapted(likelihoods, self.people(self.quadrature.anchor), self.quadrature.count)
-        quadrature = replace(self.quadrature, tables=(*self.quadrature.tables, table))
-        return RandomCoefficients(self.pooled, self.design, quadrature, early)
-
-    def expanded_at(self, x: Array, curved: bool = False) -> "RandomCoefficients":
-        """A copy on the same nodes, with no error of expansion at `x`; nor, if `curved`, in its curvature."""
-        tables = (table.expanded_at(own, self.people(x), curved) for own, table in self._with_tables())
-        return RandomCoefficients(self.pooled, self.design, replace(self.quadrature, tables=tuple(tables)), self.early)
+    def placed(self, x: Array, count: int) -> "RandomCoefficients":
+        """A copy with `count` nodes for the population `x`, by the present approximations. It replays nothing."""
+        return self._with_nodes(x, count, [each.quadratics for each in self.quadrature.nodes])
 
     def log_likelihoods(self, x: Array) -> Array:
         """`values` without the penalty."""
-        return self.values(x) - self._penalty(self.people(x).centres)[0]
+        whole, *early = self.tables(x)
+        return whole.values - sum(each.values for each in early)
 
     def values(self, x: Array) -> Array:
-        return self.scores(x)[0]
+        found = self._scores.get(x.tobytes())
+        return found[0] if found else self.log_likelihoods(x) + self._penalty(self.people(x).centres)[0]
 
     def scores(self, x: Array) -> tuple[Array, Array]:
         if found := self._scores.get(x.tobytes()):
             return found
-        people, angles = self.people(x), x[self.spreads.stop :]
-        whole, *early = (table.integral(people) for table in self.quadrature.tables)
-        values, centres, spreads, correlation = (own - sum(each[k] for each in early) for k, own in enumerate(whole))
-        penalty, of_penalty = self._penalty(people.centres)
+        whole, *early = (table.gradients() for table in self.tables(x, gradients=True))
+        of_centres, of_factor = (own - sum(each[k] for each in early) for k, own in enumerate(whole))
+        (penalty, of_penalty), angles = self._penalty(self.people(x).centres), x[self.spreads.stop :]
         of_angles = [
-            np.tensordot(correlation, (self._correlation(angles + step) - self._correlation(angles - step)) / 2e-6)
+            np.tensordot(of_factor, x[self.spreads, None] * (self._root(angles + step) - self._root(angles - step)))
+            / 2e-6
             for step in 1e-6 * np.eye(len(angles))
         ]
-        found = values + penalty, np.column_stack([self.design.in_vector(centres + of_penalty), spreads, *of_angles])
+        gradients = [self.design.in_vector(of_centres + of_penalty), (of_factor * self._root(angles)).sum(-1)]
+        found = self.log_likelihoods(x) + penalty, np.column_stack([*gradients, *of_angles])
         self._scores = dict([*list(self._scores.items())[-8:], (x.tobytes(), found)])
         return found
 
     def rough_scores(self, x: Array) -> tuple[Array, Array]:
-        """On a quarter as many nodes, laid for `x` itself, so that it may be far from the anchor."""
+        """On a quarter as many nodes, placed for `x` itself."""
         if x.tobytes() not in self._rough:
-            rough = self.laid_far_off(x, max(BATCH, self.quadrature.count // 4), SAMPLE, curved=False)
-            self._rough[x.tobytes()] = rough.scores(x)
+            self._rough[x.tobytes()] = self.placed(x, max(BATCH, self.quadrature.count // 4)).scores(x)
         return self._rough[x.tobytes()]
 
-    def reach(self, trust: float = 1.0) -> tuple[Array, Array]:
-        """The bounds, narrowed to the populations for which the tables serve. `trust` scales that of the expansion."""
-        (low, high), anchor, design = self.bounds, self.quadrature.anchor, self.design
-        tables, spreads, units = self.quadrature.tables, anchor[self.spreads], self.units(anchor)
-        leeway = np.array([table.leeway() for table in tables])
-        for own, table in zip(leeway, tables, strict=True):
-            own[list(design.random)] = np.where(table.moves, trust * own[list(design.random)].clip(max=2), spreads)
-        leeway = leeway.min(0)
-        far = leeway[design.place_of] / np.where(design.is_slope, 2, 1)
-        far = np.where(
-            np.isin(design.place_of, design.random), far, trust * far.clip(max=(2 * units[: len(far)]).clip(0.1))
-        )
-        stays = ~np.all([table.moves for table in tables], axis=0)
-        widening = np.where(stays, spreads / 2, leeway[list(design.random)] / 2)
-        narrowing = np.where(stays, 0.4 * spreads, trust * spreads)
-        angles = np.full(len(self.pairs), 0.4 * bool(tables[0].sample))
-        down, up = (np.concatenate([far, each, angles]) for each in (narrowing, widening))
-        return np.maximum(low, anchor - down), np.minimum(high, anchor + up)
+    def hessians(self, x: Array) -> Array:
+        """The first choice is the same at every node, unless it tells people's types, so it takes no integral."""
+        count = 2 ** int(np.log2(max(64, _FOR_CURVATURE / self.pooled.forecaster.choices.legal.size)))
+        coarse, own = self.placed(x, count) if count < self.quadrature.count else self, slice(self.spreads.start)
+        apart = np.array([each.of_first_choice for each in self.design.parameter_map.free])[self.design.place_of]
+        apart &= not (self.design.parameter_map.role_models.is_mixture or self.early)
+        found, steps = np.zeros((len(self.design.treatment), len(x), len(x))), self.steps(x)
+        integrated, alike = np.append(~apart, np.ones(len(x) - len(apart), bool)), Regression(self.pooled, self.design)
+        found[..., integrated] = coarse.differences(lambda near: coarse.scores(near)[1], x, steps * integrated)
+        if apart.any():
+            found[:, own, ~integrated] = alike.differences(lambda near: alike.scores(near)[1], x[own], 1e-4 * apart)
+        return found
 
     @cached_property
     def spread_names(self) -> list[str]:
@@ -188,11 +174,15 @@ class RandomCoefficients(Objective):
         return (self.design.player_type(x[: self.spreads.start], treatment, x[self.spreads], correlation),)
 
     def _correlation(self, angles: Array) -> Array:
-        """The matrix whose partial correlations, each given the coefficients before the pair, are tanh(angles)."""
+        return self._root(angles) @ self._root(angles).T
+
+    def _root(self, angles: Array) -> Array:
+        """Cholesky's factor of the matrix whose partial correlations, each given the coefficients before the pair, are
+        tanh(angles)."""
         factor = np.eye(len(self.varying))
         for (j, k), partial in zip(self.pairs, np.tanh(angles), strict=True):
             factor[k, j], factor[k, k] = partial * factor[k, k], np.sqrt(1 - partial**2) * factor[k, k]
-        return factor @ factor.T
+        return factor
 
     def _penalty(self, centres: Array) -> tuple[Array, Array]:
         """Each subject's part of the penalties on the first round and on a mixture's weights, and its gradient."""
@@ -206,16 +196,9 @@ class RandomCoefficients(Objective):
         forecasters = (replace(each.forecaster, penalty_shares=None) for each in (self.pooled, self.early) if each)
         return [SubjectLikelihoods(self.design, each, self.pooled.workers) for each in forecasters]
 
-    def _with_tables(self) -> "zip[tuple[SubjectLikelihoods, NodeTable]]":
-        return zip(self._likelihoods, self.quadrature.tables, strict=True)
-
-    def _laid(self, x: Array, guides: list[Quadratics], count: int, sample: int, curved: bool) -> "RandomCoefficients":
-        tables = []
-        for likelihoods, quadratics in zip(self._likelihoods, guides, strict=True):
-            table = NodeTable.laid(likelihoods, self.people(x), quadratics, count)
-            tables.append(table.sampled(likelihoods, sample, curved) if sample else table)
-        quadrature = Quadrature(self.quadrature.resolution, x, tuple(tables))
-        return RandomCoefficients(self.pooled, self.design, quadrature, self.early)
+    def _with_nodes(self, x: Array, count: int, guides: list[Quadratics]) -> "RandomCoefficients":
+        nodes = tuple(Nodes.of(each, self.people(x).normal, count, self.pooled.forecaster.seed) for each in guides)
+        return RandomCoefficients(self.pooled, self.design, replace(self.quadrature, nodes=nodes), self.early)
 
 
 def _widest(parameter: Free) -> float:

@@ -1,4 +1,4 @@
-"""The shape of an objective at its maximum: the check that it is one, and which directions the data determine."""
+"""The shape of an objective at its maximum: whether it is one, and which directions the data determine."""
 
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -33,7 +33,9 @@ def _runs_on(objective: Objective, x: Array, direction: Array, firm: Array, size
     return False
 
 
-def _principal_directions(negative_hessian: Array, scores: Array, on_bound: Array, spreads: Array) -> tuple[Array, ...]:
+def _principal_directions(
+    negative_hessian: Array, scores: Array, on_bound: Array, spreads: Array, penalised: Array
+) -> tuple[Array, ...]:
     """The curvatures off the bounds, their directions, which of those are flat, and which spreads had to be held.
 
     A spread that takes part in a flat direction is held, so that it does not cost the medians their errors.
@@ -46,7 +48,9 @@ def _principal_directions(negative_hessian: Array, scores: Array, on_bound: Arra
         # A ridge's curvature is the rounding error of large ones, so it is also judged against those.
         flat = sizes < _NO_CURVATURE + 1e-7 * directions**2 @ abs(np.diag(negative_hessian))
         if len(scores) >= 10:  # slight curvature that subjects' scores do not bear out is the tail of a ridge
-            flat |= (sizes < 1) & (((scores @ directions.T) ** 2).sum(0) < sizes / 10)
+            flat |= (
+                (sizes < 1) & (((scores @ directions.T) ** 2).sum(0) < sizes / 10) & (directions**2 @ penalised < 0.5)
+            )
         blame = (directions[flat] ** 2).sum(0) * spreads
         if blame.max() < 0.05:
             return sizes, directions, flat, held
@@ -59,8 +63,8 @@ class Curvature:
 
     scores: Array
     """Each subject's gradient, as [subject, coordinate]."""
-    inverse: Array
-    """The inverse of the negative Hessian."""
+    root: Array
+    """[coordinate, direction]: the directions that the data determine, each one standard error long."""
     on_bound: Array
     flat: Array
     """The directions that the data do not determine, as [direction, coordinate], in multiples of `unit`."""
@@ -69,10 +73,12 @@ class Curvature:
     """How far a flat direction may move a quantity, for want of precision, without making it flat too."""
     noise: Array
     """[subject, coordinate]: a draw of the error that integrating leaves in the scores."""
+    promise: float
+    """About how much a further step would gain."""
 
     @classmethod
     def at(cls, objective: Objective, x: Array, weights: Array | float = 1.0) -> "Curvature":
-        """Raises `NotConverged` unless `x` is a maximum for the subjects with these weights, each 1 or 0."""
+        """For the subjects with these weights, each 1 or 0."""
         point = x.tobytes(), (np.ravel(weights) > 0).all() or (np.ravel(weights) > 0).tobytes()
         if (known := _LATEST.get(objective)) is None or known[0] != point:
             known = _LATEST[objective] = point, cls._measured(objective, x, weights)
@@ -80,11 +86,9 @@ class Curvature:
 
     @classmethod
     def _measured(cls, objective: Objective, x: Array, weights: Array | float) -> "Curvature":
-        def scores_at(point: Array) -> Array:
-            return np.where(np.reshape(weights, (-1, 1)) > 0, objective.scores(point)[1], 0.0)
-
-        unit, (low, high), scores = objective.units(x), objective.bounds, scores_at(x)
-        hessian = objective.differences(lambda near: scores_at(near).sum(0), x)
+        unit, (low, high), counted = objective.units(x), objective.bounds, np.reshape(weights, (-1, 1)) > 0
+        scores = np.where(counted, objective.scores(x)[1], 0.0)
+        hessian = np.where(counted[..., None], objective.hessians(x), 0.0).sum(0)
         gradient, negative_hessian = scores.sum(0) * unit, -(hessian + hessian.T) / 2 * np.outer(unit, unit)
         if not (np.isfinite(gradient).all() and np.isfinite(negative_hessian).all()):
             raise NotConverged("the criterion is undefined next to the best point found. Narrow the model's bounds.")
@@ -96,29 +100,35 @@ class Curvature:
         spreads, extreme = np.array([each.spread_unit > 0 for each in objective.free]), objective.extreme(x)
         # An extreme median is not held, since it may be the end of a ridge that takes other medians along.
         on_bound = ((x <= low) | (x >= high) | (extreme & spreads)) & ~idle
-        sizes, directions, flat, held = _principal_directions(negative_hessian, scores * unit, on_bound, spreads)
+        penalised = np.array([each.is_odds for each in objective.free])
+        sizes, directions, flat, held = _principal_directions(
+            negative_hessian, scores * unit, on_bound, spreads, penalised
+        )
+        runs_on = np.zeros_like(flat)
         for weak in np.flatnonzero(~flat & (sizes < _WEAK) & (directions**2 @ spreads < 0.3) & objective.unbounded):
-            flat[weak] = _runs_on(
+            runs_on[weak] = _runs_on(
                 objective, x, directions[weak] * unit, directions[sizes >= _WEAK] * unit, sizes[sizes >= _WEAK]
             )
-        flats = np.vstack([directions[flat], np.eye(len(x))[held]])
-        inverse = directions[~flat].T @ (directions[~flat] / sizes[~flat, None])
+        # A direction that runs on still has a curvature, so a quantity that it hardly moves keeps a (wide) error.
+        flats = np.vstack([directions[flat], directions[runs_on] / 3, np.eye(len(x))[held]])
+        root = directions[~flat].T / np.sqrt(sizes[~flat])
         rising = np.where(x <= low, gradient, np.where(x >= high, -gradient, 0.0))[on_bound]
-        gain = max(gradient @ inverse @ gradient / 2, *abs(flats @ gradient) / 10, *rising / 100, 0.0)
-        if gain > objective.tolerance and objective.surface in ("exact", "smooth"):
-            raise NotConverged(
-                "the search stopped where the criterion was still rising, so there are no estimates to give."
-                " Hold a parameter fixed, or raise `starts=`."
-            )
+        promise = max(((gradient @ root) ** 2).sum() / 2, *abs(flats @ gradient) / 10, *rising / 100, 0.0)
         return cls(
             scores,
-            inverse * np.outer(unit, unit),
+            root * unit[:, None],
             on_bound | extreme,
             flats,
             unit,
             0.1 if objective.unbounded else 0.02,
-            np.where(np.reshape(weights, (-1, 1)) > 0, objective.rough_scores(x)[1] - scores, 0.0) / np.sqrt(5),
+            np.where(counted, objective.rough_scores(x)[1] - scores, 0.0) / np.sqrt(5),
+            float(promise),
         )
+
+    @property
+    def inverse(self) -> Array:
+        """The inverse of the negative Hessian."""
+        return self.root @ self.root.T
 
     @property
     def gradient_norm(self) -> float:

@@ -9,11 +9,14 @@ from scipy import optimize
 
 from playfit.arrays import Array
 from playfit.errors import NotConverged
+from playfit.estimation.likelihood.search.curvature import Curvature
 from playfit.estimation.likelihood.search.objective import Objective
 
 _REACH = 28.0
 """How far a search goes on the unbounded scales of bounded parameters."""
 _WORST = 1e300
+SETTLED, _MOST_RESTARTS = 0.01, 20
+"""A point is a maximum if no more than this is left to gain, by one of so many searches."""
 _ACROSS = np.array([0, 0.15, 0.5, 0.85, 1])
 """The places in a parameter's range that a sweep tries."""
 
@@ -140,6 +143,30 @@ def refit(objective: Objective, start: Array, weights: Array, held: Sequence[int
     return refine(objective, start, weights, held)
 
 
+def settle(objective: Objective, x: Array, weights: Array) -> Array:
+    """Search on from the end of a search, until its curvature shows a maximum or nothing more can be gained.
+
+    The second is how a ridge ends, which rises ever less for ever, and also a corner.
+    """
+    if objective.surface not in ("exact", "smooth") or not len(x):
+        return x
+    for _ in range(_MOST_RESTARTS):
+        if (shape := Curvature.at(objective, x, weights)).promise < SETTLED:
+            return x
+        gradient = shape.scores.sum(0)
+        steepest = shape.unit**2 * gradient / np.linalg.norm(shape.unit * gradient)
+        steps = [length * each for each in (shape.inverse @ gradient, steepest) for length in 4.0 ** -np.arange(5)]
+        points = [x, *((x + step).clip(*objective.bounds) for step in steps)]
+        further = refit(objective, max(points, key=lambda point: total(objective.values(point), weights)), weights)
+        if not total(objective.values(further) - objective.values(x), weights) > SETTLED:
+            return x
+        x = further
+    raise NotConverged(
+        "the search stopped where the criterion was still rising, so there are no estimates to give."
+        " Hold a parameter fixed, or raise `starts=`."
+    )
+
+
 def by_newton(objective: Objective, start: Array, inverse: Array | None, weights: Array) -> tuple[Array, bool]:
     """A quicker `refit`, given the `inverse` of the negative Hessian at the start. It also says whether it reached a
     maximum, as it cannot where a parameter should leave a bound or move along a direction that was flat."""
@@ -218,7 +245,7 @@ def _without_gradients(objective: Objective, start: Array, weights: Array, unit:
     if not found.success:
         raise NotConverged(f"the search without gradients stopped short ({found.message}). Hold a parameter fixed.")
     x = (start + found.x * unit).round(12).clip(low, high)
-    for limit in (*objective.bounds, *objective.limits):
+    for limit in objective.bounds:
         for place in np.flatnonzero((abs(x - limit) < unit / 100) & (x != limit)):
             x = _better(objective, weights, np.where(np.arange(len(x)) == place, limit, x), x)
     return _better(objective, weights, x, start)

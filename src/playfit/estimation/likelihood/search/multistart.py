@@ -10,7 +10,7 @@ from scipy.stats import qmc
 from playfit.arrays import Array
 from playfit.errors import NotConverged
 from playfit.estimation.likelihood.search.curvature import Curvature
-from playfit.estimation.likelihood.search.local import ascend, natural, refine, sweep, total, unbounded
+from playfit.estimation.likelihood.search.local import SETTLED, ascend, natural, refine, settle, sweep, total, unbounded
 from playfit.estimation.likelihood.search.pooled import Pooled
 from playfit.runtime.parallel import in_order
 
@@ -28,26 +28,26 @@ def maximise(objective: Pooled, weights: Array, starts: int = STARTS) -> Array:
     """The maximum. Where the first one found is flat, or nearly, or is no maximum, the search is made again."""
     x = search_once(objective, weights, starts)
     if objective.surface == "steps" or not objective.forecaster.parameter_map.parameters:
-        return x
+        return settle(objective, x, weights)
     with suppress(NotConverged):
         own = [not each.of_first_round for each in objective.free]
         shape = Curvature.at(objective, x, weights)
         vague = np.diag(shape.inverse) > shape.unit**2  # an error of more than a large move
-        if np.linalg.norm(shape.flat[:, own]) < 0.1 and not vague[own].any():
+        if shape.promise < SETTLED and np.linalg.norm(shape.flat[:, own]) < 0.1 and not vague[own].any():
             return x
-    return search_once(objective, weights, 3 * starts, earlier=x)
+    return settle(objective, search_once(objective, weights, 3 * starts, earlier=x), weights)
 
 
 def first_maximum(objective: Pooled, weights: Array) -> Array:
     """The top of one climb, from the best of a few scattered points. Only if that is no maximum are more made."""
     if objective.surface != "exact" or not objective.free:
-        return search_once(objective, weights, 1)
+        return settle(objective, search_once(objective, weights, 1), weights)
     start = _best_scattered(objective, weights, 1, again=False, few=True)[0]
     x = refine(objective, ascend(objective, start, weights), weights)
     with suppress(NotConverged):
-        Curvature.at(objective, x, weights)
-        return x
-    return search_once(objective, weights, STARTS, earlier=x)
+        if Curvature.at(objective, x, weights).promise < SETTLED:
+            return x
+    return settle(objective, search_once(objective, weights, STARTS, earlier=x), weights)
 
 
 def rough_maximum(objective: Pooled, weights: Array) -> Array:
@@ -130,10 +130,10 @@ def _rescaled(objective: Pooled, x: Array, count: int) -> list[Array]:
 
 
 def _special_cases(objective: Pooled, best: Array) -> list[_Start]:
-    """Points near `best` with one parameter held at a special value, such as a bound; and with an even first round."""
+    """Points near `best` with one parameter held at a special value, such as a bound; and with no start that lasts."""
     free, starts = objective.forecaster.parameter_map.free, []
     cases = [([place], value) for place, each in enumerate(free) for value in each.special]
-    cases.append(([place for place, each in enumerate(free) if each.of_first_round], 0.0))
+    cases.append(([place for place, each in enumerate(free) if each.of_first_round > each.of_first_choice], 0.0))
     for own, value in cases:
         held = np.isin(np.arange(len(best)) % len(free), own)
         if (abs(best[held] - value) > 1e-3).any():

@@ -16,7 +16,6 @@ Surface = Literal["exact", "smooth", "noisy", "steps"]
 Label = tuple[str, int | None]
 """A reported quantity's name, and its treatment: None if it is common to all."""
 
-_HAIR = 1e-8
 _STEPS = {"exact": 1e-5, "smooth": 1e-3}
 
 
@@ -32,11 +31,6 @@ class Objective(ABC):
     def has_gradients(self) -> bool:
         """Whether `scores` are exact, as they can be on a noisy surface while its draws stay where they are."""
         return self.surface == "exact"
-
-    @property
-    def tolerance(self) -> float:
-        """The most that a further step may promise to gain at what counts as a maximum."""
-        return 0.01
 
     @abstractmethod
     def by_subject(self, x: Array) -> Array:
@@ -66,31 +60,27 @@ class Objective(ABC):
         """`scores`, or where they are integrals, a quicker and independent estimate with four times the variance."""
         return self.scores(x)
 
+    def hessians(self, x: Array) -> Array:
+        """Each subject's second derivatives, as [subject, coordinate, coordinate]."""
+        return self.differences(lambda near: self.scores(near)[1], x)
+
     def normalised(self, x: Array) -> Array:
         """The same people, with a mixture's weights scaled to sum to 1."""
         return x
 
     def units(self, x: Array) -> Array:
-        if self.may_jump:
-            x = np.select([x <= self.bounds[0], x >= self.bounds[1]], list(self.limits), x)
         return np.array([each.unit(value) for each, value in zip(self.free, x, strict=True)])
 
     @property
-    def may_jump(self) -> bool:
-        """Whether its value on a bound may be far from that just inside, as I-SAW's is at pi = 0."""
-        return self.surface == "noisy" and not self.has_gradients
-
-    @property
-    def limits(self) -> tuple[Array, Array]:
-        """The least and the greatest value of each coordinate."""
-        low, high = np.array([(each.scale.low, each.scale.high) for each in self.free], float).reshape(-1, 2).T
-        return low, high
+    def has_plateaus(self) -> bool:
+        """Whether it is made of small jumps, among which a local search can stall."""
+        return self.surface == "noisy" and not self.has_gradients and not self.unbounded
 
     @property
     def bounds(self) -> tuple[Array, Array]:
-        """Where searches and differences stop: at the `limits` or, if there may be a jump, a hair inside them."""
-        low, high = self.limits
-        return ((low + _HAIR).round(12), (high - _HAIR).round(12)) if self.may_jump else (low, high)
+        """The least and the greatest value of each coordinate."""
+        low, high = np.array([(each.scale.low, each.scale.high) for each in self.free], float).reshape(-1, 2).T
+        return low, high
 
     @property
     def domain(self) -> tuple[Array, Array]:
@@ -113,9 +103,9 @@ class Objective(ABC):
         return np.where(np.isfinite(room) & (room > 0), inside, 0.08 * self.units(x))
 
     def differences(self, function: Callable[[Array], Array], x: Array, steps: Array | None = None) -> Array:
-        """A function's derivatives as a last axis, by differences that stay within the domain."""
-        columns = []
-        for move in np.diag(self.steps(x) if steps is None else steps):
+        """A function's derivatives as a last axis, by differences that stay within the domain. A step of 0 has none."""
+        columns, steps = [], self.steps(x) if steps is None else steps
+        for move in np.diag(steps)[steps != 0]:
             ahead = np.clip(x + move, *self.domain)
             behind = x if self.one_sided and (ahead != x).any() else np.clip(x - move, *self.domain)
             columns.append((function(ahead) - function(behind)) / (ahead - behind).sum())

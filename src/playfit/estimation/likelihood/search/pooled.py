@@ -10,7 +10,7 @@ from playfit.estimation.likelihood.forecasting.forecaster import Forecaster
 from playfit.estimation.likelihood.search.objective import Label, Objective
 from playfit.models.population import PlayerType
 
-_SMALL = 40_000
+SMALL = 40_000
 """With fewer choice probabilities than this, unwanted gradients cost less than compiling a replay without them."""
 
 
@@ -52,7 +52,7 @@ class Pooled(Objective):
         return self._seen[key]
 
     def many(self, points: Array) -> Array:
-        if self.surface == "exact" and (len(points) == 1 or self.forecaster.choices.legal.size < _SMALL):
+        if self.surface == "exact" and (len(points) == 1 or self.forecaster.choices.legal.size < SMALL):
             return np.array([self.scores(x)[0] for x in points])
         found = self.forecaster.criteria(np.array([self.by_subject(x) for x in points]))
         return found - self.given.many(points) if self.given else found

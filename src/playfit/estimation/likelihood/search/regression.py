@@ -8,9 +8,9 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.estimation.likelihood.forecasting.forecaster import Forecaster
 from playfit.estimation.likelihood.population.design import Design
-from playfit.estimation.likelihood.search.local import ascend, natural, refine, total, unbounded
+from playfit.estimation.likelihood.search.local import ascend, natural, refine, settle, total, unbounded
 from playfit.estimation.likelihood.search.objective import Label, Objective
-from playfit.estimation.likelihood.search.pooled import Pooled
+from playfit.estimation.likelihood.search.pooled import SMALL, Pooled
 from playfit.models.population import PlayerType
 from playfit.runtime.parallel import in_order
 
@@ -36,7 +36,7 @@ class SubjectLikelihoods:
         return cast(Array, np.maximum(found, -1e9))
 
     def gradients(self, coordinates: Array) -> tuple[Array, Array]:
-        """`values`, and their gradients. Each set is replayed alone, by the code that the pooled fit compiled."""
+        """`values`, and their gradients. Unless data are few, each set is replayed alone, by the pooled fit's code."""
         if not self.forecaster.exact:
             columns = [
                 (self.values(ahead) - self.values(behind)) / (ahead - behind)[..., place]
@@ -45,21 +45,11 @@ class SubjectLikelihoods:
             ]
             return self.values(coordinates), np.stack(columns, axis=-1)
         values = self.design.values(coordinates)
-        found = in_order(self.forecaster.gradients, values.swapaxes(1, 2)[:, None], self.workers)
+        size = BATCH if self.forecaster.choices.legal.size < SMALL and len(values) % BATCH == 0 else 1
+        found = in_order(self.forecaster.gradients, np.split(values.swapaxes(1, 2), len(values) // size), self.workers)
         criteria, gradients = (np.concatenate(each) for each in zip(*found, strict=True))
         gradients = np.nan_to_num(gradients.swapaxes(1, 2), posinf=0, neginf=0)
         return np.maximum(criteria, -1e9), self.design.in_coordinates(values, gradients).clip(-1e9, 1e9)
-
-    def hessians(self, coordinates: Array, gradients: Array, places: Array) -> Array:
-        """The second derivatives among these `places`, as [set, subject, place, place], given the `gradients`."""
-        found = np.zeros((*coordinates.shape[:2], len(places), len(places)))
-        for column, place in enumerate(places):
-            ahead = self.nudged(coordinates, place, 1)
-            near = ahead if (ahead > coordinates)[..., place].all() else self.nudged(coordinates, place, -1)
-            step = (near - coordinates)[..., [place]]
-            change = (self.gradients(near)[1] - gradients)[..., places]
-            np.divide(change, step, out=found[..., column], where=step != 0)
-        return (found + found.swapaxes(2, 3)) / 2
 
     def nudged(self, coordinates: Array, place: int, side: int) -> Array:
         """The coordinates with one moved a little, within its bounds: just enough to rise above any noise."""
@@ -127,7 +117,8 @@ class Regression(Objective):
         if self.surface != "noisy":
             starts += [self.inside(x, 2.0) for x in starts]
         climbs = in_order(lambda x: ascend(self, x, weights), np.unique(starts, axis=0), self.pooled.workers)
-        return refine(self, max([starts[0], *climbs], key=lambda x: total(self.values(x), weights)), weights)
+        best = max([starts[0], *climbs], key=lambda x: total(self.values(x), weights))
+        return settle(self, refine(self, best, weights), weights)
 
     def inside(self, x: Array, reach: float) -> Array:
         """The point with no logit beyond `reach`, and no logarithm below twice that."""
