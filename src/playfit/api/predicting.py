@@ -4,12 +4,11 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from playfit.api.trust import with_ranges
+from playfit.api.trust import is_as_tested, model_notes, with_ranges
 from playfit.data.conditions import Conditions, conditions_of
 from playfit.engine.averages import Averages, averages
 from playfit.engine.simulation import Run
 from playfit.games import Game, GameLike, load_game
-from playfit.models import Default
 from playfit.models.naming import ModelLike, role_models_of_each
 from playfit.report.result import stacked
 from playfit.results.prediction import Prediction
@@ -74,16 +73,13 @@ def predict(
     with progress_bar("Simulating", progress, len(players)) as advance:
         run = Run(groups, seed, workers, advance)
         tables = {each.label: _table(averages(each.models, games, blocks, run), game) for each in players}
-    for each in players:
-        if all(type(own) is Default and not own.named for own in each.models):  # the very model that was tested
-            tables[each.label], on_trust = with_ranges(tables[each.label], games)
-            notes = [*notes, *on_trust]
+    tables |= {each.label: with_ranges(tables[each.label], games) for each in players if is_as_tested(each)}
     table = stacked(tables).drop(columns="model" if len(tables) == 1 else [])
     played = run.played_in(games)
     return Prediction(
         title=f"{game.name}: average play of {' and of '.join(tables)}, {played:,} groups a condition",
         table=table,
-        notes=(*notes, *run.notes(games)),
+        notes=(*notes, *model_notes(players, games), *run.notes(games)),
         settings={"groups": played, "blocks": blocks, "seed": seed},
     )
 

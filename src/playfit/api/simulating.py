@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from playfit import limits
+from playfit.api.trust import model_notes
 from playfit.data.conditions import Conditions, conditions_of
 from playfit.engine.choices import choices, choices_in_turn, expected_rows
 from playfit.engine.simulation import Run
@@ -82,6 +83,6 @@ def simulate(
     return Result(
         title=f"{game.name}: play of {players.label}, {run.played_in(games):,} groups a condition",
         table=table.drop(columns="condition" if conditions is None else []),
-        notes=(*notes, *run.notes(games, errors=False)),
+        notes=(*notes, *model_notes([players], games), *run.notes(games, errors=False)),
         settings={"groups": run.played_in(games), "seed": seed},
     )

@@ -3,16 +3,20 @@
 A game's kind is told from its payoffs and protocol here, and only here. The model knows nothing of kinds.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.stats import t as student
 
+from playfit.errors import Caution
 from playfit.games import Game
+from playfit.models import Default
+from playfit.models.cautions import fit_cautions
 from playfit.models.default.joint_plan import joint_plan
 from playfit.models.default.sides import TIE, Picture, fits_in_a_picture, picture_of
+from playfit.models.naming import RoleModels
 from playfit.report.content import counted
 
 COVERAGE = 0.9
@@ -49,25 +53,38 @@ TESTED = {
 """From `python -m benchmarks.default_model`."""
 
 
-def with_ranges(table: pd.DataFrame, games: Mapping[str, Game]) -> tuple[pd.DataFrame, list[str]]:
-    """A table of `default`'s predictions with `range_low` and `range_high`, if any row has them; and notes."""
+def is_as_tested(players: RoleModels) -> bool:
+    """Whether everyone plays the very `default` that was tested."""
+    return all(type(own) is Default and not own.named for own in players.models)
+
+
+def model_notes(players: Sequence[RoleModels], games: Mapping[str, Game]) -> list[str]:
+    """What to know before trusting these models' play in these games, whichever command simulates it."""
+    notes: list[str] = [*fit_cautions(players, list(games.values()))]
+    if not any(map(is_as_tested, players)):
+        return notes
     families = {name: family_of(game) for name, game in games.items()}
-    margins = {family: TESTED[family].margin for family in dict.fromkeys(families.values()) if family}
-    notes = [
-        f"On {TESTED[family].kind}, default's held-out error was {100 * TESTED[family].error:.1f} percentage points,"
-        f" in {counted(TESTED[family].units, TESTED[family].unit)}. The range, {100 * margin:.0f} points either way,"
-        f" should hold about {COVERAGE:.0%} of real experiments' choice rates, or of their mean actions as a share of"
-        " the actions' span. The Monte Carlo error is only that of the simulation."
-        for family, margin in margins.items()
+    tested = [TESTED[family] for family in dict.fromkeys(families.values()) if family]
+    notes += [
+        f"On {each.kind}, default's held-out error was {100 * each.error:.1f} percentage points, in"
+        f" {counted(each.units, each.unit)}. A range of {100 * each.margin:.0f} points either way should hold about"
+        f" {COVERAGE:.0%} of real experiments' choice rates, or of their mean actions as a share of the actions' span."
+        " The Monte Carlo error is only that of the simulation."
+        for each in tested
     ]
     if any(family and games[name].players > TESTED_PLAYERS for name, family in families.items()):
         notes.append(f"No group tested had more than {TESTED_PLAYERS} people, so here the range may be too narrow.")
     if untested := sum(family is None for family in families.values()):
-        where = f" in {untested:,} of these {len(games):,} conditions" if margins else ""
-        notes.append(
-            f"No game of this kind was among those on which default was tested, so nothing says how far to trust it"
-            f"{where}. The Monte Carlo error is only that of the simulation."
-        )
+        where = f" in {untested:,} of these {len(games):,} conditions" if tested else ""
+        doubt = "No game of this kind was among those on which default was tested, so nothing says how far to trust it"
+        notes.append(Caution(f"{doubt}{where}. The Monte Carlo error is only that of the simulation."))
+    return notes
+
+
+def with_ranges(table: pd.DataFrame, games: Mapping[str, Game]) -> pd.DataFrame:
+    """A table of `default`'s predictions with `range_low` and `range_high`, if any row has them."""
+    families = {name: family_of(game) for name, game in games.items()}
+    margins = {family: TESTED[family].margin for family in dict.fromkeys(families.values()) if family}
     limits = [
         (name, role, statistic, margins[family] * (high - low), low, high)
         for name, family in families.items()
@@ -75,12 +92,12 @@ def with_ranges(table: pd.DataFrame, games: Mapping[str, Game]) -> tuple[pd.Data
         for role, statistic, low, high in _tested_statistics(games[name])
     ]
     if not limits:
-        return table, notes
+        return table
     keys = ["condition", "role", "statistic"]
     rows = table[keys].merge(pd.DataFrame(limits, columns=[*keys, "margin", "low", "high"]), how="left", on=keys)
     margin, low, high = rows[["margin", "low", "high"]].to_numpy(float).T
     value = table["value"].to_numpy()
-    return table.assign(range_low=np.maximum(value - margin, low), range_high=np.minimum(value + margin, high)), notes
+    return table.assign(range_low=np.maximum(value - margin, low), range_high=np.minimum(value + margin, high))
 
 
 def _tested_statistics(game: Game) -> list[tuple[str, str, float, float]]:

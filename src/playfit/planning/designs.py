@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from playfit.api.sources import refuse
+from playfit.api.trust import model_notes
 from playfit.data.conditions import Conditions, conditions_of
-from playfit.errors import InputError, unknown
+from playfit.errors import Caution, InputError, unknown
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.games import Game, GameLike, load_game
 from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
@@ -20,6 +21,7 @@ from playfit.planning.recovery import freed, replicate_once, seed_of
 from playfit.planning.slopes import COLUMN, CovariateOf, Slopes
 from playfit.report.content import counted
 from playfit.results.planning import Power, Separation
+from playfit.statistics.ranking import FEWEST_CLUSTERS
 from playfit.tasks import Work, WorkOptions
 
 UNITS = (2, 4, 8, 16, 32, 64)
@@ -92,7 +94,8 @@ def power(
     model
         One model, or a list of two.
     statistic
-        One model: the statistic to test, as `predict` names it; `"efficiency"` by default.
+        One model: the statistic to test, as `predict` names it. By default, the mean action or the rate of the second
+        of two actions.
     versus
         One model: the parameters of the second condition. Or give both conditions in `conditions`.
     groups
@@ -129,15 +132,18 @@ def power(
 
     Examples
     --------
-    >>> designs = playfit.power("stag-hunt", "uniform", versus={"stag": 8}, groups=12, rounds=20, replications=200)
-    >>> print(designs.table["power"].max() > 0.9)
+    >>> designs = playfit.power("stag-hunt", "sfp", versus={"stag": 8}, groups=12, rounds=20, replications=200)
+    >>> print(designs.table["power"].max() > 0.8)
     True
     """
     game = load_game(game, parameters, protocol)
     games, _, notes = conditions_of(game, conditions, parameters or ())
     players = role_models_of_each(model, game, spreads)
     sizes = _Sizes(game, _several(groups), _several(rounds) or [None], target)
-    if sloped := Slopes.checked(slopes, covariate_of, given := role_models_of_each(model, game)):
+    if versus and conditions is None:
+        games = {"first": game, "second": game.with_parameters(versus)}
+    notes += model_notes(given := role_models_of_each(model, game), games)
+    if sloped := Slopes.checked(slopes, covariate_of, given):
         refuse("a slope", statistic=statistic, versus=versus or None, block=block, test=test)
         alpha, replications = 0.05 if alpha is None else alpha, 100 if replications is None else replications
         if len(players) > 1 or not (0 < alpha < 0.5 and 2 <= replications <= 50_000):
@@ -155,9 +161,8 @@ def power(
             alpha=alpha,
             replications=replications,
         )
-        return _ranking(games, players, sizes, seed, Work(**work), notes)
-    if versus and conditions is None:
-        games = {"first": game, "second": game.with_parameters(versus)}
+        settings = LikelihoodSettings(None if spreads else "none", climbs_once=True, seed=seed)
+        return _ranking(games, players, [freed(each, game) for each in given], sizes, settings, Work(**work), notes)
     if len(players) > 2 or len(games) != 2 or (versus and conditions is not None):
         raise InputError(
             "give one model and two conditions (`versus={'k': 5}`, or `conditions=` with two rows) for the power of a"
@@ -176,7 +181,10 @@ def power(
             "give `alpha=` between 0 and 0.5, `replications=` from 100 to 50,000, and in `block=` one block of how"
             " many, such as 2 of 2."
         )
-    (game, second), statistic = games.values(), statistic or "efficiency"
+    game, second = games.values()
+    statistic = statistic or detection.usual_statistic(game, second)
+    if statistic.endswith("efficiency"):
+        notes.append(Caution("efficiency is the mean payoff, which a treatment can move with no change in behaviour."))
     sizes = replace(sizes, game=game)
     cell, units = detection.cell_named(game, statistic, number, blocks), sizes.units(2) or UNITS
     arguments = [
@@ -194,14 +202,14 @@ def power(
         )
         for length in sizes.rounds
     ]
-    table = _designs(Work(**work).run(detection.powers, arguments, "Simulating"), sizes)
+    table = _designs(Work(**work).run(detection.powers, arguments, "Simulating"), sizes, games)
     notes.append(
         f"Each experiment runs a two-sided {test} test at {alpha:g} on the means of its independent units, which are"
-        f" {'pools' if sizes.pool > 1 else 'groups'}. Groups, units and people are in each condition."
+        f" {'pools' if sizes.pool > 1 else 'groups'}. Groups and units are in each condition."
     )
     if second.shape != game.shape:
         notes.append(
-            "Both conditions have the same number of units, but groups, people and rounds are counted in the first. A"
+            "Both conditions have the same number of units, but groups and rounds are counted in the first. A"
             f" unit of the second has {counted(second.protocol.groups_per_pool, 'group')} of {second.players}."
         )
     return Power(
@@ -259,7 +267,7 @@ def _slope_power(
         pd.DataFrame({"units": units, "power": own, "mc_error": np.sqrt(own * (1 - own) / replications)})
         for own in np.reshape(found, (len(sizes.rounds), len(units), -1)).mean(-1)
     ]
-    table = _designs([each.assign(difference=slope) for each in tables], sizes)
+    table = _designs([each.assign(difference=slope) for each in tables], sizes, experiment.games)
     notes.append(
         f"Each experiment is fitted, {'pooled' if settings.heterogeneity else 'with random coefficients'}, and tests"
         f" the slope at {alpha:g}, two-sided. One that gives no error counts as a miss. difference is the true slope,"
@@ -278,7 +286,7 @@ def _several(counts: int | Sequence[int] | None) -> list[int]:
     return list(dict.fromkeys([counts] if isinstance(counts, int) else counts or ()))
 
 
-def _designs(tables: list[pd.DataFrame], sizes: _Sizes) -> pd.DataFrame:
+def _designs(tables: list[pd.DataFrame], sizes: _Sizes, games: Mapping[str, Game]) -> pd.DataFrame:
     table = pd.concat(
         [
             each.assign(rounds=length or sizes.game.protocol.rounds)
@@ -286,10 +294,14 @@ def _designs(tables: list[pd.DataFrame], sizes: _Sizes) -> pd.DataFrame:
         ],
         ignore_index=True,
     )
-    table = table.assign(groups=table["units"] * sizes.pool, people=table["units"] * sizes.pool * sizes.game.players)
+    heads = {f"people[{k}]": table["units"] * g.protocol.groups_per_pool * g.players for k, g in games.items()}
+    everyone = {"people_in_all": sum(heads.values())}
+    if len({each.iloc[0] for each in heads.values()}) == 1:
+        heads = {"people": next(iter(heads.values()))}
+    table = table.assign(groups=table["units"] * sizes.pool, **heads, **everyone)
     cost = (table["groups"] * (table["rounds"] if any(sizes.rounds) else 1)).where(table["power"] >= sizes.target)
     table["smallest"] = table.index == (cost.idxmin() if cost.notna().any() else -1)
-    return table[["groups", "rounds", "units", "people", "power", "mc_error", "difference", "smallest"]]
+    return table[["groups", "rounds", "units", *heads, *everyone, "power", "mc_error", "difference", "smallest"]]
 
 
 def _smallest_note(table: pd.DataFrame, target: float) -> str:
@@ -300,41 +312,37 @@ def _smallest_note(table: pd.DataFrame, target: float) -> str:
 
 
 def _ranking(
-    games: Mapping[str, Game], players: list[RoleModels], sizes: _Sizes, seed: int, work: Work, notes: list[str]
+    games: Mapping[str, Game],
+    players: list[RoleModels],
+    fitted: list[RoleModels],
+    sizes: _Sizes,
+    settings: LikelihoodSettings,
+    work: Work,
+    notes: list[str],
 ) -> Separation:
     designs = [(name, length) for name in games for length in sizes.rounds]
-    arguments = [(name, sizes.lasting(games[name], length), players, seed) for name, length in designs]
+    arguments = [(name, sizes.lasting(games[name], length), players, fitted, settings) for name, length in designs]
     rows = []
-    for (name, length), (ratios, choices) in zip(
-        designs, work.run(separation.evidence, arguments, "Simulating"), strict=True
-    ):
-        apart, sizes = separation.separation(ratios), replace(sizes, game=games[name])
-        needed = separation.pools_needed(apart, sizes.target) * sizes.pool
-        for count in sizes.units(1) or [1]:
-            rows.append(
-                (
-                    name,
-                    length or sizes.game.protocol.rounds,
-                    count * sizes.pool,
-                    separation.chance_correct(apart, count),
-                    apart,
-                    ratios.mean(1).min() / choices,
-                    needed,
-                )
-            )
+    for (name, length), found in zip(designs, work.run(separation.evidence, arguments, "Simulating"), strict=True):
+        sizes = replace(sizes, game=games[name])
+        overall = found.separation, found.mean.min() / found.choices, found.units_needed(sizes.target) * sizes.pool
+        rows += [
+            (name, length or sizes.game.protocol.rounds, count * sizes.pool, found.chance_correct(count), *overall)
+            for count in sizes.units(1) or [FEWEST_CLUSTERS]
+        ]
     table = pd.DataFrame(
         rows, columns=["condition", "rounds", "groups", "power", "separation", "evidence", "groups_needed"]
     )
     notes.append(
-        "power is the chance that the true model has the higher likelihood, under whichever truth is harder to"
-        " recognise. evidence is the mean log-likelihood ratio of a choice, and separation an independent unit's mean"
-        f" ratio over its standard deviation, from {separation.POOLS} simulated units. groups_needed reaches a power of"
-        f" {sizes.target:g}. Both models keep their given values; `recover` refits them, which is a harder test."
+        "power is the chance that the true model has the lower BIC when both are fitted, under whichever truth is"
+        " harder to recognise. evidence is the mean log-likelihood ratio of a choice, and separation an independent"
+        f" unit's mean ratio over its standard deviation. groups_needed reaches a power of {sizes.target:g}, with at"
+        f" least the {FEWEST_CLUSTERS} units that standard errors take. `recover` confirms it."
     )
     return Separation(
         target=sizes.target,
         title=f"{sizes.game.name}: how well each game tells {players[0].label} from {players[1].label}",
         table=table.sort_values("separation", ascending=False, kind="stable", ignore_index=True),
         notes=tuple(notes),
-        settings={"seed": seed, "target": sizes.target},
+        settings={"seed": settings.seed, "target": sizes.target},
     )

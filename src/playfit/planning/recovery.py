@@ -7,6 +7,7 @@ from typing import NamedTuple, Unpack, cast
 import numpy as np
 import pandas as pd
 
+from playfit.api.trust import model_notes
 from playfit.arrays import Array
 from playfit.data.conditions import Conditions, conditions_of
 from playfit.errors import InputError, NotConverged
@@ -113,6 +114,9 @@ def recover(
     game = load_game(game, parameters, protocol)
     games, _, notes = conditions_of(game, conditions, parameters or ())
     given = role_models_of_each(model, game)
+    notes += model_notes(given, games)
+    for each in given:
+        ParameterMap.of(each, game)  # which refuses a fit, since its true values are not one set
     truths, free = role_models_of_each(given, game, spreads), [freed(each, game) for each in given]
     rivals = list({each.label: each for each in free}.values())
     sloped = Slopes.checked(slopes, covariate_of, given)
@@ -183,8 +187,10 @@ def seed_of(seed: int, number: int) -> int:
 
 
 def freed(truth: RoleModels, game: Game) -> RoleModels:
-    """The same models with nothing named but their ties and what is never estimated."""
-    ParameterMap.of(truth, game)  # which refuses a fitted population
+    """The same models with nothing named but their ties and what is never estimated; or a fit's own models."""
+    if truth.population and len(types := truth.population.player_types) == 1:
+        truth = RoleModels(tuple(types[0].rule(game, role).model for role in range(len(game.roles))), truth.label)
+    ParameterMap.of(truth, game)  # which refuses any other population
     models = {}
     for model in truth.models:
         named, estimated = model.named, (False, "in studies")

@@ -1,47 +1,74 @@
-"""How well a game tells two models apart."""
+"""How well a game tells two models apart, when each is fitted to the play of the other.
+
+Both are fitted to one large simulated experiment. What a unit then adds to the true model's lead, and how much that
+varies, give the chance that it has the lower BIC in an experiment of any size.
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import norm
 
 from playfit.arrays import Array
+from playfit.engine.choices import expected_rows
+from playfit.engine.simulation import Run
 from playfit.estimation.likelihood.forecasting.choices import Choices
-from playfit.estimation.likelihood.forecasting.traits import Draws
-from playfit.estimation.likelihood.population.given_people import GivenPeople
+from playfit.estimation.likelihood.problem import Problem
+from playfit.estimation.likelihood.settings import LikelihoodSettings
+from playfit.estimation.likelihood.subjects import Subjects
 from playfit.games import Game
 from playfit.models.naming import RoleModels
+from playfit.planning.detection import MOST_UNITS
 from playfit.planning.experiments import simulated_panel
+from playfit.statistics.ranking import FEWEST_CLUSTERS
 
-POOLS = 200
-_DRAWS = Draws(50, 8)
-
-
-def evidence(name: str, game: Game, role_models_of_each: Sequence[RoleModels], seed: int) -> tuple[Array, float]:
-    """Under each model as the truth, each pool's log-likelihood ratio in its favour; and the choices in a pool."""
-    ratios, sizes = [], []
-    for truth, rival in (role_models_of_each, role_models_of_each[::-1]):
-        choices = Choices(simulated_panel({name: game}, truth, POOLS * game.protocol.groups_per_pool, seed))
-        own, other = (_by_pool(GivenPeople.of(choices, each, _DRAWS, seed)) for each in (truth, rival))
-        ratios.append(own - other)
-        sizes.append(choices.scored.sum() / POOLS)
-    return np.array(ratios), float(np.mean(sizes))
+_CHOICES, _POOLS = 60_000, (200, 4_000)
+"""The large experiment has about so many choices, in a number of units between these."""
 
 
-def _by_pool(given: GivenPeople) -> Array:
-    session = given.forecaster.choices.column("session")[np.unique(given.subject, return_index=True)[1]]
-    return np.bincount(session - 1, given.forecaster.criteria(given.values[None])[0])
+class Evidence(NamedTuple):
+    """Arrays have an entry for each model as the truth."""
+
+    mean: Array
+    deviation: Array
+    """The mean and the standard deviation of a unit's log-likelihood ratio in favour of the truth."""
+    more_parameters: Array
+    """How many more the true model has than its rival."""
+    choices: float
+    """Of a unit."""
+
+    @property
+    def separation(self) -> float:
+        return float((self.mean / np.maximum(self.deviation, 1e-9)).min())
+
+    def chance_correct(self, units: int) -> float:
+        """That the true model has the lower BIC, under the truth that is harder to recognise.
+
+        Each parameter also gains half a chi-square by fitting noise.
+        """
+        lead = units * self.mean + self.more_parameters * (1 - np.log(units * self.choices)) / 2
+        variance = units * self.deviation**2 + np.maximum(abs(self.more_parameters), 1) / 2
+        return float(norm.cdf(lead / np.sqrt(variance)).min())
+
+    def units_needed(self, target: float) -> float:
+        sizes = range(FEWEST_CLUSTERS, MOST_UNITS + 1)
+        return next((units for units in sizes if self.chance_correct(units) >= target), np.nan)
 
 
-def separation(ratios: Array) -> float:
-    """A pool's mean evidence for the truth over its standard deviation, under the less favourable truth."""
-    return float((ratios.mean(1) / np.maximum(ratios.std(1, ddof=1), 1e-9)).min())
-
-
-def chance_correct(separation: float, pools: int) -> float:
-    """That the true model has the higher likelihood, by the normal approximation."""
-    return float(norm.cdf(separation * np.sqrt(pools)))
-
-
-def pools_needed(separation: float, target: float) -> float:
-    return max(1.0, np.ceil((norm.ppf(target) / separation) ** 2)) if separation > 0 else np.nan
+def evidence(
+    name: str, game: Game, truths: Sequence[RoleModels], fitted: Sequence[RoleModels], settings: LikelihoodSettings
+) -> Evidence:
+    """`fitted` are the two `truths` with their parameters free."""
+    ratios, more, sizes, size = [], [], [], game.protocol.groups_per_pool
+    pools = int(np.clip(_CHOICES / expected_rows({name: game}, Run(size, 0, 1)), *_POOLS))
+    for truth, both in zip(truths, (fitted, fitted[::-1]), strict=True):
+        choices = Choices(simulated_panel({name: game}, truth, pools * size, settings.seed))
+        subjects = Subjects.of(choices, cluster_by="session")
+        own, rival = (Problem.of(choices, subjects, each, settings).solve() for each in both)
+        more.append(own.parameters - rival.parameters)
+        ratios.append(
+            np.bincount(subjects.unit, own.log_likelihoods() - rival.log_likelihoods()) - more[-1] / 2 / pools
+        )
+        sizes.append(choices.scored.sum() / pools)
+    return Evidence(np.mean(ratios, 1).clip(0), np.std(ratios, 1, ddof=1), np.array(more), float(np.mean(sizes)))
