@@ -8,6 +8,13 @@ import pytest
 import playfit
 
 ROOT = Path(__file__).parents[1]
+CASES = ROOT / "tests/estimation/cases"
+
+
+def case(data, game=None, protocol=None, **parameters):
+    """Made-up choices whose right answer is known, with their game."""
+    game = CASES / f"{game or data}.toml"
+    return playfit.load_panel(CASES / f"{data}.csv", game, protocol=protocol, parameters=parameters or None)
 
 
 def shared(path):

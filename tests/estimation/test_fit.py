@@ -75,9 +75,9 @@ def test_each_person_gets_their_own_estimate_and_an_odd_one_stops_nothing(sticky
     assert list(table["status"][3:]) == ["on a bound", "flat"]
 
 
-def test_first_round_probabilities_are_their_frequencies_with_one_choice_of_each_added(sticky):
+def test_first_round_probabilities_are_their_frequencies_with_half_a_choice_of_each_added(sticky):
     table = pooled(sticky, "inertia", first_round=True).table.set_index("parameter")
-    first = sticky.rows.query("round == 1")["action"].value_counts().sort_index().add(1) / (60 + 3)
+    first = sticky.rows.query("round == 1")["action"].value_counts().sort_index().add(0.5) / (60 + 1.5)
     np.testing.assert_allclose(table.loc[[f"first_round[{a}]" for a in "012"], "estimate"], first, atol=1e-4)
 
 
@@ -159,10 +159,13 @@ def test_a_model_with_traits_is_fitted_by_simulation():
     assert 0.01 < fit.table["std_error"][0] < 0.1
 
 
-def test_a_search_that_stops_short_gives_no_estimates(learners, monkeypatch):
+def test_a_search_that_stops_short_is_taken_up_again_or_gives_no_estimates(learners, monkeypatch):
+    best = pooled(learners, "sfp").statistics["log_likelihood"]
     monkeypatch.setattr(
         local, "quasi_newton", lambda objective, weights, bounds, position, *_: position(np.zeros(len(bounds)))
     )
+    assert pooled(learners, "sfp").statistics["log_likelihood"] == pytest.approx(best, abs=0.02)
+    monkeypatch.setattr(local, "_MOST_RESTARTS", 1)
     with pytest.raises(NotConverged, match="still rising"):
         pooled(learners, "sfp")
 

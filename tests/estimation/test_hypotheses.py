@@ -33,11 +33,12 @@ PLAY, RATES = _play()
 
 
 def test_leverages_give_the_degrees_of_a_two_sample_t_test():
-    arm = np.repeat([0, 1], 6)
-    leverages = Leverages.of(np.column_stack([np.ones(12), arm]), np.ones(12), np.arange(12) // 2)
-    assert leverages.degrees(np.array([0.0, 1.0])) == pytest.approx(4)
-    alone = Leverages.of(np.column_stack([np.ones(12), np.arange(12) < 2]), np.ones(12), np.arange(12) // 2)
-    assert np.isnan(alone.degrees(np.array([0.0, 1.0])))
+    def degrees(arm):
+        rows = np.column_stack([np.ones(6), arm])
+        return Leverages.of(rows[:, :, None] * rows[:, None]).degrees(np.array([0.0, 1.0]))
+
+    assert degrees([0, 0, 0, 1, 1, 1]) == pytest.approx(4)
+    assert np.isnan(degrees([1, 0, 0, 0, 0, 0]))
 
 
 def test_a_joint_test_is_hotellings_and_holm_steps_down():

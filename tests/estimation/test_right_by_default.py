@@ -1,19 +1,11 @@
 """Fits whose right answer is known, on inputs that a plain search, an even start or a fixed constant gets wrong."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
-from support import game_tables, shared
+from support import CASES, case, game_tables, shared
 
 import playfit
-
-CASES = Path(__file__).with_name("cases")
-
-
-def case(name, **parameters):
-    return playfit.load_panel(CASES / f"{name}.csv", CASES / f"{name}.toml", parameters=parameters or None)
 
 
 def pooled(panel, model, **options):
@@ -198,15 +190,3 @@ def test_runaway_fits_do_not_swamp_a_recovery():
     assert 0.5 < lam["median"] < 2
     assert lam["mean"] < 3
     assert lam["runaways"] > 0
-
-
-@pytest.mark.slow
-def test_a_likelihood_that_jumps_at_a_bound_is_maximised_just_inside_it():
-    """With the least pi, I-SAW repeats whenever payoffs are just as before. With pi = 0 it never does."""
-    game, held = playfit.load_game("stag-hunt").with_protocol({"rounds": 12}), "eps=0.5, w=0.5, rho=0.2"
-    play = playfit.simulate(game, f"isaw({held}, pi=1e-8)", groups=40)
-    fit = playfit.fit(play, f"isaw({held})", game=game, first_round=False)
-    estimate = fit.table.set_index("parameter").loc["pi"]
-    assert 0 < estimate["estimate"] < 1e-3
-    at_zero = playfit.fit(play, f"isaw({held}, pi=0)", game=game, first_round=False)
-    assert fit.statistics["log_likelihood"] > at_zero.statistics["log_likelihood"] + 5

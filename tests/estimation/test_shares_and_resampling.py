@@ -57,20 +57,22 @@ def test_the_known_bound_and_errors_of_the_2011_data():
     assert table.loc[("tremble", "D75R40"), "std_error"] == pytest.approx(0.030, rel=0.2)
 
 
-def test_a_first_round_that_stands_for_a_taste_is_called_so():
+def test_a_taste_that_lasts_is_told_from_the_first_round():
     data = everyone_cooperates(40).assign(action=lambda rows: np.where(rows["round"] == 1, rows["subject"] % 2, 1))
     fit = playfit.fit(data, "rl(lam=0, w=0)", game=GAME)
-    assert "against an observed 0.50" in " ".join(fit.notes)
+    assert fit.first_rounds["probability"].tolist() == pytest.approx([0.5, 0.5], abs=1e-3)
+    assert fit.first_rounds["lasting"].max() > 0.99
     by_arm = playfit.fit(data.assign(arm=data["subject"] // 20), "rl(lam=0, w=0)", game=GAME, by="arm")
     assert "cannot be compared" not in " ".join(playfit.table([fit, by_arm], names=["one", "two"]).notes)
 
 
-def test_a_first_round_that_is_shifted_along_many_amounts_is_called_so():
+def test_a_taste_among_many_amounts_is_told_from_the_first_round():
     data = everyone_cooperates(70)
     data["action"] = np.where(data["round"] == 1, 60, 30) + np.random.default_rng(0).integers(-25, 26, len(data))
     data = data.drop(columns="other_action").assign(group=data["subject"] // 7)
     fit = playfit.fit(data, "rl(lam=0, w=0)", game="beauty-contest")
-    assert "first choices: actions up to" in " ".join(fit.notes)
+    amounts = fit.first_rounds["action"].astype(float)
+    assert amounts @ fit.first_rounds[["probability", "lasting"]].to_numpy() == pytest.approx([60, 30], abs=4)
 
 
 @pytest.mark.filterwarnings("error")

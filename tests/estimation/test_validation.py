@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from playfit import NotConverged
 from playfit.estimation.validation import Outcome, cross_validate
@@ -38,11 +39,15 @@ def test_each_item_is_scored_by_the_fit_without_its_fold(tmp_path):
 
 def test_errors_are_clustered_on_units_of_unequal_size():
     ranking = rank({"a": np.array([2.0, 2, 0, 8])}, Units.of_choices(np.array([1, 2, 0, 3])))
-    error = np.sqrt((0**2 + 2**2 + 2**2) * 3 / 2) / 6
+    error = np.sqrt(0**2 / (5 / 6) + 2**2 / (4 / 6) + 2**2 / (3 / 6)) / 6
+    root = np.sqrt(np.array([1, 2, 3]) / 6)
+    outer = np.diag(root / np.sqrt(1 - root**2))
+    sizes = np.linalg.eigvalsh(outer @ (np.eye(3) - np.outer(root, root)) @ outer)
+    degrees = sizes.sum() ** 2 / (sizes**2).sum()
     assert ranking.table.loc[0, ["score", "std_error", "high"]].tolist() == pytest.approx(
-        [2, error, 2 + 4.302653 * error]
+        [2, error, 2 + stats.t.ppf(0.975, degrees) * error]
     )
-    assert ranking.degrees == 2
+    assert ranking.degrees == pytest.approx(degrees)
 
 
 def test_studies_count_by_their_weights():

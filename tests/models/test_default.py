@@ -8,9 +8,10 @@ from scipy.special import expit, softmax
 from support import shared
 
 import playfit
-from playfit.api.trust import TESTED, family_of, with_ranges
+from playfit.api.trust import TESTED, family_of, model_notes, with_ranges
 from playfit.engine.players import Players, prepare
 from playfit.models import Default
+from playfit.models.naming import role_models
 
 FULL = {"rounds": 10, "feedback": "full"}
 DILEMMA = np.array([[25.0, 50], [12, 40]])
@@ -225,7 +226,8 @@ def test_the_kinds_of_the_catalogue(game, family):
 def test_a_range_is_on_the_scale_of_the_actions_and_only_where_such_games_were_tested():
     games = {"goods": group(4, 20, "0.4 * total - action"), "market": group(4, 20, "action * (50 - total)")}
     rows = [(name, "member", statistic, 1.0) for name in games for statistic in ("mean_action", "efficiency")]
-    table, notes = with_ranges(pd.DataFrame(rows, columns=["condition", "role", "statistic", "value"]), games)
+    notes = model_notes([role_models("default", games["goods"])], games)
+    table = with_ranges(pd.DataFrame(rows, columns=["condition", "role", "statistic", "value"]), games)
     assert table.loc[0, ["range_low", "range_high"]].tolist() == [0, 1 + 20 * TESTED["contributions"].margin]
     assert table["range_low"][1:].isna().all()
     assert "No game of this kind" in notes[1]

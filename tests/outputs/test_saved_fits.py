@@ -76,7 +76,7 @@ def test_a_fit_written_by_hand_keeps_its_ties():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 3', "format version 3"),
+        ('"version": 1', '"version": 4', "format version 4"),
         ('"playfit fit"', '"other"', "not a saved fit"),
         ('"medians"', '"median"', "damaged .*medians"),
         ('"share": 1.0', '"share": NaN', "damaged"),

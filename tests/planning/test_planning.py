@@ -25,7 +25,9 @@ def test_no_difference_gives_the_nominal_level(test):
 
 
 def test_power_and_the_smallest_design_match_the_noncentral_t():
-    table = playfit.power(COINS, "uniform", versus={"shift": 0.05}, groups=[10, 40], rounds=[25, 100]).table
+    table = playfit.power(
+        COINS, "uniform", versus={"shift": 0.05}, statistic="efficiency", groups=[10, 40], rounds=[25, 100]
+    ).table
     np.testing.assert_allclose(table["power"], t_power(0.05, table["groups"], table["rounds"]), atol=0.03)
     (smallest,) = table[table["smallest"]].itertuples()
     assert (smallest.rounds, smallest.groups) == (25, pytest.approx(33, abs=2))

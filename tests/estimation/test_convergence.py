@@ -1,0 +1,73 @@
+"""Default fits return, on bounds and ridges too, and no verdict passes over a model."""
+
+import numpy as np
+import pytest
+from support import ROOT, case, shared
+
+import playfit
+from playfit.estimation.likelihood.comparison.estimators import MaximumLikelihood
+from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.population.population_search import Found
+from playfit.estimation.likelihood.population.random_coefficients import Quadrature, RandomCoefficients
+from playfit.estimation.likelihood.problem import Problem
+from playfit.estimation.likelihood.settings import LikelihoodSettings
+from playfit.estimation.likelihood.subjects import Subjects
+from playfit.models.naming import role_models
+
+pytestmark = pytest.mark.slow
+HUNT = case("hunt")
+
+
+def test_a_special_case_on_its_bounds_is_fitted_alike_at_any_seed_and_in_any_unit():
+    fits = [playfit.fit(case("plain", "work", unit=unit), "ewa", seed=seed) for seed, unit in [(0, 1), (1, 1e-6)]]
+    one, other = (each.statistics["log_likelihood"] for each in fits)
+    assert one == pytest.approx(other, abs=0.2)
+    assert -969.42 < one < -967
+    assert [fits[0].estimates[name] for name in ("lam", "phi", "delta")] == pytest.approx([0.026, 0.85, 1], rel=0.06)
+
+
+def test_a_ridge_is_reported_by_what_it_determines():
+    data, game = shared("data/experiments/minimum-effort/play.csv"), shared("prediction/games/minimum-effort.toml")
+    fit = playfit.fit(data, "sfp", game=game, heterogeneity="none")
+    assert fit.table["status"][:2].tolist() == ["flat", "flat"]
+    assert f"lam × w, which is {fit.estimates['lam'] * fit.estimates['w']:.3g} (95%" in " ".join(fit.notes)
+
+
+def test_the_gradient_of_an_integrated_likelihood_is_exact():
+    choices, settings = Choices(HUNT), LikelihoodSettings(correlated=True)
+    problem = Problem.of(choices, Subjects.of(choices), role_models("sfp", HUNT.game), settings)
+    x = np.array([0.5, -1.0, 0.3, 1.0, 0.8, 1.2, 0.4])
+    objective = Found(RandomCoefficients(problem.pooled, problem.design, Quadrature(np.ones(2))), x)
+    objective = objective.adapted(32).adapted(32).objective
+    differences = objective.differences(objective.values, x + 0.2, np.full(7, 1e-6))
+    np.testing.assert_allclose(objective.scores(x + 0.2)[1], differences, atol=1e-4)
+
+
+def test_the_readmes_comparison_ranks_both_models():
+    examples = ROOT / "docs/examples"
+    panel = playfit.load_panel(examples / "entry_export.csv", examples / "entry.toml", columns={"action": "enter"})
+    assert playfit.compare(panel, ["rl", "sfp"]).table["model"].tolist()[:2] == ["sfp", "rl"]
+
+
+def test_no_lead_is_claimed_over_a_model_that_has_no_score(monkeypatch):
+    fit = MaximumLikelihood.fit
+
+    def failing(self, *arguments):
+        if self.model.label == "rl":
+            raise playfit.NotConverged("it is made to fail.")
+        return fit(self, *arguments)
+
+    monkeypatch.setattr(MaximumLikelihood, "fit", failing)
+    finding = playfit.compare(HUNT, ["sfp", "rl"], heterogeneity="none", workers=1).findings()[0]
+    assert "There is no score for rl, so no lead is claimed there." in finding
+    assert "every other model is" not in finding
+
+
+def test_a_map_takes_a_parameter_that_fit_estimates():
+    found = playfit.parameter_map(HUNT, "re0", grid={"strength": [2, 6, 18]}).table["log_likelihood"]
+    assert found.tolist() == pytest.approx([-479.97, -452.55, -460.49], abs=0.01)
+
+
+def test_isaw_is_continuous_where_pi_is_zero():
+    one, other = playfit.score(HUNT, ["isaw(pi=0)", "isaw(pi=1e-8)"], draws=256).table["log_likelihood"]
+    assert one == pytest.approx(other, abs=0.2)
