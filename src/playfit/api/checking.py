@@ -16,10 +16,10 @@ from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.estimation.paths import BLOCKS, COPIES, path_notes, path_score, path_table
 from playfit.games import GameLike
-from playfit.models.cautions import fit_cautions
 from playfit.models.first_round import Started
 from playfit.models.naming import RoleModels, role_models_of_each
-from playfit.models.saved import EVERYONE
+from playfit.models.saved.cautions import fit_cautions
+from playfit.models.saved.record import EVERYONE
 from playfit.report.result import stacked
 from playfit.results.play import Check
 from playfit.runtime.progress import progress_bar

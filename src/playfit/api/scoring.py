@@ -14,8 +14,8 @@ from playfit.estimation.likelihood.forecasting.traits import Draws
 from playfit.estimation.likelihood.population.given_people import GivenPeople
 from playfit.estimation.moments import scores as study_scores
 from playfit.games import GameLike
-from playfit.models.cautions import fit_cautions
 from playfit.models.naming import role_models_of_each
+from playfit.models.saved.cautions import fit_cautions
 from playfit.report.result import Result
 
 

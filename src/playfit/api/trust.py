@@ -13,10 +13,10 @@ from scipy.stats import t as student
 from playfit.errors import Caution
 from playfit.games import Game
 from playfit.models import Default
-from playfit.models.cautions import fit_cautions
 from playfit.models.default.joint_plan import joint_plan
 from playfit.models.default.sides import TIE, Picture, fits_in_a_picture, picture_of
 from playfit.models.naming import RoleModels
+from playfit.models.saved.cautions import fit_cautions
 from playfit.report.content import counted
 
 COVERAGE = 0.9

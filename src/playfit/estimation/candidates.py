@@ -6,8 +6,8 @@ from typing import TypeVar
 from playfit.errors import NotApplicable
 from playfit.games import Game
 from playfit.models import USUAL
-from playfit.models.cautions import fit_cautions
 from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
+from playfit.models.saved.cautions import fit_cautions
 from playfit.runtime.parallel import in_order
 from playfit.runtime.progress import progress_bar
 

@@ -12,7 +12,7 @@ from playfit.games import Game
 from playfit.models import BUILT_IN, Automaton, Mixture
 from playfit.models.model import Model
 from playfit.models.population import Population
-from playfit.models.saved import Fitted
+from playfit.models.saved.record import Fitted
 from playfit.models.strategies.machines import Machine, standard_machines
 from playfit.models.text import Call, read_models
 from playfit.models.user_files import model_in_file

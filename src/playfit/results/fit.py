@@ -10,7 +10,7 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.models.population import Population
-from playfit.models.saved import Fitted, versions
+from playfit.models.saved.record import Fitted, versions
 from playfit.report import charts as draw
 from playfit.report.content import Chart, Charts, counted, joined, number
 from playfit.report.result import Result

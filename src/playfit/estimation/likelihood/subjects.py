@@ -16,7 +16,7 @@ from playfit.data.sources.cells import as_text
 from playfit.errors import InputError, located, option, unknown
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.population.covariates import levels_of
-from playfit.models.saved import EVERYONE
+from playfit.models.saved.record import EVERYONE
 
 BY_PERSON = ("person", "subject")
 MOST_TREATMENTS = 100

@@ -20,7 +20,7 @@ from playfit.estimation.moments.surface import surface_estimates
 from playfit.models.game_facts import payoff_ranges
 from playfit.models.naming import ModelLike, RoleModels, role_models
 from playfit.models.population import Population
-from playfit.models.saved import EVERYONE
+from playfit.models.saved.record import EVERYONE
 from playfit.results.estimates import COLUMNS
 from playfit.results.fit import Convergence, Fit, lower_triangle
 from playfit.statistics.deviations import monte_carlo_error, squared_deviations

@@ -10,7 +10,7 @@ from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.games.feedback import FEEDBACK
 from playfit.models import Rnn
 from playfit.models.layout import Layout, option_labels
-from playfit.models.network_inputs import Inputs, points
+from playfit.models.network.inputs import Inputs, points
 
 
 def possible_inputs(choices: Choices, role: int) -> Iterator[Inputs]:

@@ -10,11 +10,11 @@ from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.estimation.network.training import SET_ASIDE, NetworkProblem
 from playfit.models.game_facts import payoff_ranges
-from playfit.models.network_inputs import Inputs
+from playfit.models.network.inputs import Inputs
+from playfit.models.network.rnn import Rnn
 from playfit.models.population import PlayerType, Population, Rule
 from playfit.models.positions import Positions
-from playfit.models.rules.rnn import Rnn
-from playfit.models.saved import EVERYONE
+from playfit.models.saved.record import EVERYONE
 from playfit.results.estimates import COLUMNS
 from playfit.results.fit import Convergence, Fit, by_subject
 

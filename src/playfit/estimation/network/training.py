@@ -25,7 +25,7 @@ from playfit.models import Rnn
 from playfit.models.axes import Count, Key
 from playfit.models.model import State
 from playfit.models.naming import RoleModels
-from playfit.models.network_inputs import Inputs
+from playfit.models.network.inputs import Inputs
 from playfit.models.positions import Positions
 from playfit.runtime.xla import QUICK_TO_COMPILE, jit
 

@@ -1,1 +1,1 @@
-"""Rules of play, one a file."""
+"""Learning rules with propensities or beliefs, one a file."""

@@ -8,7 +8,7 @@ from playfit.arrays import once
 from playfit.models.axes import ByAction, Key, Number
 from playfit.models.model import Model
 from playfit.models.parameters import parameter
-from playfit.models.rules.memory import observed
+from playfit.models.sampling.memory import observed
 from playfit.models.setting import Feedback, Setting, total
 
 

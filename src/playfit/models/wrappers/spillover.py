@@ -11,9 +11,9 @@ from playfit.models.model import State
 from playfit.models.parameters import parameter
 from playfit.models.payoff_tables import amounts
 from playfit.models.rules.explorer import Explorer
-from playfit.models.rules.ibl import Ibl
-from playfit.models.rules.saw import Saw
 from playfit.models.rules.stewa import Stewa
+from playfit.models.sampling.ibl import Ibl
+from playfit.models.sampling.saw import Saw
 from playfit.models.setting import Feedback, Setting, total
 from playfit.models.wrappers.wrapper import Wrapper
 

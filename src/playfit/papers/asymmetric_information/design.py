@@ -9,9 +9,9 @@ import pandas as pd
 import playfit
 from playfit.models import Model
 from playfit.models.rules.ba import Ba
-from playfit.models.rules.inertia import Inertia
-from playfit.models.rules.nash import Nash
 from playfit.models.rules.re0 import Re0
+from playfit.models.simple.inertia import Inertia
+from playfit.models.stationary.nash import Nash
 
 PAIRS = {0.5: 29, 0.34: 32}
 """The number of pairs in each game of the experiment, by p."""

@@ -15,8 +15,8 @@ from playfit.models.axes import Key
 from playfit.models.layout import Layout
 from playfit.models.model import State
 from playfit.models.rules.ba import Ba
-from playfit.models.rules.inertia import Inertia
 from playfit.models.rules.re0 import Re0
+from playfit.models.simple.inertia import Inertia
 from playfit.papers.asymmetric_information.design import best_replies, game_at
 
 PLAY = {0.5: (0.87, 0.81), 0.34: (0.87, 0.55)}

@@ -5,7 +5,7 @@ from contextlib import suppress
 from playfit.errors import NotApplicable
 from playfit.games import Game
 from playfit.models import BUILT_IN, Rnn
-from playfit.models.network_inputs import MOST_POINTS
+from playfit.models.network.inputs import MOST_POINTS
 from playfit.models.strategies.cooperation import cooperative_actions
 
 Alternatives = tuple[str, ...]

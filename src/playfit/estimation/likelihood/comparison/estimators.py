@@ -21,8 +21,8 @@ from playfit.estimation.paths import COPIES, path_table
 from playfit.estimation.validation import Outcome
 from playfit.models import Rnn
 from playfit.models.naming import RoleModels, role_models
-from playfit.models.network_inputs import Inputs
-from playfit.models.saved import EVERYONE
+from playfit.models.network.inputs import Inputs
+from playfit.models.saved.record import EVERYONE
 
 _LARGE = 1_000_000
 """An experiment with more choice probabilities than this gets a quarter as many copies in its whole-path check."""

@@ -1,5 +1,5 @@
 from playfit.models.parameters import parameter
-from playfit.models.rules.isaw import Isaw
+from playfit.models.sampling.isaw import Isaw
 from playfit.models.setting import Setting
 
 

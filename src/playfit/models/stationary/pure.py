@@ -3,7 +3,7 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.equilibrium import pure_equilibria
 from playfit.games import Game
-from playfit.models.rules.stationary import Stationary
+from playfit.models.stationary.stationary import Stationary
 
 
 class Pure(Stationary):

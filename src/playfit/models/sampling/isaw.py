@@ -7,7 +7,7 @@ from playfit.arrays import once
 from playfit.models.axes import ByAction, Key, Number
 from playfit.models.model import State
 from playfit.models.parameters import parameter, payoff_reference
-from playfit.models.rules.saw import Saw
+from playfit.models.sampling.saw import Saw
 from playfit.models.setting import Feedback, Setting, total
 
 

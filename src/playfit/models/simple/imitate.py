@@ -9,8 +9,8 @@ from playfit.errors import NotApplicable
 from playfit.games import Game
 from playfit.models.axes import ByAction
 from playfit.models.payoff_tables import expected_payoffs, listed_situations, simultaneous_rules
-from playfit.models.rules.of_thumb import RuleOfThumb
 from playfit.models.setting import Feedback, Setting
+from playfit.models.simple.of_thumb import RuleOfThumb
 
 
 class Imitate(RuleOfThumb):

@@ -16,7 +16,7 @@ from playfit.models.model import Model
 from playfit.models.parameters import parameter
 from playfit.models.powers import exp2, log2
 from playfit.models.randomness import uniforms
-from playfit.models.rules.memory import observed
+from playfit.models.sampling.memory import observed
 from playfit.models.setting import Feedback, Setting, highest
 
 _MOST_INSTANCES = 200

@@ -14,7 +14,7 @@ from playfit.games.roles import padded
 from playfit.models.axes import ByAction, Key
 from playfit.models.layout import matching_options, nearest_options, option_labels
 from playfit.models.model import Model
-from playfit.models.network_inputs import MOST_POINTS, Inputs
+from playfit.models.network.inputs import MOST_POINTS, Inputs
 from playfit.models.parameters import parameter
 from playfit.models.setting import Feedback, Setting, total
 

@@ -7,7 +7,7 @@ from playfit.arrays import Array
 from playfit.errors import NotApplicable
 from playfit.games import Game
 from playfit.models.payoff_tables import two_by_two
-from playfit.models.rules.stationary import Stationary
+from playfit.models.stationary.stationary import Stationary
 
 
 class FixedPoint(Stationary):

@@ -2,7 +2,7 @@ from playfit.arrays import Array
 from playfit.equilibrium import nash_equilibrium
 from playfit.games import Game
 from playfit.models.layout import in_slot_order
-from playfit.models.rules.stationary import Stationary
+from playfit.models.stationary.stationary import Stationary
 
 
 class Nash(Stationary):

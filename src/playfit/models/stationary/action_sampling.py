@@ -3,7 +3,7 @@ from scipy.stats import binom
 
 from playfit.arrays import Array
 from playfit.models.parameters import parameter
-from playfit.models.rules.fixed_point import FixedPoint, chance_of_first
+from playfit.models.stationary.fixed_point import FixedPoint, chance_of_first
 
 
 class ActionSampling(FixedPoint):

@@ -20,7 +20,7 @@ from playfit.models.first_round import FirstRounds, types_of
 from playfit.models.model import Model
 from playfit.models.population import PlayerType, Population, Rule
 from playfit.models.positions import Positions
-from playfit.models.saved_format import (
+from playfit.models.saved.format import (
     FORMAT,
     VERSION,
     SavedCovariates,

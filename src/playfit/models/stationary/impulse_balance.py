@@ -3,7 +3,7 @@ from typing import cast
 import numpy as np
 
 from playfit.arrays import Array
-from playfit.models.rules.fixed_point import FixedPoint
+from playfit.models.stationary.fixed_point import FixedPoint
 
 
 class ImpulseBalance(FixedPoint):

@@ -8,8 +8,8 @@ from playfit.games import Game
 from playfit.models.axes import ByAction
 from playfit.models.parameters import parameter
 from playfit.models.payoff_tables import amounts
-from playfit.models.rules.of_thumb import RuleOfThumb
 from playfit.models.setting import Feedback, Setting, highest, total
+from playfit.models.simple.of_thumb import RuleOfThumb
 
 
 class Direction(RuleOfThumb):

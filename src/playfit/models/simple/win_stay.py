@@ -2,8 +2,8 @@ import jax.numpy as jnp
 
 from playfit.models.axes import ByAction
 from playfit.models.parameters import parameter
-from playfit.models.rules.of_thumb import RuleOfThumb, any_other
 from playfit.models.setting import Feedback, Setting
+from playfit.models.simple.of_thumb import RuleOfThumb, any_other
 
 
 class WinStay(RuleOfThumb):

@@ -6,8 +6,8 @@ import jax.numpy as jnp
 from playfit.models.axes import ByAction, Key
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
-from playfit.models.rules.memory import Memory, OwnMemory, empty_memory
-from playfit.models.rules.sample_means import Tally, can_list
+from playfit.models.sampling.memory import Memory, OwnMemory, empty_memory
+from playfit.models.sampling.sample_means import Tally, can_list
 from playfit.models.setting import Feedback, Setting
 
 AnyMemory = Memory | OwnMemory | Tally

@@ -1,0 +1,1 @@
+"""Learners that sample from their memory of payoffs."""

@@ -1,0 +1,1 @@
+"""Saved fits: their record, their format, and their use in another game."""

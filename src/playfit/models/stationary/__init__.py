@@ -1,0 +1,1 @@
+"""Play that does not change with experience: equilibria and the like."""
