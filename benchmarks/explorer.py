@@ -1,4 +1,4 @@
-"""Score, refit and cross-validate the `explorer` model: the figures of docs/explorer.md.
+"""Score, refit and cross-validate the `explorer` model: the figures of docs/default-model.md.
 
 Run as `python benchmarks/explorer.py PART...`, the parts being score, fit, joint, entry, rivals and ablate.
 """

@@ -1,4 +1,4 @@
-"""Refit the entry paper's baselines, and check the quick intervals: the figures of docs/fitting-studies.md.
+"""Refit the entry paper's baselines, and check the quick intervals: the figures of docs/studies.md.
 
 Run as `python benchmarks/study_fits.py PART...`, the parts being baselines, identical, intervals and coverage.
 """

@@ -106,16 +106,16 @@ def test_pages_quote_the_defaults_and_the_studies_as_they_are():
     sizes = {name: len(playfit.load_study(name).games) for name in built_in_studies()}
     values = playfit.load_model("explorer").values
     names = ["eps", "novelty", "pi", "w", "lam", "anchor", "curiosity", "cap"]
-    assert_quotes("docs/explorer.md", "|---|" + " | {}" * 8 + " |", *(values[name] for name in names))
+    assert_quotes("docs/default-model.md", "|---|" + " | {}" * 8 + " |", *(values[name] for name in names))
     for name, value in playfit.load_model("default").values.items():
         assert_quotes("docs/default-model.md", f"| `{name}` | {{}} |", value)
     for each in TESTED.values():
         row = f"| {each.kind[0].upper()}{each.kind[1:]} | {{}} {each.unit}s | {{}} | {{}} |"
         assert_quotes("docs/default-model.md", row, each.units, 100 * each.error, 100 * each.margin)
-    assert_quotes("docs/explorer.md", "All {} games have two actions", sum(sizes.values()))
-    assert_quotes("docs/fitting-studies.md", "`market-entry` | {} games", sizes["market-entry"])
-    assert_quotes("docs/fitting-studies.md", "in the {} estimation problems", sizes["risky-choice"])
-    assert_quotes("docs/fitting-studies.md", "modulo `--folds` ({},", default(playfit.compare, "folds"))
+    assert_quotes("docs/default-model.md", "All {} games have two actions", sum(sizes.values()))
+    assert_quotes("docs/studies.md", "`market-entry` | {} games", sizes["market-entry"])
+    assert_quotes("docs/studies.md", "in the {} estimation problems", sizes["risky-choice"])
+    assert_quotes("docs/studies.md", "modulo `--folds` ({},", default(playfit.compare, "folds"))
     assert_quotes("docs/erev-ert-roth-2010.md", "the default of {} groups a game", scores.GROUPS)
     assert_quotes("docs/fitting.md", "`check` simulates {} copies", default(playfit.check, "copies"))
     assert_quotes("docs/fitting.md", "Searches from N points; {} by default", LikelihoodSettings().starts)
@@ -129,6 +129,6 @@ def test_the_reference_lists_every_public_name():
 
 def test_a_stale_figure_or_a_lost_passage_fails():
     with pytest.raises(AssertionError, match="has 40 for 41"):
-        assert_quotes("docs/fitting-studies.md", "`market-entry` | {} games", 41)
+        assert_quotes("docs/studies.md", "`market-entry` | {} games", 41)
     with pytest.raises(AssertionError, match="no longer says"):
-        assert_quotes("docs/fitting-studies.md", "`market-entry` | {} trees", 40)
+        assert_quotes("docs/studies.md", "`market-entry` | {} trees", 40)

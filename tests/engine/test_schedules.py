@@ -187,7 +187,7 @@ def test_the_manuals_agreement_on_a_ring_and_on_a_complete_network():
     table = playfit.predict(game, "explorer", conditions=conditions, groups=2000, blocks=4).table
     agreement = table.query("statistic == 'efficiency' and block in (1, 4)")["value"]
     passage = "| Ring, `explorer` | {} | {} | | Complete, `explorer` | {} | {} |"
-    assert_quotes("docs/protocols.md", passage, *agreement, noise=0.01)
+    assert_quotes("docs/game-files.md", passage, *agreement, noise=0.01)
 
 
 ENTRY = game_tables("action * (5 - 2 * total)", count=4, rounds=6, protocol={"matching": "random", "pool": 3})

@@ -49,14 +49,14 @@ def test_pooled_maxima(patent_race, model, estimates, height):
     assert fit.statistics["log_likelihood"] == pytest.approx(height, abs=0.1)
     np.testing.assert_allclose(fit.table["estimate"], estimates, rtol=5e-3)
     if model == "ewa":
-        assert_quotes("docs/patent-race.md", "The pooled delta is then {}", fit.estimates["delta"])
+        assert_quotes("docs/real-data.md", "The pooled delta is then {}", fit.estimates["delta"])
 
 
 @pytest.mark.slow
 def test_the_manual_quotes_the_pooled_delta(patent_race):
     fit = playfit.fit(patent_race, "ewa", heterogeneity="none")
-    assert_quotes("docs/patent-race.md", "Pooled, delta is {}", fit.estimates["delta"])
-    assert_quotes("docs/patent-race.md", "for its first {} people", len(fit.log_likelihoods))
+    assert_quotes("docs/real-data.md", "Pooled, delta is {}", fit.estimates["delta"])
+    assert_quotes("docs/real-data.md", "for its first {} people", len(fit.log_likelihoods))
 
 
 @pytest.mark.slow
