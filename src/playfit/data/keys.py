@@ -36,11 +36,18 @@ def id_key(text: str) -> str:
 
 def numbered(first: Array, *rest: Array) -> Array:
     """Codes from 0 for the distinct combinations of some numeric keys, in their sorted order."""
-    codes = pd.factorize(first, sort=True)[0]
-    for key in rest:
-        inner, distinct = pd.factorize(key, sort=True)
-        codes = pd.factorize(codes * len(distinct) + inner, sort=True)[0]
+    codes = _numbered(first)
+    for inner in map(_numbered, rest):
+        codes = _numbered(codes * (inner.max(initial=0) + 1) + inner)
     return codes
+
+
+def _numbered(key: Array) -> Array:
+    """Whole numbers that lie close together are counted, which is several times as fast as sorting them."""
+    if key.dtype.kind != "i" or not len(key) or int(key.max()) - int(key.min()) > 4 * len(key):
+        return pd.factorize(key, sort=True)[0]
+    places = key.astype(np.int64) - key.min()
+    return (np.cumsum(np.bincount(places) > 0) - 1)[places]
 
 
 def any_in(codes: Array, flags: Array) -> Array:

@@ -31,9 +31,10 @@ def walk(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame, values: d
     """Fill in the rounds from the `values` of each stage. What people were `paid` may bear on a stock."""
     rules, round = rounds.shapes[0], rows["round"].to_numpy()
     follows = ~changes(rows["person"].to_numpy(), rows["match_index"].to_numpy()) & (np.diff(round, prepend=0) == 1)
-    walker = _Walker(
-        records, rounds, values, rows["outsider"].to_numpy(), np.where(follows, np.arange(len(rows)) - 1, -1)
-    )
+    given = (each.name for each in rules.quantities if each.name in records)
+    columns = {name: (records.numbers(name), records.coded(name)) for name in given}
+    previous = np.where(follows, np.arange(len(rows)) - 1, -1)
+    walker = _Walker(records, rounds, values, columns, rows["outsider"].to_numpy(), previous)
     for _, together in places_by(round * bool(rules.stocks)):  # a stock depends on the round before
         batches = [(own, role, together[at]) for own, role, at in rounds.take(together).batches()]
         for own, _, at in batches:
@@ -60,6 +61,8 @@ class _Walker:
     rounds: Rounds[Staged]
     values: dict[str, Array]
     """For each stage what the file has, as [target, person-round]."""
+    columns: dict[str, tuple[Array, Array]]
+    """For each recorded draw and stock, its numbers, and which of them are labels for a missing value."""
     outsider: Array
     previous: Array
     """The same person's round before, or -1."""
@@ -71,7 +74,7 @@ class _Walker:
         left = self.following.setdefault(name, np.full(len(records) + 1, np.nan))[self.previous[at]]
         level = np.where(part.value("round") == 1, stock.level(stock.start, part.view(rules.group)), left)
         if name in records:
-            recorded, is_code = records.numbers(name), records.coded(name)[at]
+            recorded, is_code = self.columns[name][0], self.columns[name][1][at]
             slack = rounding_unit(recorded[~np.isnan(recorded)]) / 2 + 1e-6 * (1 + abs(level))
             records.take(at).refuse(
                 (abs(recorded[at] - level) > slack) & ~is_code,
@@ -96,11 +99,11 @@ class _Walker:
 
     def draw(self, rules: Staged, draw: Chance, at: Array) -> None:
         """Take a recorded draw as the exact value that it stands for."""
-        part, recorded = self.rounds.take(at), self.records.numbers(draw.name)[at]
+        part, (recorded, is_code) = self.rounds.take(at), (each[at] for each in self.columns[draw.name])
         values, probabilities, _ = np.broadcast_arrays(*draw.in_view(part.view(rules.group, draw.formulas)), recorded)
         gaps = np.where(probabilities <= 0, np.inf, abs(values - recorded))
         exact = np.take_along_axis(values, np.nan_to_num(gaps, nan=np.inf).argmin(0)[None], 0)[0]
-        wrong, is_code = abs(recorded - exact) > 1e-4 * abs(exact) + 1e-9, self.records.coded(draw.name)[at]
+        wrong = abs(recorded - exact) > 1e-4 * abs(exact) + 1e-9
         if (refused := wrong & ~is_code & ~self.outsider[at]).any():
             problem = f"{self.records.name(draw.name)} is not a value that the game's draw {draw.name} can take"
             remedy = "Check the game file and its parameters."
