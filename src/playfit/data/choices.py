@@ -72,7 +72,7 @@ def action_indexes(records: Records, key: str, roles: Sequence[Stage], role: Arr
         return np.where(filled, by_label, -1)
     has_value_labels = records.name(key) in records.sheet.labels
     action = by_code if has_value_labels and (by_code >= 0)[needed].all() else by_value
-    offered = "; ".join(f"{roles[index].name} has {_offered(roles[index])}" for index in np.unique(role))
+    offered = "; ".join(dict.fromkeys(f"{roles[each].name} has {_offered(roles[each])}" for each in np.unique(role)))
     remedy = f"Use the game's labels throughout, or its values throughout: {offered}."
     if key == "realised":
         remedy += " If this column is not the move that took effect, ignore it with `columns={'realised': ''}`."
