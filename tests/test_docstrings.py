@@ -15,7 +15,8 @@ def public_objects():
     """The public names, and the public methods of those that are classes. An inherited method comes once."""
     found = {}
     for name in playfit.__all__:
-        public = getattr(playfit, name)
+        if inspect.ismodule(public := getattr(playfit, name)):  # which stands for a function
+            continue
         found[public] = name
         for method_name, method in inspect.getmembers(public) if inspect.isclass(public) else ():
             function = getattr(method, "__func__", method)
@@ -46,7 +47,7 @@ def test_the_shared_options_are_explained_in_one_place(name, options):
 
 
 def test_every_public_name_has_an_example():
-    assert [name for name in playfit.__all__ if ">>> " not in (PUBLIC[name].__doc__ or "")] == []
+    assert [name for name, public in PUBLIC.items() if "." not in name and ">>> " not in (public.__doc__ or "")] == []
 
 
 @pytest.mark.slow

@@ -41,7 +41,7 @@ def on_page_markdown(markdown, **_):
 
 
 def reference():
-    names = re.findall(r"^from (\S+) import (\w+)", read("src/playfit/__init__.pyi"), re.MULTILINE)
+    names = re.findall(r"^from (\S\S+) import (\w+)", read("src/playfit/__init__.pyi"), re.MULTILINE)
     entries = {"Functions": [], "Classes": []}
     for module, name in sorted(names, key=lambda each: each[1]):
         entries["Classes" if name[0].isupper() else "Functions"].append(f"::: playfit{module}.{name}")

@@ -3,8 +3,15 @@
 The names here load on first use, so that importing playfit is quick and leaves JAX alone.
 """
 
-import lazy_loader
 
-from playfit import files as files  # from here on, the files that playfit reads are safe from its outputs
+def __getattr__(name: str) -> object:
+    """On its first call this makes way for the loader of `__init__.pyi`, which itself takes time to import."""
+    import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+    find, names, public = lazy_loader.attach_stub(__name__, __file__)
+    globals().update(__getattr__=find, __dir__=names, __all__=public)
+    return globals()[name] if name in globals() else find(name)
+
+
+def __dir__() -> object:
+    return __getattr__("__all__")

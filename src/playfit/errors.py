@@ -47,10 +47,6 @@ class NotConverged(RuntimeError):
     """
 
 
-class Caution(str):
-    """A note that changes how a result must be read, and is therefore shown before it."""
-
-
 @contextmanager
 def located(place: object) -> Iterator[None]:
     """Put `place` in front of the message of any `InputError` raised inside."""

@@ -11,6 +11,7 @@ _FLAGS = {
     "entries": "entry",
     "names": "name",
     "parameters": "set",
+    "path": "output",
     "programs": "program",
     "restrictions": "restrict",
     "slopes": "slope",

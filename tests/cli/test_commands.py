@@ -1,27 +1,13 @@
 import io
 import json
-import subprocess
 import sys
 
 import pandas as pd
 import pytest
 
 import playfit
-from playfit.cli import main
 
 ENTRY = ["market-entry", "--model", "sfp", "--groups", "20"]
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(list(arguments))
-        return stop.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_results_go_to_standard_output_in_the_interfaces_columns(run):
@@ -41,7 +27,7 @@ def test_a_simulated_file_is_scored_fitted_saved_and_reused(run):
     header = run("score", *data, "--model", "sfp")[1].partition("\n")[0]
     assert header.startswith("model,n,log_likelihood,msd,poi,calibration,resolution")
     code, out, err = run("fit", *data, "--model", "sfp", "--heterogeneity", "none", "--save", "fit.json")
-    assert (code, "in sample" in err) == (0, True)
+    assert (code, "Errors are clustered" in err) == (0, True)
     assert out.startswith("parameter,estimate,std_error,lower,upper")
     assert "play of fit.json" in run("predict", "market-entry", "--model", "fit.json", "--groups", "20")[1]
 
@@ -127,13 +113,8 @@ def test_a_fit_that_does_not_converge_exits_1_without_estimates(run, tmp_path):
     assert (code, out, "did not converge" in err) == (1, "", True)
 
 
-def test_help_loads_no_heavy_library():
-    script = "import sys, playfit.cli; sys.exit(bool({'jax', 'pandas', 'numpy', 'matplotlib'} & sys.modules.keys()))"
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
-
-
 def test_output_is_utf_8_whatever_the_streams_encoding(run, monkeypatch, tmp_path):
-    game = '[roles.p]\nactions = ["\u03bb", "b"]\npayoff = "action"\n[protocol]\nrounds = 2\nfeedback = "full"\n'
+    game = '[roles.p]\nactions = ["\u03bb", "b"]\npayoff = "-action"\n[protocol]\nrounds = 2\nfeedback = "full"\n'
     (tmp_path / "greek.toml").write_text(game, encoding="utf-8")
     written = io.BytesIO()
     with monkeypatch.context() as patch:

@@ -4,11 +4,11 @@ import re
 import shlex
 
 import pytest
-import typer
 from support import ROOT
 
 import playfit
-from playfit.cli import app, main
+from playfit.cli import main
+from playfit.cli.options import OPTIONS, keyword
 from playfit.errors import option
 from playfit.shell import as_flags, flag
 
@@ -44,8 +44,7 @@ def test_one_error_is_spelt_for_whoever_reads_it(capsys):
 
 
 def test_every_option_that_the_source_names_is_a_flag_of_some_command():
-    commands = typer.main.get_command(app).commands.values()
-    flags = {name for command in commands for each in command.params for name in each.opts}
+    flags = {flag(keyword(name)) for name in OPTIONS}
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
     without_docstrings = "".join(source.split('"""')[::2])
     named = re.findall(r"`([a-z][a-z_]*)=[^`\n]*`", without_docstrings)

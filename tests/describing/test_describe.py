@@ -5,7 +5,8 @@ from support import shared
 
 import playfit
 from playfit.data.loading import load_panel
-from playfit.describing import describe, regularities, statistics_by_block, statistics_by_unit
+from playfit.describing import describe, statistics_by_block, statistics_by_unit
+from playfit.describing.regularities import regularities
 from playfit.errors import InputError
 
 GAME = {

@@ -103,7 +103,7 @@ def test_several_columns_give_a_joint_test_first_and_corrected_pairs_apart():
     assert pairs["p_holm"].min() == pytest.approx(6 * pairs["p_value"].min())
     text = found.render()
     assert text.index("no parameter differs") < text.index("std_error")
-    assert "1, 1 - 0, 0" not in text
+    assert "1, 1 - 0, 0" not in text.removeprefix(found.opening())
     joint = playfit.test(found, restrictions="same[0, 0] = same[0, 1] = same[1, 0] = same[1, 1]")
     assert joint.p_value == pytest.approx(found.tests["p_value"][0])
     welch = stats.f_oneway(*RATES.reshape(4, 15), equal_var=False)

@@ -54,7 +54,7 @@ def test_a_contest_is_checked_without_its_draw():
 
 def test_the_contest_has_its_textbook_equilibrium():
     played = playfit.solve("lottery-contest").table.query("probability > 0")
-    assert played[["action", "probability", "payoff"]].to_numpy().tolist() == [["25", 1, pytest.approx(125)]]
+    assert played[["action", "probability", "payoff"]].to_numpy().tolist() == [[25, 1, pytest.approx(125)]]
 
 
 @pytest.mark.parametrize(

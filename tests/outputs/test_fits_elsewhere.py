@@ -7,7 +7,7 @@ import pytest
 from support import CASES, ROOT, case, values_of
 
 import playfit
-from playfit.errors import Caution
+from playfit.notes import Caution
 
 pytestmark = pytest.mark.slow
 FIRST = (case("hunt").rows.query("round == 1")["action"] == "stag").mean()
@@ -51,7 +51,8 @@ def test_a_further_action_leaves_the_others_their_odds(saved):
 def test_another_unit_is_named_first_and_can_be_converted(model, tmp_path):
     playfit.fit(case("hunt"), model).save(path := tmp_path / "fit.json")
     in_cents = {"parameters": {"unit": 100}}
-    assert repr(playfit.predict(hunt(), path, **in_cents)).startswith("Payoffs run from 0 to 500 here")
+    mistaken = playfit.predict(hunt(), path, **in_cents)
+    assert repr(mistaken).startswith(f"{mistaken.opening()}Payoffs run from 0 to 500 here")
     assert any(isinstance(note, Caution) for note in playfit.score(case("hunt", unit=100), path).notes)
     rates, cautions = stag(hunt(), f"{path} times 100", **in_cents)
     assert rates == pytest.approx(stag(hunt(), path)[0], abs=0.002)

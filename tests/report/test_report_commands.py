@@ -11,7 +11,7 @@ import pytest
 
 import playfit
 from playfit.cli import main
-from playfit.cli.offers import OFFERS
+from playfit.cli.commands import COMMANDS
 from playfit.games import schema
 from playfit.games.files.loading import catalogue
 
@@ -105,8 +105,9 @@ def test_destinations_are_checked_before_any_work(options, message, capsys):
 )
 def test_no_part_or_figure_that_a_result_has_is_refused_beforehand(command, options):
     result = getattr(playfit, command)(DATA, "inertia", game="game.toml", **options)
-    assert set(result.parts) <= set(OFFERS[command].parts)
-    assert set(result.figures) <= set(OFFERS[command].figures)
+    declared = COMMANDS[command.removeprefix("parameter_")]
+    assert set(result.parts) <= set(declared.parts.split())
+    assert set(result.figures) <= set(declared.figures.split())
 
 
 @pytest.mark.parametrize("study", ["risky-choice", "two-by-two"])
@@ -155,7 +156,7 @@ def test_saved_fits_stand_side_by_side(capsys):
         fit.save(f"{name}.json")
     assert run("table", "a.json", "b.json") == 0
     out, err = capsys.readouterr()
-    rows = [line.split() for line in out.splitlines()[2:]]
+    rows = [line.split() for line in out.splitlines()[4:]]
     assert rows[0] == ["a", "b"]
     assert rows[1] == ["same", *(f"{fit.estimates['same']:.3f}" for fit in fits)]
     assert rows[2] == [f"({fit.table['std_error'][0]:.3f})" for fit in fits]

@@ -100,12 +100,16 @@ def test_a_lead_is_tested_by_students_t_on_the_units(units, critical):
     assert f"significant at the 5% level (paired Student's t, {units - 1} degrees of freedom)" in clear
 
 
-@pytest.mark.parametrize(("conditions", "statistics"), [(2, 7), (3, 5), (4, 4), (2, 30), (13, 2)])
+@pytest.mark.parametrize(("conditions", "statistics"), [(2, 7), (3, 5), (4, 4), (2, 30), (5, 5), (13, 2)])
 def test_a_figure_shows_and_names_every_condition(conditions, statistics):
     names = [f"arm {chr(65 + each)}" for each in range(conditions)]
     figures = check(names, [f"rate_{each}" for each in range(statistics)]).figures
-    titles = [axes.get_title("left") for axes in figures[list(figures)[-1]].axes]
-    assert {title.partition(":")[0] for title in titles} == set(names)
+    last = figures[list(figures)[-1]]
+    if conditions <= 4:
+        assert {text.get_text().removesuffix(", observed") for text in last.legends[0].texts} == set(names)
+        assert {len(axes.lines) for axes in last.axes} == {2 * conditions}
+    else:
+        assert {axes.get_title("left").partition(":")[0] for axes in last.axes} == set(names)
 
 
 def test_a_condition_alone_on_its_page_is_named():
@@ -124,7 +128,7 @@ def test_first_round_probabilities_stay_out_of_the_way():
     assert [axes.get_title("left") for axes in fitted.plot().axes] == ["lam"]
     assert list(fitted.figures) == ["estimates", "first-round"]
     printed = fitted.render().splitlines()
-    assert [line.split()[:2] for line in printed[3:5]] == [["lam", "0.0100"], ["101", "rows"]]
+    assert [line.split()[:2] for line in printed[5:7]] == [["lam", "0.0100"], ["101", "rows"]]
 
 
 def test_scores_of_choices_get_errors_clustered_on_units():

@@ -47,4 +47,5 @@ def test_shares_are_drawn_with_a_panel_for_each_treatment():
     assert drawn == {
         "estimates": [["a", "tft"], ["a", "alld"], ["b", "tft"], ["b", "alld"]],
         "estimates-2": [["tremble", "a"]],
+        "estimates-3": [["share[tft]", "a - b"]],
     }

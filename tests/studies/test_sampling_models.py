@@ -7,8 +7,8 @@ from studies.by_hand import forecasts, game_of, score_of
 
 import playfit
 from playfit.errors import NotApplicable
-from playfit.models import powers
 from playfit.models.naming import load_model
+from playfit.models.sampling import powers
 
 PAYOFFS = np.array([[4.0, 0, 1], [0, 2, 1], [0, 3, 9], [5, 1, 1]])
 """What three actions paid in four rounds."""

@@ -12,19 +12,20 @@ from playfit.estimation.candidates import Models
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.forecasting.first_round import FirstRound, roles_to_estimate
 from playfit.estimation.likelihood.problem import Problem
-from playfit.estimation.likelihood.settings import LikelihoodSettings
+from playfit.estimation.likelihood.settings import BLOCKS, LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects
-from playfit.estimation.paths import BLOCKS, COPIES, path_notes, path_score, path_table
+from playfit.estimation.paths import COPIES, path_notes, path_score, path_table
 from playfit.games import GameLike
+from playfit.models.cautions import fit_cautions
 from playfit.models.first_round import Started
 from playfit.models.naming import RoleModels, role_models_of_each
-from playfit.models.saved.cautions import fit_cautions
 from playfit.models.saved.record import EVERYONE
+from playfit.notes import Detail
 from playfit.report.result import stacked
 from playfit.results.play import Check
 from playfit.runtime.progress import progress_bar
 
-_STARTS = (
+_STARTS = Detail(
     "Play starts from people's first choices, and as much of that start lasts as fits the data best, unless the model"
     " comes from a fit with a first round of its own. `first_round=False` starts it from the game's."
 )
@@ -92,11 +93,12 @@ def check(
             tables[each.label] = path_table(panel, each, blocks, seed, workers, copies)
             advance(1)
     findings = [
-        f"{label}: {table['inside'].sum()} of {table['inside'].count()} statistics lie inside their bands, and the"
-        f" mean squared deviation of the choice rates is {path_score(table):.3g}."
+        Detail(
+            f"{label}: {table['inside'].sum()} of {table['inside'].count()} statistics lie inside their bands, and the"
+            f" mean squared deviation of the choice rates is {path_score(table):.3g}."
+        )
         for label, table in tables.items()
     ]
-    caution = "The check is in sample if the model was fitted to these data. Bands take its parameters as known."
     return Check(
         title=f"{panel.source}: observed paths against {copies} simulated copies of the experiment",
         table=stacked(tables),
@@ -105,9 +107,10 @@ def check(
             *fit_cautions(players, panel.games),
             *path_notes(panel),
             *findings,
-            caution,
+            "Bands take the model's parameters as known.",
             *[_STARTS] * bool(roles_to_estimate(choices, first_round)),
         ),
+        condition_names=panel.names_by_values,
         settings={"seed": seed, "blocks": blocks, "copies": copies, "data_sha256": panel.digest},
     )
 

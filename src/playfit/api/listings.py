@@ -1,70 +1,15 @@
-"""What is built in."""
+"""The built-in games and studies."""
 
-import os
 from collections.abc import Mapping
 
 import pandas as pd
 
-from playfit.data.study import built_in_studies, load_study
-from playfit.errors import NotApplicable
 from playfit.games import catalogue, load_game
-from playfit.models import FAMILIES, Automaton
-from playfit.models.naming import OneModel, load_model
-from playfit.models.parameters import Parameter
-from playfit.models.strategies.machines import standard_machines
 from playfit.report.result import Result
-from playfit.results.automata import StateDiagram
-
-
-def list_models(automaton: OneModel | os.PathLike[str] | None = None) -> Result:
-    """The built-in models by family, the feedback that each needs, and its parameters with their published values.
-
-    Parameters
-    ----------
-    automaton : str, path or Model, optional
-        One automaton, whose `state_diagram` is then given in place of the list.
-
-    Examples
-    --------
-    >>> print(playfit.list_models().table.set_index("model").loc["rl", "needs"])
-    obtained
-    """
-    if automaton is not None:
-        return state_diagram(automaton)
-    rows = []
-    for family, kinds in FAMILIES.items():
-        for kind in kinds:
-            name = kind.name + {0: "", 1: "(M)"}.get(kind.takes[1], "(M, N, ...)")
-            rows.append((name, family, kind.needs, _published(kind.declared()), kind.summary()))
-    for name, machine in standard_machines().items():
-        automaton = Automaton(machine=machine)
-        rows.append((name, "automata", automaton.needs, _published(automaton.parameters), f"{machine.rule}."))
-    return Result(title="Models", table=pd.DataFrame(rows, columns=["model", "family", "needs", "parameters", "rule"]))
-
-
-def state_diagram(automaton: OneModel | os.PathLike[str]) -> StateDiagram:
-    """An automaton's table of states. Its `plot()` draws them, with an arrow for each outcome.
-
-    Parameters
-    ----------
-    automaton : str, path or Model
-        A built-in automaton, or the TOML file of one's own.
-
-    Examples
-    --------
-    >>> playfit.state_diagram("tft").table["after_cd"].tolist()
-    ['2', '2']
-    """
-    model = load_model(os.fspath(automaton) if isinstance(automaton, os.PathLike) else automaton)
-    if not isinstance(model, Automaton):
-        raise NotApplicable(
-            f"model {model.name} is no automaton, so it has no states to show. Name one such as tft, or its TOML file."
-        )
-    return StateDiagram.of(model)
 
 
 def list_games() -> Result:
-    """The catalogue of games, with each one's players, feedback and parameters.
+    """The catalogue of games, with each one's players, feedback and parameters. `playfit.games()` gives it too.
 
     Examples
     --------
@@ -72,9 +17,9 @@ def list_games() -> Result:
     True
     """
     games = {name: load_game(name) for name in catalogue()}
-    rows = [(name, g.players, g.protocol.feedback, _values(dict(g.parameters)), g.name) for name, g in games.items()]
+    rows = [(name, g.players, g.protocol.feedback, g.name, in_a_line(dict(g.parameters))) for name, g in games.items()]
     return Result(
-        title="Games", table=pd.DataFrame(rows, columns=["game", "players", "feedback", "parameters", "name"])
+        title="Games", table=pd.DataFrame(rows, columns=["game", "players", "feedback", "name", "parameters"])
     )
 
 
@@ -86,15 +31,13 @@ def list_studies() -> Result:
     >>> print(playfit.list_studies().table.set_index("study").loc["market-entry", "conditions"])
     40
     """
+    from playfit.data.study import built_in_studies, load_study
+
     studies = {name: load_study(name) for name in built_in_studies()}
     rows = [(name, len(study.games), study.credit) for name, study in studies.items()]
     return Result(title="Studies", table=pd.DataFrame(rows, columns=["study", "conditions", "credit"]))
 
 
-def _published(parameters: Mapping[str, Parameter]) -> str:
-    return _values({name: each.default for name, each in parameters.items()})
-
-
-def _values(values: Mapping[str, float | str | None]) -> str:
+def in_a_line(values: Mapping[str, float | str | None]) -> str:
     shown = {name: f"{value:g}" if isinstance(value, float) else value for name, value in values.items()}
     return ", ".join(name if value is None else f"{name}={value}" for name, value in shown.items())

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from playfit.api.trust import is_as_tested, model_notes, with_ranges
-from playfit.data.conditions import Conditions, conditions_of
+from playfit.data.conditions import Conditions, conditions_of, named_by_values
 from playfit.engine.averages import Averages, averages
 from playfit.engine.simulation import Run
 from playfit.games import Game, GameLike, load_game
@@ -80,6 +80,7 @@ def predict(
         title=f"{game.name}: average play of {' and of '.join(tables)}, {played:,} groups a condition",
         table=table,
         notes=(*notes, *model_notes(players, games), *run.notes(games)),
+        condition_names=named_by_values(games),
         settings={"groups": played, "blocks": blocks, "seed": seed},
     )
 

@@ -14,8 +14,9 @@ from playfit.estimation.likelihood.forecasting.traits import Draws
 from playfit.estimation.likelihood.population.given_people import GivenPeople
 from playfit.estimation.moments import scores as study_scores
 from playfit.games import GameLike
+from playfit.models.cautions import fit_cautions
 from playfit.models.naming import role_models_of_each
-from playfit.models.saved.cautions import fit_cautions
+from playfit.notes import Detail
 from playfit.report.result import Result
 
 
@@ -158,7 +159,7 @@ def replay(
         *given.notes,
         *[choice_scores.simulation_note(counts)] * forecaster.simulated,
     ]
-    notes += [f"The median person's weights end up worth {effective:.1f} draws."] * forecaster.has_traits
+    notes += [Detail(f"The median person's weights end up worth {effective:.1f} draws.")] * forecaster.has_traits
     return Result(
         title=f"{panel.source}: one-step forecasts of {role_models.label}",
         table=forecast_table(choices, found),

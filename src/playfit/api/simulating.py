@@ -9,6 +9,7 @@ from playfit.engine.choices import choices, choices_in_turn, expected_rows
 from playfit.engine.simulation import Run
 from playfit.errors import InputError
 from playfit.games import GameLike, load_game
+from playfit.games.amounts import with_numeric_actions
 from playfit.models.naming import ModelLike, role_models_of_each
 from playfit.report.result import Result
 from playfit.runtime.progress import progress_bar
@@ -82,7 +83,7 @@ def simulate(
         table[name] = table["condition"].map({label: each.parameters[name] for label, each in games.items()})
     return Result(
         title=f"{game.name}: play of {players.label}, {run.played_in(games):,} groups a condition",
-        table=table.drop(columns="condition" if conditions is None else []),
+        table=with_numeric_actions(table, games.values()).drop(columns="condition" if conditions is None else []),
         notes=(*notes, *model_notes([players], games), *run.notes(games, errors=False)),
         settings={"groups": run.played_in(games), "seed": seed},
     )

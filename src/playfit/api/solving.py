@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from playfit.data.conditions import Conditions, conditions_of
+from playfit.data.conditions import Conditions, conditions_of, named_by_values
 from playfit.equilibrium import Solution, solving
 from playfit.errors import listing
 from playfit.games import GameLike, load_game
+from playfit.notes import reworded
 from playfit.report.result import stacked
 
 
@@ -49,15 +50,22 @@ def solve(
         return solving.solve(game, qre=qre, agent=agent)
     games, _, notes = conditions_of(game, conditions, parameters or ())
     solved = {name: solving.solve(each, qre=qre, agent=agent) for name, each in games.items()}
+    values = named_by_values(games)
     for note in dict.fromkeys(note for each in solved.values() for note in each.notes):
         names = [name for name, each in solved.items() if note in each.notes]
-        notes.append(note if len(names) == len(solved) else f"In condition {listing(names)}: {note}")
+        where = listing(f"({values[name]})" if name in values else name for name in names)
+        notes.append(note if len(names) == len(solved) else reworded(note, f"In condition {where}: {note}"))
     first = next(iter(solved.values()))
-    values = {name: dict(each.parameters) for name, each in games.items()}
     return replace(
         first,
         table=stacked({name: each.table for name, each in solved.items()}, "condition"),
         statistics=stacked({name: each.statistics for name, each in solved.items()}, "condition"),
         notes=tuple(notes),
-        settings={"game": game.source, "conditions": values, "qre": qre, "agent": agent},
+        condition_names=values,
+        settings={
+            "game": game.source,
+            "conditions": {name: dict(each.parameters) for name, each in games.items()},
+            "qre": qre,
+            "agent": agent,
+        },
     )

@@ -8,7 +8,6 @@ from playfit.data.options import ReadingOptions, given_options
 from playfit.data.panel import Panel
 from playfit.data.study import Study, StudyLike, is_study, load_study
 from playfit.errors import InputError, listing, option
-from playfit.estimation.moments.panel_studies import study_from_panel
 from playfit.games import GameLike
 
 Data: TypeAlias = StudyLike | PanelLike | list[StudyLike]
@@ -30,7 +29,11 @@ def load_data(data: Data, game: GameLike | None, reading: Reading, paths: int | 
     elif any(map(_is_no_file, entries)):
         raise InputError(f"{listing(entries)}: no such file of choices. If it is a study, leave out `game=`.")
     panel = load_panel(data, game, **options)  # type: ignore[arg-type]
-    return panel if paths is None else [study_from_panel(panel, blocks=paths)]
+    if paths is None:
+        return panel
+    from playfit.estimation.moments.panel_studies import study_from_panel
+
+    return [study_from_panel(panel, blocks=paths)]
 
 
 def load_choices(data: Data, game: GameLike | None, reading: Reading, command: str) -> Panel:

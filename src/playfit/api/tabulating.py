@@ -1,4 +1,4 @@
-"""`table`: several fits side by side."""
+"""Saved fits: `load_fit`, and `table`, which sets several side by side."""
 
 import os
 from collections.abc import Sequence
@@ -6,13 +6,32 @@ from pathlib import Path
 
 import pandas as pd
 
-from playfit.api.fitting import load_fit
 from playfit.errors import InputError, listing
+from playfit.notes import Caution
 from playfit.report.result import Result, stacked
 from playfit.results.estimates import SideBySide
 from playfit.results.fit import Fit
 
 FitLike = Fit | str | os.PathLike[str]
+
+
+def load_fit(path: str | os.PathLike[str]) -> Fit:
+    """Open a saved fit. It prints, plots and reports as the original did, and opening it runs no code.
+
+    Parameters
+    ----------
+    path
+        A JSON file that `Fit.save` wrote.
+
+    Examples
+    --------
+    >>> play = playfit.simulate("stag-hunt", "sfp(lam=1.5, w=0.3)", groups=24, protocol={"rounds": 20})
+    >>> fit = playfit.fit(play, "sfp", game="stag-hunt", heterogeneity="none")
+    >>> fit.save("sfp.json")
+    >>> playfit.load_fit("sfp.json").estimates == fit.estimates
+    True
+    """
+    return Fit.read(Path(path))
 
 
 def table(fits: FitLike | Sequence[FitLike], *, names: Sequence[str] | None = None) -> SideBySide:
@@ -58,7 +77,7 @@ def table(fits: FitLike | Sequence[FitLike], *, names: Sequence[str] | None = No
         len({f"{each.get('choices_sha256', each.get('data_sha256'))} {each.get('from_round')}" for each in settings})
         > 1
     ):
-        notes.append("These fits are not all to the same choices, so their statistics cannot be compared.")
+        notes.append(Caution("These fits are not all to the same choices, so their statistics cannot be compared."))
     return SideBySide(
         title="Estimates side by side",
         table=stacked({name: each.table for name, each in named.items()}),

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from playfit.api.fitting import load_fit
-from playfit.api.tabulating import FitLike, name_of
+from playfit.api.tabulating import FitLike, load_fit, name_of
 from playfit.errors import InputError, listing
 from playfit.estimation.likelihood.subjects import SPLIT, TOO_FEW
 from playfit.estimation.restrictions import read_restrictions
+from playfit.notes import Caution, Detail
 from playfit.report.content import counted
 from playfit.results.fit import Fit, Sampling
 from playfit.results.hypotheses import Tests
@@ -144,7 +144,9 @@ def _wald(named: _Named, text: str) -> Tests:
     if len(found) > 1:
         joint = errors.wald(gaps[new], gradients[new])._asdict()
         found.insert(0, {"hypothesis": " and ".join(each.text for each in restrictions), **joint})
-    notes = ["difference is a restriction's left side less its right. The statistic is F, with df1 and df2."]
+    notes: list[str] = [
+        Detail("difference is a restriction's left side less its right. The statistic is F, with df1 and df2.")
+    ]
     notes += [
         f"{restrictions[at].text} follows from the others, and is not counted again." for at in np.flatnonzero(~new)
     ]
@@ -228,7 +230,9 @@ def _likelihood_ratio(smaller: _Named, larger: _Named) -> Tests:
         notes.append(f"It tests {listing(added)}{beside * (hidden > 0)}.")
     notes += [f"The p-value allows for the bound on {listing(bounded)}."] * bool(bounded)
     if added.str.startswith("share[").any():
-        notes.append("A type with no share has parameters that mean nothing, so this p-value is only a rough guide.")
+        notes.append(
+            Caution("A type with no share has parameters that mean nothing, so this p-value is only a rough guide.")
+        )
     row = {"hypothesis": f"{larger.name} adds nothing to {smaller.name}", **found._asdict(), "gain": gains.sum()}
     return larger.result([row], f"{smaller.name} against {larger.name}, of which it is a special case", notes, smaller)
 
@@ -241,7 +245,7 @@ def _vuong(*fits: _Named) -> Tests:
     notes = [
         f"{leader.name} has the higher log-likelihood in sample, by gain."
         + f" The test takes {more} off that, one for each further parameter." * bool(more),
-        "The statistic is the square of Vuong's t.",
+        Detail("The statistic is the square of Vuong's t."),
         "If one model is a special case of the other, `nested=True` gives the stronger likelihood ratio test.",
     ]
     row = {"hypothesis": f"{leader.name} and {behind.name} fit equally well", **found._asdict(), "gain": gains.sum()}

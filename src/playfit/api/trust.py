@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import t as student
+import scipy
 
-from playfit.errors import Caution
 from playfit.games import Game
 from playfit.models import Default
+from playfit.models.cautions import fit_cautions
 from playfit.models.default.joint_plan import joint_plan
 from playfit.models.default.sides import TIE, Picture, fits_in_a_picture, picture_of
 from playfit.models.naming import RoleModels
-from playfit.models.saved.cautions import fit_cautions
+from playfit.notes import Caution
 from playfit.report.content import counted
 
 COVERAGE = 0.9
@@ -37,7 +37,7 @@ class Tested(NamedTuple):
     @property
     def margin(self) -> float:
         """Half the width of the range. It is wider for a kind with few units, whose error is itself uncertain."""
-        return self.error * float(student.ppf((1 + COVERAGE) / 2, self.units))
+        return self.error * float(scipy.special.stdtrit(self.units, (1 + COVERAGE) / 2))
 
 
 TESTED = {
@@ -73,7 +73,9 @@ def model_notes(players: Sequence[RoleModels], games: Mapping[str, Game]) -> lis
         for each in tested
     ]
     if any(family and games[name].players > TESTED_PLAYERS for name, family in families.items()):
-        notes.append(f"No group tested had more than {TESTED_PLAYERS} people, so here the range may be too narrow.")
+        notes.append(
+            Caution(f"No group tested had more than {TESTED_PLAYERS} people, so here the range may be too narrow.")
+        )
     if untested := sum(family is None for family in families.values()):
         where = f" in {untested:,} of these {len(games):,} conditions" if tested else ""
         doubt = "No game of this kind was among those on which default was tested, so nothing says how far to trust it"

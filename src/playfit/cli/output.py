@@ -1,19 +1,15 @@
 """Where a command's result goes."""
 
-import atexit
-import gc
-import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from platformdirs import user_cache_path
-
 from playfit import files
-from playfit.cli.offers import check_offered
-from playfit.errors import Caution, InputError, listing, unknown
+from playfit.cli.commands import Command
+from playfit.errors import InputError, listing, unknown
+from playfit.notes import Caution, foremost
 from playfit.shell import as_flags, quoted
 
 if TYPE_CHECKING:
@@ -22,6 +18,8 @@ if TYPE_CHECKING:
 _ENDINGS = {".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex"}
 _NOT_WRITTEN = (".xlsx", ".xls", ".dta", ".parquet", ".toml", ".py")
 _ILLUSTRATIONS = dict.fromkeys(files.PAGES, "--report") | dict.fromkeys(files.FIGURES, "--figure")
+_NOTES = "notes"
+"""The part that every result has."""
 
 
 @dataclass(frozen=True)
@@ -30,34 +28,39 @@ class Outputs:
 
     part: str | None
     format: str | None
-    output: Path | None
-    report: Path | None
-    figure: Path | None
+    output: str | None
+    report: str | None
+    figure: str | None
     plot: str | None
     keep_labels: bool | None
-    save: Path | None
+    save: str | None
 
-    def check(self, command: str) -> None:
+    def check(self, name: str, command: Command) -> None:
         if self.plot is not None and self.figure is None:
             raise InputError("--plot names a figure. Add --figure FILE.pdf, to say where it goes.")
-        check_offered(command, self.part, self.figure is not None, self.plot)
-        if self.output:
-            ending = self.output.suffix.lower()
-            if ending in _NOT_WRITTEN:
+        if command.parts is not None and self.part not in (None, *(parts := [*command.parts.split(), _NOTES])):
+            raise unknown("part", self.part, parts)
+        if self.figure is not None and command.figures == "":
+            raise InputError(f"{name} gives a table, and has no figure. `predict` and `describe` draw average play.")
+        figures = (command.figures or "").split()
+        if self.plot and figures and not any(f"{self.plot}-".startswith(f"{each}-") for each in figures):
+            raise unknown("figure", self.plot, figures)
+        if self.output is not None:
+            if self._ending in _NOT_WRITTEN:
                 raise InputError(
-                    f"{self.output}: results are not written as {ending}. Use .csv, which other tools read."
+                    f"{self.output}: results are not written as {self._ending}. Use .csv, which other tools read."
                 )
-            if ending in _ILLUSTRATIONS:
-                raise InputError(f"{self.output}: -o writes tables. Use {_ILLUSTRATIONS[ending]} {quoted(self.output)}")
-            files.reserve(self.output)
-        if self.report:
+            if better := _ILLUSTRATIONS.get(self._ending):
+                raise InputError(f"{self.output}: -o writes tables. Use {better} {quoted(self.output)}")
+            files.reserve(Path(self.output))
+        if self.report is not None:
             files.reserve(files.ending_in(self.report, files.PAGES))
-        if self.figure:
+        if self.figure is not None:
             files.reserve(files.ending_in(self.figure, files.FIGURES))
-        if self.save:
+        if self.save is not None:
             files.reserve(files.ending_in(self.save, [".json"]), fit=True)
 
-    def write(self, result: "Result", command: list[str] | None) -> None:
+    def write(self, result: "Result", command: list[str]) -> None:
         """One output that fails does not cost the others. The failures are raised together at the end."""
         failures, keep_labels = [], bool(self.keep_labels)
 
@@ -79,58 +82,42 @@ class Outputs:
         if failures:
             raise InputError("\n".join(failures))
 
+    @property
+    def _ending(self) -> str:
+        return Path(self.output or "").suffix.lower()
+
     def _show(self, result: "Result") -> None:
         """A table that cannot go where it should is printed, and a missing part gives way to the main table."""
-        shown = result.parts.get(self.part or "", result)
+        from playfit.report.result import NoteList
+
+        parts = {**result.parts, _NOTES: NoteList.of(result.notes, as_flags)}
+        shown = parts.get(self.part or "", result)
         missing = self.part is not None and shown is result
-        text = shown.render(self.format or _ENDINGS.get(self.output.suffix.lower() if self.output else "", "text"))
-        notes = list(dict.fromkeys([*result.notes, *shown.notes]))
-        if result.parts and self.part is None:
-            notes.append(f"--part shows more: {', '.join(result.parts)}.")
-        if cautions := [note for note in notes if isinstance(note, Caution)]:
-            print(*map(as_flags, cautions), "", sep="\n", file=sys.stderr, flush=True)
-            notes = [note for note in notes if note not in cautions]
+        text = shown.render(self.format or _ENDINGS.get(self._ending, "text"))
+        notes = [] if self.part == _NOTES else list(dict.fromkeys([*shown.notes, *result.notes]))
+        first = foremost(notes)
+        more = [f"{_NOTES} ({len(notes) - len(first)} more)"] * (len(first) < len(notes))
+        if more := more + [*result.parts] * (self.part is None):
+            first.append(f"--part shows {', '.join(more)}.")
         try:
             if self.output and not missing:
                 files.write(self.output, text)
                 text = ""
         finally:
-            print(text, end="", flush=True)
-            if notes:
-                print("", *map(as_flags, notes), sep="\n", file=sys.stderr)
+            opening = shown.opening() if text.startswith(shown.opening()) else ""
+            print(opening, end="", flush=True)
+            if cautions := [note for note in first if isinstance(note, Caution)]:
+                print(*map(as_flags, cautions), "", sep="\n", file=sys.stderr, flush=True)
+            print(text.removeprefix(opening), end="", flush=True)
+            if rest := first[len(cautions) :]:
+                print("", *map(as_flags, rest), sep="\n", file=sys.stderr)
         if missing:
-            raise unknown("part", self.part, result.parts)
+            raise unknown("part", self.part, parts)
 
-    def _draw(self, result: "Result", path: Path) -> None:
+    def _draw(self, result: "Result", path: str) -> None:
         """The figure is the one named, else the part's own, else the main one."""
         names = list(result.figures)
         name = self.plot or (self.part if self.part in names else None)
         result.plot(name, keep_labels=bool(self.keep_labels)).savefig(path)
         if len(names) > 1 and not self.plot:
             print(f"--plot draws any of: {listing(map(quoted, names))}.", file=sys.stderr)
-
-
-def check_writable(path: Path, inputs: Iterable[str]) -> None:
-    """For a command whose library function writes its one output."""
-    files.reserve(path)
-    for each in filter(os.path.isfile, inputs):
-        files.protect(each)
-
-
-def spare_idle_threads() -> None:
-    """Keep NumPy's linear algebra on one thread. Its matrices here are small, and its other threads would spin on the
-    cores that fits need. This takes effect only before NumPy is imported."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
-
-def collect_garbage_seldom() -> None:
-    """Importing and tracing make millions of lasting objects, which Python's collector would search time and again."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)  # which spares the last searches too
-
-
-def cache_compiled_code() -> None:
-    """Let JAX keep compiled models between runs. Only the command does this: the library leaves its host alone."""
-    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(user_cache_path("playfit") / "compiled"))
-    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
-    os.environ.setdefault("JAX_TRACEBACK_IN_LOCATIONS_LIMIT", "0")  # only a profiler reads those

@@ -1,133 +1,124 @@
 """What every command does: turn its options into keywords, call the library function of its name, and print.
 
-A command is written as a signature and a docstring. Options that are not given are not passed on, so the library's
-defaults are the only ones.
+Options that are not given are not passed on, so the library's defaults are the only ones.
 """
 
 import inspect
-import math
-import re
-from collections.abc import Callable
-from functools import wraps
+import os
+import sys
+from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 import playfit
-from playfit.cli import options as o
+from playfit import files
+from playfit.cli import process
+from playfit.cli.commands import COMMANDS
+from playfit.cli.help import help_of
+from playfit.cli.options import ARGUMENTS, OPTIONS, keyword
 from playfit.cli.output import Outputs
-from playfit.errors import InputError
-from playfit.shell import flag
-
-Command = Callable[..., None]
-
-VARYING = {"parameters": o.Parameters, "protocol": o.Protocol, "conditions": o.Conditions, "spreads": o.Spreads}
-RANDOM = {"seed": o.Seed, "workers": o.Workers}
-_IDLE = {name: Annotated[int | None, typer.Option(f"--{name}", hidden=True)] for name in RANDOM}
-"""Accepted by the commands that have no use for them, so that a script can give them to all."""
-_OUTPUT = {"part": o.Part, "format": o.Format, "output": o.Output}
-_ILLUSTRATION = {
-    "report": Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a page to share.")],
-    "figure": Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw a figure: .pdf, .svg or .png.")],
-    "plot": Annotated[str | None, typer.Option(metavar="NAME", help="Which figure.  [default: the main one]")],
-    "keep_labels": Annotated[
-        bool | None, typer.Option("--keep-labels", help="Keep participants' labels in a page, figure or saved fit.")
-    ],
-}
-_MOST_VALUES = 10_000
-_ASSIGNED = ("parameters", "protocol", "columns", "spreads", "slopes", "versus", "covariates")
-"""The options that are typed as NAME=VALUE."""
+from playfit.errors import InputError, NotConverged, unknown
+from playfit.shell import as_flags, flag
 
 
-def command(app: typer.Typer, *shared: dict[str, Any], function: str | None = None) -> Callable[[Command], Command]:
-    """Register a command with its own options, the `shared` ones, and those of output."""
+def run(words: list[str]) -> None:
+    """Run the command that the words name, and exit with its status."""
+    process.prepare()
+    try:
+        with files.one_command():
+            _dispatch(*words)
+    except InputError as error:
+        print(f"playfit: error: {as_flags(str(error))}", file=sys.stderr)
+        sys.exit(2)
+    except NotConverged as error:
+        print(f"playfit: the fit did not converge: {as_flags(str(error))}", file=sys.stderr)
+        sys.exit(1)
+    except BrokenPipeError:  # as under `playfit fit --help | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    sys.exit(0)
 
-    def register(declared: Command) -> Command:
-        own = inspect.signature(declared)
-        idle = {name: kind for name, kind in _IDLE.items() if not any(name in one for one in (own.parameters, *shared))}
 
-        @wraps(declared)
-        def run(**given: Any) -> None:
-            _run(function or declared.__name__, {name: value for name, value in given.items() if name not in idle})
+def _dispatch(name: str, *words: str) -> None:
+    if name == "--version":
+        from importlib.metadata import version
 
-        added = {
-            name: kind
-            for group in (*shared, idle, _OUTPUT, _ILLUSTRATION, {"context": typer.Context})
-            for name, kind in group.items()
+        print(f"playfit {version('playfit')}")
+    elif name not in COMMANDS:
+        raise unknown("command", name, COMMANDS)
+    elif {"--help", "-h"} & set(words):
+        print(help_of(name))
+    elif not words and any(OPTIONS[each].required for each in COMMANDS[name].shown):
+        print(help_of(name), file=sys.stderr)
+        sys.exit(2)
+    else:
+        _parser(name, ["playfit", name, *words])(list(words), prog_name=f"playfit {name}")
+
+
+def _parser(name: str, typed: list[str]) -> typer.Typer:
+    """Typer reads a function's signature, so one is made from the command's entry."""
+    command = COMMANDS[name]
+    shown = {keyword(each): OPTIONS[each] for each in command.shown}
+
+    def call(**given: Any) -> None:
+        given = {key: value for key, value in given.items() if value is not None}
+        outputs = Outputs(**{each.name: given.pop(each.name, None) for each in fields(Outputs)})
+        keywords = {
+            key: parse(value, flag(key)) if (parse := shown[key].parse) else value
+            for key, value in given.items()
+            if key in shown
         }
-        extra = [
-            inspect.Parameter(
-                name, inspect.Parameter.KEYWORD_ONLY, default=0 if name == "seed" else None, annotation=kind
-            )
-            for name, kind in added.items()
-        ]
-        vars(run)["__signature__"] = own.replace(parameters=[*own.parameters.values(), *extra])
-        run.__annotations__ = {**declared.__annotations__, **added}
-        needs_arguments = any(each.default is each.empty for each in own.parameters.values())
-        return app.command(declared.__name__.rstrip("_").replace("_", "-"), no_args_is_help=needs_arguments)(run)
+        if "path" in keywords:
+            _write_game(name, **keywords)
+            return
+        outputs.check(name, command)
+        if "checkpoints" in shown:
+            keywords["checkpoints"] = process.checkpoint_folder(keywords.get("checkpoints"))
+        outputs.write(_result(command.function or name.replace("-", "_"), keywords), typed)
 
-    return register
+    parameters = [_parameter(each) for each in (*command.shown, *command.idle)]
+    vars(call)["__signature__"] = inspect.Signature(parameters)
+    call.__annotations__ = {each.name: each.annotation for each in parameters}
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.command()(call)
+    return app
 
 
-def _run(name: str, given: dict[str, Any]) -> None:
-    typed = given.pop("context").obj
-    outputs = Outputs(**{key: given.pop(key, None) for key in (*_OUTPUT, *_ILLUSTRATION, "save")})
-    outputs.check(name)
-    keywords = {key: _value(key, value) for key, value in given.items() if value is not None}
+def _parameter(name: str) -> inspect.Parameter:
+    option, long = OPTIONS[name], flag(keyword(name))
+    kind = Literal.__getitem__(option.kind) if isinstance(option.kind, tuple) else option.kind
+    if name in ARGUMENTS:
+        declared = typer.Argument(metavar=option.form.strip("[.]"))
+    elif kind is bool:
+        declared = typer.Option(f"{long}/--no-{long[2:]}" if option.form else long)
+    else:
+        declared = typer.Option(*filter(None, [long, option.short]))
+    default = inspect.Parameter.empty if option.required else None
+    annotation = Annotated[kind | None, declared]  # type: ignore[valid-type]
+    return inspect.Parameter(keyword(name), inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def _result(name: str, keywords: dict[str, Any]) -> Any:
     function = getattr(playfit, name)
     accepted = inspect.signature(function).parameters
     if "model" in accepted and accepted["model"].default is inspect.Parameter.empty:
         keywords.setdefault("model", [])
     if "progress" in accepted or {"work", "options"} & accepted.keys():
         keywords["progress"] = True
-    outputs.write(function(**keywords), typed and ["playfit", *typed])
-
-
-def _value(key: str, value: Any) -> Any:
-    if key in _ASSIGNED:
-        entries = assignments(value, flag(key), blank=key == "columns")
-        numbers = key in ("spreads", "slopes")
-        return {name: _number(text, f"{flag(key)} {name}") if numbers else text for name, text in entries.items()}
-    if key in ("by", "differ", "random"):
-        return [name.strip() for entry in value for name in re.split(r",(?![^[]*\])", entry)]
-    if key in ("groups", "rounds", "about") and isinstance(value, str):
-        return [_number(text, f"--{key}", float if key == "about" else int) for text in value.split(",")]
-    if key == "grid":
-        entries = assignments(value, "--grid")
-        return {name: _axis(text, f"--grid {name}") for name, text in entries.items()}
-    if key == "block":
-        number, _, blocks = value.partition("/")
-        return _number(number, "--block", int), _number(blocks, "--block", int)
-    return value[0] if key in ("data", "files") and len(value) == 1 else value
-
-
-def _axis(text: str, flag: str) -> list[float]:
-    """LOW:HIGH:COUNT as evenly spaced values, or values between commas."""
-    if ":" not in text:
-        return [_number(each, flag) for each in text.split(",")]
-    low, high, count, *more = [_number(each, flag) for each in text.split(":")] + [math.nan] * (text.count(":") < 2)
-    if more or not (low < high and 2 <= count <= _MOST_VALUES and count % 1 == 0):
-        raise InputError(f"{flag}={text}: write LOW:HIGH:COUNT, as in 0:8:17, with 2 to {_MOST_VALUES:,} values.")
-    return [round(low + (high - low) * step / (count - 1), 12) for step in range(int(count))]
-
-
-def _number(text: str, flag: str, kind: Callable[[str], float] = float) -> float:
     try:
-        return kind(text)
-    except ValueError:
-        raise InputError(
-            f"{flag}: {text!r} is not a {'whole ' * (kind is int)}number. See --help for its form."
-        ) from None
+        return function(**keywords)
+    except KeyboardInterrupt:
+        if "checkpoints" in keywords:
+            process.leave_tasks()
+        raise
 
 
-def assignments(entries: list[str], flag: str, blank: bool = False) -> dict[str, str]:
-    """The NAME=VALUE entries of a repeatable option. One entry may hold several, between commas."""
-    values: dict[str, str] = {}
-    for entry in entries:
-        for part in entry.split(",") if entry.count("=") > 1 else [entry]:
-            name, equals, value = (piece.strip() for piece in part.partition("="))
-            if not (name and equals and (value or blank)) or name in values:
-                raise InputError(f"{flag} {entry}: write NAME=VALUE, once for each name.")
-            values[name] = value
-    return values
+def _write_game(name: str, game: str, path: str, **keywords: Any) -> None:
+    """The two commands that write a file and have no result."""
+    if name == "new":
+        print(f"Wrote {' and '.join(map(str, playfit.new(game, path)))}.", file=sys.stderr)
+        return
+    files.reserve(Path(path))
+    print(*playfit.convert(game, path, **keywords), sep="\n", file=sys.stderr)

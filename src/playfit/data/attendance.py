@@ -9,6 +9,7 @@ from playfit.data.records import Records, counted
 from playfit.data.sources import ztree
 from playfit.data.sources.otree import BOT, DEMO, VISITED
 from playfit.errors import InputError
+from playfit.notes import Caution
 
 
 def outsiders(records: Records) -> tuple[Array, list[str]]:
@@ -27,7 +28,7 @@ def outsiders(records: Records) -> tuple[Array, list[str]]:
     if artificial := " and ".join(people(rows, kind) for rows, kind in kinds if rows.any()):
         if (records.column("action").notna() & ~(out | demo | bot)).any():
             return out | demo | bot, [*notes, f"Left out {artificial}."]
-        notes.append(f"Kept {artificial}, since nobody else played.")
+        notes.append(Caution(f"Kept {artificial}, since nobody else played."))
     return out, notes
 
 

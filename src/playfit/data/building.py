@@ -21,6 +21,7 @@ from playfit.data.rounds.seating import seats
 from playfit.data.rounds.sequences import sequences
 from playfit.data.rounds.tree_decisions import along_paths, places_in_round, with_paths
 from playfit.games import Game, Rules, Tree
+from playfit.notes import Caution
 
 
 def build_panel(records: Records, game: Game, given: Columns, outsider: Array) -> Panel:
@@ -133,5 +134,5 @@ def _learning(rows: pd.DataFrame, games: tuple[Game, ...]) -> tuple[pd.DataFrame
     }
     learning, notes = sequences(rows[first], games, np.array([of_rules[game.rules] for game in games]))
     if len(learning) > games[0].players and (learning["step"] == 0).all():
-        notes.append("Nobody has two rounds in one learning sequence, so no model can learn from these data.")
+        notes.append(Caution("Nobody has two rounds in one learning sequence, so no model can learn from these data."))
     return learning.take(np.cumsum(first) - 1).set_axis(rows.index), notes

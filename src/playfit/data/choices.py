@@ -14,6 +14,7 @@ from playfit.data.sources.cells import as_text, plain
 from playfit.errors import listing, option
 from playfit.games import Game, Rules
 from playfit.games.stages import Stage
+from playfit.notes import Caution
 
 
 def role_indexes(records: Records, game: Game, needed: Array) -> tuple[Array, list[str]]:
@@ -23,7 +24,7 @@ def role_indexes(records: Records, game: Game, needed: Array) -> tuple[Array, li
     """
     names = [role.name for role in game.roles]
     if "role" not in records:
-        notes = [f"There is no role column, so everyone is {names[0]}."] if len(names) > 1 else []
+        notes: list[str] = [Caution(f"There is no role column, so everyone is {names[0]}.")] if len(names) > 1 else []
         return np.zeros(len(records), dtype=np.int64), notes
     records.require("role", records.column("role").notna().to_numpy() | ~needed)
     codes, texts = records.texts("role")

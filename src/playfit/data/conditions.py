@@ -46,6 +46,21 @@ def conditions_of(
     return games, list(columns), [*sheet.notes, *notes]
 
 
+def named_by_values(games: Mapping[str, Game]) -> dict[str, str]:
+    """For conditions that are only numbered, names such as "k=5, h=70" from the parameters that differ among them.
+
+    There are none where conditions are alike, or where many have long names, as the forty entry games would.
+    """
+    values = pd.DataFrame([dict(game.parameters) for game in games.values()])
+    values = values.loc[:, values.nunique() > 1]
+    is_unwieldy = len(games) > 12 and len(values.columns) > 2
+    if is_unwieldy or not all(name.isdecimal() for name in games):
+        return {}
+    shown = values.map(lambda value: f"{value:.6g}" if isinstance(value, float) and value % 1 else as_text(value))
+    names = [", ".join(f"{name}={value}" for name, value in row.items()) for row in shown.to_dict("records")]
+    return dict(zip(games, names, strict=True)) if len(set(names)) == len(games) > 1 else {}
+
+
 def _from_columns(columns: Mapping[str, Any]) -> pd.DataFrame:
     try:
         return pd.DataFrame(dict(columns))

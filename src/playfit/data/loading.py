@@ -25,6 +25,8 @@ from playfit.data.sources.cells import as_text
 from playfit.data.sources.joining import FILE
 from playfit.errors import InputError, listing, located, option
 from playfit.games import Game, GameLike, load_game
+from playfit.games.amounts import with_numeric_actions
+from playfit.notes import Caution, Detail
 from playfit.report.result import Result
 
 PanelLike: TypeAlias = Panel | Result | Files
@@ -104,7 +106,7 @@ def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[
         _refuse_overridden(records, panel, game, parameters or ())
         notes = [*data.notes, *_column_notes(records, game), *stacked, *selection, *no_move, *absent, *panel.notes]
         notes += [*_play_notes(records, panel.rows), *([] if cut_short else _length_notes(panel))]
-        return replace(panel, notes=tuple(notes))
+        return replace(panel, rows=with_numeric_actions(panel.rows, panel.games), notes=tuple(notes))
 
 
 def _read(data: Result | Files, options: dict[str, Any]) -> Reading:
@@ -128,16 +130,16 @@ def _column_notes(records: Records, game: Game) -> list[str]:
     found = records.found
     further = [*TOTALS, *game.rules.file_columns]
     meanings = [*USUAL, *(key for key in further if key not in game.parameters)]
-    notes = [f"Columns: {', '.join(f'{key}={found[key]}' for key in meanings if key in found)}."]
+    notes: list[str] = [Detail(f"Columns: {', '.join(f'{key}={found[key]}' for key in meanings if key in found)}.")]
     if of_game := [key if key == name else f"{key}={name}" for key, name in found.items() if key not in meanings]:
-        notes.append(f"Taken row by row from the data, in place of the game's: {listing(of_game)}.")
+        notes.append(Detail(f"Taken row by row from the data, in place of the game's: {listing(of_game)}."))
     if kept := [f"{name}={as_text(value)}" for name, value in game.parameters.items() if name not in found]:
-        notes.append(f"Parameters with no column keep the game's value: {listing(kept)}.")
+        notes.append(Detail(f"Parameters with no column keep the game's value: {listing(kept)}."))
     if found.get("session") == FILE:
         notes.append("There is no session column, so each file is a session with people of its own.")
     if otree.PERSON in records.sheet.frame and "timed_out" not in found:
         notes.append(
-            "oTree records a timeout as if it were a choice. If pages had time limits, add its PageTimes file."
+            Caution("oTree records a timeout as if it were a choice. If pages had time limits, add its PageTimes file.")
         )
     return notes
 
@@ -165,6 +167,8 @@ def _length_notes(panel: Panel) -> list[str]:
         return []
     found = f"play goes on to round {last:,}" if last > planned else f"no match goes past round {last:,}"
     return [
-        f"The game's protocol has rounds = {planned}, but {found}. Some models use that length, so if it is not the"
-        f" experiment's, correct it in the game file or with {option('protocol', {'rounds': int(last)})}."
+        Caution(
+            f"The game's protocol has rounds = {planned}, but {found}. Some models use that length, so if it is not the"
+            f" experiment's, correct it in the game file or with {option('protocol', {'rounds': int(last)})}."
+        )
     ]

@@ -14,6 +14,7 @@ from playfit.data.records import Records, counted
 from playfit.data.sources.cells import MISSING, as_text, retyped
 from playfit.errors import listing
 from playfit.games import Game
+from playfit.notes import Caution
 
 Labels: TypeAlias = str | float | Sequence[str | float]
 
@@ -52,7 +53,7 @@ def blanked(records: Records, game: Game | None) -> tuple[Records, list[str]]:
     for key in (key for key in ("session", "group") if game and key in records):  # 99 may well be a group's number
         records = records.emptied(key, records.blank(key) | (records.coded(key) & ~(records.values(key) >= 0)))
     notes = [f"Read as no move: {listing({mark.casefold(): mark for mark in read}.values())}."] if read else []
-    return records, notes + [f"`missing=` names {listing(map(repr, unmet))}, which no row has."] * bool(unmet)
+    return records, notes + [Caution(f"`missing=` names {listing(map(repr, unmet))}, which no row has.")] * bool(unmet)
 
 
 def other_columns(records: Records, used: Collection[str]) -> pd.DataFrame:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
+from playfit.data.conditions import named_by_values
 from playfit.data.digests import digest_of
 from playfit.data.keys import any_in, numbered
 from playfit.data.records import counted
@@ -20,10 +21,12 @@ from playfit.data.rounds.recorded import Rounds, arrays, each_array
 from playfit.data.sources.cells import as_text
 from playfit.errors import InputError, option
 from playfit.games import Game, Rules
+from playfit.games.amounts import with_numeric_actions
 from playfit.games.feedback import KINDS
 from playfit.games.recorded import Recorded
 from playfit.games.rules import Outcome
 from playfit.games.stages import ChoiceSet
+from playfit.notes import ranked
 
 LABELS = ("session", "subject", "match", "round", "group", "role", "action")
 NUMBERS = (
@@ -91,6 +94,11 @@ class Panel:
     notes: tuple[str, ...] = ()
     others_differ: bool = False
     """Whether members of these people's groups who are not in `rows` had other parameters than theirs."""
+
+    @property
+    def names_by_values(self) -> dict[str, str]:
+        """What text and figures call the conditions that the file only numbers."""
+        return named_by_values(dict(zip(self.condition_names, self.games, strict=True)))
 
     @property
     def chosen(self) -> Array:
@@ -308,6 +316,7 @@ class Panel:
             total = np.nansum(rounds.known["action"], 0).round(10)[rounds.group_round]
             frame["total"] = np.where(self.incomplete, np.nan, total)
         parameters = pd.DataFrame([dict(game.parameters) for game in self.games]).iloc[rows["condition"]]
+        frame = with_numeric_actions(frame, self.games)
         return pd.concat([frame, rows[["payoff", "timed_out"]], parameters.reset_index(drop=True), self.draws], axis=1)
 
     def _labels(self, role: Array, action: Array) -> pd.Series:
@@ -340,4 +349,4 @@ class Panel:
         people, units = (self.rows[name].max() + 1 for name in ("person", "unit"))
         choices = counted(self.chosen.sum(), "choice")
         summary = f"{self.source}: {choices} by {counted(people, 'person', 'people')} in {self.game.name}"
-        return "\n".join([summary, f"Independent units ({self.unit_name}): {units:,}", *self.notes])
+        return "\n".join([summary, f"Independent units ({self.unit_name}): {units:,}", *ranked(self.notes)])

@@ -16,6 +16,7 @@ from playfit.data.keys import id_key
 from playfit.data.records import Records, counted
 from playfit.errors import InputError, located, option, unknown
 from playfit.games.formulas.formula import FUNCTIONS, ROUNDING, Formula
+from playfit.notes import Caution
 
 LONGEST = 100_000
 """Characters in a formula, which may list many ids."""
@@ -134,7 +135,7 @@ class _Columns(ast.NodeTransformer):
             else:
                 same = np.isclose(values, each, rtol=1e-15, atol=ROUNDING)
             if not same.any() and each != "":
-                self.notes.append(f"`where=` names {each!r}, which no row has in {column}.")
+                self.notes.append(Caution(f"`where=` names {each!r}, which no row has in {column}."))
             found |= same
         return np.asarray(found[codes] | (self._blank(column) if "" in constants else False))
 

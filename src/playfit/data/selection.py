@@ -12,6 +12,7 @@ from playfit.data.records import Records
 from playfit.data.row_tests import rows_passing
 from playfit.data.sources.cells import retyped
 from playfit.games import Game
+from playfit.notes import Caution
 
 
 class Selection(NamedTuple):
@@ -36,8 +37,10 @@ def selected(records: Records, where: str | None, game: Game) -> Selection:
     chose = records.column("action").notna().to_numpy()
     if (any_in(person, passed) & ~passed & chose).any():
         notes.append(
-            "People learn only from their rows that are kept. To learn from early rounds without scoring them, use"
-            " `from_round=`."
+            Caution(
+                "People learn only from their rows that are kept. To learn from early rounds without scoring them, use"
+                " `from_round=`."
+            )
         )
     kept = passed | partners
     rounds = pd.Series(records.values("round"))

@@ -1,18 +1,5 @@
 """What a panel shows before any model: its design, statistics by block, regularities and dynamics."""
 
-from playfit.describing.blocks import statistics_by_block, statistics_by_unit
-from playfit.describing.description import describe
-from playfit.describing.regularities import regularities
-from playfit.describing.trajectories import dynamics
-from playfit.results.dynamics import Dynamics
-from playfit.results.play import Description
+import lazy_loader
 
-__all__ = [
-    "Description",
-    "Dynamics",
-    "describe",
-    "dynamics",
-    "regularities",
-    "statistics_by_block",
-    "statistics_by_unit",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

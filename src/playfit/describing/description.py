@@ -13,6 +13,7 @@ from playfit.describing.blocks import statistics_by_block
 from playfit.describing.regularities import regularities
 from playfit.errors import InputError, listing, option
 from playfit.games import GameLike
+from playfit.notes import Detail, ranked
 from playfit.report.result import Result
 from playfit.results.play import Description
 
@@ -63,11 +64,14 @@ def describe(
         found.table.rename(columns={"regularity": "section"}),
     ]
     long = pd.concat([part for part in parts if len(part)], ignore_index=True)[COLUMNS]
+    # How the file was read is what a description is for, so its details are printed too where there is room.
+    reading_notes = [str(note) if isinstance(note, Detail) else note for note in ranked(panel.notes)]
     return Description(
         title=f"{panel.game.name}: {panel.source}",
         table=long.astype({"block": "Int64", "value": "float64", "n": "Int64"}),
-        notes=(*panel.notes, *_statistics_notes(panel, statistics, blocks), *found.notes),
+        notes=(*reading_notes, *_statistics_notes(panel, statistics, blocks), *map(Detail, found.notes)),
         settings={"blocks": blocks, "columns": dict(reading.get("columns") or {}), "digest": panel.digest},
+        condition_names=panel.names_by_values,
         design=design,
         statistics=statistics,
         regularities=found.table,
@@ -115,7 +119,7 @@ def _counts(rows: pd.DataFrame) -> dict[str, int | None]:
 
 
 def _statistics_notes(panel: Panel, statistics: pd.DataFrame, blocks: int) -> list[str]:
-    notes = [f"The independent units are {panel.unit_name}."]
+    notes: list[str] = [Detail(f"The independent units are {panel.unit_name}.")]
     cells = len(statistics[["condition", "role", "block"]].drop_duplicates())
     for name in panel.game.rules.round_statistics:
         if (statistics["statistic"] == name).sum() < cells:

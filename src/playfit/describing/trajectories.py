@@ -14,6 +14,7 @@ from playfit.describing.axes import Axis
 from playfit.describing.blocks import statistics_by_unit
 from playfit.errors import InputError, NotApplicable
 from playfit.games import Game, GameLike
+from playfit.notes import Caution, Detail
 from playfit.results.dynamics import Dynamics
 from playfit.statistics import nonparametric
 from playfit.statistics.nonparametric import Verdict
@@ -90,6 +91,7 @@ def dynamics(
         table=long[COLUMNS].astype({"unit": "Int64", "block": "Int64", "n": "Int64"}),
         notes=(*panel.notes, *lopsided, *_notes(panel, tests, about is None)),
         settings={"statistics": list(statistics), "blocks": blocks, "about": about, "digest": panel.digest},
+        condition_names=panel.names_by_values,
         axes=(x.label, y.label),
         centres=centres,
         trajectory=trajectory,
@@ -163,15 +165,21 @@ def _notes(panel: Panel, tests: pd.DataFrame, solved: bool) -> list[str]:
     units = counted(panel.rows["unit"].nunique(), "independent unit")
     notes = ["The centre is the Nash equilibrium of one round; of several, the one that `nash` plays."] * solved
     notes += [
-        "Angles are in radians, anticlockwise: theta from straight below the centre, and rotation from block 1.",
-        f"The t, sign, Wilcoxon and Page tests count each of {units} ({panel.unit_name}) once. Tests of"
-        " angles leave out a unit that stops at the centre; those of rotation, one that passes straight through too.",
+        Detail(
+            "Angles are in radians, anticlockwise: theta from straight below the centre, and rotation from block 1."
+        ),
+        Detail(
+            f"The t, sign, Wilcoxon and Page tests count each of {units} ({panel.unit_name}) once. Tests of angles"
+            " leave out a unit that stops at the centre; those of rotation, one that passes straight through too."
+        ),
     ]
     if (tests["test"] == "binomial").any():
         notes.append(
-            "The binomial test takes every choice as independent, as in stationary equilibrium play. People who learn"
-            " or differ break that, and the t test allows for it."
+            Caution(
+                "The binomial test takes every choice as independent, as in stationary equilibrium play. People who"
+                " learn or differ break that, and the t test allows for it."
+            )
         )
     if tests["p_value"].hasnans:
-        notes.append("A test with too few units that differ has no p-value.")
+        notes.append(Detail("A test with too few units that differ has no p-value."))
     return notes

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import jax
 import numpy as np
-from scipy.stats import nbinom
+import scipy
 
 from playfit.errors import InputError
 from playfit.games import Game, Protocol, Rules
@@ -66,7 +66,7 @@ def most_rounds(game: Game, matches: int) -> int:
     protocol = game.protocol
     if protocol.rounds:
         return matches * protocol.rounds
-    return matches + int(np.nan_to_num(nbinom.isf(NEVER, matches, 1 / protocol.mean_length(game.scope))))
+    return matches + int(np.nan_to_num(scipy.stats.nbinom.isf(NEVER, matches, 1 / protocol.mean_length(game.scope))))
 
 
 def _check_blocks(protocol: Protocol, blocks: int) -> None:

@@ -16,6 +16,7 @@ from playfit.equilibrium.refining import in_continuum
 from playfit.equilibrium.strategic import Profile
 from playfit.equilibrium.symmetric import checked, is_exhaustive, search_symmetric
 from playfit.errors import NotApplicable
+from playfit.notes import Caution
 
 SHARES = "shares"
 """The kind of a pure equilibrium in which people of one role take different actions."""
@@ -105,7 +106,9 @@ def _constant_sum(form: Form, plans: list[OptimalPlans]) -> Listing:
 def _pure_and_symmetric(form: SimultaneousForm) -> Listing:
     strategic = form.strategic
     pure, symmetric = search_pure(strategic), search_symmetric(strategic)
-    notes = ["Every pure equilibrium is listed." if pure else "There are too many profiles to list pure equilibria."]
+    notes = [
+        "Every pure equilibrium is listed." if pure else Caution("There are too many profiles to list pure equilibria.")
+    ]
     split = []
     profiles = list(symmetric or [])
     if pure:
@@ -122,7 +125,7 @@ def _pure_and_symmetric(form: SimultaneousForm) -> Listing:
         notes.append("Every isolated equilibrium in which all people of a role mix alike is listed.")
     else:
         how = "only as the limit of logit equilibria" if symmetric is None else "by a numerical search"
-        notes.append(f"Mixed equilibria were sought {how}, so some may be missing.")
+        notes.append(Caution(f"Mixed equilibria were sought {how}, so some may be missing."))
         try:
             profiles = checked(strategic, [*profiles, tuple(own[0] for own in form.strategies(selected(form)[0]))])
         except NotApplicable as error:

@@ -13,6 +13,8 @@ from playfit.equilibrium.solution import Solution
 from playfit.equilibrium.tree_form import TreeForm
 from playfit.errors import InputError, listing, located
 from playfit.games import Game, GameLike, load_game
+from playfit.games.amounts import with_numeric_actions
+from playfit.notes import Caution, Detail
 
 ONLY_SET = "start"
 """The name of a simultaneous game's information set."""
@@ -32,7 +34,7 @@ def solve(
     with located(game.source):
         found = list_equilibria(form) if qre is None else _logit(form, qre, agent)
     what = "Nash equilibria" if qre is None else f"{found.equilibria[0].kind.capitalize()} equilibrium, lambda {qre:g}"
-    table = _table(game, form, found.equilibria)
+    table = with_numeric_actions(_table(game, form, found.equilibria), [game])
     return Solution(
         title=f"{game.name}: {what}",
         table=table,
@@ -45,9 +47,13 @@ def solve(
 def _logit(form: Form, lam: float, agent: bool) -> Listing:
     play = logit_play(form, lam, agent)
     kind = "logit" if not isinstance(form, TreeForm) else "agent logit" if agent else "normal-form logit"
-    notes = ["It lies on the branch that starts from uniform play. `regret` is what a best reply would gain."]
+    notes: list[str] = [
+        Detail("It lies on the branch that starts from uniform play. `regret` is what a best reply would gain.")
+    ]
     if path_of(form, agent).forks_before(lam * form.unit):
-        notes.append("The branch turns back or crosses another at a lower lambda, so there may be others here.")
+        notes.append(
+            Caution("The branch turns back or crosses another at a lower lambda, so there may be others here.")
+        )
     return Listing([Equilibrium.of(form, kind, play)], notes)
 
 
@@ -85,11 +91,13 @@ def _notes(table: pd.DataFrame) -> list[str]:
         which = f"Equilibrium {numbers[0]} lies" if len(numbers) == 1 else f"Equilibria {listing(numbers)} each lie"
         notes.append(f"{which} in a continuum of equilibria.")
     if linked["low"].notna().any():
-        notes.append("`low` and `high` bound each figure over its continuum; not every combination is an equilibrium.")
+        notes.append("A range bounds one figure over its continuum; not every combination is an equilibrium.")
     if (table["kind"] == SHARES).any():
         notes.append(
-            f"Where `kind` is {SHARES}, nobody mixes: `probability` is the share of the role's people who take the"
-            " action, and `payoff` is their mean."
+            Caution(
+                f"Where `kind` is {SHARES}, nobody mixes: a probability is the share of the role's people who take the"
+                " action, and `payoff` is their mean."
+            )
         )
     return notes
 

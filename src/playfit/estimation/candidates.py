@@ -6,15 +6,18 @@ from typing import TypeVar
 from playfit.errors import NotApplicable
 from playfit.games import Game
 from playfit.models import USUAL
+from playfit.models.cautions import fit_cautions
 from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
-from playfit.models.saved.cautions import fit_cautions
+from playfit.notes import Detail
 from playfit.runtime.parallel import in_order
 from playfit.runtime.progress import progress_bar
 
 T = TypeVar("T")
 
 Models = ModelLike | Iterable[ModelLike] | None
-UNFITTED = "Nothing is fitted here: a score is in sample if the model's values came from these data, else held out."
+UNFITTED = Detail(
+    "Nothing is fitted here: a score is in sample if the model's values came from these data, else held out."
+)
 
 
 def candidates(

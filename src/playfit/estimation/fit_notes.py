@@ -1,9 +1,10 @@
-"""What a reader must know about the models in a fit: where they start, and from where they count payoffs."""
+"""Notes on the models in a fit: where they start, and from where they count payoffs."""
 
 from collections.abc import Iterable
 
 from playfit.errors import listing
 from playfit.estimation.parameter_map import ParameterMap
+from playfit.notes import Detail
 
 
 def reference_notes(parameter_maps: Iterable[ParameterMap]) -> list[str]:
@@ -19,9 +20,8 @@ def reference_notes(parameter_maps: Iterable[ParameterMap]) -> list[str]:
         return []
     name, each = next(iter(held)), listing(f"{value:g} in {name}" for name, value in held.items())
     return [
-        f"Payoffs are counted from a reference: {each}. Adding a constant to all payoffs, such as an endowment, would"
-        f' change such a fit. Set the reference as in "{name}(reference=10)", or estimate it with'
-        f' "{name}(reference=free)".'
+        f"Payoffs are counted from a reference, {each}, so adding an endowment to them would change the fit."
+        f' "{name}(reference=free)" estimates it.'
     ]
 
 
@@ -32,6 +32,8 @@ def first_round_notes(parameter_maps: Iterable[ParameterMap], held_out: bool = F
     where = " in each condition" * any(len(each.pairs) for each in estimated)
     apart = " How much of that start lasts is estimated apart." * any(each.types for each in estimated)
     return [
-        f"The first round's probabilities are estimated{where}{', from the fitted people alone' * held_out}.{apart}"
-        " `first_round=False` holds them at the game's."
+        Detail(
+            f"The first round's probabilities are estimated{where}{', from the fitted people alone' * held_out}.{apart}"
+            " `first_round=False` holds them at the game's."
+        )
     ]

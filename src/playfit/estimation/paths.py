@@ -13,13 +13,13 @@ from playfit.data.panel import Panel
 from playfit.data.sources.cells import as_text
 from playfit.describing.blocks import KEYS, block_of, statistics_by_block
 from playfit.engine.averages import cells_of
-from playfit.errors import Caution, NotApplicable, listing
+from playfit.errors import NotApplicable, listing
 from playfit.estimation.observed_schedule import copied_sums
 from playfit.games import Game
 from playfit.models.naming import RoleModels
+from playfit.notes import Caution, Detail
 
 COPIES = 400
-BLOCKS = 5
 MOST_DRAWN = 12
 """A treatment in which redrawn parameters make more conditions than this has one path for them all."""
 _GROUP = ["session", "match", "round", "group"]
@@ -64,8 +64,10 @@ def path_notes(panel: Panel) -> list[str]:
     if (left_out := _cannot_be_copied(panel)).any():
         kept = listing(panel.condition_names[each] for each in rows["condition"][~left_out].unique())
         notes.append(
-            f"Paths leave out the {left_out.mean():.0%} of choices whose conditions have parameters that differ within"
-            f" a group, and so cover only: {kept}."
+            Caution(
+                f"Paths leave out the {left_out.mean():.0%} of choices whose conditions have parameters that differ"
+                f" within a group, and so cover only: {kept}."
+            )
         )
     if (played := _with_own_matching(panel)) is not panel:
         how = "change" if played.game.protocol.matching == "random" else "never change"
@@ -74,7 +76,7 @@ def path_notes(panel: Panel) -> list[str]:
     if rows["group"].isna().all() and panel.game.players > 1:
         notes.append("The data have no groups, so simulated people are matched by the protocol, within each session.")
     if list(_path_names(panel)) != list(panel.condition_names):
-        notes.append("A path covers all the values of parameters that are redrawn from round to round.")
+        notes.append(Detail("A path covers all the values of parameters that are redrawn from round to round."))
     if rows["role_index"].nunique() < len(panel.game.roles):
         notes.append("In simulated paths, the roles that the data lack are played by the same model.")
     return notes

@@ -1,5 +1,6 @@
 """What is played and under which protocol: games as data, game files and the catalogue."""
 
+from playfit.callable_packages import make_callable
 from playfit.games.files.gambit_writing import convert, write_gambit
 from playfit.games.files.loading import GameLike, catalogue, load_game
 from playfit.games.game import Game
@@ -26,3 +27,5 @@ __all__ = [
     "load_game",
     "write_gambit",
 ]
+
+make_callable(__name__)

@@ -6,7 +6,6 @@ from itertools import combinations
 from typing import TypeAlias
 
 import numpy as np
-import rustworkx
 
 from playfit import limits
 from playfit.arrays import Array
@@ -56,6 +55,8 @@ def _grid(nodes: int, columns: int, wraps: bool) -> list[tuple[int, int]]:
 @lru_cache(maxsize=64)
 def perfect_matchings(edges: Edges, nodes: int) -> Array:
     """[matching, 2, pair]: random ways to pair everyone with a neighbour, each the best under random weights."""
+    import rustworkx
+
     graph: rustworkx.PyGraph[None, int] = rustworkx.PyGraph()
     graph.add_nodes_from([None] * nodes)
     graph.add_edges_from([(*edge, place) for place, edge in enumerate(edges)])

@@ -1,5 +1,6 @@
 """Rules of play, one a file, and the means to write another."""
 
+from playfit.callable_packages import make_callable
 from playfit.models.default.model import Default as Default
 from playfit.models.model import Model as Model
 from playfit.models.network.rnn import Rnn as Rnn
@@ -82,3 +83,5 @@ USUAL = (
     *("re0", "erev_roth", "ba", "stewa", "ibl", "inertia", "uniform", "nash", "qre"),
 )
 """The models that a ranking takes when none is named."""
+
+make_callable(__name__)

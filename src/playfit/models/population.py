@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
+import scipy
 
 from playfit.arrays import Array
 from playfit.errors import InputError, listing, located, unknown
@@ -68,7 +68,9 @@ class PlayerType:
             scale = self.scales[place]
             medians[:, place] = scale.natural(scale.unbounded(self.medians[place]) + shifts[:, place])
         for shares in self._mixtures:
-            medians[:, shares] = softmax(np.log(self.medians[shares].clip(1e-300)) + shifts[:, shares], axis=1)
+            medians[:, shares] = scipy.special.softmax(
+                np.log(self.medians[shares].clip(1e-300)) + shifts[:, shares], axis=1
+            )
         return np.hstack([medians, terms - self.covariates.means])
 
     @property

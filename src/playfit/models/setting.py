@@ -17,8 +17,8 @@ from playfit.errors import NotApplicable
 from playfit.games import Rules
 from playfit.games.feedback import FEEDBACK, KINDS, FeedbackLevel
 from playfit.models.axes import ByAction, ByPerson, Count, Key
-from playfit.models.preferences.utilities import Utilities
 from playfit.models.randomness import TraitNodes, uniforms
+from playfit.models.utilities import Utilities
 
 
 def total(values: ByAction) -> ByAction:

@@ -53,6 +53,7 @@ class Replication(Result):
         )
 
     def __repr__(self) -> str:
+        """In full, however long."""
         return "\n".join([self.render(), *self.notes])
 
 

@@ -10,11 +10,12 @@ import pandas as pd
 
 from playfit.api.sources import refuse
 from playfit.api.trust import model_notes
-from playfit.data.conditions import Conditions, conditions_of
-from playfit.errors import Caution, InputError, unknown
+from playfit.data.conditions import Conditions, conditions_of, named_by_values
+from playfit.errors import InputError, unknown
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.games import Game, GameLike, load_game
 from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
+from playfit.notes import Caution
 from playfit.planning import detection, separation
 from playfit.planning.detection import Test
 from playfit.planning.recovery import freed, replicate_once, seed_of
@@ -209,8 +210,10 @@ def power(
     )
     if second.shape != game.shape:
         notes.append(
-            "Both conditions have the same number of units, but groups and rounds are counted in the first. A"
-            f" unit of the second has {counted(second.protocol.groups_per_pool, 'group')} of {second.players}."
+            Caution(
+                "Both conditions have the same number of units, but groups and rounds are counted in the first. A"
+                f" unit of the second has {counted(second.protocol.groups_per_pool, 'group')} of {second.players}."
+            )
         )
     return Power(
         target=target,
@@ -345,4 +348,5 @@ def _ranking(
         table=table.sort_values("separation", ascending=False, kind="stable", ignore_index=True),
         notes=tuple(notes),
         settings={"seed": settings.seed, "target": sizes.target},
+        condition_names=named_by_values(games),
     )

@@ -21,6 +21,7 @@ from playfit.estimation.parameter_map import ParameterMap, PayoffSize
 from playfit.games import Game, GameLike, load_game
 from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
 from playfit.models.scales import Scale
+from playfit.notes import Caution, Detail
 from playfit.planning.experiments import simulated_panel
 from playfit.planning.slopes import COLUMN, CovariateOf, Slopes
 from playfit.report.result import Result, stacked
@@ -135,16 +136,22 @@ def recover(
         for each, own in zip(given, free, strict=True)
     }
     notes.append(
-        "coverage is the share of 95% intervals that hold the truth, among the `intervals` share of fits that gave one."
-        f" Its own standard error is about {np.sqrt(0.95 * 0.05 / replications):.2g}."
+        Detail(
+            "coverage is the share of 95% intervals that hold the truth, among the `intervals` share of fits that gave"
+            f" one. Its own standard error is about {np.sqrt(0.95 * 0.05 / replications):.2g}."
+        )
     )
     if any(each["runaways"].any() for each in summaries.values()):
         notes.append(
-            "runaways counts the estimates that lie far beyond all the rest, as on a ridge that the design cannot"
-            " resolve. mean, bias and rmse leave them out; median does not."
+            Caution(
+                "runaways counts the estimates that lie far beyond all the rest, as on a ridge that the design cannot"
+                " resolve. mean, bias and rmse leave them out; median does not."
+            )
         )
     if failures := sum(each.estimates is None for each in done):
-        notes.append(f"{failures} of {len(done)} fits of the true model did not converge, and give no estimates.")
+        notes.append(
+            Caution(f"{failures} of {len(done)} fits of the true model did not converge, and give no estimates.")
+        )
     table = stacked({label: each for label, each in summaries.items() if len(each)} or summaries)
     return Recovery(
         title=f"{game.name}: {replications} simulated experiments of {groups} groups a condition, refitted",

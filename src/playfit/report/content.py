@@ -36,8 +36,14 @@ class Section(NamedTuple):
     part: str = ""
 
 
+def in_text(table: pd.DataFrame) -> str:
+    """The table without a column that only says that there is one condition."""
+    is_idle = "condition" in table and len(table.columns) > 1 and bool(table["condition"].isin(["1"]).all())
+    return render(table.drop(columns="condition") if is_idle else table, "text")
+
+
 def as_text(sections: Iterable[Section]) -> str:
-    return "\n".join(f"{each.title}\n{render(each.table, 'text')}" for each in sections)
+    return "\n".join(f"{each.title}\n{in_text(each.table)}" for each in sections)
 
 
 def within(table: pd.DataFrame, value: str, error: str) -> pd.DataFrame:

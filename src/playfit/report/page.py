@@ -9,6 +9,7 @@ from typing import Any
 
 import jinja2
 
+from playfit.notes import Caution, foremost, ranked
 from playfit.report import charts as draw
 from playfit.report import tables
 from playfit.report.content import Chart, Section
@@ -42,7 +43,8 @@ def page(result: Result, command: str | None = None) -> str:
         figures=[_figure(name, chart) for name, chart in charts.items() if not chart.extra],
         others=[name for name, chart in charts.items() if chart.extra],
         sections=[_section(each, MOST_ROWS, bool(charts)) for each in sections],
-        notes=result.notes,
+        cautions=[note for note in result.notes if isinstance(note, Caution)],
+        notes=[note for note in ranked(result.notes) if not isinstance(note, Caution)],
         spelt=as_flags if command else str,
         command=command,
         settings=settings | {"versions": ", ".join([*versions, f"Python {platform.python_version()}"])},
@@ -51,12 +53,14 @@ def page(result: Result, command: str | None = None) -> str:
 
 def fragment(result: Result) -> str:
     """For a notebook: the finding, the first table and the notes, with no styles that could reach other cells."""
+    result = result.for_reading()
     return _TEMPLATES.get_template("fragment.html").render(
         title=result.title,
         finding=result.finding(),
         sections=[_section(each, NOTEBOOK_ROWS, False) for each in result.sections() if not each.part]
         or [_section(Section("", result.table), NOTEBOOK_ROWS, False)],
-        notes=result.notes,
+        notes=(printed := foremost(result.notes)),
+        more=[note for note in ranked(result.notes) if note not in printed],
     )
 
 

@@ -1,16 +1,17 @@
 """What every command returns: a small immutable result that prints well and has `to_frame()`."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
 from playfit import files
-from playfit.errors import Caution
+from playfit.notes import Caution, foremost, kind_of, ranked
 from playfit.report import tables
-from playfit.report.content import Charts, Section, counted
+from playfit.report.content import Charts, Section, counted, in_text
 
 if TYPE_CHECKING:
     from playfit.report.charts.canvas import Plot
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
 class Result:
     """A titled table, the `notes` that a reader of it needs, and the `settings` that reproduce it.
 
-    Each kind of result is a subclass, with its own `finding`, `charts` and `sections`. Pages are made from those.
+    It prints its finding, its table and its foremost notes. Each kind of result is a subclass, with its own `finding`,
+    `charts` and `sections`. Pages are made from those.
 
     Examples
     --------
@@ -37,6 +39,8 @@ class Result:
     settings: Mapping[str, object] = field(default_factory=dict)
     parts: Mapping[str, "Result"] = field(default_factory=dict)
     """Further tables by name, which the command line shows one at a time."""
+    condition_names: Mapping[str, str] = field(default_factory=dict)
+    """What text and figures call the conditions that the tables only number, such as "k=5" for "2"."""
 
     def to_frame(self) -> pd.DataFrame:
         """The table, as a copy that is yours to change."""
@@ -53,10 +57,26 @@ class Result:
             One of those five names.
         """
         if format == "text":
-            return f"{self.title}\n\n{self._body()}"
+            return self.opening() + self.for_reading()._body()
         if format in tables.FOR_READING and (grid := self.journal()):
             return tables.FOR_READING[format](grid)
-        return tables.render(self.table, format)
+        return tables.render((self.for_reading() if format in tables.FOR_READING else self).table, format)
+
+    def opening(self) -> str:
+        """What stands above the table in text: the title, and the finding if this kind of result has one."""
+        findings = self.for_reading().findings() if type(self).finding is not Result.finding else []
+        return "".join(f"{text}\n\n" for text in (self.title, "\n".join(findings)) if text)
+
+    def for_reading(self) -> Self:
+        """A copy whose tables have the `condition_names`."""
+        if not (names := self.condition_names):
+            return self
+        named = copy(self)
+        for name, value in vars(self).items():
+            if isinstance(value, pd.DataFrame) and "condition" in value:
+                vars(named)[name] = value.assign(condition=value["condition"].map(lambda each: names.get(each, each)))
+        vars(named).update(parts={name: part.for_reading() for name, part in self.parts.items()}, condition_names={})
+        return named
 
     def finding(self) -> str:
         """What the result shows, in a sentence or two."""
@@ -150,13 +170,26 @@ class Result:
 
     def _body(self) -> str:
         """The text under the title. A result with more to show than its table overrides this."""
-        return tables.render(self.table, "text")
+        return in_text(self.table)
 
     def __repr__(self) -> str:
-        body = self._body() if len(self.table) <= 200 else f"{self.table}\n"
-        first = [f"{note}\n" for note in self.notes if isinstance(note, Caution)]
-        rest = [note for note in self.notes if not isinstance(note, Caution)]
-        return "\n".join([*first, f"{self.title}\n\n{body}", *rest]).rstrip()
+        is_long = len(self.table) > 200 and type(self) is Result
+        body = f"{self.table}\n" if is_long else self.for_reading()._body()
+        body = f"{self.table}\n" if body.count("\n") > 250 else body
+        printed = foremost(self.notes)
+        cautions = [f"{note}\n\n" for note in printed if isinstance(note, Caution)]
+        more = [f"`notes` has {len(self.notes) - len(printed)} more."] * (len(printed) < len(self.notes))
+        return "\n".join(["".join([self.opening(), *cautions, body]), *printed[len(cautions) :], *more]).rstrip()
+
+
+class NoteList(Result):
+    """All of a result's notes, a row each, the weightiest first."""
+
+    @classmethod
+    def of(cls, notes: Iterable[str], spelt: Callable[[str], str]) -> Self:
+        """`spelt` gives a note as its reader would type the options in it."""
+        rows = [(kind_of(note), spelt(note)) for note in ranked(notes)]
+        return cls(title="Notes", table=pd.DataFrame(rows, columns=["kind", "note"]))
 
 
 def stacked(tables: Mapping[str, pd.DataFrame], column: str = "model") -> pd.DataFrame:

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from playfit.notes import kind_of, reworded
 from playfit.report.folders import Folders
 from playfit.report.labels import Labels
 from playfit.report.result import Result
@@ -32,7 +33,7 @@ def shareable(
     """A copy of the result for a page or a figure, and the command that made it."""
 
     def copy(editor: _Editor) -> tuple[Result, str]:
-        shared = editor.result(result)
+        shared = editor.result(result.for_reading())
         line = editor.text(command) if isinstance(command, str) else command_line(map(editor.text, command or ()))
         vars(shared)["notes"] = tuple(dict.fromkeys([*shared.notes, *editor.notes]))
         return shared, line
@@ -52,7 +53,8 @@ def shareable_fit(
             | {"label": editor.text(each["label"])}
             for treatment, each in populations.items()
         }
-        return shared | {"notes": list(dict.fromkeys([*shared.get("notes", ()), *editor.notes]))}, by_treatment
+        notes = list(dict.fromkeys([*shared.get("notes", ()), *editor.notes]))
+        return shared | {"notes": notes, "note_kinds": list(map(kind_of, notes))}, by_treatment
 
     return _edited(copy, record.get("settings", {}), record.get("notes", ()), keep_labels)
 
@@ -112,7 +114,7 @@ class _Editor:
         if isinstance(value, pd.DataFrame):
             return self.table(value)
         if isinstance(value, str | PathLike):
-            return self.text(str(value))
+            return reworded(value, self.text(str(value)))
         if isinstance(value, Mapping):
             names = self._renamed(value)
             return {names.get(name, name): self.value(each) for name, each in value.items()}

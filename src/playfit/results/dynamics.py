@@ -53,6 +53,3 @@ class Dynamics(Result):
 
     def _body(self) -> str:
         return as_text(self.sections())
-
-    def __repr__(self) -> str:
-        return "\n".join([self.render(), *self.notes])

@@ -21,6 +21,7 @@ WHOLE = "all"
 """The column of a fit by treatment that holds what its treatments share."""
 MOST_PAIRS = 3
 """Differences between more pairs of treatments than this are left out of what is printed and drawn."""
+_PANELS_ACROSS, _ROWS_ON_A_SCREEN, _MOST_SERIES = 4, 32, 9
 _LETTERS = GREEK | {"lam": GREEK["lambda"], "eps": GREEK["epsilon"]}
 _HETEROGENEITY = {"none": "none (pooled)", "random": "random coefficients"}
 _BENEATH = {
@@ -82,10 +83,15 @@ class Estimates(Result):
 
     def charts(self) -> Charts:
         table, first_round = self.table, self.row_kinds["first_round"]
-        whose = labelled(table.fillna({"treatment": ""}), "model", "treatment").str.removesuffix(": ")
+        named = table.fillna({"treatment": ""})
+        if "treatment" in named and (by := self.settings.get("by")) and "," not in str(by):
+            named["treatment"] = (
+                named["treatment"].astype("str").str.replace(r"^(?=[\d.]+( - |$))", lambda _: f"{by} ", regex=True)
+            )
+        whose = labelled(named, "model", "treatment").str.removesuffix(": ")
         rows = table.assign(whose=whose, value=table["estimate"], low=table["lower"], high=table["upper"])
         own = rows[~first_round & ~self._crowding]
-        yield from numbered("estimates", _estimate_charts(own, self.row_kinds["difference"][own.index]))
+        yield from numbered("estimates", _estimate_charts(own, self.row_kinds.loc[own.index]))
         if len(first := rows[first_round & ~self._crowding]):
             first = first.assign(panel=first["whose"], row=first["parameter"])
             paint = partial(draw.dots, table=first, across="probability")
@@ -99,19 +105,32 @@ class SideBySide(Estimates):
         return FOR_READING["text"](grid) if (grid := self.journal()) else super()._body()
 
 
-def _estimate_charts(rows: pd.DataFrame, is_difference: pd.Series) -> Iterator[Chart]:
-    """A panel a parameter. A mixture's shares come first, on one scale, with a panel for each treatment or model.
-
-    Differences between treatments are many, and would crowd out the shares. They are left to the table.
-    """
-    types = rows["parameter"].astype("str").str.extract(r"^share\[(.*)\]$")[0]
+def _estimate_charts(rows: pd.DataFrame, kinds: pd.DataFrame) -> Iterator[Chart]:
+    """Figures that each fit on a screen: a mixture's shares, the parameters, their spreads and any differences."""
+    types, is_difference = rows["parameter"].astype("str").str.extract(r"^share\[(.*)\]$")[0], kinds["difference"]
     if len(shares := rows.assign(panel=rows["whose"], row=types)[types.notna() & ~is_difference]):
-        paint = partial(draw.dots, table=shares, across="share of people", unit=True)
-        yield Chart("The share of each type, with 95% intervals where there are any.", paint)
-        rows = rows[types.isna() & ~is_difference]
-    if len(rows):
-        paint = partial(draw.dots, table=rows.assign(panel=rows["parameter"], row=rows["whose"]))
-        yield Chart("Estimates, with 95% intervals where there are any.", paint)
+        for page in _screens(shares):
+            paint = partial(draw.dots, table=page, across="share of people", unit=True)
+            yield Chart("The share of each type, with 95% intervals where there are any.", paint)
+    rows, is_level = rows.assign(panel=rows["parameter"], row=rows["whose"]), types.isna() & ~is_difference
+    if "model" in rows and 1 < rows["model"].nunique() <= rows["whose"].nunique() <= _MOST_SERIES:
+        rows = rows.assign(row="", series=rows["whose"])  # models share few parameters, so rows would be mostly empty
+    is_apart = kinds["spread"] & (len(rows[is_level]) > _PANELS_ACROSS * 2 or bool(rows["whose"].any()))
+    for what, own in {
+        "Estimates": rows[is_level & ~is_apart],
+        "Spreads across people": rows[is_level & is_apart],
+        "Differences between treatments": rows[is_difference],
+    }.items():
+        for page in _screens(own):
+            paint = partial(draw.dots, table=page, zero=set(page["panel"]) if is_difference[page.index].any() else ())
+            yield Chart(f"{what}, with 95% intervals where there are any.", paint)
+
+
+def _screens(rows: pd.DataFrame) -> list[pd.DataFrame]:
+    """The rows in pages of whole panels. A panel takes as much room as about four rows do, beside its own."""
+    height = 4 + max(rows["row"].nunique(), 0.5 * rows["whose"].nunique() * ("series" in rows))
+    panels = _PANELS_ACROSS * max(1, int(_ROWS_ON_A_SCREEN // height))
+    return [page for _, page in rows.groupby(pd.factorize(rows["panel"])[0] // panels)]
 
 
 def journal_grid(

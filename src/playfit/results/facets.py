@@ -11,7 +11,7 @@ from playfit.report.content import ON_THE_PAGE, Chart, joined, labelled, qualifi
 from playfit.results.amounts import divided
 
 MOST_PANELS, MOST_ROWS, MOST_SERIES = 48, 60, 3
-_TOGETHER = 12
+_TOGETHER, _OVERLAID = 12, 8
 
 
 def by_block(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
@@ -55,26 +55,56 @@ def _few_models(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, str]]:
 
 
 def _distributions(shares: pd.DataFrame, caption: str) -> Iterator[Chart]:
-    """For each decision, a panel for each condition in its first block and in its last."""
+    """For each decision, the first block and the last, with a few conditions side by side or else a panel each."""
     shares = shares.assign(what=qualified(shares, "decision", "role"), label=shares["amount"])
     for what, own in shares.groupby("what", sort=False):
         blocks, has_blocks = own.groupby("condition")["block"], own["block"].nunique() > 1
         own = own[(own["block"] == blocks.transform("min")) | (own["block"] == blocks.transform("max"))]
         panel = own["named"] + "block " + own["block"].astype("str") if has_blocks else own["named"].str[:-2]
         own = own.assign(panel=panel, order=pd.factorize(own["condition"])[0])
-        when = " in the first block and in the last" * has_blocks
+        if own["series"].nunique() == 1 < own["condition"].nunique() <= MOST_SERIES and _same_amounts(own):
+            blocks = own.groupby("condition")["block"]
+            when = (own["block"] == blocks.transform("min")).map({True: "first block", False: "last block"})
+            own = own.assign(panel=when if has_blocks else "", series=own["condition"])
+        ends = " in the first block and in the last" * has_blocks
         for place, (batch, whose) in enumerate(_few_models(own)):
             for number, page in enumerate(_pages(batch.sort_values(["order", "block", "least"]), "panel", _TOGETHER)):
                 paint = partial(draw.bars, table=page, across=str(what), up="share of choices")
-                yield Chart(f"{caption} Bars show the distribution of choices{when}.{whose}", paint, place + number > 0)
+                yield Chart(f"{caption} Bars show the distribution of choices{ends}.{whose}", paint, place + number > 0)
+
+
+def _same_amounts(shares: pd.DataFrame) -> bool:
+    return bool((shares.groupby("amount")["condition"].nunique() == shares["condition"].nunique()).all())
 
 
 def _curves(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
     table = table.assign(x=table["block"], what=qualified(table, "statistic", "role"))
+    if _can_overlay(table):
+        yield from _overlaid(table, caption)
+        return
     for place, (batch, whose) in enumerate(_few_models(table)):
         for own, up, where in _by_figure(batch):
             for page in _pages(own, "panel", MOST_PANELS):
                 yield Chart(caption + where + whose, partial(draw.curves, table=page, across="block", up=up), place > 0)
+
+
+def _can_overlay(table: pd.DataFrame) -> bool:
+    """Conditions share a panel if they are few. Several models are set against the observed play one at a time."""
+    series = set(table["series"])
+    if draw.OBSERVED in series and len(series) > 1:
+        return len(series) == 2 and 1 < table["condition"].nunique() <= _OVERLAID // 2
+    return len(series) <= MOST_SERIES and 1 < table["condition"].nunique() <= _OVERLAID
+
+
+def _overlaid(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
+    """A line for each condition, in a panel for each statistic and model."""
+    is_observed = table["series"] == draw.OBSERVED
+    is_point, models = is_observed & (not is_observed.all()), table["series"][~is_observed].nunique()
+    panel = qualified(table, "what", "series") if models > 1 else table["what"]
+    panel = table["series"][~is_observed].iloc[0] + ": " + panel if is_point.any() else panel
+    table = table.assign(panel=panel, series=table["condition"], scale=table["what"], is_point=is_point)
+    for page in _pages(table, "what", _TOGETHER // max(1, models)):
+        yield Chart(caption, partial(draw.curves, table=page, across="block"))
 
 
 def _by_figure(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, str, str]]:

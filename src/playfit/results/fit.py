@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -200,14 +200,17 @@ class Fit(Estimates, Fitted):
 
     @property
     def summary(self) -> pd.DataFrame:
-        """One row with the `statistics` and, for a fit to choices, its people, clusters and kind of heterogeneity."""
+        """One row with the `statistics` and, for a fit to choices, its people, clusters and kind of heterogeneity.
+
+        Called, as in `print(fit.summary())`, it gives the estimates and the statistics as the fit prints them.
+        """
         table = self.parts["statistics"].table.astype(float)
         if self.sampling:
             table = table.assign(people=self.sampling.people, clusters=len(self.sampling.choices))
         if kind := self.settings.get("heterogeneity"):
             is_mixture = self.table["parameter"].astype(str).str.startswith("share[").any()
             table["heterogeneity"] = "types" if is_mixture and kind == "none" else str(kind)
-        return table
+        return _Summary(table, self)
 
     def provenance(self) -> Mapping[str, object]:
         then = self.record.get("versions")
@@ -319,6 +322,17 @@ class Fit(Estimates, Fitted):
             populations=populations,
             record=record,
         )
+
+
+class _Summary(pd.DataFrame):
+    """A table that can be called. Whatever is made from it is a plain DataFrame."""
+
+    def __init__(self, table: pd.DataFrame, fit: Fit) -> None:
+        super().__init__(table)  # type: ignore[call-arg]
+        object.__setattr__(self, "_fit", fit)
+
+    def __call__(self) -> Fit:
+        return cast(Fit, vars(self)["_fit"])
 
 
 def by_subject(table: pd.DataFrame) -> pd.Series:

@@ -97,14 +97,18 @@ class Separation(Result):
         best = table.iloc[0]
         if pd.isna(best["groups_needed"]):
             return "In the simulations, no condition tells these two models apart."
+        name = self.condition_names.get(best["condition"], best["condition"])
         return (
-            f"With both models fitted, condition {best['condition']} with {best['length']} told them apart best in"
+            f"With both models fitted, condition {name} with {best['length']} told them apart best in"
             f" the simulations: {counted(int(best['groups_needed']), 'group')} would pick the true one with a chance of"
             f" {self.target} or more."
         )
 
     def charts(self) -> Charts:
-        table = self.table.assign(rounds=_lengths(self.table), condition="condition " + self.table["condition"])
+        table = self.table.assign(
+            rounds=_lengths(self.table),
+            condition=self.table["condition"].str.replace(r"^(?=\d+$)", "condition ", regex=True),
+        )
         table = table.assign(row=labelled(table, "condition", "rounds"), series=labelled(table, "condition", "rounds"))
         once = table.drop_duplicates("row").head(60).assign(series="", panel="", value=table["separation"])
         caption = "The designs that best tell the models apart: a unit's mean evidence for the truth over its SD."

@@ -229,9 +229,6 @@ class Comparison(Ranked):
             partial(draw.stacked_dots, table=rows, across="% of the way to the network", marks=(0, 100)),
         )
 
-    def _body(self) -> str:
-        return "\n".join([*self.findings(), "", super()._body()])
-
 
 def predicted_chart(table: pd.DataFrame, model: str) -> Chart:
     """Observed against predicted, from one model's `statistic, predicted, observed`."""

@@ -54,6 +54,3 @@ class Shortfall(Result):
         )
         rows = rows.assign(low=table["lower"], high=table["upper"])
         yield "shortfall", Chart(caption, partial(draw.stacked_dots, table=rows, across="behind the network"))
-
-    def _body(self) -> str:
-        return f"{self.finding()}\n\n{super()._body()}"

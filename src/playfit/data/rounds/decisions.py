@@ -20,6 +20,7 @@ from playfit.data.rounds.walk import make_room, walk
 from playfit.data.sources.cells import as_text
 from playfit.errors import InputError, listing, option
 from playfit.games import Game, Staged
+from playfit.notes import Detail
 
 
 def stage_by_stage(
@@ -133,7 +134,9 @@ def _kept(made: pd.DataFrame, unmade: Array) -> tuple[pd.DataFrame, list[str]]:
     if unknown := (~is_blank & ~is_known).sum():
         notes.append(f"{counted(unknown, 'decision')} cannot be scored, since what the person faced is not all known.")
     if forced := (is_known & (made["open"] == 1) & made["action"].notna()).sum():
-        notes.append(f"{counted(forced, 'decision')} had one action open. They count in averages, and are not scored.")
+        notes.append(
+            Detail(f"{counted(forced, 'decision')} had one action open. They count in averages, and are not scored.")
+        )
     made = made[~is_blank].reset_index(drop=True).astype({"action": "str"})
     return made.assign(
         target=made["target"].astype("Int64").where(made["target"] > 0)

@@ -14,6 +14,7 @@ from playfit.data.sources.cells import as_text
 from playfit.errors import listing
 from playfit.games import Game, Rules
 from playfit.games.formulas.formula import text_code
+from playfit.notes import Caution
 
 CONDITIONS = 10_000
 
@@ -106,4 +107,4 @@ def unmet_texts(records: Records, games: tuple[Game, ...], quoted: set[str]) -> 
     unmet = sorted(text for text in quoted if text.strip().casefold() not in held)
     if not unmet or not any(name in records for name in texts):
         return []
-    return [f"The game tests for {listing(map(repr, unmet))}, but the data hold only {listing(sorted(held))}."]
+    return [Caution(f"The game tests for {listing(map(repr, unmet))}, but the data hold only {listing(sorted(held))}.")]

@@ -14,6 +14,7 @@ from playfit.errors import NotApplicable
 from playfit.games import Game, Staged
 from playfit.games.normal_form.checks import possible_payoffs, wholly_checked
 from playfit.games.recorded import Recorded
+from playfit.notes import Detail
 
 MARGIN = 0.1
 """The share of a role's range of payoffs by which a record may pass its action's, where those come from a sample."""
@@ -86,7 +87,9 @@ def checked(
     agreed = ~np.isnan(gap) & ~wrong
     rounded = f", once rounded to the nearest {unit:g}" if (agreed & (gap > noise)).any() else ""
     possible = "" if (certain | np.isnan(nearest)).all() else " for some outcome of chance"
-    notes = [f"The game gives the recorded payoff in {counted(agreed.sum(), 'row')}{possible}{rounded}."]
+    notes: list[str] = [
+        Detail(f"The game gives the recorded payoff in {counted(agreed.sum(), 'row')}{possible}{rounded}.")
+    ]
     if unchecked := (np.isnan(nearest) & ~np.isnan(recorded)).sum():
         notes.append(f"The recorded payoff is used unchecked in {counted(unchecked, 'row')} where a move is missing.")
     if wrong.any():
@@ -124,7 +127,7 @@ def _check_possible(
         **{"nearest allowed": nearest},
     )
     how = "one that its action can pay" if listed else "in or near the range of its action's payoffs"
-    return [f"The others' actions are not in the data, so each payoff is checked only to be {how}."]
+    return [Detail(f"The others' actions are not in the data, so each payoff is checked only to be {how}.")]
 
 
 def _noise(payoffs: Array) -> Array:

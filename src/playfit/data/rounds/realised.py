@@ -9,6 +9,7 @@ from playfit.data.records import Records, counted
 from playfit.data.rounds.recorded import Rounds
 from playfit.games import Game, Staged
 from playfit.games.normal_form.noise import chance_of_change
+from playfit.notes import Caution
 
 
 def realised_indexes(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame) -> Array | None:
@@ -46,5 +47,7 @@ def realised_notes(records: Records, games: tuple[Game, ...], rows: pd.DataFrame
         f" {records.name('realised')}, and the choice that is scored is {records.name('action')}."
     ]
     if undeclared(games, rows):
-        notes.append("The game gives those changes no chance, so its simulations and equilibria are without noise.")
+        notes.append(
+            Caution("The game gives those changes no chance, so its simulations and equilibria are without noise.")
+        )
     return notes

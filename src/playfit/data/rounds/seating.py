@@ -9,6 +9,7 @@ from playfit.data.keys import any_in, numbered
 from playfit.data.records import Records
 from playfit.errors import InputError, listing
 from playfit.games import Rules
+from playfit.notes import Caution
 
 _OTHER_COLUMN = (
     " If groups differ in size, make `count` a parameter in the game file, and give the data a column of that name. If"
@@ -77,8 +78,10 @@ def seats(records: Records, shapes: tuple[Rules, ...], rows: pd.DataFrame, state
         return first + place, []
     if position is None:
         return first + place, [
-            "There is no column of positions, so a group's members are placed in order of their ids. If that is not"
-            " how they sat, add `columns={'position': 'COLUMN'}`."
+            Caution(
+                "There is no column of positions, so a group's members are placed in order of their ids. If that is not"
+                " how they sat, add `columns={'position': 'COLUMN'}`."
+            )
         ]
     outside = (position <= first) | (position > first + count)
     refuse(outside, "a position is not one of its role's", "Number the positions role by role, in the game's order.")

@@ -10,6 +10,7 @@ from playfit.data.keys import numbered
 from playfit.data.records import counted
 from playfit.errors import listing, option
 from playfit.games import Game
+from playfit.notes import Caution, Detail
 
 BLOCK = 5
 """The fewest rounds between two changes of a parameter that make a block of a treatment."""
@@ -47,22 +48,28 @@ def sequences(rows: pd.DataFrame, games: Sequence[Game], layouts: Array) -> tupl
     back = np.argsort(order)
     step = np.arange(len(rows)) - run_starts(starts)
     found = {"treatment": treatment[back], "sequence": pd.factorize(np.cumsum(starts)[back])[0], "step": step[back]}
-    notes = []
+    notes: list[str] = []
     if redrawn and carry_over is not True:
         notes.append(
-            f"Learning carries on through changes of {listing(redrawn)}, taken as redrawn from round to round. If each"
-            " change begins a new game, number those games in a column and add `columns={'match': 'COLUMN'}`."
+            Caution(
+                f"Learning carries on through changes of {listing(redrawn)}, taken as redrawn from round to round. If"
+                " each change begins a new game, number those games in a column and add `columns={'match': 'COLUMN'}`."
+            )
         )
     if by_treatment.any():
         names = listing(name for name in lasting if changed[name].any())
         notes.append(
-            f"Learning restarts {counted(by_treatment.sum(), 'time')} in all, where a person's treatment changes"
-            f" ({names}). To carry it on, add {option('protocol', {'carry_over': True})}."
+            Caution(
+                f"Learning restarts {counted(by_treatment.sum(), 'time')} in all, where a person's treatment changes"
+                f" ({names}). To carry it on, add {option('protocol', {'carry_over': True})}."
+            )
         )
     if by_match.any():
         notes.append(
-            f"Learning restarts {counted(by_match.sum(), 'time')} in all at a new match, as the protocol says. To carry"
-            " it on, add `protocol={'carry_over': True}`."
+            Detail(
+                f"Learning restarts {counted(by_match.sum(), 'time')} in all at a new match, as the protocol says. To"
+                " carry it on, add `protocol={'carry_over': True}`."
+            )
         )
     if by_actions.any():
         notes.append(
@@ -70,7 +77,9 @@ def sequences(rows: pd.DataFrame, games: Sequence[Game], layouts: Array) -> tupl
             " actions. To carry it on, make that parameter a draw that the player sees."
         )
     if further := int(new_learner.sum()) - rows["person"].nunique():
-        notes.append(f"Each role is learned apart, so learning starts afresh {counted(further, 'time')} in a new role.")
+        notes.append(
+            Detail(f"Each role is learned apart, so learning starts afresh {counted(further, 'time')} in a new role.")
+        )
     return pd.DataFrame(found, index=rows.index), notes
 
 

@@ -15,6 +15,7 @@ from playfit.data.rounds.payoffs import checked, recorded_payoffs
 from playfit.data.rounds.recorded import DECISION_COLUMNS, Decisions, Rounds
 from playfit.errors import InputError, option
 from playfit.games import Game, Tree
+from playfit.notes import Detail
 
 
 def places_in_round(records: Records, tree: Tree, role: Array) -> tuple[Array, list[str]]:
@@ -208,7 +209,7 @@ def _payoffs(records: Records, tree: Tree, games: tuple[Game, ...], rows: pd.Dat
     sums = pd.Series(recorded).groupby(person_round).transform("sum", min_count=1).to_numpy()
     if (abs(sums - paid) > 1e-6)[~late].sum() < (abs(recorded - paid) > 1e-6)[~late].sum():
         recorded = np.where(terminal < 0, np.nan, sums)  # the parts of an unfinished round are not all there
-        notes = [f"{records.name('payoff')} is added up over each person's rows of a round."]
+        notes = [Detail(f"{records.name('payoff')} is added up over each person's rows of a round.")]
     payoff, checks = checked(records, games[0].name, recorded, paid, terminal >= 0, late)
     otherwise = pd.Series(payoff).where(payoff != paid).groupby(person_round).transform("last").to_numpy()
     payoff = np.where(np.isnan(otherwise), paid, otherwise)

@@ -13,6 +13,7 @@ from playfit.data.sources.otree_stops import stops
 from playfit.data.sources.page_times import AFTER_CHOICE, CHOOSING, WAITING, takes_choices
 from playfit.data.sources.tables import Sheet
 from playfit.errors import InputError, listing, option
+from playfit.notes import Caution
 
 FIRST_PAGE = "otree_first_page"
 """The column, where there are page times, of the place in the session at which each person began the app."""
@@ -37,7 +38,9 @@ def without_unplayed(sheet: Sheet, app: str | None, pages: pd.DataFrame | None, 
         pages = pages[pages["person"].isin(rows.person)]
         covered = rows.person.isin(pages["person"]).to_numpy()
         if uncovered := rows.person[~covered].nunique():
-            notes.append(f"The page times have no pages for {uncovered:,} of {rows.person.nunique():,} participants.")
+            notes.append(
+                Caution(f"The page times have no pages for {uncovered:,} of {rows.person.nunique():,} participants.")
+            )
         if covered.any():
             pages = page_times.pages_of_app(pages, app, sheet.source, int(rows.round.max()))
             app = pages["app"].iloc[0]
@@ -93,7 +96,9 @@ class _Rows:
         earlier = pd.Series(count).where((count > 0) & (self.round < last)).groupby(self.person).transform("min")
         self.interrupted |= ((self.round == last) & (count < earlier)).to_numpy() & ~self.paid
         if lost.any():
-            return [f"The page times lack {lost.sum():,} rows that were played, so timeouts there are not known."]
+            return [
+                Caution(f"The page times lack {lost.sum():,} rows that were played, so timeouts there are not known.")
+            ]
         return []
 
     def mark_by_progress(self, among: Array, app: str | None, other_apps: bool) -> list[str]:
@@ -132,8 +137,10 @@ class _Rows:
         self.interrupted |= interrupted
         if doubtful.any():
             return [
-                f"In {doubtful.sum():,} unpaid rows before a participant stopped, the export cannot tell choices from"
-                " initial values, so they are not read as choices. The PageTimes file would tell."
+                Caution(
+                    f"In {doubtful.sum():,} unpaid rows before a participant stopped, the export cannot tell choices"
+                    " from initial values, so they are not read as choices. The PageTimes file would tell."
+                )
             ]
         return []
 

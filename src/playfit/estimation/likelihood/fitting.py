@@ -20,13 +20,14 @@ from playfit.estimation.parameter_map import ParameterMap
 from playfit.models import Mixture
 from playfit.models.parameters import FREE
 from playfit.models.population import Population
+from playfit.notes import Caution, Detail
 from playfit.results.fit import MOST_COVARIED, Convergence, Fit, Sampling, by_subject
 from playfit.statistics import criteria
 from playfit.statistics.ranking import FEWEST_CLUSTERS
 
 CRITERIA = {"likelihood": "maximum likelihood", "msd": "least MSD", "poi": "least POI"}
 STATUSES = {
-    ON_BOUND: "A value on a bound has no standard error, and the others' errors take it as known.",
+    ON_BOUND: Detail("A value on a bound has no standard error, and the others' errors take it as known."),
     FLAT: "These data do not determine a value marked flat: others fit as well. The likelihood stands.",
 }
 
@@ -177,37 +178,43 @@ def _people(estimate: Estimate) -> pd.DataFrame | None:
 
 def _notes(estimate: Estimate, found: Reported, statistics: dict[str, float], profile: bool) -> list[str]:
     problem, objective, table = estimate.problem, estimate.objective, found.table
-    notes = ["These figures are in sample; `compare` gives held-out ones."]
+    notes: list[str] = [Detail("These figures are in sample; `compare` gives held-out ones.")]
     if not objective.free:
-        notes.append("There is nothing to estimate: every parameter is named, fixed or a whole number.")
+        notes.append(Detail("There is nothing to estimate: every parameter is named, fixed or a whole number."))
     elif objective.surface == "steps":
         notes.append("POI is a step function, so other values may fit as well, and there are no standard errors.")
     else:
-        notes.append(_errors_note(problem, table, profile))
+        notes += _errors_notes(problem, table, profile)
     if isinstance(objective, RandomCoefficients):
+        nodes, error = estimate.posteriors.whitened.shape[1], estimate.integration_error
         notes.append(
-            "A parameter's row is its median across people, and an sd row its spread on its unbounded scale. The"
-            f" log-likelihood is integrated on {estimate.posteriors.whitened.shape[1]} nodes a person, to within about"
-            f" {estimate.integration_error:.1g}."
+            Detail(f"The log-likelihood is integrated on {nodes} nodes a person, to within about {error:.1g}.")
         )
     elif problem.pooled_because and problem.settings.heterogeneity is None and objective.free:
         notes.append(f"Coefficients are not random: {problem.pooled_because}.")
     notes += _design_notes(problem, found)
-    notes += found.ridges
+    notes += map(Caution, found.ridges)
     notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
     if objective.has_plateaus and objective.free:
         notes.append(
-            "This likelihood is rough, so errors are coarse. An interval reaches any bound that fits nearly as well."
+            Caution(
+                "This likelihood is rough, so errors are coarse. An interval reaches any bound that fits nearly as"
+                " well."
+            )
         )
     if problem.forecaster.simulated and (table["status"] == FLAT).any():
         notes.append("Simulation noise can also hide a value's curvature: raise `draws=` and `samples=` to see.")
     if ((table["status"] == ON_BOUND) & table["upper"].notna()).any():
         notes.append(
-            "A share of 0 has a profile bound: the share at which the log-likelihood has fallen by 1.92. It takes"
-            " people to be independent."
+            Detail(
+                "A share of 0 has a profile bound: the share at which the log-likelihood has fallen by 1.92. It takes"
+                " people to be independent."
+            )
         )
     if isinstance(objective, Pooled) and objective.summed:
-        notes.append("Types that these choices never tell apart are marked flat, and a further row gives their sum.")
+        notes.append(
+            Detail("Types that these choices never tell apart are marked flat, and a further row gives their sum.")
+        )
     notes += [*first_round_notes([problem.parameter_map]), *reference_notes([problem.parameter_map])]
     if problem.settings.first_round and not problem.parameter_map.first_rounds:
         notes.append("First-round probabilities are not estimated for a model that does not choose by them.")
@@ -217,9 +224,11 @@ def _notes(estimate: Estimate, found: Reported, statistics: dict[str, float], pr
         )
     notes += [simulation_note(problem.settings.draw_counts)] * problem.forecaster.simulated
     if len(table) > MOST_COVARIED:
-        notes.append(f"The fit has no covariance matrix, since it has more than {MOST_COVARIED:,} estimates.")
+        notes.append(Detail(f"The fit has no covariance matrix, since it has more than {MOST_COVARIED:,} estimates."))
     if np.isinf(statistics["log_likelihood"]):
-        notes.append("The model gives some choices no chance at all; `score` counts them.")
+        notes.append(Caution("The model gives some choices no chance at all; `score` counts them."))
+    if isinstance(objective, RandomCoefficients):
+        notes.append("A parameter's row is its median across people, and an sd row its spread on its unbounded scale.")
     return notes
 
 
@@ -237,38 +246,48 @@ def _design_notes(problem: Problem, found: Reported) -> list[str]:
         )
         if any(len(term) > 1 for each in places.values() for term in each.terms):
             notes.append(
-                "The slope of a covariate that is also in an interaction is that where the other is 0, or at its first"
-                " level. If 0 is far from the data, subtract a typical value from that column first."
+                Caution(
+                    "The slope of a covariate that is also in an interaction is that where the other is 0, or at its"
+                    " first level. If 0 is far from the data, subtract a typical value from that column first."
+                )
             )
         if len(changing := problem.subjects.names.columns.intersection(problem.subjects.covariates.columns)):
             notes.append(
-                f"Where {listing(changing)} changes within a person, they count as a new person with each value."
+                Caution(
+                    f"Where {listing(changing)} changes within a person, they count as a new person with each value."
+                )
             )
     if design.correlated:
-        notes.append("A corr row is a correlation across people, on the unbounded scales.")
+        notes.append(Detail("A corr row is a correlation across people, on the unbounded scales."))
     if found.row_kinds["difference"].any():
         notes.append(
-            "A difference's p_value and interval are for it alone. p_holm allows for the number of differences in the"
-            " model's parameters or, for a first-round probability, in those."
+            Detail(
+                "A difference's p_value and interval are for it alone. p_holm allows for the number of differences in"
+                " the model's parameters or, for a first-round probability, in those."
+            )
         )
     if found.tests is not None and (found.tests["test"] == "Bonferroni").any():
         notes.append(
-            "Bonferroni stands in where units are too few for a joint test: the smallest p times their number."
+            Detail("Bonferroni stands in where units are too few for a joint test: the smallest p times their number.")
         )
     return notes
 
 
-def _errors_note(problem: Problem, table: pd.DataFrame, profile: bool) -> str:
+def _errors_notes(problem: Problem, table: pd.DataFrame, profile: bool) -> list[str]:
     subjects, unit_name = problem.subjects, problem.subjects.unit_name
     fewest = min(map(subjects.units_in, range(len(subjects.treatments))))
     if fewest < FEWEST_CLUSTERS:
         where = "a treatment has" if len(subjects.treatments) > 1 else "these data have"
         need = f"Standard errors take at least {FEWEST_CLUSTERS} independent units ({unit_name})"
-        return f"{need}, and {where} {fewest}." + f" {TOO_FEW}" * (problem.settings.cluster_by not in BY_PERSON)
+        remedy = f" {TOO_FEW}" * (problem.settings.cluster_by not in BY_PERSON)
+        return [Caution(f"{need}, and {where} {fewest}.{remedy}")]
     units, resampled = f"{subjects.units_in():,} independent units ({unit_name})", problem.settings.bootstrap
     how = f"Errors are clustered on {units}. The 95% {'profile ' * profile}intervals use Student's t."
     if resampled:
         how = f"Errors and 95% intervals are from {resampled:,} resamples of the {units}, within their treatments."
+    notes = [how, *[SPLIT] * subjects.splits_units]
     if len(alone := table["parameter"][table["std_error"].isna() & (table["status"] == "")].unique()):
-        how += f" There is no error for {listing(alone, 5)}, for which everything hangs on one unit. {TOO_FEW}"
-    return how + f" {SPLIT}" * subjects.splits_units
+        notes.append(
+            Caution(f"There is no error for {listing(alone, 5)}, for which everything hangs on one unit. {TOO_FEW}")
+        )
+    return notes

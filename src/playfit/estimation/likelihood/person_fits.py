@@ -13,6 +13,7 @@ from playfit.estimation.likelihood.inference.uncertainty import Uncertainty
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.scores import scope
 from playfit.estimation.likelihood.search.multistart import maximise
+from playfit.notes import Caution
 from playfit.results.estimates import COLUMNS
 from playfit.results.fit import Convergence, Fit, by_subject, lower_triangle
 from playfit.runtime.progress import progress_bar
@@ -46,7 +47,9 @@ def fit_people(problem: Problem, progress: bool) -> Fit:
     notes = ["These figures are in sample. Each person's are noisy; the default fit shrinks them towards the others'."]
     if problem.settings.criterion == "likelihood":
         statistics |= information_criteria(float(np.nansum(each)), count, n)
-        notes.append("One person is one unit, so errors come from the information matrix and assume the model.")
+        notes.append(
+            Caution("One person is one unit, so errors come from the information matrix and assume the model.")
+        )
     notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
     notes += reference_notes([parameter_map])
     if failed := int(np.isnan(each).sum()):

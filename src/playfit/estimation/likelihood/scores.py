@@ -15,12 +15,13 @@ from playfit.estimation.likelihood.forecasting.forecaster import Forecasts
 from playfit.estimation.likelihood.forecasting.traits import Draws, error_of
 from playfit.estimation.likelihood.population.given_people import GivenPeople
 from playfit.models.naming import RoleModels
+from playfit.notes import Detail
 from playfit.report.result import Result, stacked
 from playfit.results.rankings import ChoiceScores
 from playfit.statistics import criteria
 from playfit.statistics.ranking import Units, rank
 
-INTEGRATED = (
+INTEGRATED = Detail(
     "A population's log-likelihood is integrated over its random coefficients as in a fit, on nodes that adapt to each"
     " person. Only its other criteria rest on the draws."
 )
@@ -51,7 +52,12 @@ def score_choices(
     table.insert(
         len(table.columns) - 2, "posterior", criteria.posteriors(table["log_likelihood"], counts, table["n"][0])
     )
-    notes = [*panel.notes, *left_out, UNFITTED, "A higher log-likelihood is better; for the other criteria, lower is."]
+    notes = [
+        *panel.notes,
+        *left_out,
+        UNFITTED,
+        Detail("A higher log-likelihood is better; for the other criteria, lower is."),
+    ]
     if table["impossible"].any():
         notes.append(
             "A choice forecast as impossible makes the log-likelihood -inf. `floor=` sets a least probability."
@@ -93,7 +99,7 @@ def scope(choices: Choices) -> str:
 
 def simulation_note(draws: Draws) -> str:
     count = f"{draws.traits:,} draws" if draws.traits else "as many draws as leave an error of about 1"
-    return (
+    return Detail(
         f"Lasting traits are integrated on {count}. Noise within a round is averaged exactly where the model can, and"
         f" otherwise over {draws.noise} samples (16 times as many without traits). `integration_error` is what that"
         " leaves in a log-likelihood; `draws=` and `samples=` lower it."

@@ -10,8 +10,9 @@ from playfit.estimation.likelihood.forecasting.traits import Draws
 from playfit.estimation.likelihood.population.covariates import columns_of
 from playfit.estimation.likelihood.search.multistart import STARTS
 from playfit.estimation.likelihood.subjects import BY_PERSON
-from playfit.estimation.paths import BLOCKS
 
+BLOCKS = 5
+"""In which whole paths are checked."""
 Heterogeneity = Literal["random", "none"]
 HoldOut = Literal["units", "games", "rounds"]
 

@@ -17,10 +17,13 @@ from playfit.errors import InputError, located, option, unknown
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.population.covariates import levels_of
 from playfit.models.saved.record import EVERYONE
+from playfit.notes import Caution
 
 BY_PERSON = ("person", "subject")
 MOST_TREATMENTS = 100
-SPLIT = "These units part people who met, or may have, so the errors are too small if they influenced one another."
+SPLIT = Caution(
+    "These units part people who met, or may have, so the errors are too small if they influenced one another."
+)
 TOO_FEW = (
     "To get errors, take smaller units as independent: `cluster_by='subject'`, or `cluster_by='group'` where groups"
     " stay together. That assumes that people in different units did not influence one another, so say so in a paper."

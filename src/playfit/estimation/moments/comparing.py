@@ -12,16 +12,21 @@ from playfit.estimation.candidates import Models, candidates
 from playfit.estimation.moments.evolution import estimate
 from playfit.estimation.moments.problem import Objective, Problem, study_notes, study_settings, study_weights
 from playfit.estimation.validation import Outcome, cross_validate, fold_count
+from playfit.notes import Caution, Detail
 from playfit.results.rankings import Comparison
 from playfit.statistics.ranking import Units, rank
 from playfit.tasks import Work
 
 _MEANING = (
-    "Scores are mean squared deviations, over the error variances where a study has them; lower is better. held_out"
-    " scores each condition by a fit to the other folds. difference is from the best, paired by condition; errors are"
-    " over conditions and leave out the overlap of the folds' fits.",
-    "Each search starts from the model's built-in values, and keeps its form and whole-number values. Where those were"
-    " chosen on these same conditions, held_out is flattered by that selection.",
+    Detail(
+        "Scores are mean squared deviations, over the error variances where a study has them; lower is better."
+        " held_out scores each condition by a fit to the other folds. difference is from the best, paired by"
+        " condition; errors are over conditions and leave out the overlap of the folds' fits."
+    ),
+    Caution(
+        "Each search starts from the model's built-in values, and keeps its form and whole-number values. Where those"
+        " were chosen on these same conditions, held_out is flattered by that selection."
+    ),
 )
 _COLUMNS = {"score": "held_out", "std_error": "std_error", "gap": "difference", "gap_error": "difference_error"}
 

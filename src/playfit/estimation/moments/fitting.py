@@ -21,6 +21,7 @@ from playfit.models.game_facts import payoff_ranges
 from playfit.models.naming import ModelLike, RoleModels, role_models
 from playfit.models.population import Population
 from playfit.models.saved.record import EVERYONE
+from playfit.notes import Caution, Detail
 from playfit.results.estimates import COLUMNS
 from playfit.results.fit import Convergence, Fit, lower_triangle
 from playfit.statistics.deviations import monte_carlo_error, squared_deviations
@@ -82,7 +83,7 @@ def fit_studies(
     table, remarks = _table(found)
     people, games = found.problem.parameter_map.player_type(values), [g for s in studies for g in s.games.values()]
     covariance = np.eye(len(table)) if found.draws is None else np.atleast_2d(np.cov(found.draws.T))
-    scored = (
+    scored = Detail(
         "nmsd is in sample, on random numbers that the search did not see. Simulation gives it the standard error"
         " mc_error and raises it by about mc_bias. `compare` gives a held-out score."
     )
@@ -133,7 +134,9 @@ def _on_grid(problem: Problem, grid: grids.Grid | None, counts: Array | None, wo
         draws = points[[(losses @ (problem.shares * count)).argmin() for count in counts]]
         notes.append(f"Intervals are from {len(counts):,} resamples of the conditions, and are as coarse as the grid.")
     if edges := [name for name, axis in axes.items() if len(axis) > 1 and estimates[name] in (axis[0], axis[-1])]:
-        notes.append(f"On the grid's edge: {listing(edges)}. Unless that is a bound, a wider grid may fit better.")
+        notes.append(
+            Caution(f"On the grid's edge: {listing(edges)}. Unless that is a bound, a wider grid may fit better.")
+        )
     held = dict(list(estimates.items())[len(problem.parameter_map.free) :])
     scores = pd.DataFrame(points, columns=list(axes)).assign(nmsd=losses @ problem.shares)
     return _Found(grids.holding(problem, held), estimates, draws, len(points), notes, scores)

@@ -7,6 +7,7 @@ from playfit.data.panel import Panel
 from playfit.data.study import SCORE_COLUMNS, Study, Target
 from playfit.describing.blocks import statistics_by_block
 from playfit.errors import InputError, NotApplicable, listing, located
+from playfit.notes import Caution
 from playfit.results.facets import without_complements
 
 _STATISTIC = ["role", "block", "statistic"]
@@ -60,9 +61,11 @@ def study_from_panel(panel: Panel, *, blocks: int = 1) -> Study:
     if left_out:
         notes.append(f"Left out, as missing in a condition or the same in all units: {listing(left_out)}.")
     notes.append(
-        f"Error variances are estimated from {panel.rows['unit'].nunique():,} independent units ({panel.unit_name});"
-        " with few they are rough, and so is the score's scale. A score is in sample if the model's values came from"
-        " these data, else held out."
+        Caution(
+            f"Error variances are estimated from {panel.rows['unit'].nunique():,} independent units"
+            f" ({panel.unit_name}); with few they are rough, and so is the score's scale. A score is in sample if the"
+            " model's values came from these data, else held out."
+        )
     )
     games = {name: panel.games[panel.condition_names.index(name)] for name in names}
     observed, note = np.column_stack(columns), " ".join(notes)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.competition.entrants import Entrants
+from playfit.data.conditions import named_by_values
 from playfit.data.study import Study, Target
 from playfit.describing.axes import unknown_statistic
 from playfit.engine.averages import Cell, averages, cells_of
@@ -16,6 +17,7 @@ from playfit.errors import InputError, listing, located
 from playfit.estimation.candidates import UNFITTED, Models, candidates
 from playfit.games import Game
 from playfit.models.naming import RoleModels, role_models
+from playfit.notes import Caution, Detail
 from playfit.report.result import Result
 from playfit.results.rankings import StudyScores
 from playfit.runtime.progress import progress_bar
@@ -48,7 +50,7 @@ def score_study(
         raise InputError(f"a model and an entrant are both called {both[0]}. Give the entrant another name.")
     run = Run(groups, seed, workers)
     submitted, failures = entrants.predictions(study)
-    notes += [f"Not ranked: {name}: {reason}" for name, reason in failures.items()]
+    notes += [Caution(f"Not ranked: {name}: {reason}") for name, reason in failures.items()]
     if not (ready or submitted):
         raise InputError("\n".join(["there is nobody to rank.", *notes]))
     with progress_bar("Simulating", progress, len(ready)) as advance:
@@ -57,11 +59,18 @@ def score_study(
     found |= {name: (predicted, unknown_noise) for name, predicted in submitted.items()}
     naive = naive_score(study, workers, min(groups, NAIVE_GROUPS))
     notes += [*_meaning(study, naive), *(run.notes(games) if ready else ()), study.note or UNFITTED]
-    notes += ["Entrants' scores are held out only if their makers had not seen these results."] * bool(submitted)
-    notes += [f"Data: {study.credit}."] * bool(study.credit)
+    notes += [Caution("Entrants' scores are held out only if their makers had not seen these results.")] * bool(
+        submitted
+    )
+    notes += [Detail(f"Data: {study.credit}.")] * bool(study.credit)
     settings = {"groups": run.played_in(games), "seed": seed, "data_sha256": study.digest}
     simulated = f", {settings['groups']:,} simulated groups each" if ready else ""
-    beside = Result(title=f"{study.name}: predicted and observed", table=_beside(study, found), settings=settings)
+    beside = Result(
+        title=f"{study.name}: predicted and observed",
+        table=_beside(study, found),
+        settings=settings,
+        condition_names=named_by_values(games),
+    )
     table, ranking = _leaderboard(study, found, naive, seed)
     return StudyScores(
         title=f"{study.name}: {len(games)} conditions{simulated}",
@@ -168,6 +177,8 @@ def _meaning(study: Study, naive: float) -> list[str]:
     return [
         f"Lower is better: nmsd is the mean squared deviation{scale}. Simulation gives it the standard error"
         " mc_error and raises it by about mc_bias.",
-        "difference is from the best, paired by condition. Ranks hold in 95% of resamples of the conditions, given"
-        f" {FEWEST} or more. gap_closed is the share of the way from uniform play ({naive:.3g}) to {floor}.",
+        Detail(
+            "difference is from the best, paired by condition. Ranks hold in 95% of resamples of the conditions, given"
+            f" {FEWEST} or more. gap_closed is the share of the way from uniform play ({naive:.3g}) to {floor}."
+        ),
     ]

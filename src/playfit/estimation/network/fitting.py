@@ -15,6 +15,7 @@ from playfit.models.network.rnn import Rnn
 from playfit.models.population import PlayerType, Population, Rule
 from playfit.models.positions import Positions
 from playfit.models.saved.record import EVERYONE
+from playfit.notes import Caution, Detail
 from playfit.results.estimates import COLUMNS
 from playfit.results.fit import Convergence, Fit, by_subject
 
@@ -39,10 +40,12 @@ def fit_network(choices: Choices, network: Rnn, settings: LikelihoodSettings) ->
     rules = {name: Rule(each, Positions()) for name, each in zip(names, trained.networks, strict=True)}
     people = PlayerType(1.0, rules, (), np.zeros(0), np.zeros(0), estimated=trained.size)
     notes = [
-        "These figures are in sample, which flatters a network; `compare` gives held-out ones.",
-        f"Training stopped when it no longer improved the forecasts of {SET_ASIDE:.0%} of the people, who were set"
-        " aside for that. The weights have no meaning one by one, so there are no standard errors, AIC or BIC.",
-        *(f"As {names[role]}, the network reads {_in_words(each)}." for role, each in problem.inputs.items()),
+        Caution("These figures are in sample, which flatters a network; `compare` gives held-out ones."),
+        Detail(
+            f"Training stopped when it no longer improved the forecasts of {SET_ASIDE:.0%} of the people, who were set"
+            " aside for that. The weights have no meaning one by one, so there are no standard errors, AIC or BIC."
+        ),
+        *(Detail(f"As {names[role]}, the network reads {_in_words(each)}.") for role, each in problem.inputs.items()),
     ]
     if absent := [name for role, name in enumerate(names) if role not in problem.inputs]:
         notes.append(

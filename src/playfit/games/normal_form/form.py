@@ -49,8 +49,9 @@ class Matrix:
         if values.ndim == 1:
             return pick(xp.where(which < 0, numbers, values[which]), cell, xp)
         index = xp.asarray(which)[cell]
-        values = values.reshape(len(values), *[1] * (cell.ndim - values.ndim), *values.shape[1:])
-        return xp.where(index < 0, xp.asarray(numbers)[cell], xp.take_along_axis(values, xp.maximum(index, 0), axis=0))
+        values = values.reshape(len(values), *[1] * (cell.ndim + 1 - values.ndim), *values.shape[1:])
+        worked_out = xp.take_along_axis(values, xp.maximum(index, 0)[None], axis=0)[0]
+        return xp.where(index < 0, xp.asarray(numbers)[cell], worked_out)
 
 
 @dataclass(frozen=True)

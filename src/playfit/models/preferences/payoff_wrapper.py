@@ -14,11 +14,11 @@ from playfit.errors import NotApplicable
 from playfit.games import Game, Protocol
 from playfit.models.axes import ByAction, Key
 from playfit.models.model import Model, State
-from playfit.models.preferences.utilities import PAYOFF_FACTS, Utilities, outcome_tables
 from playfit.models.rules.knowing import KnowsPayoffs
 from playfit.models.sampling.ibl import Ibl
 from playfit.models.setting import Feedback, Setting
 from playfit.models.simple.of_thumb import RuleOfThumb
+from playfit.models.utilities import PAYOFF_FACTS, Utilities, outcome_tables
 from playfit.models.wrappers.wrapper import Wrapper
 
 

@@ -14,9 +14,9 @@ from playfit.games import Game
 from playfit.models.axes import ByAction, Count, Key
 from playfit.models.model import Model
 from playfit.models.parameters import parameter
-from playfit.models.powers import exp2, log2
 from playfit.models.randomness import uniforms
 from playfit.models.sampling.memory import observed
+from playfit.models.sampling.powers import exp2, log2
 from playfit.models.setting import Feedback, Setting, highest
 
 _MOST_INSTANCES = 200

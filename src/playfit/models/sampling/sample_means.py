@@ -8,7 +8,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from scipy.special import factorial
+import scipy
 
 from playfit.arrays import Array, add_up, fold, once
 from playfit.models.setting import Feedback, Setting
@@ -70,7 +70,7 @@ class Tally(NamedTuple):
         sizes = counts.sum(0)
         draws = rho * self.last + (1 - rho) * self.recent / jnp.maximum(add_up(self.recent), 1)
         draws = once(jnp.where(setting.round > 1, draws, 1 / len(counts)))
-        chance = jnp.where(sizes == size, factorial(sizes) / factorial(counts).prod(0), 0.0)
+        chance = jnp.where(sizes == size, scipy.special.factorial(sizes) / scipy.special.factorial(counts).prod(0), 0.0)
         for count, draw in zip(counts, draws, strict=True):
             chance *= math.prod(jnp.where(count > times, draw, 1.0) for times in range(most))
         weighted = once((1 - w) * self.payoffs + w * self.mean(setting))

@@ -1,1 +1,1 @@
-"""Saved fits: their record, their format, and their use in another game."""
+"""Saved fits: their record and their format."""

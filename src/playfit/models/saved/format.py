@@ -12,6 +12,7 @@ Each version only adds keys, so an earlier file is a valid later one in which th
 import json
 import math
 import re
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -22,6 +23,7 @@ from playfit import limits
 from playfit.errors import InputError
 from playfit.files import protect
 from playfit.models.positions import ABSENT
+from playfit.notes import KINDS, Caution
 
 FORMAT, VERSION = "playfit fit", 3
 _MOST_BYTES = 200_000_000
@@ -246,6 +248,8 @@ class _SavedFit(_Checked):
     estimates: list[_Estimate] = []
     people: list[dict[str, Cell]] | None = None
     notes: list[str] = []
+    note_kinds: list[Literal["caution", "note", "detail"]] = []
+    """Before version 3 there are none. Any note may then be a caution, and is taken for one."""
     row_kinds: list[_RowKind] | None = None
     covariance: list[list[float]] | None = None
     """Each row of the lower triangle, without its leading zeros."""
@@ -295,9 +299,11 @@ def read_fit(path: Path) -> tuple[dict[str, Any], dict[str, SavedPopulation]]:
         place = ".".join(str(part) for part in fault["loc"] if part != "")
         raise InputError(f"is damaged ({place:.200}: {fault['msg']}). Fit and save again.") from None
     del document["populations"]
+    kinds = chain(document.pop("note_kinds", ()), repeat("caution"))
+    document["notes"] = [KINDS[kind](note) for note, kind in zip(document.get("notes", ()), kinds, strict=False)]
     if version == 1 and _rename_default(populations):
         renamed = "The model that playfit 0.1.0 named `default` is now `explorer`, and this fit opens as that."
-        document["notes"] = [*document.get("notes", ()), renamed]
+        document["notes"] = [*document["notes"], Caution(renamed)]
     return {"statistics": {}, "estimates": [], **document}, populations
 
 

@@ -1,5 +1,5 @@
 import numpy as np
-from scipy.stats import binom
+import scipy
 
 from playfit.arrays import Array
 from playfit.models.parameters import parameter
@@ -20,4 +20,6 @@ class ActionSampling(FixedPoint):
     def response(self, payoffs: Array, other: Array) -> Array:
         firsts = np.arange(self.n + 1)
         sums = payoffs @ np.array([firsts, self.n - firsts])
-        return binom.pmf(firsts, self.n, other.clip(0, 1)[:, None]) @ chance_of_first(sums[0] - sums[1], payoffs)
+        return scipy.stats.binom.pmf(firsts, self.n, other.clip(0, 1)[:, None]) @ chance_of_first(
+            sums[0] - sums[1], payoffs
+        )

@@ -1,7 +1,7 @@
 """What the stationary concepts for 2x2 games share."""
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 
 from playfit.arrays import Array
 from playfit.errors import NotApplicable
@@ -31,7 +31,7 @@ class FixedPoint(Stationary):
         crossings = np.flatnonzero(signs[:-1] * signs[1:] < 0)
         rates = [
             *grid[signs == 0],
-            *(brentq(lambda x: excess(np.array([x]))[0], *grid[at : at + 2]) for at in crossings),
+            *(scipy.optimize.brentq(lambda x: excess(np.array([x]))[0], *grid[at : at + 2]) for at in crossings),
         ]
         if len(rates) != 1:
             raise NotApplicable(

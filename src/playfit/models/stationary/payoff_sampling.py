@@ -1,7 +1,7 @@
 from typing import cast
 
 import numpy as np
-from scipy.stats import binom
+import scipy
 
 from playfit.arrays import Array
 from playfit.models.parameters import parameter
@@ -22,5 +22,5 @@ class PayoffSampling(FixedPoint):
     def response(self, payoffs: Array, other: Array) -> Array:
         firsts = np.arange(self.n + 1)
         sums = payoffs @ np.array([firsts, self.n - firsts])
-        samples = binom.pmf(firsts, self.n, other.clip(0, 1)[:, None])
+        samples = scipy.stats.binom.pmf(firsts, self.n, other.clip(0, 1)[:, None])
         return cast(Array, (samples @ chance_of_first(sums[0][:, None] - sums[1], payoffs) * samples).sum(1))

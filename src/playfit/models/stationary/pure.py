@@ -1,7 +1,7 @@
 import numpy as np
 
+from playfit import equilibrium
 from playfit.arrays import Array
-from playfit.equilibrium import pure_equilibria
 from playfit.games import Game
 from playfit.models.stationary.stationary import Stationary
 
@@ -17,4 +17,4 @@ class Pure(Stationary):
 
     def strategies(self, game: Game, role: int) -> Array:
         actions = np.eye(len(game.roles[role].actions))[:, None]
-        return np.array([np.repeat(actions, counts[role], axis=0) for counts in pure_equilibria(game)])
+        return np.array([np.repeat(actions, counts[role], axis=0) for counts in equilibrium.pure_equilibria(game)])

@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 
+from playfit import equilibrium
 from playfit.arrays import Array
-from playfit.equilibrium import logit_equilibrium
 from playfit.games import Game
 from playfit.models.axes import ByAction, Key
 from playfit.models.layout import in_slot_order
@@ -24,7 +24,7 @@ class Qre(Model):
     agent: int = parameter(0, low=0, high=1, whole=True, fixed=True)
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array]:
-        logs = logit_equilibrium(game, self.lam, bool(self.agent), logs=True)[role]
+        logs = equilibrium.logit_equilibrium(game, self.lam, bool(self.agent), logs=True)[role]
         return {"logs": in_slot_order(game.rules, role, logs)}
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:

@@ -1,7 +1,7 @@
 import numpy as np
 
+from playfit import equilibrium
 from playfit.arrays import Array
-from playfit.equilibrium import symmetric_equilibrium
 from playfit.games import Game
 from playfit.models.stationary.stationary import Stationary
 
@@ -13,4 +13,4 @@ class Symmetric(Stationary):
     """
 
     def strategies(self, game: Game, role: int) -> Array:
-        return np.array([mixtures[role] for mixtures in symmetric_equilibrium(game)])[:, None, None]
+        return np.array([mixtures[role] for mixtures in equilibrium.symmetric_equilibrium(game)])[:, None, None]

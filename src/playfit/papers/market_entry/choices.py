@@ -1,7 +1,7 @@
 """What needs single choices, which are not at hand: the regularities of section 3, and Table 3."""
 
 import playfit
-from playfit import describing
+from playfit.describing.regularities import regularities as measured
 from playfit.papers.market_entry.sources import STUDY, published
 from playfit.papers.replication import Part
 
@@ -11,7 +11,7 @@ GROUPS = 50
 def regularities(groups: int, seed: int, workers: int | None) -> Part:
     groups = min(groups, GROUPS)
     play = playfit.simulate(STUDY, "isaw", conditions=STUDY, groups=groups, seed=seed, workers=workers)
-    ours = describing.regularities(playfit.load_panel(play.table, STUDY)).table.set_index("statistic")
+    ours = measured(playfit.load_panel(play.table, STUDY)).table.set_index("statistic")
     table = published("regularities").join(ours[["regularity", "value"]], on="statistic")
     unsigned = table["statistic"].str.startswith("correlation of repeating")
     table = table.assign(ours=table["value"].mask(unsigned, table["value"].abs()))

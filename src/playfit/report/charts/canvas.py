@@ -19,7 +19,7 @@ from playfit import files
 WIDE, NARROW = 7.5, 3.7
 """Inches: a page, and a journal's column or a phone."""
 GREY = "#666666"
-_COLOURS = ("#0b5394", "#d55e00", "#009e73", "#7b3294", "#a6761d", "#56b4e9", "#555555")
+_COLOURS = ("#0b5394", "#d55e00", "#009e73", "#7b3294", "#a6761d", "#56b4e9", "#555555", "#e7298a")
 _MARKERS, _DASHES = "os^DvP<X>", ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 _STYLE: list[Any] = [
     "default",

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from playfit.report.charts.canvas import GREY, Canvas, look, wrap
+from playfit.report.charts.lines import OBSERVED
 
 
 def dots(
@@ -55,7 +56,7 @@ def dots(
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="y")
     canvas.label(across)
-    if len(series) > 1:
+    if set(series) - {""} and series != [OBSERVED]:
         canvas.legend(entries)
 
 

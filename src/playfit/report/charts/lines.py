@@ -1,11 +1,12 @@
 """Lines with bands, in as many panels as there are."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from playfit.report.charts.canvas import GREY, Canvas, look
@@ -27,8 +28,11 @@ def curves(
     """Draw `panel, series, x, value` and any band `low, high`. The series `OBSERVED` is black, and on top.
 
     Panels with the same `scale` have the same range. Leave out the `markers` of a curve whose points mean nothing.
+    A row marked `is_point` is an observation: a filled point in the colour of its series.
     """
-    table = table.reindex(columns=["panel", "scale", "series", "x", "value", "low", "high"]).reset_index(drop=True)
+    table = table.reindex(columns=["panel", "scale", "series", "x", "value", "low", "high", "is_point"]).reset_index(
+        drop=True
+    )
     table = table.astype(dict.fromkeys(["x", "value", "low", "high"], float))
     series = [name for name in table["series"].unique() if name != OBSERVED]
     panels = table.groupby("panel", sort=False)
@@ -41,12 +45,16 @@ def curves(
     entries: dict[str, Artist] = {}
     for axes, (_, panel) in zip(grid, panels, strict=True):
         for name, own in panel.groupby("series", sort=False):
-            own = own.sort_values("x")
+            points, own = (own[own["is_point"].eq(True) == is_point].sort_values("x") for is_point in (True, False))
             style = {"color": "black", "marker": "o", "zorder": 5} if name == OBSERVED else look(series.index(name))
             style |= {"markersize": 3 if many else 4, "markevery": max(1, len(own) // 12)}
             style |= {} if markers else {"marker": ""}
             fill = "black" if name == OBSERVED else "white"
             (entries[str(name)],) = axes.plot(own["x"], own["value"], markerfacecolor=fill, **style)
+            if len(points):
+                dots: dict[str, Any] = style | {"linestyle": "none", "markersize": 5, "markevery": 1, "zorder": 5}
+                (entries[f"{name}, observed"],) = axes.plot(points["x"], points["value"], **dots)
+                cast(Line2D, entries[str(name)]).set_marker("")
             if len(own) > 1:
                 axes.fill_between(own["x"], own["low"], own["high"], color=style["color"], alpha=0.14, linewidth=0)
                 if name != OBSERVED and OBSERVED in set(panel["series"]):  # in grey, overlapping bands need edges

@@ -12,6 +12,7 @@ from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.network.training import NetworkProblem, network_in
 from playfit.estimation.validation import Estimator
 from playfit.models.naming import RoleModels, role_models, role_models_of_each
+from playfit.notes import Caution, Detail
 
 BASE_RATE = "base_rate"
 
@@ -75,11 +76,15 @@ class Candidates:
         which = "models built on others" if all_models else "the models"
         if pools:
             self.notes.append(
-                f"To save time, {which} are fitted without random coefficients. That biases estimates where people"
-                " differ, so take those from `fit`, or give `heterogeneity='random'`."
+                Caution(
+                    f"To save time, {which} are fitted without random coefficients. That biases estimates where people"
+                    " differ, so take those from `fit`, or give `heterogeneity='random'`."
+                )
             )
         if not has_starts:
-            self.notes.append(f"To save time, {which} are searched from one point; `starts=4` searches as `fit` does.")
+            self.notes.append(
+                Detail(f"To save time, {which} are searched from one point; `starts=4` searches as `fit` does.")
+            )
 
     def _add(self, models: RoleModels, settings: LikelihoodSettings) -> None:
         if network := network_in(models):

@@ -24,6 +24,7 @@ from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.likelihood.subjects import SPLIT, TOO_FEW
 from playfit.estimation.paths import path_notes, path_score
 from playfit.estimation.validation import Validated, cross_validate
+from playfit.notes import Caution, Detail
 from playfit.report.result import Result, stacked
 from playfit.results.estimates import Estimates
 from playfit.results.play import Check
@@ -49,7 +50,10 @@ def compare_choices(panel: Panel, models: Models, given: Mapping[str, Any], all_
     ranking = rank(losses, split.units, apart=networks)
     table = _table(ranking, found, networks)
     parts: dict[str, Result] = _estimates(split, candidates, table, found)
-    notes = [*candidates.notes, *(f"Left out {k}, whose fit did not converge: {why}" for k, why in failures.items())]
+    notes = [
+        *candidates.notes,
+        *(Caution(f"Left out {k}, whose fit did not converge: {why}") for k, why in failures.items()),
+    ]
     notes += _notes(split, candidates, table, settings)
     if models is None:
         notes += _meanings(candidates.problems.get(next(k for k in table["model"] if k not in networks)))
@@ -65,19 +69,27 @@ def compare_choices(panel: Panel, models: Models, given: Mapping[str, Any], all_
             table.insert(6 + place, f"completeness{name}", np.where(is_fixed, np.nan, column))
         parts |= _shortfall(split, found, next(k for k in table["model"] if k not in networks), network)
         notes.append(
-            f"completeness is a model's share of the way from {BASE_RATE} to {network}, held out, with a 95% interval."
-            f" {network} is a yardstick and no theory, so behind_best is from the best of the others."
+            Detail(
+                f"completeness is a model's share of the way from {BASE_RATE} to {network}, held out, with a 95%"
+                f" interval. {network} is a yardstick and no theory, so behind_best is from the best of the others."
+            )
         )
     elif not candidates.networks and models is not None:
-        notes.append("To see how much these models leave unexplained, add the network to them: `model='rnn'`.")
+        notes.append("Add `model='rnn'` to see how much is left to explain.")
     checks = {label: each.details.paths for label, each in found.items() if each.details.paths is not None}
     if paths := {label: each for label, each in checks.items() if isinstance(each, pd.DataFrame)}:
         scores = table["model"].map({label: path_score(each) for label, each in paths.items()})
         table = table.assign(path_msd=scores, path_rank=scores.rank(method="min").astype("Int64"))
-        parts["paths"] = Check(title="Observed paths against each fitted model's bands", table=stacked(paths))
+        parts["paths"] = Check(
+            title="Observed paths against each fitted model's bands",
+            table=stacked(paths),
+            condition_names=panel.names_by_values,
+        )
         notes += [
-            f"path_msd is in sample: the mean squared deviation of choice rates in {settings.blocks} blocks from those"
-            " of the fitted model, simulated in this design.",
+            Detail(
+                f"path_msd is in sample: the mean squared deviation of choice rates in {settings.blocks} blocks from"
+                " those of the fitted model, simulated in this design."
+            ),
             *path_notes(panel),
         ]
     reasons = {label: each for label, each in checks.items() if label not in paths}
@@ -102,6 +114,7 @@ def compare_choices(panel: Panel, models: Models, given: Mapping[str, Any], all_
             "data_sha256": panel.digest,
         },
         parts=parts,
+        condition_names=panel.names_by_values,
     )
 
 
@@ -146,7 +159,7 @@ def _estimates(
         title=f"Each model's fit to {'everyone' if split.later is None else 'the earlier rounds'}",
         table=stacked({label: found[label].details.estimates.table for label in labels}),
         row_kinds=pd.concat([found[label].details.estimates.row_kinds for label in labels], ignore_index=True),
-        notes=tuple(f"{label}: {note}" for label in labels for note in found[label].details.estimates.ridges),
+        notes=tuple(Caution(f"{label}: {note}") for label in labels for note in found[label].details.estimates.ridges),
         held_by_model={label: held_values(candidates.problems[label].parameter_map) for label in labels},
         parts={"statistics": Result(title="Each model's scores", table=totals)},
     )
@@ -180,15 +193,19 @@ def _notes(split: Split, candidates: Candidates, table: pd.DataFrame, settings: 
         if split.fold is None
         else f"held_out is over {split.fold.max() + 1} folds of the {units:,} {name}, with the fit redone for each."
     )
-    notes = [
-        f"Scores are mean negative log-likelihoods of a choice; lower is better. {how} Judge a gap by paired_error, the"
-        " standard error of behind_best."
+    notes: list[str] = [
+        Detail(
+            f"Scores are mean negative log-likelihoods of a choice; lower is better. {how} Judge a gap by paired_error,"
+            " the standard error of behind_best."
+        )
     ]
     if units < FEWEST_CLUSTERS:
-        notes.append(f"Standard errors take at least {FEWEST_CLUSTERS} {name}." + f" {TOO_FEW}" * (name != "games"))
+        notes.append(
+            Caution(f"Standard errors take at least {FEWEST_CLUSTERS} {name}." + f" {TOO_FEW}" * (name != "games"))
+        )
     if (table["heterogeneity"] != "none").any():
         notes.append(
-            "Where people differ, each held-out choice is forecast from the population and that person's past."
+            Detail("Where people differ, each held-out choice is forecast from the population and that person's past.")
         )
     if np.isinf(table["held_out"]).any():
         notes.append("A score of inf means that the model gave some choice no chance at all.")

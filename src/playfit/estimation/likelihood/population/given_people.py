@@ -23,6 +23,7 @@ from playfit.models.naming import RoleModels
 from playfit.models.population import PlayerType
 from playfit.models.positions import Positions
 from playfit.models.varied import Varied
+from playfit.notes import Caution
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +52,10 @@ class GivenPeople:
                 return cls(forecaster, values.T, subjects.of_row, people)
             people = None
             notes.append(
-                f"These data have no column {listing(lacking)}, so under {role_models.label} each person's covariates"
-                " are drawn from those of the people who were fitted."
+                Caution(
+                    f"These data have no column {listing(lacking)}, so under {role_models.label} each person's"
+                    " covariates are drawn from those of the people who were fitted."
+                )
             )
         parameter_map = ParameterMap(role_models, choices.panel.game, (), dict.fromkeys(choices.roles, Positions()))
         forecaster = Forecaster.of(choices, parameter_map, person, draws, seed)

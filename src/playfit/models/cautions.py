@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from playfit.errors import Caution, option
+from playfit.errors import option
 from playfit.games import Game
 from playfit.models.game_facts import payoff_ranges
 from playfit.models.naming import RoleModels
 from playfit.models.population import Population
+from playfit.notes import Caution
 
 _FAR = 3.0
 """Payoffs are on another scale if their range is so many times wider or narrower than any that was fitted."""
