@@ -24,7 +24,7 @@ State: TypeAlias = Any
 A model's functions return a new state, and never change the one that they are given.
 """
 
-_INHERITED = ("by_set", "one_game", "keeps_seat", "solves_game")
+_INHERITED = ("by_set", "one_game", "keeps_seat", "solves_game", "start_lasts")
 """What holds of a model if it holds of any of its parts."""
 
 
@@ -82,7 +82,9 @@ class Model:
     keeps_means: ClassVar[bool] = False
     """Whether this wrapper's probabilities are linear in its parts', so that those may be averaged over their noise."""
     start_lasts: ClassVar[bool] = True
-    """Whether `first_round` still bears on choices after a person's first. A fit then estimates the two apart."""
+    """Whether `first_round` still bears on choices after a person's first. A fit then estimates the two apart.
+
+    A wrapper says this of itself alone."""
     first_round_note: ClassVar[str] = ""
     """What `first_round` means to the model, if it is not simply its choice probabilities in the first round."""
 

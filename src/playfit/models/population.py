@@ -118,7 +118,8 @@ class PlayerType:
         factors = np.ones(len(self.medians))
         for rule in self.rules.values():
             for name, place in rule.positions.parameters:
-                factors[place] = unit ** rule.model.parameters[name].unit
+                if rule.model.parameters[name].unit:  # a wrapper may count the payoffs inside it otherwise
+                    factors[place] = rule.model.at(**{name: 1.0}).in_unit(unit).values[name]
         unbounded = np.where([scale.sides for scale in self.scales], 1.0, factors)
         return replace(
             self,

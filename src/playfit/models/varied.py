@@ -26,6 +26,7 @@ _SLOPES = "slopes of the first round"
 class Settled(Wrapper):
     """Holds what a fit found out about a model. Messages call it by the model's name, and it cannot be fitted again."""
 
+    start_lasts = False
     keeps_means = True
 
     def __init__(self, inner: Model, **attributes: Any) -> None:

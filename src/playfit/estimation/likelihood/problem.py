@@ -267,7 +267,7 @@ def _pooled(
 def _start_lasts(model: Model, reading: Sequence[bool]) -> bool:
     """Whether it does in any of the types that read the first round."""
     members = (each for own in compress(types_of(model), reading) for each in own.members)
-    return any(each.start_lasts for each in members if not each.parts)
+    return any(type(each).start_lasts for each in members)
 
 
 def _payoff_size(choices: Choices) -> PayoffSize:

@@ -40,6 +40,7 @@ class Rnn(Model):
     serve any number of actions. It has no weights until it is fitted, and each role has its own.
     """
 
+    start_lasts = False
     units: int = parameter(16, low=1, high=256, whole=True)
 
     compiled_in = ("inputs", "needs")

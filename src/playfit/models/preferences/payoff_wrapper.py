@@ -28,6 +28,7 @@ class PayoffWrapper(Wrapper):
     Where wrappers nest, the outer one acts first. A model that this cannot reach is refused.
     """
 
+    start_lasts = False
     social: ClassVar[bool] = False
     """Whether utility depends on the others' payoffs. If not, it must rise with one's own."""
 

@@ -13,7 +13,7 @@ from playfit.arrays import Array
 from playfit.games import Game
 from playfit.games.normal_form.situations import Situations
 from playfit.models.axes import ByAction, Key
-from playfit.models.model import State
+from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
 from playfit.models.payoff_tables import expected_payoffs, listed_situations
 from playfit.models.setting import Feedback, Setting
@@ -30,6 +30,7 @@ class Levels(Wrapper):
     does not estimate it.
     """
 
+    start_lasts = False
     solves_game = True
     sees_all_below: ClassVar[bool] = True
     """Whether a level replies to all the lower ones, by their weights, or only to the next."""
@@ -39,6 +40,10 @@ class Levels(Wrapper):
         """A level's probabilities, from its expected payoffs [action, person]: the best actions, evenly."""
         best = payoffs >= payoffs.max(0) - setting.slack(setting.prepared["stakes of reasoning"])
         return best / best.sum(0).astype(payoffs.dtype)
+
+    def _build_on(self, parts: tuple[Model, ...]) -> None:
+        super()._build_on(parts)
+        vars(self)["start_lasts"] = False  # the inner model never gets the game's
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         tables = [expected_payoffs(game, each, self.name) for each in range(len(game.roles))]

@@ -30,6 +30,7 @@ class Influence(Model):
     at the other's `first_round`. Hampton, Bossaerts and O'Doherty (2008), as secondary sources give it.
     """
 
+    start_lasts = False
     needs = "full"
     solves_game = True
     lam: float = parameter(1, low=0, unit=-1)

@@ -50,6 +50,7 @@ class Ibl(Model):
     (2011), as secondary sources define it.
     """
 
+    start_lasts = False
     uses = "forgone"
     smooth = False
     one_game = True

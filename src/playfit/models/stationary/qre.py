@@ -16,6 +16,7 @@ class Qre(Model):
     In a tree it is the equilibrium of the normal form, or with agent=1 that of the agent form.
     """
 
+    start_lasts = False
     smooth = False
     by_set = True
     solves_game = True

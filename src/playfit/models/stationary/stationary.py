@@ -15,6 +15,7 @@ from playfit.models.setting import Setting
 class Stationary(Model):
     """Play that never changes. Where several equilibria tie, each pool draws one of them."""
 
+    start_lasts = False
     by_set = True
     solves_game = True
 

@@ -6,5 +6,7 @@ from playfit.models.setting import Setting
 class Uniform(Model):
     """Every action equally likely, always."""
 
+    start_lasts = False
+
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         return setting.evenly()

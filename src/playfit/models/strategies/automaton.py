@@ -25,6 +25,7 @@ class Automaton(Model):
     The next state follows the moves that were made, not those prescribed. Dal Bó and Fréchette (2011).
     """
 
+    start_lasts = False
     needs = "full"
     compiled_in = ("machine", "name")
     machine: ClassVar[Machine]

@@ -23,6 +23,7 @@ class IrlSg(Model):
     Fudenberg and Karreskog Rehbinder (2024).
     """
 
+    start_lasts = False
     name = "irl_sg"
     needs = "full"
     alpha: float = parameter(-0.268)

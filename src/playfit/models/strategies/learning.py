@@ -31,6 +31,7 @@ class InMatch(NamedTuple):
 class StrategyLearner(Model):
     """Takes one of its `strategies` into each match, by logit with precision `lam` on their `values`."""
 
+    start_lasts = False
     needs = "full"
     lam: float = parameter(low=0, unit=-1)
     tremble: float = parameter(0.05, low=0, high=0.5)

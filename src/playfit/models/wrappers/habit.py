@@ -14,6 +14,7 @@ class Habit(Wrapper):
     F += fast_rate (c - F) and S += slow_rate (c - S). The logit scores gain `fast` x F + `slow` x ln(S + 1e-6).
     """
 
+    start_lasts = False
     fast: float = parameter(1)
     fast_rate: float = parameter(0.6, low=0, high=1)
     slow: float = parameter(0.5)

@@ -11,6 +11,7 @@ class Lapse(Wrapper):
     The probabilities are (1 - rate) P + rate/K, for the inner model's P and K actions.
     """
 
+    start_lasts = False
     keeps_means = True
     rate: float = parameter(0.05, low=0, high=1)
 

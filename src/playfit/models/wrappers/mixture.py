@@ -23,6 +23,7 @@ class Mixture(Model):
     they are fitted or named. Name all but one, and that one takes the rest.
     """
 
+    start_lasts = False
     takes = (2, 64)
     keeps_means = True
     compiled_in = ("labels", "only")

@@ -15,6 +15,7 @@ class Rhythm(Wrapper):
     `beat` x R[k]^`power` in logit score.
     """
 
+    start_lasts = False
     beat: float = parameter(2.3)
     pace: float = parameter(0.15, low=0, high=1)
     power: float = parameter(3, low=0)

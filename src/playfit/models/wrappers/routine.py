@@ -27,6 +27,7 @@ class Routine(Wrapper):
     not. Reciprocity is a positive `agreed`, and taking turns in a game of coordination a negative one.
     """
 
+    start_lasts = False
     needs = "full"
     pull: float = parameter(3)
     pull_differed: float = parameter(2)

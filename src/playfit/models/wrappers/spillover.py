@@ -26,6 +26,7 @@ class Spillover(Wrapper):
     are shares, in options. The form is playfit's own.
     """
 
+    start_lasts = False
     width: float = parameter(1, low=0)
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:

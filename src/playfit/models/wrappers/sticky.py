@@ -14,6 +14,7 @@ class Sticky(Wrapper):
     action is the last one taken in the same cell.
     """
 
+    start_lasts = False
     kappa: float = parameter(1)
 
     def start(self, setting: Setting, key: Key) -> State:
