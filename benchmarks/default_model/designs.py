@@ -18,7 +18,7 @@ from playfit.engine.simulation import Run
 from playfit.estimation.moments.scores import cells_for
 from playfit.models import Default, Explorer
 from playfit.models.default.first_impression import FirstImpression
-from playfit.models.default.sides import can_be_pictured, picture_of
+from playfit.models.default.reduced_game import is_thought_through, reduced_game
 
 SUITE = Path(__file__).parents[3] / "shared" / "prediction"
 CELL = ["role", "block", "statistic"]
@@ -52,7 +52,7 @@ class Design:
 
     def predict(self, model: Default) -> np.ndarray:
         """`play`, remembered by the values that matter to this game."""
-        reasons = can_be_pictured(self.game.rules, self.game.protocol)
+        reasons = is_thought_through(self.game.rules, self.game.protocol)
         values = tuple(model.values[name] for name in (Default if reasons else Explorer).declared())
         if values not in self._known:
             self._known[values] = self.play(model)
@@ -63,8 +63,8 @@ class OneShot(Design):
     """The first role's choice rates in a game of one round. They are worked out exactly, all conditions at once."""
 
     @cached_property
-    def _pictures(self) -> list:
-        return [picture_of(game) for game in self.games.values()]
+    def _reduced_games(self) -> list:
+        return [reduced_game(game) for game in self.games.values()]
 
     @cached_property
     def _prepared(self) -> dict[tuple, dict]:
@@ -73,7 +73,7 @@ class OneShot(Design):
     def play(self, model: Default) -> np.ndarray:
         values = tuple(model.values[each.name] for each in fields(FirstImpression))
         if values not in self._prepared:
-            impressions = np.array([FirstImpression(*values).of(picture, 0) for picture in self._pictures]).T
+            impressions = np.array([FirstImpression(*values).of(reduced, 0) for reduced in self._reduced_games]).T
             self._prepared[values] = {**self._prepared[()], "impression": impressions}
         actions = [self.game.roles[0].actions.index(name.removeprefix("rate_")) for *_, name in self.cells]
         return np.asarray(self._first_choices(model, self._prepared[values]))[actions].T[self.places]

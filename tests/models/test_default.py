@@ -160,7 +160,7 @@ def test_a_symmetric_game_is_the_same_with_one_role_or_two():
 @pytest.mark.parametrize(
     "game", ["asymmetric-information", "risky-choice", "market-entry"], ids=["tree", "alone", "rules untold"]
 )
-def test_people_who_cannot_picture_the_game_only_learn(game):
+def test_people_who_cannot_think_the_game_through_only_learn(game):
     assert Default().prepare(playfit.load_game(game), 0) == {}
 
 
@@ -172,7 +172,7 @@ def test_games_in_which_little_matters_give_probabilities(actions, payoff):
 
 
 @pytest.mark.slow
-def test_the_largest_games_are_pictured():
+def test_the_largest_games_are_thought_through():
     prepared = Default().prepare(group(1000, 1000, "0.01 * total - action", rounds=2), 0)
     assert prepared["part"].argmax() == 1000
 

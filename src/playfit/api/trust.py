@@ -14,7 +14,7 @@ from playfit.games import Game
 from playfit.models import Default
 from playfit.models.cautions import fit_cautions
 from playfit.models.default.joint_plan import joint_plan
-from playfit.models.default.sides import TIE, Picture, fits_in_a_picture, picture_of
+from playfit.models.default.reduced_game import TIE, ReducedGame, can_be_reduced, reduced_game
 from playfit.models.naming import RoleModels
 from playfit.notes import Caution
 from playfit.report.content import counted
@@ -116,7 +116,7 @@ def _tested_statistics(game: Game) -> list[tuple[str, str, float, float]]:
 def family_of(game: Game) -> str | None:
     """The key in `TESTED` of the game's kind, or None if no such game was tested."""
     rules, protocol = game.rules, game.protocol
-    if game.players > MOST_PLAYERS or not fits_in_a_picture(rules) or rules.normal_form().is_noisy:
+    if game.players > MOST_PLAYERS or not can_be_reduced(rules) or rules.normal_form().is_noisy:
         return None
     if game.withholds_feedback or protocol.network or min(len(role.actions) for role in game.roles) < 2:
         return None
@@ -126,28 +126,28 @@ def family_of(game: Game) -> str | None:
         return "risk" if rules.chance and sizes == {2} and is_repeated and protocol.feedback == "obtained" else None
     is_group = game.players > 2 and len(game.roles) == 1
     if protocol.feedback == "forgone" and is_group and sizes == {2} and is_repeated:
-        return "entry" if _is_crowded(picture_of(game)) else None
+        return "entry" if _is_crowded(reduced_game(game)) else None
     if protocol.feedback != "full" or rules.chance or not (is_group or game.players == 2):
         return None
     if game.players == 2 and not is_repeated:
         return "one-shot-2x2" if sizes == {2} else "one-shot-3x3" if sizes == {3} else None
-    picture = picture_of(game)
-    plan, equilibria = joint_plan(picture, 0), int(picture.best_replies.all(0).sum())
+    reduced = reduced_game(game)
+    plan, equilibria = joint_plan(reduced, 0), int(reduced.best_replies.all(0).sum())
     is_dilemma = plan.temptation > TIE and plan.sucker < plan.punishment and equilibria == 1
     if is_group and is_dilemma:
         amounts = game.roles[0].amounts
         steps = np.zeros(1) if amounts is None else np.diff(plan.kindness[amounts.argsort()])
         return "contributions" if (steps > 0).all() else None
-    if not is_repeated or any(side.is_best.all() for side in picture.sides):  # someone's choice makes no difference
+    if not is_repeated or any(each.is_best.all() for each in reduced.players):  # someone's choice makes no difference
         return None
     if is_dilemma:
         has_future = protocol.matching == "fixed" and protocol.mean_length(game.scope) > 1
         return "dilemmas" if sizes == {2} and has_future else None
-    if equilibria > max(sizes) / 2 or (is_group and sizes == {2} and _is_crowded(picture)):
+    if equilibria > max(sizes) / 2 or (is_group and sizes == {2} and _is_crowded(reduced)):
         return "coordination" if protocol.matching == "fixed" and max(sizes) <= MOST_RATES else None
     return "mixed" if game.players == 2 and not equilibria and max(sizes) <= MOST_RATES else None
 
 
-def _is_crowded(picture: Picture) -> bool:
+def _is_crowded(reduced: ReducedGame) -> bool:
     """Whether it pays to differ from the rest of the group, whatever they all do."""
-    return not picture.best_replies.any()
+    return not reduced.best_replies.any()

@@ -29,7 +29,7 @@ def spread(draws: Array, conditions: float) -> tuple[Array, Array, Array]:
 
 
 def rank_intervals(losses: Array, seed: int) -> tuple[Array, Array]:
-    """The ranks between which each row of `losses` [entrant, condition] falls in 95% of resamples."""
+    """The ranks between which each row of `losses` [candidate, condition] falls in 95% of resamples."""
     if losses.shape[1] < FEWEST:
         return np.full(len(losses), np.nan), np.full(len(losses), np.nan)
     scores = resamples([losses.shape[1]], 2_000, seed) @ losses.T

@@ -40,7 +40,11 @@ def seats(records: Records, shapes: tuple[Rules, ...], rows: pd.DataFrame, state
         refuse(differs, "the members of a group disagree on its size or network", "Correct those parameters' columns.")
     if len(rules.roles) > 1:
         twice = np.bincount(pair := numbered(group_round, person))[pair] > 1
-        refuse(twice, "a person is in one group twice", "Remove the copies, or give each meeting a group of its own.")
+        refuse(
+            twice,
+            "a person is in one group twice",
+            "Remove the copies, or give each group of a round a number of its own.",
+        )
     position = records.numbers("position") if "position" in records and "position" in rules.file_columns else None
     if position is not None:
         is_taken = np.bincount(place := numbered(group_round, np.nan_to_num(position)))[place] > 1

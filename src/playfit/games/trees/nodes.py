@@ -204,7 +204,7 @@ class Nodes(Rules):
         return draws
 
     def _ascent(self, wanted: Array) -> Iterator[tuple[Array, Array, Array]]:
-        """Climb all paths a step at a time, giving the terminals now at a `wanted` node, the node and the branch."""
+        """Go up all paths a step at a time, giving the terminals now at a `wanted` node, the node and the branch."""
         terminals, nodes = np.arange(len(self.terminals)), self.terminals
         while len(nodes):
             above, branches = self.table.parent[nodes], self.table.branch[nodes]

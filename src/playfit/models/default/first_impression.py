@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from playfit.arrays import Array
-from playfit.models.default.sides import TIE, Picture
+from playfit.models.default.reduced_game import TIE, ReducedGame
 
 LEVELS = (1, 1 / 2, 1 / 6)
 """How common one, two and three steps of reasoning are, where level 0 counts for 1. They are Poisson with mean 1."""
@@ -22,29 +22,29 @@ class FirstImpression:
     fairness: float
     caution: float
 
-    def of(self, picture: Picture, role: int) -> Array:
+    def of(self, reduced: ReducedGame, role: int) -> Array:
         """The probability of each of the role's actions."""
-        own = picture.place_of(role)
-        return self.reasoners * self._reasoned(picture, own) + (1 - self.reasoners) * self._intuitive(picture, own)
+        own = reduced.place_of(role)
+        return self.reasoners * self._reasoned(reduced, own) + (1 - self.reasoners) * self._intuitive(reduced, own)
 
-    def _reasoned(self, picture: Picture, own: int) -> Array:
+    def _reasoned(self, reduced: ReducedGame, own: int) -> Array:
         """A quantal hierarchy. Level 0 exists only in people's minds, and chooses evenly."""
-        sides, scores = picture.sides, []
-        for side in sides:
-            edge = side.scaled - side.scaled.mean(0)  # over the mean of one's actions, against the same others
+        players, scores = reduced.players, []
+        for player in players:
+            edge = player.scaled - player.scaled.mean(0)  # over the mean of one's actions, against the same others
             scores.append(self.acuity * edge / max(np.sqrt(np.vdot(edge, edge) / edge.size), TIE))
-        beliefs = [np.full(size, 1 / size) for size in picture.sizes]
-        mixed, whole = np.zeros(picture.sizes[own]), 1.0
+        beliefs = [np.full(size, 1 / size) for size in reduced.sizes]
+        mixed, whole = np.zeros(reduced.sizes[own]), 1.0
         for weight in LEVELS:
-            replies = [_logit(table @ side.chances(beliefs)) for side, table in zip(sides, scores, strict=True)]
+            replies = [_logit(table @ player.chances(beliefs)) for player, table in zip(players, scores, strict=True)]
             mixed, whole = mixed + weight * replies[own], whole + weight
             beliefs = [old + weight / whole * (new - old) for old, new in zip(beliefs, replies, strict=True)]
         return mixed / sum(LEVELS)
 
-    def _intuitive(self, picture: Picture, own: int) -> Array:
+    def _intuitive(self, reduced: ReducedGame, own: int) -> Array:
         """A pull towards actions that can lead to an outcome good for all, and towards those whose worst is best."""
-        good_for_all = picture.outcomes.min(0).swapaxes(0, own).reshape(picture.sizes[own], -1).max(1)
-        worst = picture.sides[own].scaled.min(1)
+        good_for_all = reduced.outcomes.min(0).swapaxes(0, own).reshape(reduced.sizes[own], -1).max(1)
+        worst = reduced.players[own].scaled.min(1)
         return _logit(self.fairness * good_for_all + self.caution * worst / (worst.max() - worst.min() + CLEARLY_SAFER))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from playfit.arrays import AnyArray, Array
-from playfit.models.default.sides import TIE, Picture
+from playfit.models.default.reduced_game import TIE, ReducedGame
 
 MOST_REPLIES = 24
 """Rounds of imagined selfish play, if it does not come to rest sooner."""
@@ -41,26 +41,26 @@ class JointPlan(NamedTuple):
         return cls(0.0, np.zeros(actions), np.zeros(actions))
 
 
-def joint_plan(picture: Picture, role: int) -> JointPlan:
-    """The plan is the one outcome in which the side that gains least over selfish play gains most, if it gains."""
-    own = picture.place_of(role)
-    side, no_plan = picture.sides[own], JointPlan.none(picture.sizes[own])
-    if not picture.best_replies.all(0).any():
+def joint_plan(reduced: ReducedGame, role: int) -> JointPlan:
+    """The plan is the one outcome in which the player that gains least over selfish play gains most, if it gains."""
+    own = reduced.place_of(role)
+    player, no_plan = reduced.players[own], JointPlan.none(reduced.sizes[own])
+    if not reduced.best_replies.all(0).any():
         return no_plan  # selfish play has nowhere to come to rest, so there is nothing clear to improve on
-    selfish = _selfish_play(picture)
-    alone = [mix @ each.scaled @ each.chances(selfish) for each, mix in zip(picture.sides, selfish, strict=True)]
-    least_gain = np.min([paid - base for paid, base in zip(picture.outcomes, alone, strict=True)], axis=0)
+    selfish = _selfish_play(reduced)
+    alone = [mix @ each.scaled @ each.chances(selfish) for each, mix in zip(reduced.players, selfish, strict=True)]
+    least_gain = np.min([paid - base for paid, base in zip(reduced.outcomes, alone, strict=True)], axis=0)
     best = np.argwhere(least_gain >= least_gain.max() - TIE)
     if least_gain.max() <= TIE or len(best) > 1:
         return no_plan
     actions = best[0]
-    parts = [1.0 * (np.arange(size) == action) for size, action in zip(picture.sizes, actions, strict=True)]
-    benefit = _benefit_to_others(picture, own, actions)
+    parts = [1.0 * (np.arange(size) == action) for size, action in zip(reduced.sizes, actions, strict=True)]
+    benefit = _benefit_to_others(reduced, own, actions)
     benefit -= benefit @ selfish[own]
-    action, kind, unkind = actions[own], side.chances(parts), side.chances(selfish)
-    if min(benefit[action], side.scaled[action] @ (kind - unkind)) <= TIE:
+    action, kind, unkind = actions[own], player.chances(parts), player.chances(selfish)
+    if min(benefit[action], player.scaled[action] @ (kind - unkind)) <= TIE:
         return no_plan  # one has nothing to give, or nothing to get in return
-    among_kind, among_selfish = side.payoffs @ kind, side.payoffs @ unkind
+    among_kind, among_selfish = player.payoffs @ kind, player.payoffs @ unkind
     most, reward = among_kind.max(), among_kind[action]
     punishment, sucker = among_selfish @ selfish[own], among_selfish[action]
     gain, cost = reward - punishment, most - reward + max(punishment - sucker, 0)
@@ -77,25 +77,25 @@ def joint_plan(picture: Picture, role: int) -> JointPlan:
     )
 
 
-def _benefit_to_others(picture: Picture, own: int, actions: Array) -> Array:
-    """For each action of one side, the sum of the other people's scaled payoffs if they take their `actions`."""
-    benefit = np.zeros(picture.sizes[own])
-    for place, side in enumerate(picture.sides):
-        if own in side.faces:
-            paid = side.scaled[actions[place]].reshape([picture.sizes[at] for at in side.faces])
-            people = side.count - (place == own)
-            benefit += people * paid[tuple(slice(None) if at == own else actions[at] for at in side.faces)]
+def _benefit_to_others(reduced: ReducedGame, own: int, actions: Array) -> Array:
+    """For each action of one player, the sum of the other people's scaled payoffs if they take their `actions`."""
+    benefit = np.zeros(reduced.sizes[own])
+    for place, player in enumerate(reduced.players):
+        if own in player.faces:
+            paid = player.scaled[actions[place]].reshape([reduced.sizes[at] for at in player.faces])
+            people = player.count - (place == own)
+            benefit += people * paid[tuple(slice(None) if at == own else actions[at] for at in player.faces)]
     return benefit
 
 
-def _selfish_play(picture: Picture) -> list[Array]:
-    """Where play leads if each side starts from its safest action, and then best replies to the others' record."""
-    sides = picture.sides
+def _selfish_play(reduced: ReducedGame) -> list[Array]:
+    """Where play leads if each player starts from its safest action, and then best replies to the others' record."""
+    players = reduced.players
 
     def replies_to(strategies: list[Array]) -> list[Array]:
-        return [_best(side.scaled @ side.chances(strategies)) for side in sides]
+        return [_best(player.scaled @ player.chances(strategies)) for player in players]
 
-    record = replies = [_best(side.scaled.min(1)) for side in sides]
+    record = replies = [_best(player.scaled.min(1)) for player in players]
     for played in range(1, MOST_REPLIES + 1):
         earlier, replies = replies, replies_to(record)
         if _same(replies, earlier) and _same(replies, replies_to(replies)):

@@ -14,7 +14,7 @@ from playfit.games.feedback import FeedbackLevel
 from playfit.models.axes import ByAction, Key, Number
 from playfit.models.default.first_impression import FirstImpression
 from playfit.models.default.joint_plan import JointPlan, joint_plan
-from playfit.models.default.sides import can_be_pictured, chance_outcomes, picture_of
+from playfit.models.default.reduced_game import chance_outcomes, is_thought_through, reduced_game
 from playfit.models.model import State
 from playfit.models.parameters import parameter
 from playfit.models.rules.explorer import Explorer
@@ -82,26 +82,26 @@ class Default(Explorer):
 
     def feedback_in(self, rules: Rules, protocol: Protocol) -> FeedbackLevel:
         """Forgone payoffs show what the others did, unless chance blurs them. Expected payoffs are then needed."""
-        if can_be_pictured(rules, protocol):
+        if is_thought_through(rules, protocol):
             simultaneous = rules.normal_form()
             if (rules.chance or simultaneous.is_noisy) and chance_outcomes(simultaneous) <= FEW_OUTCOMES:
                 return "full"
         return super().feedback_in(rules, protocol)
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
-        if not can_be_pictured(game.rules, game.protocol):
+        if not is_thought_through(game.rules, game.protocol):
             return {}
-        picture, protocol = picture_of(game), game.protocol
+        reduced, protocol = reduced_game(game), game.protocol
         impression = FirstImpression(*(float(getattr(self, name)) for name in self.prepares_with))
         match_length = protocol.mean_length(game.scope)
         together = match_length if protocol.matching == "fixed" or protocol.groups_per_pool == 1 else 1.0
-        # Nobody tries for the plan in a single meeting of two. More rounds, or more people, give more occasion to.
-        meetings = protocol.matches * match_length * (game.players - 1)
+        # Nobody tries for the plan in a single round of two. More rounds, or more people, give more occasion to.
+        occasions = protocol.matches * match_length * (game.players - 1)
         return {
-            "impression": impression.of(picture, role),
-            **(joint_plan(picture, role) if meetings > 1 else JointPlan.none(game.roles[role].width))._asdict(),
-            "can rest on": picture.can_rest_on(role),
-            "occasion": 1 - 1 / meetings,
+            "impression": impression.of(reduced, role),
+            **(joint_plan(reduced, role) if occasions > 1 else JointPlan.none(game.roles[role].width))._asdict(),
+            "can rest on": reduced.can_rest_on(role),
+            "occasion": 1 - 1 / occasions,
             "rounds together": together,
             "end is known": float(protocol.rounds is not None and together > 1),
         }
