@@ -333,3 +333,12 @@ def test_what_is_not_choices_is_named(tmp_path, monkeypatch, data, options, mess
         (tmp_path / name).write_text("a,b\n1,2\n")
     with pytest.raises(InputError, match=message):
         playfit.score(data, "uniform", game=trio(), **options)
+
+
+def test_a_matrix_pays_each_member_at_their_own_parameters():
+    data = pd.DataFrame({"subject": [1, 2, 3, 4], "group": [1, 1, 2, 2], "round": 1, "stag": [5, 6, 7, 7]})
+    panel = load_panel(data.assign(action=["stag", "stag", "stag", "hare"]), "stag-hunt")
+    assert panel.rows["payoff"].tolist() == [5, 6, 0, 3]
+    found = panel.revealed(0, ["forgone", "others_payoffs", "others_forgone"])
+    assert (found["forgone"][1].tolist(), found["others_payoffs"][0].tolist()) == ([5, 6, 0, 7], [6, 5, 3, 0])
+    assert found["others_forgone"][0, 0, 1].tolist() == [6, 5, 3, 7]

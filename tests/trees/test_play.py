@@ -60,7 +60,7 @@ def test_gambit_trees_simulate_and_read_back(name):
     game = playfit.load_game(shared(f"data/gambit/{name}.efg"), None, {"rounds": 5})
     play = playfit.simulate(game, "re0", groups=20).table
     panel = load_panel(play.sample(frac=1, random_state=0), game)
-    assert panel.chosen.sum() == play["action"].count()
+    assert panel.rows["action"].count() == play["action"].count()
     assert panel.rows.groupby("person")["step"].max().eq(4).all()
     assert load_panel(play.drop(columns=["stage", "information_set"]), game).digest == panel.digest
 

@@ -47,7 +47,7 @@ def _numbered(key: Array) -> Array:
     if key.dtype.kind != "i" or not len(key) or int(key.max()) - int(key.min()) > 4 * len(key):
         return pd.factorize(key, sort=True)[0]
     places = key.astype(np.int64) - key.min()
-    return np.take(np.cumsum(np.bincount(places) > 0) - 1, places)
+    return np.asarray(np.take(np.cumsum(np.bincount(places) > 0) - 1, places))
 
 
 def any_in(codes: Array, flags: Array) -> Array:

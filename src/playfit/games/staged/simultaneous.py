@@ -192,8 +192,8 @@ class _Simultaneous(Staged):
                 is_open = np.isnan(draws[draw.name])
                 draws[draw.name] = np.where(is_open, value, draws[draw.name])
                 possible &= ~is_open | (probability > 0)
-            paid = self.form.payoff(role, {**met.scope, **draws}, np.maximum(met.effective, 0), met.summary)
-            yield met.if_known(paid), possible
+            paid = self.form.payoff(role, {**met.scope, **draws}, np.maximum(met.effective, 0)[None], met.summary)
+            yield met.if_known(paid + np.zeros((1, 1)))[0], possible
 
     def belief_tables(self, role: int, scope: Scope, method: str) -> dict[str, Array]:
         """Expected payoffs are linear in beliefs, so beliefs are held as those payoffs, for any number of players."""
