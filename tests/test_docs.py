@@ -108,7 +108,7 @@ def test_pages_quote_the_defaults_and_the_studies_as_they_are():
     names = ["eps", "novelty", "pi", "w", "lam", "anchor", "curiosity", "cap"]
     assert_quotes("docs/default-model.md", "|---|" + " | {}" * 8 + " |", *(values[name] for name in names))
     for name, value in playfit.load_model("default").values.items():
-        assert_quotes("docs/default-model.md", f"| `{name}` | {{}} |", value)
+        assert_quotes("docs/default-model.md", f"`{name}` {{}}", value)
     for each in TESTED.values():
         row = f"| {each.kind[0].upper()}{each.kind[1:]} | {{}} {each.unit}s | {{}} | {{}} |"
         assert_quotes("docs/default-model.md", row, each.units, 100 * each.error, 100 * each.margin)

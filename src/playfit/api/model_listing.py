@@ -1,6 +1,7 @@
 """The built-in models, and the states of an automaton."""
 
 import os
+import textwrap
 from collections.abc import Mapping
 
 import pandas as pd
@@ -13,6 +14,19 @@ from playfit.models.parameters import Parameter
 from playfit.models.strategies.machines import standard_machines
 from playfit.report.result import Result
 from playfit.results.automata import StateDiagram
+
+
+class _Models(Result):
+    """As text, each family's models with their rules, and their values beneath. A table would be too wide."""
+
+    def _body(self) -> str:
+        lines = []
+        for family, own in self.table.groupby("family", sort=False):
+            lines += ["", f"{str(family).capitalize()}:"]
+            for name, needs, values, rule in own[["model", "needs", "parameters", "rule"]].to_numpy():
+                text = f"{name:23} {rule} Feedback: {needs}." + f" Values: {values}." * bool(values)
+                lines += textwrap.wrap(text, 118, initial_indent="  ", subsequent_indent=" " * 26)
+        return "\n".join([*lines[1:], ""])
 
 
 def list_models(automaton: OneModel | os.PathLike[str] | None = None) -> Result:
@@ -40,7 +54,7 @@ def list_models(automaton: OneModel | os.PathLike[str] | None = None) -> Result:
     for name, machine in standard_machines().items():
         automaton = Automaton(machine=machine)
         rows.append((name, "automata", automaton.needs, _published(automaton.parameters), f"{machine.rule}."))
-    return Result(title="Models", table=pd.DataFrame(rows, columns=["model", "family", "needs", "parameters", "rule"]))
+    return _Models(title="Models", table=pd.DataFrame(rows, columns=["model", "family", "needs", "parameters", "rule"]))
 
 
 def state_diagram(automaton: OneModel | os.PathLike[str]) -> StateDiagram:
