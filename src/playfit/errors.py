@@ -71,6 +71,10 @@ def listing(items: Iterable[object], most: int = 25) -> str:
     return ", ".join(texts[:most]) + rest
 
 
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the likeliest correction."""
     names = list(known)

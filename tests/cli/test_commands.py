@@ -27,7 +27,7 @@ def test_a_simulated_file_is_scored_fitted_saved_and_reused(run):
     header = run("score", *data, "--model", "sfp")[1].partition("\n")[0]
     assert header.startswith("model,n,log_likelihood,msd,poi,calibration,resolution")
     code, out, err = run("fit", *data, "--model", "sfp", "--heterogeneity", "none", "--save", "fit.json")
-    assert (code, "Errors are clustered" in err) == (0, True)
+    assert (code, "in sample" in err) == (0, True)
     assert out.startswith("parameter,estimate,std_error,lower,upper")
     assert "play of fit.json" in run("predict", "market-entry", "--model", "fit.json", "--groups", "20")[1]
 

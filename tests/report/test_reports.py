@@ -154,9 +154,9 @@ def test_a_map_names_its_best_point_and_warns_at_an_edge():
 
 
 def test_power_and_recovery_are_drawn_as_found():
-    columns = {"groups": [4, 16], "rounds": 10, "people": [8, 32], "power": [0.3, 0.6], "mc_error": 0.01}
+    columns = {"groups": [4, 16], "rounds": 10, "people_in_all": [16, 64], "power": [0.3, 0.6], "mc_error": 0.01}
     power = result(Power, columns | {"smallest": False}, target=0.8)
-    assert "16 groups a condition (32 people) playing 10 rounds give a power of 0.60. No design" in power.finding()
+    assert "16 groups a condition (64 people in all) playing 10 rounds give a power of 0.60. No" in power.finding()
     np.testing.assert_allclose(power.plot().axes[0].lines[0].get_xydata(), [[4, 0.3], [16, 0.6]])
     columns = {"model": ["a", "b"], "parameter": "lam", "bias": [0.1, 0.5], "bias_error": 0.1, "rmse": 1.0}
     confusion = result(Result, {"truth": ["a", "b"], "a": [0.9, 0.25], "b": [0.1, 0.75]})

@@ -24,6 +24,7 @@ from playfit.games import GameLike
 from playfit.models import Model
 from playfit.models.naming import role_models_of_each
 from playfit.models.parameters import FREE
+from playfit.notes import Detail
 from playfit.results.maps import GridScores
 from playfit.runtime.progress import progress_bar
 
@@ -111,7 +112,7 @@ def parameter_map(
         "msd": lambda: {"msd": np.sqrt(-totals / choices.legal[choices.scored].sum())},
         "poi": lambda: {"poi": -totals / choices.scored.sum()},
     }
-    notes = ["These figures are in sample, with the same values for everyone."]
+    notes = [Detail("These figures are in sample, with the same values for everyone.")]
     notes += [f"Held at published values: {listing(f'{k} = {v:g}' for k, v in held.items())}."] * bool(held)
     return GridScores(
         title=f"{role_models.label} over a grid, on {scope(choices)}",

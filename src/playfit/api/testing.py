@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from playfit.api.tabulating import FitLike, load_fit, name_of
-from playfit.errors import InputError, listing
+from playfit.errors import InputError, counted, listing
 from playfit.estimation.likelihood.subjects import SPLIT, TOO_FEW
 from playfit.estimation.restrictions import read_restrictions
 from playfit.notes import Caution, Detail
-from playfit.report.content import counted
 from playfit.results.fit import Fit, Sampling
 from playfit.results.hypotheses import Tests
 from playfit.statistics import hypotheses

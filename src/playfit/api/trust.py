@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from playfit.errors import counted
 from playfit.games import Game
 from playfit.models import Default
 from playfit.models.cautions import fit_cautions
@@ -17,7 +18,6 @@ from playfit.models.default.joint_plan import joint_plan
 from playfit.models.default.reduced_game import TIE, ReducedGame, can_be_reduced, reduced_game
 from playfit.models.naming import RoleModels
 from playfit.notes import Caution
-from playfit.report.content import counted
 
 COVERAGE = 0.9
 TESTED_PLAYERS, MOST_PLAYERS = 4, 12

@@ -104,13 +104,16 @@ class Outputs:
                 files.write(self.output, text)
                 text = ""
         finally:
-            opening = shown.opening() if text.startswith(shown.opening()) else ""
-            print(opening, end="", flush=True)
+            opening = shown.opening()
+            if text.startswith(opening):
+                print(opening, end="", flush=True)
+            else:  # the table goes elsewhere, or is for a program
+                print(opening.partition("\n\n")[2], end="", file=sys.stderr)
             if cautions := [note for note in first if isinstance(note, Caution)]:
                 print(*map(as_flags, cautions), "", sep="\n", file=sys.stderr, flush=True)
             print(text.removeprefix(opening), end="", flush=True)
             if rest := first[len(cautions) :]:
-                print("", *map(as_flags, rest), sep="\n", file=sys.stderr)
+                print(*[""] * bool(text), *map(as_flags, rest), sep="\n", file=sys.stderr)
         if missing:
             raise unknown("part", self.part, parts)
 

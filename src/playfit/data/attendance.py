@@ -5,10 +5,10 @@ import numpy as np
 from playfit.arrays import Array
 from playfit.data.columns import Columns, timeout_pages
 from playfit.data.keys import any_in, numbered
-from playfit.data.records import Records, counted
+from playfit.data.records import Records
 from playfit.data.sources import ztree
 from playfit.data.sources.otree import BOT, DEMO, VISITED
-from playfit.errors import InputError
+from playfit.errors import InputError, counted
 from playfit.notes import Caution
 
 

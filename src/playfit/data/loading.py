@@ -15,7 +15,7 @@ from playfit.data.missing import Labels, blanked, with_labels
 from playfit.data.options import ReadingOptions, given_options
 from playfit.data.panel import Panel
 from playfit.data.reading import Files, Reading, read
-from playfit.data.records import Records, counted
+from playfit.data.records import Records
 from playfit.data.reshape.layouts import laid_out
 from playfit.data.reshape.stage_columns import one_row_a_round
 from playfit.data.rounds.others import TOTALS
@@ -23,7 +23,7 @@ from playfit.data.selection import selected
 from playfit.data.sources import otree, ztree
 from playfit.data.sources.cells import as_text
 from playfit.data.sources.joining import FILE
-from playfit.errors import InputError, listing, located, option
+from playfit.errors import InputError, counted, listing, located, option
 from playfit.games import Game, GameLike, load_game
 from playfit.games.amounts import with_numeric_actions
 from playfit.notes import Caution, Detail

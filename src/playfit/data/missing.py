@@ -10,9 +10,9 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.data.columns import column_called
 from playfit.data.keys import any_in
-from playfit.data.records import Records, counted
+from playfit.data.records import Records
 from playfit.data.sources.cells import MISSING, as_text, retyped
-from playfit.errors import listing
+from playfit.errors import counted, listing
 from playfit.games import Game
 from playfit.notes import Caution
 

@@ -14,12 +14,11 @@ from playfit.arrays import Array
 from playfit.data.conditions import named_by_values
 from playfit.data.digests import digest_of
 from playfit.data.keys import any_in, numbered
-from playfit.data.records import counted
 from playfit.data.rounds.others import suffices
 from playfit.data.rounds.realised import undeclared
 from playfit.data.rounds.recorded import Rounds, arrays, each_array
 from playfit.data.sources.cells import as_text
-from playfit.errors import InputError, option
+from playfit.errors import InputError, counted, option
 from playfit.games import Game, Rules
 from playfit.games.amounts import with_numeric_actions
 from playfit.games.feedback import KINDS

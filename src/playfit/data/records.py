@@ -12,7 +12,7 @@ from playfit.arrays import Array
 from playfit.data.keys import identified
 from playfit.data.sources.cells import MISSING, as_text
 from playfit.data.sources.tables import Sheet
-from playfit.errors import InputError, option
+from playfit.errors import InputError, counted, option
 from playfit.report import tables
 
 SHOWN = 5
@@ -155,7 +155,3 @@ class Records:
         shown |= {name: [f"{value:.10g}" for value in values[first]] for name, values in beside.items()}
         rows = tables.render(pd.DataFrame(shown), "text")
         raise InputError(f"{problem} in {counted(faulty.sum(), 'row')}:\n\n{rows}\n{remedy}")
-
-
-def counted(count: int, thing: str, things: str | None = None) -> str:
-    return f"{count:,} {thing if count == 1 else things or thing + 's'}"

@@ -13,8 +13,8 @@ from playfit import limits
 from playfit.arrays import Array
 from playfit.data.columns import column_called
 from playfit.data.keys import id_key
-from playfit.data.records import Records, counted
-from playfit.errors import InputError, located, option, unknown
+from playfit.data.records import Records
+from playfit.errors import InputError, counted, located, option, unknown
 from playfit.games.formulas.formula import FUNCTIONS, ROUNDING, Formula
 from playfit.notes import Caution
 

@@ -9,10 +9,9 @@ import pandas as pd
 from playfit.data.loading import PanelLike, load_panel
 from playfit.data.options import ReadingOptions
 from playfit.data.panel import Panel
-from playfit.data.records import counted
 from playfit.describing.axes import Axis
 from playfit.describing.blocks import statistics_by_unit
-from playfit.errors import InputError, NotApplicable
+from playfit.errors import InputError, NotApplicable, counted
 from playfit.games import Game, GameLike
 from playfit.notes import Caution, Detail
 from playfit.results.dynamics import Dynamics

@@ -89,7 +89,7 @@ def _notes(table: pd.DataFrame) -> list[str]:
     if len(linked):
         numbers = linked["equilibrium"].unique()
         which = f"Equilibrium {numbers[0]} lies" if len(numbers) == 1 else f"Equilibria {listing(numbers)} each lie"
-        notes.append(f"{which} in a continuum of equilibria.")
+        notes.append(Detail(f"{which} in a continuum of equilibria."))
     if linked["low"].notna().any():
         notes.append("A range bounds one figure over its continuum; not every combination is an equilibrium.")
     if (table["kind"] == SHARES).any():

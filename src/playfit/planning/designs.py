@@ -11,7 +11,7 @@ import pandas as pd
 from playfit.api.sources import refuse
 from playfit.api.trust import model_notes
 from playfit.data.conditions import Conditions, conditions_of, named_by_values
-from playfit.errors import InputError, unknown
+from playfit.errors import InputError, counted, unknown
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.games import Game, GameLike, load_game
 from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
@@ -20,7 +20,6 @@ from playfit.planning import detection, separation
 from playfit.planning.detection import Test
 from playfit.planning.recovery import freed, replicate_once, seed_of
 from playfit.planning.slopes import COLUMN, CovariateOf, Slopes
-from playfit.report.content import counted
 from playfit.results.planning import Power, Separation
 from playfit.statistics.ranking import FEWEST_CLUSTERS
 from playfit.tasks import Work, WorkOptions
@@ -219,7 +218,7 @@ def power(
         target=target,
         title=f"{game.name}: power to detect a difference in {statistic}, if people follow {players[0].label}",
         table=table,
-        notes=(*notes, _smallest_note(table, target)),
+        notes=(*notes, *_out_of_reach(table, target)),
         settings={
             "seed": seed,
             "statistic": statistic,
@@ -307,11 +306,9 @@ def _designs(tables: list[pd.DataFrame], sizes: _Sizes, games: Mapping[str, Game
     return table[["groups", "rounds", "units", *heads, *everyone, "power", "mc_error", "difference", "smallest"]]
 
 
-def _smallest_note(table: pd.DataFrame, target: float) -> str:
-    for row in table[table["smallest"]].to_dict("records"):
-        design = f"{row['groups']} groups a condition" + (f" for {row['rounds']} rounds" if row["rounds"] else "")
-        return f"The design with the fewest choices that reaches a power of {target:g} has {design}."
-    return f"No design of up to {detection.MOST_UNITS:,} independent units a condition reaches a power of {target:g}."
+def _out_of_reach(table: pd.DataFrame, target: float) -> list[str]:
+    note = f"No design of up to {detection.MOST_UNITS:,} independent units a condition reaches a power of {target:g}."
+    return [] if table["smallest"].any() else [note]
 
 
 def _ranking(

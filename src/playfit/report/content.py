@@ -56,10 +56,6 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1_000 else f"{0 if abs(value) < 1e-12 else value:.3g}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def joined(items: Iterable[object], most: int = 4) -> str:
     """As in "a, b and c", counting those past the first `most`."""
     texts = [str(item) for item in items]

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Self
 import pandas as pd
 
 from playfit import files
+from playfit.errors import counted
 from playfit.notes import Caution, foremost, kind_of, ranked
 from playfit.report import tables
-from playfit.report.content import Charts, Section, counted, in_text
+from playfit.report.content import Charts, Section, in_text
 
 if TYPE_CHECKING:
     from playfit.report.charts.canvas import Plot

@@ -6,10 +6,11 @@ from typing import Self
 
 import pandas as pd
 
+from playfit.errors import counted
 from playfit.models import Automaton
 from playfit.models.strategies.machines import OUTCOMES
 from playfit.report import charts as draw
-from playfit.report.content import Chart, Charts, counted
+from playfit.report.content import Chart, Charts
 from playfit.report.result import Result
 
 KEY = "c is to cooperate and d to defect. An outcome such as cd names one's own move first."

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
+from playfit.errors import counted
 from playfit.models.population import Population
 from playfit.models.saved.record import Fitted, versions
 from playfit.report import charts as draw
-from playfit.report.content import Chart, Charts, counted, joined, number
+from playfit.report.content import Chart, Charts, joined, number
 from playfit.report.result import Result
 from playfit.report.sharing import NOT_SHOWN
 from playfit.report.tables import Grid, plain_rows, render
@@ -244,9 +245,8 @@ class Fit(Estimates, Fitted):
         shown, main = self.table[~self._crowding], self._main_rows[~self._crowding[self._main_rows.index]]
         left_out = len(shown) - len(main)
         shown = main if left_out > _MOST_FIRST_ROUND_ROWS else shown
-        table = render(
-            shown.drop(columns=[k for k in ("p_value", "p_holm") if k in shown and shown[k].isna().all()]), "text"
-        )
+        shown = shown.drop(columns=[k for k in ("p_value", "p_holm") if k in shown and shown[k].isna().all()])
+        table = render(shown[sorted(shown, key=lambda name: name != "treatment")], "text")
         if left_out > _MOST_FIRST_ROUND_ROWS:
             table += f"{left_out:,} rows of first-round probabilities are left out; the csv format has them.\n"
         if crowding := self._crowding.sum():

@@ -5,9 +5,10 @@ from functools import partial
 
 import pandas as pd
 
+from playfit.errors import counted
 from playfit.report import charts as draw
 from playfit.report import tables
-from playfit.report.content import Chart, Charts, counted, labelled, qualified, within
+from playfit.report.content import Chart, Charts, labelled, qualified, within
 from playfit.report.result import Result
 
 _MOST_CURVES = 6
@@ -69,7 +70,9 @@ class Power(Result):
     def finding(self) -> str:
         table, target = self.table.assign(length=_lengths(self.table)), self.target
         row = table.sort_values(["smallest", "power"]).iloc[-1]
-        design = f"{row['groups']:,} groups a condition ({row['people']:,} people) playing {row['length']}"
+        design = (
+            f"{row['groups']:,} groups a condition ({row['people_in_all']:,} people in all) playing {row['length']}"
+        )
         verdict = "That is the smallest design found that reaches" if row["smallest"] else "No design tried reaches"
         return f"If people follow this model, {design} give a power of {row['power']:.2f}. {verdict} {target}."
 

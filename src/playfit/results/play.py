@@ -6,8 +6,9 @@ from typing import ClassVar
 
 import pandas as pd
 
+from playfit.errors import counted
 from playfit.report import charts as draw
-from playfit.report.content import Charts, Section, as_text, counted, joined, number, numbered, within
+from playfit.report.content import Charts, Section, as_text, joined, number, numbered, within
 from playfit.report.result import Result
 from playfit.results.amounts import divided, sections_of
 from playfit.results.facets import at_one_set, by_block, without_complements

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from playfit.errors import counted
 from playfit.report import charts as draw
-from playfit.report.content import Chart, Charts, counted, joined, number, within
+from playfit.report.content import Chart, Charts, joined, number, within
 from playfit.report.result import Result
 from playfit.results.play import path_charts
 from playfit.statistics.ranking import Ranking
@@ -84,7 +85,11 @@ class StudyScores(Ranked):
     """What the study says of itself, such as which models' values were fitted to it."""
 
     def finding(self) -> str:
-        return f"{self._verdict('score')} {_GIVEN} {self.study_note}".rstrip()
+        return " ".join(self.findings())
+
+    def findings(self) -> list[str]:
+        given = "Nothing was fitted here." if "in sample" in self.study_note else _GIVEN
+        return [self._verdict("score"), f"{given} {self.study_note}".rstrip()]
 
     def charts(self) -> Charts:
         yield self._chart(

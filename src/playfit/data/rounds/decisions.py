@@ -9,7 +9,7 @@ from playfit.arrays import Array
 from playfit.data import missing
 from playfit.data.columns import Columns
 from playfit.data.keys import any_in
-from playfit.data.records import Records, counted
+from playfit.data.records import Records
 from playfit.data.rounds import others
 from playfit.data.rounds.parameters import unmet_texts
 from playfit.data.rounds.payoffs import obtained, recorded_payoffs
@@ -18,7 +18,7 @@ from playfit.data.rounds.recorded import Decisions, Rounds
 from playfit.data.rounds.stage_values import partners_moves, seat_partners, stage_values, target_positions
 from playfit.data.rounds.walk import make_room, walk
 from playfit.data.sources.cells import as_text
-from playfit.errors import InputError, listing, option
+from playfit.errors import InputError, counted, listing, option
 from playfit.games import Game, Staged
 from playfit.notes import Detail
 

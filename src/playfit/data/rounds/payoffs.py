@@ -8,9 +8,9 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.data.keys import places_by
-from playfit.data.records import Records, counted
+from playfit.data.records import Records
 from playfit.data.rounds.recorded import Rounds
-from playfit.errors import NotApplicable
+from playfit.errors import NotApplicable, counted
 from playfit.games import Game, Staged
 from playfit.games.normal_form.checks import possible_payoffs, wholly_checked
 from playfit.games.recorded import Recorded

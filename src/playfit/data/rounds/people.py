@@ -10,7 +10,8 @@ from scipy.sparse.csgraph import connected_components
 
 from playfit.arrays import Array, changes, run_starts
 from playfit.data.keys import any_in, numbered
-from playfit.data.records import Records, counted
+from playfit.data.records import Records
+from playfit.errors import counted
 
 REPEATED = (
     "Remove the copies. If subject numbers start again in each lab session, or rounds in each match, name the column"

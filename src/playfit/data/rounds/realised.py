@@ -5,8 +5,9 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.data.choices import first_actions
-from playfit.data.records import Records, counted
+from playfit.data.records import Records
 from playfit.data.rounds.recorded import Rounds
+from playfit.errors import counted
 from playfit.games import Game, Staged
 from playfit.games.normal_form.noise import chance_of_change
 from playfit.notes import Caution

@@ -7,8 +7,7 @@ import pandas as pd
 
 from playfit.arrays import Array, changes, run_starts
 from playfit.data.keys import numbered
-from playfit.data.records import counted
-from playfit.errors import listing, option
+from playfit.errors import counted, listing, option
 from playfit.games import Game
 from playfit.notes import Caution, Detail
 

@@ -9,11 +9,11 @@ from playfit.arrays import Array, changes, run_starts
 from playfit.data import attendance, missing
 from playfit.data.choices import label_places
 from playfit.data.keys import any_in, places_by
-from playfit.data.records import Records, counted
+from playfit.data.records import Records
 from playfit.data.rounds import paths, people
 from playfit.data.rounds.payoffs import checked, recorded_payoffs
 from playfit.data.rounds.recorded import DECISION_COLUMNS, Decisions, Rounds
-from playfit.errors import InputError, option
+from playfit.errors import InputError, counted, option
 from playfit.games import Game, Tree
 from playfit.notes import Detail
 

@@ -11,9 +11,8 @@ from scipy.sparse.csgraph import connected_components
 from playfit.arrays import Array
 from playfit.data.conditions import column_named
 from playfit.data.keys import numbered
-from playfit.data.records import counted
 from playfit.data.sources.cells import as_text
-from playfit.errors import InputError, located, option, unknown
+from playfit.errors import InputError, counted, located, option, unknown
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.population.covariates import levels_of
 from playfit.models.saved.record import EVERYONE

@@ -15,6 +15,7 @@ from playfit.estimation.moments.scores import cells_for, check_arises, naive_sco
 from playfit.estimation.parameter_map import ParameterMap
 from playfit.models import Model
 from playfit.models.naming import RoleModels
+from playfit.notes import Detail
 
 SEARCH_GROUPS = (256, 10_240, 2_048)
 """The default groups of a search: the least for a condition, the total to share out, and the most for one."""
@@ -162,5 +163,5 @@ def study_notes(studies: Sequence[Study]) -> list[str]:
     """Which built-in values already came from these data, and whose the data are."""
     return [
         *(f"{each.source}: " * (len(studies) > 1) + each.note for each in studies if each.note),
-        *(f"Data: {each.credit}." for each in studies if each.credit),
+        *(Detail(f"Data: {each.credit}.") for each in studies if each.credit),
     ]

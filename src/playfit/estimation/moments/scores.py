@@ -58,7 +58,7 @@ def score_study(
     unknown_noise = np.full((*study.observed.shape, len(study.targets)), np.nan)
     found |= {name: (predicted, unknown_noise) for name, predicted in submitted.items()}
     naive = naive_score(study, workers, min(groups, NAIVE_GROUPS))
-    notes += [*_meaning(study, naive), *(run.notes(games) if ready else ()), study.note or UNFITTED]
+    notes += [*_meaning(study, naive), *(run.notes(games) if ready else ()), Detail(study.note or UNFITTED)]
     notes += [Caution("Entrants' scores are held out only if their makers had not seen these results.")] * bool(
         submitted
     )

@@ -20,6 +20,5 @@ class ActionSampling(FixedPoint):
     def response(self, payoffs: Array, other: Array) -> Array:
         firsts = np.arange(self.n + 1)
         sums = payoffs @ np.array([firsts, self.n - firsts])
-        return scipy.stats.binom.pmf(firsts, self.n, other.clip(0, 1)[:, None]) @ chance_of_first(
-            sums[0] - sums[1], payoffs
-        )
+        samples = scipy.stats.binom.pmf(firsts, self.n, other.clip(0, 1)[:, None])
+        return samples @ chance_of_first(sums[0] - sums[1], payoffs)
