@@ -138,21 +138,20 @@ class _Batch:
         key, end = once(jax.random.fold_in(self.key, number)), (number + 1) * matches
 
         def step(carry: tuple[Any, ...]) -> tuple[Any, ...]:
-            t, states, move, before, carried, kept = carry
-            keys = self._keys(key, t + 1)
+            t, keys, match, round, seats, states, before, carried, kept = carry
+            move, keys = self._draw(keys, t, match, round, states, seats), self._keys(key, t + 1)
             match, round = self.advance(move, keys[0, -1])
             played = self._play(number * plan.horizon + t, move.match < end, move, before, carried, round == 0)
             learners = zip(self.players_at(move.match, move.round), states, played.feedback, strict=True)
             states = [players.learn(state, feedback, t + 1) for players, state, feedback in learners]
-            drawn = self._draw(keys, t + 1, match, round, states, move)
-            return t + 1, states, drawn, played.choices, played.carried, recorder.record(kept, played)
+            kept = recorder.record(kept, played)
+            return t + 1, keys, match, round, move.seats, states, played.choices, played.carried, kept
 
-        match, round = self.advance(None, key)
-        first = self._draw(self._keys(key, np.int32(0)), np.int32(0), match, round, fresh, None)
-        first = first._replace(match=first.match + number * matches)
-        before = [jnp.zeros_like(each) for each in self.example().choices]
-        carry = (np.int32(0), fresh, first, before, self.carried, kept)
-        return jax.lax.while_loop(lambda c: (c[0] < plan.horizon) & (c[2].match < end).any(), step, carry)[-1]
+        (match, round), keys = self.advance(None, key), self._keys(key, np.int32(0))
+        seats = [jax.eval_shape(partial(self._seats, role), key, round, None) for role in range(len(fresh))]
+        seats, before = jax.tree.map(jnp.zeros_like, (seats, self.example().choices))
+        carry = (np.int32(0), keys, match + number * matches, round, seats, fresh, before, self.carried, kept)
+        return jax.lax.while_loop(lambda c: (c[0] < plan.horizon) & (c[2] < end).any(), step, carry)[-1]
 
     def example(self) -> Round:
         """A round with the shapes of a real one."""
@@ -175,13 +174,13 @@ class _Batch:
         return once(jax.random.split(jax.random.fold_in(key, t), (3, len(self.players) + 1)))
 
     def _draw(
-        self, keys: Key, t: Count, match: jax.Array, round: jax.Array, states: list[State], last: Move | None
+        self, keys: Key, t: Count, match: jax.Array, round: jax.Array, states: list[State], last: list[Any]
     ) -> Move:
         choices, seats = [], []
         for role, (players, state) in enumerate(zip(self.players_at(match, round), states, strict=True)):
             choices.append(choices_from(self.plan.rules, players.choose(state, keys[0, role], t + 1), keys[1, role]))
-            seats.append(self._seats(role, keys[2, role], round, last))
-        return Move(match, round, choices, seats, self._chance(keys[1, -1]))
+            seats.append(self._seats(role, keys[2, role], round, last[role]))
+        return Move(match, round, *jax.tree.map(once, (choices, seats, self._chance(keys[1, -1]))))
 
     def _chance(self, key: Key) -> jax.Array:
         return chance_from(self.plan.rules, self.inputs.constants, key, self.plan.groups)
@@ -198,13 +197,12 @@ class _Batch:
         )
         return last.match + ends, jnp.where(ends, 0, last.round + 1)
 
-    def _seats(self, role: int, key: Key, round: jax.Array, last: Move | None) -> jax.Array | None:
+    def _seats(self, role: int, key: Key, round: jax.Array, last: jax.Array | None) -> jax.Array | None:
         protocol = self.plan.protocol
         if protocol.groups_per_pool == 1 or self.players[role].model.keeps_seat:
             return None
         drawn = shuffle(key, self.plan.rules.roles[role].count * protocol.groups_per_pool, self.plan.pools)
-        kept = None if last is None or protocol.matching != "fixed" else last.seats[role]
-        return drawn if kept is None else jnp.where(round == 0, drawn, kept)
+        return drawn if last is None or protocol.matching != "fixed" else jnp.where(round == 0, drawn, last)
 
     def _play(
         self,
