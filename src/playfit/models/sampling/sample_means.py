@@ -1,16 +1,14 @@
 """The exact mean over all small samples of past rounds, for a likelihood. Rounds that paid alike are one kind."""
 
 import math
-from functools import cache
-from itertools import combinations_with_replacement
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import scipy
 
-from playfit.arrays import Array, add_up, fold, once
+from playfit.arrays import add_up, fold, once
 from playfit.models.setting import Feedback, Setting
 
 MOST_LISTED = 2_000
@@ -66,27 +64,48 @@ class Tally(NamedTuple):
 
         A draw is the last round with chance `rho`, and otherwise any recent one.
         """
-        counts = _samples(len(self.payoffs), most)
-        sizes = counts.sum(0)
-        draws = rho * self.last + (1 - rho) * self.recent / jnp.maximum(add_up(self.recent), 1)
-        draws = once(jnp.where(setting.round > 1, draws, 1 / len(counts)))
-        chance = jnp.where(sizes == size, scipy.special.factorial(sizes) / scipy.special.factorial(counts).prod(0), 0.0)
-        for count, draw in zip(counts, draws, strict=True):
-            chance *= math.prod(jnp.where(count > times, draw, 1.0) for times in range(most))
-        weighted = once((1 - w) * self.payoffs + w * self.mean(setting))
-        values = sum((count / sizes)[..., None, None] * kind for count, kind in zip(counts, weighted, strict=True))
-        values = once(jnp.where(setting.legal, values, -jnp.inf))
-        least = once(fold(values, -2, jnp.maximum, jnp.max) - setting.slack(_largest(abs(weighted)).max(0)))
-        is_best = values >= least[:, :, None]
-        share = once(chance[:, None] / add_up(is_best.astype(float), -2))
-        return add_up(jnp.where(is_best, share[:, :, None], 0.0))
+        shares = once(self.recent / jnp.maximum(add_up(self.recent), 1))
+        last, mean = add_up(self.last[:, None, None] * self.payoffs), self.mean(setting)
+        slack, found = setting.slack(_largest(abs(self.payoffs)).max(0)), setting.zeros()
+        # Samples are listed by their draws from the recent rounds, in which no trait has a part. Draws of a person's
+        # traits therefore share that work.
+        for drawn, (sums, chances) in enumerate(_samples(self.payoffs, shares, most)):
+            ways = math.prod((size - each) / (each + 1) for each in range(drawn)) * (size >= drawn)
+            weight = ways * math.prod([1 - rho] * drawn + [jnp.where(size > n, rho, 1.0) for n in range(drawn, most)])
+            rest = once((1 - w) * (size - drawn) / size * last + w * mean)
+            found += weight * _best(sums, once((1 - w) / size), rest, chances, slack, setting)
+        return jnp.where(setting.round > 1, found, setting.evenly())
 
 
-@cache
-def _samples(kinds: int, most: int) -> Array:
-    """[kind, sample, 1]: how often each sample of up to `most` rounds holds each kind."""
-    samples = [each for size in range(1, most + 1) for each in combinations_with_replacement(range(kinds), size)]
-    return np.array([np.bincount(each, minlength=kinds) for each in samples], np.int32).T[..., None]
+def _samples(payoffs: jax.Array, shares: jax.Array, most: int) -> Iterator[tuple[jax.Array, jax.Array]]:
+    """For each size from 0 to `most`: every sample's total payoffs and its chance, with samples as the first axis.
+
+    Samples are in order of their highest kind, so each size is made of leading runs of the size before.
+    """
+    kinds, sums, products = range(len(payoffs)), 0 * payoffs[:1], 1 + 0 * shares[:1]
+    counts = np.zeros((1, len(kinds)), int)
+    yield sums, products
+    for size in range(1, most + 1):
+        ends = [math.comb(kind + size - 1, size - 1) for kind in kinds]
+        counts = np.vstack([counts[:end] + np.equal(kinds, kind) for kind, end in enumerate(ends)])
+        sums = once(jnp.concatenate([sums[:end] + payoffs[kind] for kind, end in enumerate(ends)]))
+        products = once(jnp.concatenate([products[:end] * shares[kind] for kind, end in enumerate(ends)]))
+        yield sums, products * (factorial(size) / factorial(counts).prod(1))[:, None].astype(products.dtype)
+
+
+def _best(
+    sums: jax.Array, factor: jax.Array, rest: jax.Array, chances: jax.Array, slack: jax.Array, setting: Setting
+) -> jax.Array:
+    """The chance of the samples in which each action has the highest `factor` x `sums` + `rest`. Ties are shared."""
+    if sums.shape[-2] == 2 and setting.legal.all():  # the second action's lead is enough
+        lead = factor * once(sums[:, :, 1:] - sums[:, :, :1]) + (rest[:, 1:] - rest[:, :1])
+        whole = once(chances[:, None, None])
+        second = add_up(jnp.where(lead > slack, whole, jnp.where(lead >= -slack, whole / 2, 0.0)))
+        return jnp.concatenate([1 - second, second], axis=1).clip(0)
+    values = once(jnp.where(setting.legal, factor * sums + rest, -jnp.inf))
+    is_best = values >= once(fold(values, -2, jnp.maximum, jnp.max) - slack)[:, :, None]
+    share = once(chances[:, None] / add_up(is_best.astype(float), -2))
+    return add_up(jnp.where(is_best, share[:, :, None], 0.0))
 
 
 def _largest(values: jax.Array) -> jax.Array:
