@@ -162,7 +162,7 @@ def test_a_model_with_traits_is_fitted_by_simulation():
 def test_a_search_that_stops_short_is_taken_up_again_or_gives_no_estimates(learners, monkeypatch):
     best = pooled(learners, "sfp").statistics["log_likelihood"]
     monkeypatch.setattr(
-        local, "quasi_newton", lambda objective, weights, bounds, position, *_: position(np.zeros(len(bounds)))
+        local, "quasi_newton", lambda _, __, bounds, *rest: optimize.OptimizeResult(x=np.zeros(len(bounds)), status=0)
     )
     assert pooled(learners, "sfp").statistics["log_likelihood"] == pytest.approx(best, abs=0.02)
     monkeypatch.setattr(local, "_MOST_RESTARTS", 1)

@@ -14,6 +14,9 @@ from playfit.estimation.likelihood.search.objective import Objective
 
 _REACH = 28.0
 """How far a search goes on the unbounded scales of bounded parameters."""
+_LINEAR = 3.0
+"""Beyond about this, a parameter without bounds is searched on a logarithmic scale too."""
+_MOST_LEGS = 8
 _WORST = 1e300
 SETTLED, _MOST_RESTARTS = 0.01, 20
 """A point is a maximum if no more than this is left to gain, by one of so many searches."""
@@ -67,37 +70,45 @@ def ascend(
         )
         return natural(objective, found.x)
 
-    moving = np.eye(len(begin))[:, [low < high for low, high in bounds]]
+    moving, (low, high) = np.eye(len(begin))[:, [low < high for low, high in bounds]], np.transpose(bounds)
     held_shares = [each.is_share and place in held for place, each in enumerate(objective.free)]  # which may be 0
-    if not moving.size:
-        return np.where(held_shares, start, natural(objective, begin))
+    is_open = np.array([each.scale.sides == 0 for each in objective.free])
+    low, high = (np.where(is_open, np.arcsinh(each / _LINEAR).clip(-14, 14), each) for each in (low, high))
 
-    def gradients(u: Array) -> Array:
-        return np.array(
-            [each.scale.derivative(value) for each, value in zip(objective.free, natural(objective, u), strict=True)]
+    def position(u: Array) -> Array:
+        return np.where(held_shares, start, natural(objective, np.where(is_open, _LINEAR * np.sinh(u), u)))
+
+    def slopes(u: Array) -> Array:
+        own = [each.scale.derivative(value) for each, value in zip(objective.free, position(u), strict=True)]
+        return np.where(is_open, _LINEAR * np.cosh(u), own)
+
+    def leg(u: Array, caution: float) -> tuple[Array, bool]:
+        """The subjects' scores show roughly how the coordinates trade off, and so which way to step."""
+        scores = np.nan_to_num(objective.scores(position(u))[1], posinf=0, neginf=0) * slopes(u) @ moving
+        centred = (scores - np.average(scores, 0, weights)) * np.sqrt(weights)[:, None]
+        sizes, directions = np.linalg.eigh(centred.T @ centred)
+        basis = moving @ directions / np.sqrt(1 + sizes.clip(0) / caution)
+
+        def at(v: Array) -> Array:
+            return cast(Array, (u + basis @ v).clip(low, high))
+
+        def watch(v: Array) -> None:
+            if give_up and give_up(position(at(v))):
+                raise StopIteration
+
+        free = [(-np.inf, np.inf)] * len(sizes)
+        found = quasi_newton(
+            objective, weights, free, lambda v: position(at(v)), lambda v, g: g * slopes(at(v)) @ basis, 1e-7, 30, watch
         )
+        return at(found.x), found.status != 99
 
-    # The subjects' scores at the start show roughly how the coordinates trade off, and so which way to step.
-    scores = (
-        np.nan_to_num(objective.scores(np.where(held_shares, start, natural(objective, begin)))[1], posinf=0, neginf=0)
-        * gradients(begin)
-        @ moving
-    )
-    centred = (scores - np.average(scores, 0, weights)) * np.sqrt(weights)[:, None]
-    sizes, directions = np.linalg.eigh(centred.T @ centred)
-    basis = moving @ directions / np.sqrt(1 + sizes.clip(0) / weights.sum())
-
-    def position(v: Array) -> Array:
-        return np.where(held_shares, start, natural(objective, (begin + basis @ v).clip(*np.transpose(bounds))))
-
-    def chain(v: Array, gradient: Array) -> Array:
-        return cast(Array, (gradient * gradients(begin + basis @ v)) @ basis)
-
-    def watch(v: Array) -> None:
-        if give_up and give_up(position(v)):
-            raise StopIteration
-
-    return quasi_newton(objective, weights, [(-np.inf, np.inf)] * len(sizes), position, chain, 1e-6, watch)
+    u = np.where(is_open, np.arcsinh(begin / _LINEAR), begin).clip(low, high)
+    for caution in (weights.sum(), *[1.0] * _MOST_LEGS) if moving.size else ():
+        before = total(objective.scores(position(u))[0], weights)
+        u, goes_on = leg(u, caution)
+        if not (goes_on and total(objective.scores(position(u))[0], weights) > before + 5 * SETTLED):
+            break
+    return position(u)
 
 
 def refine(
@@ -121,9 +132,11 @@ def refine(
     spread = np.sqrt(total(np.nan_to_num(objective.scores(start)[1].T, posinf=0, neginf=0) ** 2, weights))
     step = 1 / np.maximum(spread, 10 / unit)  # about a standard error
     bounds = list(zip((low - start) / step, (high - start) / step, strict=True))
-    x = quasi_newton(
-        objective, weights, bounds, lambda v: (start + v * step).clip(low, high), lambda _, g: g * step, tolerance
-    )
+
+    def position(v: Array) -> Array:
+        return cast(Array, (start + v * step).clip(low, high))
+
+    x = position(quasi_newton(objective, weights, bounds, position, lambda _, g: g * step, tolerance, 5 * len(start) + 20).x)
     for near in np.outer([1e-4, 1e-6], np.minimum(high - low, 1.0)):
         snapped = np.where(x - low < near, low, np.where(high - x < near, high, x))
         if (snapped != x).any() and total(objective.values(snapped) - objective.values(x), weights) > -1e-4:
@@ -182,7 +195,7 @@ def by_newton(objective: Objective, start: Array, inverse: Array | None, weights
     def chain(v: Array, gradient: Array) -> Array:
         return cast(Array, (gradient * (position(v) == start + basis @ v)) @ basis)
 
-    x = quasi_newton(objective, weights, [(-np.inf, np.inf)] * basis.shape[1], position, chain, 1e-9)
+    x = position(quasi_newton(objective, weights, [(-np.inf, np.inf)] * basis.shape[1], position, chain, 1e-9, 40).x)
     scores = objective.scores(x)[1].T
     gradient, spread = total(scores, weights), np.sqrt(total(scores**2, weights))
     stopped = ((x <= low) & (gradient <= 0)) | ((x >= high) & (gradient >= 0))
@@ -211,21 +224,21 @@ def quasi_newton(
     position: Callable[[Array], Array],
     chain: Callable[[Array, Array], Array],
     tolerance: float,
+    steps: int,
     watch: Callable[[Array], None] | None = None,
-) -> Array:
+) -> Any:
     """L-BFGS-B from 0, over variables whose `position` is the objective's x. `chain` gives a gradient in them."""
     begin = np.zeros(len(bounds))
     if all(low == high for low, high in bounds):
-        return position(begin)
+        return optimize.OptimizeResult(x=begin, status=0)
 
     def loss(variables: Array) -> tuple[float, Array]:
         values, scores = objective.scores(position(variables))
         value, gradient = total(values, weights), chain(variables, total(scores.T, weights))
         return (-value, -gradient) if np.isfinite([value, *gradient]).all() else (1e12, begin)
 
-    options = {"ftol": tolerance, "gtol": 1e-6, "maxiter": 500, "maxcor": 20, "maxls": 40}
-    found = optimize.minimize(loss, begin, jac=True, method="L-BFGS-B", bounds=bounds, options=options, callback=watch)  # type: ignore[call-overload]
-    return position(found.x)
+    options = {"ftol": tolerance, "gtol": 1e-6, "maxiter": steps, "maxcor": 20, "maxls": 40}
+    return optimize.minimize(loss, begin, jac=True, method="L-BFGS-B", bounds=bounds, options=options, callback=watch)  # type: ignore[call-overload]
 
 
 def _loss(objective: Objective, position: Callable[[Array], Array], weights: Array, variables: Array) -> float:
