@@ -24,8 +24,8 @@ JOBS = {
     "games": "games",
     "score": "score market-entry",
     "ewa": "fit {examples}/entry_export.csv --game {examples}/entry.toml --columns action=enter -m ewa",
-    "strategies": "fit dilemma.csv --game {shared}/games/prisoners-dilemma.toml --where 'late == 1' --by treatment --cluster-by subject"
-    " -m 'strategies(alld, allc, grim, tft, wsls, t2)'",
+    "strategies": "fit dilemma.csv --game {shared}/games/prisoners-dilemma.toml --where 'late == 1'"
+    " --by treatment --cluster-by subject -m 'strategies(alld, allc, grim, tft, wsls, t2)'",
     "volunteer": "compare {data}/volunteer/play.csv --game {shared}/games/volunteer.toml --columns action=dec",
     "beauty": "compare {data}/experiments/beauty-contest/play.csv --game {examples}/beauty-contest.toml",
     "isaw": "fit entry.csv --game market-entry -m isaw",

@@ -16,7 +16,7 @@ from playfit.estimation.likelihood.person_fits import fit_people
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.settings import Heterogeneity, LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects
-from playfit.estimation.network.training import network_in
+from playfit.estimation.network import network_in
 from playfit.games import GameLike
 from playfit.models.naming import as_types, role_models_of_each
 from playfit.results.fit import Fit

@@ -63,18 +63,13 @@ def _merged(first: list[Cell], second: list[Cell]) -> list[Cell]:
     return following[None] + [each for cell in first for each in (cell, *following[cell])]
 
 
-def pool_sums(
-    models: Sequence[Model], games: Mapping[str, Game], blocks: int, run: Run, alike: Sequence[Game] = ()
-) -> Iterator[tuple[str, Array]]:
-    """For conditions of one shape, each name with its pools' sums and weights [2, cell, pool], a chunk at a time.
-
-    Conditions that are `alike` in shape, and played in other calls, share the compiled code.
-    """
+def pool_sums(models: Sequence[Model], games: Mapping[str, Game], blocks: int, run: Run) -> Iterator[tuple[str, Array]]:
+    """For conditions of one shape, each name with its pools' sums and weights [2, cell, pool], a chunk at a time."""
     listed = list(games.values())
     if needs_schedule(listed[0]):
         yield from scheduled_sums(models, games, blocks, run)
         return
-    recorder, left = PoolSums(Plan.of([*listed, *alike], blocks)), dict.fromkeys(games, run.pools(listed[0]))
+    recorder, left = PoolSums(Plan.of(listed, blocks)), dict.fromkeys(games, run.pools(listed[0]))
     for name, kept in chunks(recorder, dict(zip(games, inputs_of(models, listed), strict=True)), run):
         batches = np.moveaxis(kept, 0, -2)
         sums = batches[:, :, :-1].reshape(2, -1, len(kept) * recorder.plan.pools)[..., : left[name]]

@@ -22,12 +22,13 @@ from playfit.models import Model
 from playfit.models.axes import Count, Key
 from playfit.models.layout import Layout
 from playfit.models.positions import Positions
-from playfit.runtime.xla import QUICK_TO_COMPILE, jit
+from playfit.runtime.xla import replay_jit
 
 IN_CACHE = 50_000
 """About how many steps x options x learning sequences keep a replay's data in a core's cache."""
 
-_compiled = partial(jit, static_argnums=0, compiler_options=QUICK_TO_COMPILE)
+_for_searches = partial(replay_jit, is_seldom=lambda program, _, values: program.is_small and len(values) == 1)
+_for_reports = partial(replay_jit, is_seldom=lambda program, *_: program.reports_seldom)
 
 
 class RoleData(NamedTuple):
@@ -61,6 +62,9 @@ class Program:
     criterion: str
     draws: int
     width: int
+    is_small: bool = False
+    reports_seldom: bool = False
+    """Whether a search at single points, and making forecasts, take less time than optimising their code would."""
 
 
 def part_of(replay: Replay, positions: Positions, data: RoleData, values: jax.Array) -> Part:
@@ -116,7 +120,7 @@ def criterion(program: Program, data: list[RoleData], values: jax.Array) -> jax.
     return mixed(_by_type(of_type, data), _shares(program, data, values)) if _is_mixture(data) else of_type(data)
 
 
-@_compiled
+@_for_searches
 def criteria(program: Program, data: list[RoleData], values: jax.Array) -> jax.Array:
     """`criterion` at several sets of values [set, free parameter, subject], as [set, subject]."""
 
@@ -167,7 +171,7 @@ def _by_subject(
     return jax.ops.segment_sum(in_blocks(of_block, *by_sequence, most=most).T, data.subject, values.shape[-1]).T
 
 
-@_compiled
+@_for_searches
 def gradients(program: Program, data: list[RoleData], values: jax.Array) -> tuple[jax.Array, jax.Array]:
     """`criteria`, and each subject's gradient in their own values [set, free parameter, subject]."""
 
@@ -220,7 +224,7 @@ class Nodes(NamedTuple):
     log_weights: AnyArray
 
 
-@_compiled
+@_for_reports
 def forecasts(
     program: Program, data: list[RoleData], rows: Rows, values: jax.Array, key: Key, nodes: Nodes
 ) -> tuple[jax.Array, jax.Array, jax.Array]:
@@ -247,7 +251,7 @@ def forecasts(
     return mean, log_total, evidence
 
 
-@_compiled
+@_for_reports
 def chosen_logs(
     program: Program, data: list[RoleData], rows: Rows, values: jax.Array, key: Key, nodes: Nodes
 ) -> jax.Array:

@@ -33,7 +33,9 @@ CHUNK_OUTPUT = 4_000_000
 """The most numbers that one call returns."""
 
 BRIEF = 8_000_000
-"""With fewer decisions than this, compiling tends to take longer than playing."""
+"""With fewer decisions than this, compiling a schedule tends to take longer than playing it."""
+_BRIEF_WORK = 5e10
+"""The same for the kernel, in the operations that XLA counts for a round, times the rounds."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,6 @@ class Run:
     workers: int | None = None
     advance: Advance = lambda share: None
     """Told each further share of the work that is done."""
-    is_brief: bool = False
-    """Whether to compile quickly and play more slowly."""
 
     def __post_init__(self) -> None:
         if self.groups < 1 or self.groups % 1:
@@ -127,7 +127,9 @@ def chunks(recorder: Recorder, inputs: Mapping[str, Inputs], run: Run) -> Iterat
     example = next(iter(inputs.values()))
     with blaming_files(example.models), jax.enable_x64(True):
         lowered = _play_chunk.lower(recorder, chunking, example, np.uint32(0), np.int32(0))
-        compiled = lowered.compile(QUICK_TO_COMPILE if run.is_brief else None)
+        work = (lowered.cost_analysis() or {}).get("flops", math.inf) * plan.horizon * plan.sequences
+        is_brief = work * batches * len(inputs) < _BRIEF_WORK
+        compiled = lowered.compile(QUICK_TO_COMPILE if is_brief else None)
 
     def play(task: tuple[str, int]) -> tuple[str, int, Any]:
         name, first = task

@@ -19,8 +19,6 @@ class Outcome(NamedTuple):
     """Of a fit to all the items: where the fits of its folds should start, if they are to follow it."""
     details: Any = None
     """Whatever else the method reports."""
-    more_details: Callable[[], Any] | None = None
-    """Works out fuller details, if those take so long that the losses should be shown first."""
 
 
 class Estimator(Protocol):
@@ -99,7 +97,7 @@ def attempt(
         return str(reason)
     if show:
         show(label, _validated(outcomes, masks))
-    return [Outcome(first.losses, details=first.more_details() if first.more_details else first.details), *outcomes[1:]]
+    return [Outcome(first.losses, details=first.details), *outcomes[1:]]
 
 
 def _validated(outcomes: list[Outcome], masks: list[Array]) -> Validated:

@@ -81,6 +81,8 @@ class Model:
     """Whether it plays an equilibrium, which takes one game for the whole group."""
     keeps_means: ClassVar[bool] = False
     """Whether this wrapper's probabilities are linear in its parts', so that those may be averaged over their noise."""
+    sees_shares: ClassVar[bool] = False
+    """Whether it reads the others' moves only as shares, so that one compilation serves groups of every size."""
     start_lasts: ClassVar[bool] = True
     """Whether `first_round` still bears on choices after a person's first. A fit then estimates the two apart.
 

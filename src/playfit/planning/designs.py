@@ -148,7 +148,9 @@ def power(
         alpha, replications = 0.05 if alpha is None else alpha, 100 if replications is None else replications
         if len(players) > 1 or not (0 < alpha < 0.5 and 2 <= replications <= 50_000):
             raise InputError("give one model, `alpha=` between 0 and 0.5, and `replications=` from 2 to 50,000.")
-        settings = LikelihoodSettings(None if spreads else "none", covariates=sloped.formulas, seed=seed)
+        settings = LikelihoodSettings(
+            None if spreads else "none", covariates=sloped.formulas, is_repeated=True, seed=seed
+        )
         experiment = _SlopeExperiment(games, players[0], freed(given[0], game), sloped, settings)
         return _slope_power(experiment, sizes, alpha, replications, Work(**work), notes)
     if len(players) == 2:

@@ -122,7 +122,7 @@ def recover(
     rivals = list({each.label: each for each in free}.values())
     sloped = Slopes.checked(slopes, covariate_of, given)
     settings = LikelihoodSettings(
-        heterogeneity, first_round=first_round, covariates=sloped.formulas if sloped else None
+        heterogeneity, first_round=first_round, covariates=sloped.formulas if sloped else None, is_repeated=True
     )
     arguments = [
         (games, truth, own.label, rivals, groups, replace(settings, seed=seed_of(seed, number)), sloped)
@@ -179,10 +179,10 @@ def replicate_once(
     for rival in rivals:
         try:
             estimate = Problem.of(choices, subjects, rival, settings).solve()
-            table = reported(estimate).table
+            table = reported(estimate).table if rival.label == own else None
         except NotConverged:
             continue
-        if rival.label == own:
+        if table is not None:
             estimates = table.assign(mean_covariate=subjects.covariates[COLUMN].mean() if slopes else 0.0)
         value = estimate.log_likelihoods().sum() if len(rivals) > 1 else 0.0
         bics[rival.label] = estimate.parameters * np.log(choices.scored.sum()) - 2 * value

@@ -20,18 +20,20 @@ COMPILER_OPTIONS: dict[str, Any] = {
     "xla_disable_hlo_passes": ",".join(_PASSES_OFF),
     "xla_cpu_enable_concurrency_optimized_scheduler": False,
     "xla_cpu_copy_insertion_use_region_analysis": True,
-}
-"""For speed on a CPU. Without those passes `once` holds, and short sums are not sent to a library made for long ones.
-Steps are too short to share among XLA's threads, which can triple their cost, so playfit's threads take whole tasks.
-The analysis spares copies of a loop's state."""
-
-QUICK_TO_COMPILE: dict[str, Any] = COMPILER_OPTIONS | {
-    "xla_cpu_use_fusion_emitters": False,
+    "xla_cpu_prefer_vector_width": 512,
     "xla_cpu_parallel_codegen_split_count": 1,
     "xla_backend_optimization_level": 1,
 }
-"""XLA's older code generator, with little optimisation, compiles in half the time or less. Replays then run as fast.
-Simulations may take three times as long, so only brief ones gain."""
+"""For speed on a CPU. Without those passes `once` holds, and short sums are not sent to a library made for long ones.
+Steps are too short to share among XLA's threads, which can triple their cost, so playfit's threads take whole tasks.
+The analysis spares copies of a loop's state. Further optimisation costs time and gains none."""
+
+QUICK_TO_COMPILE: dict[str, Any] = COMPILER_OPTIONS | {"xla_cpu_use_fusion_emitters": False}
+"""XLA's older code generator compiles in half the time or less. Replays then run as fast. Simulations take two to five
+times as long, so only brief ones gain."""
+
+RUN_SELDOM: dict[str, Any] = QUICK_TO_COMPILE | {"xla_backend_optimization_level": 0}
+"""With no optimisation, code compiles in a third of that time again, and runs five times as long."""
 
 MOST_MAPPINGS = Path("/proc/sys/vm/max_map_count")
 """Where Linux says how many regions of memory a process may map: usually 65,530."""
@@ -46,6 +48,12 @@ def jit(function: Callable[..., Any], **options: Any) -> jax.stages.Wrapped:
         return function(*arguments, **keywords)
 
     return jax.jit(traced, **options)
+
+
+def replay_jit(function: Callable[..., Any], is_seldom: Callable[..., bool]) -> Callable[..., Any]:
+    """Compile a function whose first argument is static, with as little effort as `is_seldom` says of its arguments."""
+    usual, seldom = (jit(function, static_argnums=0, compiler_options=each) for each in (QUICK_TO_COMPILE, RUN_SELDOM))
+    return wraps(function)(lambda *arguments: (seldom if is_seldom(*arguments) else usual)(*arguments))
 
 
 def _make_room() -> None:

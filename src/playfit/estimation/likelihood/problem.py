@@ -71,6 +71,8 @@ class Problem:
     models: RoleModels
     settings: LikelihoodSettings
     weights: Array
+    plain: Forecaster
+    """The model's forecaster without an estimated start."""
     pooled: Pooled
     design: Design
     pooled_because: str | None
@@ -86,17 +88,20 @@ class Problem:
         models: RoleModels,
         settings: LikelihoodSettings,
         weights: Array | None = None,
+        known: Forecaster | None = None,
     ) -> "Problem":
         """Raises `NotApplicable` where the model cannot be fitted to these choices.
 
         `weights` are 1 for each subject to be fitted and 0 for one held out, whose first choices are not looked at.
+        `known` is the `plain` forecaster of the same problem under other weights, which spares making it again.
         """
         if models.is_mixture and (settings.criterion != "likelihood" or settings.by_person):
             raise InputError(
                 "a mixture is fitted by likelihood, to many people. Leave out `criterion=` and `by='person'`."
             )
         weights = np.ones(len(subjects)) if weights is None else weights
-        pooled = _pooled(choices, subjects, models, settings, weights)
+        plain = known or _forecaster(choices, subjects, models, settings)
+        pooled = _pooled(plain, subjects, settings, weights)
         reason = _why_pooled(pooled.forecaster, subjects, settings)
         if reason and settings.asks_for_random:
             asked = "`random=`" if settings.random else "`correlated=`" if settings.correlated else "`heterogeneity=`"
@@ -109,7 +114,7 @@ class Problem:
             )
         if settings.heterogeneity != "none" and not reason:
             design = design.with_random(settings.random, settings.correlated)
-        problem = cls(choices, subjects, models, settings, weights, pooled, design, reason)
+        problem = cls(choices, subjects, models, settings, weights, plain, pooled, design, reason)
         unscored = choices.real & ~choices.scored
         if not (unscored.any() and (problem.is_random or models.is_mixture)):
             return problem
@@ -119,7 +124,9 @@ class Problem:
                 " Leave it out, or fit one model with `heterogeneity='none'`."
             )
         parts = Choices(choices.panel), Choices(choices.panel, before_round=choices.from_round)
-        whole, early = (_pooled(part, subjects, models, settings, weights) for part in parts)
+        whole, early = (
+            _pooled(_forecaster(part, subjects, models, settings), subjects, settings, weights) for part in parts
+        )
         early = Pooled(replace(early.forecaster, penalty_shares=None), early.treatment)
         if not problem.is_random:
             return replace(problem, pooled=Pooled(whole.forecaster, whole.treatment, whole.workers, given=early))
@@ -147,6 +154,15 @@ class Problem:
     @property
     def is_random(self) -> bool:
         return bool(self.design.random)
+
+    def populations(self, x: Array) -> dict[str, Population]:
+        """Each treatment's people, at the end `x` of a search."""
+        objective: Objective = self.pooled if self.design.is_plain else Regression(self.pooled, self.design)
+        if self.is_random:
+            objective = RandomCoefficients(self.pooled, self.design, Quadrature(np.ones(len(self.design.random))))
+        label, payoffs = f"fitted {self.parameter_map.label}", payoff_ranges(self.choices.panel.games)
+        treatments = enumerate(self.subjects.treatments)
+        return {name: Population(label, objective.player_types(x, at), payoffs) for at, name in treatments}
 
     def only(self, subject: int) -> "Problem":
         """A copy whose objective covers one subject alone, and counts its own evaluations."""
@@ -233,6 +249,7 @@ class Problem:
 class Start(NamedTuple):
     """What a fold takes over from one model's fit to everyone."""
 
+    forecaster: Forecaster
     x: Array
     quadrature: Quadrature | None = None
     expansions: tuple[Array, Array] | None = None
@@ -241,14 +258,19 @@ class Start(NamedTuple):
     """The inverse of the negative Hessian, where that is exact."""
 
 
-def _pooled(
-    choices: Choices, subjects: Subjects, role_models: RoleModels, settings: LikelihoodSettings, weights: Array
-) -> Pooled:
-    """The pooled objective. The first round is estimated only for a role whose model makes use of it."""
+def _forecaster(
+    choices: Choices, subjects: Subjects, role_models: RoleModels, settings: LikelihoodSettings
+) -> Forecaster:
     parameter_map = ParameterMap.of(role_models, choices.panel.game, choices.roles, _payoff_size(choices))
     forecaster = CountingForecaster.of(
         choices, parameter_map, subjects.of_row, settings.draw_counts.for_search, settings.seed, settings.criterion
     )
+    return forecaster if settings.is_repeated or settings.by_person or settings.bootstrap else forecaster.for_one_fit()
+
+
+def _pooled(forecaster: Forecaster, subjects: Subjects, settings: LikelihoodSettings, weights: Array) -> Pooled:
+    """The pooled objective. The first round is estimated only for a role whose model makes use of it."""
+    choices, role_models = forecaster.choices, forecaster.parameter_map.role_models
     freedom: Freedom = "contrasts" if forecaster.has_gradients and settings.criterion == "likelihood" else "pattern"
     treatment, fitted = subjects.treatment[subjects.of_row], weights[subjects.of_row] > 0
     first_rounds = {}
@@ -315,13 +337,13 @@ class Estimate:
     def start(self) -> Start:
         objective = self.objective
         if isinstance(objective, RandomCoefficients):
-            return Start(self.x, objective.quadrature)
+            return Start(self.problem.plain, self.x, objective.quadrature)
         if objective.surface == "exact" and len(self.x):
-            return Start(self.x, inverse=Curvature.at(objective, self.x).inverse)
+            return Start(self.problem.plain, self.x, inverse=Curvature.at(objective, self.x).inverse)
         if objective.surface != "noisy" or not len(self.x):
-            return Start(self.x)
+            return Start(self.problem.plain, self.x)
         hessians = objective.hessians(self.x)
-        return Start(self.x, expansions=(objective.scores(self.x)[1], hessians))
+        return Start(self.problem.plain, self.x, expansions=(objective.scores(self.x)[1], hessians))
 
     @cached_property
     def _on_new_nodes(self) -> RandomCoefficients:
@@ -403,6 +425,4 @@ class Estimate:
         return cast(Array, np.mean([self.problem.forecaster.forecasts(each.T).types for each in values], axis=0))
 
     def populations(self) -> dict[str, Population]:
-        label, treatments = f"fitted {self.problem.parameter_map.label}", enumerate(self.problem.subjects.treatments)
-        payoffs = payoff_ranges(self.problem.choices.panel.games)
-        return {name: Population(label, self.objective.player_types(self.x, at), payoffs) for at, name in treatments}
+        return self.problem.populations(self.x)

@@ -45,6 +45,8 @@ class LikelihoodSettings:
     starts: int = STARTS
     climbs_once: bool = False
     """Whether the first maximum found will do, as it does in a default list unless `starts` is given."""
+    is_repeated: bool = False
+    """Whether many fits of this shape follow, so that compiling with more effort pays."""
     draws: int | None = None
     samples: int | None = None
     seed: int = 0

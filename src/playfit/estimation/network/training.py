@@ -19,7 +19,7 @@ from playfit.errors import NotApplicable, NotConverged
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.forecasting.forecaster import Forecaster
 from playfit.estimation.likelihood.forecasting.traits import Draws
-from playfit.estimation.network.blank import blank, possible_inputs, stand_in
+from playfit.estimation.network.untrained import possible_inputs, stand_in, untrained
 from playfit.estimation.parameter_map import ParameterMap
 from playfit.models import Rnn
 from playfit.models.axes import Count, Key
@@ -47,13 +47,6 @@ _AVERAGING = 0.08
 _ADAM = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(1.0, b2=0.99, weight_decay=0.05))
 
 
-def network_in(models: RoleModels) -> Rnn | None:
-    """The network, if that is what every role is given and it is yet to be fitted."""
-    first = models.models[0]
-    is_blank = isinstance(first, Rnn) and first.inputs is None
-    return first if isinstance(first, Rnn) and is_blank and all(each is first for each in models.models) else None
-
-
 class Trained(NamedTuple):
     networks: tuple[Rnn, ...]
     """One for each role of the game."""
@@ -75,7 +68,7 @@ class NetworkProblem:
     def of(cls, choices: Choices, network: Rnn, inputs: dict[int, Inputs] | None = None) -> "NetworkProblem":
         """By default, each role gets the richest inputs that the data can give."""
         inputs = inputs or {role: _richest_inputs(choices, network, role) for role in choices.roles}
-        networks = {role: blank(network, each, choices, role, choices.real, 0) for role, each in inputs.items()}
+        networks = {role: untrained(network, each, choices, role, choices.real, 0) for role, each in inputs.items()}
         return cls(choices, network, inputs, _forecaster(choices, networks))
 
     def train(self, fitted: Array, seed: int) -> Trained:
@@ -93,7 +86,7 @@ class NetworkProblem:
                     f" the others, and has {len(people)} as {named.name}."
                 )
             aside = own & np.isin(person, people[: min(math.ceil(SET_ASIDE * len(people)), _MOST_ASIDE)])
-            start = blank(self.network, self.inputs[role], choices, role, own & ~aside, seed)
+            start = untrained(self.network, self.inputs[role], choices, role, own & ~aside, seed)
             network, taken = _descend(
                 start, self._parts(role, fitted), self._sizes(own & ~aside), self._sizes(aside), rng
             )
@@ -164,7 +157,7 @@ def _richest_inputs(choices: Choices, network: Rnn, role: int) -> Inputs:
     *richer, least = possible_inputs(choices, role)
     for inputs in richer:
         try:
-            _forecaster(choices, {role: blank(network, inputs, choices, role, choices.real, 0)})
+            _forecaster(choices, {role: untrained(network, inputs, choices, role, choices.real, 0)})
         except NotApplicable:
             continue
         return inputs

@@ -43,6 +43,7 @@ class Rnn(Model):
     start_lasts = False
     units: int = parameter(16, low=1, high=256, whole=True)
 
+    sees_shares = True
     compiled_in = ("inputs", "needs")
     arrays = ("weights", "standards")
     inputs: ClassVar[Inputs | None] = None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+import scipy
 
 from playfit.arrays import add_up, fold, once
 from playfit.models.setting import Feedback, Setting
@@ -90,7 +91,10 @@ def _samples(payoffs: jax.Array, shares: jax.Array, most: int) -> Iterator[tuple
         counts = np.vstack([counts[:end] + np.equal(kinds, kind) for kind, end in enumerate(ends)])
         sums = once(jnp.concatenate([sums[:end] + payoffs[kind] for kind, end in enumerate(ends)]))
         products = once(jnp.concatenate([products[:end] * shares[kind] for kind, end in enumerate(ends)]))
-        yield sums, products * (factorial(size) / factorial(counts).prod(1))[:, None].astype(products.dtype)
+        yield (
+            sums,
+            products * (math.factorial(size) / scipy.special.factorial(counts).prod(1))[:, None].astype(products.dtype),
+        )
 
 
 def _best(

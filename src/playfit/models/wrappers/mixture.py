@@ -58,7 +58,7 @@ class Mixture(Model):
 
     @property
     def type_shares(self) -> list[jax.Array]:
-        weights = [jnp.maximum(weight, 0) for weight in self._weights]
+        weights = [weight * (weight > 0) for weight in self._weights]
         return [weight / sum(weights) for weight in weights]
 
     def label_of(self, owner: Model, name: str) -> str | None:

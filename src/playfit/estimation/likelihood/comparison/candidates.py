@@ -9,7 +9,8 @@ from playfit.estimation.likelihood.comparison.estimators import BaseRate, Maximu
 from playfit.estimation.likelihood.comparison.holding_out import Split
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.settings import LikelihoodSettings
-from playfit.estimation.network.training import NetworkProblem, network_in
+from playfit.estimation.network import network_in
+from playfit.estimation.network.training import NetworkProblem
 from playfit.estimation.validation import Estimator
 from playfit.models.naming import RoleModels, role_models, role_models_of_each
 from playfit.notes import Caution, Detail

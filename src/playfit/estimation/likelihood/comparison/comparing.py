@@ -13,7 +13,7 @@ from playfit.errors import NotConverged, listing
 from playfit.estimation.candidates import Models
 from playfit.estimation.fit_notes import first_round_notes, reference_notes
 from playfit.estimation.likelihood.comparison.candidates import BASE_RATE, Candidates
-from playfit.estimation.likelihood.comparison.estimators import Details
+from playfit.estimation.likelihood.comparison.estimators import Details, whole_paths
 from playfit.estimation.likelihood.comparison.holding_out import EARLIER, Split
 from playfit.estimation.likelihood.comparison.shortfall import shortfall_table
 from playfit.estimation.likelihood.fitting import held_values
@@ -42,12 +42,18 @@ def compare_choices(panel: Panel, models: Models, given: Mapping[str, Any], all_
     split = Split.of(panel, settings)
     candidates = Candidates.of(split, models, settings, all_models, has_starts="starts" in given)
     show = partial(_show, float(split.scored.sum())) if work.progress else None
-    found, failures = cross_validate(candidates.estimators(), split.fold, work, show)
-    if failures and found.keys() <= {BASE_RATE, "inertia"}:
-        raise NotConverged(next(f"{label}: {why}" for label, why in failures.items()))
-    networks = [label for label in candidates.networks if label in found]
-    losses = {label: split.by_unit(each.held_out) for label, each in found.items()}
-    ranking = rank(losses, split.units, apart=networks)
+    with work.in_stages() as work:
+        found, failures = cross_validate(estimators := candidates.estimators(), split.fold, work, show)
+        if failures and found.keys() <= {BASE_RATE, "inertia"}:
+            raise NotConverged(next(f"{label}: {why}" for label, why in failures.items()))
+        networks = [label for label in candidates.networks if label in found]
+        losses = {label: split.by_unit(each.held_out) for label, each in found.items()}
+        ranking = rank(losses, split.units, apart=networks)
+        checked = ranking.table[ranking.table["model"].isin(candidates.problems)]
+        if leaders_only := models is None and not all_models and "blocks" not in given:
+            checked = checked[(checked["gap_low"] <= 0) | (checked.index == checked.index[0])]
+        tasks = {label: (estimators[label], found[label].details.x) for label in checked["model"]}
+        checks = dict(zip(tasks, work.run(whole_paths, list(tasks.values()), "Simulating"), strict=True))
     table = _table(ranking, found, networks)
     parts: dict[str, Result] = _estimates(split, candidates, table, found)
     notes = [
@@ -76,7 +82,6 @@ def compare_choices(panel: Panel, models: Models, given: Mapping[str, Any], all_
         )
     elif not candidates.networks and models is not None:
         notes.append("Add `model='rnn'` to see how much is left to explain.")
-    checks = {label: each.details.paths for label, each in found.items() if each.details.paths is not None}
     if paths := {label: each for label, each in checks.items() if isinstance(each, pd.DataFrame)}:
         scores = table["model"].map({label: path_score(each) for label, each in paths.items()})
         table = table.assign(path_msd=scores, path_rank=scores.rank(method="min").astype("Int64"))
@@ -89,6 +94,8 @@ def compare_choices(panel: Panel, models: Models, given: Mapping[str, Any], all_
             Detail(
                 f"path_msd is in sample: the mean squared deviation of choice rates in {settings.blocks} blocks from"
                 " those of the fitted model, simulated in this design."
+                + " Only the models that may lead are simulated; `blocks=5` simulates all."
+                * leaders_only
             ),
             *path_notes(panel),
         ]

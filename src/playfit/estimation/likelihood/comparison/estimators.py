@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -38,8 +37,8 @@ class Details(NamedTuple):
     parameters: int = 0
     heterogeneity: str = "none"
     estimates: Reported | None = None
-    paths: pd.DataFrame | str | None = None
-    """The whole-path check, or why there is none."""
+    x: Array | None = None
+    """Where the search ended, if there was one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,32 +53,34 @@ class MaximumLikelihood:
 
     def fit(self, held_out: Array | None, start: Start) -> Outcome:
         split, settings, panel = self.split, self.settings, self.split.choices.panel
-        problem = Problem.of(*split.fitted, self.model, settings, None if held_out is None else 1.0 - held_out)
         if held_out is not None:
+            problem = Problem.of(*split.fitted, self.model, settings, 1.0 - held_out, start.forecaster)
             losses, estimate = problem.held_out(start)
             is_quick = estimate and self.by_choice and not problem.forecaster.simulated
             return Outcome(-losses, details=Details(estimate.forecasts.logs if estimate and is_quick else None))
-        whole = problem.solve()
+        whole = (problem := Problem.of(*split.fitted, self.model, settings)).solve()
         estimates, losses = reported(whole), -whole.log_likelihoods()
         in_sample = losses.sum() / problem.subjects.scored.sum()
-        people = role_models(whole.populations()[EVERYONE], panel.game)
-        details = Details(None, in_sample, whole.parameters, _heterogeneity(whole), estimates)
+        details = Details(None, in_sample, whole.parameters, _heterogeneity(whole), estimates, whole.x)
         if split.later is None:
             details = details._replace(logs=whole.logs_by_choice() if self.by_choice else None)
-            refits = whole.start if len(whole.x) else None
-            return Outcome(losses, refits, more_details=partial(self._with_paths, details, people))
+            return Outcome(losses, whole.start if len(whole.x) else None, details)
+        people = role_models(whole.populations()[EVERYONE], panel.game)
         given = GivenPeople.of(Choices(panel), people, settings.draw_counts, settings.seed + 1)
         logs = given.forecaster.forecasts(given.values).logs
-        return Outcome(split.losses(logs), more_details=partial(self._with_paths, details._replace(logs=logs), people))
+        return Outcome(split.losses(logs), details=details._replace(logs=logs))
 
-    def _with_paths(self, details: Details, people: RoleModels) -> Details:
-        panel, settings = self.split.choices.panel, self.settings
-        is_large = len(panel.rows) * max(role.slots.size for role in panel.game.roles) > _LARGE
-        try:
-            paths = path_table(panel, people, settings.blocks, settings.seed, 1, COPIES // 4 if is_large else COPIES)
-            return details._replace(paths=paths)
-        except InputError as error:
-            return details._replace(paths=str(error))
+
+def whole_paths(estimator: MaximumLikelihood, x: Array) -> pd.DataFrame | str:
+    """The whole-path check of the fit that ended at `x`, or why there is none."""
+    panel, settings = estimator.split.choices.panel, estimator.settings
+    people = Problem.of(*estimator.split.fitted, estimator.model, settings).populations(x)[EVERYONE]
+    is_large = len(panel.rows) * max(role.slots.size for role in panel.game.roles) > _LARGE
+    try:
+        copies = COPIES // 4 if is_large else COPIES
+        return path_table(panel, role_models(people, panel.game), settings.blocks, settings.seed, 1, copies)
+    except InputError as error:
+        return str(error)
 
 
 def _heterogeneity(estimate: Estimate) -> str:

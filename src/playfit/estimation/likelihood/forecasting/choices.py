@@ -18,7 +18,7 @@ from playfit.errors import InputError, NotApplicable
 from playfit.estimation.likelihood.forecasting.steps import Places, by_length, in_turns, lay_out
 from playfit.games.feedback import FEEDBACK, kinds_at
 from playfit.models import Model
-from playfit.models.layout import Layout, nearest_options
+from playfit.models.layout import Layout, nearest_options, option_labels
 
 PIECE = 2_500_000
 """Choice probabilities that are scored at a time. A replay holds about a dozen arrays of that size."""
@@ -92,10 +92,28 @@ class Choices:
                     option[rows[places.row]] = nearest_options(layout.legal, common.legal)[cells, options]
         return cell, option
 
-    def by_shape(self) -> list[tuple["Choices", Array]]:
+    def by_shape(self, model: Model | None = None) -> list[tuple["Choices", Array]]:
         """The choices in parts that each have one set of rules, with their rows. A learning sequence that goes on in
-        groups of another size belongs to the rules under which it began."""
+        groups of another size belongs to the rules under which it began.
+
+        One part, and so one compilation, serves a `model` to which groups of all sizes look alike.
+        """
+        if model and self._shapes and self._look_alike_to(model):
+            return [(self, np.arange(len(self.sets)))]
         return self._shapes or [(self, np.arange(len(self.sets)))]
+
+    def _look_alike_to(self, model: Model) -> bool:
+        """With the same actions in each, they do to one that `sees_shares`, or is built in and knows only its payoffs."""
+        games = [part.panel.game for part, _ in self._shapes]
+        is_built_in = all(type(each).__module__.startswith("playfit.") for each in model.members)
+        is_blind = is_built_in and "full" not in (model.needs, model.uses) and not model.keeps_seat
+        return all(
+            game.rules.has_one_choice
+            and option_labels(game.rules, role) == option_labels(self.panel.game.rules, role)
+            and (model.sees_shares or (is_blind and not prepare(model, [game], role)))
+            for game in games
+            for role in range(len(game.roles))
+        )
 
     @cached_property
     def _shapes(self) -> list[tuple["Choices", Array]]:
@@ -149,7 +167,8 @@ class Choices:
                 f"model {model.name} learns about one game, and here the game's parameters change while learning"
                 " carries on. Use another model."
             )
-        if model.needs == "full" and len({panel.games[each].players for each in self._conditions(role)[0]}) > 1:
+        is_counting = model.needs == "full" and not model.sees_shares
+        if is_counting and len({panel.games[each].players for each in self._conditions(role)[0]}) > 1:
             raise NotApplicable(
                 f"model {model.name} learns about one group, and here its size changes while learning carries on. Use"
                 " another model."

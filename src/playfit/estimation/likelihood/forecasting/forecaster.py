@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, cast
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 from scipy.special import logsumexp, softmax
@@ -104,7 +103,7 @@ class Forecaster:
             for role, positions in parameter_map.positions_by_role.items():
                 model = parameter_map.models(typical)[role]
                 model.check_complete()
-                for part, at in (each for each in choices.by_shape() if role in each[0].roles):
+                for part, at in (each for each in choices.by_shape(model) if role in each[0].roles):
                     replay, reads, reading[role], own = role_replay(
                         part, role, model, positions, values, subject[at], position[at]
                     )
@@ -112,7 +111,7 @@ class Forecaster:
                     roles += [(replace(replay, samples=int(reads.noise)), positions)] * len(own)
                     data += own
             check_types(parameter_map, roles, data)
-            data = jax.tree.map(jnp.asarray, data)
+            data = jax.device_put(data)
         traits = max(each.traits for each in properties)
         roles = [(replace(replay, traits=traits), positions) for replay, positions in roles]
         forecaster = cls(
@@ -169,6 +168,12 @@ class Forecaster:
         """Whether it has exact gradients, at least while any draws of traits stay where they are."""
         return (self.direct or self.sums_at_draws) and all(each.model.smooth for each in self.data)
 
+    def for_one_fit(self) -> "Forecaster":
+        """A copy that spends less on compiling what one fit hardly uses."""
+        size = self.choices.legal.size * max(len(each.type_shares) for each in self.parameter_map.role_models.models)
+        seldom = {"is_small": self.exact and size < 4_000, "reports_seldom": self.direct and size < 500_000}
+        return replace(self, program=replace(self.program, **seldom))
+
     def with_first_rounds(self, first_rounds: Mapping[int, FirstRound]) -> "Forecaster":
         """A copy that also estimates these roles' first-round probabilities."""
         parameter_map = self.parameter_map.with_first_rounds(first_rounds)
@@ -177,7 +182,7 @@ class Forecaster:
             data = [
                 each._replace(
                     model=with_first_choice(each.model, start.types),
-                    features=jnp.asarray(start.features(replay.rules, self._sequences(replay, each))),
+                    features=jax.device_put(start.features(replay.rules, self._sequences(replay, each))),
                 )
                 if (start := first_rounds.get(replay.role))
                 else each
@@ -330,7 +335,7 @@ class Forecaster:
         zeros = np.zeros(kept.sum(), int)
         rows = Rows(*(each[kept] for each in self.rows))._replace(subject=zeros, first=zeros)
         with jax.enable_x64(True):
-            data = jax.tree.map(jnp.asarray, data)
+            data = jax.device_put(data)
         program = replace(self.program, roles=tuple(roles))
         return replace(
             self,
@@ -398,7 +403,7 @@ class Forecaster:
     ) -> Iterator[Any]:
         words = np.random.SeedSequence(self.seed).generate_state(len(parts := chunks(nodes, self.program.draws)))
         for word, part in zip(words, parts, strict=True):
-            key = jax.random.wrap_key_data(jnp.asarray([word]), impl="philox2x32")
+            key = jax.random.wrap_key_data(np.array([word]), impl="philox2x32")
             yield self._call(function, data, self.rows, self.parameter_map.for_models(values), key, part)
 
     def _without_sampling_zeros(self, found: Array) -> Array:

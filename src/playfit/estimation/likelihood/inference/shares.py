@@ -48,13 +48,18 @@ def zero_bounds(pooled: Pooled, x: Array) -> dict[Label, float]:
         held, point = zero * size + place, x.copy()
         # The likelihood is concave in a share, so it falls no slower than its gradient at 0 says.
         weight = np.minimum(_DROP / np.maximum(-scores.sum(0)[held], 1e-9), 1.0)
+        logs = np.full((2, len(zero)), np.nan)
         for _ in range(12 * bool(len(zero))):
             point[held] = weight
             point = refine(pooled, point, everyone, list(held), tolerance=1e-8)
             drop = pooled.totals(values - pooled.values(pooled.normalised(point)), everyone)[zero]
             if ((abs(drop - _DROP) < 0.01) | ((weight == 1) & (drop < _DROP))).all():
                 break
-            weight = np.minimum(weight * (_DROP / drop.clip(1e-3)) ** np.where(abs(drop - _DROP) < 0.5, 0.8, 0.5), 1.0)
+            # The drop grows as some power of the share, which the last two tries show.
+            logs, earlier = np.log([weight, drop.clip(1e-3)]), logs
+            with np.errstate(all="ignore"):
+                power = np.nan_to_num(np.divide(*(logs - earlier)[::-1]), nan=1.0).clip(1, 2)
+            weight = np.minimum(weight * (_DROP / drop.clip(1e-3)) ** (1 / power), 1.0)
         for treatment, share, last in zip(zero, pooled.normalised(point)[held], weight, strict=True):
             bounds[pooled.free[place].name, int(treatment)] = 1.0 if last == 1 else float(share)
     return bounds

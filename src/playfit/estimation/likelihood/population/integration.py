@@ -9,6 +9,7 @@ which the population is standard normal.
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -139,10 +140,15 @@ def _log_volume(roots: Array) -> Array:
     return cast(Array, np.log(np.einsum("mkk->mk", roots)).sum(1, keepdims=True))
 
 
+@cache
+def _sobol(size: int, count: int) -> Array:
+    return qmc.Sobol(size, scramble=False).random(count)
+
+
 def _points(subjects: int, size: int, count: int, seed: int, generation: int) -> Array:
     """Sobol's points as normal numbers, shifted at random for each subject, in mirrored pairs."""
     rng = np.random.default_rng([seed, count, generation])
-    points = (qmc.Sobol(size, rng=rng).random(count // 2) + rng.random((subjects, 1, size))) % 1
+    points = (_sobol(size, count // 2) + rng.random((subjects, 1, size))) % 1
     return cast(
         Array, _WIDENING * np.repeat(ndtri(points.clip(1e-9, 1 - 1e-9)), 2, axis=1) * np.resize([1, -1], count)[:, None]
     )

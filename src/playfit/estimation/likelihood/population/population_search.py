@@ -39,9 +39,9 @@ class Found(NamedTuple):
 
     def for_scores(self) -> RandomCoefficients:
         """The objective on nodes that the search has not seen, so that no figure profits from their noise."""
-        found = self.adapted(fewest := MOST_NODES if len(self.objective.varying) > 1 else 256)
-        count = found.nodes_for(0.07, fewest, _SCORE)
-        return (found if count == fewest else found.adapted(count)).objective
+        found = self.adapted(256)
+        count = found.nodes_for(0.07, 256 if found.objective.error(self.x) < 0.1 else MOST_NODES, _SCORE)
+        return (found if count == 256 else found.adapted(count)).objective
 
 
 def fit_population(
@@ -52,17 +52,21 @@ def fit_population(
     gradients = SubjectLikelihoods(design, pooled.forecaster).gradients(design.coordinates(inside)[None])[1]
     resolution = 1 / np.sqrt(np.maximum((gradients[0][:, design.random] ** 2).mean(0), 1e-12))
     first = RandomCoefficients(pooled, design, Quadrature(resolution), early)
-    found = [Found(first, x).adapted(BATCH).adapted(BATCH).adapted(BATCH) for x in _starts(first, inside)]
-    few = BATCH * min(len(design.random), 2)
-    found = [_search(each, weights, 5, 0.1).adapted(few) for each in found[: None if starts > 1 else 1]]
-    alike = Found(first, without_spreads(first, inside)).adapted(BATCH)
+    alike, few = Found(first, without_spreads(first, inside)).adapted(BATCH), BATCH * min(len(design.random), 2)
+    narrow, *wide = (
+        Found(first, x).adapted(BATCH).adapted(BATCH) for x in _starts(first, inside)[: 3 if starts > 1 else 1]
+    )
+    hopeless = max(narrow.value(weights), alike.value(weights)) - 0.5 * weights.sum() - 10
+    found = [narrow, *(each for each in wide if each.value(weights) > hopeless)]
+    if len(found) > 1 or narrow.value(weights) > alike.value(weights):
+        found = [_search(each.adapted(BATCH), weights, 5, 0.1).adapted(few) for each in found]
     if max(each.value(weights) for each in found) > alike.value(weights) + 1:
         found = [_rounds(each, weights, few, 0.02).adapted(8 * few) for each in _contenders(found, weights, 25.0)]
     # Where people differ little, a search on few nodes follows their noise, and the pooled values are the best start.
     found = _contenders(found, weights, 1.5) if found[0].objective.quadrature.count > few else []
     if not found or found[0].value(weights) < alike.value(weights) + 2:
         found.append(_widened(alike).adapted(2 * few))
-    count = max(each.nodes_for(0.2, 2 * few, _SEARCH) for each in found)
+    count = max(each.nodes_for(0.2, BATCH * len(design.random), _SEARCH) for each in found)
     found = [_rounds(_widened(each.adapted(count)), weights, count, 0.002) for each in found]
     if len(found) > 1:
         found.sort(key=lambda each: -each.adapted(4 * count).value(weights))

@@ -136,7 +136,9 @@ def refine(
     def position(v: Array) -> Array:
         return cast(Array, (start + v * step).clip(low, high))
 
-    x = position(quasi_newton(objective, weights, bounds, position, lambda _, g: g * step, tolerance, 5 * len(start) + 20).x)
+    x = position(
+        quasi_newton(objective, weights, bounds, position, lambda _, g: g * step, tolerance, 5 * len(start) + 20).x
+    )
     for near in np.outer([1e-4, 1e-6], np.minimum(high - low, 1.0)):
         snapped = np.where(x - low < near, low, np.where(high - x < near, high, x))
         if (snapped != x).any() and total(objective.values(snapped) - objective.values(x), weights) > -1e-4:

@@ -52,7 +52,8 @@ class Pooled(Objective):
         return self._seen[key]
 
     def many(self, points: Array) -> Array:
-        if self.surface == "exact" and (len(points) == 1 or self.forecaster.choices.legal.size < SMALL):
+        is_few = self.forecaster.program.reports_seldom and self.forecaster.choices.legal.size < SMALL
+        if self.surface == "exact" and (len(points) == 1 or is_few):
             return np.array([self.scores(x)[0] for x in points])
         found = self.forecaster.criteria(np.array([self.by_subject(x) for x in points]))
         return found - self.given.many(points) if self.given else found

@@ -40,7 +40,7 @@ def possible_inputs(choices: Choices, role: int) -> Iterator[Inputs]:
     yield least
 
 
-def blank(network: Rnn, inputs: Inputs, choices: Choices, role: int, fitted: Array, seed: int) -> Rnn:
+def untrained(network: Rnn, inputs: Inputs, choices: Choices, role: int, fitted: Array, seed: int) -> Rnn:
     """The network with fresh weights, with which it forecasts the usual frequencies. It sees only the `fitted` rows."""
     rng, panel, rows = np.random.default_rng([seed, role]), choices.panel, choices.places[role].row
     weights = {name: rng.normal(0, shape[1] ** -0.5, shape) for name, shape in network.shapes(inputs).items()}
