@@ -13,7 +13,7 @@ def test_the_datas_own_matching_is_followed_whatever_the_game_file_says():
     wrong, right = (playfit.check(each, "sfp(lam=3, w=0.5)", blocks=4) for each in (strangers, partners))
     assert wrong.table["predicted"].tolist() == right.table["predicted"].tolist()
     assert wrong.table["inside"].sum() >= 15
-    assert repr(wrong).startswith('The game has matching = "random", but partners never change')
+    assert 'The game has matching = "random", but partners never change' in repr(wrong)
     assert "matching" not in repr(right)
 
 

@@ -123,7 +123,7 @@ def _started(given: RoleModels, choices: Choices, asked: bool | None) -> RoleMod
     with suppress(InputError, NotConverged):
         held = {each: each.at(**{**each.values, **each.named}) for each in given.models}
         models = replace(given, models=tuple(held[each] for each in given.models))
-        settings = LikelihoodSettings("none", first_round=asked, climbs_once=True)
+        settings = LikelihoodSettings("none", first_round=asked, searches_once=True)
         problem = Problem.of(choices, Subjects.of(choices), models, settings)
         if problem.forecaster.exact and not problem.parameter_map.parameters:
             return replace(given, models=problem.solve().populations()[EVERYONE].models(choices.panel.game))

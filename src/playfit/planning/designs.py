@@ -163,7 +163,7 @@ def power(
             alpha=alpha,
             replications=replications,
         )
-        settings = LikelihoodSettings(None if spreads else "none", climbs_once=True, seed=seed)
+        settings = LikelihoodSettings(None if spreads else "none", searches_once=True, seed=seed)
         return _ranking(games, players, [freed(each, game) for each in given], sizes, settings, Work(**work), notes)
     if len(players) > 2 or len(games) != 2 or (versus and conditions is not None):
         raise InputError(

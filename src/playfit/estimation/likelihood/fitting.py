@@ -39,7 +39,7 @@ def fit_choices(problem: Problem, progress: bool = False) -> Fit:
             "profile intervals need an exact likelihood. They take a model that draws nothing at random, fitted by"
             " likelihood and with `heterogeneity='none'`."
         )
-    if problem.settings.bootstrap and problem.pooled.surface not in ("exact", "smooth"):
+    if problem.settings.bootstrap and problem.pooled.smoothness not in ("exact", "smooth"):
         raise InputError("`bootstrap=` needs a smooth criterion. Use a model that draws nothing at random, and no POI.")
     estimate = problem.solve()
     evaluations = problem.evaluations
@@ -181,7 +181,7 @@ def _notes(estimate: Estimate, found: Reported, statistics: dict[str, float], pr
     notes: list[str] = [Detail("These figures are in sample; `compare` gives held-out ones.")]
     if not objective.free:
         notes.append(Detail("There is nothing to estimate: every parameter is named, fixed or a whole number."))
-    elif objective.surface == "steps":
+    elif objective.smoothness == "steps":
         notes.append("POI is a step function, so other values may fit as well, and there are no standard errors.")
     else:
         notes += _errors_notes(problem, table, profile)

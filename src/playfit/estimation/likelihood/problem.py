@@ -27,7 +27,7 @@ from playfit.estimation.likelihood.population.population_search import (
 from playfit.estimation.likelihood.population.random_coefficients import Quadrature, RandomCoefficients
 from playfit.estimation.likelihood.search import local
 from playfit.estimation.likelihood.search.curvature import Curvature
-from playfit.estimation.likelihood.search.multistart import first_maximum, maximise, rough_maximum
+from playfit.estimation.likelihood.search.multistart import first_maximum, maximise, coarse_maximum
 from playfit.estimation.likelihood.search.objective import Objective
 from playfit.estimation.likelihood.search.pooled import Pooled
 from playfit.estimation.likelihood.search.regression import BATCH, Regression
@@ -43,7 +43,7 @@ from playfit.models.population import Population
 LEAST_PEOPLE = 10
 """With fewer people than this, coefficients are not random by default."""
 WORTH_NEW_DRAWS = 0.1
-"""After a climb that gains more log-likelihood a subject than this, the draws of traits are laid anew for another."""
+"""After a search that gains more log-likelihood a subject than this, the draws of traits are placed anew."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +149,7 @@ class Problem:
     @property
     def starts(self) -> int:
         """From how many scattered points the search begins. A simulated likelihood is too slow for more than one."""
-        return 0 if not self.pooled.free else 1 if self.pooled.surface == "noisy" else self.settings.starts
+        return 0 if not self.pooled.free else 1 if self.pooled.smoothness == "noisy" else self.settings.starts
 
     @property
     def is_random(self) -> bool:
@@ -174,13 +174,13 @@ class Problem:
         if self.forecaster.integral.adapts and self.pooled.free:
             return self._over_traits()
         pooled, weights, settings = self.pooled, self.weights, self.settings
-        x = first_maximum(pooled, weights) if settings.climbs_once else maximise(pooled, weights, settings.starts)
+        x = first_maximum(pooled, weights) if settings.searches_once else maximise(pooled, weights, settings.starts)
         return self._with_exact_logs().solve() if self.pooled.underflows(x) else self._from_pooled(x)
 
     def _over_traits(self) -> "Estimate":
-        """Climb on draws laid evenly, and then on draws laid where each subject's traits are likely."""
+        """Search on draws placed evenly, and then on draws placed where each subject's traits are likely."""
         pooled, weights = self.pooled, self.weights
-        x = rough_maximum(pooled, weights)
+        x = coarse_maximum(pooled, weights)
         for _ in range(4):
             pooled, before = pooled.adapted(x), x
             x = local.refine(pooled, local.sweep(pooled, x, weights) if pooled.has_plateaus else x, weights)
@@ -338,9 +338,9 @@ class Estimate:
         objective = self.objective
         if isinstance(objective, RandomCoefficients):
             return Start(self.problem.plain, self.x, objective.quadrature)
-        if objective.surface == "exact" and len(self.x):
+        if objective.smoothness == "exact" and len(self.x):
             return Start(self.problem.plain, self.x, inverse=Curvature.at(objective, self.x).inverse)
-        if objective.surface != "noisy" or not len(self.x):
+        if objective.smoothness != "noisy" or not len(self.x):
             return Start(self.problem.plain, self.x)
         hessians = objective.hessians(self.x)
         return Start(self.problem.plain, self.x, expansions=(objective.scores(self.x)[1], hessians))
@@ -399,7 +399,7 @@ class Estimate:
     def logs_by_choice(self) -> Array:
         """The log-probability of each row's choice, given the subject's earlier ones.
 
-        With random coefficients it is rough, since it rests on some of the nodes, which were laid for all the choices.
+        With random coefficients it is rough, since it rests on some of the nodes, placed for all the choices.
         """
         if not isinstance(self.objective, RandomCoefficients):
             return self.forecasts.logs

@@ -43,7 +43,7 @@ class LikelihoodSettings:
     hold_out: HoldOut = "units"
     blocks: int = BLOCKS
     starts: int = STARTS
-    climbs_once: bool = False
+    searches_once: bool = False
     """Whether the first maximum found will do, as it does in a default list unless `starts` is given."""
     is_repeated: bool = False
     """Whether many fits of this shape follow, so that compiling with more effort pays."""

@@ -58,10 +58,12 @@ class Candidates:
         return {BASE_RATE: BaseRate(self.split), **searched, **self.networks}
 
     def _add_list(self, settings: LikelihoodSettings, all_models: bool, has_starts: bool) -> None:
-        """Unless told otherwise, the short list's models are pooled and climbed once. So, in the full list, are those
+        """Unless told otherwise, the short list's models are pooled and searched once. So, in the full list, are those
         that are built on others, since they have many parameters."""
         game, pools = self.split.choices.panel.game, settings.heterogeneity is None and not settings.asks_for_random
-        quick = replace(settings, heterogeneity="none" if pools else settings.heterogeneity, climbs_once=not has_starts)
+        quick = replace(
+            settings, heterogeneity="none" if pools else settings.heterogeneity, searches_once=not has_starts
+        )
         for alternatives in full_list(game) if all_models else short_list(game):
             reasons = []
             for each in (role_models(name, game) for name in alternatives):
@@ -97,7 +99,7 @@ class Candidates:
 
 def _cost(problem: Problem) -> tuple[bool, bool, int]:
     """Something that orders problems roughly by the time that they take."""
-    return problem.forecaster.is_rough, problem.is_random, len(problem.parameter_map.parameters)
+    return problem.forecaster.has_jumps, problem.is_random, len(problem.parameter_map.parameters)
 
 
 def _problem(split: Split, models: RoleModels, settings: LikelihoodSettings) -> Problem:

@@ -103,7 +103,7 @@ class Choices:
         return self._shapes or [(self, np.arange(len(self.sets)))]
 
     def _look_alike_to(self, model: Model) -> bool:
-        """With the same actions in each, they do to one that `sees_shares`, or is built in and knows only its payoffs."""
+        """Given the same actions, they do if it `sees_shares`, or is built in and knows only its own payoffs."""
         games = [part.panel.game for part, _ in self._shapes]
         is_built_in = all(type(each).__module__.startswith("playfit.") for each in model.members)
         is_blind = is_built_in and "full" not in (model.needs, model.uses) and not model.keeps_seat

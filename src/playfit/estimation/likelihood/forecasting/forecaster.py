@@ -77,7 +77,7 @@ class Forecaster:
     """Of each subject's traits. With None, as many as the error calls for."""
     integral: TraitIntegral
     adapts: bool = True
-    """Whether each forecast first lays the draws anew. In a search they stay, so that the criterion is smooth."""
+    """Whether each forecast first places the draws anew. In a search they stay, so that the criterion is smooth."""
     penalty_shares: Array | None = None
     """Each subject's share of their treatment's penalty on the first round. With None, the criterion has no penalty."""
 
@@ -159,7 +159,7 @@ class Forecaster:
         return is_plain and self.program.criterion == "likelihood"
 
     @property
-    def is_rough(self) -> bool:
+    def has_jumps(self) -> bool:
         """Whether the criterion has small jumps: from draws, or from choices of the best in listed samples."""
         return self.simulated or any(replay.kinds_of_round for replay, _ in self.program.roles)
 
@@ -171,8 +171,8 @@ class Forecaster:
     def for_one_fit(self) -> "Forecaster":
         """A copy that spends less on compiling what one fit hardly uses."""
         size = self.choices.legal.size * max(len(each.type_shares) for each in self.parameter_map.role_models.models)
-        seldom = {"is_small": self.exact and size < 4_000, "reports_seldom": self.direct and size < 500_000}
-        return replace(self, program=replace(self.program, **seldom))
+        is_small, reports_seldom = self.exact and size < 4_000, self.direct and size < 500_000
+        return replace(self, program=replace(self.program, is_small=is_small, reports_seldom=reports_seldom))
 
     def with_first_rounds(self, first_rounds: Mapping[int, FirstRound]) -> "Forecaster":
         """A copy that also estimates these roles' first-round probabilities."""
@@ -222,11 +222,11 @@ class Forecaster:
         return replace(self, program=replace(self.program, roles=roles, draws=min(count or CHUNK, CHUNK)), draws=count)
 
     def adapted(self, values: Array) -> "Forecaster":
-        """A copy whose draws of traits are laid for these values, and stay there."""
+        """A copy whose draws of traits are placed for these values, and stay there."""
         return replace(self, integral=self._adapted(self.data, values, self.sums_at_draws)[0], adapts=False)
 
     def _adapted(self, data: list[RoleData], values: Array, directly: bool) -> tuple[TraitIntegral, int]:
-        """Where to lay the draws for these values, and how many. They are weighed `directly`, or by forecasts."""
+        """Where to place the draws for these values, and how many. They are weighed `directly`, or by forecasts."""
         integral, draws = self.integral, self.draws or PILOT
         if not integral.adapts or draws < CHUNK:
             return integral, self.draws or (PILOT if self.has_noise else 4 * PILOT)
@@ -403,7 +403,7 @@ class Forecaster:
     ) -> Iterator[Any]:
         words = np.random.SeedSequence(self.seed).generate_state(len(parts := chunks(nodes, self.program.draws)))
         for word, part in zip(words, parts, strict=True):
-            key = jax.random.wrap_key_data(np.array([word]), impl="philox2x32")
+            key = jax.random.wrap_key_data(jax.device_put(np.array([word])), impl="philox2x32")
             yield self._call(function, data, self.rows, self.parameter_map.for_models(values), key, part)
 
     def _without_sampling_zeros(self, found: Array) -> Array:

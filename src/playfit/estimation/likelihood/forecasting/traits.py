@@ -1,6 +1,6 @@
 """The integral over the lasting traits that a model draws for each person.
 
-Each subject's draws are laid where their own choices make the traits likely, and weighted to make up for that.
+Each subject's draws are placed where their own choices make the traits likely, and weighted to make up for that.
 """
 
 import warnings
@@ -24,7 +24,7 @@ MOST_DRAWS = 2048
 ERROR = 1.0
 """Unless their number is given, draws are taken for about this error in the log-likelihood of everyone together."""
 MOST_ADAPTED = 16
-"""With more traits than this, a subject's choices cannot place them, and the draws are laid evenly."""
+"""With more traits than this, a subject's choices cannot place them, and the draws are placed evenly."""
 
 
 class Draws(NamedTuple):
@@ -53,7 +53,7 @@ class Draws(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TraitIntegral:
-    """Where each subject's draws are laid. The uniform numbers are taken as normal ones, through their quantiles."""
+    """Where each subject's draws are placed. The uniform numbers are taken as normal ones, through their quantiles."""
 
     quadratics: Quadratics
 
@@ -82,7 +82,7 @@ class TraitIntegral:
         return Nodes(numbers.transpose(1, 2, 0), np.log(weights / weights.sum(1, keepdims=True)).T)
 
     def moved(self, nodes: Nodes, log_weights: Array) -> "TraitIntegral":
-        """Laid anew, by the draws' log weights [draw, subject] once all of a subject's choices are seen."""
+        """Placed anew, by the draws' log weights [draw, subject] once all of a subject's choices are seen."""
         normal, weights = ndtri(nodes.numbers.transpose(2, 0, 1)), softmax(np.nan_to_num(log_weights.T), axis=1)
         return replace(self, quadratics=self.quadratics.refitted(normal, weights, self._population, np.zeros(1)))
 

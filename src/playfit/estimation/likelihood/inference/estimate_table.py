@@ -1,6 +1,7 @@
 """A fit's table of estimates, the differences between its treatments, and its joint tests."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any, NamedTuple, cast
 
@@ -77,7 +78,7 @@ def reported(estimate: Estimate, progress: bool = False) -> Reported:
 
 def _uncertainty(estimate: Estimate, progress: bool) -> Uncertainty | None:
     objective, problem, settings = estimate.objective, estimate.problem, estimate.problem.settings
-    if objective.surface == "steps" or not objective.free:
+    if objective.smoothness == "steps" or not objective.free:
         return None
     fit = objective, estimate.x, problem
     if not settings.bootstrap:
@@ -92,7 +93,7 @@ def _own_rows(estimate: Estimate, uncertainty: Uncertainty | None) -> pd.DataFra
         table = pd.DataFrame(rows, columns=["parameter", "estimate", "treatment"]).astype({"estimate": float})
         return table.reindex(columns=[*COLUMNS, "status", "treatment", "degrees"]).assign(status="")
     table = uncertainty.table(estimate.problem.settings.profile)
-    if isinstance(objective, Pooled) and objective.surface != "noisy":
+    if isinstance(objective, Pooled) and objective.smoothness != "noisy":
         bounds = zero_bounds(objective, x)
         for row, label in enumerate(objective.reported(x)):
             if label in bounds:
@@ -117,8 +118,12 @@ def _out_to_likely_bounds(table: pd.DataFrame, estimate: Estimate) -> pd.DataFra
     allowed = stats.t.ppf(0.975, max(estimate.problem.subjects.units_in() - 1, 1)) ** 2 / 2
     for bound in objective.bounds:
         for moved in np.eye(len(x), dtype=bool)[np.isfinite(bound) & [not e.of_first_round for e in objective.free]]:
-            if (objective.values(x) - objective.values(np.where(moved, bound, x))).sum() < allowed:
-                there = np.array(list(objective.reported(np.where(moved, bound, x)).values()))
+            edge = replace(estimate, x=np.where(moved, bound, x))
+            drop = (objective.values(x) - objective.values(edge.x)).sum()
+            if allowed <= drop < allowed + 10:  # which the search's few draws, placed for the estimate, cannot decide
+                drop = (estimate.log_likelihoods() - edge.log_likelihoods()).sum()
+            if drop < allowed:
+                there = np.array(list(objective.reported(edge.x).values()))
                 table = table.assign(lower=np.minimum(table["lower"], there), upper=np.maximum(table["upper"], there))
     return table
 

@@ -52,7 +52,7 @@ class RandomCoefficients(Objective):
 
     def __init__(self, pooled: Pooled, design: Design, quadrature: Quadrature, early: Pooled | None = None) -> None:
         self.pooled, self.design, self.quadrature, self.early = pooled, design, quadrature, early
-        self.surface, self.varying = pooled.surface, [design.parameter_map.free[place] for place in design.random]
+        self.smoothness, self.varying = pooled.smoothness, [design.parameter_map.free[place] for place in design.random]
         spreads = (
             Free(each.name, Scale(0.0, _widest(each)), spread_unit=min(1.0, least))
             for each, least in zip(self.varying, quadrature.resolution, strict=True)
@@ -63,7 +63,7 @@ class RandomCoefficients(Objective):
         """Where the spreads are in `x`."""
         self._scores: dict[bytes, tuple[Array, Array]] = {}
         self._latest: tuple[bytes, list[NodeTable]] = b"", []
-        self._rough: dict[bytes, tuple[Array, Array]] = {}
+        self._coarse: dict[bytes, tuple[Array, Array]] = {}
 
     @property
     def domain(self) -> tuple[Array, Array]:
@@ -135,11 +135,11 @@ class RandomCoefficients(Objective):
         self._scores = dict([*list(self._scores.items())[-8:], (x.tobytes(), found)])
         return found
 
-    def rough_scores(self, x: Array) -> tuple[Array, Array]:
+    def coarse_scores(self, x: Array) -> tuple[Array, Array]:
         """On a quarter as many nodes, placed for `x` itself."""
-        if x.tobytes() not in self._rough:
-            self._rough[x.tobytes()] = self.placed(x, max(BATCH, self.quadrature.count // 4)).scores(x)
-        return self._rough[x.tobytes()]
+        if x.tobytes() not in self._coarse:
+            self._coarse[x.tobytes()] = self.placed(x, max(BATCH, self.quadrature.count // 4)).scores(x)
+        return self._coarse[x.tobytes()]
 
     def hessians(self, x: Array) -> Array:
         """The first choice is the same at every node, unless it tells people's types, so it takes no integral."""

@@ -25,9 +25,9 @@ def _runs_on(objective: Objective, x: Array, direction: Array, firm: Array, size
 
     The `firm` directions, whose curvatures are `sizes`, are allowed a Newton step from there.
     """
-    value = objective.rough_scores(x)[0].sum()
+    value = objective.coarse_scores(x)[0].sum()
     for side in (3, -3):
-        values, scores = objective.rough_scores((x + side * direction).clip(*objective.bounds))
+        values, scores = objective.coarse_scores((x + side * direction).clip(*objective.bounds))
         if value - values.sum() - min(((firm @ scores.sum(0)) ** 2 / sizes).sum() / 2, 10) < 1.92:
             return True
     return False
@@ -121,7 +121,7 @@ class Curvature:
             flats,
             unit,
             0.1 if objective.unbounded else 0.02,
-            np.where(counted, objective.rough_scores(x)[1] - scores, 0.0) / np.sqrt(5),
+            np.where(counted, objective.coarse_scores(x)[1] - scores, 0.0) / np.sqrt(5),
             float(promise),
         )
 

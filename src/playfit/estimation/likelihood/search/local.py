@@ -1,7 +1,8 @@
-"""Climbing to a local maximum. `weights` are the subjects': 1 for those fitted and 0 for those held out."""
+"""Searching for a local maximum. `weights` are the subjects': 1 for those fitted and 0 for those held out."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, cast
 
 import numpy as np
@@ -48,7 +49,7 @@ def ascend(
 
     It ends early at a point for which `give_up` is true.
     """
-    if objective.surface == "noisy" and not objective.has_gradients:
+    if objective.smoothness == "noisy" and not objective.has_gradients:
         return _without_gradients(objective, start, weights, 0.2 * objective.units(start), 0.15)
     bounds = [((-np.inf, np.inf), (-_REACH, _REACH), (-16.0, 16.0))[each.scale.sides] for each in objective.free]
     begin = unbounded(objective, start).clip(*np.transpose(bounds))
@@ -56,7 +57,7 @@ def ascend(
     let_go = [each.of_first_round and place not in held for place, each in enumerate(objective.free)]
     begin = np.where(let_go, begin.clip(-2, 2), begin)
     bounds = [(u, u) if place in held else bounds[place] for place, u in enumerate(begin)]
-    if objective.surface == "steps":
+    if objective.smoothness == "steps":
         near = [(max(low, u - 4), min(high, u + 4)) for (low, high), u in zip(bounds, begin, strict=True)]
         found = optimize.differential_evolution(
             partial(_loss, objective, partial(natural, objective), weights),
@@ -120,9 +121,9 @@ def refine(
     again: bool = True,
 ) -> Array:
     """A local search from near the top, on the parameters' own scales so that it can end on a bound."""
-    if not len(start) or objective.surface == "steps":
+    if not len(start) or objective.smoothness == "steps":
         return start
-    if objective.surface == "noisy":
+    if objective.smoothness == "noisy":
         if not objective.has_gradients:
             span = np.nan_to_num(np.diff(objective.bounds, axis=0)[0], posinf=0)
             return _without_gradients(objective, start, weights, np.maximum(objective.steps(start), 0.08 * span), 0.2)
@@ -143,7 +144,7 @@ def refine(
         snapped = np.where(x - low < near, low, np.where(high - x < near, high, x))
         if (snapped != x).any() and total(objective.values(snapped) - objective.values(x), weights) > -1e-4:
             # Steps are tiny next to a bound, so the search may have stalled. From the bound itself they are not.
-            gradient = total(objective.scores(snapped)[1].T, weights) if objective.surface == "exact" else 0 * x
+            gradient = total(objective.scores(snapped)[1].T, weights) if objective.smoothness == "exact" else 0 * x
             inward = np.where(snapped <= low, gradient, -gradient) * ((snapped != x) & (snapped != start))
             return (
                 refine(objective, snapped, weights, held, tolerance, False) if inward.max() > 0.1 and again else snapped
@@ -153,7 +154,7 @@ def refine(
 
 def refit(objective: Objective, start: Array, weights: Array, held: Sequence[int] = ()) -> Array:
     """The maximum under other weights, such as a fold's, from the maximum under the first."""
-    if len(start) and objective.surface != "noisy":
+    if len(start) and objective.smoothness != "noisy":
         start = max([start, ascend(objective, start, weights, held)], key=lambda x: total(objective.values(x), weights))
     return refine(objective, start, weights, held)
 
@@ -163,7 +164,7 @@ def settle(objective: Objective, x: Array, weights: Array) -> Array:
 
     The second is how a ridge ends, which rises ever less for ever, and also a corner.
     """
-    if objective.surface not in ("exact", "smooth") or not len(x):
+    if objective.smoothness not in ("exact", "smooth") or not len(x):
         return x
     for _ in range(_MOST_RESTARTS):
         if (shape := Curvature.at(objective, x, weights)).promise < SETTLED:
@@ -232,7 +233,7 @@ def quasi_newton(
     """L-BFGS-B from 0, over variables whose `position` is the objective's x. `chain` gives a gradient in them."""
     begin = np.zeros(len(bounds))
     if all(low == high for low, high in bounds):
-        return optimize.OptimizeResult(x=begin, status=0)
+        return SimpleNamespace(x=begin, status=0)
 
     def loss(variables: Array) -> tuple[float, Array]:
         values, scores = objective.scores(position(variables))
@@ -273,7 +274,7 @@ def _better(objective: Objective, weights: Array, preferred: Array, other: Array
 def sweep(objective: Objective, x: Array, weights: Array) -> Array:
     """Take each parameter in turn to the best of a few places across its range, or leave it where it is.
 
-    On a rough surface a local search stalls on a gentle slope, which such long steps get past.
+    On a simulated criterion a local search stalls on a gentle slope, which such long steps get past.
     """
     for place, (each, low, high) in enumerate(zip(objective.free, *objective.bounds, strict=True)):
         values = (

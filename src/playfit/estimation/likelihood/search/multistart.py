@@ -16,7 +16,7 @@ from playfit.runtime.parallel import in_order
 
 STARTS = 4
 _FAR_BEHIND = 20.0
-"""A climb that trails the best one by more than this, and is not catching up, is abandoned."""
+"""A local search that trails the best one by more than this, and is not catching up, is abandoned."""
 
 
 class _Start(NamedTuple):
@@ -27,7 +27,7 @@ class _Start(NamedTuple):
 def maximise(objective: Pooled, weights: Array, starts: int = STARTS) -> Array:
     """The maximum. Where the first one found is flat, or nearly, or is no maximum, the search is made again."""
     x = search_once(objective, weights, starts)
-    if objective.surface == "steps" or not objective.forecaster.parameter_map.parameters:
+    if objective.smoothness == "steps" or not objective.forecaster.parameter_map.parameters:
         return settle(objective, x, weights)
     with suppress(NotConverged):
         own = [not each.of_first_round for each in objective.free]
@@ -39,8 +39,8 @@ def maximise(objective: Pooled, weights: Array, starts: int = STARTS) -> Array:
 
 
 def first_maximum(objective: Pooled, weights: Array) -> Array:
-    """The top of one climb, from the best of a few scattered points. Only if that is no maximum are more made."""
-    if objective.surface != "exact" or not objective.free:
+    """The end of one local search, from the best of a few scattered points. More follow only if it is no maximum."""
+    if objective.smoothness != "exact" or not objective.free:
         return settle(objective, search_once(objective, weights, 1), weights)
     start = _best_scattered(objective, weights, 1, again=False, few=True)[0]
     x = refine(objective, ascend(objective, start, weights), weights)
@@ -50,24 +50,24 @@ def first_maximum(objective: Pooled, weights: Array) -> Array:
     return settle(objective, search_once(objective, weights, STARTS, earlier=x), weights)
 
 
-def rough_maximum(objective: Pooled, weights: Array) -> Array:
-    """One climb from the best of a few scattered points, for an objective that is dear and will be replaced."""
-    climb = ascend if objective.has_gradients else sweep
-    return climb(objective, _best_scattered(objective, weights, 1, again=False)[0], weights)
+def coarse_maximum(objective: Pooled, weights: Array) -> Array:
+    """One local search from the best of a few scattered points, for an objective that will be replaced."""
+    search = ascend if objective.has_gradients else sweep
+    return search(objective, _best_scattered(objective, weights, 1, again=False)[0], weights)
 
 
 def search_once(objective: Pooled, weights: Array, starts: int, earlier: Array | None = None) -> Array:
-    """Climb from the best of many scattered points, and then from each of the model's special cases.
+    """Search from the best of many scattered points, and then from each of the model's special cases.
 
     Given an `earlier` answer, other points are scattered, and that answer stands unless it is beaten.
     """
     if not objective.free:
         return np.zeros(0)
-    noisy = objective.surface == "noisy"
+    noisy = objective.smoothness == "noisy"
     first, *others = _best_scattered(objective, weights, 1 if noisy else starts, again=earlier is not None)
     best = ascend(objective, first, weights)
     best = _challenged(objective, best, [_Start(x) for x in others], weights)
-    if starts > 1 and objective.surface in ("exact", "smooth"):
+    if starts > 1 and objective.smoothness in ("exact", "smooth"):
         best = _challenged(objective, best, _from_single_types(objective, best, weights, starts), weights)
         if earlier is not None:  # on a ridge, the special cases near the best point may have no gradient either
             usual = objective.as_observed(natural(objective, [each.centre for each in objective.free]))
@@ -85,9 +85,9 @@ def search_once(objective: Pooled, weights: Array, starts: int, earlier: Array |
 
 
 def _best_scattered(objective: Pooled, weights: Array, count: int, again: bool, few: bool = False) -> list[Array]:
-    """Points to climb from: the published values, and each treatment's best among many scattered ones.
+    """Points to search from: the published values, and each treatment's best among many scattered ones.
 
-    A `few` points are replayed one by one, by the code that the climb needs anyway, which spares compiling other code.
+    A `few` points are replayed one by one, by the code that the search needs anyway, which spares a compilation.
     """
     forecaster = objective.forecaster
     free, size = forecaster.parameter_map.free, len(forecaster.parameter_map.varying)
@@ -172,7 +172,7 @@ def _off_bounds(objective: Pooled, x: Array) -> Array:
 
 
 def _near(objective: Pooled, x: Array, best: Array) -> Array:
-    """Whether each coordinate is so close to the best point's that a climb is about to end there too."""
+    """Whether each coordinate is so close to the best point's that a local search is about to end there too."""
     gaps = abs(unbounded(objective, _off_bounds(objective, x)) - unbounded(objective, _off_bounds(objective, best)))
     return cast(
         Array,
@@ -182,10 +182,10 @@ def _near(objective: Pooled, x: Array, best: Array) -> Array:
 
 
 def _challenged(objective: Pooled, best: Array, starts: list[_Start], weights: Array) -> Array:
-    """The best of `best` and the ends of climbs from the `starts`."""
+    """The best of `best` and the ends of local searches from the `starts`."""
     to_beat = objective.totals(objective.values(best), weights)
 
-    def climb(start: _Start) -> Array:
+    def search(start: _Start) -> Array:
         path: list[Array] = []
 
         def give_up(x: Array) -> bool:
@@ -198,4 +198,4 @@ def _challenged(objective: Pooled, best: Array, starts: list[_Start], weights: A
 
         return ascend(objective, start.x, weights, start.held, give_up)
 
-    return objective.best_of([best, *in_order(climb, starts, objective.workers)], weights) if starts else best
+    return objective.best_of([best, *in_order(search, starts, objective.workers)], weights) if starts else best

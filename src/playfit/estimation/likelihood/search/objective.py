@@ -10,7 +10,7 @@ from playfit.arrays import Array
 from playfit.estimation.parameter_map import Free
 from playfit.models.population import PlayerType
 
-Surface = Literal["exact", "smooth", "noisy", "steps"]
+Smoothness = Literal["exact", "smooth", "noisy", "steps"]
 """How an objective behaves: exact gradients, smooth without them, smooth but for noise, or flat between jumps."""
 
 Label = tuple[str, int | None]
@@ -21,7 +21,7 @@ _STEPS = {"exact": 1e-5, "smooth": 1e-3}
 
 class Objective(ABC):
     free: tuple[Free, ...]
-    surface: Surface
+    smoothness: Smoothness
     one_sided = False
     """Whether to halve the cost of differences at some cost in their precision."""
     unbounded = False
@@ -29,8 +29,8 @@ class Objective(ABC):
 
     @property
     def has_gradients(self) -> bool:
-        """Whether `scores` are exact, as they can be on a noisy surface while its draws stay where they are."""
-        return self.surface == "exact"
+        """Whether `scores` are exact, as they can be on a simulated criterion while its draws stay where they are."""
+        return self.smoothness == "exact"
 
     @abstractmethod
     def by_subject(self, x: Array) -> Array:
@@ -56,7 +56,7 @@ class Objective(ABC):
         """Each subject's term, and its gradient [subject, coordinate]."""
         return self.values(x), self.differences(self.values, x)
 
-    def rough_scores(self, x: Array) -> tuple[Array, Array]:
+    def coarse_scores(self, x: Array) -> tuple[Array, Array]:
         """`scores`, or where they are integrals, a quicker and independent estimate with four times the variance."""
         return self.scores(x)
 
@@ -74,7 +74,7 @@ class Objective(ABC):
     @property
     def has_plateaus(self) -> bool:
         """Whether it is made of small jumps, among which a local search can stall."""
-        return self.surface == "noisy" and not self.has_gradients and not self.unbounded
+        return self.smoothness == "noisy" and not self.has_gradients and not self.unbounded
 
     @property
     def bounds(self) -> tuple[Array, Array]:
@@ -93,10 +93,10 @@ class Objective(ABC):
 
     def steps(self, x: Array) -> Array:
         """The step of each coordinate for finite differences: just long enough to rise above any noise."""
-        if self.surface in _STEPS:
+        if self.smoothness in _STEPS:
             # A first round takes a long step, which measures the curvature fairly at a corner too.
             long = [0.1 * (each.of_first_round and each.is_odds and not self.one_sided) for each in self.free]
-            return np.maximum(self.units(x) * max(_STEPS[self.surface], 1e-4 * self.one_sided), long)
+            return np.maximum(self.units(x) * max(_STEPS[self.smoothness], 1e-4 * self.one_sided), long)
         low, high = self.domain
         room, span = np.minimum(x - low, high - x), np.where(np.isfinite(high - low), high - low, 0.0)
         inside = np.where(span > 0, (0.3 * room).clip(0.005 * span, 0.08 * span), 0.3 * room)

@@ -24,9 +24,9 @@ class Pooled(Objective):
         self.workers, self.given = workers, given
         self.forecaster, self.treatment, self.treatments = forecaster, treatment, int(treatment.max()) + 1
         self.free = forecaster.parameter_map.free * self.treatments
-        self.surface = "noisy" if forecaster.is_rough else "exact" if forecaster.exact else "smooth"
+        self.smoothness = "noisy" if forecaster.has_jumps else "exact" if forecaster.exact else "smooth"
         if forecaster.program.criterion == "poi":
-            self.surface = "steps"
+            self.smoothness = "steps"
         self.summed: list[tuple[int, list[int]]] = []
         """Each entry is a treatment and some types that cannot be told apart there, whose shares are also summed."""
         self._seen: dict[bytes, Array] = {}
@@ -45,15 +45,15 @@ class Pooled(Objective):
     def values(self, x: Array) -> Array:
         if recent := self._recent.get(x.tobytes()):
             return recent[0]
-        if self.surface != "noisy":
+        if self.smoothness != "noisy":
             return cast(Array, self.many(x[None])[0])
-        if (key := x.round(9).tobytes()) not in self._seen:  # these are dear, and folds and differences share them
+        if (key := x.round(9).tobytes()) not in self._seen:  # these are expensive, and folds and differences share them
             self._seen[key] = self.many(x[None])[0]
         return self._seen[key]
 
     def many(self, points: Array) -> Array:
         is_few = self.forecaster.program.reports_seldom and self.forecaster.choices.legal.size < SMALL
-        if self.surface == "exact" and (len(points) == 1 or is_few):
+        if self.smoothness == "exact" and (len(points) == 1 or is_few):
             return np.array([self.scores(x)[0] for x in points])
         found = self.forecaster.criteria(np.array([self.by_subject(x) for x in points]))
         return found - self.given.many(points) if self.given else found
@@ -71,7 +71,7 @@ class Pooled(Objective):
         return found
 
     def adapted(self, x: Array) -> "Pooled":
-        """A copy whose draws of traits are laid for this point."""
+        """A copy whose draws of traits are placed for this point."""
         given = self.given and self.given.adapted(x)
         return Pooled(self.forecaster.adapted(self.by_subject(x)), self.treatment, self.workers, given)
 

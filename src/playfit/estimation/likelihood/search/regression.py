@@ -54,7 +54,7 @@ class SubjectLikelihoods:
     def nudged(self, coordinates: Array, place: int, side: int) -> Array:
         """The coordinates with one moved a little, within its bounds: just enough to rise above any noise."""
         free, forecaster = self.design.of_subject[place], self.forecaster
-        size = 0.15 if forecaster.is_rough else 1e-5 if forecaster.exact else 1e-3
+        size = 0.15 if forecaster.has_jumps else 1e-5 if forecaster.exact else 1e-3
         moved, unit = coordinates.copy(), free.unit(float(np.median(coordinates[..., place])))
         moved[..., place] = np.clip(moved[..., place] + side * size * unit, free.scale.low, free.scale.high)
         return moved
@@ -64,7 +64,7 @@ class Regression(Objective):
     """The pooled objective under a design, whose vector is `x`."""
 
     def __init__(self, pooled: Pooled, design: Design) -> None:
-        self.pooled, self.design, self.free, self.surface = pooled, design, design.free, pooled.surface
+        self.pooled, self.design, self.free, self.smoothness = pooled, design, design.free, pooled.smoothness
         self._seen: dict[bytes, Array] = {}
         self._recent: dict[bytes, tuple[Array, Array]] = {}
 
@@ -76,12 +76,12 @@ class Regression(Objective):
         return self.design.values(self.design.coordinates(x)).T
 
     def values(self, x: Array) -> Array:
-        if self.surface == "exact":
+        if self.smoothness == "exact":
             return self.scores(x)[0]
         if (found := self._seen.get(key := x.round(9).tobytes())) is None:
             values, given = self.by_subject(x)[None], self.pooled.given
             found = self.pooled.forecaster.criteria(values)[0] - (given.forecaster.criteria(values)[0] if given else 0)
-            if self.surface == "noisy":  # these are dear, and differences share them
+            if self.smoothness == "noisy":  # these are expensive, and differences share them
                 self._seen[key] = found
         return found
 
@@ -104,7 +104,7 @@ class Regression(Objective):
         return (self.design.player_type(x, treatment),)
 
     def maximum(self, by_treatment: Array, weights: Array) -> Array:
-        """The best of the climbs that start from each treatment's own pooled estimates [treatment, parameter].
+        """The best of the local searches that start from each treatment's own pooled estimates [treatment, parameter].
 
         Each is also tried from well inside the bounds, since a parameter on a bound gives its slopes no gradient.
         """
@@ -114,10 +114,10 @@ class Regression(Objective):
             medians = by_treatment.copy()
             medians[:, shared] = medians[treatment, shared]
             starts.append(self.design.vector(medians))
-        if self.surface != "noisy":
+        if self.smoothness != "noisy":
             starts += [self.inside(x, 2.0) for x in starts]
-        climbs = in_order(lambda x: ascend(self, x, weights), np.unique(starts, axis=0), self.pooled.workers)
-        best = max([starts[0], *climbs], key=lambda x: total(self.values(x), weights))
+        ends = in_order(lambda x: ascend(self, x, weights), np.unique(starts, axis=0), self.pooled.workers)
+        best = max([starts[0], *ends], key=lambda x: total(self.values(x), weights))
         return settle(self, refine(self, best, weights), weights)
 
     def inside(self, x: Array, reach: float) -> Array:
