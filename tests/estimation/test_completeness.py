@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 import playfit
-from playfit.estimation.likelihood.comparison.default_list import full_list, short_list
-from playfit.estimation.likelihood.comparison.holding_out import Split
-from playfit.estimation.likelihood.comparison.shortfall import shortfall_table
+from playfit.estimation.comparison.default_list import full_list, short_list
+from playfit.estimation.comparison.holding_out import Split
+from playfit.estimation.comparison.shortfall import shortfall_table
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.results.play import Check
 from playfit.results.rankings import Ceiling, Comparison

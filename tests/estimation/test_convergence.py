@@ -5,7 +5,7 @@ import pytest
 from support import ROOT, case, shared
 
 import playfit
-from playfit.estimation.likelihood.comparison.estimators import MaximumLikelihood
+from playfit.estimation.comparison.estimators import MaximumLikelihood
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.population.population_search import Found
 from playfit.estimation.likelihood.population.random_coefficients import Quadrature, RandomCoefficients

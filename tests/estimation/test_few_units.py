@@ -6,7 +6,7 @@ from scipy import stats
 from support import case
 
 import playfit
-from playfit.estimation.likelihood.population.covariates import Formula
+from playfit.estimation.likelihood.covariates import Formula
 from playfit.statistics.ranking import Units, rank
 
 

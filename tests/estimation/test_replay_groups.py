@@ -8,9 +8,9 @@ import playfit
 from playfit.estimation.likelihood.forecasting import choices as tracks
 from playfit.estimation.likelihood.forecasting import steps
 from playfit.estimation.likelihood.forecasting.forecaster import Forecaster
+from playfit.estimation.likelihood.forecasting.parameter_map import ParameterMap
 from playfit.estimation.likelihood.forecasting.steps import by_length
 from playfit.estimation.likelihood.forecasting.traits import Draws
-from playfit.estimation.parameter_map import ParameterMap
 from playfit.models.naming import role_models
 
 GAME = {

@@ -7,7 +7,7 @@ from playfit.api.methods import Options, taken_by, work_of
 from playfit.api.sources import Data, load_data
 from playfit.data.panel import Panel
 from playfit.estimation.candidates import Models
-from playfit.estimation.likelihood.comparison.comparing import compare_choices
+from playfit.estimation.comparison.comparing import compare_choices
 from playfit.estimation.likelihood.settings import Heterogeneity, HoldOut, LikelihoodSettings
 from playfit.games import GameLike
 from playfit.results.rankings import Comparison

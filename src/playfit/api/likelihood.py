@@ -12,9 +12,9 @@ from playfit.engine.replaying import criterion
 from playfit.errors import InputError, NotApplicable, listing
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.forecasting.forecaster import Forecaster
+from playfit.estimation.likelihood.forecasting.parameter_map import ParameterMap
 from playfit.estimation.likelihood.forecasting.traits import Draws
 from playfit.estimation.likelihood.subjects import Subjects
-from playfit.estimation.parameter_map import ParameterMap
 from playfit.games import GameLike
 from playfit.models.naming import ModelLike, role_models
 from playfit.runtime.xla import jit

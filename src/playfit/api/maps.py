@@ -17,9 +17,9 @@ from playfit.errors import InputError, listing, located, unknown
 from playfit.estimation.candidates import Models
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.forecasting.forecaster import Criterion, Forecaster
+from playfit.estimation.likelihood.forecasting.parameter_map import Free, ParameterMap
 from playfit.estimation.likelihood.forecasting.traits import Draws
 from playfit.estimation.likelihood.scores import scope, simulation_note
-from playfit.estimation.parameter_map import Free, ParameterMap
 from playfit.games import GameLike
 from playfit.models import Model
 from playfit.models.naming import role_models_of_each

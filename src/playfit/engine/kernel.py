@@ -1,8 +1,8 @@
 """The compiled loop of a simulation: one batch of pools, played from first round to last.
 
 A role's people are laid out flat as [seat in the role, group in the pool, pool], so pools are the fastest axis and
-every sum over a group or a pool is a few additions of contiguous slices. The move is in the loop's carry, and a step
-learns and then chooses: otherwise XLA recomputes a choice inside every fusion that reads it.
+every sum over a group or a pool is a few additions of contiguous slices. A step chooses, plays and learns. Its draws
+are stored with `once`: otherwise XLA recomputes a choice inside every fusion that reads it.
 """
 
 from collections.abc import Sequence

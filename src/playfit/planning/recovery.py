@@ -12,12 +12,12 @@ from playfit.arrays import Array
 from playfit.data.conditions import Conditions, conditions_of
 from playfit.errors import InputError, NotConverged
 from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.forecasting.parameter_map import ParameterMap, PayoffSize
 from playfit.estimation.likelihood.inference.estimate_table import reported
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.search.curvature import FLAT
 from playfit.estimation.likelihood.settings import Heterogeneity, LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects
-from playfit.estimation.parameter_map import ParameterMap, PayoffSize
 from playfit.games import Game, GameLike, load_game
 from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
 from playfit.models.scales import Scale

@@ -8,7 +8,8 @@ import pandas as pd
 
 from playfit.data.sources.cells import as_text
 from playfit.errors import InputError, listing
-from playfit.estimation.fit_notes import first_round_notes, reference_notes
+from playfit.estimation.likelihood.fit_notes import first_round_notes, reference_notes
+from playfit.estimation.likelihood.forecasting.parameter_map import ParameterMap
 from playfit.estimation.likelihood.inference.estimate_table import Reported, reported
 from playfit.estimation.likelihood.population.random_coefficients import RandomCoefficients
 from playfit.estimation.likelihood.problem import Estimate, Problem
@@ -16,7 +17,6 @@ from playfit.estimation.likelihood.scores import scope, simulation_note
 from playfit.estimation.likelihood.search.curvature import FLAT, ON_BOUND
 from playfit.estimation.likelihood.search.pooled import Pooled
 from playfit.estimation.likelihood.subjects import BY_PERSON, SPLIT, TOO_FEW
-from playfit.estimation.parameter_map import ParameterMap
 from playfit.models import Mixture
 from playfit.models.parameters import FREE
 from playfit.models.population import Population

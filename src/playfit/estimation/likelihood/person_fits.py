@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from playfit.errors import InputError, NotApplicable, NotConverged
-from playfit.estimation.fit_notes import reference_notes
+from playfit.estimation.likelihood.fit_notes import reference_notes
 from playfit.estimation.likelihood.fitting import CRITERIA, STATUSES, settings_of
 from playfit.estimation.likelihood.inference.estimate_table import Reported, kinds_of_rows
 from playfit.estimation.likelihood.inference.uncertainty import Uncertainty

@@ -15,7 +15,7 @@ from playfit.errors import InputError, NotApplicable
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.forecasting.first_round import FirstRound, Freedom, roles_to_estimate
 from playfit.estimation.likelihood.forecasting.forecaster import Forecaster, Forecasts
-from playfit.estimation.likelihood.inference.shares import evened_out, inseparable
+from playfit.estimation.likelihood.forecasting.parameter_map import ParameterMap, PayoffSize
 from playfit.estimation.likelihood.population.design import Design
 from playfit.estimation.likelihood.population.node_table import NodeTable
 from playfit.estimation.likelihood.population.population_search import (
@@ -25,15 +25,15 @@ from playfit.estimation.likelihood.population.population_search import (
     without_spreads,
 )
 from playfit.estimation.likelihood.population.random_coefficients import Quadrature, RandomCoefficients
+from playfit.estimation.likelihood.population.regression import BATCH, Regression
 from playfit.estimation.likelihood.search import local
 from playfit.estimation.likelihood.search.curvature import Curvature
-from playfit.estimation.likelihood.search.multistart import first_maximum, maximise, coarse_maximum
+from playfit.estimation.likelihood.search.multistart import coarse_maximum, first_maximum, maximise
 from playfit.estimation.likelihood.search.objective import Objective
 from playfit.estimation.likelihood.search.pooled import Pooled
-from playfit.estimation.likelihood.search.regression import BATCH, Regression
+from playfit.estimation.likelihood.search.shares import evened_out, inseparable
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects
-from playfit.estimation.parameter_map import ParameterMap, PayoffSize
 from playfit.models import Model
 from playfit.models.first_round import types_of
 from playfit.models.game_facts import payoff_range, payoff_ranges

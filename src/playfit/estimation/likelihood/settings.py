@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from playfit.errors import InputError, listing, option, unknown
+from playfit.estimation.likelihood.covariates import columns_of
 from playfit.estimation.likelihood.forecasting.forecaster import Criterion
 from playfit.estimation.likelihood.forecasting.traits import Draws
-from playfit.estimation.likelihood.population.covariates import columns_of
 from playfit.estimation.likelihood.search.multistart import STARTS
 from playfit.estimation.likelihood.subjects import BY_PERSON
 

@@ -13,8 +13,8 @@ from playfit.data.conditions import column_named
 from playfit.data.keys import numbered
 from playfit.data.sources.cells import as_text
 from playfit.errors import InputError, counted, located, option, unknown
+from playfit.estimation.likelihood.covariates import levels_of
 from playfit.estimation.likelihood.forecasting.choices import Choices
-from playfit.estimation.likelihood.population.covariates import levels_of
 from playfit.models.saved.record import EVERYONE
 from playfit.notes import Caution
 

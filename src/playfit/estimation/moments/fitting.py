@@ -11,7 +11,7 @@ from playfit.arrays import Array
 from playfit.data.study import Study
 from playfit.engine.simulation import Run
 from playfit.errors import InputError, NotApplicable, listing
-from playfit.estimation.fit_notes import reference_notes
+from playfit.estimation.likelihood.fit_notes import reference_notes
 from playfit.estimation.moments import grids
 from playfit.estimation.moments.evolution import estimate
 from playfit.estimation.moments.problem import Objective, Problem, study_notes, study_settings, study_weights

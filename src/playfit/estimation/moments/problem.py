@@ -11,8 +11,8 @@ from playfit.data.study import Study
 from playfit.engine.parameter_sets import ParameterSets
 from playfit.engine.simulation import Run, check_playable
 from playfit.errors import InputError, listing
+from playfit.estimation.likelihood.forecasting.parameter_map import ParameterMap
 from playfit.estimation.moments.scores import cells_for, check_arises, naive_score
-from playfit.estimation.parameter_map import ParameterMap
 from playfit.models import Model
 from playfit.models.naming import RoleModels
 from playfit.notes import Detail

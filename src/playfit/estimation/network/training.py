@@ -18,9 +18,9 @@ from playfit.engine.replay import Part, Replay, ReplayData
 from playfit.errors import NotApplicable, NotConverged
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.forecasting.forecaster import Forecaster
+from playfit.estimation.likelihood.forecasting.parameter_map import ParameterMap
 from playfit.estimation.likelihood.forecasting.traits import Draws
 from playfit.estimation.network.untrained import possible_inputs, stand_in, untrained
-from playfit.estimation.parameter_map import ParameterMap
 from playfit.models import Rnn
 from playfit.models.axes import Count, Key
 from playfit.models.model import State

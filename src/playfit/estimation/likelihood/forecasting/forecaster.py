@@ -18,6 +18,7 @@ from playfit.engine.replaying import Nodes, Program, RoleData, Rows
 from playfit.errors import NotApplicable
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.forecasting.first_round import FirstRound
+from playfit.estimation.likelihood.forecasting.parameter_map import ParameterMap
 from playfit.estimation.likelihood.forecasting.role_data import check_types, role_replay
 from playfit.estimation.likelihood.forecasting.traits import (
     CHUNK,
@@ -30,7 +31,6 @@ from playfit.estimation.likelihood.forecasting.traits import (
     error_of,
     variances,
 )
-from playfit.estimation.parameter_map import ParameterMap
 from playfit.games import Rules
 from playfit.models.first_round import with_first_choice
 from playfit.models.user_files import blaming_files

@@ -13,7 +13,7 @@ from playfit.engine.replay import ModelProperties, Replay, ReplayData
 from playfit.engine.replaying import RoleData
 from playfit.errors import NotApplicable
 from playfit.estimation.likelihood.forecasting.choices import Choices
-from playfit.estimation.parameter_map import ParameterMap
+from playfit.estimation.likelihood.forecasting.parameter_map import ParameterMap
 from playfit.models import Model
 from playfit.models.positions import Positions
 

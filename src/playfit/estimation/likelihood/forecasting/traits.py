@@ -13,8 +13,8 @@ from scipy.special import ndtr, ndtri, softmax
 from playfit.arrays import Array
 from playfit.engine.replaying import Nodes
 from playfit.errors import InputError, option
-from playfit.estimation.likelihood.population import integration
-from playfit.estimation.likelihood.population.integration import Normal, Quadratics
+from playfit.estimation.likelihood.forecasting import integration
+from playfit.estimation.likelihood.forecasting.integration import Normal, Quadratics
 
 CHUNK = 64
 """Draws in one call of compiled code."""

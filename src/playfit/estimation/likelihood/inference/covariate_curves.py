@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import stats
 
 from playfit.arrays import Array
+from playfit.estimation.likelihood.covariates import term_values
 from playfit.estimation.likelihood.inference.uncertainty import Uncertainty
-from playfit.estimation.likelihood.population.covariates import term_values
 from playfit.estimation.likelihood.population.design import Design
 from playfit.estimation.likelihood.subjects import Subjects
 

@@ -13,12 +13,12 @@ from playfit.arrays import Array
 from playfit.estimation.likelihood.inference.bootstrap import Bootstrap
 from playfit.estimation.likelihood.inference.covariate_curves import covariate_curves
 from playfit.estimation.likelihood.inference.ridges import ridge_notes
-from playfit.estimation.likelihood.inference.shares import zero_bounds
 from playfit.estimation.likelihood.inference.uncertainty import Uncertainty
 from playfit.estimation.likelihood.population.random_coefficients import RandomCoefficients
 from playfit.estimation.likelihood.problem import Estimate
 from playfit.estimation.likelihood.search.curvature import FLAT
 from playfit.estimation.likelihood.search.pooled import Pooled
+from playfit.estimation.likelihood.search.shares import zero_bounds
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.results.estimates import COLUMNS, WHOLE
 from playfit.results.fit import MOST_COVARIED, lower_triangle

@@ -7,8 +7,8 @@ from playfit.arrays import Array
 from playfit.estimation.likelihood.forecasting.forecaster import Forecaster
 from playfit.estimation.likelihood.population.design import Design
 from playfit.estimation.likelihood.population.random_coefficients import RandomCoefficients
+from playfit.estimation.likelihood.population.regression import SubjectLikelihoods
 from playfit.estimation.likelihood.search.objective import Objective
-from playfit.estimation.likelihood.search.regression import SubjectLikelihoods
 
 
 def expected_information(objective: Objective, x: Array, design: Design, forecaster: Forecaster, root: Array) -> Array:

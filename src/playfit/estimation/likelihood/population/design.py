@@ -17,10 +17,10 @@ from scipy.special import softmax
 
 from playfit.arrays import Array
 from playfit.errors import InputError, listing
-from playfit.estimation.likelihood.population.covariates import Formula, term_values
+from playfit.estimation.likelihood.covariates import Formula, term_values
+from playfit.estimation.likelihood.forecasting.parameter_map import UNBOUNDED, Free, ParameterMap
 from playfit.estimation.likelihood.search.objective import Label
 from playfit.estimation.likelihood.subjects import Subjects
-from playfit.estimation.parameter_map import UNBOUNDED, Free, ParameterMap
 from playfit.models.covariates import Covariates, Term, term_name
 from playfit.models.population import PlayerType
 

@@ -8,16 +8,16 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.data.conditions import column_named
 from playfit.errors import listing, located
+from playfit.estimation.likelihood.covariates import term_values
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.forecasting.forecaster import Forecaster
+from playfit.estimation.likelihood.forecasting.parameter_map import Free, ParameterMap
 from playfit.estimation.likelihood.forecasting.traits import Draws
-from playfit.estimation.likelihood.population.covariates import term_values
 from playfit.estimation.likelihood.population.design import Design
 from playfit.estimation.likelihood.population.node_table import NodeTable, People
 from playfit.estimation.likelihood.population.population_search import MOST_NODES
-from playfit.estimation.likelihood.search.regression import SubjectLikelihoods
+from playfit.estimation.likelihood.population.regression import SubjectLikelihoods
 from playfit.estimation.likelihood.subjects import Subjects, columns_in
-from playfit.estimation.parameter_map import Free, ParameterMap
 from playfit.models.first_round import Started
 from playfit.models.naming import RoleModels
 from playfit.models.population import PlayerType

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import logsumexp
 
 from playfit.arrays import Array
-from playfit.estimation.likelihood.population.integration import Nodes, Normal, Quadratics
-from playfit.estimation.likelihood.search.regression import SubjectLikelihoods
+from playfit.estimation.likelihood.forecasting.integration import Nodes, Normal, Quadratics
+from playfit.estimation.likelihood.population.regression import SubjectLikelihoods
 
 _ADAPTING_NODES, _ADAPTATIONS = 128, 5
 

@@ -8,9 +8,9 @@ from scipy import optimize
 from playfit.arrays import Array
 from playfit.estimation.likelihood.population.design import Design
 from playfit.estimation.likelihood.population.random_coefficients import Quadrature, RandomCoefficients
+from playfit.estimation.likelihood.population.regression import BATCH, Regression, SubjectLikelihoods
 from playfit.estimation.likelihood.search.local import ascend, total
 from playfit.estimation.likelihood.search.pooled import Pooled
-from playfit.estimation.likelihood.search.regression import BATCH, Regression, SubjectLikelihoods
 
 MOST_NODES = 1024
 _MOST_ROUNDS = 12

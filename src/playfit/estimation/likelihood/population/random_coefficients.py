@@ -7,13 +7,13 @@ from itertools import combinations
 import numpy as np
 
 from playfit.arrays import Array
+from playfit.estimation.likelihood.forecasting.integration import Nodes, Quadratics
+from playfit.estimation.likelihood.forecasting.parameter_map import Free
 from playfit.estimation.likelihood.population.design import Design
-from playfit.estimation.likelihood.population.integration import Nodes, Quadratics
 from playfit.estimation.likelihood.population.node_table import NodeTable, People
+from playfit.estimation.likelihood.population.regression import BATCH, Regression, SubjectLikelihoods
 from playfit.estimation.likelihood.search.objective import Label, Objective
 from playfit.estimation.likelihood.search.pooled import Pooled
-from playfit.estimation.likelihood.search.regression import BATCH, Regression, SubjectLikelihoods
-from playfit.estimation.parameter_map import Free
 from playfit.models.population import PlayerType
 from playfit.models.scales import Scale
 

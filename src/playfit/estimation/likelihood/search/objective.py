@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from playfit.arrays import Array
-from playfit.estimation.parameter_map import Free
+from playfit.estimation.likelihood.forecasting.parameter_map import Free
 from playfit.models.population import PlayerType
 
 Smoothness = Literal["exact", "smooth", "noisy", "steps"]

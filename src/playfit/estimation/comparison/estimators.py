@@ -9,7 +9,7 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.errors import InputError
-from playfit.estimation.likelihood.comparison.holding_out import Split
+from playfit.estimation.comparison.holding_out import Split
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.inference.estimate_table import Reported, reported
 from playfit.estimation.likelihood.population.given_people import GivenPeople

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 from playfit.errors import InputError, NotApplicable, unknown
 from playfit.estimation.candidates import Models
-from playfit.estimation.likelihood.comparison.default_list import full_list, short_list
-from playfit.estimation.likelihood.comparison.estimators import BaseRate, MaximumLikelihood, Network
-from playfit.estimation.likelihood.comparison.holding_out import Split
+from playfit.estimation.comparison.default_list import full_list, short_list
+from playfit.estimation.comparison.estimators import BaseRate, MaximumLikelihood, Network
+from playfit.estimation.comparison.holding_out import Split
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.network import network_in

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from playfit.errors import listing
-from playfit.estimation.parameter_map import ParameterMap
+from playfit.estimation.likelihood.forecasting.parameter_map import ParameterMap
 from playfit.notes import Detail
 
 

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from playfit.arrays import Array
 from playfit.data.panel import Panel
 from playfit.describing.blocks import block_of, round_starts
-from playfit.estimation.likelihood.comparison.holding_out import Split
+from playfit.estimation.comparison.holding_out import Split
 from playfit.results.shortfall import BY_OUTCOME, BY_PERSON, BY_ROUND
 from playfit.statistics.ranking import Units
 

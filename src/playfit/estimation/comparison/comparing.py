@@ -11,11 +11,11 @@ from playfit.arrays import Array
 from playfit.data.panel import Panel
 from playfit.errors import NotConverged, listing
 from playfit.estimation.candidates import Models
-from playfit.estimation.fit_notes import first_round_notes, reference_notes
-from playfit.estimation.likelihood.comparison.candidates import BASE_RATE, Candidates
-from playfit.estimation.likelihood.comparison.estimators import Details, whole_paths
-from playfit.estimation.likelihood.comparison.holding_out import EARLIER, Split
-from playfit.estimation.likelihood.comparison.shortfall import shortfall_table
+from playfit.estimation.comparison.candidates import BASE_RATE, Candidates
+from playfit.estimation.comparison.estimators import Details, whole_paths
+from playfit.estimation.comparison.holding_out import EARLIER, Split
+from playfit.estimation.comparison.shortfall import shortfall_table
+from playfit.estimation.likelihood.fit_notes import first_round_notes, reference_notes
 from playfit.estimation.likelihood.fitting import held_values
 from playfit.estimation.likelihood.forecasting.traits import PILOT
 from playfit.estimation.likelihood.problem import Problem
