@@ -181,7 +181,7 @@ def test_a_noisy_game_written_as_a_stage_is_simulated_and_scored_alike():
     spelt = in_stages(json.loads(json.dumps(tables)))
     play = playfit.simulate(spelt, "ewa", groups=400).table
     assert (play["action"] != play["realised"]).mean() == pytest.approx(0.3, abs=0.02)
-    assert set(play.query("action == '0'")["realised"]) == {"0", "1", "2"}
+    assert set(play.query("action == 0")["realised"]) == {0, 1, 2}
     first, second = (
         playfit.score(play, "inequity(ewa)", game=each).table["log_likelihood"] for each in (tables, spelt)
     )
