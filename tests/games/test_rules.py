@@ -16,7 +16,7 @@ from support import ROOT, game_tables
 import playfit
 from playfit.games import catalogue, load_game
 from playfit.games.feedback import KINDS, Kind
-from playfit.games.files.loading import CATALOGUE
+from playfit.games.files.loading import catalogue_files
 from playfit.games.staged.outcome import StagedOutcome
 
 CLASSES = {
@@ -92,7 +92,7 @@ def played(name):
 
 
 def tables_of(name):
-    tables = tomllib.loads((CATALOGUE / f"{name}.toml").read_text(encoding="utf-8"))
+    tables = tomllib.loads(catalogue_files()[name].read_text(encoding="utf-8"))
     return tables | {"protocol": {**tables["protocol"], "continuation": None, **PROTOCOL}}
 
 
@@ -114,7 +114,7 @@ def test_a_simulated_file_loads_with_the_same_feedback_and_statistics(name, tmp_
     game, play = played(name)
     play.to_csv(tmp_path / "play.csv", index=False)
     panel = playfit.load_panel(tmp_path / "play.csv", game)  # which refuses incomplete groups and wrong payoffs
-    assert len(panel.rows) == len(play) * {"punishment": 4, "every_feature": 3}.get(name, 1)
+    assert len(panel.rows) == len(play) * {"punishment": 4, "every_feature": 3, "centipede": 2}.get(name, 1)
     assert any("recorded payoff" in note for note in panel.notes)
     assert panel.digest == RELEASED.get(name, panel.digest) == playfit.load_panel(panel.to_frame(), game).digest
     later = playfit.replay(panel, Echo()).table.query("round > 1")["p_chosen"].dropna()

@@ -82,6 +82,25 @@ def test_the_receiver_returns_part_of_what_arrived():
         round_of("trust", role=["sender", "receiver"], action=[4, 13])
 
 
+def test_the_games_of_two_who_move_in_turn():
+    assert payoffs(round_of("ultimatum", role=["proposer", "responder"], action=[3, "accept"])) == [7, 3]
+    assert payoffs(round_of("ultimatum", role=["proposer", "responder"], offer=3, answer="reject")) == [0, 0]
+    assert payoffs(round_of("gift-exchange", role=["firm", "worker"], action=[60, 5])) == [30, 32]
+    moves = {"move1": "pass", "move2": "pass", "move3": "take", "move4": None}
+    assert payoffs(round_of("centipede", role=["first", "second"], **moves)) == pytest.approx([1.6, 0.4])
+
+
+def test_the_second_price_is_paid_and_in_an_all_pay_auction_every_bid():
+    assert payoffs(round_of("second-price-auction", action=[90, 40, 10, 0], value=[70, 50, 20, 0])) == [30, 0, 0, 0]
+    assert payoffs(round_of("all-pay-auction", action=[30, 10])) == [170, 90]
+    assert payoffs(round_of("all-pay-auction", action=[30, 30])) == [120, 120]
+
+
+def test_a_cournot_market_takes_quantities_between_its_steps():
+    assert payoffs(round_of("cournot-market", action=[19.8] * 4)) == pytest.approx([19.8**2] * 4)
+    assert payoffs(round_of("cournot-market", action=[100, 20, 0, 0])) == [-100, -20, 0, 0]
+
+
 def test_points_cost_the_giver_and_harm_the_target():
     points = {"punish_1": [0, 0, 0], "punish_2": [1, 0, 0], "punish_3": [4, 2, 0]}
     panel = round_of("punishment", {"size": 3}, position=[1, 2, 3], action=[20, 10, 0], **points)

@@ -7,7 +7,7 @@ from pathlib import Path
 from playfit.errors import InputError, unknown
 from playfit.files import ending_in, write
 from playfit.games.files.gambit_writing import gambit_text
-from playfit.games.files.loading import CATALOGUE, catalogue, load_game
+from playfit.games.files.loading import catalogue, catalogue_files, load_game
 from playfit.games.trees.catalogue import TREES
 
 _TOP = """\
@@ -137,7 +137,7 @@ def new(game: str, path: str | os.PathLike[str]) -> tuple[Path, ...]:
 def _commented(game: str) -> str:
     """The catalogue's file with help above each kind of table, and the tables that it lacks left empty."""
     lines, unexplained = [_TOP.format(game=game), _MATRIX, "\n"], dict(_HELP)
-    for line in (CATALOGUE / f"{game}.toml").read_text(encoding="utf-8").splitlines(keepends=True):
+    for line in catalogue_files()[game].read_text(encoding="utf-8").splitlines(keepends=True):
         if line.startswith("["):
             lines.append(unexplained.pop(line[1:].replace(".", "]").partition("]")[0], ""))
         lines.append(line)

@@ -32,9 +32,14 @@ class GambitGameFile(Table):
     protocol: dict[str, Any] = Field(default_factory=dict)
 
 
+def catalogue_files() -> dict[str, Path]:
+    """The built-in game files, by name. Their folders are no part of it."""
+    return {path.stem: path for path in CATALOGUE.rglob("*.toml")}
+
+
 def catalogue() -> list[str]:
     """The names of the built-in games."""
-    return sorted([*(path.stem for path in CATALOGUE.glob("*.toml")), *TREES])
+    return sorted([*catalogue_files(), *TREES])
 
 
 def load_game(
@@ -76,7 +81,7 @@ def load_game(
 def _from_file(name: str) -> Game:
     if name in TREES:
         return replace(TREES[name](), source=name)
-    path = CATALOGUE / f"{name}.toml" if name in catalogue() else Path(name)
+    path = catalogue_files().get(name, Path(name))
     if not path.suffix and not path.is_file():
         raise InputError(f"{unknown('game', name, catalogue())} Or give the path of a game file.")
     if path.suffix.lower() in SUFFIXES:
