@@ -112,7 +112,7 @@ def parameter_map(
         "msd": lambda: {"msd": np.sqrt(-totals / choices.legal[choices.scored].sum())},
         "poi": lambda: {"poi": -totals / choices.scored.sum()},
     }
-    notes = [Detail("These figures are in sample, with the same values for everyone.")]
+    notes: list[str] = [Detail("These figures are in sample, with the same values for everyone.")]
     notes += [f"Held at published values: {listing(f'{k} = {v:g}' for k, v in held.items())}."] * bool(held)
     return GridScores(
         title=f"{role_models.label} over a grid, on {scope(choices)}",

@@ -84,7 +84,7 @@ def _table(game: Game, form: Form, equilibria: list[Equilibrium]) -> pd.DataFram
 
 
 def _notes(table: pd.DataFrame) -> list[str]:
-    notes = []
+    notes: list[str] = []
     linked = table[table["continuum"].notna()]
     if len(linked):
         numbers = linked["equilibrium"].unique()
