@@ -19,6 +19,8 @@ CELLS = 64  # of one stage
 ROUND_NUMBERS = 2_000_000  # that one person's expected payoffs take in a round
 PAYOFF = 1e12
 GAME_FILE_BYTES = 10_000_000
+COLUMNS = 50_000  # of a text file
+TABLE_CELLS = 200_000_000  # of a text file, and of any table once it is reshaped
 GROUPS = 100_000_000
 SIMULATED_ROWS = 20_000_000
 

@@ -224,7 +224,7 @@ def test_read_takes_both_options_without_a_game():
     data = pd.DataFrame({"Period": [1, 2, 3], "choice": ["NA", "none", "in"], "remark": "none"})
     table = playfit.read(data, where="round < 3", missing="none").table.fillna("")
     assert table.to_numpy().tolist() == [[1, "NA", "none"], [2, "", "none"]]
-    with pytest.raises(InputError, match="Leave out `missing=` here"):
+    with pytest.raises(InputError, match="Name it with `columns="):
         playfit.read(data.drop(columns="choice"), missing="none")
 
 

@@ -28,7 +28,7 @@ def load_data(data: Data, game: GameLike | None, reading: Reading, paths: int | 
         refuse("a panel that is already loaded", **options)
     elif any(map(_is_no_file, entries)):
         raise InputError(f"{listing(entries)}: no such file of choices. If it is a study, leave out `game=`.")
-    panel = load_panel(data, game, **options)  # type: ignore[arg-type]
+    panel = load_panel(data, game, **reading)  # type: ignore[arg-type]
     if paths is None:
         return panel
     from playfit.estimation.moments.panel_studies import study_from_panel

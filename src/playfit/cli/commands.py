@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 _TABLE = "output format part report"
 _FIGURES = f"{_TABLE} figure plot"
-_FILE = "where missing table treatment app encoding keep_labels"
-_READING = f"game parameters protocol columns {_FILE}"
+_FILE = "columns derive where missing table treatment app encoding keep_labels"
+_READING = f"game parameters protocol {_FILE}"
 _FORECASTING = "model from_round draws samples seed"
 _RANDOM = "seed workers"
 _WORK = f"{_RANDOM} cluster checkpoints"

@@ -40,7 +40,7 @@ def _assigned(form: str, help: str, parse: Callable[[Any, str], Any] = values.as
     return Option(form, help, SEVERAL, parse)
 
 
-_FILES = "Files of choices: CSV, TSV, Excel, Stata, Parquet, oTree or z-Tree."
+_FILES = "Files of choices: CSV, TSV, Excel, Stata, SPSS, R, MATLAB, JSON lines, Parquet, oTree or z-Tree."
 _SAVED = "From `playfit fit --save`."
 _GRID = "NAME=LOW:HIGH:COUNT"
 
@@ -102,10 +102,15 @@ GROUPS: dict[str, dict[str, Option]] = {
         "versus": _assigned("NAME=VALUE", "Short for two --conditions: the game as it is, and with this change."),
     },
     "Reading the file": {
-        "columns": _assigned("MEANING=COLUMN,...", "The file's names, as in subject=sub,action=s1.", values.columns),
+        "columns": _assigned(
+            "MEANING=COLUMN,...",
+            "The file's names, as in subject=sub,action=s1. A name may hold {round}, {player} or {target}.",
+            values.columns,
+        ),
+        "derive": Option("NAME=FORMULA", "Add a column, as in 'action=given / income'. Repeatable.", SEVERAL),
         "where": Option("FORMULA", """Keep the rows that pass, as in 'late == 1 and treat != "pilot"'."""),
         "missing": Option("LABEL", "A missing value, or COLUMN=LABEL. Repeatable.", SEVERAL),
-        "table": Option("NAME", "The z-Tree table or Excel sheet."),
+        "table": Option("NAME,...", "The table, sheet or object, if the file has several."),
         "treatment": Option("N,...", "The z-Tree treatments."),
         "app": Option("NAME", "The oTree app."),
         "encoding": Option("NAME", "Of a text file that is not UTF-8."),

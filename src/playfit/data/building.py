@@ -44,7 +44,7 @@ def build_panel(records: Records, game: Game, given: Columns, outsider: Array) -
     rows["unit"], unit_name = people.units(records, rows, alone=game.players == 1)
     tells_others = game.players == 1 or "group" in records or key is not None
     rounds: Rounds[Any] = Rounds.blank(shapes, rows[first], scope_by_row(records.take(first), game), tells_others)
-    made = along_paths(records, rounds, rows, games) if tree else stage_by_stage(records, rounds, rows, games, given)
+    made = along_paths(records, rounds, rows, games) if tree else stage_by_stage(records, rounds, rows, games)
     at, others_differ = made.rows["row"].to_numpy(), outsiders_differ(records, game, rows)
     attendance.require_choices(records, at >= 0)
     records, rows = records.take(at), rows.take(at).reset_index(drop=True)

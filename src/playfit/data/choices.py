@@ -89,6 +89,15 @@ def action_indexes(records: Records, key: str, roles: Sequence[Stage], role: Arr
     return np.where(filled, action, -1)
 
 
+def decisions_in(records: Records, key: str, stage: Stage, needed: Array) -> Array:
+    """A column's amounts, or the places of its listed actions; NaN where it is empty. A range is checked later."""
+    if stage.step is None:
+        places = action_indexes(records, key, [stage], np.zeros(len(records), int), needed)
+        return np.where(places < 0, np.nan, places)
+    records.take(needed).numbers(key)
+    return records.values(key)
+
+
 def _key(label: str) -> str:
     """A label without what a spreadsheet changes: case, outer spaces and the spelling of a number."""
     try:

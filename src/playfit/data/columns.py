@@ -1,5 +1,6 @@
 """Which of a file's columns holds the subject, the round, the action and the rest."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
@@ -39,11 +40,29 @@ REQUIRED = ("subject", "round", "action")
 SEAT = "id_in_group"
 """oTree's number for a place in the group, which stands for the role where there is no column of roles."""
 
+POSITIONS = ("position", SEAT, "member", "node")
+"""The usual names for a person's place in the group."""
+
 NEAR_MISS = 0.75
 """The likeness, from 0 to 1, at which a column's name is taken for a misspelt parameter."""
 
 _OF_THE_ROUND = ("", "player.", "group.", "subsession.")
 _OF_ANY = (*_OF_THE_ROUND, "session.config.", "participant.", "session.")
+
+
+class NoColumn(InputError):
+    """No column has a meaning that is needed, as happens to a file in another layout."""
+
+
+def no_such_column(key: str, name: str, names: Sequence[str]) -> InputError:
+    if re.search(r"[-/*=<>(]| if ", name) and any(each in name for each in names):
+        return InputError(f"unknown column {name!r}. To work it out, give {option('derive', f'{key}={name}')} instead.")
+    return NoColumn(unknown("column", name, names))
+
+
+def target_column(stage: str, position: int) -> str:
+    """The column that is made for a decision about the member at a position."""
+    return f"({stage} {position})"
 
 
 def find_columns(
@@ -60,7 +79,7 @@ def find_columns(
             raise unknown("name in `columns=`", key, known)
         if name:
             if not (column := _named(name, names, _OF_ANY, key)):
-                raise unknown("column", name, names)
+                raise no_such_column(key, name, names)
             found[key] = column
     unmapped = [name for name in names if name not in found.values()]
     for key in (key for key in of_game if key not in given):
@@ -77,7 +96,7 @@ def find_columns(
         template = {key: name or None for key, name in given.items()} | dict.fromkeys(lacking, "COLUMN")
         in_tree = "action" in lacking and "stage" in of_game
         in_order = lacking == ["round"] and "stage" not in of_game
-        raise InputError(
+        raise NoColumn(
             f"found no column for the {' or the '.join(lacking)}. The columns are: {listing(names, 80)}."
             f" Put the right one for each COLUMN in: {option('columns', template)}"
             + (
@@ -86,6 +105,7 @@ def find_columns(
                 else ""
             )
             + (". If each person's rows are their rounds in order, give `columns={'round': None}`" if in_order else "")
+            + (". `derive=` works one out from others" if "action" in lacking else "")
         )
     return found
 
@@ -131,10 +151,12 @@ def timeout_pages(frame: pd.DataFrame) -> list[str]:
 
 def _named(name: str, names: Sequence[str], prefixes: Sequence[str], key: str) -> str | None:
     """The column so named: exactly if there is one, else whatever its case and spacing, or behind oTree's prefixes."""
+    spelt = list(map(plain, names))
     for prefix in prefixes:
         if prefix + name in names:
             return prefix + name
-        if alike := [each for each in names if plain(each) == plain(prefix + name)]:
+        if plain(prefix + name) in spelt and "{" not in name:
+            alike = [each for each in names if plain(each) == plain(prefix + name)]
             return _only(alike, key)
     return None
 

@@ -1,6 +1,8 @@
 """From files of choices to one checked `Panel`."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeAlias, Unpack, cast
 
@@ -11,15 +13,14 @@ from playfit.arrays import changes
 from playfit.data import attendance
 from playfit.data.building import build_panel
 from playfit.data.columns import USUAL
-from playfit.data.missing import Labels, blanked, with_labels
-from playfit.data.options import ReadingOptions, given_options
+from playfit.data.missing import Labels, with_labels
+from playfit.data.options import ReadingOptions, given_options, over_the_games
 from playfit.data.panel import Panel
 from playfit.data.reading import Files, Reading, read
 from playfit.data.records import Records
 from playfit.data.reshape.layouts import laid_out
-from playfit.data.reshape.stage_columns import one_row_a_round
+from playfit.data.reshape.tidying import tidied
 from playfit.data.rounds.others import TOTALS
-from playfit.data.selection import selected
 from playfit.data.sources import otree, ztree
 from playfit.data.sources.cells import as_text
 from playfit.data.sources.joining import FILE
@@ -31,6 +32,9 @@ from playfit.report.result import Result
 
 PanelLike: TypeAlias = Panel | Result | Files
 
+_OF_FILES = ("table", "treatment", "app", "encoding")
+_SIMULATED = ["session", "group", "subject", "role", "round"]
+
 
 def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[ReadingOptions]) -> Panel:
     """Load choices, and check them against the game that was played.
@@ -38,12 +42,13 @@ def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[
     Parameters
     ----------
     data
-        A file or a list of files (CSV, Excel, Stata, Parquet, oTree or z-Tree), a DataFrame, or the result of
-        `simulate` or `read`. A panel is returned as it is.
+        A file or a list of files (CSV, Excel, Stata, SPSS, R, MATLAB, JSON lines, Parquet, oTree or z-Tree), a
+        DataFrame, or the result of `simulate` or `read`. A panel is returned as it is.
     game
         The game, as `load_game` takes it.
     **options
-        The reading options below. Every function that reads choices takes them.
+        The reading options below. Every function that reads choices takes them. They replace those of the game
+        file's table `[data]`.
 
     Other Parameters
     ----------------
@@ -52,13 +57,16 @@ def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[
     protocol : mapping
         Entries in place of those of the game's protocol.
     columns : mapping
-        The data's column for a meaning such as `"action"`, for a parameter or for a chance draw.
+        The data's column for a meaning such as `"action"`, for a parameter or for a chance draw. A pattern such as
+        `"choice{round}"`, `"move{player}"` or `"points{target}"` names several.
+    derive : str or list or mapping
+        Further columns, in order, each as `"NAME=FORMULA"`.
     where : str
         A formula over the data's columns. Only the rows that pass are kept.
     missing : str or number or list
         Labels for a missing value, such as a move that was not made. `"age=99"` holds in that column alone.
     table : str
-        A z-Tree table or an Excel sheet.
+        A z-Tree table, an Excel sheet, an object of R or MATLAB, or a titled table in a sheet.
     treatment : int or list
         The z-Tree treatments to read.
     app : str
@@ -85,28 +93,59 @@ def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[
         return data
     if game is None:
         raise InputError("choices are read against the game that was played. Name it with `game=`.")
-    parameters, columns = given.pop("parameters", None), given.pop("columns", {})
-    if not isinstance(columns, Mapping):
-        raise InputError(f"columns is {columns!r:.60}. Give a mapping, as in columns={{'action': 'choice'}}.")
-    game = load_game(game, parameters, given.pop("protocol", None))
-    where, missing = given.pop("where", None), given.pop("missing", ())
-    data = _read(data, given)
+    game = load_game(game, given.get("parameters"), given.get("protocol"))
+    merged, of_game = over_the_games(options, game)
+    if not of_game or (isinstance(data, Result) and not isinstance(data, Reading)):
+        return _loaded(data, game, given)
+    note = f"Read with the game file's {listing(map(option, of_game))}."
+    if isinstance(data, Reading):
+        merged = {name: value for name, value in merged.items() if name in given or name not in _OF_FILES}
+    try:
+        panel = _loaded(data, game, merged)
+    except InputError as error:
+        if not _is_simulated(data, game):
+            raise InputError(f"{error}\n{note} They are in its table [data].") from None
+        panel, note = (
+            _loaded(data, game, given),
+            Caution("The game file's [data] does not fit simulated play, so it is unused."),
+        )
+    return replace(panel, notes=(note, *panel.notes))
+
+
+def _loaded(data: Result | Files, game: Game, given: dict[str, Any]) -> Panel:
+    data = _read(data, {name: given[name] for name in _OF_FILES if name in given})
+    columns, where = {**data.columns, **given.get("columns", {})}, given.get("where")
+    missing = [*np.ravel(np.array(given.get("missing", ()), object))]
     data.require_answers(columns)
     with located(data.sheet.source):
         if data.sheet.frame.empty:
             raise InputError("has no rows under its header. Is this the right file?")
-        columns = {**columns, "group": None} if game.is_solitary else dict(columns)
-        records, stacked = laid_out(data.sheet, game, columns)
-        records, no_move = blanked(with_labels(records, missing), game)
+        sheet, columns = tidied(data.sheet, columns, given.get("derive"), missing, where)
+        columns |= {"group": None} if game.is_solitary else {}
+        records, unselected, cut_short, reshaped = laid_out(sheet, game, columns, missing, where)
         records = with_labels(records, cast(Labels, data.settings["missing"]))
-        records, unselected, cut_short, selection = selected(records, where, game)
-        records, firsts = one_row_a_round(records, game.rules)
         outsider, absent = attendance.outsiders(records)
-        panel = build_panel(records, game, columns, outsider | unselected[firsts])
-        _refuse_overridden(records, panel, game, parameters or ())
-        notes = [*data.notes, *_column_notes(records, game), *stacked, *selection, *no_move, *absent, *panel.notes]
+        panel = build_panel(records, game, columns, outsider | unselected)
+        _refuse_overridden(records, panel, game, given.get("parameters", ()))
+        notes = [*sheet.notes, *_column_notes(records, game), *reshaped, *absent, *panel.notes]
         notes += [*_play_notes(records, panel.rows), *([] if cut_short else _length_notes(panel))]
         return replace(panel, rows=with_numeric_actions(panel.rows, panel.games), notes=tuple(notes))
+
+
+def _is_simulated(data: Result | Files, game: Game) -> bool:
+    """Whether a table has just the columns that `simulate` writes, in their order."""
+    with suppress(InputError):
+        names = [name for name in _read(data, {}).table if name not in ("condition", "match", *game.parameters)]
+        of_game = {
+            *USUAL,
+            *game.rules.file_columns,
+            *game.rules.about_others,
+            *(draw.name for draw in game.rules.chance),
+        }
+        return names[:5] == _SIMULATED and all(
+            re.sub(r"_\d+$", "", name) in of_game or name in of_game for name in names
+        )
+    return False
 
 
 def _read(data: Result | Files, options: dict[str, Any]) -> Reading:
@@ -128,7 +167,7 @@ def _refuse_overridden(records: Records, panel: Panel, game: Game, set_already: 
 
 def _column_notes(records: Records, game: Game) -> list[str]:
     found = records.found
-    further = [*TOTALS, *game.rules.file_columns]
+    further = [*TOTALS, "stage", "target", *game.rules.file_columns]
     meanings = [*USUAL, *(key for key in further if key not in game.parameters)]
     notes: list[str] = [Detail(f"Columns: {', '.join(f'{key}={found[key]}' for key in meanings if key in found)}.")]
     if of_game := [key if key == name else f"{key}={name}" for key, name in found.items() if key not in meanings]:

@@ -42,6 +42,9 @@ def blanked(records: Records, game: Game | None) -> tuple[Records, list[str]]:
     unmet = [
         label
         for only, label in records.missing
+        if not any(
+            label in (as_text(value), text) for own in records.sheet.labels.values() for value, text in own.items()
+        )
         if not any(records.holds(name, [label]).any() for name in ([only] if only else records.sheet.frame.columns))
     ]
     read: list[str] = []
@@ -60,7 +63,7 @@ def other_columns(records: Records, used: Collection[str]) -> pd.DataFrame:
     """The columns that are not `used`, with every missing value empty, and of the type that these rows give them."""
     for name in records.sheet.frame.columns.difference([*records.found.values(), *used]):
         records = records.emptied(name, records.blank(name) | records.coded(name))
-    frame = records.sheet.labelled().drop(columns=list(used)).reset_index(drop=True)
+    frame = records.sheet.labelled(in_order=True).drop(columns=list(used)).reset_index(drop=True)
     return retyped(frame, frame.columns)
 
 

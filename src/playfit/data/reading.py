@@ -1,28 +1,32 @@
 """The `read` command: the files that lab software wrote, as one tidy table."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from playfit.data.columns import evident_columns
-from playfit.data.missing import Labels, blanked, with_labels
-from playfit.data.records import Records
-from playfit.data.row_tests import rows_passing
+from playfit.data.columns import Columns, column_called, no_such_column
+from playfit.data.missing import Labels, blanked
+from playfit.data.reshape.stacking import PLAYER
+from playfit.data.reshape.tidying import Derived, tidied, with_meanings
+from playfit.data.row_formulas import rows_passing
 from playfit.data.sources import otree, page_times
-from playfit.data.sources.cells import retyped
+from playfit.data.sources.cells import as_text, retyped
+from playfit.data.sources.formats import refuse_other_formats
 from playfit.data.sources.joining import Question, joined
 from playfit.data.sources.otree_progress import without_unplayed
-from playfit.data.sources.tables import Sheet, TableLike, read_sheet, sheet_from_grid
+from playfit.data.sources.sheets import Sheet
+from playfit.data.sources.tables import TableLike, read_sheets, sheets_in
 from playfit.data.sources.ztree import ztree_sheet, ztree_text, ztree_text_in
 from playfit.data.sources.ztree_restarts import with_restarts
 from playfit.errors import InputError, located
 from playfit.report.result import Result
-from playfit.spreadsheets.workbooks import chosen_grid, is_workbook, workbook_grids
+from playfit.spreadsheets.workbooks import is_workbook, workbook_grids
 
 Files: TypeAlias = TableLike | Sequence[TableLike]
 Treatments: TypeAlias = int | str | Sequence[int] | None
@@ -34,6 +38,8 @@ class Reading(Result):
 
     sheet: Sheet
     questions: tuple[Question, ...] = ()
+    columns: Columns = field(default_factory=dict)
+    """Those that `read` was given, as they are in the sheet."""
 
     def require_answers(self, columns: Collection[str]) -> None:
         """Stop if the files can be read in two ways, and the meanings named in `columns` do not say which."""
@@ -45,6 +51,8 @@ class Reading(Result):
 def read(
     files: Files,
     *,
+    columns: Columns | None = None,
+    derive: Derived | None = None,
     where: str | None = None,
     missing: Labels | None = None,
     table: str | None = None,
@@ -52,7 +60,7 @@ def read(
     app: str | None = None,
     encoding: str | None = None,
 ) -> Reading:
-    """Read lab files as one table, with the files' own columns and without a game.
+    """Read lab files as one table, without a game. A column that `columns` names gets its meaning's name.
 
     oTree's fields are emptied in rounds that a participant never played.
 
@@ -60,7 +68,7 @@ def read(
     ----------
     files
         A file, a DataFrame, or a list of them.
-    where, missing, table, treatment, app, encoding
+    columns, derive, where, missing, table, treatment, app, encoding
         As in `load_panel`.
 
     Returns
@@ -75,7 +83,7 @@ def read(
     >>> len(playfit.read("lab.csv", where="round > 1").to_frame())
     2
     """
-    sheets = [_sheet(source, table, _numbers(treatment), encoding) for source in _sources(files)]
+    sheets = [sheet for source in _sources(files) for sheet in _sheets(source, table, _numbers(treatment), encoding)]
     timings = [sheet for sheet in sheets if page_times.is_page_times(sheet)]
     if len(timings) == len(sheets):
         timings = []
@@ -84,37 +92,53 @@ def read(
     parts = _by_app(exports, apps, page_times.pages_in(timings) if timings else None)
     sheet, questions = joined(parts)
     sheet, restarts = with_restarts(sheet)
-    sheet = _cleaned(sheet, where, missing)
+    if columns or derive or where or missing is not None:
+        with located(sheet.source):
+            sheet, columns = tidied(sheet, columns or {}, derive, missing, where)
+            sheet, columns = _renamed(_cleaned(sheet, columns, where, missing), columns)
     return Reading(
         title=f"{sheet.source}: {len(sheet.frame):,} rows",
-        table=sheet.labelled().drop(columns=list(sheet.borrowed)).reset_index(drop=True),
+        table=sheet.labelled().drop(columns=list(sheet.borrowed), errors="ignore").reset_index(drop=True),
         notes=sheet.notes,
-        settings={"where": where, "missing": missing}
+        settings={"derive": derive, "where": where, "missing": missing}
         | {"table": table, "treatment": treatment, "app": app, "encoding": encoding},
         sheet=sheet,
         questions=(*questions, *restarts),
+        columns=columns or {},
     )
 
 
-def _cleaned(sheet: Sheet, where: str | None, missing: Labels | None) -> Sheet:
+def _cleaned(sheet: Sheet, columns: Columns, where: str | None, missing: Labels | None) -> Sheet:
     """The sheet without the `missing` labels, and with only the rows that pass `where`."""
-    labels = [] if missing is None else np.ravel(np.array(missing, dtype=object)).tolist()
-    if not (where or labels):
-        return sheet
-    records, notes = Records(sheet, evident_columns(sheet.frame)), list[str]()
-    with located(sheet.source):
-        if labels:
-            if "action" not in records:
-                raise InputError(
-                    "no column's name says that it holds the actions. Leave out `missing=` here, and give it to the"
-                    " command that analyses the choices, with `columns={'action': 'COLUMN'}`."
-                )
-            records, notes = blanked(with_labels(records, labels), None)
-        if where:
-            passed, selection = rows_passing(records, where)
-            records, notes = records.take(passed), [*notes, *selection]
-    frame = retyped(records.sheet.frame, records.sheet.frame.columns)
-    return replace(records.sheet, frame=frame, notes=(*sheet.notes, *notes))
+    records, notes = with_meanings(sheet, columns, missing), list[str]()
+    if records.missing:
+        if "action" not in records:
+            raise InputError(
+                "no column's name says that it holds the actions. Name it with `columns={'action': 'COLUMN'}`."
+            )
+        records, notes = blanked(records, None)
+    if where:
+        passed, selection = rows_passing(records, where)
+        records, notes = records.take(passed), [*notes, *selection]
+    return replace(records.sheet, frame=retyped(records.sheet.frame, records.sheet.frame.columns)).noting(*notes)
+
+
+def _renamed(sheet: Sheet, columns: Columns) -> tuple[Sheet, Columns]:
+    """The sheet with each named column under its meaning. Those that only a game can read stay as they are."""
+    names, found = list(sheet.frame.columns), {}
+    for key, name in columns.items():
+        if column := name and column_called(name, names):
+            found[key] = column
+        elif name and not re.search(r"\+|\{target\}", name):
+            raise no_such_column(key, name, names)
+    frame = sheet.frame.assign(**{key: sheet.frame[column] for key, column in found.items()})
+    labels = {name: own for name, own in sheet.labels.items() if name not in found}
+    labels |= {key: sheet.labels[column] for key, column in found.items() if column in sheet.labels}
+    spare = {*found.values(), PLAYER} - found.keys()
+    return replace(sheet, frame=frame, labels=labels, borrowed=(*sheet.borrowed, *spare)), {
+        **columns,
+        **{key: key for key in found},
+    }
 
 
 def _sources(files: Any) -> list[TableLike]:
@@ -131,30 +155,30 @@ def _sources(files: Any) -> list[TableLike]:
 
 
 def _numbers(treatment: Treatments) -> list[int]:
-    parts = [] if treatment is None else treatment.split(",") if isinstance(treatment, str) else np.ravel(treatment)
+    parts = [] if treatment is None else ",".join(map(as_text, np.ravel(treatment))).split(",")
     try:
         return [int(part) for part in parts]
     except ValueError:
         raise InputError(f"`treatment=` is {treatment!r}. Give z-Tree's treatment numbers, such as 2 or 2,3.") from None
 
 
-def _sheet(source: TableLike, table: str | None, treatments: list[int], encoding: str | None) -> Sheet:
-    sheet = None
+def _sheets(source: TableLike, table: str | None, treatments: list[int], encoding: str | None) -> list[Sheet]:
+    sheets = []
     if not isinstance(source, pd.DataFrame):
         name, path = os.fspath(source), Path(source)
         with located(name):
+            refuse_other_formats(path)
             grids = workbook_grids(path, table) if is_workbook(path) else {}
             text = ztree_text_in(next(iter(grids.values()))) if grids else ztree_text(path, encoding)
             if text is not None:
-                return ztree_sheet(name, text, table, treatments)
-            if grids:
-                sheet = sheet_from_grid(name, chosen_grid(grids, table, "Pick one with `table=`, or save it alone."))
-    sheet = sheet or read_sheet(source, sheet=table, encoding=encoding)
+                return [ztree_sheet(name, text, table, treatments)]
+            sheets = sheets_in(name, grids, table) if grids else []
+    sheets = sheets or read_sheets(source, table, encoding)
     if treatments:
         raise InputError(
-            f"{sheet.source}: `treatment=` picks part of a z-Tree file, and this is not one. Leave it out."
+            f"{sheets[0].source}: `treatment=` picks part of a z-Tree file, and this is not one. Leave it out."
         )
-    return sheet
+    return sheets
 
 
 def _by_app(sheets: list[Sheet], apps: list[str], pages: pd.DataFrame | None) -> list[Sheet]:

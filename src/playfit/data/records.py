@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from pandas.api.types import is_numeric_dtype
 from playfit.arrays import Array
 from playfit.data.keys import identified
 from playfit.data.sources.cells import MISSING, as_text
-from playfit.data.sources.tables import Sheet
+from playfit.data.sources.sheets import Sheet
 from playfit.errors import InputError, counted, option
 from playfit.report import tables
 
@@ -49,6 +49,11 @@ class Records:
             return self
         starts = None if self.match_starts is None else self.match_starts[places]
         return replace(self, sheet=replace(self.sheet, frame=self.sheet.frame.take(places)), match_starts=starts)
+
+    def with_columns(self, made: Mapping[str, Any] | pd.DataFrame) -> "Records":
+        """These records with further columns, or with others under the same names. Each has a value a row."""
+        frame = self.sheet.frame.assign(**{str(name): getattr(each, "array", each) for name, each in made.items()})
+        return replace(self, sheet=replace(self.sheet, frame=frame))
 
     def name(self, key: str) -> str:
         return self.found.get(key, key)
@@ -109,17 +114,15 @@ class Records:
 
     def emptied(self, key: str, cells: Array) -> "Records":
         """These records without some cells of a column."""
-        if not cells.any():
-            return self
-        frame = self.sheet.frame.assign(**{self.name(key): self.sheet.frame[self.name(key)].mask(cells)})
-        return replace(self, sheet=replace(self.sheet, frame=frame))
+        return self.with_columns({self.name(key): self.column(key).mask(cells)}) if cells.any() else self
 
     def numbers(self, key: str) -> Array:
         """Each cell as a number, or NaN where it is empty. Anything else is refused."""
         values, column = self.values(key), self.column(key)
         if (doubtful := ~np.isfinite(values) & column.notna().to_numpy()).any():
             doubtful[doubtful] = ~column[doubtful].astype("str").str.casefold().isin(MISSING)
-            self.refuse(doubtful, f"{self.name(key)} is not a number", "Give plain numbers, without units.", [key])
+            remedy = "Give plain numbers, without units, or work them out with `derive=`."
+            self.refuse(doubtful, f"{self.name(key)} is not a number", remedy, [key])
         return values
 
     def flags(self, key: str) -> Array:

@@ -9,7 +9,7 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.data.keys import any_in, numbered
 from playfit.data.records import Records
-from playfit.data.row_tests import rows_passing
+from playfit.data.row_formulas import rows_passing
 from playfit.data.sources.cells import retyped
 from playfit.games import Game
 from playfit.notes import Caution

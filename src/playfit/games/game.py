@@ -17,7 +17,7 @@ from playfit.games.formulas.vocabulary import Vocabulary
 from playfit.games.protocol import Protocol, read_protocol
 from playfit.games.roles import Initial, Role, TreeRole
 from playfit.games.rules import Rules
-from playfit.games.schema import GameFile
+from playfit.games.schema import DataTable, GameFile
 
 DEFAULT_PROTOCOL = Protocol(rounds=50, written={"rounds": 50, "feedback": "full"})
 """Of a Gambit file or a built tree that is given no other."""
@@ -57,6 +57,8 @@ class Game:
     solve_at: tuple[tuple[str, Formula], ...] = field(default=(), repr=False)
     design: Design | None = field(default=None, repr=False)
     """The game file, if there is one."""
+    data: DataTable = field(default=DataTable(), repr=False)
+    """The options with which the game file says that its data are read."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "parameters", MappingProxyType(dict(self.parameters)))

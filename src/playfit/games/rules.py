@@ -112,6 +112,11 @@ class Rules(Seated, ABC):
         return [stage for role in self.roles for stage in role.stages]
 
     @property
+    def about_others(self) -> set[str]:
+        """The names of the stages with a decision about each other member."""
+        return {stage.name for stage in self.stages if stage.about_others}
+
+    @property
     def carried(self) -> list[Stock | Chance]:
         """What lasts from one round to the next."""
         return []

@@ -41,6 +41,10 @@ def _texts(value: Any) -> list[str]:
     raise ValueError(f"give text in quotes, or a list of such, not {value!r:.60}.")
 
 
+def _labels(value: Any) -> list[float | str]:
+    return [number_or_text(each) for each in (value if isinstance(value, list) else [value])]
+
+
 def _sees(value: Any) -> dict[str, list[float | str] | None]:
     if not isinstance(value, dict):
         return dict.fromkeys(_texts(value))
@@ -132,6 +136,19 @@ class ProtocolTable(Table):
     redraw_roles: Literal["never", "match", "round"] = "never"
 
 
+class DataTable(Table):
+    """How the game's data are read."""
+
+    columns: dict[str, str] | None = None
+    derive: Annotated[Any, PlainValidator(lambda given: given if isinstance(given, dict) else _texts(given))] = None
+    where: str | None = None
+    missing: Annotated[Any, PlainValidator(_labels)] = None
+    table: str | None = None
+    treatment: Annotated[Any, PlainValidator(_labels)] = None
+    app: str | None = None
+    encoding: str | None = None
+
+
 class GameFile(Table):
     name: str | None = None
     matrix: list[Any] | None = None
@@ -144,3 +161,4 @@ class GameFile(Table):
     roles: Annotated[dict[str, RoleTable], Field(min_length=1)]
     protocol: ProtocolTable
     statistics: dict[str, NumberOrText] = Field(default_factory=dict)
+    data: DataTable = DataTable()

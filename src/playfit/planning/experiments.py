@@ -1,6 +1,7 @@
 """Simulated experiments, as panels."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from playfit import limits
 from playfit.data.loading import load_panel
@@ -8,6 +9,7 @@ from playfit.data.panel import Panel
 from playfit.engine.choices import choices, expected_rows
 from playfit.engine.simulation import Run
 from playfit.games import Game
+from playfit.games.schema import DataTable
 from playfit.models.naming import RoleModels
 from playfit.planning.slopes import COLUMN, Slopes
 
@@ -26,4 +28,4 @@ def simulated_panel(
         table = choices(role_models.models, games, run)
     for name in game.parameters:
         table[name] = table["condition"].map({label: each.parameters[name] for label, each in games.items()})
-    return load_panel(table.drop(columns="condition"), game)
+    return load_panel(table.drop(columns="condition"), replace(game, data=DataTable()))

@@ -22,7 +22,7 @@ _COMPARISON = re.compile(
     rf"|(?P<first>(?<![\w.]){_VALUE})\s*(?:[=!]=|\s(?:not\s+)?in\b)\s*(?P<second>{_COLUMN})"
 )
 """As in a formula of `where`: subject != "anna"."""
-_QUOTATION = re.compile(rf"(\brow [\d,]+:|`where=` names) {_VALUE}")
+_QUOTATION = re.compile(rf"(\brow [\d,]+:|`(?:where|derive)=` names) {_VALUE}")
 """A note may quote a row that was left out, such as a remark on a participant, or a label that matched no row."""
 _FOUND_COLUMN = re.compile(r"\b(?:session|subject|group)=([^,]+?)(?=,|\.?$)")
 """In the note that says which of the file's columns were used."""

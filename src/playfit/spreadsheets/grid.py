@@ -39,9 +39,11 @@ def looks_numeric(cell: str) -> bool:
     return _ANY_NUMBER.fullmatch(cell) is not None
 
 
-def filled_rows(cells: pd.DataFrame) -> Array:
-    """Whether each row holds anything but spaces."""
+def filled_rows(cells: pd.DataFrame, holding: str = "\\s*[^\\s\xa0\u202f\u3000]") -> Array:
+    """Whether each row has a cell that begins with a pattern: by default, anything but spaces."""
     filled = np.zeros(len(cells), dtype=bool)
     for _, column in cells.items():
-        filled[~filled] = column[~filled].str.strip() != ""
+        if filled.all():
+            break
+        filled[~filled] = (column[~filled] if filled.any() else column).str.match(holding)
     return filled

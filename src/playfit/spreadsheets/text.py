@@ -2,12 +2,15 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from pathlib import Path
 from statistics import median_low
 
+import numpy as np
 import pandas as pd
 
+from playfit import limits
 from playfit.errors import InputError
 from playfit.files import protect
 from playfit.spreadsheets.grid import Grid, filled_rows, looks_numeric
@@ -25,7 +28,8 @@ def opening(path: Path) -> bytes:
         raise InputError(f"cannot be read ({error.strerror}). Check the path.") from None
 
 
-def read_text(path: Path, encoding: str) -> str:
+def read_text(path: Path, encoding: str | None) -> str:
+    encoding = encoding or "utf-8"
     try:
         text = path.read_text(encoding=encoding).removeprefix("\ufeff")
     except LookupError:
@@ -33,6 +37,10 @@ def read_text(path: Path, encoding: str) -> str:
     except UnicodeError:
         text = None
     if text is None or 10 * text.count("\0") > len(text):
+        if len(re.findall(rb"[\x01-\x08]", opening(path))) > 2 and opening(path)[:2] not in (b"\xff\xfe", b"\xfe\xff"):
+            raise InputError(
+                "is in a binary format that playfit does not read, or has lost its ending. Save it as CSV."
+            )
         raise InputError(
             f"is not text in the encoding {encoding}. Save it as CSV UTF-8. A file of choices can instead have its"
             " encoding named, as in `encoding='cp1252'` or `encoding='utf-16'`."
@@ -48,10 +56,15 @@ def text_grid(text: str, separator: str | None = None) -> Grid:
     lines = text.split("\n")
     sample = [line[:100_000] for line in lines[:_SAMPLED_LINES] if line.strip()]
     separator = separator or _separator(sample)
-    widths = _widths(lines, separator, _UsualRow(sample, separator))
+    if '"' in text:
+        widths = _widths(lines, separator, _UsualRow(sample, separator))
+    else:
+        widths = [line.count(separator) + 1 for line in lines]
+    limits.within(max(widths), limits.COLUMNS, "columns", "Save only those that are needed.")
+    limits.within(max(widths) * len(widths), limits.TABLE_CELLS, "rows x columns", "Save only those that are needed.")
     try:
         cells = pd.read_csv(
-            io.StringIO(text),
+            io.BytesIO(text.encode()),
             sep=separator,
             header=None,
             names=range(max(1, *widths)),
@@ -63,7 +76,7 @@ def text_grid(text: str, separator: str | None = None) -> Grid:
     except pd.errors.ParserError as error:
         raise InputError(f"is not a table ({str(error).strip()}). Look for a quote that is never closed.") from None
     cells = cells.set_axis(cells.index + 1)
-    return Grid(cells[filled_rows(cells)], separator, pd.Series(widths, index=range(1, len(widths) + 1)))
+    return Grid(cells[filled_rows(cells)], separator, pd.Series(np.array(widths), index=range(1, len(widths) + 1)))
 
 
 def _separator(lines: list[str]) -> str:

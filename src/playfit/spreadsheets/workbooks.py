@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pandas as pd
 from python_calamine import CalamineSheet, CalamineWorkbook
 
-from playfit.errors import InputError, listing, unknown
+from playfit.errors import InputError
 from playfit.spreadsheets.grid import Grid, filled_rows, looks_numeric
 from playfit.spreadsheets.text import opening
 
@@ -48,17 +48,10 @@ def workbook_grids(path: Path, only: str | None = None) -> dict[str, Grid]:
     return {name: grid for name, grid in grids.items() if len(grid.cells)} or dict(list(grids.items())[:1])
 
 
-def chosen_grid(grids: dict[str, Grid], name: str | None, remedy: str = "") -> Grid:
-    """The sheet of that name, or else the only one that is not a sheet of notes."""
-    if name is None and len(tables := [each for each in grids.values() if not _holds_notes(each)]) == 1:
-        return tables[0]
-    if name is None and len(grids) > 1:
-        raise InputError(
-            f"has several sheets: {listing(grids)}. {remedy or 'Save the right one as a file of its own.'}"
-        )
-    if name is not None and name not in grids:
-        raise unknown("sheet", name, grids)
-    return grids[name or next(iter(grids))]
+def sheets_of_data(grids: dict[str, Grid]) -> dict[str, Grid]:
+    """The only sheet that is not one of notes, or else all."""
+    tables = {name: grid for name, grid in grids.items() if len(grids) == 1 or not _holds_notes(grid)}
+    return tables if len(tables) == 1 else grids
 
 
 def _holds_notes(grid: Grid) -> bool:

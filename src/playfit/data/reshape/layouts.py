@@ -1,16 +1,29 @@
-"""Finds a table's layout and the meanings of its columns."""
+"""From a table in any layout to the rows that the loader takes, with the meanings of their columns."""
 
 from dataclasses import replace
 
-import numpy as np
-import pandas as pd
-
-from playfit.data.columns import SEAT, USUAL, Columns, column_called, find_columns, has_usual_column, refuse_near_misses
+from playfit.data.choices import label_places
+from playfit.data.columns import (
+    POSITIONS,
+    SEAT,
+    USUAL,
+    Columns,
+    NoColumn,
+    column_called,
+    find_columns,
+    has_usual_column,
+    refuse_near_misses,
+)
+from playfit.data.missing import Labels, blanked, with_labels
 from playfit.data.records import Records
-from playfit.data.reshape.decision_columns import decision_columns, one_row_a_decision, role_keys
-from playfit.data.reshape.stage_columns import with_first_decisions
+from playfit.data.reshape.decisions import decision_columns, one_row_a_decision, role_keys, with_first_decisions
+from playfit.data.reshape.gathering import gathered
+from playfit.data.reshape.hints import half_read, layout_hint
+from playfit.data.reshape.row_order import rounds_in_order
+from playfit.data.reshape.stacking import PLAYER
 from playfit.data.rounds.others import TOTALS, with_total
-from playfit.data.sources.tables import Sheet
+from playfit.data.selection import Selection, selected
+from playfit.data.sources.sheets import Sheet
 from playfit.errors import InputError
 from playfit.games import Game
 
@@ -18,34 +31,61 @@ ROW_ORDER = "(order of rows)"
 """The column of rounds that is made for a file which has none."""
 
 
-def laid_out(sheet: Sheet, game: Game, given: Columns) -> tuple[Records, list[str]]:
-    """The sheet with its columns' meanings, with its rounds and actions each in one column; and notes."""
+def laid_out(sheet: Sheet, game: Game, given: Columns, missing: Labels | None, where: str | None) -> Selection:
+    """The rows that pass `where`: one for each person and round or, in a tree, for each decision."""
+    try:
+        records, notes = _with_meanings(sheet, game, given, missing, where)
+    except NoColumn as error:
+        hint = layout_hint(Records(sheet, {}), game, given)
+        raise InputError(f"{hint}Otherwise: {error}" if hint else str(error)) from None
+    records, no_move = blanked(records, game)
+    records, failed, cut_short, selection = selected(records, where, game)
+    records, places, of_targets = gathered(records, game, given)
+    return Selection(records, failed[places], cut_short, [*notes, *selection, *no_move, *of_targets])
+
+
+def _with_meanings(
+    sheet: Sheet, game: Game, given: Columns, missing: Labels | None, where: str | None
+) -> tuple[Records, list[str]]:
+    """The sheet with its rounds and its actions each in one column; and notes."""
     names = [*game.parameters, *(draw.name for draw in game.rules.chance), *game.rules.file_columns]
     given = with_first_decisions(sheet.frame, game, given)
     decisions = decision_columns(sheet.frame, game, given)
     if decisions:  # any one of them stands for the action until they are stacked
         given = {key: name for key, name in given.items() if key not in decisions.keys() - names - USUAL.keys()}
         given["action"] = next(iter(decisions.values()))[0]
+    if "position" in names and "position" not in given:
+        positions = (column_called(usual, list(sheet.frame.columns)) for usual in POSITIONS)
+        given = {**given, "position": next(filter(None, positions), None)}
     if in_row_order := _rounds_follow_rows(sheet, game, given):
         sheet, given = replace(sheet, frame=sheet.frame.assign(**{ROW_ORDER: 0})), {**given, "round": ROW_ORDER}
-    found = find_columns(sheet.frame, names, given, [*TOTALS, *role_keys(game)])
+    further = [*TOTALS, *role_keys(game), "stage", *["target"] * bool(game.rules.about_others)]
+    found = find_columns(sheet.frame, names, given, further)
     if "realised" in found and "realised" not in names and not game.rules.stages:
         raise InputError(
             f"{found['realised']} would give moves changed by noise, which a game tree has only as moves of chance. Add"
             " those to the tree, or ignore the column with `columns={'realised': ''}`."
         )
-    roleless = len(game.roles) > 1 and "role" not in found and "role" not in given
-    if roleless and (seat := column_called(SEAT, list(sheet.frame.columns))):
+    if len(game.roles) > 1 and "role" not in found and "role" not in given and (seat := _roles(sheet, game)):
         found["role"] = seat
-    records = with_total(Records(sheet, found), game, given)
+    records = with_labels(with_total(Records(sheet, found), game, given), missing)
     refuse_near_misses(sheet.frame, game.parameters, records.found, given)
-    if not in_row_order:
-        return one_row_a_decision(records, game, decisions)
-    keys = [records.ranks(key) for key in ("session", "subject", "match")]
-    rounds = pd.Series(np.zeros(len(records))).groupby(keys).cumcount().to_numpy() + 1
-    records = replace(records, sheet=replace(sheet, frame=sheet.frame.assign(**{ROW_ORDER: rounds})))
-    records, notes = one_row_a_decision(records, game, decisions)
-    return records, ["There is no column of rounds, so each person's rows are taken to be in order of play.", *notes]
+    notes = half_read(records)
+    if in_row_order:
+        unnumbered = replace(records, found={key: name for key, name in records.found.items() if key != "round"})
+        rounds, notes = rounds_in_order(unnumbered, where, game.protocol.rounds)
+        records = records.with_columns({ROW_ORDER: rounds})
+    records, of_roles = one_row_a_decision(records, game, decisions)
+    return records, [*notes, *of_roles]
+
+
+def _roles(sheet: Sheet, game: Game) -> str | None:
+    """Players whose columns are marked with words have the roles so named. Otherwise their seats give their roles."""
+    marks = sheet.frame[PLAYER].astype("str").unique().tolist() if PLAYER in sheet.frame else []
+    are_roles = label_places(marks, [role.name for role in game.roles]) >= 0
+    if marks and (are_roles.all() or any(len(mark) > 1 and not mark.isdecimal() for mark in marks)):
+        return PLAYER
+    return column_called(SEAT, list(sheet.frame.columns))
 
 
 def _rounds_follow_rows(sheet: Sheet, game: Game, given: Columns) -> bool:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.data import missing
-from playfit.data.columns import Columns
 from playfit.data.keys import any_in
 from playfit.data.records import Records
 from playfit.data.rounds import others
@@ -23,9 +22,7 @@ from playfit.games import Game, Staged
 from playfit.notes import Detail
 
 
-def stage_by_stage(
-    records: Records, rounds: Rounds[Staged], rows: pd.DataFrame, games: tuple[Game, ...], given: Columns
-) -> Decisions:
+def stage_by_stage(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame, games: tuple[Game, ...]) -> Decisions:
     """The decisions of `rows`, which are one a person-round."""
     rules, shapes, own = rounds.shapes[0], rounds.shapes, ~rows["outsider"].to_numpy()
     _require_columns(rules, records)
@@ -35,7 +32,7 @@ def stage_by_stage(
     rounds = replace(rounds, realised=realised_indexes(records, rounds, rows))
     key, recorded = others.stating_key(records, games[0]), np.where(own, recorded_payoffs(records, games), np.nan)
     stated = seat_partners(records, rounds, rows) if key == "other_action" else None
-    walk(records, rounds, rows, stage_values(records, rounds, rows, given), recorded)
+    walk(records, rounds, rows, stage_values(records, rounds, rows), recorded)
     if stated is not None:
         others.refuse_contradiction(
             records, "other_action", abs(stated - partners_moves(rounds)) > 1e-6 * (1 + abs(stated))

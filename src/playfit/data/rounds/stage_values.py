@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-from playfit.data.choices import action_indexes, first_actions
-from playfit.data.columns import Columns, column_called
+from playfit.data.choices import decisions_in, first_actions
+from playfit.data.columns import target_column
 from playfit.data.records import Records
 from playfit.data.rounds.recorded import Rounds
 from playfit.errors import InputError, listing, option
@@ -13,7 +13,7 @@ from playfit.games import Staged
 from playfit.games.stages import Stage
 
 
-def stage_values(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame, given: Columns) -> dict[str, Array]:
+def stage_values(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame) -> dict[str, Array]:
     """For each stage, [target, person-round]: amounts from a range, or else places among the actions. NaN if empty."""
     values, own = (
         {name: np.full_like(each, np.nan) for name, each in rounds.actions.items()},
@@ -24,17 +24,14 @@ def stage_values(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame, g
             if "action_index" in rows:
                 values[stage.name][0, at] = _as_given(stage, rows["action_index"].to_numpy()[at])
                 continue
-            part = records.take(at)
-            found = np.array([_read(part, key, stage, own[at]) for key in _columns_of(part, rules, stage, given)])
             if stage.about_others:
-                part.refuse(
-                    np.nan_to_num(found[part.numbers("position").astype(int) - 1, np.arange(len(at))]) != 0,
-                    f"the column of {stage.name} for the person's own position is not empty or 0",
-                    "Number those columns by the target's position in the group, as in the column of positions.",
-                    ["group", "position"],
-                )
                 position = target_positions(records, rounds, at, stage.targets)
+                found = np.array(
+                    [records.values(target_column(stage.name, seat + 1))[at] for seat in range(rules.group.size)]
+                )
                 found = np.where(position > 0, np.take_along_axis(found, position - 1, 0), np.nan)
+            else:
+                found = decisions_in(records.take(at), _key_of(records, rules, stage), stage, own[at])
             values[stage.name][: stage.targets, at] = found
         for name in rules.group.pairwise - {stage.name for stage in rules.roles[role].stages}:
             rounds.take(at).set(name, np.zeros((rules.group.size, len(at))))
@@ -56,7 +53,7 @@ def seat_partners(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame) 
     for rules, role, at in (kind for kind in rounds.kinds() if len(kind[0].seats) == 2):
         stage = rules.roles[rules.others_of(role)[0]].stages[0]
         given = (
-            _read(records.take(at), "other_action", stage, in_pairs[at])
+            decisions_in(records.take(at), "other_action", stage, in_pairs[at])
             if places is None
             else _as_given(stage, places[at])
         )
@@ -84,33 +81,16 @@ def target_positions(records: Records, rounds: Rounds[Staged], at: Array, target
     return np.asarray(by_seat[places + (places >= rounds.seat[at]), rounds.group_round[at]])
 
 
-def _columns_of(records: Records, rules: Staged, stage: Stage, given: Columns) -> list[str]:
-    """The key of a stage's column, or one for each position if it is about each other member."""
-    names = [name for name in records.sheet.frame.columns if not name.startswith("(")]  # those are made in reading
-    if stage.about_others:
-        wanted = [f"{given.get(stage.name) or stage.name}_{seat + 1}" for seat in range(rules.group.size)]
-        if None in (found := [column_called(name, names) for name in wanted]):
-            raise InputError(
-                f"the stage {stage.name} takes a column for each position in the group: {listing(wanted)}. If theirs"
-                f" begin otherwise, give that beginning, as in {option('columns', {stage.name: 'points'})}"
-            )
-        return list(map(str, found))
+def _key_of(records: Records, rules: Staged, stage: Stage) -> str:
     if stage is rules.roles[stage.role].stages[0]:
-        return ["action"]
+        return "action"
     if stage.name not in records:
+        names = [name for name in records.sheet.frame.columns if not name.startswith("(")]  # those are made in reading
         raise InputError(
             f"found no column for the stage {stage.name}. The columns are: {listing(names, 80)}. Name it with"
             f" {option('columns', {stage.name: 'COLUMN'})}"
         )
-    return [stage.name]
-
-
-def _read(records: Records, key: str, stage: Stage, needed: Array) -> Array:
-    """A column's amounts, or the places of its listed actions. A range is checked later."""
-    if stage.step is None:
-        return _as_given(stage, action_indexes(records, key, [stage], np.zeros(len(records), int), needed))
-    records.take(needed).numbers(key)
-    return records.values(key)
+    return stage.name
 
 
 def _as_given(stage: Stage, places: Array) -> Array:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from statistics import median_low
 
 import numpy as np
@@ -18,6 +19,7 @@ TOP = 1_000
 
 _KNOWN = usual_names.LABELS | usual_names.ACTION | usual_names.PAYOFF | {"condition", "game"}
 _REMARK = re.compile(r"[#*]+ |```|.*:(?: |$)")
+_NUMERIC = "[-+\N{MINUS SIGN} .,]*[0-9][0-9 .,]*$"
 _UNIT = re.compile(r"\((?![\d.,]+\)).*\)|\[.*\]|[-$€£¥%]|EUR|USD|GBP|CHF|ECU|points")
 
 _Row = dict[int, str]
@@ -49,6 +51,40 @@ def table_from_grid(grid: Grid, expected: Collection[str] = ()) -> tuple[pd.Data
         )
     named = _named(body, grid.cells.loc[[header]].iloc[0])
     return typed(named, usual_decimal=None if grid.separator == ";" else "."), notes
+
+
+def titled_tables(grid: Grid) -> dict[str, Grid]:
+    """The tables that stand one under another, by their titles. One without a title is named by its first row.
+
+    A header that only repeats the one above begins no table, and a few lines of details make none.
+    """
+    cells, starts = grid.cells, list[tuple[int, str, int]]()
+    wordy = np.flatnonzero(~filled_rows(cells, _NUMERIC))
+    runs = np.split(wordy, np.flatnonzero(np.diff(wordy) > 1) + 1)
+    for run in (run for run in runs[:TOP] if len(run) and run[-1] + 1 < len(cells)):
+        *above, (number, last), (_, below) = _rows(cells.iloc[run[0] : run[-1] + 2]).items()
+        if len(last) == 1 and starts and starts[-1][1] and looks_numeric(below.get(min(last), "")):
+            if not _REMARK.match(title := last[min(last)]):
+                starts.append((number, title, starts[-1][2]))  # it goes on under the same header
+        elif len(last) > 1 and not {cell.casefold() for cell in last.values()} & set(MISSING):
+            titles = [cell for _, row in above if len(row) == 1 for cell in row.values()]
+            title, top = titles[-1].strip("#*=-[]: ") if titles else "", cells.index[run[0]]
+            is_new = (
+                not starts or title not in ("", starts[-1][1]) or last != _rows(cells.loc[[starts[-1][2]]]).popitem()[1]
+            )
+            if is_new and (not starts or title or top - 1 not in cells.index or _familiar(last) > 1):
+                starts.append((top, title, number))
+    tables = {}
+    for (top, title, header), end in zip(starts, [*(top - 1 for top, _, _ in starts[1:]), None], strict=False):
+        body = cells.loc[max(top, header) + 1 : end]
+        if len(body) > 3 or _familiar(_rows(cells.loc[[header]])[header]):
+            name = f"{title} at row {top}" if title in tables else title or f"row {top}"
+            tables[name] = replace(grid, cells=pd.concat([cells.loc[[header]], body]))
+    return tables
+
+
+def _familiar(row: _Row, known: Collection[str] = _KNOWN) -> int:
+    return len({usual_names.bare(cell) for cell in row.values()} & set(known))
 
 
 def column_names(header: Iterable[object]) -> list[str]:
@@ -105,7 +141,7 @@ def _header(rows: dict[int, _Row], shape: _Shape, known: Collection[str]) -> int
         named = len(shape.used & row.keys())
         if not shape.is_wordy(row) or 2 * named < len(shape.used):
             continue
-        familiar = len({usual_names.bare(cell) for cell in row.values()} & set(known))
+        familiar = _familiar(row, known)
         if not shape.numbers:  # nothing tells names from data, so the first full row wins unless a later one is clear
             merits[number] = (familiar > 1, named)
         elif familiar or not data_above:
@@ -152,8 +188,9 @@ def _named(body: pd.DataFrame, header: pd.Series) -> pd.DataFrame:
     """The rows with the header's names, without empty unnamed columns and repeats of the header."""
     repeats = np.ones(len(body), dtype=bool)
     for place, name in enumerate(header):
-        repeats[repeats] = body.iloc[:, place][repeats].str.lstrip("\ufeff") == name
-    body = body[~repeats]
+        if repeats.any():
+            repeats[repeats] = body.iloc[:, place][repeats].isin([name, f"\ufeff{name}"])
+    body = body[~repeats] if repeats.any() else body
     used = [bool(name.strip()) or filled_rows(body.iloc[:, [place]]).any() for place, name in enumerate(header)]
     names = [name.strip() or f"column {int(place) + 1}" for place, name in zip(body.columns, header, strict=True)]
-    return body.set_axis(column_names(names), axis=1).loc[:, used]
+    return body.set_axis(column_names(names), axis=1).loc[:, slice(None) if all(used) else used]

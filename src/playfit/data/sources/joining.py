@@ -11,7 +11,7 @@ from playfit.data.sources import otree, usual_names, ztree
 from playfit.data.sources.cells import as_text, typed
 from playfit.data.sources.otree_progress import FIRST_PAGE
 from playfit.data.sources.page_times import takes_choices
-from playfit.data.sources.tables import Sheet
+from playfit.data.sources.sheets import Sheet
 from playfit.data.sources.usual_names import bare, first_named
 from playfit.errors import InputError, listing, option
 

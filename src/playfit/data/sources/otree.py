@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from playfit.data.sources.cells import plain, typed
-from playfit.data.sources.tables import Sheet
+from playfit.data.sources.sheets import Sheet
 from playfit.errors import InputError, listing, unknown
 
 PERSON, ROUND = "participant.code", "subsession.round_number"

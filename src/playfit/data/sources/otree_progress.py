@@ -11,7 +11,7 @@ from playfit.data.sources import otree, page_times, usual_names
 from playfit.data.sources.cells import as_text, plain
 from playfit.data.sources.otree_stops import stops
 from playfit.data.sources.page_times import AFTER_CHOICE, CHOOSING, WAITING, takes_choices
-from playfit.data.sources.tables import Sheet
+from playfit.data.sources.sheets import Sheet
 from playfit.errors import InputError, listing, option
 from playfit.notes import Caution
 

@@ -7,7 +7,7 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.data.sources import otree, usual_names
 from playfit.data.sources.cells import as_text, plain
-from playfit.data.sources.tables import Sheet
+from playfit.data.sources.sheets import Sheet
 from playfit.errors import InputError, listing
 
 AFTER_CHOICE = re.compile(r"result|feedback|outcome|summary|payoff|payment|earning|thank", re.IGNORECASE)

@@ -1,50 +1,22 @@
-"""One table from a CSV, TSV, Excel, Stata or Parquet file, or from a DataFrame."""
+"""One table from a file of any format but z-Tree's, or from a DataFrame."""
 
 import os
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import pandas as pd
 
-from playfit.data.sources.cells import typed
-from playfit.data.sources.grids import column_names, table_from_grid
-from playfit.errors import InputError, located
+from playfit.data.sources.formats import stored_tables
+from playfit.data.sources.grids import table_from_grid, titled_tables
+from playfit.data.sources.sheets import Sheet, sheet_from_frame
+from playfit.errors import InputError, listing, located, option, unknown
 from playfit.spreadsheets.grid import Grid
-from playfit.spreadsheets.text import opening, read_text, text_grid
-from playfit.spreadsheets.workbooks import chosen_grid, is_workbook, parsing, workbook_grids
+from playfit.spreadsheets.text import read_text, text_grid
+from playfit.spreadsheets.workbooks import is_workbook, sheets_of_data, workbook_grids
 
 TableLike: TypeAlias = str | os.PathLike[str] | pd.DataFrame
-
-_NOT_TABLES = {
-    ".toml": "is a game or study file, not a table. Give a game as `game=`, and a study alone, in place of the data.",
-    ".json": "is JSON, not a table. Give a saved fit as `model=`; save data as CSV.",
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    """A table indexed by its rows' numbers in `source`.
-
-    `labels` are Stata's, by column and then by value. `borrowed` columns were joined on from another of its tables,
-    or worked out. `notes` say what was done in reading it.
-    """
-
-    source: str
-    frame: pd.DataFrame
-    labels: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
-    borrowed: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-
-    def labelled(self) -> pd.DataFrame:
-        """The table with labels in place of numbers, in the columns where each number has a label of its own."""
-        frame = self.frame.copy()
-        for name, labels in self.labels.items():
-            texts = frame[name].map(labels)
-            if texts.nunique() == frame[name].nunique():
-                frame[name] = texts
-        return frame
+T = TypeVar("T")
 
 
 def read_table(source: TableLike, *, sheet: str | None = None, encoding: str | None = None) -> pd.DataFrame:
@@ -56,44 +28,59 @@ def read_sheet(
     source: TableLike, *, sheet: str | None = None, encoding: str | None = None, expected: Collection[str] = ()
 ) -> Sheet:
     """`expected` are names of columns, which help to tell the header from titles."""
+    return read_sheets(source, sheet, encoding, expected, "Save the right one as a file of its own.")[0]
+
+
+def read_sheets(
+    source: TableLike, table: str | None, encoding: str | None, expected: Collection[str] = (), remedy: str = ""
+) -> list[Sheet]:
+    """The file's only table, or those that `table` names, with commas between them."""
     if isinstance(source, pd.DataFrame):
         with located("the table"):
-            return Sheet("the table", _from_frame(source))
+            return [sheet_from_frame("the table", source)]
     name, path = os.fspath(source), Path(source)
     with located(name):
-        if path.suffix.lower() in _NOT_TABLES:
-            raise InputError(_NOT_TABLES[path.suffix.lower()])
-        if is_workbook(path):
-            return sheet_from_grid(name, chosen_grid(workbook_grids(path, sheet), sheet), expected)
-        if sheet is not None:
-            raise InputError("holds one table, so leave out `table=`.")
-        if path.suffix.lower() == ".dta":
-            return _stata(name)
-        if opening(path).startswith(b"PAR1"):
-            with parsing("Parquet"):
-                return Sheet(name, _from_frame(pd.read_parquet(path)))
-        return sheet_from_grid(name, text_grid(read_text(path, encoding or "utf-8")), expected)
+        if path.suffix.lower() == ".toml":
+            raise InputError(
+                "is a game or study file, not a table. Give a game as `game=`, and a study alone, in place of the data."
+            )
+        if (stored := stored_tables(path, encoding)) is not None:
+            return [sheet_from_frame(own, *each) for own, each in _chosen(name, stored, table, remedy).items()]
+        grids = workbook_grids(path, table) if is_workbook(path) else {"": text_grid(read_text(path, encoding))}
+        return sheets_in(name, grids, table, expected, remedy)
 
 
-def sheet_from_grid(source: str, grid: Grid, expected: Collection[str] = ()) -> Sheet:
-    frame, notes = table_from_grid(grid, expected)
-    return Sheet(source, frame, notes=tuple(f"{source}: {note}" for note in notes))
+def sheets_in(
+    source: str, grids: dict[str, Grid], table: str | None, expected: Collection[str] = (), remedy: str = ""
+) -> list[Sheet]:
+    """`read_sheets` for the grid of a text file, which has no name, or for those of a workbook."""
+    tables: dict[str, Grid] = {}
+    for name, grid in (grids if table else sheets_of_data(grids)).items():
+        titled = titled_tables(grid)
+        if len(titled) < 2:
+            titled = {name: grid} if name or not table else dict.fromkeys(titled or [""], grid)
+        tables |= {f"{name}.{own}" if len(titled) > 1 < len(grids) else own: each for own, each in titled.items()}
+    sheets = []
+    for own, grid in _chosen(
+        source, tables, table, remedy, "sheet" if tables.keys() == grids.keys() else "table"
+    ).items():
+        frame, notes = table_from_grid(grid, expected)
+        sheets.append(Sheet(own, frame, notes=tuple(f"{own}: {note}" for note in notes)))
+    return sheets
 
 
-def _stata(name: str) -> Sheet:
-    with parsing("Stata"), pd.read_stata(name, iterator=True, convert_categoricals=False) as reader:
-        frame, sets = reader.read(), reader.value_labels()  # type: ignore[attr-defined]
-        chosen = dict(zip(frame.columns, reader._lbllist, strict=True))  # type: ignore[attr-defined]
-    labels = {
-        column: {float(value): label.strip() for value, label in sets[label_set].items()}
-        for column, label_set in chosen.items()
-        if label_set in sets
-    }
-    return Sheet(name, _from_frame(frame), labels)
-
-
-def _from_frame(frame: pd.DataFrame) -> pd.DataFrame:
-    if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
-        frame = frame.reset_index(levels)
-    frame = frame.set_axis(column_names(frame.columns), axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1))
-    return typed(frame).dropna(how="all")
+def _chosen(source: str, tables: Mapping[str, T], table: str | None, remedy: str, kind: str = "table") -> dict[str, T]:
+    """By what messages are to call each."""
+    if table is None:
+        if len(tables) > 1:
+            remedy = remedy or f"Pick one, as in {option('table', list(tables)[-1])}, or several with commas."
+            raise InputError(f"has several {kind}s: {listing(tables)}. {remedy}")
+        return dict.fromkeys([source], *tables.values())
+    if list(tables) == [""]:
+        raise InputError("holds one table, so leave out `table=`.")
+    spelt = {name.casefold(): name for name in tables} | {name: name for name in tables}
+    names = [table] if table in spelt else [name.strip() for name in str(table).split(",")]
+    for name in (name for name in names if name not in spelt and name.casefold() not in spelt):
+        raise unknown(kind, name, tables)
+    found = {name: tables[spelt.get(name) or spelt[name.casefold()]] for name in names}
+    return {f"{source} ({name})" if len(found) > 1 else source: each for name, each in found.items()}

@@ -10,14 +10,17 @@ import pandas as pd
 from playfit.data.sources import usual_names
 from playfit.data.sources.cells import plain, typed
 from playfit.data.sources.grids import column_names
-from playfit.data.sources.tables import Sheet
+from playfit.data.sources.sheets import Sheet
 from playfit.errors import InputError, listing, unknown
 from playfit.spreadsheets.grid import Grid
 from playfit.spreadsheets.text import opening, read_text, text_grid
 
 SESSION, TREATMENT = "ztree_session", "ztree_treatment"
 
-_FIRST_LINE = re.compile(r'\s*[^\t\n]+?([\t,;]) ?"?\d+"?\1 ?"?(?:globals|subjects)"?\1 ?"?Period\b')
+_FIRST_LINE = re.compile(
+    r'\s*"?(?:\d{6}(?:_\d{4}|\w\w)|(?=.*\bPeriod\b)[^\t,;\n]+?)"?([\t,;]) ?"?\d+"?\1 ?"?[^\W\d]\w*"?\1 ?"?[^\W\d]'
+)
+"""The header of any table, since the experimenter's own may come first."""
 _VARIABLE = re.compile(r"[^\W\d][^\t\"]*")
 _CELL = re.compile(r'(?:^|\t)("[^"]*"(?=\t|$)|[^\t]*)')
 _PERSONAL = usual_names.SUBJECT | usual_names.ROLE | usual_names.ACTION | usual_names.PAYOFF | usual_names.TIMEOUT

@@ -8,7 +8,7 @@ from pandas.api.types import is_numeric_dtype
 
 from playfit.data.sources.cells import as_text
 from playfit.data.sources.joining import Question
-from playfit.data.sources.tables import Sheet
+from playfit.data.sources.sheets import Sheet
 from playfit.data.sources.ztree import SESSION, TREATMENT
 from playfit.errors import listing, option
 

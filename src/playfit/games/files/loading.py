@@ -15,6 +15,7 @@ from playfit.games.files import matrix_tables
 from playfit.games.files.gambit_reading import SUFFIXES, read_gambit
 from playfit.games.files.reading import game_from_tables
 from playfit.games.game import Game
+from playfit.games.schema import DataTable
 from playfit.games.trees.catalogue import TREES
 from playfit.settings_files import Table, read_toml, validated
 
@@ -30,6 +31,7 @@ class GambitGameFile(Table):
     name: str | None = None
     gambit: str
     protocol: dict[str, Any] = Field(default_factory=dict)
+    data: DataTable = DataTable()
 
 
 def catalogue_files() -> dict[str, Path]:
@@ -102,4 +104,4 @@ def _from_tables(tables: Mapping[str, Any], source: str, folder: Path) -> Game:
     with located(source):
         file = validated(GambitGameFile, tables)
         game = read_gambit(folder / file.gambit)
-    return replace(game, name=file.name or game.name, source=source).with_protocol(file.protocol)
+    return replace(game, name=file.name or game.name, source=source, data=file.data).with_protocol(file.protocol)

@@ -17,7 +17,7 @@ from playfit.errors import InputError, listing, located
 from playfit.games.game import DEFAULT_PROTOCOL
 from playfit.spreadsheets.grid import Grid
 from playfit.spreadsheets.text import opening, read_text, text_grid
-from playfit.spreadsheets.workbooks import chosen_grid, is_workbook, workbook_grids
+from playfit.spreadsheets.workbooks import is_workbook, sheets_of_data, workbook_grids
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 
@@ -114,7 +114,9 @@ def _read(source: Any, folder: Path) -> _Matrix:
         opening(path)
         limits.within(path.stat().st_size, limits.GAME_FILE_BYTES, "bytes", "Is this the right file?")
         if is_workbook(path):
-            return _from_grid(chosen_grid(workbook_grids(path), None))
+            if len(grids := sheets_of_data(workbook_grids(path))) > 1:
+                raise InputError(f"has several sheets: {listing(grids)}. Save the right one as a file of its own.")
+            return _from_grid(*grids.values())
         return _from_grid(text_grid(read_text(path, "utf-8")))
 
 

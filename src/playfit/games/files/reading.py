@@ -42,7 +42,7 @@ def game_from_tables(tables: Mapping[str, Any], source: str = "game") -> Game:
             written["feedback"] = feedback_level(rules)
         with located("protocol"):
             protocol = read_protocol(written, words, len(rules.seats))
-    return Game(file.name or source, rules, protocol, file.parameters, source, design=design)
+    return Game(file.name or source, rules, protocol, file.parameters, source, design=design, data=file.data)
 
 
 def _check_names(file: GameFile) -> None:

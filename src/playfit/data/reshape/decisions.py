@@ -1,4 +1,4 @@
-"""Files with a column for each decision or for each role, as oTree writes them, made one row a decision."""
+"""Files with a column for each role's action, or for each decision in a tree, as oTree writes them."""
 
 import re
 from dataclasses import replace
@@ -7,15 +7,37 @@ import numpy as np
 import pandas as pd
 
 from playfit.data.choices import role_indexes
-from playfit.data.columns import USUAL, Columns, column_called
+from playfit.data.columns import USUAL, Columns, NoColumn, column_called, has_usual_column, no_such_column
 from playfit.data.records import Records
-from playfit.data.sources.cells import as_text, plain, typed
-from playfit.errors import InputError, listing, option, unknown
+from playfit.data.reshape.gathering import target_columns
+from playfit.data.sources.cells import plain, typed
+from playfit.errors import InputError, listing, option
 from playfit.games import Game
 
 _NUMBERED = re.compile(r"(?:player)?(action|choice|decision)(\d+)")
 ACTION, STAGE = "(action)", "(stage)"
 """The columns that are made."""
+
+
+def with_first_decisions(frame: pd.DataFrame, game: Game, given: Columns) -> Columns:
+    """`given`, with a role's first decision taken from the column of its stage's name if there is no `action`."""
+    rules = game.rules
+    if not rules.stages:
+        return given
+    names, firsts = list(frame.columns), {role.name: role.stages[0] for role in rules.roles}
+    of_firsts = {stage.name for stage in firsts.values()} - {"action", *rules.file_columns}
+    rest = {key: name for key, name in given.items() if key not in of_firsts | rules.about_others}
+    if given.keys() & {"action", *firsts} or (has_usual_column("action", frame) and not given.keys() & of_firsts):
+        return rest
+    columns = {}
+    for role, stage in firsts.items():
+        name = given.get(stage.name) or stage.name
+        several = target_columns(name, names).values() if stage.about_others else ()
+        one = column_called(name.removesuffix(".{target}"), names) or given.get(stage.name)
+        columns[role] = next(iter(several), one)
+    if not all(columns.values()):
+        return rest
+    return rest | (columns if len(set(columns.values())) > 1 else {"action": columns[rules.roles[0].name]})
 
 
 def decision_columns(frame: pd.DataFrame, game: Game, given: Columns) -> dict[str, list[str]]:
@@ -48,28 +70,23 @@ def one_row_a_decision(records: Records, game: Game, columns: dict[str, list[str
     """The records with each row's role's columns stacked as its actions, and notes."""
     if not columns:
         return records, []
-    if "stage" in records:
-        records = replace(records, found={key: name for key, name in records.found.items() if key != "stage"})
-    sheet, lists = records.sheet, list(columns.values())
-    role = np.zeros(len(records), np.int64)
+    lists, role = list(columns.values()), np.zeros(len(records), np.int64)
     if any(each != lists[0] for each in lists):
         if "role" not in records:
-            raise InputError(
+            raise NoColumn(
                 "the roles have their own columns, so add `columns={'role': 'COLUMN'}` to say who has which."
             )
         role = role_indexes(records, game, records.column("role").notna().to_numpy())[0]
-    labelled, cells = sheet.labelled(), np.full((len(records), max(map(len, lists))), "", object)
-    for index, names in enumerate(lists):
-        for place, name in enumerate(names):
-            cells[role == index, place] = labelled[name][role == index].map(as_text)
-    stages = cells.shape[1]
-    records = records.take(np.repeat(np.arange(len(records)), stages))
-    made = typed(pd.DataFrame({ACTION: pd.array(cells.ravel(), dtype="str")}))[ACTION].array
-    frame, found = records.sheet.frame.assign(**{ACTION: made}), {**records.found, "action": ACTION}
+    names, stages = list(dict.fromkeys(name for own in lists for name in own)), max(map(len, lists))
+    cells = records.sheet.labelled()[names].assign(**{STAGE: np.nan}).to_numpy(object)
+    places = np.array([[*map(names.index, own), *[-1] * (stages - len(own))] for own in [*lists, []]])[role]
+    made = typed(pd.DataFrame({ACTION: np.take_along_axis(cells, places, 1).ravel()}))
+    found = {**records.found, "action": ACTION}
     if not game.rules.stages:
-        frame[STAGE], found["stage"] = np.tile(np.arange(stages) + 1, len(cells)), STAGE
+        made[STAGE], found["stage"] = np.tile(np.arange(stages) + 1, len(records)), STAGE
+    records = replace(records.take(np.arange(len(records)).repeat(stages)).with_columns(made), found=found)
     meaning = "; ".join(f"{name} from {' then '.join(names)}" for name, names in columns.items())
-    return replace(records, sheet=replace(sheet, frame=frame), found=found), [f"Actions are read for {meaning}."]
+    return records, [f"Actions are read for {meaning}."]
 
 
 def _columns(given: str, names: list[str]) -> list[str]:
@@ -77,7 +94,7 @@ def _columns(given: str, names: list[str]) -> list[str]:
     found = []
     for part in filter(None, parts):
         if not (column := column_called(part, names)):
-            raise unknown("column", part, names)
+            raise no_such_column("action", part, names)
         found.append(column)
     return found
 

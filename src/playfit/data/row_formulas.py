@@ -1,9 +1,11 @@
-"""The formula of `where=`: a game file's formula language, with `in`, over a table's columns. Never executed."""
+"""The formulas of `where=` and `derive=`: a game file's language, with `in`, over a table's columns. Never executed."""
 
 import ast
 import re
 import warnings
+from dataclasses import replace
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -14,36 +16,42 @@ from playfit.arrays import Array
 from playfit.data.columns import column_called
 from playfit.data.keys import id_key
 from playfit.data.records import Records
+from playfit.data.sources.cells import typed
 from playfit.errors import InputError, counted, located, option, unknown
-from playfit.games.formulas.formula import FUNCTIONS, ROUNDING, Formula
-from playfit.notes import Caution
+from playfit.games.formulas.formula import FUNCTIONS, ROUNDING, Evaluator, Formula
+from playfit.notes import Caution, Detail
 
 LONGEST = 100_000
 """Characters in a formula, which may list many ids."""
 
+_IDS = ("session", "subject", "match", "group")
 _HOW = """Write a test such as late == 1 and treat != "pilot", or session in (1, 2)."""
-_QUOTED = re.compile(r"""("[^"]*"|'[^']*')|`([^`]+)`""")
+_NAME = re.compile(r"""("[^"]*"|'[^']*')|`([^`]+)`|(?<![\w.])((?:[^\W\d]|\{[a-z]+\})(?:[\w.]|\{[a-z]+\})*)""")
+"""Text in quotes, a name in backticks, or a bare one."""
 
 Constant = str | float
 
 
+def names_in(*formulas: str) -> list[str]:
+    return [found[2] or found[3] for text in formulas for found in _NAME.finditer(str(text)) if not found[1]]
+
+
+def conjuncts(text: str | None) -> list[str]:
+    """The tests that a formula joins by `and`."""
+    columns = _Columns(cast(Records, None))
+    tree = columns.parsed(text) if text else ast.BoolOp(ast.And(), [])
+    tests = tree.values if isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And) else [tree]
+    return [
+        re.sub(r"_column_\d+", lambda name: f"`{columns.backticked[name[0]]}`", ast.unparse(each)) for each in tests
+    ]
+
+
 def rows_passing(records: Records, text: str) -> tuple[Array, list[str]]:
     """Whether each row passes, and notes: their count, then any values that the formula names and no row has."""
+    columns = _Columns(records)
     with located("`where=`"):
-        if not isinstance(text, str):
-            raise InputError(f"is {text!r:.60}, not a formula. {_HOW}")
-        limits.within(len(text), LONGEST, "characters in a formula", "Shorten it.")
-        columns = _Columns(records)
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(_QUOTED.sub(columns.unquoted, text).replace("\n", " ").strip(), mode="eval")
-            numeric = ast.unparse(columns.visit(tree))
-        except InputError:
-            raise
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            raise InputError(f"cannot read {text!r:.200}. {_HOW}") from None
-        passed = abs(Formula.parse(numeric, columns.scope)(columns.scope)) > ROUNDING
-    passed, notes = np.broadcast_to(passed, len(records)), list(dict.fromkeys(columns.notes))
+        passed = abs(columns.numbers(columns.parsed(text))) > ROUNDING
+    notes = list(dict.fromkeys(columns.notes))
     if not passed.any():
         raise InputError(
             " ".join([f"no row passes {option('where', text[:200])}.", *notes, "Check its names and values."])
@@ -51,25 +59,78 @@ def rows_passing(records: Records, text: str) -> tuple[Array, list[str]]:
     return passed, [f"`where=` keeps {passed.sum():,} of {counted(len(records), 'row')}.", *notes]
 
 
+def with_derived(records: Records, name: str, text: str) -> Records:
+    """The records with a column from a formula. It is empty where a cell that it needs is, unless it tests for ""."""
+    columns, labels = _Columns(records, "derive"), dict(records.sheet.labels)
+    with located(f"`derive=` {name}"):
+        made = typed(pd.DataFrame({name: columns.cells(tree := columns.parsed(text))}))
+    if (copied := columns.column(tree)) in labels:
+        made[name], labels[name] = records.column(copied).mask(made[name].isna()), labels[copied]
+    else:
+        labels.pop(name, None)
+    notes = [Detail(f"{name} is derived as {text}."), *dict.fromkeys(columns.notes)]
+    return replace(records, sheet=replace(records.sheet, labels=labels).noting(*notes)).with_columns(made)
+
+
+class _Strict(Evaluator):
+    """Any test of an empty cell has no answer."""
+
+    def _may_be_undefined(self, node: ast.expr) -> bool:
+        return True
+
+
 class _Columns(ast.NodeTransformer):
     """Turns each column, and each test of a column for equality, into a name for numbers in `scope`."""
 
-    def __init__(self, records: Records) -> None:
-        self.records = records
+    def __init__(self, records: Records, option: str = "where") -> None:
+        self.records, self.option, self.derives = records, option, option == "derive"
         self.scope: dict[str, Array] = {}
         self.backticked: dict[str, str] = {}
         self.notes: list[str] = []
 
-    def unquoted(self, found: re.Match[str]) -> str:
-        """Text in quotes as it is, and a plain name for a column's name in backticks."""
-        if found[1]:
-            return found[1]
+    def parsed(self, text: str) -> ast.expr:
+        if not isinstance(text, str):
+            raise InputError(f"is {text!r:.60}, not a formula. {_HOW}")
+        limits.within(len(text), LONGEST, "characters in a formula", "Shorten it.")
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(_NAME.sub(self._unquoted, text).replace("\n", " ").strip(), mode="eval").body
+            ast.unparse(tree)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            raise InputError(f"cannot read {text!r:.200}. {_HOW}") from None
+        return tree
+
+    def numbers(self, node: ast.expr) -> Array:
+        formula = Formula.parse(ast.unparse(self._number(node)), self.scope)
+        with np.errstate(all="ignore"):
+            values = (_Strict if self.derives else Evaluator)(np, self.scope, ()).value(formula.tree)
+        return np.broadcast_to(values, len(self.records))
+
+    def cells(self, node: ast.expr) -> pd.Series:
+        """Numbers, or text where the formula chooses among texts and columns of text or of labels."""
+        if isinstance(node, ast.IfExp):
+            test, branches = self.numbers(node.test), (self.cells(node.body), self.cells(node.orelse))
+            first, second = (
+                branches if branches[0].dtype == branches[1].dtype else (each.astype(object) for each in branches)
+            )
+            return first.where(abs(test) > ROUNDING, second).mask(np.isnan(test))
+        if isinstance(text := _constant(node), str):
+            return pd.Series(text, range(len(self.records)))
+        if column := self.column(node):
+            return self.records.sheet.labelled()[column].reset_index(drop=True).mask(self._blank(column))
+        values = self.numbers(node)
+        return pd.Series(values.astype(np.int64) if (abs(values) < 2**53).all() and (values % 1 == 0).all() else values)
+
+    def _unquoted(self, found: re.Match[str]) -> str:
+        """A plain name for one that is in backticks, or that Python could not read."""
+        if found[1] or (found[3] and not re.search(r"\{|\.\d", found[3])):
+            return found[0]
         name = f"_column_{len(self.backticked)}"
-        self.backticked[name] = found[2]
+        self.backticked[name] = found[2] or found[3]
         return name
 
     def visit_Name(self, node: ast.Name | ast.Attribute) -> ast.expr:
-        if (column := self._column(node)) is None:
+        if (column := self.column(node)) is None:
             raise InputError(f"`{ast.unparse(node)}` is not allowed. {_HOW}")
         values, cells = self.records.values(column), self.records.column(column)
         values = np.where(blank := self._blank(column), np.nan, values)
@@ -101,17 +162,23 @@ class _Columns(ast.NodeTransformer):
         return ast.Compare(self._number(left), [op], [self._number(right)])
 
     def _among(self, left: ast.expr, choices: list[ast.expr]) -> ast.expr:
-        column, constants = self._column(left), [_constant(each) for each in choices]
+        column, constants = self.column(left), [_constant(each) for each in choices]
         if column is not None and None not in constants:
-            return self._named(f"{column}_test", self._holds(column, [each for each in constants if each is not None]))
+            holds = self._holds(column, [each for each in constants if each is not None])
+            return self._test(holds, *[column] * ("" not in constants))
         tests = [self._equal(left, each) for each in choices]
         return ast.BoolOp(ast.Or(), [*tests, ast.Constant(0)]) if tests else ast.Constant(0)
 
     def _equal(self, left: ast.expr, right: ast.expr) -> ast.expr:
-        first, second = self._column(left), self._column(right)
+        first, second = self.column(left), self.column(right)
         if first and second and not all(is_numeric_dtype(self.records.column(each)) for each in (first, second)):
-            return self._named(f"{first}_test", self._texts(first) == self._texts(second))
+            return self._test(self._texts(first) == self._texts(second), first, second)
         return ast.Compare(self._number(left), [ast.Eq()], [self._number(right)])
+
+    def _test(self, holds: Array, *columns: str) -> ast.expr:
+        for column in columns if self.derives else ():
+            holds = np.where(self._blank(column), np.nan, holds)
+        return self._named("test", holds)
 
     def _number(self, node: ast.expr) -> ast.expr:
         copy = ast.parse(ast.unparse(node), mode="eval").body  # a side may be in two links of a chain
@@ -122,7 +189,7 @@ class _Columns(ast.NodeTransformer):
 
         An id is the same in all its spellings, so that leaving a person out leaves out all their rows.
         """
-        is_id = column in {self.records.found.get(key) for key in ("session", "subject", "match", "group")}
+        is_id = column in {self.records.found.get(key) for key in _IDS}
         spelt = id_key if is_id else str.casefold
         codes, texts = self.records.texts(column)
         first = np.unique(codes, return_index=True)[1]
@@ -135,7 +202,7 @@ class _Columns(ast.NodeTransformer):
             else:
                 same = np.isclose(values, each, rtol=1e-15, atol=ROUNDING)
             if not same.any() and each != "":
-                self.notes.append(Caution(f"`where=` names {each!r}, which no row has in {column}."))
+                self.notes.append(Caution(f"{option(self.option)} names {each!r}, which no row has in {column}."))
             found |= same
         return np.asarray(found[codes] | (self._blank(column) if "" in constants else False))
 
@@ -145,10 +212,11 @@ class _Columns(ast.NodeTransformer):
 
     def _blank(self, column: str) -> Array:
         """In a column that the game reads, such as the rounds, a user's label for a missing value may be a value."""
-        is_free = column not in self.records.found.values()
+        found = self.records.found
+        is_free = column not in (map(found.get, (*_IDS, "round")) if self.derives else found.values())
         return self.records.blank(column) | (self.records.coded(column) & is_free)
 
-    def _column(self, node: ast.expr) -> str | None:
+    def column(self, node: ast.expr) -> str | None:
         """The column that a node names, as in `late`, `player.age` or a meaning such as `round`."""
         name = ast.unparse(node)
         if not isinstance(node, ast.Name | ast.Attribute) or not all(map(str.isidentifier, name.split("."))):

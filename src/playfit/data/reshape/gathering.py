@@ -1,0 +1,130 @@
+"""Rows of single decisions made into one for each person and round, with a column for each stage and target."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from playfit.arrays import Array
+from playfit.data.columns import Columns, column_called
+from playfit.data.keys import any_in, numbered
+from playfit.data.records import Records
+from playfit.data.reshape.fields import entries, holds_json
+from playfit.data.reshape.patterns import Family, families_in, matching
+from playfit.data.reshape.stacking import stacked
+from playfit.data.reshape.targets import VALUE, Aimed, by_position
+from playfit.data.sources.cells import typed
+from playfit.errors import InputError, listing, option
+from playfit.games import Game
+
+_WHOSE = ("session", "subject", "match", "round", "role", "group")
+
+
+def target_columns(name: str, names: Sequence[str]) -> Family:
+    """The columns of a decision about each other member, from their pattern or from how their names begin."""
+    family = next(iter(matching(name + "{target}" * ("{target}" not in name), "target", names).values()), {})
+    return {key: column for key, column in family.items() if "{target}" in name or isinstance(key, int)}
+
+
+def gathered(records: Records, game: Game, given: Columns) -> tuple[Records, Array, list[str]]:
+    """The records with a row for each person and round; the place of each among the old rows; and notes."""
+    rules, names, notes = game.rules, list(records.sheet.frame.columns), list[str]()
+    places, stage = np.arange(len(records)), _stages(records, game, given)
+    if stage is None and not rules.about_others:
+        return records, places, notes
+    whose, target = places, records.found.get("target") if "target" not in game.parameters else None
+    wanted = {name: given.get(name) or name for name in sorted(rules.about_others)}
+    is_wide = any("{target}" in name or target_columns(name, names) for name in wanted.values())
+    if "target" not in {*given, *game.parameters} and (stage is not None or not is_wide):
+        target = column_called("target", names)
+    rows, by_rows = records, stage is not None or bool(target)
+    if by_rows:
+        whose = numbered(*map(records.ranks, _WHOSE))
+        places = np.unique(whose, return_index=True)[1]
+        records = _one_row_each(records, game, whose, places, stage)
+    for name, source in wanted.items():
+        if not target:
+            aimed = _in_columns(records, name, source, game.players)
+        else:
+            column = rows.name("action") if stage is not None else column_called(source, names)
+            if not column:
+                raise InputError(f"found no column for the stage {name}. Add {option('columns', {name: 'COLUMN'})}")
+            own = (~rows.blank(target) & ~rows.coded(target)) | (np.nan_to_num(rows.values(column)) > 0)
+            own &= True if stage is None else stage == name
+            part = replace(rows, found={**rows.found, "target": target, VALUE: column}).take(own)
+            is_sparse = not (part.values(VALUE) == 0).any() and not part.blank(VALUE).any()
+            aimed = Aimed(part, whose[own], is_sparse & records.column("action").notna().to_numpy())
+        records, told = by_position(records, game, name, aimed)
+        notes += told
+    return records, places, notes
+
+
+def _stages(records: Records, game: Game, given: Columns) -> Array | None:
+    """Each row's stage, if a column names them."""
+    names = {stage.name.casefold(): stage.name for stage in game.rules.stages}
+    column = given.get("stage", "stage") and column_called(given.get("stage") or "stage", list(records.sheet.frame))
+    if not column or not names or "stage" in (*game.parameters, *game.rules.file_columns):
+        return None
+    codes, texts = records.texts(column)
+    stage = np.array([names.get(text.casefold(), "") for text in texts])[codes]
+    remedy = f"The game's are: {listing(names.values())}. Rename them with `derive=`, or select rows with `where=`."
+    records.refuse((stage == "") & ("stage" in given), f"{column} is not a stage", remedy, [column])
+    return None if (stage == "").any() else stage
+
+
+def _one_row_each(records: Records, game: Game, whose: Array, places: Array, stage: Array | None) -> Records:
+    """What is said of a whole round may be in any or all of its rows."""
+    rules, made, found = game.rules, {}, dict(records.found)
+    is_aimed = {name: name in rules.about_others for name in dict.fromkeys(each.name for each in rules.stages)}
+    firsts = [each.name for each in sorted((role.stages[0] for role in rules.roles), key=lambda each: each.order)]
+    of_rows = {*_WHOSE, "stage", "target", "timed_out", *["action"] * (stage is not None or is_aimed[firsts[0]])}
+    for key in records.found.keys() - (of_rows - game.parameters.keys()):
+        cells = records.column(key).mask(records.blank(key)).groupby(whose)
+        problem = f"a person's rows of one round differ in {records.name(key)}"
+        records.refuse((cells.nunique() > 1).to_numpy()[whose], problem, "Correct them.", [key])
+        made[records.name(key)] = cells.first()
+    if "timed_out" in records:
+        made[records.name("timed_out")] = pd.Series(any_in(whose, records.flags("timed_out"))[places])
+    if stage is not None:
+        copy = numbered(whose, pd.factorize(stage)[0])
+        copied = (np.bincount(copy)[copy] > 1) & ~np.isin(stage, list(rules.about_others))
+        records.refuse(copied, "a decision comes more than once", "Remove the copies.")
+        action = records.sheet.labelled()[records.name("action")].reset_index(drop=True)
+        decided = typed(pd.DataFrame({name: action.where(stage == name).groupby(whose).first() for name in is_aimed}))
+        later = {name: f"({name})" for name in is_aimed if name in rules.file_columns}
+        made |= {column: decided[name] for name, column in later.items()}
+        made["(action)"] = decided[firsts].astype(object).bfill(axis=1).iloc[:, 0]
+        found |= {**later, "action": "(action)"}
+    return replace(records.take(places).with_columns(typed(pd.DataFrame(made))), found=found)
+
+
+def _in_columns(records: Records, stage: str, source: str, players: int) -> Aimed:
+    """From a column for each target, or from one of JSON."""
+    names, everyone = list(records.sheet.frame.columns), np.arange(len(records))
+    column, family = column_called(source.removesuffix(".{target}"), names), target_columns(source, names)
+    if family:
+        part = stacked(records, {VALUE: family}, list(family), set(names) - set(records.found.values()))
+        part = part.with_columns({"(target)": np.tile(list(family), len(records))})
+        part = replace(part, found={**part.found, "target": "(target)"})
+        return Aimed(part, everyone.repeat(len(family)), everyone < 0, family)
+    if column and holds_json(records.column(column)):
+        found = entries(records, column)
+        part = records.take(row := found.pop("row").to_numpy())
+        part = part.with_columns(typed(found[["value"]]).assign(key=found["key"]).set_axis([VALUE, "(target)"], axis=1))
+        part = replace(part, found={**part.found, "target": "(target)"})
+        return Aimed(part, row, ~records.blank(column) & ~records.coded(column))
+    whose = numbered(*map(records.ranks, _WHOSE))
+    if column and whose.max() + 1 < len(records):
+        free = (name for name in names if name not in (column, *records.found.values()))
+        apart = (name for name in free if numbered(whose, records.texts(name)[0]).max() + 1 == len(records))
+        raise InputError(
+            "the same person and round come more than once. If there is a row for each member whom they decide about,"
+            f" name the column of that member's position or id, as in {option('columns', {'target': next(apart, 'COLUMN')})}"
+        )
+    likely = [pattern for pattern, own in families_in(names, "target").items() if len(own) >= players - 1]
+    raise InputError(
+        f"the stage {stage} takes a column for each position in the group, and none fits {source}. Give their pattern,"
+        f" as in {option('columns', {stage: next(iter(likely), 'points_{target}')})}, or name a column of targets with"
+        " `columns={'target': 'COLUMN'}`."
+    )

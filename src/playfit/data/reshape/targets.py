@@ -1,0 +1,100 @@
+"""Decisions about other members, whom a file names by position or by id, as a column for each position."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from playfit.arrays import Array
+from playfit.data.choices import decisions_in
+from playfit.data.columns import target_column
+from playfit.data.keys import id_key, numbered
+from playfit.data.records import Records
+from playfit.data.rounds.parameters import shapes_of
+from playfit.errors import InputError, option
+from playfit.games import Game
+from playfit.notes import Caution, Detail
+
+VALUE = "(decision)"
+
+
+class Aimed(NamedTuple):
+    decisions: Records
+    """One a row, each with its `target` and its `VALUE`."""
+    row: Array
+    """The person-round of each."""
+    lists_some: Array
+    """The person-rounds in which a member who is not named gets 0, and not a missing move."""
+    columns: Collection[int | str] = ()
+    """The targets that have a column, if the file is laid out so."""
+
+
+def by_position(records: Records, game: Game, name: str, aimed: Aimed) -> tuple[Records, list[str]]:
+    """The records, one a person and round, with the `target_column` of a stage for each position; and notes.
+
+    Targets are positions or ids, whichever makes each of them another member of the person's group.
+    """
+    (game, shapes, shape), (part, row, lists_some, columns) = shapes_of(records, game), aimed
+    size, notes = np.array([len(each.seats) for each in shapes])[shape], list[str]()
+    part = part.emptied(VALUE, part.coded(VALUE))
+    value = decisions_in(part, VALUE, next(each for each in game.rules.stages if each.name == name), row >= 0)
+    group = np.where(records.ranks("group") < 0, -1 - np.arange(len(records)), records.ranks("group"))
+    group = numbered(*map(records.ranks, ("session", "match", "round")), group)
+    readings, has_positions = {}, "position" in records
+    if has_positions:
+        position, number = records.values("position"), part.values("target")
+        readings["positions"] = np.where((number % 1 == 0) & (number >= 1) & (number <= size[row]), number, np.nan)
+    else:
+        position = pd.Series(records.ranks("subject")).groupby(group).rank(method="first").to_numpy()
+    ids = np.append(position, np.nan)[_members(records, part, group, row)]
+    readings["ids"] = np.where(np.isnan(ids) & (np.bincount(group)[group] < size)[row], 0, ids)  # 0 has no row
+    faults = {kind: np.isnan(at) | (at == position[row]) for kind, at in readings.items()}
+    acts = np.nan_to_num(value) != 0
+    merits = {kind: ((each & acts).sum(), each.sum()) for kind, each in faults.items()}
+    kind = min(merits, key=merits.__getitem__)
+    if (
+        not has_positions
+        and (merits[kind][0] or game.rules.needs_positions)
+        and part.values("target").max() <= size.max()
+    ):
+        return records, notes  # the loader asks for positions
+    if columns and kind == "positions" and (lacking := set(range(1, size.max() + 1)) - set(columns)):
+        raise InputError(
+            f"the stage {name} takes a column for each position in the group, and {min(lacking)} has none."
+        )
+    part.refuse(
+        faults[kind] & acts,
+        f"a decision in {name} is about the person's own position or id, or about no member of their group,",
+        f"Give each target as its position in the group, from 1, or as its id in {records.name('subject')}.",
+        ["group", "position", "target", VALUE],
+    )
+    if len(set(merits.values())) < len(merits) and (readings["positions"] != readings["ids"])[acts].any():
+        notes.append(
+            Caution(f"Targets could be positions or ids. For ids, add {option('columns', {'position': None})}.")
+        )
+    at = np.where(faults[kind], 0, readings[kind]).astype(int)
+    copy = numbered(row, at)
+    part.refuse(
+        (np.bincount(copy)[copy] > 1) & (at > 0), "a decision comes more than once", "Remove the copies.", ["target"]
+    )
+    table = np.tile(np.where(lists_some, 0, np.nan), (size.max() + 1, 1))
+    table[at, row] = value
+    made = {target_column(name, place): table[place] for place in range(1, len(table))}
+    notes.append(Detail(f"The targets of {name} are read as {kind}."))
+    notes += [f"Where {name} does not name a member, the decision about them is 0."] * bool(lists_some.any())
+    if has_positions or game.rules.needs_positions:
+        return records.with_columns(made), notes
+    found = {**records.found, "position": "(position)"}
+    return replace(records.with_columns(made | {"(position)": position}), found=found), notes
+
+
+def _members(records: Records, part: Records, group: Array, row: Array) -> Array:
+    """For each decision, the person-round of the group's member whose id is its target, or -1."""
+    (subject, subjects), (target, targets) = records.texts("subject"), part.texts("target")
+    ids = pd.factorize(np.array([*map(id_key, subjects), *map(id_key, targets)]))[0]
+    keys = numbered(np.append(group, group[row]), np.append(ids[subject], ids[len(subjects) + target]))
+    member = np.full(keys.max() + 1, -1)
+    member[keys[: len(group)]] = np.arange(len(group))
+    return np.asarray(member[keys[len(group) :]])
