@@ -63,7 +63,7 @@ def other_columns(records: Records, used: Collection[str]) -> pd.DataFrame:
     """The columns that are not `used`, with every missing value empty, and of the type that these rows give them."""
     for name in records.sheet.frame.columns.difference([*records.found.values(), *used]):
         records = records.emptied(name, records.blank(name) | records.coded(name))
-    frame = records.sheet.labelled(in_order=True).drop(columns=list(used)).reset_index(drop=True)
+    frame = records.sheet.labelled(for_analysis=True).drop(columns=list(used)).reset_index(drop=True)
     return retyped(frame, frame.columns)
 
 

@@ -118,9 +118,10 @@ def _in_columns(records: Records, stage: str, source: str, players: int) -> Aime
     if column and whose.max() + 1 < len(records):
         free = (name for name in names if name not in (column, *records.found.values()))
         apart = (name for name in free if numbered(whose, records.texts(name)[0]).max() + 1 == len(records))
+        example = option("columns", {"target": next(apart, "COLUMN")})
         raise InputError(
             "the same person and round come more than once. If there is a row for each member whom they decide about,"
-            f" name the column of that member's position or id, as in {option('columns', {'target': next(apart, 'COLUMN')})}"
+            f" name the column of that member's position or id, as in {example}"
         )
     likely = [pattern for pattern, own in families_in(names, "target").items() if len(own) >= players - 1]
     raise InputError(

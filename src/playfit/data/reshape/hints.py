@@ -29,7 +29,8 @@ def layout_hint(records: Records, game: Game, given: Columns) -> str:
             records = records.with_columns(fields := fields_of(records, column, [re.compile(".*")]))
             names += list(fields.columns[:_SAMPLE])
             if field := next((name for name in fields if _holds_actions(records, game, [name])), None):
-                return f"the actions seem to be a field of JSON. If so, add {option('columns', kept | {'action': field})}. "
+                example = option("columns", kept | {"action": field})
+                return f"the actions seem to be a field of JSON. If so, add {example}. "
     axis = "player" if "round" in {**evident_columns(records.sheet.frame), **given} else "round"
     families = families_in(names, axis, [*"abcdef", *(role.name for role in game.roles)] * (axis == "player"))
     families = {name: [*own.values()] for name, own in families.items() if axis == "round" or len(own) >= game.players}

@@ -52,7 +52,7 @@ def tidied(
     patterns = {
         axis: own
         for axis in ("match", "round", "player")
-        if (own := [name for name in named if axis in PLACEHOLDER.findall(name) and not PLACEHOLDER.fullmatch(name)])
+        if (own := [name for name in named if axis in PLACEHOLDER.findall(name) and name != PLAYER])
     }
 
     def derive_waiting() -> None:

@@ -15,8 +15,9 @@ from playfit.errors import counted
 
 REPEATED = (
     "Remove the copies. If subject numbers start again in each lab session, or rounds in each match, name the column"
-    " that tells them apart: `columns={'session': 'COLUMN'}` or `columns={'match': 'COLUMN'}`. An id may take two, as in"
-    " `columns={'subject': 'team+member'}`. Ids that differ only in leading zeros, case or spaces are one id, so rename any that are not."
+    " that tells them apart: `columns={'session': 'COLUMN'}` or `columns={'match': 'COLUMN'}`. An id may take two, as"
+    " in `columns={'subject': 'team+member'}`. Ids that differ only in leading zeros, case or spaces are one id, so"
+    " rename any that are not."
 )
 
 

@@ -133,6 +133,9 @@ def _header(rows: dict[int, _Row], shape: _Shape, known: Collection[str]) -> int
     merits: dict[int, tuple[float, ...]] = {}
     data_above = details_above = 0
     for number, row in rows.items():
+        rounds = [int(cell) for cell in row.values() if cell.isdecimal() and len(cell) < 6]
+        if not merits and len(rounds) > 2 and set(np.diff(rounds)) == {1} and _familiar(row, known):
+            return number  # as in subject, 1, 2, 3
         if shape.is_data(row):
             data_above += 1
             details_above += len(row) == 2 and not looks_numeric(row[min(row)])

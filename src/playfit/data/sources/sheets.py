@@ -19,6 +19,9 @@ _NO_ANSWER = re.compile(
 )
 _CODE = re.compile(r"-\d+|9+[6-9]|9|77+|88+")
 """The numbers that codebooks set aside for a missing value."""
+_DEGREE = re.compile(
+    r"\b(very|strongly|somewhat|rather|fairly|slightly|extremely|completely|not at all|neither|sometimes|often)\b", re.I
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,16 +38,17 @@ class Sheet:
     borrowed: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
-    def labelled(self, *, in_order: bool = False) -> pd.DataFrame:
+    def labelled(self, *, for_analysis: bool = False) -> pd.DataFrame:
         """The table with labels in place of numbers, in the columns where each number has a label of its own.
 
-        Those are text, or categories `in_order` of their numbers.
+        Those are text. `for_analysis` they are categories in the order of their numbers, and a scale stays a number.
         """
         frame = self.frame.copy(deep=False)
         for name in self.labels.keys() & set(frame.columns):
-            texts = frame[name].map(self.labels[name])
-            if texts.nunique() == frame[name].nunique():
-                frame[name] = pd.Categorical(texts, [*dict.fromkeys(self.labels[name].values())]) if in_order else texts
+            texts, levels = frame[name].map(self.labels[name]), [*dict.fromkeys(self.labels[name].values())]
+            is_scale = frame[name].dtype != "str" and len(levels) > 3 and len(_DEGREE.findall("|".join(levels))) > 1
+            if texts.nunique() == frame[name].nunique() and not (for_analysis and is_scale):
+                frame[name] = pd.Categorical(texts, levels) if for_analysis else texts
         return frame
 
     def noting(self, *notes: str) -> "Sheet":

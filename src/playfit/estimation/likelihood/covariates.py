@@ -9,6 +9,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from playfit.arrays import Array
+from playfit.data.further_columns import levels_of
 from playfit.data.sources.cells import as_text
 from playfit.errors import InputError, listing, located
 from playfit.models.covariates import Term
@@ -112,12 +113,6 @@ def _refuse_what_is_dropped(text: str) -> None:
 
 def columns_of(formulas: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(column for text in formulas for column in Formula.read(text).columns))
-
-
-def levels_of(column: pd.Series) -> tuple[Array, tuple[str, ...]]:
-    """Each cell's level, and the levels in order. Texts that differ only in case are one level."""
-    level = pd.factorize(column if column.dtype != "str" else column.str.casefold(), sort=True)[0]
-    return level, tuple(as_text(value) for value in column.iloc[np.unique(level, return_index=True)[1]])
 
 
 def term_values(terms: Sequence[Term], levels: Mapping[str, Sequence[str]], table: pd.DataFrame) -> Array:

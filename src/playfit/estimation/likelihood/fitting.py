@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from playfit.data.sources.cells import as_text
-from playfit.errors import InputError, listing
+from playfit.errors import InputError, listing, option
 from playfit.estimation.likelihood.fit_notes import first_round_notes, reference_notes
 from playfit.estimation.likelihood.forecasting.parameter_map import ParameterMap
 from playfit.estimation.likelihood.inference.estimate_table import Reported, reported
@@ -244,6 +244,12 @@ def _design_notes(problem: Problem, found: Reported) -> list[str]:
             + " The first round depends on them too, so that unlike starts do not pass for unlike learning."
             * (len(design.regressors) > len(places))
         )
+        for name, column in problem.subjects.covariates.items():
+            if isinstance(column.dtype, pd.CategoricalDtype):
+                remedy = option("derive", f"{name}=+{name}")
+                notes.append(f"{name} is read as categories. If its labels have codes, {remedy} gives one slope.")
+            elif 2 < column.nunique() < 12 and not any(name in each.levels for each in places.values()):
+                notes.append(f"{name} is read as a number. C({name}) would make its values categories.")
         if any(len(term) > 1 for each in places.values() for term in each.terms):
             notes.append(
                 Caution(

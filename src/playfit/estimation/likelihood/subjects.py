@@ -9,11 +9,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from playfit.arrays import Array
-from playfit.data.conditions import column_named
+from playfit.data.further_columns import column_of, levels_of
 from playfit.data.keys import numbered
-from playfit.data.sources.cells import as_text
-from playfit.errors import InputError, counted, located, option, unknown
-from playfit.estimation.likelihood.covariates import levels_of
+from playfit.errors import InputError
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.models.saved.record import EVERYONE
 from playfit.notes import Caution
@@ -71,7 +69,7 @@ class Subjects:
         names = rows.loc[first, ["session", "subject"]].dropna(axis=1, how="all").reset_index(drop=True)
         for name, (level, own) in labels.items():
             names[name] = np.array(own)[level[first]]
-        columns = [column_of(choices, name) for name in (*by, cluster_by) if name and name not in BY_PERSON]
+        columns = [column_of(choices.panel, name) for name in (*by, cluster_by) if name and name not in BY_PERSON]
         unit, unit_name = (
             (choices.column("unit"), choices.panel.unit_name) if cluster_by is None else _units(choices, cluster_by)
         )
@@ -135,36 +133,8 @@ class Subjects:
         return len(np.unique(self.unit[(self.scored > 0) & ((self.treatment == treatment) | (treatment is None))]))
 
 
-def columns_in(choices: Choices) -> pd.DataFrame:
-    """The columns of the panel and of the file. `condition`, if neither has one, is the game."""
-    panel = choices.panel
-    table = panel.to_frame()
-    table = table.join(panel.extra.drop(columns=table.columns, errors="ignore"))
-    if column_named(table, "condition") is None:
-        table["condition"] = np.array(panel.condition_names)[choices.column("condition")]
-    return table
-
-
-def column_of(choices: Choices, name: str) -> pd.Series:
-    """Each row's value in one of the `columns_in` the data."""
-    table = columns_in(choices)
-    with located(choices.panel.source):
-        if (found := column_named(table, name)) is None:
-            raise unknown("column", name, table.columns)
-        if (blank := table[found].isna()).any():
-            filled, quoted = table[found][~blank], found if found.isidentifier() else f"`{found}`"
-            is_numeric = len(filled) and filled.dtype.kind in "if"
-            people = counted(len(set(choices.column("person")[blank])), "person", "people")
-            raise InputError(
-                f"{found} is blank in {blank.sum():,} rows, of {people}."
-                " Fill it in, or leave those people out with"
-                f" {option('where', f'{quoted} >= {as_text(filled.min())}') if is_numeric else option('where')}."
-            )
-    return table[found]
-
-
 def _covariate(choices: Choices, name: str) -> pd.Series:
-    column = column_of(choices, name)
+    column = column_of(choices.panel, name)
     if column.name in ("session", "subject", "group"):
         raise InputError(f"{name} holds labels, which are no covariate. To give each its own parameters, use `by=`.")
     _check_steady(choices, name, levels_of(column)[0], "be a covariate")
@@ -183,7 +153,7 @@ def _units(choices: Choices, cluster_by: str) -> tuple[Array, str]:
     """Each row's unit, and what the units are called. Groups' labels count within their sessions."""
     if cluster_by in BY_PERSON:
         return choices.column("person"), "people"
-    unit = pd.factorize(column_of(choices, cluster_by))[0]
+    unit = pd.factorize(column_of(choices.panel, cluster_by))[0]
     if cluster_by == "group":
         unit = numbered(pd.factorize(choices.panel.rows["session"])[0], unit)
     if pd.Series(unit).groupby(choices.column("person")).nunique().max() > 1:
@@ -195,7 +165,7 @@ def _units(choices: Choices, cluster_by: str) -> tuple[Array, str]:
 
 
 def _treatments(choices: Choices, by: str) -> tuple[Array, tuple[str, ...]]:
-    level, levels = levels_of(column_of(choices, by))
+    level, levels = levels_of(column_of(choices.panel, by))
     _check_steady(choices, by, level, "have parameters of its own")
     if len(levels) == 1:
         raise InputError(f"{choices.panel.source}: {by} is the same in every row, so it marks no treatments.")

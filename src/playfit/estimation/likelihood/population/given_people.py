@@ -7,6 +7,7 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.data.conditions import column_named
+from playfit.data.further_columns import columns_in
 from playfit.errors import listing, located
 from playfit.estimation.likelihood.covariates import term_values
 from playfit.estimation.likelihood.forecasting.choices import Choices
@@ -17,7 +18,7 @@ from playfit.estimation.likelihood.population.design import Design
 from playfit.estimation.likelihood.population.node_table import NodeTable, People
 from playfit.estimation.likelihood.population.population_search import MOST_NODES
 from playfit.estimation.likelihood.population.regression import SubjectLikelihoods
-from playfit.estimation.likelihood.subjects import Subjects, columns_in
+from playfit.estimation.likelihood.subjects import Subjects
 from playfit.models.first_round import Started
 from playfit.models.naming import RoleModels
 from playfit.models.population import PlayerType
@@ -42,7 +43,7 @@ class GivenPeople:
         """A fit with covariates takes each person's own, if the data have the columns."""
         people, person, notes = _population(role_models), choices.column("person"), []
         if people and (covariates := people.covariates):
-            table = columns_in(choices)
+            table = columns_in(choices.panel)
             if not (lacking := [name for name in covariates.columns if column_named(table, name) is None]):
                 subjects = Subjects.of(choices).with_covariates(choices, covariates.columns)
                 with located(choices.panel.source):

@@ -1,0 +1,43 @@
+"""The columns of a panel and of its file that an analysis names, such as a treatment or a covariate."""
+
+import numpy as np
+import pandas as pd
+
+from playfit.arrays import Array
+from playfit.data.conditions import column_named
+from playfit.data.panel import Panel
+from playfit.data.sources.cells import as_text
+from playfit.errors import InputError, counted, located, option, unknown
+
+
+def columns_in(panel: Panel) -> pd.DataFrame:
+    """The columns of the panel and of the file. `condition`, if neither has one, is the game."""
+    table = panel.to_frame()
+    table = table.join(panel.extra.drop(columns=table.columns, errors="ignore"))
+    if column_named(table, "condition") is None:
+        table["condition"] = np.array(panel.condition_names)[panel.rows["condition"]]
+    return table
+
+
+def column_of(panel: Panel, name: str) -> pd.Series:
+    """Each row's value in one of the `columns_in` the data."""
+    table = columns_in(panel)
+    with located(panel.source):
+        if (found := column_named(table, name)) is None:
+            raise unknown("column", name, table.columns)
+        if (blank := table[found].isna()).any():
+            filled, quoted = table[found][~blank], found if found.isidentifier() else f"`{found}`"
+            is_numeric = len(filled) and filled.dtype.kind in "if"
+            people = counted(len(set(panel.rows["person"][blank])), "person", "people")
+            raise InputError(
+                f"{found} is blank in {blank.sum():,} rows, of {people}."
+                " Fill it in, or leave those people out with"
+                f" {option('where', f'{quoted} >= {as_text(filled.min())}') if is_numeric else option('where')}."
+            )
+    return table[found]
+
+
+def levels_of(column: pd.Series) -> tuple[Array, tuple[str, ...]]:
+    """Each cell's level, and the levels in order. Texts that differ only in case are one level."""
+    level = pd.factorize(column if column.dtype != "str" else column.str.casefold(), sort=True)[0]
+    return level, tuple(as_text(value) for value in column.iloc[np.unique(level, return_index=True)[1]])
