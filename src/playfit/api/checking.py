@@ -14,7 +14,7 @@ from playfit.estimation.likelihood.forecasting.first_round import FirstRound, ro
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.settings import BLOCKS, LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects
-from playfit.estimation.paths import COPIES, path_notes, path_score, path_table
+from playfit.estimation.paths import COPIES, path_notes, path_score, path_tables
 from playfit.games import GameLike
 from playfit.models.cautions import fit_cautions
 from playfit.models.first_round import Started
@@ -23,6 +23,7 @@ from playfit.models.saved.record import EVERYONE
 from playfit.notes import Detail
 from playfit.report.result import stacked
 from playfit.results.play import Check
+from playfit.results.responses import ResponseCurves
 from playfit.runtime.progress import progress_bar
 
 _STARTS = Detail(
@@ -75,6 +76,7 @@ def check(
     Check
         A row for each model, condition, role, block and statistic, with its band and whether the data lie `inside`.
         That is missing for a statistic that tests nothing, such as the rate of an action that nobody takes.
+        Its part `responses` has the same for decisions against what people had seen.
 
     Examples
     --------
@@ -86,11 +88,11 @@ def check(
     if not 40 <= copies <= 100_000:
         raise InputError(f"copies is {copies}. Give from 40 to 100,000.")
     panel = load_choices(data, game, reading, "check")
-    choices, given, tables = Choices(panel), role_models_of_each(model or [], panel.game), {}
+    choices, given, tables, curves = Choices(panel), role_models_of_each(model or [], panel.game), {}, {}
     players = [_started(each, choices, first_round) for each in given]
     with progress_bar("Simulating", progress, len(players)) as advance:
         for each in players:
-            tables[each.label] = path_table(panel, each, blocks, seed, workers, copies)
+            tables[each.label], curves[each.label] = path_tables(panel, each, blocks, seed, workers, copies, True)
             advance(1)
     findings = [
         Detail(
@@ -99,6 +101,7 @@ def check(
         )
         for label, table in tables.items()
     ]
+    title = "Decisions against what was seen, in the data and in the simulated copies"
     return Check(
         title=f"{panel.source}: observed paths against {copies} simulated copies of the experiment",
         table=stacked(tables),
@@ -110,6 +113,7 @@ def check(
             "Bands take the model's parameters as known.",
             *[_STARTS] * bool(roles_to_estimate(choices, first_round)),
         ),
+        parts={"responses": ResponseCurves(title=title, table=stacked(curves), condition_names=panel.names_by_values)},
         condition_names=panel.names_by_values,
         settings={"seed": seed, "blocks": blocks, "copies": copies, "data_sha256": panel.digest},
     )

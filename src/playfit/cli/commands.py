@@ -61,7 +61,7 @@ GROUPS: dict[str, dict[str, Command]] = {
         "solve": Command("Nash or logit equilibria", f"game:argument qre agent parameters conditions {_FIGURES}"),
     },
     "Look at data": {
-        "describe": Command("The design found, and what people did", f"data {_READING} blocks {_FIGURES}"),
+        "describe": Command("The design found, and what people did", f"data {_READING} blocks by:describe {_FIGURES}"),
         "read": Command("A lab's file as a tidy table", f"files {_FILE} {_TABLE}"),
         "dynamics": Command(
             "The path of two statistics about an equilibrium",
@@ -85,8 +85,8 @@ GROUPS: dict[str, dict[str, Command]] = {
         "check": Command(
             "Whether a model, left to itself, plays as people did",
             f"data:choices {_READING} model blocks copies first_round {_RANDOM} {_FIGURES}",
-            parts="",
-            figures="paths",
+            parts="responses",
+            figures="paths responses",
         ),
         "test": Command(
             "Test restrictions on a saved fit, or one fit against another", f"fit other restrictions nested {_TABLE}"

@@ -129,6 +129,7 @@ GROUPS: dict[str, dict[str, Option]] = {
         "statistics": Option("[ROLE:]NAME", "Give two: across, then up.", SEVERAL, required=True),
         "grid:map": Option(_GRID, "Or NAME=1,2,5. Give one a parameter.", SEVERAL, values.grid, required=True),
         "blocks": _number("Blocks of rounds to report apart."),
+        "by:describe": Option("COLUMN,...", "Set treatments side by side, and test them.", SEVERAL, values.names),
         "about": Option("X,Y", "The centre. Default: the equilibrium.", parse=values.numbers),
         "qre": Option("LAMBDA", "The logit equilibrium at this precision.", float),
         "agent": _switch("In a tree, that of the agent form."),

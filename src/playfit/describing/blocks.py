@@ -39,47 +39,64 @@ def alternation(panel: Panel) -> Array:
     return np.where(follows, action != np.roll(action, 1), np.nan)
 
 
-def statistics_by_unit(panel: Panel, blocks: int = 1) -> pd.DataFrame:
+def statistics_by_unit(panel: Panel, blocks: int = 1, by: pd.Categorical | None = None) -> pd.DataFrame:
     """Each independent unit's `value` of each statistic, and the `n` choices behind it. Timeouts count in none.
 
     A statistic is left out of a condition if the data lack it for any choice there, since the rest are no fair sample.
     Rounds with a missing move are the exception: they count in whatever is known of them. In a tree, a timeout takes
-    its person's whole round out.
+    its person's whole round out. `by` gives each row a treatment, which then stands in place of its condition.
     """
-    rows = panel.rows.assign(block=block_of(panel, blocks) + 1, alternation=alternation(panel))
+    by = pd.Categorical.from_codes(panel.rows["condition"], pd.Index(panel.condition_names)) if by is None else by
+    rows = panel.rows.assign(block=block_of(panel, blocks) + 1, alternation=alternation(panel), name=by.codes)
     starts = round_starts(panel) | changes(rows["role_index"].to_numpy())
     counts = starts & ~any_in(np.cumsum(starts), rows["timed_out"].to_numpy())
     parts, incomplete = [], panel.incomplete
     rows = rows[counts]
     shape = pd.factorize(pd.Series([game.rules for game in panel.games]))[0][rows["condition"]]
-    for _, own in places_by(numbered(rows["role_index"].to_numpy(), shape)):
+    for kind, own in places_by(numbered(rows["role_index"].to_numpy(), shape)):
         choices = rows.iloc[own]
-        cell = numbered(*(choices[name].to_numpy() for name in ("condition", "block", "unit")))
-        cells = choices[["condition", "role_index", "role", "block", "unit"]].groupby(cell).first()
+        cell = numbered(*(choices[name].to_numpy() for name in ("name", "block", "unit")))
+        cells = choices[["name", "role_index", "role", "block", "unit"]].groupby(cell).first()
         for place, (name, (sums, cases)) in enumerate(_by_round(panel, choices)):
             unknown = np.isnan(sums) & incomplete[choices.index]
             sums, cases = np.where(unknown, 0, sums), np.where(unknown, 0, cases)
             n = np.bincount(cell, cases).astype(np.int64)
-            usable = (n > 0) & ~cells["condition"].isin(choices["condition"][np.isnan(sums)]).to_numpy()
+            usable = (n > 0) & ~cells["name"].isin(choices["name"][np.isnan(sums)]).to_numpy()
             mean = np.bincount(cell, np.nan_to_num(sums)) / np.maximum(n, 1)
-            parts.append(cells.assign(place=place, statistic=name, value=mean, n=n)[usable])
+            parts.append(cells.assign(kind=kind, place=place, statistic=name, value=mean, n=n)[usable])
     if not parts:
         raise InputError(f"{panel.source}: every row is a timeout. Check the timed_out column.")
     table: pd.DataFrame = pd.concat(parts)
-    table = table.sort_values(["condition", "role_index", "block", "place", "unit"], ignore_index=True)
-    table["condition"] = np.array(panel.condition_names)[table["condition"]]
+    table = table.sort_values(["name", "role_index", "block", "place", "unit"], ignore_index=True)
+    table["condition"] = np.array(by.categories)[table["name"]]
+    if (kinds := table.groupby(["name", "role"])["kind"].transform("nunique")).max() > 1:
+        # A treatment joins games of several shapes. A decision's rates stay only if all of them have the same.
+        is_common = table.groupby(["name", "role", "statistic"])["kind"].transform("nunique") == kinds
+        family = table["statistic"].str.replace(r"^rate_.*?( at .*)?$", r"rate_\1", regex=True)
+        table = pooled(
+            table[is_common.groupby([table["name"], table["role"], family]).transform("all")], [*KEYS, "unit"]
+        )
     return table[[*KEYS, "unit", "value", "n"]]
 
 
 def statistics_by_block(panel: Panel, blocks: int = 1) -> pd.DataFrame:
     """Each statistic over all choices, with a standard error clustered on the `units`: NaN if there is only one."""
-    table = statistics_by_unit(panel, blocks)
-    cell = table.groupby(KEYS, sort=False).ngroup().to_numpy()
+    return over_units(statistics_by_unit(panel, blocks), KEYS)
+
+
+def pooled(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """The mean `value` and the whole `n` of the rows that share the `keys`."""
+    return over_units(table, keys).drop(columns=["std_error", "units"])
+
+
+def over_units(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """The same for rows that are independent units, with a standard error."""
+    cell = table.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
     n, units = np.bincount(cell, table["n"]), np.bincount(cell)
     value = np.bincount(cell, table["n"] * table["value"]) / n
     squares = np.bincount(cell, (table["n"] * (table["value"] - value[cell])) ** 2)
     error = np.sqrt(squares * units / np.where(units > 1, units - 1, np.nan)) / n
-    cells = table[KEYS].drop_duplicates(ignore_index=True)
+    cells = table[keys].drop_duplicates(ignore_index=True)
     return cells.assign(value=value, std_error=error, n=n.astype(np.int64), units=units)
 
 

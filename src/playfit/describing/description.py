@@ -1,21 +1,27 @@
 """The `describe` command."""
 
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from typing import Unpack
 
 import pandas as pd
 
+from playfit.data.keys import numbered
 from playfit.data.loading import PanelLike, load_panel
 from playfit.data.options import ReadingOptions, given_options
 from playfit.data.panel import Panel
 from playfit.data.study import Study, StudyLike, is_study, load_study
-from playfit.describing.blocks import statistics_by_block
+from playfit.describing.blocks import KEYS, over_units, statistics_by_unit
 from playfit.describing.regularities import regularities
+from playfit.describing.responses import Responses
+from playfit.describing.treatments import differences, treatments_by, treatments_of
 from playfit.errors import InputError, listing, option
 from playfit.games import GameLike
-from playfit.notes import Detail, ranked
+from playfit.notes import Caution, Detail, ranked
 from playfit.report.result import Result
 from playfit.results.play import Description
+from playfit.results.responses import ResponseCurves
+from playfit.spreadsheets.grid import looks_numeric
 
 COLUMNS = ["section", "condition", "role", "block", "statistic", "value", "std_error", "n"]
 
@@ -25,6 +31,7 @@ def describe(
     game: GameLike | None = None,
     *,
     blocks: int = 1,
+    by: str | Sequence[str] = (),
     **reading: Unpack[ReadingOptions],
 ) -> Result:
     """What data show before any model: their design, their statistics by block and their regularities.
@@ -37,14 +44,17 @@ def describe(
         The game in which the choices were made. A `Panel` has its own.
     blocks
         How many blocks the rounds of choices are divided into.
+    by
+        The column of treatments, or several. They stand in place of the conditions, and their differences are tested.
     **reading
         The reading options of `load_panel`.
 
     Returns
     -------
     Result
-        Of choices, a `Description` with the tables `design`, `statistics` and `regularities`, whose notes hold the
-        checks. Of a study, its conditions and the statistics observed in each.
+        Of choices, a `Description` with the tables `design`, `statistics`, `differences` and `regularities`, whose
+        notes hold the checks. Its part `responses` has decisions against what people had seen.
+        Of a study, its conditions and the statistics observed in each.
 
     Examples
     --------
@@ -53,11 +63,25 @@ def describe(
     [1, 2]
     """
     if game is None and is_study(data):
-        if given := [*given_options(reading), *["blocks"] * (blocks != 1)]:
+        if given := [*given_options(reading), *["blocks"] * (blocks != 1), *["by"] * bool(by)]:
             raise InputError(f"a study is described as it stands. Leave out {listing(map(option, given))}.")
         return _of_study(load_study(data))  # type: ignore[arg-type]
     panel = load_panel(data, game, **reading)  # type: ignore[arg-type]
-    design, statistics, found = _design(panel), statistics_by_block(panel, blocks), regularities(panel)
+    by, names = [by] if isinstance(by, str) and by else list(by or ()), panel.names_by_values
+    treatments, stints = treatments_by(panel, by) if by else None, panel
+    if treatments is not None:  # blocks divide each person's rounds in each of these too
+        stint = numbered(panel.rows["treatment"].to_numpy(), treatments.codes)
+        stints = replace(panel, rows=panel.rows.assign(treatment=stint))
+        names = {name: f"{', '.join(by)}={name}" for name in treatments.categories if looks_numeric(name.split(",")[0])}
+    design, by_unit = _design(panel, treatments), statistics_by_unit(stints, blocks, treatments)
+    statistics, found = over_units(by_unit, KEYS), regularities(panel)
+    tests = differences(by_unit) if by else pd.DataFrame(columns=["block", "p_value"])
+    responses = Responses.measured(panel, treatments_of(panel) if treatments is None else treatments)[1]
+    more: dict[str, Result] = {
+        "responses": ResponseCurves(title="Decisions against what was seen", table=responses, condition_names=names)
+    }
+    if by:
+        more["differences"] = Result(title="Differences between treatments", table=tests, condition_names=names)
     parts = [
         design.melt(["condition", "role"], var_name="statistic").dropna(subset="value").assign(section="design"),
         statistics.assign(section="statistics"),
@@ -65,15 +89,19 @@ def describe(
     ]
     long = pd.concat([part for part in parts if len(part)], ignore_index=True)[COLUMNS]
     # How the file was read is what a description is for, so its details are printed too where there is room.
-    reading_notes = [str(note) if isinstance(note, Detail) else note for note in ranked(panel.notes)]
+    notes = [_test_note(tests)] if by else []
+    notes += [str(note) if isinstance(note, Detail) else note for note in ranked(panel.notes)]
     return Description(
         title=f"{panel.game.name}: {panel.source}",
         table=long.astype({"block": "Int64", "value": "float64", "n": "Int64"}),
-        notes=(*reading_notes, *_statistics_notes(panel, statistics, blocks), *map(Detail, found.notes)),
-        settings={"blocks": blocks, "columns": dict(reading.get("columns") or {}), "digest": panel.digest},
-        condition_names=panel.names_by_values,
+        notes=(*notes, *_statistics_notes(panel, statistics, blocks), *map(Detail, found.notes)),
+        settings={"blocks": blocks, "columns": dict(reading.get("columns") or {}), "digest": panel.digest}
+        | ({"by": ", ".join(by)} if by else {}),
+        parts=more,
+        condition_names=names,
         design=design,
         statistics=statistics,
+        differences=tests,
         regularities=found.table,
         unit_name=panel.unit_name,
     )
@@ -90,11 +118,13 @@ def _of_study(study: Study) -> Result:
     )
 
 
-def _design(panel: Panel) -> pd.DataFrame:
+def _design(panel: Panel, treatments: pd.Categorical | None) -> pd.DataFrame:
     """Counts for each condition and role, and for the whole if there are several."""
-    rows = panel.rows.assign(chosen=panel.chosen)
+    rows, names = panel.rows.assign(chosen=panel.chosen), list(panel.condition_names)
+    if treatments is not None:
+        rows, names = rows.assign(condition=treatments.codes), list(treatments.categories)
     parts = [
-        {"condition": panel.condition_names[part["condition"].iloc[0]], "role": part["role"].iloc[0], **_counts(part)}
+        {"condition": names[part["condition"].iloc[0]], "role": part["role"].iloc[0], **_counts(part)}
         for _, part in rows.groupby(["condition", "role_index"])
     ]
     if len(parts) > 1:
@@ -116,6 +146,12 @@ def _counts(rows: pd.DataFrame) -> dict[str, int | None]:
         "choices": int(rows["chosen"].sum()),
         "timeouts": int(rows["timed_out"].sum()),
     }
+
+
+def _test_note(tests: pd.DataFrame) -> str:
+    if tests["p_value"].isna().all():
+        return Caution("No t test is possible. It takes one role in two treatments, each with two units that differ.")
+    return "The tests are two-sided, and are not corrected for their number."
 
 
 def _statistics_notes(panel: Panel, statistics: pd.DataFrame, blocks: int) -> list[str]:

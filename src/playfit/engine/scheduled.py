@@ -33,6 +33,7 @@ from playfit.engine.simulation import inputs_of
 from playfit.errors import NotApplicable
 from playfit.games import Game, Rules
 from playfit.games.feedback import KINDS, FeedbackLevel
+from playfit.games.responses import seen_and_chosen
 from playfit.games.rules import Moment, Outcome
 from playfit.models import Feedback, Model
 from playfit.models.axes import Key
@@ -62,6 +63,8 @@ class SchedulePlan:
     """
     mixes_conditions: bool = False
     """Whether members of a group may differ in their condition. The round is then worked out in each one's."""
+    responses: FeedbackLevel | None = None
+    """The game's own level, if what was `seen_and_chosen` in every round is kept beside the sums."""
 
 
 class Played(NamedTuple):
@@ -70,7 +73,7 @@ class Played(NamedTuple):
     sums: Any
     """[tally, 2, statistic, copy]: each statistic's sum and its number of cases, role by role."""
     rounds: Any
-    """For each role, the columns of a file as arrays [step, seat and group, copy]."""
+    """For each role, the columns of a file as arrays [step, seat and group, copy]. Responses have targets too."""
     invalid: Any
     """Whether some model gave numbers that were no probabilities."""
 
@@ -90,7 +93,7 @@ class _Seen(NamedTuple):
     revealed: dict[str, Any]
     played: jax.Array
     statistics: jax.Array
-    columns: dict[str, jax.Array]
+    columns: dict[Any, jax.Array]
 
 
 class _Memory(NamedTuple):
@@ -323,6 +326,7 @@ class _Experiment:
         columns = {"action": outcome.played, **outcome.columns(), "payoff": outcome.payoff}
         columns |= {each.name: outcome.draws[each.name] for each in plan.rules.chance if each.name in outcome.draws}
         kept = OrderedDict((name, jnp.broadcast_to(part, shape)) for name, part in columns.items() if not plan.tallies)
+        kept = OrderedDict(seen_and_chosen(plan.rules, outcome, plan.responses)) if plan.responses else kept
         return _Seen(*told, jnp.broadcast_to(outcome.played, shape), jnp.concatenate(statistics, axis=1), kept)  # type: ignore[call-arg]
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-from playfit.data.keys import numbered
+from playfit.data.keys import numbered, places_by
 from playfit.data.panel import Panel
+from playfit.describing.responses import Curve, Responses
 from playfit.engine.faults import check_play
 from playfit.engine.plan import BATCH_NUMBERS
 from playfit.engine.schedule import NOBODY, Schedule, Timetable
@@ -24,16 +25,24 @@ SEATS_AT_ONCE = 8_192
 
 
 def copied_sums(
-    panel: Panel, rows: pd.DataFrame, tallies: int, models: Sequence[Model], copies: int, seed: int, workers: int | None
-) -> Array:
-    """[tally, 2, statistic, copy]: the sums and the cases of each statistic, in the `tally` that each row names.
+    panel: Panel,
+    rows: pd.DataFrame,
+    tallies: int,
+    models: Sequence[Model],
+    copies: int,
+    seed: int,
+    workers: int | None,
+    responses: Responses | None = None,
+) -> tuple[Array, list[pd.DataFrame]]:
+    """[tally, 2, statistic, copy]: the sums and the cases of each statistic, in the `tally` that each row names; and
+    the bands of any `responses`.
 
     The `rows` are whole learning sequences of the panel, in games with the same rules.
     """
     conditions, places = np.unique(rows["condition"], return_inverse=True)
     games = [panel.games[each] for each in conditions]
     rules, rounds = games[0].rules, _rounds(panel, rows.assign(condition=places))
-    schedule = _schedule(_seated(rounds, games[0], np.random.default_rng(seed)), games[0])
+    schedule, steps, own_seats = _schedule(_seated(rounds, games[0], np.random.default_rng(seed)), games[0])
     is_mixed = bool((schedule.condition != schedule.condition[:, :1]).any())
     for model in (model for model in models if model.solves_game and is_mixed):
         raise NotApplicable(
@@ -56,16 +65,31 @@ def copied_sums(
         tallies=tallies,
         both_endings=not rounds["has_feedback"].all() and learners["match"].nunique().max() > 1,
         mixes_conditions=is_mixed,
+        responses=responses and games[0].protocol.feedback,
     )
     inputs = schedule_inputs(models, games, games_change=learners["condition"].nunique().max() > 1)
     timetable, key = Timetable.of(schedule, rules, sequences), first_key_of(seed, panel.condition_names[conditions[0]])
 
-    def play(call: int) -> Array:
+    by_role, person_round = dict(places_by(rounds["role_index"].to_numpy())), rounds["person_round"].to_numpy()
+
+    def play(call: int) -> tuple[Array, dict[Curve, Array]]:
         played = play_schedule(plan, inputs, timetable, key + call, is_brief=len(rounds) * copies < BRIEF)
         check_play(models, games[0], invalid=bool(played.invalid), undefined=not np.isfinite(played.sums).all())
-        return np.asarray(played.sums)
+        curves = {}
+        for role, at in by_role.items():
+            found = {name: each[steps[at], own_seats[at]].swapaxes(0, 1) for name, each in played.rounds[role].items()}
+            curves |= responses.summed(role, person_round[at], found) if responses else {}
+        return np.asarray(played.sums), curves
 
-    return np.concatenate([play(0), *in_order(play, range(1, calls), workers)], axis=-1)[..., :copies]
+    def joined(parts: Sequence[Array]) -> Array:
+        return np.concatenate(parts, axis=-1)[..., :copies]
+
+    sums, curves = zip(play(0), *in_order(play, range(1, calls), workers), strict=True)
+    return joined(sums), [
+        responses.banded(curve, person_round[by_role[curve.role]], joined([each[curve] for each in curves]))
+        for curve in curves[0]
+        if responses
+    ]
 
 
 def _rounds(panel: Panel, rows: pd.DataFrame) -> pd.DataFrame:
@@ -107,7 +131,8 @@ def _seated(rounds: pd.DataFrame, game: Game, random: np.random.Generator) -> pd
     return rounds.assign(group_round=numbered(together.to_numpy(), group), seat=(counts.cumsum() - counts)[role] + seat)
 
 
-def _schedule(rounds: pd.DataFrame, game: Game) -> Schedule:
+def _schedule(rounds: pd.DataFrame, game: Game) -> tuple[Schedule, Array, Array]:
+    """With each round's step, and its place among the seats of its role in that step."""
     if game.rules.stocks and (rounds.groupby(["pool", "match"])["round"].min() > 1).any():
         raise NotApplicable("the data lack the first round of a match, so a simulation cannot know its stock.")
     rounds = pd.concat([rounds, _stand_ins(rounds, game.players)], ignore_index=True)
@@ -119,7 +144,8 @@ def _schedule(rounds: pd.DataFrame, game: Game) -> Schedule:
     schedule = np.zeros((len(Schedule._fields), step.max() + 1, game.players, group.max() + 1), np.int32)
     schedule[Schedule._fields.index("person")] = NOBODY
     schedule[:, step, rounds["seat"], group] = rounds[list(Schedule._fields)].to_numpy(np.int32).T
-    return Schedule(*schedule)
+    seat = rounds["seat"] - np.searchsorted(game.rules.seats, role)
+    return Schedule(*schedule), step.to_numpy(), (seat * schedule.shape[-1] + group).to_numpy()
 
 
 def _stand_ins(rounds: pd.DataFrame, size: int) -> pd.DataFrame:

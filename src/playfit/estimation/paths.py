@@ -1,6 +1,5 @@
 """The whole-path check: observed play by block, against a model's play in many copies of the same experiment."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +9,9 @@ from scipy.sparse.csgraph import connected_components
 
 from playfit.arrays import Array
 from playfit.data.panel import Panel
-from playfit.data.sources.cells import as_text
+from playfit.describing import responses
 from playfit.describing.blocks import KEYS, block_of, statistics_by_block
+from playfit.describing.treatments import pooled_names, treatments_of
 from playfit.engine.averages import cells_of
 from playfit.errors import NotApplicable, listing
 from playfit.estimation.observed_schedule import copied_sums
@@ -25,14 +25,21 @@ MOST_DRAWN = 12
 _GROUP = ["session", "match", "round", "group"]
 
 
-def path_table(
-    panel: Panel, role_models: RoleModels, blocks: int, seed: int, workers: int | None, copies: int = COPIES
-) -> pd.DataFrame:
-    """Each observed statistic with the mean over the copies, and the band that holds 95% of them.
+def path_tables(
+    panel: Panel,
+    role_models: RoleModels,
+    blocks: int,
+    seed: int,
+    workers: int | None,
+    copies: int,
+    curves: bool = False,
+) -> list[pd.DataFrame]:
+    """Each observed statistic with the mean over the copies, and the band that holds 95% of them. With `curves`, a
+    second table has the same for decisions against what was seen.
 
     Every copy follows the data's own schedule. `inside` is missing for a statistic that tests nothing.
     """
-    left_out, paths = _cannot_be_copied(panel), _path_names(panel)
+    left_out, paths = _cannot_be_copied(panel), pooled_names(panel, MOST_DRAWN)
     rows = panel.rows.assign(block=block_of(panel, blocks), path=paths[panel.rows["condition"]])
     if left_out.all() or rows["sequence"][~left_out].isin(rows["sequence"][left_out]).any():
         raise NotApplicable(
@@ -40,16 +47,42 @@ def path_table(
             ' data, which a simulation cannot copy. In the game file, make such a parameter a draw with per = "player".'
         )
     rows = rows[~left_out]
-    tables = []
-    for name, game, sums in _simulated(_with_own_matching(panel), rows, role_models, blocks, seed, workers, copies):
-        with np.errstate(invalid="ignore"):
-            values, predicted = sums[0] / sums[1], sums[0].sum(1) / sums[1].sum(1)
-        table = pd.DataFrame(cells_of(game, blocks), columns=KEYS[1:]).assign(predicted=predicted)
-        table[["lower", "upper"]] = pd.DataFrame(values.T).quantile([0.025, 0.975]).T.to_numpy()
-        tables.append(table.assign(condition=name))
-    table = _observed(panel, blocks, paths).merge(pd.concat(tables).dropna(), on=KEYS)
-    table["inside"] = table["observed"].between(table["lower"] - 1e-9, table["upper"] + 1e-9)
-    return table.assign(inside=table["inside"].astype("boolean").where(_can_differ(table)))
+    shape = pd.Series(pd.factorize(pd.Series([game.rules for game in panel.games]))[0][rows["condition"]], rows.index)
+    if (shape.groupby(rows["sequence"]).nunique() > 1).any():
+        raise NotApplicable(
+            "learning carries over a change in the size of groups in these data, which a simulation cannot copy."
+        )
+    measure, seen = responses.Responses.measured(panel, treatments_of(panel)) if curves else (None, None)
+    played, tables, bands = _with_own_matching(panel), [], []
+    for _, own in rows.groupby(shape):
+        path, names = pd.factorize(own["path"])
+        tallied, tallies = own.assign(tally=path * blocks + own["block"]), len(names) * blocks
+        sums, banded = copied_sums(played, tallied, tallies, role_models.models, copies, seed, workers, measure)
+        bands += banded
+        for name, by_block in zip(names, np.split(sums, len(names)), strict=True):
+            tables.append(_band(panel.games[own["condition"].iloc[0]], by_block).assign(condition=name))
+    table = _against(_observed(panel, blocks, paths), tables, KEYS)
+    table = table.assign(inside=table["inside"].where(_can_differ(table)))
+    if seen is None:
+        return [table]
+    seen = seen.drop(columns=["std_error", "units"]).rename(columns={"value": "observed"})
+    return [table, _against(seen, bands, responses.KEYS) if bands else seen.iloc[:0]]
+
+
+def _band(game: Game, by_block: Array) -> pd.DataFrame:
+    """From sums and cases [block, 2, statistic, copy]."""
+    sums, cases = by_block.swapaxes(0, 1).reshape(2, -1, by_block.shape[-1])
+    with np.errstate(invalid="ignore"):
+        values, predicted = sums / cases, sums.sum(1) / cases.sum(1)
+    table = pd.DataFrame(cells_of(game, len(by_block)), columns=KEYS[1:]).assign(predicted=predicted)
+    table[["lower", "upper"]] = pd.DataFrame(values.T).quantile([0.025, 0.975]).T.to_numpy()
+    return table.dropna()
+
+
+def _against(observed: pd.DataFrame, bands: list[pd.DataFrame], keys: list[str]) -> pd.DataFrame:
+    table = observed.merge(pd.concat(bands), on=keys)
+    inside = table["observed"].between(table["lower"] - 1e-9, table["upper"] + 1e-9)
+    return table.assign(inside=inside.astype("boolean").where(table["lower"].notna()))
 
 
 def path_score(table: pd.DataFrame) -> float:
@@ -75,25 +108,11 @@ def path_notes(panel: Panel) -> list[str]:
         notes.append(Caution(f"{stated} in these data. The simulated copies follow the data."))
     if rows["group"].isna().all() and panel.game.players > 1:
         notes.append("The data have no groups, so simulated people are matched by the protocol, within each session.")
-    if list(_path_names(panel)) != list(panel.condition_names):
+    if list(pooled_names(panel, MOST_DRAWN)) != list(panel.condition_names):
         notes.append(Detail("A path covers all the values of parameters that are redrawn from round to round."))
     if rows["role_index"].nunique() < len(panel.game.roles):
         notes.append("In simulated paths, the roles that the data lack are played by the same model.")
     return notes
-
-
-def _path_names(panel: Panel) -> Array:
-    """For each condition, the name of the path in which it counts."""
-    names = np.array(panel.condition_names, object)
-    parameters = pd.DataFrame([dict(game.parameters) for game in panel.games])
-    treatments = [own.unique() for _, own in panel.rows.groupby("treatment")["condition"]]
-    redrawn = [name for name in parameters if any(parameters[name][own].nunique() > 1 for own in treatments)]
-    lasting = [name for name in parameters if name not in redrawn and parameters[name].nunique() > 1]
-    for own in treatments:
-        if len(own) > MOST_DRAWN and len({panel.games[each].rules for each in own}) == 1:
-            values = [f"{name}={as_text(parameters[name][own[0]])}" for name in lasting]
-            names[own] = ", ".join([*values, *(f"any {name}" for name in redrawn)])
-    return names
 
 
 def _observed(panel: Panel, blocks: int, paths: Array) -> pd.DataFrame:
@@ -122,23 +141,6 @@ def _what_a_group_shares(game: Game) -> tuple[object, ...]:
     """The rules and, in a game in stages, the parameters that bear on more than their owner's payoff and statistics."""
     names = game.rules.shared_names
     return game.rules, *(value for name, value in game.parameters.items() if name in names)
-
-
-def _simulated(
-    panel: Panel, rows: pd.DataFrame, role_models: RoleModels, blocks: int, seed: int, workers: int | None, copies: int
-) -> Iterator[tuple[str, Game, Array]]:
-    """Each path's name and game, with its sums and weights [2, cell, copy]."""
-    shape = pd.Series(pd.factorize(pd.Series([game.rules for game in panel.games]))[0][rows["condition"]], rows.index)
-    if (shape.groupby(rows["sequence"]).nunique() > 1).any():
-        raise NotApplicable(
-            "learning carries over a change in the size of groups in these data, which a simulation cannot copy."
-        )
-    for _, own in rows.groupby(shape):
-        path, names = pd.factorize(own["path"])
-        tallied = own.assign(tally=path * blocks + own["block"])
-        sums = copied_sums(panel, tallied, len(names) * blocks, role_models.models, copies, seed, workers)
-        for name, by_block in zip(names, np.split(sums, len(names)), strict=True):
-            yield name, panel.games[own["condition"].iloc[0]], by_block.swapaxes(0, 1).reshape(2, -1, copies)
 
 
 def _with_own_matching(panel: Panel) -> Panel:

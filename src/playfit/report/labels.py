@@ -49,7 +49,7 @@ class Labels:
             by = fit.get("by")
             each = {by, *by.split(", ")} if isinstance(by, str) and by != "person" else set()
             if each and (any(map(labels.identifies, each)) or fit.get("by_labels")):
-                labels.treatments |= each
+                labels.treatments |= each | ({"condition", "against"} if "blocks" in fit else set())  # a description
             else:
                 labels.ordinary_fits.add(name)
         return labels

@@ -75,7 +75,8 @@ class Result:
         named = copy(self)
         for name, value in vars(self).items():
             if isinstance(value, pd.DataFrame) and "condition" in value:
-                vars(named)[name] = value.assign(condition=value["condition"].map(lambda each: names.get(each, each)))
+                own = value.columns.intersection(["condition", "against"])
+                vars(named)[name] = value.assign(**{c: value[c].map(lambda each: names.get(each, each)) for c in own})
         vars(named).update(parts={name: part.for_reading() for name, part in self.parts.items()}, condition_names={})
         return named
 

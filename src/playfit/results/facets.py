@@ -11,7 +11,7 @@ from playfit.report.content import ON_THE_PAGE, Chart, joined, labelled, qualifi
 from playfit.results.amounts import divided
 
 MOST_PANELS, MOST_ROWS, MOST_SERIES = 48, 60, 3
-_TOGETHER, _OVERLAID = 12, 8
+TOGETHER, OVERLAID = 12, 8
 
 
 def by_block(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
@@ -42,14 +42,21 @@ def without_complements(table: pd.DataFrame) -> pd.DataFrame:
     return table.drop(rates.index[rates["statistic"] == first])
 
 
-def _pages(table: pd.DataFrame, column: str, most: int) -> list[pd.DataFrame]:
+def with_observed(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """From a table of a check, a series for each model and one for the observations, which the `keys` tell apart."""
+    models = table.assign(series=table["model"], value=table["predicted"], low=table["lower"], high=table["upper"])
+    seen = table.drop_duplicates(keys)
+    return pd.concat([models, seen.assign(series=draw.OBSERVED, value=seen["observed"])], ignore_index=True)
+
+
+def pages(table: pd.DataFrame, column: str, most: int) -> list[pd.DataFrame]:
     return [own for _, own in table.groupby(pd.factorize(table[column])[0] // most)]
 
 
-def _few_models(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, str]]:
+def few_models(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, str]]:
     """A few models at a time, each time with the observed play, and what a caption says of them."""
     observed, models = table[table["series"] == draw.OBSERVED], table[table["series"] != draw.OBSERVED]
-    batches = _pages(models, "series", MOST_SERIES) or [models]
+    batches = pages(models, "series", MOST_SERIES) or [models]
     for batch in batches:
         yield pd.concat([batch, observed]), f" This figure has {joined(batch['series'].unique())}." * (len(batches) > 1)
 
@@ -67,8 +74,8 @@ def _distributions(shares: pd.DataFrame, caption: str) -> Iterator[Chart]:
             when = (own["block"] == blocks.transform("min")).map({True: "first block", False: "last block"})
             own = own.assign(panel=when if has_blocks else "", series=own["condition"])
         ends = " in the first block and in the last" * has_blocks
-        for place, (batch, whose) in enumerate(_few_models(own)):
-            for number, page in enumerate(_pages(batch.sort_values(["order", "block", "least"]), "panel", _TOGETHER)):
+        for place, (batch, whose) in enumerate(few_models(own)):
+            for number, page in enumerate(pages(batch.sort_values(["order", "block", "least"]), "panel", TOGETHER)):
                 paint = partial(draw.bars, table=page, across=str(what), up="share of choices")
                 yield Chart(f"{caption} Bars show the distribution of choices{ends}.{whose}", paint, place + number > 0)
 
@@ -82,9 +89,9 @@ def _curves(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
     if _can_overlay(table):
         yield from _overlaid(table, caption)
         return
-    for place, (batch, whose) in enumerate(_few_models(table)):
+    for place, (batch, whose) in enumerate(few_models(table)):
         for own, up, where in _by_figure(batch):
-            for page in _pages(own, "panel", MOST_PANELS):
+            for page in pages(own, "panel", MOST_PANELS):
                 yield Chart(caption + where + whose, partial(draw.curves, table=page, across="block", up=up), place > 0)
 
 
@@ -92,8 +99,8 @@ def _can_overlay(table: pd.DataFrame) -> bool:
     """Conditions share a panel if they are few. Several models are set against the observed play one at a time."""
     series = set(table["series"])
     if draw.OBSERVED in series and len(series) > 1:
-        return len(series) == 2 and 1 < table["condition"].nunique() <= _OVERLAID // 2
-    return len(series) <= MOST_SERIES and 1 < table["condition"].nunique() <= _OVERLAID
+        return len(series) == 2 and 1 < table["condition"].nunique() <= OVERLAID // 2
+    return len(series) <= MOST_SERIES and 1 < table["condition"].nunique() <= OVERLAID
 
 
 def _overlaid(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
@@ -103,20 +110,20 @@ def _overlaid(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
     panel = qualified(table, "what", "series") if models > 1 else table["what"]
     panel = table["series"][~is_observed].iloc[0] + ": " + panel if is_point.any() else panel
     table = table.assign(panel=panel, series=table["condition"], scale=table["what"], is_point=is_point)
-    for page in _pages(table, "what", _TOGETHER // max(1, models)):
+    for page in pages(table, "what", TOGETHER // max(1, models)):
         yield Chart(caption, partial(draw.curves, table=page, across="block"))
 
 
 def _by_figure(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, str, str]]:
     """Figures that each show every condition: of one statistic if conditions are many, else of as many as fit."""
     conditions, statistics = table["condition"].nunique(), table["what"].nunique()
-    if conditions > statistics and conditions * statistics > _TOGETHER:
+    if conditions > statistics and conditions * statistics > TOGETHER:
         for name, own in table.groupby("what", sort=False):
             yield own.assign(panel=own["condition"], scale=""), str(name), " A panel is a condition."
         return
-    rates = table["statistic"].str.startswith("rate_") & (conditions * statistics > _TOGETHER)
+    rates = table["statistic"].str.startswith("rate_") & (conditions * statistics > TOGETHER)
     table = table.assign(panel=table["named"] + table["what"], scale=table["what"].mask(rates, ""))
-    for own in _pages(table, "what", max(1, MOST_PANELS // conditions)):
+    for own in pages(table, "what", max(1, MOST_PANELS // conditions)):
         yield own, "", ""
 
 
@@ -124,13 +131,13 @@ def _dots(table: pd.DataFrame, caption: str) -> Iterator[Chart]:
     table = table.assign(what=qualified(table, "statistic", "role"))
     rates = table["statistic"].str.startswith("rate_")
     if table["what"][rates].nunique() > max(2, table["condition"].nunique()):
-        for page in _pages(table[rates], "condition", _TOGETHER):
-            for rows in _pages(
+        for page in pages(table[rates], "condition", TOGETHER):
+            for rows in pages(
                 page.assign(panel=page["named"].str.removesuffix(": "), row=page["what"]), "row", 2 * MOST_ROWS
             ):
                 yield Chart(caption, partial(draw.dots, table=rows, across="share of choices"))
         table = table[~rates]
-    for page in _pages(table, "what", _TOGETHER):
+    for page in pages(table, "what", TOGETHER):
         single = not table["named"].any()
-        for rows in _pages(page.assign(panel=page["what"], row="" if single else page["condition"]), "row", MOST_ROWS):
+        for rows in pages(page.assign(panel=page["what"], row="" if single else page["condition"]), "row", MOST_ROWS):
             yield Chart(caption + " A row is a condition." * (not single), partial(draw.dots, table=rows))

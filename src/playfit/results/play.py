@@ -11,7 +11,7 @@ from playfit.report import charts as draw
 from playfit.report.content import Charts, Section, as_text, joined, number, numbered, within
 from playfit.report.result import Result
 from playfit.results.amounts import divided, sections_of
-from playfit.results.facets import at_one_set, by_block, without_complements
+from playfit.results.facets import at_one_set, by_block, with_observed, without_complements
 
 
 def in_brief(table: pd.DataFrame) -> str:
@@ -55,6 +55,8 @@ class Description(Result):
     design: pd.DataFrame
     """The table of the experiment's design. Its last row counts the whole panel."""
     statistics: pd.DataFrame
+    differences: pd.DataFrame
+    """Tests between the treatments of `by`."""
     regularities: pd.DataFrame
     unit_name: str
 
@@ -63,19 +65,36 @@ class Description(Result):
         who = f"{people:,} {'person' if people == 1 else 'people'} in {counted(units, 'independent unit')}"
         return f"{who} made {counted(choices, 'choice')}. {in_brief(self.statistics)}"
 
+    def findings(self) -> list[str]:
+        tests = self.differences[self.differences["block"].isna()].dropna(subset="p_value")
+        if tests.empty:
+            return [self.finding()]
+        role, statistic = tests.iloc[0][["role", "statistic"]]
+        gaps = joined(
+            f"{number(abs(row['difference']))} {'lower' if row['difference'] < 0 else 'higher'} in {row['condition']}"
+            f" than in {row['against']} (p = {row['p_value']:.2g})"
+            for _, row in tests[(tests["role"] == role) & (tests["statistic"] == statistic)].iterrows()
+        )
+        whose = f" for {role}" * (self.statistics["role"].nunique() > 1)
+        return [self.finding(), f"By t tests on independent units, over all rounds, {statistic}{whose} is {gaps}."]
+
     def charts(self) -> Charts:
         table = within(self.statistics, "value", "std_error").assign(series=draw.OBSERVED)
         caption = "Observed play, with two standard errors on each side, clustered on independent units."
-        return numbered("play", by_block(table, caption))
+        yield from numbered("play", by_block(table, caption))
+        yield from self.parts["responses"].charts()
 
     def sections(self) -> Iterator[Section]:
         parts = {
             f"Design (units are {self.unit_name})": self.design,
             "Statistics by block (errors clustered on units)": self.statistics,
+            "Differences (each independent unit counts once)": self.differences,
             "Regularities": self.regularities,
         }
         for title, table in parts.items():
             constant = [name for name in ("condition", "block") if name in table and table[name].nunique() == 1]
+            if table is self.differences:
+                constant = ["block"] * bool(table["block"].isna().all())
             for each in sections_of(table, title, ["value"]) if table is self.statistics else [Section(title, table)]:
                 if len(each.table):
                     yield each._replace(table=each.table.drop(columns=constant, errors="ignore"))
@@ -114,13 +133,12 @@ class Check(AveragePlay):
         return f"The 95% bands hold {counts}. The check is in sample for any model that was fitted to these data."
 
     def charts(self) -> Charts:
-        return path_charts(self.table)
+        yield from path_charts(self.table)
+        yield from self.parts["responses"].charts() if self.parts else ()
 
 
 def path_charts(table: pd.DataFrame) -> Charts:
     """Observed paths and each model's bands, from the table of a `Check`."""
-    models = table.assign(series=table["model"], value=table["predicted"], low=table["lower"], high=table["upper"])
-    seen = table.drop_duplicates(["condition", "role", "block", "statistic"])
-    both = pd.concat([models, seen.assign(series=draw.OBSERVED, value=seen["observed"])], ignore_index=True)
+    both = with_observed(table, ["condition", "role", "block", "statistic"])
     caption = "Observed play against each model's mean, and the band that holds 95% of its copies of the experiment."
     return numbered("paths", by_block(both, caption))

@@ -1,8 +1,9 @@
-"""SciPy's binomial, t, Wilcoxon and Page tests, as used on play. A p-value is NaN if there is nothing to test."""
+"""SciPy's binomial, t, rank and Page tests, as used on play. A p-value is NaN if there is nothing to test."""
 
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
 from playfit.arrays import Array
@@ -17,6 +18,42 @@ class Verdict(NamedTuple):
     estimate: float
     n: int
     p_value: float
+
+
+class Difference(NamedTuple):
+    """Between two treatments' means over their `units`, with the p-values of a t test and of a test of ranks."""
+
+    difference: float
+    std_error: float
+    units: str
+    p_value: float
+    rank_test: str | None
+    rank_p_value: float
+
+
+def difference(first: pd.Series, second: pd.Series) -> Difference:
+    """From each unit's value. The t test is Welch's if no unit is in both treatments, and paired if all are.
+
+    In between it is Derrick, Toher and White's for partly overlapping samples, and ranks have no test.
+    """
+    a, b, both = first.round(DIGITS), second.round(DIGITS), first.index.intersection(second.index)
+    sizes, pairs, gap = np.array([len(a), len(b)]), len(both), float(first.mean() - second.mean())
+    alone, parts = sizes.sum() - 2 * pairs, np.array([a.var(), b.var()]) / sizes
+    units = " + ".join([*map(str, sizes - pairs if alone else ()), *[f"{pairs} in both"] * bool(pairs)])
+    if sizes.min() < 2:
+        return Difference(gap, np.nan, units, np.nan, None, np.nan)
+    linked = pairs > 1 and min(a[both].std(), b[both].std()) > 0
+    shared = pairs * a[both].corr(b[both]) * a.std() * b.std() / sizes.prod() if linked else 0
+    error, p_value = np.sqrt(max(parts.sum() - 2 * shared, 0)), np.nan
+    if error > 1e-6 * np.sqrt(parts.sum()):
+        welch = parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum()
+        p_value = 2 * stats.t.sf(abs(gap) / error, pairs - 1 + (welch - pairs + 1) * alone / sizes.sum())
+    if not pairs:  # among a few units with ties, SciPy's default is a poor approximation
+        is_few = sizes.sum() <= 14 and len({*a, *b}) < sizes.sum()
+        ranks = stats.mannwhitneyu(a, b, method=stats.PermutationMethod() if is_few else "auto").pvalue
+        return Difference(gap, error, units, p_value, "rank-sum", float(ranks))
+    ranks = np.nan if alone else wilcoxon(np.column_stack([a[both], b[both]])).p_value
+    return Difference(gap, error, units, p_value, None if alone else "signed-rank", float(ranks))
 
 
 def binomial(successes: int, trials: int, probability: float) -> Verdict:

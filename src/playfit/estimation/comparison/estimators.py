@@ -16,7 +16,7 @@ from playfit.estimation.likelihood.population.given_people import GivenPeople
 from playfit.estimation.likelihood.problem import Estimate, Problem, Start
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.network.training import NetworkProblem
-from playfit.estimation.paths import COPIES, path_table
+from playfit.estimation.paths import COPIES, path_tables
 from playfit.estimation.validation import Outcome
 from playfit.models import Rnn
 from playfit.models.naming import RoleModels, role_models
@@ -78,7 +78,7 @@ def whole_paths(estimator: MaximumLikelihood, x: Array) -> pd.DataFrame | str:
     is_large = len(panel.rows) * max(role.slots.size for role in panel.game.roles) > _LARGE
     try:
         copies = COPIES // 4 if is_large else COPIES
-        return path_table(panel, role_models(people, panel.game), settings.blocks, settings.seed, 1, copies)
+        return path_tables(panel, role_models(people, panel.game), settings.blocks, settings.seed, 1, copies)[0]
     except InputError as error:
         return str(error)
 

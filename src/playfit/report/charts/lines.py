@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from playfit.report.charts.canvas import GREY, Canvas, look
+from playfit.report.charts.canvas import GREY, Canvas, look, wrap
 
 OBSERVED = "observed"
 
@@ -29,18 +29,18 @@ def curves(
 
     Panels with the same `scale` have the same range. Leave out the `markers` of a curve whose points mean nothing.
     A row marked `is_point` is an observation: a filled point in the colour of its series.
+    Rows with an `across` of their own have a panel for each, and a `tick` is the name of an `x`.
     """
-    table = table.reindex(columns=["panel", "scale", "series", "x", "value", "low", "high", "is_point"]).reset_index(
-        drop=True
-    )
+    columns = ["panel", "across", "scale", "series", "x", "tick", "value", "low", "high", "is_point"]
+    table = table.reindex(columns=columns).astype({"across": "str"}).fillna({"across": ""}).reset_index(drop=True)
     table = table.astype(dict.fromkeys(["x", "value", "low", "high"], float))
     series = [name for name in table["series"].unique() if name != OBSERVED]
-    panels = table.groupby("panel", sort=False)
+    panels = table.groupby(["panel", "across"], sort=False)
     scales = pd.factorize(panels["scale"].first(), use_na_sentinel=False)[0]
     many, same_scale = len(panels) > 12, bool(scales.max() == 0)
     least = 1.05 if many and same_scale else 1.6 if many else 2.3
-    titles = [str(name) for name, _ in panels]
-    grid = canvas.panels(titles, least, 2.7 if len(panels) == 1 else 0.8 * least, outer="x" + "y" * same_scale)
+    titles, outer = list(map(str, panels["panel"].first())), "x" * bool(across) + "y" * same_scale
+    grid = canvas.panels(titles, least, 2.7 if len(panels) == 1 else 0.8 * least + 0.3 * (not across), outer=outer)
     whole = bool((table["x"] % 1 == 0).all())
     entries: dict[str, Artist] = {}
     for axes, (_, panel) in zip(grid, panels, strict=True):
@@ -68,20 +68,26 @@ def curves(
             axes.set_xscale("log", base=2)
             axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_locator(NullLocator())
+        elif len(ticks := panel.dropna(subset="tick").drop_duplicates("x")):
+            axes.set_xticks(ticks["x"], ticks["tick"], rotation=90 * (ticks["tick"].str.len().sum() > 24))
         else:
-            axes.xaxis.set_major_locator(MaxNLocator(3 if many else 5, integer=whole, min_n_ticks=1))
+            steps, bins = (None, 3 if many else 5) if across else ([1, 2, 5, 10], 7)
+            axes.xaxis.set_major_locator(MaxNLocator(bins, steps=steps, integer=whole, min_n_ticks=1))
         axes.yaxis.set_major_locator(MaxNLocator(3 if many else 5))
         axes.margins(x=0.08)
-    _share(grid, scales)
-    canvas.label(across, up)
+        axes.set_xlabel(wrap(panel["across"].iloc[0], least))
+    _share(grid, pd.factorize(panels["across"].first())[0], scales)
+    if across:
+        canvas.label(across, up)
     if len(entries) > 1:
         canvas.legend(entries)
 
 
-def _share(grid: list[Axes], scales: np.ndarray) -> None:
+def _share(grid: list[Axes], spans: np.ndarray, scales: np.ndarray) -> None:
     """Matplotlib's own sharing of axes takes seconds for 40 panels."""
     limits = np.array([[each.get_xlim(), each.get_ylim()] for each in grid])
-    for axes, scale in zip(grid, scales, strict=True):
+    for axes, span, scale in zip(grid, spans, scales, strict=True):
         low, high = limits[scales == scale, 1].min(), limits[scales == scale, 1].max()
         margin = 0.05 * (high - low)
-        axes.set(xlim=(limits[:, 0].min(), limits[:, 0].max()), ylim=(low - margin, high + margin))
+        across = limits[spans == span, 0]
+        axes.set(xlim=(across.min(), across.max()), ylim=(low - margin, high + margin))

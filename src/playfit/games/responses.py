@@ -1,0 +1,90 @@
+"""What people chose in a round and what they saw, as numbers that can be set against each other."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from playfit.arrays import AnyArray, Namespace, add_up, pick
+from playfit.games.feedback import FeedbackLevel
+from playfit.games.formulas.formula import Formula
+from playfit.games.rules import Outcome, Rules
+from playfit.games.staged.outcome import StagedOutcome
+from playfit.games.stages import Stage
+from playfit.games.summaries import amounts_of
+
+SETS, MOST_SETS = "information set", 64
+
+
+class Quantity(NamedTuple):
+    """An amount, or a place among `labels`. It is a decision, unless it is seen `before` one."""
+
+    name: str
+    labels: tuple[str, ...] = ()
+    before: str = ""
+    is_feedback: bool = False
+    """Whether it is seen as the round ends, and so bears on that decision in the next."""
+
+
+def seen_and_chosen(rules: Rules, outcome: Outcome, feedback: FeedbackLevel) -> dict[Quantity, AnyArray]:
+    """Arrays [target, ...], which are NaN where a decision is not made or a value is unknown."""
+    role, xp, found = rules.roles[outcome.role], outcome.xp, dict[Quantity, AnyArray]()
+    if not role.stages and 1 < len(role.sets) <= MOST_SETS:
+        places = np.zeros(role.slots.shape)
+        for row, each in zip(places, role.sets, strict=True):
+            row[list(each.slots)] = list(map(role.actions.index, each.actions))
+        ones = [1] * outcome.payoff.ndim
+        taken = add_up(outcome.moves * places.reshape(*places.shape, *ones), 1)
+        found |= _decision("action", role.actions, xp.where(add_up(1 * outcome.moves, 1) > 0, taken, np.nan), xp)
+        names = tuple(each.name for each in role.sets)
+        found[Quantity(SETS, names, "action")] = np.arange(len(names)).reshape(-1, *ones)
+    for place, stage in enumerate(role.stages):
+        if not isinstance(outcome, StagedOutcome):
+            found |= _decision(
+                stage.name, stage.actions, xp.where(outcome.played < 0, np.nan, outcome.played)[None], xp
+            )
+            continue
+        faced, action = outcome.decisions[place]
+        found |= _decision(stage.name, stage.actions, xp.where(faced.is_made == 0, np.nan, action), xp)
+        if stage.continuous and not stage.about_others and Quantity(stage.name) in found:
+            found[Quantity(stage.name)] = outcome.value(stage.name) + 0 * found[Quantity(stage.name)]
+        for formula in _seen_before(stage, outcome):
+            seen = outcome.view.towards_others(formula) if stage.about_others else outcome.view(formula)
+            found[Quantity(formula.text, (), stage.name)] = seen + np.zeros((stage.targets, *outcome.payoff.shape))
+    if role.stages and role.stages[0].order == 0:
+        shown = outcome.revealed("shown") if rules.shown else {}
+        after = [(f"last {name}", (), value) for name, value in shown.items()]
+        after += _of_others(rules, outcome) if feedback != "obtained" and not shown else ()
+        for name, labels, value in after or [("last payoff", (), outcome.payoff)]:
+            found[Quantity(name, labels, role.stages[0].name, True)] = value[None]
+    return {name: xp.broadcast_to(value, (len(value), *outcome.payoff.shape)) for name, value in found.items()}
+
+
+def _decision(name: str, actions: Sequence[str], place: AnyArray, xp: Namespace) -> dict[Quantity, AnyArray]:
+    if (amounts := amounts_of(actions)) is None:
+        return {Quantity(name, tuple(actions)): place}
+    return {Quantity(name): pick(amounts, xp.nan_to_num(place).astype(np.int32), xp) + 0 * place}
+
+
+def _seen_before(stage: Stage, outcome: StagedOutcome) -> Iterator[Formula]:
+    """What the stage `sees`, and what its amount or its range follows. A range up to 3 * sent follows sent."""
+    rules = outcome.rules
+    changing = {*(each.name for each in rules.stages), *(each.name for each in rules.quantities), *rules.group.formulas}
+    yield from filter(None, (stage.relative_to, *(formula for formula, _ in stage.sees)))
+    for end in (end for end in stage.ends or () if end.names & changing):
+        first, *more = end.names & changing
+        yield end if more or any(rules.group.calls(end)) else Formula.parse(first, [first])
+
+
+def _of_others(rules: Rules, outcome: Outcome) -> Iterator[tuple[str, tuple[str, ...], AnyArray]]:
+    """For each decision, the others' mean amount, their rate of the second of two actions, or one person's label."""
+    for index, (role, counts) in enumerate(zip(rules.roles, outcome.revealed("others"), strict=True)):
+        people, whose = role.count - (index == outcome.role), "others'" if index == outcome.role else f"{role.name}'s"
+        counts = counts.reshape(len(role.stages), -1, *counts.shape[-outcome.payoff.ndim :])
+        for stage, own in zip(role.stages, counts, strict=True):
+            amounts, size = amounts_of(stage.actions), len(stage.actions)
+            if people == 1 or (people and (amounts is not None or size == 2)):
+                values = (np.arange(size) if amounts is None else amounts).reshape(-1, *[1] * outcome.payoff.ndim)
+                mean = add_up(own[:size] * values) / outcome.xp.where((total := add_up(own)) > 0, total, np.nan)
+                name = f"rate_{stage.actions[-1]}" if amounts is None and people > 1 else stage.name
+                yield f"{whose} last {name}", stage.actions if amounts is None and people == 1 else (), mean
