@@ -79,7 +79,7 @@ def test_the_finding_comes_first_and_every_note_is_in_a_part(run):
     assert out.splitlines()[2].startswith("48 people in 12 independent units made 1,193 choices.")
     *printed, pointer = err.strip().splitlines()
     notes = playfit.describe(ENTRY[0], ENTRY[2], columns={"action": "enter"}).notes
-    assert (len(printed), pointer) == (3, f"--part shows notes ({len(notes) - 3} more).")
+    assert (len(printed), pointer) == (3, f"--part shows notes ({len(notes) - 3} more), responses.")
     _, out, err = run("describe", *ENTRY, "--part", "notes")
     assert (all(note in out for note in notes), err) == (True, "")
 

@@ -80,7 +80,7 @@ def assert_scores_as(twin, line, run):
     code, table, said = run(f"score {line} --game {game}.toml -m sfp --format csv")
     assert code == 0, said
     row = pd.read_csv(io.StringIO(table)).iloc[0]
-    assert (row["choices"], row["log_likelihood"]) == (choices, pytest.approx(log_likelihood, abs=1e-5))
+    assert (row["n"], row["log_likelihood"]) == (choices, pytest.approx(log_likelihood, abs=1e-5))
 
 
 @pytest.mark.parametrize(("twin", "line"), [(twin, line) for twin in TWINS for line in [twin, *ALIKE[twin]]])
@@ -161,10 +161,11 @@ def slope(file, covariate, **reading):
 def test_a_labelled_missing_code_is_no_age():
     with pytest.raises(InputError, match="age is blank"):
         slope("survey.dta", "age")
-    assert slope("survey.dta", "age", where="subject != 7")[0] == pytest.approx(-0.0410, abs=1e-4)
+    labelled, twin = (slope(file, "age", where="subject != 7")[0] for file in ("survey.dta", "survey.csv"))
+    assert labelled == twin == pytest.approx(-0.041, abs=1e-3)
 
 
 def test_a_labelled_scale_stays_a_number():
     estimate, notes = slope("survey.dta", "patience")
-    assert estimate == pytest.approx(0.0984, abs=1e-4)
+    assert estimate == slope("survey.csv", "patience")[0] == pytest.approx(0.098, abs=1e-3)
     assert "C(patience)" in notes

@@ -135,7 +135,7 @@ def _loaded(data: Result | Files, game: Game, given: dict[str, Any]) -> Panel:
 def _is_simulated(data: Result | Files, game: Game) -> bool:
     """Whether a table has just the columns that `simulate` writes, in their order."""
     with suppress(InputError):
-        names = [name for name in _read(data, {}).table if name not in ("condition", "match", *game.parameters)]
+        names = list(_read(data, {}).table.columns.difference(["condition", "match", *game.parameters], sort=False))
         of_game = {
             *USUAL,
             *game.rules.file_columns,

@@ -1,6 +1,7 @@
 """Statistics of observed play by condition, role and block, named as predictions are."""
 
 from collections.abc import Iterator
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,9 @@ from playfit.arrays import Array, changes
 from playfit.data.keys import any_in, numbered, places_by
 from playfit.data.panel import Panel
 from playfit.errors import InputError
+
+Treatments: TypeAlias = "pd.Categorical[Any]"
+"""The name of each row's."""
 
 KEYS = ["condition", "role", "block", "statistic"]
 
@@ -39,7 +43,7 @@ def alternation(panel: Panel) -> Array:
     return np.where(follows, action != np.roll(action, 1), np.nan)
 
 
-def statistics_by_unit(panel: Panel, blocks: int = 1, by: pd.Categorical | None = None) -> pd.DataFrame:
+def statistics_by_unit(panel: Panel, blocks: int = 1, by: "Treatments | None" = None) -> pd.DataFrame:
     """Each independent unit's `value` of each statistic, and the `n` choices behind it. Timeouts count in none.
 
     A statistic is left out of a condition if the data lack it for any choice there, since the rest are no fair sample.

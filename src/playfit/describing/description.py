@@ -11,7 +11,7 @@ from playfit.data.loading import PanelLike, load_panel
 from playfit.data.options import ReadingOptions, given_options
 from playfit.data.panel import Panel
 from playfit.data.study import Study, StudyLike, is_study, load_study
-from playfit.describing.blocks import KEYS, over_units, statistics_by_unit
+from playfit.describing.blocks import KEYS, Treatments, over_units, statistics_by_unit
 from playfit.describing.regularities import regularities
 from playfit.describing.responses import Responses
 from playfit.describing.treatments import differences, treatments_by, treatments_of
@@ -118,7 +118,7 @@ def _of_study(study: Study) -> Result:
     )
 
 
-def _design(panel: Panel, treatments: pd.Categorical | None) -> pd.DataFrame:
+def _design(panel: Panel, treatments: "Treatments | None") -> pd.DataFrame:
     """Counts for each condition and role, and for the whole if there are several."""
     rows, names = panel.rows.assign(chosen=panel.chosen), list(panel.condition_names)
     if treatments is not None:

@@ -10,7 +10,7 @@ import pandas as pd
 from playfit.arrays import Array, changes
 from playfit.data.keys import any_in, numbered
 from playfit.data.panel import Panel
-from playfit.describing.blocks import over_units
+from playfit.describing.blocks import Treatments, over_units
 from playfit.games.responses import SETS, Quantity, seen_and_chosen
 from playfit.games.summaries import BINS, MOST_RATES
 
@@ -69,7 +69,7 @@ class Responses:
     levels: dict[Curve, Levels]
 
     @classmethod
-    def measured(cls, panel: Panel, treatments: pd.Categorical) -> tuple["Responses", pd.DataFrame]:
+    def measured(cls, panel: Panel, treatments: Treatments) -> tuple["Responses", pd.DataFrame]:
         """With a table of each curve in the `treatments` of the rows. Those within a round come first."""
         rows = panel.rows.assign(name=treatments, teaches=panel.teaches)
         rows["timed_out"] = any_in(rows["person_round"].to_numpy(), rows["timed_out"].to_numpy())
@@ -78,7 +78,7 @@ class Responses:
         follows = (before["match_index"] == rounds["match_index"]) | (before["round"] + rounds["round"] == 2)
         rounds["previous"] = before["person_round"].where(follows & before["teaches"].eq(True), -1).astype(int)
         parameters = pd.DataFrame([dict(game.parameters) for game in panel.games])
-        varies = parameters.take(rounds["condition"]).groupby(rounds["treatment"].to_numpy()).nunique().max() > 1
+        varies = parameters.iloc[rounds["condition"]].groupby(rounds["treatment"].to_numpy()).nunique().max() > 1
         own = cls(panel, rounds.set_index("person_round"), parameters.loc[:, varies], {})
         tables = {k: v for role in np.unique(rounds["role_index"]) for k, v in own._observed(int(role))}
         in_order = [tables[curve] for curve in sorted(tables, key=lambda curve: curve.seen.is_feedback)]

@@ -10,7 +10,7 @@ from playfit.arrays import Array
 from playfit.data.further_columns import column_of, levels_of
 from playfit.data.panel import Panel
 from playfit.data.sources.cells import as_text
-from playfit.describing.blocks import pooled
+from playfit.describing.blocks import Treatments, pooled
 from playfit.errors import InputError
 from playfit.results.amounts import divided
 from playfit.results.facets import without_complements
@@ -19,7 +19,7 @@ from playfit.statistics.nonparametric import Difference, difference
 MOST_TREATMENTS = 20
 
 
-def treatments_by(panel: Panel, columns: list[str]) -> pd.Categorical:
+def treatments_by(panel: Panel, columns: list[str]) -> Treatments:
     """Each combination of values in the columns is a treatment."""
     codes, levels = zip(*(levels_of(column_of(panel, name)) for name in columns), strict=True)
     found, of_row = np.unique(np.column_stack(codes), axis=0, return_inverse=True)
@@ -45,7 +45,7 @@ def pooled_names(panel: Panel, most: int) -> Array:
     return names
 
 
-def treatments_of(panel: Panel) -> pd.Categorical:
+def treatments_of(panel: Panel) -> Treatments:
     """The conditions, pooled over redrawn parameters."""
     codes, names = pd.factorize(pooled_names(panel, 1))
     return pd.Categorical.from_codes(codes[panel.rows["condition"]], pd.Index(names))

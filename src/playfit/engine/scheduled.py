@@ -325,8 +325,9 @@ class _Experiment:
         ]
         columns = {"action": outcome.played, **outcome.columns(), "payoff": outcome.payoff}
         columns |= {each.name: outcome.draws[each.name] for each in plan.rules.chance if each.name in outcome.draws}
-        kept = OrderedDict((name, jnp.broadcast_to(part, shape)) for name, part in columns.items() if not plan.tallies)
-        kept = OrderedDict(seen_and_chosen(plan.rules, outcome, plan.responses)) if plan.responses else kept
+        kept: dict[Any, Any] = OrderedDict()
+        kept |= seen_and_chosen(plan.rules, outcome, plan.responses) if plan.responses else {}
+        kept |= {name: jnp.broadcast_to(part, shape) for name, part in columns.items() if not plan.tallies}
         return _Seen(*told, jnp.broadcast_to(outcome.played, shape), jnp.concatenate(statistics, axis=1), kept)  # type: ignore[call-arg]
 
 

@@ -65,7 +65,7 @@ def copied_sums(
         tallies=tallies,
         both_endings=not rounds["has_feedback"].all() and learners["match"].nunique().max() > 1,
         mixes_conditions=is_mixed,
-        responses=responses and games[0].protocol.feedback,
+        responses=games[0].protocol.feedback if responses else None,
     )
     inputs = schedule_inputs(models, games, games_change=learners["condition"].nunique().max() > 1)
     timetable, key = Timetable.of(schedule, rules, sequences), first_key_of(seed, panel.condition_names[conditions[0]])
@@ -75,7 +75,7 @@ def copied_sums(
     def play(call: int) -> tuple[Array, dict[Curve, Array]]:
         played = play_schedule(plan, inputs, timetable, key + call, is_brief=len(rounds) * copies < BRIEF)
         check_play(models, games[0], invalid=bool(played.invalid), undefined=not np.isfinite(played.sums).all())
-        curves = {}
+        curves: dict[Curve, Array] = {}
         for role, at in by_role.items():
             found = {name: each[steps[at], own_seats[at]].swapaxes(0, 1) for name, each in played.rounds[role].items()}
             curves |= responses.summed(role, person_round[at], found) if responses else {}

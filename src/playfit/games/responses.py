@@ -53,7 +53,7 @@ def seen_and_chosen(rules: Rules, outcome: Outcome, feedback: FeedbackLevel) -> 
             found[Quantity(formula.text, (), stage.name)] = seen + np.zeros((stage.targets, *outcome.payoff.shape))
     if role.stages and role.stages[0].order == 0:
         shown = outcome.revealed("shown") if rules.shown else {}
-        after = [(f"last {name}", (), value) for name, value in shown.items()]
+        after = [(f"last {name}", tuple[str, ...](), value) for name, value in shown.items()]
         after += _of_others(rules, outcome) if feedback != "obtained" and not shown else ()
         for name, labels, value in after or [("last payoff", (), outcome.payoff)]:
             found[Quantity(name, labels, role.stages[0].name, True)] = value[None]

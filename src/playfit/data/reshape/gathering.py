@@ -63,7 +63,7 @@ def gathered(records: Records, game: Game, given: Columns) -> tuple[Records, Arr
 def _stages(records: Records, game: Game, given: Columns) -> Array | None:
     """Each row's stage, if a column names them."""
     names = {stage.name.casefold(): stage.name for stage in game.rules.stages}
-    column = given.get("stage", "stage") and column_called(given.get("stage") or "stage", list(records.sheet.frame))
+    column = (named := given.get("stage", "stage")) and column_called(named, list(records.sheet.frame.columns))
     if not column or not names or "stage" in (*game.parameters, *game.rules.file_columns):
         return None
     codes, texts = records.texts(column)

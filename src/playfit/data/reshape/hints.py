@@ -28,12 +28,12 @@ def layout_hint(records: Records, game: Game, given: Columns) -> str:
         if holds_json(records.column(column)):
             records = records.with_columns(fields := fields_of(records, column, [re.compile(".*")]))
             names += list(fields.columns[:_SAMPLE])
-            if field := next((name for name in fields if _holds_actions(records, game, [name])), None):
+            if field := next((name for name in fields.columns if _holds_actions(records, game, [name])), None):
                 example = option("columns", kept | {"action": field})
                 return f"the actions seem to be a field of JSON. If so, add {example}. "
     axis = "player" if "round" in {**evident_columns(records.sheet.frame), **given} else "round"
-    families = families_in(names, axis, [*"abcdef", *(role.name for role in game.roles)] * (axis == "player"))
-    families = {name: [*own.values()] for name, own in families.items() if axis == "round" or len(own) >= game.players}
+    alike = families_in(names, axis, [*"abcdef", *(role.name for role in game.roles)] * (axis == "player"))
+    families = {name: [*own.values()] for name, own in alike.items() if axis == "round" or len(own) >= game.players}
     ids = [name for name in families if _IDS.fullmatch(plain(name.replace("{player}", "")))]
     paid = [name for name in families if re.match("pay|profit|earn", plain(name))]
     actions = [name for name in families if name not in (*ids, *paid) and _holds_actions(records, game, families[name])]

@@ -30,7 +30,7 @@ def stacked(
         parts = [frame[family[key]].array if key in family else np.full(len(frame), np.nan) for key in keys]
         made[name] = pd.concat(map(pd.Series, parts), ignore_index=True).take(place * len(frame) + row)
         for column in (column for column in family.values() if column in records.sheet.labels):
-            if (known := labels.get(name, {})) | labels[column] != labels[column] | known:
+            if {**(known := labels.get(name, {})), **labels[column]} != {**labels[column], **known}:
                 raise InputError(f"{column} has other value labels than the rest of {name}. Recode it.")
             labels[name] = {**known, **labels[column]}
     records = replace(records, sheet=replace(records.sheet, frame=rest, labels=labels)).take(row)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -119,7 +119,7 @@ class _Text(NamedTuple):
             if labels[given].str.fullmatch(r"[0-9]+\.[1-9][0-9]*").all() and labels.nunique() > len({*numbers[given]}):
                 return labels.array.take(self.codes)  # 1.1, 1.2 ... 1.10 would merge as numbers
         whole = given.all() and ((numbers == numbers.round()) & (abs(numbers) < 2**53)).all()
-        return cast(Array, (numbers.astype("int64") if whole else numbers)[self.codes])
+        return (numbers.astype("int64") if whole else numbers)[self.codes]
 
 
 def _texts(columns: dict[Hashable, pd.Series]) -> dict[Hashable, _Text]:

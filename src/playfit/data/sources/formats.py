@@ -3,7 +3,7 @@
 import json
 import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +39,7 @@ def refuse_other_formats(path: Path) -> None:
 def stored_tables(path: Path, encoding: str | None) -> Tables | None:
     """None if the file is of none of these formats, and so is a workbook or delimited text."""
     start, suffix = opening(path), path.suffix.lower()
-    formats = {
+    formats: dict[str, tuple[object, Callable[[Path], Tables]]] = {
         "Stata": (suffix == ".dta", _stata),
         "SPSS": (suffix in (".sav", ".zsav") or start.startswith(b"$FL"), _spss),
         "R": (suffix in (".rda", ".rdata", ".rds"), _r),
@@ -130,7 +130,7 @@ def _json(text: str) -> pd.DataFrame:
     """An object a line, or a list of objects."""
     if not re.match(r"\s*(\[|\{.*\S)", text) or '"playfit fit"' in text[:100]:
         raise InputError("is JSON, not a table. Give a saved fit as `model=`, and data as one object a row.")
-    rows = []
+    rows: list[Any] = []
     for number, line in enumerate([text] if text.lstrip().startswith("[") else text.split("\n"), 1):
         try:
             found = json.loads(line) if line.strip() else {}
