@@ -31,7 +31,7 @@ def test_a_description_leads_with_the_mean_and_keeps_every_row_for_programs(desc
 
 
 def test_the_mean_is_drawn_first_and_then_the_bars_in_order(described):
-    assert list(described.figures) == ["play", "play-2"]
+    assert list(described.figures) == ["play", "play-2", "responses"]
     assert described.plot().axes[0].get_title("left") == "mean_action"
     first, last = described.plot("play-2").axes
     assert [bar.get_height() for bar in first.patches] == [0.25, 0.5, 0.25] + [0] * 7
