@@ -72,10 +72,11 @@ class Echo(playfit.Model):
     def learn(self, mark, feedback, setting):
         # People of one role are listed in another order in a file than in their seats, so their payoffs are summed.
         parts = [feedback.chosen, feedback.payoff, feedback.others_payoffs, *feedback.others]
+        was_released = setting.rules.has_one_choice and "odds" not in setting.rules.reveals
         parts += [
             getattr(feedback, name)
             for name in ("forgone", "expected", "others_forgone")
-            if name in setting.rules.reveals
+            if name in setting.rules.reveals and (name != "others_forgone" or was_released)
         ]
         mark = 0
         for part in parts:

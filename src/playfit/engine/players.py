@@ -40,6 +40,7 @@ def zeros_of(name: str, rules: Rules, role: int, people: int) -> Any:
 
     def zeros(own: int) -> Array:
         sizes = {"other": len(rules.seats) - 1, "cell": len(rules.roles[own].cells), "action": rules.roles[own].width}
+        sizes["case"] = rules.cases(own)
         return np.zeros((*(sizes[axis] for axis in KINDS[name].axes if axis in sizes), people))
 
     if "term" in KINDS[name].axes:
@@ -155,10 +156,7 @@ class Players:
         chosen = jax.ops.segment_max(moves, self.cell_of, self.setting.shape[0]) if self._shares_cells else moves
         kind = jnp.float64 if self.double else jnp.float32
         with_cells = partial(jax.tree.map, lambda part: part.reshape(-1, *part.shape[-2:]))
-        by_action = {
-            "realised",
-            *(name for name, kind in KINDS.items() if "cell" in kind.axes and "other" not in kind.axes),
-        }
+        by_action = {"realised", *(name for name, kind in KINDS.items() if "cell" in kind.axes and not kind.on_request)}
         revealed = {name: with_cells(part) if name in by_action else part for name, part in revealed.items()}
         chosen, payoff, revealed = jax.tree.map(lambda part: once(part.astype(kind)), (chosen, payoff, revealed))
         return Feedback(chosen, payoff, revealed, jnp.broadcast_to(match_ends, self.setting.people))

@@ -10,17 +10,19 @@ FEEDBACK: dict[FeedbackLevel, str] = {
     "full": "the payoff rule and the others' actions",
 }
 """What each level adds to the one before it."""
+KINDNESS = "kindness"
+"""The term by which a game file says how kind the other has been to a person: above 0 if kind, below 0 if unkind."""
 
 
 class Kind(NamedTuple):
     """The `axes` come before that of people. By `term` it is a dict of arrays, and by `role` a tuple of them."""
 
     level: FeedbackLevel
-    axes: tuple[Literal["term", "role", "other", "cell", "action"], ...]
+    axes: tuple[Literal["term", "role", "other", "case", "cell", "action"], ...]
     on_request: bool = False
     """Whether it is worked out only for a model that reads it."""
-    one_choice_only: bool = False
-    """Whether it is defined only where everyone makes one choice a round."""
+    only_with: str | None = None
+    """What a game must have for it: terms that are `shown`, forgone payoffs that are means of `cases`, or a term."""
 
     @property
     def tells_of_members(self) -> bool:
@@ -29,12 +31,18 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "shown": Kind("obtained", ("term",)),
+    "shown": Kind("obtained", ("term",), only_with="shown"),
     "forgone": Kind("forgone", ("cell", "action")),
     "expected": Kind("full", ("cell", "action")),
     "others": Kind("full", ("role", "cell", "action")),
     "others_payoffs": Kind("full", ("other",), on_request=True),
-    "others_forgone": Kind("full", ("other", "cell", "action"), on_request=True, one_choice_only=True),
+    "others_forgone": Kind("full", ("other", "cell", "action"), on_request=True),
+    "others_share": Kind("full", (), on_request=True),
+    "odds": Kind("forgone", ("case", "cell", "action"), True, "cases"),
+    "prospects": Kind("forgone", ("case", "cell", "action"), True, "cases"),
+    "others_prospects": Kind("full", ("other", "case", "cell", "action"), True, "cases"),
+    "kindness": Kind("full", (), True, KINDNESS),
+    "kindness_forgone": Kind("full", ("cell", "action"), True, KINDNESS),
 }
 
 

@@ -158,6 +158,13 @@ class Role(BaseRole):
         return amounts_of(self.actions) if self.is_plain else None
 
     @property
+    def numbers(self) -> Array | None:
+        """The first decision's actions as the values that the game gives them, or else as their labels, if those are
+        three or more different amounts."""
+        found = amounts_of(self.actions) if self.values == tuple(range(len(self.values))) else np.array(self.values)
+        return None if found is None or len(set(found)) < max(len(found), 3) else found
+
+    @property
     def sets_first_round(self) -> bool:
         return self.given_first_round is not None
 
@@ -237,6 +244,7 @@ class TreeRole(BaseRole):
     count: ClassVar[int] = 1
     stages = ()
     amounts: ClassVar[None] = None
+    numbers: ClassVar[None] = None
     noise: ClassVar[None] = None
 
     @cached_property

@@ -173,10 +173,9 @@ class Rules(Seated, ABC):
         """Whether chance can end a round before anybody moves."""
         return False
 
-    @property
-    def exact_forgone(self) -> bool:
-        """Whether every forgone payoff is one that could have been paid, and none an average."""
-        return True
+    def cases(self, role: int) -> int:
+        """Over how many outcomes of chance and targets a forgone payoff is a mean, at most."""
+        return 1
 
     def lacks_forgone(self, role: int) -> tuple[Array, Array] | None:
         """If a round leaves some forgone payoffs undefined, two arrays of booleans [cell]: where it tells only of the

@@ -190,6 +190,10 @@ class Stage:
         """The nearest of the stage's cells, and of two that are as near the first."""
         return xp.argmax(faced.near - _SLACK * np.arange(self.cells).reshape(-1, *[1] * (faced.near.ndim - 1)), axis=0)
 
+    def in_cell(self, faced: ChoiceSet, xp: Namespace) -> AnyArray:
+        """[cell, target, ...]: marks of the nearest cell."""
+        return self.cell_of(faced, xp) == np.arange(self.cells).reshape(-1, *[1] * (faced.near.ndim - 1))
+
     def value_of(self, faced: ChoiceSet, action: AnyArray, xp: Namespace) -> AnyArray:
         """What an action counts for in formulas. A decision that is not made counts for 0."""
         if self.step is None:

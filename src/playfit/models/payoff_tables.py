@@ -63,8 +63,7 @@ def amounts(rules: Rules, role: int, model: str) -> Array:
     It refuses actions that are not three or more different amounts.
     """
     own = rules.normal_form(f"model {model} is for games in which all move at once.").roles[role]
-    numbers = own.amounts if own.values == tuple(range(len(own.values))) else np.array(own.values, float)
-    if numbers is None or len(set(numbers)) < max(len(numbers), 3):
+    if (numbers := own.numbers) is None:
         raise NotApplicable(
             f"model {model} is for three or more actions that are different amounts, such as contributions or prices."
             f" Those of {own.name} are not."

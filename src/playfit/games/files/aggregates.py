@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from playfit import limits
 from playfit.errors import InputError, located
 from playfit.games.chance import Chance
+from playfit.games.feedback import KINDNESS
 from playfit.games.files.entries import read_actions, read_counts, read_outcomes, read_role
 from playfit.games.files.matrices import read_matrix
 from playfit.games.formulas.formula import Formula, group_function
@@ -57,6 +58,7 @@ def _feature_of_stages(file: GameFile) -> str | None:
     features = {
         "stages": file.stages,
         "a stock": file.stock,
+        "a term for kindness": KINDNESS in file.terms,
         "a network for payoffs": file.network and file.protocol.matching != "network",
         "a list for `feedback`": isinstance(file.protocol.feedback, list),
         "such draws": any(

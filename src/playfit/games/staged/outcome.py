@@ -1,16 +1,18 @@
 """Rounds of a game in stages: their feedback and statistics, whether they were simulated or recorded."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from playfit.arrays import AnyArray, add_up, once
+from playfit.games.feedback import KINDNESS
 from playfit.games.formulas.formula import Formula
 from playfit.games.formulas.view import View
 from playfit.games.normal_form.noise import through_noise
 from playfit.games.rules import Outcome
+from playfit.games.staged.prospects import Prospects
 from playfit.games.staged.structure import Structure
 from playfit.games.stages import ChoiceSet, Stage
 
@@ -38,7 +40,7 @@ class StagedOutcome(Outcome):
     ) -> "StagedOutcome":
         xp, own = view.xp, rules.roles[role]
         moves = [
-            add_up(1 * (_in_cell(stage, faced, xp)[:, None] & _in_option(stage, faced, action, xp)), 2) > 0
+            add_up(1 * (stage.in_cell(faced, xp)[:, None] & _in_option(stage, faced, action, xp)), 2) > 0
             for stage, (faced, action) in zip(own.stages, decisions, strict=True)
         ]
         unknown = sum(add_up(0 * action) for _, action in decisions)
@@ -61,22 +63,60 @@ class StagedOutcome(Outcome):
         return {name: self.value(name) for name in self.rules.shown}
 
     def forgone(self) -> AnyArray:
-        return self.if_intended(self._of_each_option("forgone"), 1)
+        return self.if_intended(self._by_option(Prospects.mean, self._paid, self.payoff), 1)
 
     def expected(self) -> AnyArray:
-        expected, noise = self._of_each_option("expected"), self.rules.roles[self.role].noise
+        expected = self._by_option(Prospects.mean, self._paid, self.payoff, expected=True)
+        noise = self.rules.roles[self.role].noise
         return expected if noise is None else through_noise(expected[0], self.view(noise))[None]
 
     def others(self) -> tuple[AnyArray, ...]:
         return tuple(self._counts(role) for role in range(len(self.rules.roles)))
 
+    def others_share(self) -> AnyArray:
+        view, roles, group = self.view, self.rules.roles, self.rules.group
+        among = group.members("others" if group.edges is None else "neighbours")[view.member(0), view.seat]
+        firsts = [role.stages[0] for role in roles]
+        shares = sum(
+            self.xp.where(
+                among & (np.array(self.rules.seats)[view.member(0)] == each.role),
+                (view.of_everyone(Formula.parse(each.name, [each.name])) - min(each.values))
+                / (np.ptp(each.values) or 1),
+                0.0,
+            )
+            for each in firsts
+        )
+        return add_up(shares) / np.maximum(among.sum(0), 1) + np.zeros(self.payoff.shape)
+
     def others_payoffs(self) -> AnyArray:
         return self._paid_to_others(self.view) + np.zeros(self.payoff.shape)
 
     def others_forgone(self) -> AnyArray:
-        stage = self.rules.roles[self.role].stages[0]
-        view = self.view.widened(2).supposing(stage.name, np.reshape(stage.values, (-1, *[1] * self.view.rank)))
-        return self.if_intended(self._paid_to_others(view) + np.zeros(self.moves.shape), 2)
+        paid = self.others_payoffs()
+        return self.if_intended(self._by_option(Prospects.mean, self._paid_to_others, paid, social=True), 2)
+
+    def odds(self) -> AnyArray:
+        def odds(each: Prospects, *_: Any) -> AnyArray:
+            return each.odds.reshape(-1, *each.odds.shape[2:])
+
+        cases = self.rules.cases(self.role)
+        return self._by_option(odds, self._paid, 0 * self.payoff + 1 / cases, True, cases)
+
+    def prospects(self) -> AnyArray:
+        return self._by_option(Prospects.cases, self._paid, self.payoff, True, self.rules.cases(self.role))
+
+    def others_prospects(self) -> AnyArray:
+        paid, cases = self.others_payoffs(), self.rules.cases(self.role)
+        return self._by_option(Prospects.cases, self._paid_to_others, paid, True, cases)
+
+    def kindness(self) -> AnyArray:
+        return self.value(KINDNESS)
+
+    def kindness_forgone(self) -> AnyArray:
+        return self._by_option(Prospects.mean, lambda view: view.value(KINDNESS), self.kindness())
+
+    def _paid(self, view: View) -> AnyArray:
+        return view(self.rules.payoffs[self.role])
 
     def _paid_to_others(self, view: View) -> AnyArray:
         roles, payoffs = np.array(self.rules.seats)[view.member(0)], enumerate(self.rules.payoffs)
@@ -84,44 +124,34 @@ class StagedOutcome(Outcome):
             sum(self.xp.where(roles == role, view.of_everyone(each), 0.0) for role, each in payoffs)
         )
 
-    def _of_each_option(self, name: str) -> AnyArray:
-        own = self.rules.roles[self.role]
-        parts = [self._forgone(stage, *each, name) for stage, each in zip(own.stages, self.decisions, strict=True)]
-        return _by_cell(parts, own.width, self.payoff.shape, self.xp)
+    def _by_option(
+        self,
+        combine: Callable[..., AnyArray],
+        value: Callable[[View], AnyArray],
+        as_played: AnyArray,
+        social: bool = False,
+        cases: int = 0,
+        expected: bool = False,
+    ) -> AnyArray:
+        """A value had each option been taken, as [..., cell, option, ...], with so many `cases` if those are kept.
 
-    def _forgone(self, stage: Stage, faced: ChoiceSet, action: AnyArray, name: str) -> AnyArray:
-        """[cell, option, ...]. Where `Rules.lacks_forgone`, every option holds the payoff obtained."""
-        rules, xp, rank = self.rules, self.xp, self.view.rank
-        shape = (stage.cells, len(stage.options), *self.payoff.shape)
-        if rules.is_answered(stage):
-            return xp.broadcast_to(self.payoff, shape)
-        view, here = self.view.widened(2), _in_cell(stage, faced, xp)  # the axes are cell or target, and option
-        if stage.about_others:
-            left = stage.within(faced, add_up(action) - action, xp)
-            values = xp.swapaxes(stage.value_of(faced, stage.action_of(left, xp), xp), 0, 1)
-            made = stage.value_of(faced, action, xp)[:, None, None]
-            is_target = np.eye(stage.targets, dtype=bool).reshape(stage.targets, -1, *[1] * (rank + 1))
-            values = view.with_own(xp.where(is_target, values, made))
-        else:
-            for (seen, _), levels in zip(
-                stage.sees * rules.supposes_levels(stage), stage.levels_by_cell(), strict=False
-            ):
-                view = view.supposing(seen.text, xp.where(here, self.view(seen), levels.reshape(-1, *[1] * (rank + 1))))
-            there = stage.choice_set(view)
-            values = xp.swapaxes(stage.value_of(there, stage.action_of(there, xp), xp)[:, 0, :, 0], 0, 1)
-        view, draws = view.supposing(stage.name, once(values)), rules.averaged(self.role, stage, name == "expected")
-        view, chance = rules.over_chance(self.role, view, draws)
-        paid = add_up(xp.where(chance > 0, chance * view(rules.payoffs[self.role]), 0 * chance))
-        if stage.about_others:  # the mean over the targets in each cell
-            visits = add_up(1 * here, 1)[:, None]
-            paid = add_up(xp.where(here[:, :, None], paid, 0.0), 1) / xp.maximum(visits, 1)
-            return xp.broadcast_to(xp.where(visits > 0, paid, self.payoff), shape)
-        if not rules.supposes_levels(stage):
-            paid = xp.where(here, paid, self.payoff)
-        if name == "forgone":
-            taken = _in_option(stage, faced, action, xp)[:, 0] if self.realised is None else self.took_effect
-            paid = xp.where(here & taken, self.payoff, paid)
-        return xp.broadcast_to(paid, shape)
+        Where `Rules.lacks_forgone`, every option has the value `as_played`.
+        """
+        rules, xp, own, parts = self.rules, self.xp, self.rules.roles[self.role], []
+        rank = self.payoff.ndim
+        for stage, (faced, action) in zip(own.stages, self.decisions, strict=True):
+            shape = (*as_played.shape[:-rank], *[cases] * bool(cases), stage.cells, len(stage.options))
+            if rules.is_answered(stage):
+                part = xp.expand_dims(as_played, tuple(range(-rank - 2 - bool(cases), -rank)))
+            else:
+                taken = _in_option(stage, faced, action, xp)[:, 0] if self.realised is None else self.took_effect
+                draws = rules.averaged(self.role, stage, expected, social)
+                found = Prospects.of(rules, self.view, stage, (faced, action), draws, taken & (not expected), social)
+                part = combine(found, value, as_played)
+                if cases and (fewer := cases - part.shape[-rank - 3]):  # the further cases have no chance
+                    part = xp.pad(part, [*[(0, 0)] * (len(shape) - 3), (0, fewer), *[(0, 0)] * (rank + 2)])
+            parts.append(xp.broadcast_to(part, (*shape, *self.payoff.shape)))
+        return _by_cell(parts, own.width, self.payoff.shape, xp)
 
     def _counts(self, role: int) -> AnyArray:
         """[stage, action, ...]: how many others of a role took each action. In a network only neighbours are seen."""
@@ -167,11 +197,6 @@ class StagedOutcome(Outcome):
         return {name: xp.broadcast_to(value, self.payoff.shape) for name, value in (found | super().columns()).items()}
 
 
-def _in_cell(stage: Stage, faced: ChoiceSet, xp: Any) -> AnyArray:
-    """[cell, target, ...]: marks of the nearest cell."""
-    return stage.cell_of(faced, xp) == np.arange(stage.cells).reshape(-1, *[1] * (faced.near.ndim - 1))
-
-
 def _in_option(stage: Stage, faced: ChoiceSet, action: AnyArray, xp: Any) -> AnyArray:
     """[option, target, ...]: marks of the option that is credited. None is if the choice is forced or unknown."""
     option = once(xp.where(faced.count + 0 * faced.near[0] > 1, stage.option_of(faced, action, xp), -1))
@@ -179,8 +204,9 @@ def _in_option(stage: Stage, faced: ChoiceSet, action: AnyArray, xp: Any) -> Any
 
 
 def _by_cell(parts: Sequence[AnyArray], width: int, shape: tuple[int, ...], xp: Any) -> AnyArray:
-    """The stages' arrays [cell, option, ...] as one, padded with zeros to a common number of options."""
-    parts = [xp.broadcast_to(part, (*part.shape[:2], *shape)) for part in parts]
-    return xp.concatenate(
-        [xp.pad(part, ((0, 0), (0, width - part.shape[1]), *[(0, 0)] * len(shape))) for part in parts]
-    )
+    """The stages' arrays [..., cell, option, ...] as one, padded with zeros to a common number of options."""
+    rank = len(shape)
+    parts = [xp.broadcast_to(part, (*part.shape[:-rank], *shape)) for part in parts]
+    before, after = [(0, 0)] * (parts[0].ndim - rank - 1), [(0, 0)] * rank
+    parts = [xp.pad(part, (*before, (0, width - part.shape[-rank - 1]), *after)) for part in parts]
+    return xp.concatenate(parts, -rank - 2)

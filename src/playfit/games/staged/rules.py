@@ -11,7 +11,7 @@ from playfit import limits
 from playfit.arrays import AnyArray, Array, Namespace, once
 from playfit.errors import InputError, NotApplicable, located
 from playfit.games.chance import Chance
-from playfit.games.feedback import KINDS
+from playfit.games.feedback import KINDNESS, KINDS
 from playfit.games.formulas.formula import Scope
 from playfit.games.normal_form.form import NormalForm
 from playfit.games.normal_form.noise import check_noise, shifted
@@ -33,8 +33,9 @@ class Staged(Structure):
 
     @property
     def reveals(self) -> tuple[str, ...]:
-        defined = (name for name, kind in KINDS.items() if self.has_one_choice or not kind.one_choice_only)
-        return tuple(name for name in defined if hasattr(StagedOutcome, name) and (self.shown or name != "shown"))
+        has_cases = max(map(self.cases, range(len(self.roles)))) > 1
+        has = {None: True, "shown": bool(self.shown), "cases": has_cases, KINDNESS: KINDNESS in self.group.formulas}
+        return tuple(name for name, kind in KINDS.items() if hasattr(StagedOutcome, name) and has[kind.only_with])
 
     @property
     def member_by_member(self) -> "Staged":

@@ -62,6 +62,12 @@ class SimultaneousOutcome(Outcome):
         counts[self.role] = counts[self.role] - self.took_effect
         return tuple(map(self.if_known, counts))
 
+    def others_share(self) -> AnyArray:
+        amounts = [np.array(role.values) if role.numbers is None else role.numbers for role in self.form.roles]
+        shares = [((each - each.min()) / (np.ptp(each) or 1)).reshape(-1, *[1] * self.played.ndim) for each in amounts]
+        given = sum(add_up(counts * share) for counts, share in zip(self.others(), shares, strict=True))
+        return given / max(len(self.form.seats) - 1, 1)
+
     def others_payoffs(self) -> AnyArray:
         return self._paid_to_others(self.effective)
 

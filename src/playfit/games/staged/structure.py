@@ -47,10 +47,6 @@ class Structure(Rules):
         return len(self.in_order) == 1 and all(role.is_plain for role in self.roles)
 
     @property
-    def exact_forgone(self) -> bool:
-        return all(draw.after < 0 for draw in self.chance) and not any(map(self.lacks_forgone, range(len(self.roles))))
-
-    @property
     def quantities(self) -> list[Stock | Chance]:
         """What has a value in each round without being anyone's decision."""
         return [*self.stocks, *self.chance]
@@ -108,14 +104,23 @@ class Structure(Rules):
         formulas = [self.payoffs[role], *(f for each in self.draws_behind(self.payoffs[role]) for f in each.formulas)]
         return (draw.name, False) in self.group.uses(*formulas)
 
-    def averaged(self, role: int, stage: Stage, all_unseen: bool) -> list[Chance]:
+    def averaged(self, role: int, stage: Stage, all_unseen: bool, social: bool = False) -> list[Chance]:
         """The draws over which forgone payoffs are averaged: those that the decision changes, and for expected
-        payoffs also all others of the round of which nobody saw anything beforehand."""
+        payoffs also all others of the round of which nobody saw anything beforehand. With `social`, for anyone's."""
         return [
             draw
-            for draw in self.draws_behind(self.payoffs[role])
+            for draw in self.draws_behind(*(self.payoffs if social else [self.payoffs[role]]))
             if draw.after >= stage.order or (all_unseen and draw not in self.informing and draw.every == "round")
         ]
+
+    def cases(self, role: int) -> int:
+        return max(
+            stage.targets
+            * math.prod(d.outcomes(self.group.size, True) for d in self.averaged(role, stage, False, True))
+            if not self.is_answered(stage)
+            else 1
+            for stage in self.roles[role].stages
+        )
 
     def numbers_a_round(self, role: int) -> int:
         most, size = 1, self.group.size
@@ -133,9 +138,14 @@ class Structure(Rules):
         )
         return most * size * (size if nests else 1)
 
-    def over_chance(self, role: int, view: View, draws: Sequence[Chance]) -> tuple[View, AnyArray]:
-        """The view with a first axis for every way in which some draws can come out, and the probability of each."""
-        of_everyone = [self.reads_others(draw, role) for draw in draws]
+    def over_chance(
+        self, role: int, view: View, draws: Sequence[Chance], social: bool = False
+    ) -> tuple[View, AnyArray]:
+        """The view with a first axis for every way in which some draws can come out, and the probability of each.
+
+        With `social`, it matters who else wins a lottery even if the role's own payoff does not depend on that.
+        """
+        of_everyone = [bool(draw.share) and (social or self.reads_others(draw, role)) for draw in draws]
         sizes = [draw.outcomes(self.group.size, each) for draw, each in zip(draws, of_everyone, strict=True)]
         view, probability = view.widened(1), np.ones([1] * (view.rank + 1))
         for draw, outcome, each in zip(draws, np.indices(sizes), of_everyone, strict=True):

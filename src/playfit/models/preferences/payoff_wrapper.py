@@ -1,9 +1,9 @@
 """The base of the wrappers that turn payoffs into utilities."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import jax
 import jax.numpy as jnp
@@ -19,6 +19,7 @@ from playfit.models.sampling.ibl import Ibl
 from playfit.models.setting import Feedback, Setting
 from playfit.models.simple.of_thumb import RuleOfThumb
 from playfit.models.utilities import PAYOFF_FACTS, Utilities, outcome_tables
+from playfit.models.wrappers.from_experience import FromExperience
 from playfit.models.wrappers.wrapper import Wrapper
 
 
@@ -31,6 +32,13 @@ class PayoffWrapper(Wrapper):
     start_lasts = False
     social: ClassVar[bool] = False
     """Whether utility depends on the others' payoffs. If not, it must rise with one's own."""
+    reciprocates: ClassVar[bool] = False
+    """Whether utility also depends on `kindness`."""
+    kindness: ClassVar[Any] = 0.0
+
+    def treated(self, kindness: jax.Array) -> Self:
+        """These people when the other has been so kind to them, as the game's term `kindness` has it [..., person]."""
+        return self._copy(kindness=kindness)
 
     def utility(self, own: jax.Array, others: jax.Array) -> jax.Array:
         """What a payoff [..., person] is worth beside the others' [other member, ..., person], if those count."""
@@ -39,12 +47,6 @@ class PayoffWrapper(Wrapper):
     def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         if self.social and game.players == 1:
             raise NotApplicable(f"model {self.name} is about other players' payoffs, and {game.source} has none.")
-        takes_forgone = self.inner.feedback_in(game.rules, game.protocol) != "obtained"
-        if self.social and takes_forgone and "forgone" in game.rules.reveals and not game.rules.has_one_choice:
-            raise NotApplicable(
-                f"model {self!r} needs what the others would have earned had one chosen otherwise, which a game with"
-                f" stages or private values does not define. Use {self.name}(rl)."
-            )
         for member in reversed(self.inner.members):
             if not self._reaches(member, game, role):
                 raise NotApplicable(
@@ -57,34 +59,57 @@ class PayoffWrapper(Wrapper):
         return {**super().prepare(game, role), **outcome_tables(game, role, repr(self), with_others)}
 
     def start(self, setting: Setting, key: Key) -> State:
-        return self.inner.start(self._setting(setting), key)
+        learner, own = self._learner(setting)
+        return learner.start(own, key)
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
-        return self.inner.choose(state, self._setting(setting), key)
+        learner, own = self._learner(setting)
+        return learner.choose(state, own, key)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
         nobody = jnp.zeros(0)  # what is not needed is not read, so data need not give it
 
-        def own(name: str, theirs: str) -> jax.Array:
-            if (name == "expected" and setting.rules.chance) or (name == "forgone" and not setting.rules.exact_forgone):
-                raise NotApplicable(
-                    f"model {self.name} cannot change the payoffs for {self.inner!r} in this game, because that model"
-                    f" learns from their averages. Use {'rl, sfp or ewa' if setting.rules.exact_forgone else 'rl'}."
-                )
-            return self.utility(getattr(feedback, name), getattr(feedback, theirs) if self.social else nobody)
+        def own(name: str, theirs: str, kindness: str) -> jax.Array:
+            is_felt = self.reciprocates and kindness in feedback.revealed
+            felt = self.treated(getattr(feedback, kindness)) if is_felt else self
+            return felt.utility(getattr(feedback, name), getattr(feedback, theirs) if self.social else nobody)
 
         def others(name: str, own: str) -> jax.Array:
             return self._of_others(getattr(feedback, own) if self.social else nobody, getattr(feedback, name))
 
-        changed = {
-            "forgone": partial(own, "forgone", "others_forgone"),
-            "expected": partial(own, "expected", "others_forgone"),
+        def expected() -> jax.Array:
+            if setting.rules.chance:
+                raise NotApplicable(
+                    f"model {self.name} cannot change the payoffs for {self.inner!r} in this game, because that model"
+                    " learns from their averages. Use rl, sfp or ewa."
+                )
+            return own("expected", "others_forgone", "kindness_forgone")
+
+        def forgone() -> jax.Array:
+            if "odds" in feedback.revealed:  # the mean of the utilities, and not the utility of a mean
+                return jnp.where(feedback.odds > 0, feedback.odds * changed["prospects"](), 0.0).sum(0)
+            return jnp.where(setting.legal, own("forgone", "others_forgone", "kindness_forgone"), 0.0)
+
+        changed: dict[str, Callable[[], jax.Array]] = {
+            "forgone": forgone,
+            "prospects": partial(own, "prospects", "others_prospects", "kindness_forgone"),
+            "expected": expected,
             "others_payoffs": partial(others, "others_payoffs", "payoff"),
             "others_forgone": partial(others, "others_forgone", "forgone"),
+            "others_prospects": partial(others, "others_prospects", "prospects"),
         }
+        if "odds" in feedback.revealed:
+            changed["others_forgone"] = lambda: (feedback.odds * changed["others_prospects"]()).sum(1)
         revealed = {name: changed.get(name, part) for name, part in feedback.revealed.items()}
-        told = replace(feedback, payoff=own("payoff", "others_payoffs"), revealed=revealed)
-        return self.inner.learn(state, told, self._setting(setting))
+        told = replace(feedback, payoff=own("payoff", "others_payoffs", "kindness"), revealed=revealed)
+        learner, inner = self._learner(setting)
+        return learner.learn(state, told, inner)
+
+    def _learner(self, setting: Setting) -> tuple[Model, Setting]:
+        """The inner model and its setting. Where forgone payoffs are not defined, it gets its mean utilities so far."""
+        own = self._setting(setting)
+        lacks = own.feedback != "obtained" and setting.rules.lacks_forgone(setting.role)
+        return FromExperience(self.inner) if lacks else self.inner, own
 
     def _of_others(self, own: jax.Array, others: jax.Array) -> jax.Array:
         """The other members' utilities, if they feel as one does oneself."""

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import jax.numpy as jnp
 
@@ -12,7 +13,8 @@ class FromExperience(Wrapper):
     """Another model, which is told what an option has paid on average wherever its forgone payoff is not defined.
 
     An option that the person knows nothing of counts for their mean payoff. The engine puts this around every model
-    that takes forgone payoffs in such a game. After Anderson and Camerer (2000), on signalling games.
+    that takes forgone payoffs in such a game, and a payoff wrapper around its inner one, to average utilities.
+    After Anderson and Camerer (2000), on signalling games.
     """
 
     def _build_on(self, parts: tuple[Model, ...]) -> None:
@@ -30,11 +32,11 @@ class FromExperience(Wrapper):
         (inner, sums, counts, earned), lacking = state, setting.rules.lacks_forgone(setting.role)
         assert lacking
         if_taken, if_there = (marks[:, None, None] for marks in lacking)
-        is_told = jnp.where(if_taken, feedback.chosen > 0, (total(feedback.chosen) > 0) | ~if_there)
+        is_told = jnp.where(if_taken, feedback.realised > 0, (total(feedback.realised) > 0) | ~if_there)
         names = [name for name in ("forgone", "expected") if name in feedback.revealed]
         sums, counts = sums + jnp.where(is_told, getattr(feedback, names[0]), 0.0), counts + is_told
         earned = earned + feedback.payoff
         usual = jnp.where(counts > 0, sums / jnp.maximum(counts, 1), earned / setting.round)
-        filled = {name: jnp.where(is_told, getattr(feedback, name), usual) for name in names}
+        filled = {name: partial(lambda k: jnp.where(is_told, getattr(feedback, k), usual), name) for name in names}
         told = replace(feedback, revealed={**feedback.revealed, **filled})
         return self.inner.learn(inner, told, setting), sums, counts, earned

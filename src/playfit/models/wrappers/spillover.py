@@ -43,7 +43,7 @@ class Spillover(Wrapper):
         values, moves = jnp.asarray(_places(setting.rules, setting.role), float), total(feedback.chosen)
         distance = abs(values - total(feedback.chosen * values) / jnp.maximum(moves, 1))
         shares = setting.logit(-distance / jnp.maximum(self.width, 1e-9))
-        if not setting.rules.has_one_choice:
+        if not (setting.rules.has_one_choice and setting.rules.roles[setting.role].numbers is not None):
             scales = [cell for cells, _ in setting.rules.roles[setting.role].scales for cell in cells]
             is_ordered = np.isin(np.arange(len(values)), scales)[:, None, None]
             shares = jnp.where(is_ordered, shares * jnp.minimum(moves, 1), feedback.chosen)
@@ -52,10 +52,10 @@ class Spillover(Wrapper):
 
 
 def _places(rules: Rules, role: int) -> Array:
-    """The options' numbers, as [cell, option, 1]. A role without ordered actions is refused."""
+    """The options' numbers, as [cell, option, 1]. A game without ordered actions is refused."""
     try:
         return amounts(rules, role, Spillover.name)[None]
     except NotApplicable:
-        if not rules.roles[role].scales:
+        if not any(each.scales for each in rules.roles):
             raise
         return rules.roles[role].action_values[..., None].copy()
