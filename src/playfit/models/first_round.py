@@ -19,6 +19,7 @@ from playfit.models.layout import Layout, matching_options, option_labels
 from playfit.models.model import Model, State
 from playfit.models.setting import Feedback, Setting
 from playfit.models.varied import Settled
+from playfit.models.wrappers.mixture import Mixture
 
 Probabilities: TypeAlias = tuple[tuple[tuple[float, ...], ...], ...]
 """A start's probabilities, by layer, cell and action."""
@@ -127,12 +128,15 @@ def types_of(model: Model) -> Sequence[Model]:
     """A mixture's types, without any wrappers around it. Any other model is its own one type."""
     if len(model.type_shares) == 1 or model.types_alike:
         return [model]
-    return types_of(model.parts[0]) if len(model.parts) == 1 else model.parts
+    if isinstance(model, Mixture):
+        return model.parts
+    return types_of(model.parts[0]) if len(model.parts) == 1 else [model] * len(model.type_shares)
 
 
 def with_first_choice(model: Model, types: Sequence[bool]) -> Model:
     """The model with `FirstChoice` around those of its `types_of` that are marked."""
     if len(types) < 2:
         return FirstChoice(model) if any(types) else model
-    marks = [types] if len(model.parts) == 1 else [[each] for each in types]
+    of_parts = [types if len(part.type_shares) > 1 else [any(types)] for part in model.parts]
+    marks = [[each] for each in types] if isinstance(model, Mixture) else of_parts
     return model._copy(parts=tuple(map(with_first_choice, model.parts, marks)))

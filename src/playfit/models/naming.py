@@ -2,20 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
 from playfit.errors import InputError, listing, located, unknown
 from playfit.games import Game
-from playfit.models import BUILT_IN, Automaton, Mixture
+from playfit.models import BUILT_IN, Automaton, Mixture, Uniform
 from playfit.models.model import Model
 from playfit.models.population import Population
 from playfit.models.saved.record import Fitted
 from playfit.models.strategies.machines import Machine, standard_machines
 from playfit.models.text import Call, read_models
 from playfit.models.user_files import model_in_file
+from playfit.models.wrappers.by_stage import ByStage
 
 OneModel: TypeAlias = Model | type[Model] | str
 
@@ -101,25 +102,47 @@ def role_models(model: ModelLike, game: Game, named_files: Iterable[str] = ()) -
         one = load_model(os.fspath(model) if isinstance(model, os.PathLike) else model)
         return RoleModels((one,) * len(game.roles), repr(one))
     with located(game.source):
-        given = {game.role_index(role): load_model(each) for role, each in model.items()}
-        if missing := [role.name for index, role in enumerate(game.roles) if index not in given]:
-            raise InputError(f"no model is given for {listing(missing)}. Add one, as in {missing[0]}=rl.")
-    models = tuple(given[index] for index in range(len(game.roles)))
-    label = ", ".join(f"{role.name}={each!r}" for role, each in zip(game.roles, models, strict=True))
-    return RoleModels(models, label)
+        return _of_roles_and_stages({name: load_model(each) for name, each in model.items()}, game)
+
+
+def _of_roles_and_stages(given: Mapping[str, Model], game: Game) -> RoleModels:
+    """A role's model makes those of its decisions that have none of their own."""
+    stages = [stage.name for stage in sorted(game.rules.stages, key=lambda stage: stage.order)]
+    names = dict.fromkeys([*(role.name for role in game.roles), *stages * (set(stages) != {"action"})])
+    for name in given.keys() - names:
+        raise unknown("role or stage" if len(names) > len(game.roles) else "role", name, names)
+    if missing := _without_model(given, game):
+        raise InputError(f"no model is given for {listing(missing)}. Add one, as in {missing[0]}=rl.")
+    models, built = list[Model](), dict[tuple[str, ...], Model]()
+    for role in game.roles:
+        labels = tuple(dict.fromkeys(stage.name if stage.name in given else role.name for stage in role.stages))
+        if set(labels) <= {role.name}:
+            models.append(given.get(role.name) or Uniform())
+        else:
+            models.append(built.setdefault(labels, ByStage(*(given[each] for each in labels), labels=labels)))
+    return RoleModels(tuple(models), ", ".join(f"{name}={given[name]!r}" for name in names if name in given))
+
+
+def _without_model(named: Collection[str | None], game: Game) -> list[str]:
+    """The roles, or else the stages, that have a choice to make and are not among the `named`."""
+    by_stage, missing = any(stage.name in named for stage in game.rules.stages), list[str]()
+    for role in (role for role in game.roles if role.name not in named and role.width > 1):
+        missing += [stage.name for stage in role.stages if stage.name not in named] if by_stage else [role.name]
+    return list(dict.fromkeys(missing))
 
 
 def role_models_of_each(
     models: ModelLike | Iterable[ModelLike], game: Game, spreads: Mapping[str, float] | None = None
 ) -> list[RoleModels]:
-    """One model or several. Entries that each name a single role's model are taken together.
+    """One model or several. Entries that each name the models of only some roles or stages are taken together.
 
     With `spreads`, those parameters differ between people in each model that has them.
     """
     entries = list(models) if isinstance(models, Iterable) and not isinstance(models, str | Mapping) else [models]
     if not entries:
         raise InputError("no model is given. Name one, such as isaw; `playfit models` lists them.")
-    singles = [entry for entry in entries if 0 < sum(bool(role) for role, _ in _calls(entry)) < len(game.roles)]
+    names = ({name for name, _ in _calls(entry) if name} for entry in entries)
+    singles = [entry for entry, own in zip(entries, names, strict=True) if own and _without_model(own, game)]
     whole = [entry for entry in entries if entry not in singles]
     named = [file for entry in entries for _, call in _calls(entry) for file in call.files]
     found = [role_models(entry, game, named) for entry in [*whole, *([_by_role(singles)] if singles else [])]]
@@ -160,11 +183,11 @@ def _calls(entry: object) -> list[tuple[str | None, Call]]:
 
 
 def _by_role(entries: Iterable[object]) -> dict[str, OneModel]:
-    """The models that these entries give to roles by name."""
+    """The models that these entries give to roles and stages by name."""
     models: dict[str, OneModel] = {}
     for role, call in (each for entry in entries for each in _calls(entry)):
         if role in models:
-            raise InputError(f"the role {role} has two models. Give each role one, as in `model='row=rl, column=sfp'`.")
+            raise InputError(f"{role} has two models. Give each role or stage one, as in `model='row=rl, column=sfp'`.")
         if role:
             models[role] = _built(call)
     return models

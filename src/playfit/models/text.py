@@ -34,7 +34,9 @@ def read_models(text: str) -> list[tuple[str | None, Call]]:
     plain, files = _without_paths(text)
     entries = [_named(entry) for entry in _split(plain, text)]
     if not entries or (len(entries) > 1 and not all(role for role, _ in entries)):
-        raise InputError(f"cannot read the models {text!r}. Give one, or one a role: 'row=rl, column=ewa(phi=0.8)'.")
+        raise InputError(
+            f"cannot read the models {text!r}. Give one, or one a role or stage: 'row=rl, column=ewa(phi=0.8)'."
+        )
     return [(role, _call(model, files, text)) for role, model in entries]
 
 

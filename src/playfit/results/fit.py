@@ -97,6 +97,8 @@ class Fit(Estimates, Fitted):
     """Joint tests that treatments do not differ, and that slopes are 0."""
     curves: pd.DataFrame | None = None
     """Each parameter that has covariates, along each of them, with 95% intervals."""
+    stages: pd.DataFrame | None = None
+    """In a game in stages: the scores of each."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -113,6 +115,8 @@ class Fit(Estimates, Fitted):
             parts["people"] = Result(title=f"Each person's {what}", table=self.people)
         if self.first_rounds is not None:
             parts["first_round"] = Result(title="The first round's probabilities", table=self.first_rounds)
+        if self.stages is not None:
+            parts["stages"] = Result(title="The scores of each stage, in sample", table=self.stages)
         if self.grid is not None:
             title = "The score at each point, in sample, less the simulation's bias"
             parts["grid"] = GridScores(title=title, table=self.grid, criterion="nmsd")
@@ -268,6 +272,7 @@ class Fit(Estimates, Fitted):
             "grid": self.grid,
             "tests": self.tests,
             "covariates": self.curves,
+            "stages": self.stages,
         }
         sampling = self.sampling and asdict(self.sampling)
         if sampling:
@@ -292,9 +297,18 @@ class Fit(Estimates, Fitted):
         table = pd.DataFrame(record["estimates"] or {"status": []})
         table = table.reindex(columns=list(dict.fromkeys([*COLUMNS, *table]))).fillna({"status": "", "treatment": ""})
         numbers = {name: "float" for name in (*COLUMNS[1:], "p_value", "p_holm", "log_likelihood") if name in table}
-        people, kinds, subjects, first_rounds, grid, tests, curves = (
+        people, kinds, subjects, first_rounds, grid, tests, curves, stages = (
             pd.DataFrame(record[name]) if record.get(name) else None
-            for name in ("people", "row_kinds", "log_likelihoods", "first_rounds", "grid", "tests", "covariates")
+            for name in (
+                "people",
+                "row_kinds",
+                "log_likelihoods",
+                "first_rounds",
+                "grid",
+                "tests",
+                "covariates",
+                "stages",
+            )
         )
         if sampling := record.get("sampling"):
             totals = np.array(sampling["log_likelihoods"], float).tolist()
@@ -319,6 +333,7 @@ class Fit(Estimates, Fitted):
             sampling=sampling,
             tests=tests,
             curves=curves,
+            stages=None if stages is None else stages.astype(dict.fromkeys(stages.columns[2:], "float")),
             populations=populations,
             record=record,
         )

@@ -9,6 +9,7 @@ from playfit.estimation.comparison.estimators import BaseRate, MaximumLikelihood
 from playfit.estimation.comparison.holding_out import Split
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.settings import LikelihoodSettings
+from playfit.estimation.likelihood.stage_scores import has_stages
 from playfit.estimation.network import network_in
 from playfit.estimation.network.training import NetworkProblem
 from playfit.estimation.validation import Estimator
@@ -51,8 +52,9 @@ class Candidates:
 
     def estimators(self) -> dict[str, Estimator]:
         """The cheapest first. The network's folds come last, since they are many short tasks that fill idle cores."""
+        by_choice = bool(self.networks) or has_stages(self.split.choices.panel)
         searched: dict[str, Estimator] = {
-            label: MaximumLikelihood(self.split, each.models, each.settings, by_choice=bool(self.networks))
+            label: MaximumLikelihood(self.split, each.models, each.settings, by_choice)
             for label, each in sorted(self.problems.items(), key=lambda item: _cost(item[1]))
         }
         return {BASE_RATE: BaseRate(self.split), **searched, **self.networks}

@@ -21,6 +21,7 @@ from playfit.estimation.likelihood.forecasting.traits import PILOT
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.scores import scope, simulation_note
 from playfit.estimation.likelihood.settings import LikelihoodSettings
+from playfit.estimation.likelihood.stage_scores import has_stages, stage_scores
 from playfit.estimation.likelihood.subjects import SPLIT, TOO_FEW
 from playfit.estimation.paths import path_notes, path_score
 from playfit.estimation.validation import Validated, cross_validate
@@ -63,6 +64,9 @@ def compare_choices(panel: Panel, models: Models, given: Mapping[str, Any], all_
     notes += _notes(split, candidates, table, settings)
     if models is None:
         notes += _meanings(candidates.problems.get(next(k for k in table["model"] if k not in networks)))
+    if has_stages(panel):
+        parts["stages"] = _stages(split, found)
+        notes.append("The part `stages` ranks the models in each stage.")
     ceiling = None
     if networks:
         network = next(label for label in table["model"] if label in networks)
@@ -179,6 +183,20 @@ def _shortfall(split: Split, found: Mapping[str, Validated], best: str, network:
     return {"shortfall": Shortfall(title=title, table=shortfall_table(split, gaps), model=best)}
 
 
+def _stages(split: Split, found: Mapping[str, Validated]) -> Result:
+    logs = {label: _held_out_logs(split, each)[split.scored] for label, each in found.items()}
+    unit = split.subjects.unit[split.subjects.of_row][split.scored]
+    note = Caution(
+        "Where people differ, only each person's total is held out. It is divided among the stages as their forecasts"
+        " under the fit to everyone suggest. `heterogeneity='none'` holds out each stage exactly."
+    )
+    return Result(
+        title="Held-out scores of each stage",
+        table=stage_scores(split.choices.panel, split.scored, unit, logs, "held_out"),
+        notes=(note,) * any(fold.logs is None for each in found.values() for fold in each.of_folds),
+    )
+
+
 def _held_out_logs(split: Split, validated: Validated) -> Array:
     """The log-probability of each scored choice when it was held out.
 
@@ -188,7 +206,8 @@ def _held_out_logs(split: Split, validated: Validated) -> Array:
     subject, logs = split.subjects.of_row, validated.details.logs
     if split.fold is not None and validated.of_folds and validated.of_folds[0].logs is not None:
         logs = np.array([each.logs for each in validated.of_folds])[split.fold[subject], np.arange(len(subject))]
-    rest = (split.losses(logs) - validated.held_out) / split.subjects.scored.clip(1)
+    with np.errstate(invalid="ignore"):  # a choice may have been given no chance
+        rest = np.nan_to_num(split.losses(logs) - validated.held_out) / split.subjects.scored.clip(1)
     return np.where(split.scored, logs + rest[subject], 0.0)
 
 

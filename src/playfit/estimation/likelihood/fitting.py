@@ -16,10 +16,12 @@ from playfit.estimation.likelihood.problem import Estimate, Problem
 from playfit.estimation.likelihood.scores import scope, simulation_note
 from playfit.estimation.likelihood.search.curvature import FLAT, ON_BOUND
 from playfit.estimation.likelihood.search.pooled import Pooled
+from playfit.estimation.likelihood.stage_scores import fitted_stages, has_stages
 from playfit.estimation.likelihood.subjects import BY_PERSON, SPLIT, TOO_FEW
 from playfit.models import Mixture
 from playfit.models.parameters import FREE
 from playfit.models.population import Population
+from playfit.models.wrappers.by_stage import ByStage
 from playfit.notes import Caution, Detail
 from playfit.results.fit import MOST_COVARIED, Convergence, Fit, Sampling, by_subject
 from playfit.statistics import criteria
@@ -68,9 +70,19 @@ def fit_choices(problem: Problem, progress: bool = False) -> Fit:
         sampling=_sampling(estimate, found.degrees or []),
         tests=found.tests,
         curves=found.curves,
+        stages=_stages(estimate) if has_stages(problem.choices.panel) else None,
         log_likelihoods=by_subject(problem.subjects.names.assign(log_likelihood=estimate.log_likelihoods())),
         convergence=Convergence(evaluations, problem.starts, found.gradient_norm, estimate.integration_error),
     )
+
+
+def _stages(estimate: Estimate) -> pd.DataFrame:
+    """A subject's choices share evenly in what their forecasts fall short of the subject's log-likelihood."""
+    choices, subjects = estimate.problem.choices, estimate.problem.subjects
+    logs = np.where(choices.scored, estimate.logs_by_choice(), 0.0)
+    with np.errstate(invalid="ignore"):  # a choice may have been given no chance
+        rest = np.nan_to_num(estimate.log_likelihoods() - np.bincount(subjects.of_row, logs)) / subjects.scored.clip(1)
+    return fitted_stages(choices.panel, choices.scored, subjects.unit[subjects.of_row], logs + rest[subjects.of_row])
 
 
 def _first_rounds(populations: Mapping[str, Population]) -> pd.DataFrame | None:
@@ -109,7 +121,7 @@ def held_values(parameter_map: ParameterMap) -> dict[str, float | str]:
     """The value of each parameter that the model names, or the parameter to which it is tied."""
     models, roles = parameter_map.role_models.models, parameter_map.game.roles
     return {
-        f"{roles[role].name}." * (len(set(map(id, models))) > 1) + name: value
+        f"{roles[role].name}." * (len(set(map(id, models))) > 1 and not isinstance(models[role], ByStage)) + name: value
         for role in parameter_map.positions_by_role
         for name, value in models[role].named.items()
         if value != FREE and name not in parameter_map.rescaled

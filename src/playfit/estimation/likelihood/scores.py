@@ -14,6 +14,7 @@ from playfit.estimation.likelihood.forecasting.forecast_table import first_actio
 from playfit.estimation.likelihood.forecasting.forecaster import Forecasts
 from playfit.estimation.likelihood.forecasting.traits import Draws, error_of
 from playfit.estimation.likelihood.population.given_people import GivenPeople
+from playfit.estimation.likelihood.stage_scores import has_stages, stage_scores
 from playfit.models.naming import RoleModels
 from playfit.notes import Detail
 from playfit.report.result import Result, stacked
@@ -67,16 +68,21 @@ def score_choices(
     notes += dict.fromkeys(note for each in scores.values() for note in each.notes)
     table = table.sort_values(["log_likelihood", "msd"], ascending=[False, True], ignore_index=True)
     losses = {label: -units[label]["log_likelihood"] for label in table["model"]}
+    parts = {
+        "reliability": Result(title="Forecasts in bins, against what happened", table=stacked(bins)),
+        "units": Result(title="Each independent unit's log-likelihood", table=stacked(units)),
+    }
+    if has_stages(panel):
+        logs, unit = {label: each.logs for label, each in scores.items()}, choices.column("unit")[choices.scored]
+        by_stage = stage_scores(panel, choices.scored, unit, logs, "log_loss")
+        parts["stages"] = Result(title="The scores of each stage, at the values given", table=by_stage)
     return ChoiceScores(
         title=f"{panel.source}: one-step forecasts of {scope(choices)}",
         table=table.dropna(axis=1, how="all"),
         ranking=rank(losses, Units.of_choices(next(iter(units.values()))["n"].to_numpy())),
         notes=tuple(notes),
         settings={"seed": seed, "from_round": choices.from_round, "floor": floor, "data_sha256": panel.digest},
-        parts={
-            "reliability": Result(title="Forecasts in bins, against what happened", table=stacked(bins)),
-            "units": Result(title="Each independent unit's log-likelihood", table=stacked(units)),
-        },
+        parts=parts,
     )
 
 
@@ -90,9 +96,7 @@ def scope(choices: Choices) -> str:
     people = len(np.unique(choices.column("person")[choices.scored]))
     later = f", from round {choices.from_round}" if choices.from_round > 1 else ""
     panel = choices.panel
-    counts = Counter(
-        panel.rows["stage"][choices.scored] if len({each.name for each in panel.game.rules.stages}) > 1 else ()
-    )
+    counts = Counter(panel.rows["stage"][choices.scored] if has_stages(panel) else ())
     mix = f" ({', '.join(f'{count:,} at {stage}' for stage, count in counts.items())})" * (len(counts) > 1)
     return f"{choices.scored.sum():,} choices{mix} by {people:,} {'person' if people == 1 else 'people'}{later}"
 
@@ -115,6 +119,7 @@ class _Score(NamedTuple):
     parameters: int
     simulated: bool
     notes: list[str]
+    logs: Array
 
 
 def _score(choices: Choices, role_models: RoleModels, draws: Draws, floor: float, seed: int) -> _Score:
@@ -154,7 +159,8 @@ def _score(choices: Choices, role_models: RoleModels, draws: Draws, floor: float
         "effective_draws": pd.Series(effective).dropna().median(),
     }
     table = pd.DataFrame({"count": bins.counts, "forecast": bins.forecast, "observed": bins.observed})
-    return _Score(row, table, _by_unit(choices, logs), _parameter_count(role_models, choices.roles), simulated, notes)
+    count = _parameter_count(role_models, choices.roles)
+    return _Score(row, table, _by_unit(choices, logs), count, simulated, notes, logs)
 
 
 def _parameter_count(role_models: RoleModels, roles: list[int]) -> int:

@@ -7,6 +7,7 @@ from playfit.errors import InputError, listing, option
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.scores import scope
 from playfit.estimation.likelihood.settings import LikelihoodSettings
+from playfit.estimation.likelihood.stage_scores import fitted_stages, has_stages
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.estimation.network.training import SET_ASIDE, NetworkProblem
 from playfit.models.game_facts import payoff_ranges
@@ -35,7 +36,8 @@ def fit_network(choices: Choices, network: Rnn, settings: LikelihoodSettings) ->
         )
     problem, subjects = NetworkProblem.of(choices, network), Subjects.of(choices)
     trained = problem.train(np.ones(len(panel.rows), bool), settings.seed)
-    logs = np.bincount(subjects.of_row, np.where(choices.scored, problem.logs(trained.networks), 0.0))
+    by_choice = np.where(choices.scored, problem.logs(trained.networks), 0.0)
+    logs = np.bincount(subjects.of_row, by_choice)
     names = [role.name for role in panel.game.roles]
     rules = {name: Rule(each, Positions()) for name, each in zip(names, trained.networks, strict=True)}
     people = PlayerType(1.0, rules, (), np.zeros(0), np.zeros(0), estimated=trained.size)
@@ -69,6 +71,7 @@ def fit_network(choices: Choices, network: Rnn, settings: LikelihoodSettings) ->
         },
         statistics={"n": int(choices.scored.sum()), "log_likelihood": float(logs.sum()), "weights": trained.size},
         populations={EVERYONE: Population(f"fitted {network!r}", (people,), payoff_ranges(panel.games))},
+        stages=fitted_stages(panel, choices.scored, choices.column("unit"), by_choice) if has_stages(panel) else None,
         held={"units": network.units},
         log_likelihoods=by_subject(subjects.names.assign(log_likelihood=logs)),
         convergence=Convergence(trained.steps, 1),

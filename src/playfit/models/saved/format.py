@@ -6,7 +6,7 @@ Each version only adds keys, so an earlier file is a valid later one in which th
   `covariance`, `log_likelihoods`, `convergence`, `first_rounds`, `grid`, `held` and `sampling`, and its tables of
   `tests` and `covariates`; and a type's `correlations`, `covariates` and `estimated`. It names a model's file without
   the folder. Version 1's model `default` is the one now named `explorer`.
-- Version 3 adds a population's `payoffs`, and the `first_choices` of a role and of its covariates.
+- Version 3 adds a population's `payoffs`, the table `stages`, and the `first_choices` of a role and of its covariates.
 """
 
 import json
@@ -225,6 +225,14 @@ class _CurvePoint(_Checked):
     upper: Number
 
 
+class _Stage(_Checked, extra="forbid"):
+    stage: str
+    n: int
+    log_likelihood: Number
+    log_loss: Number
+    std_error: Number
+
+
 class _Subject(_Checked, extra="allow"):
     """Its other keys are the subject's labels."""
 
@@ -257,6 +265,7 @@ class _SavedFit(_Checked):
     convergence: _Convergence | None = None
     first_rounds: list[dict[str, Cell]] | None = None
     grid: list[dict[str, Number]] | None = None
+    stages: list[_Stage] | None = None
     held: dict[str, Number | str] = {}
     sampling: _Sampling | None = None
     tests: list[_Test] | None = None

@@ -8,28 +8,25 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.errors import InputError, NotApplicable, listing
-from playfit.games import Game, Protocol
+from playfit.games import Game
 from playfit.models.axes import ByAction, ByPerson, Count, Key, Number
 from playfit.models.layout import Layout
 from playfit.models.model import Model, State
 from playfit.models.parameters import Parameter
 from playfit.models.setting import Feedback, Setting
+from playfit.models.wrappers.side_by_side import SideBySide
 
 
-class Mixture(Model):
+class Mixture(SideBySide):
     """Each person follows one of several models throughout.
 
     Each type has its own parameters, as in `lam[sfp]`, and a share, as in `share[sfp]`. The shares are even unless
     they are fitted or named. Name all but one, and that one takes the rest.
     """
 
-    start_lasts = False
     takes = (2, 64)
-    keeps_means = True
     compiled_in = ("labels", "only")
 
-    labels: ClassVar[tuple[str, ...]] = ()
-    """What results call each type."""
     only: ClassVar[int | None] = None
     """The type of everyone, where a likelihood takes the types one at a time."""
 
@@ -53,10 +50,6 @@ class Mixture(Model):
         return dict.fromkeys(self._shares, share) | self.declared()
 
     @property
-    def arguments(self) -> dict[str, Any]:
-        return {"labels": list(self.labels)}
-
-    @property
     def type_shares(self) -> list[jax.Array]:
         weights = [weight * (weight > 0) for weight in self._weights]
         return [weight / sum(weights) for weight in weights]
@@ -77,10 +70,6 @@ class Mixture(Model):
         for part in self.parts:
             if part.keeps_seat:
                 raise NotApplicable(f"model {part.name} is of whole groups, so it cannot be one type of person.")
-
-    def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
-        prepared = [part.prepare(game, role) for part in self.parts]
-        return {f"{place} {name}": array for place, arrays in enumerate(prepared) for name, array in arrays.items()}
 
     def start(self, setting: Setting, key: Key) -> State:
         own, *keys = jax.random.split(key, len(self.parts) + 1)
@@ -140,13 +129,6 @@ class Mixture(Model):
         rest = 1 - sum(values.get(name, 0) for name in self._shares)
         return {**values, missing[0]: maximum(rest, 0.0)} if len(missing) == 1 else dict(values)
 
-    def _paths(self) -> dict[str, tuple[int | None, str]]:
-        paths: dict[str, tuple[int | None, str]] = {}
-        for place, (label, part) in enumerate(zip(self.labels, self.parts, strict=True)):
-            paths[f"share[{label}]"] = None, f"share[{label}]"
-            paths |= {f"{name}[{label}]": (place, name) for name in part._paths()}
-        return paths | {name: (None, name) for name in self.own_parameters if name not in paths}
-
     def _rows(self, setting: Setting, place: int) -> Array:
         """For each row of this model's arrays, a type's own row. They differ where only the type thinks in cells."""
         if self.by_set == self.parts[place].by_set:
@@ -156,11 +138,8 @@ class Mixture(Model):
     def _setting(self, setting: Setting, place: int) -> Setting:
         """The setting as one type would have it alone."""
         first = np.unique(self._rows(setting, place), return_index=True)[1]
-        named = (name.partition(" ") for name in setting.prepared)
         return replace(
-            setting,
-            prepared={name: setting.prepared[f"{owner} {name}"] for owner, _, name in named if owner == str(place)},
-            feedback=self.parts[place].feedback_in(setting.rules, Protocol(feedback=setting.feedback)),
+            super()._setting(setting, place),
             legal=setting.legal[first],
             first_round=setting.first_round[first],
             action_values=setting.action_values[first],

@@ -21,6 +21,7 @@ from playfit.models.population import EVERY_ROLE, PlayerType, Rule
 from playfit.models.positions import Positions
 from playfit.models.scales import Scale
 from playfit.models.varied import Settled
+from playfit.models.wrappers.by_stage import ByStage
 from playfit.models.wrappers.mixture import Mixture
 
 ODDS = Scale(-15.0, 15.0)
@@ -328,8 +329,10 @@ def _mixture(model: Model, shares_are_free: bool) -> Mixture | None:
 
 
 def _has_one_owner(models: Sequence[Model], role: int, name: str) -> bool:
-    """Whether every role has this parameter from one and the same model."""
-    return all(each.owners.get(name) == models[role].owners[name] for each in models)
+    """Whether every role has this parameter from one and the same model, or its name says whose stage it is of."""
+    return isinstance(models[role], ByStage) or all(
+        each.owners.get(name) == models[role].owners[name] for each in models
+    )
 
 
 def _without_unit(model: Model, payoffs: PayoffSize) -> Model:
