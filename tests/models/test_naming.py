@@ -29,7 +29,8 @@ def test_named_values_are_held_and_the_rest_take_their_defaults():
 @pytest.mark.parametrize("given", [["column=sfp(w=0.2, lam=1)", "row=rl"], "row=rl, column=sfp(w=0.2, lam=1)"])
 def test_roles_take_their_own_models(given):
     (role_models,) = role_models_of_each(
-        given, load_game({**game_tables(), "roles": {r: {"actions": ["a", "b"], "payoff": 0} for r in ("row", "column")}})
+        given,
+        load_game({**game_tables(), "roles": {r: {"actions": ["a", "b"], "payoff": 0} for r in ("row", "column")}}),
     )
     assert role_models.label == "row=rl, column=sfp(lam=1, w=0.2)"
 

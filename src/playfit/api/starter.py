@@ -33,7 +33,8 @@ _HELP = {
 #   shock = { values = [-2, 2], probabilities = [0.25, 0.75] }
 #   value = { range = [0, 100], step = 1, per = "player", every = "round", seen_by = "self" }
 #   won = { lottery = "action" }
-# `per` is "group" or "player"; `every` is "round", "match" or "session"; `seen_by` is "nobody", "self" or "all".
+# `per` is "group" or "player"; `every` is "round", "match" or "session"; `seen_by` is "nobody", "self", "all",
+# or the name of a role.
 # A `lottery` is 1 for one member, drawn with a chance in proportion to its formula.
 """,
     "terms": """\
@@ -59,7 +60,7 @@ _HELP = {
 # Or list `edges` between positions, as in [[1, 2], [2, 3]].
 """,
     "roles": """\
-# One [roles.NAME] table for each kind of player.
+# One [roles.NAME] table for each kind of player. A role with no actions and no stage never moves.
 # count         People of this role in a group; 1 by default. It may be a formula of parameters, as in "size".
 # actions       Labels as your data write them. ["a", "b"] are worth 0 and 1 in formulas; { a = 5, b = 10 } sets values.
 # action_range  Instead of `actions`: [0, 20] is the whole numbers from 0 to 20. Its ends may be formulas.
@@ -81,7 +82,7 @@ _HELP = {
 # continuation  Instead of `rounds`: the chance of another round, as in 0.9.
 # matches       Matches that each person plays, with new partners in each; 1 by default.
 # matching      "fixed" within a match (the default), "random" every round, or "network": with a neighbour.
-# redraw_roles  "never" (the default), or every "match" or "round".
+# redraw_roles  "never" (the default), every "match" or "round", or "alternate" to take turns.
 # pool          How many groups are rematched with one another. Give it if, and only if, people are rematched.
 # feedback      What people see: "obtained" (their own payoff), "forgone" (also what each other action would have
 #               paid) or "full" (also the payoff rule and the others' actions). It decides which models apply. Or list
@@ -94,6 +95,7 @@ _HELP = {
 # Formulas to average over people and rounds, beside each action's rate and alternation. They may use `payoff` too.
 # `efficiency` is the mean payoff unless it is defined here. For example:
 #   loses = "payoff < 0"
+#   low_rejected = { mean = "answer == 0", only_if = "offer < 3" }
 """,
 }
 _GAMBIT = """\

@@ -1,5 +1,6 @@
 """Schedules drawn at random from a protocol: the lengths of matches, roles, groups and feedback."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -94,8 +95,11 @@ def _places(game: Game, match: Array, random: np.random.Generator, staying: Sequ
         each_round = group if redraws == "round" else unmoved
     else:
         each_round = anywhere if redraws == "round" else in_role
-    by_match = _shuffled(in_role if redraws == "never" else anywhere, (match.max() + 1, pools), random)
+    by_match = _shuffled(anywhere if redraws in ("match", "round") else in_role, (match.max() + 1, pools), random)
     by_round = _shuffled(each_round, (steps, pools), random)
+    if redraws == "alternate":  # everyone moves along the seats, as far as brings the next people into each role
+        stride = groups * math.gcd(*(each.count for each in game.roles))
+        by_round = (by_round + stride * np.arange(steps)[:, None, None]) % len(role)
     return np.take_along_axis(by_match[match, np.arange(pools)], by_round, axis=-1)
 
 

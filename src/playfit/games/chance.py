@@ -20,6 +20,8 @@ class Chance:
     per: Literal["group", "player"] = "group"
     every: Literal["round", "match", "session"] = "round"
     seen_by: Literal["nobody", "self", "all"] = "nobody"
+    viewers: tuple[int, ...] = ()
+    """The roles to which `seen_by` applies, if not to all."""
     after: int = -1
     """The `order` of the last stage on whose decisions it depends, or -1."""
     grid: tuple[float, ...] = ()
@@ -30,6 +32,9 @@ class Chance:
     @property
     def formulas(self) -> list[Formula]:
         return [*self.values, *self.probabilities, *filter(None, [self.share])]
+
+    def is_shown_to(self, role: int) -> bool:
+        return self.seen_by != "nobody" and role in (self.viewers or [role])
 
     def distribution(self, scope: Scope) -> tuple[Array, Array]:
         """Listed values and their probabilities, as [outcome, ...], where they depend on parameters alone."""

@@ -30,7 +30,7 @@ class Protocol:
     carry_over: bool | None = None
     feedback_if: Formula | None = None
     """In which rounds there is feedback: a test of `round`, `match` and parameters. From the others nobody learns."""
-    redraw_roles: Literal["never", "match", "round"] = "never"
+    redraw_roles: Literal["never", "match", "round", "alternate"] = "never"
     network: tuple[tuple[int, int], ...] | None = None
     """Where people are matched on a network, the pairs of a pool's people who are neighbours, counted from 0."""
     written: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)

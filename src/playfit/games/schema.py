@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PlainValidator
+from pydantic import BeforeValidator, Field, PlainValidator
 
 from playfit.games.feedback import FEEDBACK
 from playfit.settings_files import Table
@@ -79,7 +79,7 @@ class DrawTable(Table):
     lottery: NumberOrText | None = None
     per: Per = "group"
     every: Literal["round", "match", "session"] = "round"
-    seen_by: Literal["nobody", "self", "all"] = "nobody"
+    seen_by: Annotated[list[str], PlainValidator(_texts)] = Field(default=["nobody"])
 
 
 class StockTable(Table):
@@ -108,6 +108,10 @@ class DecisionTable(Table):
     relative_to: str | None = None
     only_if: str | None = None
 
+    @property
+    def decides(self) -> bool:
+        return bool(self.model_fields_set & DecisionTable.model_fields.keys())
+
 
 class StageTable(DecisionTable):
     role: Annotated[list[str], PlainValidator(_texts)] | None = None
@@ -124,6 +128,15 @@ class RoleTable(DecisionTable):
     noise: NumberOrText | None = None
 
 
+class StatisticTable(Table):
+    mean: NumberOrText
+    only_if: str | None = None
+
+
+def _statistic(value: Any) -> Any:
+    return value if isinstance(value, dict | StatisticTable) else {"mean": number_or_text(value)}
+
+
 class ProtocolTable(Table):
     rounds: CountOrText | None = None
     continuation: NumberOrText | None = None
@@ -133,7 +146,7 @@ class ProtocolTable(Table):
     feedback: Annotated[str | list[str], PlainValidator(_feedback)]
     feedback_if: str | None = None
     carry_over: bool | None = None
-    redraw_roles: Literal["never", "match", "round"] = "never"
+    redraw_roles: Literal["never", "match", "round", "alternate"] = "never"
 
 
 class DataTable(Table):
@@ -160,5 +173,5 @@ class GameFile(Table):
     stages: dict[str, StageTable] = Field(default_factory=dict)
     roles: Annotated[dict[str, RoleTable], Field(min_length=1)]
     protocol: ProtocolTable
-    statistics: dict[str, NumberOrText] = Field(default_factory=dict)
     data: DataTable = DataTable()
+    statistics: dict[str, Annotated[StatisticTable, BeforeValidator(_statistic)]] = Field(default_factory=dict)

@@ -88,7 +88,7 @@ class Stage:
     def _shares(self) -> tuple[int, ...]:
         """If options are shares: how many divide the range, or its parts up to the amount and past it."""
         most = (SHARES_UP_TO_AMOUNT, SHARES_PAST_AMOUNT) if self.relative_to else (SHARES_OF_RANGE,) * bool(self.ends)
-        return tuple(min(each, len(self.actions)) for each in most)
+        return () if self.in_all else tuple(min(each, len(self.actions)) for each in most)
 
     @property
     def has_shares(self) -> bool:
@@ -140,7 +140,7 @@ class Stage:
             near = weights.reshape(-1, *weights.shape[2:])
         faced = ChoiceSet(once(near), first, count, up_to_amount, is_made, zero + np.inf)
         return (
-            self.within(faced._replace(budget=zero + self._steps(view(self.in_all), xp)), 0, xp)
+            self.within(faced._replace(budget=zero + xp.maximum(self._steps(view(self.in_all), xp), 0)), 0, xp)
             if self.in_all
             else faced
         )

@@ -42,9 +42,9 @@ def aggregates_of(file: GameFile, words: Vocabulary) -> NormalForm | None:
             _role(place, name, counts[place], file.roles[name], formulas) for place, name in enumerate(file.roles)
         )
         statistics = []
-        for name, source in file.statistics.items():
+        for name, table in file.statistics.items():
             with located(f"statistics.{name}"):
-                statistics.append((name, formulas.parse(source, [*formulas.of_play, "payoff"])))
+                statistics.append((name, formulas.parse(table.mean, [*formulas.of_play, "payoff"])))
         return NormalForm(roles, chance, _payoff_rule(file, roles, formulas), tuple(statistics))
     except _NeedsStages:
         if file.matrix is not None:
@@ -58,11 +58,13 @@ def _feature_of_stages(file: GameFile) -> str | None:
     features = {
         "stages": file.stages,
         "a stock": file.stock,
+        "a statistic with `only_if`": any(each.only_if for each in file.statistics.values()),
+        "a role without actions": not all(each.decides for each in file.roles.values()) and file.matrix is None,
         "a term for kindness": KINDNESS in file.terms,
         "a network for payoffs": file.network and file.protocol.matching != "network",
         "a list for `feedback`": isinstance(file.protocol.feedback, list),
         "such draws": any(
-            (each.per, each.every, each.seen_by, each.lottery) != ("group", "round", "nobody", None)
+            (each.per, each.every, each.seen_by, each.lottery) != ("group", "round", ["nobody"], None)
             for each in file.chance.values()
         ),
         "such decisions": any(t.sees or t.relative_to or t.only_if or t.continuous for t in file.roles.values()),

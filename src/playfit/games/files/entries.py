@@ -13,8 +13,7 @@ from playfit.games.stages import Stage
 def read_actions(table: DecisionTable, words: Vocabulary, ends: list[float] | None = None) -> list[tuple[str, float]]:
     """Labels with their values. `ends` stand for those of `action_range`."""
     if (table.actions is None) == (table.action_range is None):
-        passive = ' A role with no decision to make has actions = ["wait"].' * (table.actions is None)
-        raise InputError(f"give either `actions` or `action_range`, and not both.{passive}")
+        raise InputError("give either `actions` or `action_range`, and not both.")
     if table.action_range:
         with located("action_range"):
             low, high = ends or map(words.number, table.action_range)

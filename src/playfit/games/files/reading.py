@@ -7,7 +7,7 @@ from typing import Any
 from playfit import limits
 from playfit.errors import InputError, listing, located
 from playfit.games.files.aggregates import aggregates_of
-from playfit.games.files.stages import staged_rules
+from playfit.games.files.stages import NO_MOVE, staged_rules
 from playfit.games.formulas.group import AGGREGATES
 from playfit.games.formulas.vocabulary import Vocabulary
 from playfit.games.game import Design, Game
@@ -19,7 +19,7 @@ from playfit.games.staged.simultaneous import rules_of
 from playfit.settings_files import validated
 
 _COLUMNS = ("session", "subject", "match", "round", "group", "role", "other_action", "timed_out", "condition")
-_RESERVED = {"action", "other", "payoff", "realised", *AGGREGATES, *_COLUMNS}
+_RESERVED = {"action", "other", "payoff", "realised", NO_MOVE, *AGGREGATES, *_COLUMNS}
 
 
 def read_rules(file: GameFile, words: Vocabulary) -> Staged:

@@ -1,7 +1,7 @@
 """The rules of a game in stages, from a game file."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from playfit.games.formulas.group import Group, aggregate_terms
 from playfit.games.formulas.terms import in_order, read_terms
 from playfit.games.formulas.vocabulary import Vocabulary
 from playfit.games.networks import read_network
-from playfit.games.schema import DecisionTable, GameFile, StageTable
+from playfit.games.schema import DecisionTable, DrawTable, GameFile, StageTable
 from playfit.games.staged.checks import check_formula, check_known_before, check_size
 from playfit.games.staged.random_play import RandomPlay
 from playfit.games.staged.rules import Staged
@@ -22,6 +22,8 @@ from playfit.games.stages import Stage
 
 LEVELS = 5
 """Unless the file gives levels, what is seen has one for each of its values, or so many spread over its range."""
+NO_MOVE, _WAITING = "no_move", {"actions": ["wait"]}
+"""The stage of a role that never moves."""
 
 
 class _Draft(NamedTuple):
@@ -57,7 +59,7 @@ def staged_rules(file: GameFile, words: Vocabulary) -> Staged:
     words.shaping.update(
         reader.group.names(*behind) & words.parameters.keys() if any(s.formulas for s in stages) else ()
     )
-    roles, payoffs, statistics = [], [], []
+    roles, payoffs, statistics, counted = [], [], [], []
     for index, (name, table) in enumerate(file.roles.items()):
         own = tuple(stage for stage in stages if stage.role == index)
         with located(f"roles.{name}"):
@@ -66,14 +68,19 @@ def staged_rules(file: GameFile, words: Vocabulary) -> Staged:
         with located(f"roles.{name}.payoff"):
             payoffs.append(reader.parse(table.payoff))
         roles.append(read_role(name, reader.group.counts[index], own, table, words))
-    for name, source in file.statistics.items():
+    for name, entry in file.statistics.items():
         with located(f"statistics.{name}"):
-            statistics.append((name, reader.parse(source, "payoff")))
+            value, test = (reader.parse(each, "payoff") for each in (entry.mean, entry.only_if or 1))
+            if entry.only_if:
+                value = reader.parse(f"(\n{value.text}\n) if (\n{test.text}\n) else 0", "payoff")
+                counted.append((name, test))
+            statistics.append((name, value))
     shown = tuple(file.protocol.feedback) if isinstance(file.protocol.feedback, list) else ()
     for name in set(shown) - set(reader.names):
         with located("protocol.feedback"):
             raise unknown("term", name, reader.names)
-    rules = Staged(reader.group, tuple(roles), chance, tuple(payoffs), tuple(statistics), stocks, shown, rounds)
+    parts = reader.group, tuple(roles), chance, tuple(payoffs), tuple(statistics), stocks, shown, rounds
+    rules = Staged(*parts, counted=tuple(counted))
     check_size(rules)
     return rules
 
@@ -84,7 +91,7 @@ def _drafts(file: GameFile) -> list[_Draft]:
     drafts = [
         _Draft("action", index, 0, table, f"roles.{name}")
         for index, (name, table) in enumerate(file.roles.items())
-        if table.model_fields_set & DecisionTable.model_fields.keys()
+        if table.decides
     ]
     for name, stage in file.stages.items():
         order = drafts[-1].order + (not stage.with_previous) if drafts else 0
@@ -93,10 +100,10 @@ def _drafts(file: GameFile) -> list[_Draft]:
                 with located(f"stages.{name}.role"):
                     raise unknown("role", role, roles)
             drafts.append(_Draft(name, roles.index(role), order, stage, f"stages.{name}"))
-    for index, name in enumerate(roles):
-        if all(draft.role != index for draft in drafts):
-            raise InputError(f'roles.{name}: the role has no decision. If it has none to make, add actions = ["wait"].')
-    return drafts
+    if not drafts:
+        raise InputError(f"roles.{roles[0]}: nobody has a decision. Give a role `actions` or an `action_range`.")
+    idle, waits = set(range(len(roles))) - {draft.role for draft in drafts}, DecisionTable.model_validate(_WAITING)
+    return [*(_Draft(NO_MOVE, index, 0, waits, f"roles.{roles[index]}") for index in sorted(idle)), *drafts]
 
 
 @dataclass(frozen=True)
@@ -147,7 +154,7 @@ class _Reader:
         for name, table in self.file.chance.items():
             with located(f"chance.{name}"):
                 values, probabilities = read_outcomes(table, self.words)
-                draw = Chance(name, table.per, table.every, table.seen_by)
+                draw = Chance(name, table.per, table.every, *self._viewers(table))
                 if table.range:
                     draws[name] = replace(draw, grid=tuple(map(float, values)))
                 elif table.lottery is not None:
@@ -167,6 +174,15 @@ class _Reader:
             if draws[name].every != "round" and (orders[name] >= 0 or uses[name] & changing):
                 raise InputError(f"chance.{name}: it depends on the round's play, so it must be drawn every round.")
         return tuple(replace(draws[name], after=orders[name]) for name in order)
+
+    def _viewers(self, table: DrawTable) -> tuple[Any, tuple[int, ...]]:
+        """A draw's `seen_by` and `viewers`. The people of a role that is named see the group's draw, or their own."""
+        if table.seen_by in (["nobody"], ["self"], ["all"]):
+            return table.seen_by[0], ()
+        for name in set(table.seen_by or [""]) - set(self.group.roles):
+            with located("seen_by"):
+                raise unknown("viewer", name, ["nobody", "self", "all", *self.group.roles])
+        return "self" if table.per == "player" else "all", tuple(map(self.group.roles.index, table.seen_by))
 
     def stocks(self) -> tuple[Stock, ...]:
         stocks = []
@@ -190,7 +206,7 @@ class _Reader:
         def seen(source: float | str, about_others: bool = pairwise) -> Formula:
             formula = self.parse(source, about_others=about_others)
             later = {each.name for each in self.drafts} - earlier
-            check_known_before(self.group, formula, later, chance, draft.order)
+            check_known_before(self.group, formula, later, chance, draft.order, draft.role)
             tried.values(formula, draft.role, about_others)
             return formula
 
@@ -204,8 +220,8 @@ class _Reader:
         labels, values = zip(*read_actions(table, self.words, widest), strict=True)
         in_all = table.in_all if isinstance(table, StageTable) else None
         changes = bool(names - self.words.parameters.keys())
-        if in_all is not None and (not pairwise or not ends or changes or values[0] or table.relative_to):
-            raise InputError("`in_all` goes with a decision about each other member, on a fixed `action_range` from 0.")
+        if in_all is not None and (not pairwise or not ends or low.any() or table.relative_to):
+            raise InputError("`in_all` goes with a decision about each other member, on an `action_range` from 0.")
         stage = Stage(
             draft.name,
             draft.role,
@@ -242,7 +258,7 @@ class _Reader:
     def _usually_seen(self, stage: Stage, chance: tuple[Chance, ...], stocks: tuple[Stock, ...]) -> list[str]:
         """What a choice may depend on if the file does not say: the draws seen, the stocks, and what the others did in
         the stage before. Whatever its range or its amount already follows is left out."""
-        seen = [draw.name for draw in chance if draw.seen_by != "nobody" and draw.after < stage.order]
+        seen = [draw.name for draw in chance if draw.is_shown_to(stage.role) and draw.after < stage.order]
         seen += [stock.name for stock in stocks]
         followed = self.group.names(*(stage.ends or ()), stage.relative_to)
         before = [draft for draft in self.drafts if draft.order == stage.order - 1 and draft.name not in followed]

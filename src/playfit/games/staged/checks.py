@@ -47,7 +47,7 @@ def check_formula(group: Group, formula: Formula, sole: Mapping[str, str], about
 
 
 def check_known_before(
-    group: Group, formula: Formula, later: Collection[str], chance: Iterable[Chance], order: int
+    group: Group, formula: Formula, later: Collection[str], chance: Iterable[Chance], order: int, role: int
 ) -> None:
     """Refuse a stage's formula that reads a `later` decision, or a draw that the person has not seen."""
     uses = group.uses(formula)
@@ -60,6 +60,8 @@ def check_known_before(
             raise InputError(
                 f'the stage uses the draw {draw.name}, which nobody sees. Give it seen_by = "self" or "all".'
             )
+        if draw.viewers and not draw.is_shown_to(role) and formula.text == draw.name:
+            raise InputError(f"the stage uses the draw {draw.name}, and its `seen_by` leaves out {group.roles[role]}.")
         if draw.seen_by == "self" and draw.per == "player" and (draw.name, False) in uses:
             raise InputError(
                 f"{formula.text!r} uses other members' {draw.name}, which is private. If it is not, give the draw"
@@ -95,12 +97,12 @@ def feedback_level(rules: Structure) -> FeedbackLevel:
         calls = list(group.calls(group.formulas.get(name)))
         if all(function in ("sum", "mean") or over in ("others", "neighbours") for _, function, over in calls):
             plain.add(name)
-    for role, payoff in zip(rules.roles, rules.payoffs, strict=True):
+    for index, (role, payoff) in enumerate(zip(rules.roles, rules.payoffs, strict=True)):
         own = {stage.name for stage in role.stages}
         seen = {name for stage in role.stages for formula in stage.formulas for name in group.names(formula)}
         decided = {stage.name for stage in rules.stages}
         for name, is_own in group.uses(payoff, known=plain):
-            is_unseen = any(draw.name == name and draw.seen_by == "nobody" for draw in rules.chance)
+            is_unseen = any(draw.name == name and not draw.is_shown_to(index) for draw in rules.chance)
             of_others = (name in decided or name in {draw.name for draw in rules.chance}) and not is_own
             of_others |= name in decided - own - seen
             if (is_unseen or of_others) and name not in plain:

@@ -8,7 +8,7 @@ import numpy as np
 
 from playfit.arrays import AnyArray, add_up, once
 from playfit.games.feedback import KINDNESS
-from playfit.games.formulas.formula import Formula
+from playfit.games.formulas.formula import ROUNDING, Formula
 from playfit.games.formulas.view import View
 from playfit.games.normal_form.noise import through_noise
 from playfit.games.rules import Outcome
@@ -181,7 +181,14 @@ class StagedOutcome(Outcome):
                 sums = add_up(xp.where(made, part, 0), 1)
                 found.append((sums, xp.broadcast_to(add_up(1 * made), sums.shape)))
         values = {"efficiency": self.payoff} | {name: self.view(formula) for name, formula in self.rules.statistics}
-        return found + [(xp.broadcast_to(value, self.payoff.shape)[None], None) for value in values.values()]
+        tests, shape = {name: abs(self.view(test)) > ROUNDING for name, test in self.rules.counted}, self.payoff.shape
+        return found + [
+            (
+                xp.broadcast_to(value, shape)[None],
+                1 * xp.broadcast_to(tests[name], shape)[None] if name in tests else None,
+            )
+            for name, value in values.items()
+        ]
 
     def columns(self) -> dict[str, AnyArray]:
         rules, view, xp, found = self.rules, self.view, self.xp, {}

@@ -35,6 +35,8 @@ class Structure(Rules):
     shown: tuple[str, ...] = ()
     rounds: int = field(default=1, compare=False)
     """The length of a match, for random play."""
+    counted: tuple[tuple[str, Formula], ...] = ()
+    """For each statistic that is a mean over only some rounds, the test of those. In the others its formula is 0."""
 
     @cached_property
     def in_order(self) -> list[list[Stage]]:
@@ -155,11 +157,15 @@ class Structure(Rules):
 
     @property
     def round_statistics(self) -> list[str]:
+        return [name for name in self._named_statistics if name not in dict(self.counted)]
+
+    @property
+    def _named_statistics(self) -> list[str]:
         return list(dict.fromkeys(["efficiency", *(name for name, _ in self.statistics)]))
 
     def statistic_names(self, role: int) -> list[str]:
         decisions = [name for summary in self.roles[role].summaries for name in summary.names]
-        return [*decisions, *self.round_statistics, *["alternation"] * self.has_one_choice]
+        return [*decisions, *self._named_statistics, *["alternation"] * self.has_one_choice]
 
     def mean_statistics(self, role: int, scope: Scope, strategies: Sequence[Array]) -> dict[str, float]:
         return self.roles[role].summaries[0].means(strategies[role][0])

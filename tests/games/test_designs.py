@@ -1,0 +1,66 @@
+"""Designs beyond plain turns: who sees, who moves, what may be spent, and which decisions a statistic counts."""
+
+import tomllib
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import values_of
+
+import playfit
+from playfit.games.files.loading import catalogue_files
+
+
+def tables_of(name, **changes):
+    """A catalogue game's tables, with entries added to some."""
+    tables = tomllib.loads(catalogue_files()[name].read_text(encoding="utf-8"))
+    return tables | {key: tables.get(key, {}) | entries for key, entries in changes.items()}
+
+
+def test_a_statistic_counts_only_the_rounds_that_pass_its_test():
+    moves = [0, "reject", 2, "accept", 1, "reject", 5, "reject"]
+    rows = pd.DataFrame({"subject": range(8), "group": np.arange(8) // 2, "round": 1, "action": moves})
+    found = playfit.describe(rows.assign(role=["proposer", "responder"] * 4), "ultimatum").statistics
+    low = found.query("statistic == 'low_rejected' and role == 'responder'").iloc[0]
+    assert (low["value"], low["n"]) == (pytest.approx(2 / 3), 3)
+
+
+def test_a_statistic_need_not_be_defined_where_its_test_fails():
+    game = tables_of("trust", statistics={"share": {"mean": "returned / (3 * sent)", "only_if": "sent > 0"}})
+    found = values_of(playfit.predict(game, "uniform", groups=600), "share", role="receiver")
+    assert found == pytest.approx([0.5], abs=0.01)
+
+
+def test_only_the_role_that_sees_a_draw_may_go_by_it():
+    game = tables_of("ultimatum", chance={"luck": {"values": [0, 10], "seen_by": "proposer"}})
+    proposer, responder = (role.stages[0] for role in playfit.load_game(game).roles)
+    assert [[seen.text for seen, _ in stage.sees] for stage in (proposer, responder)] == [["luck"], ["offer"]]
+    game["stages"]["answer"]["sees"] = ["offer", "luck"]
+    with pytest.raises(playfit.InputError, match="`seen_by` leaves out responder"):
+        playfit.load_game(game)
+    game["chance"]["luck"]["seen_by"] = "proposers"
+    with pytest.raises(playfit.InputError, match="unknown viewer 'proposers'"):
+        playfit.load_game(game)
+
+
+@pytest.mark.parametrize("top", [10, "max(earned, 0)"])
+def test_what_one_has_earned_limits_what_one_spends_on_points(top):
+    game = tables_of("punishment", terms={"earned": "12 - action + 0.1 * sum(action)"})
+    game["stages"]["punish"] |= {"action_range": [0, top], "in_all": "earned"}
+    play = playfit.simulate(game, "uniform", groups=12, protocol={"rounds": 4}).table
+    earned = 12 - play["action"] + 0.1 * play.groupby(["group", "round"])["action"].transform("sum")
+    left = np.floor(earned.clip(0) + 1e-9) - play.filter(like="punish_").sum(axis=1)
+    assert left.min() == 0 and left.max() > 3 and earned.min() < 0
+    assert np.isfinite(playfit.score(play, "sfp", game=game).table["log_likelihood"]).all()
+    play.loc[left.idxmin(), "punish_1" if play["position"][left.idxmin()] > 1 else "punish_2"] += 1
+    with pytest.raises(playfit.InputError, match="punish is not an action that is open"):
+        playfit.load_panel(play.drop(columns="payoff"), game)
+
+
+@pytest.mark.parametrize("matching", ["fixed", "random"])
+def test_roles_alternate(matching):
+    protocol = {"redraw_roles": "alternate", "matching": matching, "rounds": 4}
+    play = playfit.simulate("ultimatum", "uniform", groups=8, protocol=protocol).table
+    proposes = play.pivot(index="subject", columns="round", values="role") == "proposer"
+    assert (np.diff(proposes.to_numpy(int)) != 0).all()
+    assert (play.groupby("subject")["group"].nunique().max() == 1) == (matching == "fixed")
