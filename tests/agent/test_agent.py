@@ -9,7 +9,7 @@ import pytest
 from support import Coin, game_tables
 
 import playfit
-from playfit import Agent, InputError, NotApplicable
+from playfit import Agent, InputError
 
 MATCHES = {"rounds": 3, "matches": 3, "pool": 1}
 SHOCK = game_tables(
@@ -156,8 +156,6 @@ def test_a_bad_round_is_refused_and_changes_nothing(round, message):
 
 
 def test_what_an_agent_cannot_be_is_refused():
-    with pytest.raises(NotApplicable, match=r"an Agent plays games .* asymmetric-information is not one"):
-        Agent("rl", "asymmetric-information")
     with pytest.raises(InputError, match="give the agent's `role`"):
         Agent("rl", "matching-pennies")
     state = Agent("sfp", SHOCK).state

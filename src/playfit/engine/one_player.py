@@ -30,7 +30,7 @@ class Clock(NamedTuple):
 
 @dataclass(frozen=True)
 class OnePlayer:
-    """What is compiled in, for a game in which everyone moves at once. Call its functions with 64-bit types enabled.
+    """What is compiled in. Call its functions with 64-bit types enabled.
 
     Their `facts` are the `prepared`, `rounds` and `signals` of the `Setting`, and a `seed` is a 32-bit number.
     """
@@ -42,7 +42,8 @@ class OnePlayer:
 
     def blank_round(self) -> dict[str, Any]:
         """Zeros for all that the model may be told of a round, by its name in `Feedback`."""
-        moves = dict.fromkeys(("chosen", "realised"), np.zeros((self.rules.roles[self.role].width, 1)))
+        names = ["chosen", *["realised"] * self.rules.has_one_choice]
+        moves = dict.fromkeys(names, np.zeros((*self.rules.roles[self.role].slots.shape, 1)))
         kinds = {name: zeros_of(name, self.rules, self.role, 1) for name in kinds_at(self.feedback, self.rules.reveals)}
         return {**moves, "payoff": np.zeros(1), **kinds}
 
@@ -55,8 +56,8 @@ class OnePlayer:
         return state, {name: name in used for name in blank}
 
     def choose(self, model: Model, facts: Mapping[str, Any], clock: Clock, state: State, seed: jax.Array) -> jax.Array:
-        """The probability of each action."""
-        return self._players(model, facts, clock).choose(state, jax.random.key(seed), clock.round)[0, :, 0]
+        """Probabilities [information set, option]."""
+        return self._players(model, facts, clock).choose(state, jax.random.key(seed), clock.round)[..., 0]
 
     def learn(
         self,
@@ -100,4 +101,4 @@ def compiled(player: OnePlayer) -> Compiled:
 
 def _feedback(players: Players, told: Mapping[str, Any], match_ends: jax.Array | bool) -> Feedback:
     revealed = {name: part for name, part in told.items() if name not in ("chosen", "payoff")}
-    return players.feedback(told["chosen"][None], told["payoff"], revealed, match_ends)
+    return players.feedback(told["chosen"], told["payoff"], revealed, match_ends)

@@ -41,6 +41,8 @@ def zeros_of(name: str, rules: Rules, role: int, people: int) -> Any:
     def zeros(own: int) -> Array:
         sizes = {"other": len(rules.seats) - 1, "cell": len(rules.roles[own].cells), "action": rules.roles[own].width}
         sizes["case"] = rules.cases(own)
+        if "role" in KINDS[name].axes and (stages := rules.roles[own].stages):
+            sizes |= {"cell": len(stages), "action": max(len(stage.actions) for stage in stages)}
         return np.zeros((*(sizes[axis] for axis in KINDS[name].axes if axis in sizes), people))
 
     if "term" in KINDS[name].axes:

@@ -17,7 +17,7 @@ from playfit.engine.players import Choice, Players, zeros_of
 from playfit.games import Rules
 from playfit.games.feedback import FeedbackLevel
 from playfit.games.staged.budgets import Budget
-from playfit.games.stages import chances, overlap
+from playfit.games.stages import chances, of_actions, overlap
 from playfit.models import Feedback, Model
 from playfit.models.axes import ByPerson, Count, Key
 from playfit.models.model import State
@@ -277,11 +277,7 @@ class Replay:
                 taken = (weights * overlap(edges, action, jnp)).sum(0)
                 parts.append(jnp.stack([taken, 1 - taken], axis=1))
                 continue
-            every = jnp.arange(len(stage.actions))[:, None, None]
-            if stage.has_shares:
-                table = (weights[:, None] * overlap(edges[:, None], every, jnp)).sum(0)
-            else:
-                table = weights * (edges[1:] - edges[:-1])
+            table = of_actions(stage, weights, edges, jnp)
             unused = max(len(each.actions) for each in role.stages) - len(table)
             parts.append(jnp.pad(jnp.moveaxis(table, 0, 1), ((0, 0), (0, unused), (0, 0))))
         return Choice(jnp.concatenate(parts).astype(choice.probabilities.dtype))

@@ -225,6 +225,13 @@ def chances(probabilities: AnyArray, near: AnyArray, edges: AnyArray, xp: Namesp
     return xp.where(whole == 0, 1 / (edges[-1] - edges[0]), weights / xp.where(whole == 0, 1.0, whole))
 
 
+def of_actions(stage: Stage, weights: AnyArray, edges: AnyArray, xp: Namespace) -> AnyArray:
+    """From the options' `chances`, each action's probability, as [action, target, person]."""
+    if not stage.has_shares:
+        return weights * (edges[1:] - edges[:-1])
+    return (weights[:, None] * overlap(edges[:, None], xp.arange(len(stage.actions))[:, None, None], xp)).sum(0)
+
+
 def overlap(edges: AnyArray, action: AnyArray, xp: Namespace) -> AnyArray:
     """[option, ...]: how much of an action each option covers."""
     covered = xp.minimum(edges[1:], action + 1) - xp.maximum(edges[:-1], action)

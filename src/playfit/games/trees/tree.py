@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import AnyArray, Array, Namespace, add_up, once, sum_by
-from playfit.errors import listing
+from playfit.errors import InputError, listing, located, unknown
 from playfit.games.feedback import KINDS
 from playfit.games.formulas.formula import Scope
 from playfit.games.recorded import Recorded
@@ -101,6 +101,19 @@ class Tree(Nodes):
         moves[np.nan_to_num(rounds.actions["moves"], nan=-1).astype(int), np.arange(len(terminal))] = True
         met = TreeOutcome.at(self, role, terminal, paid)
         return replace(met, moves=moves[:-1].reshape(*own.slots.shape, -1), payoff=payoff)
+
+    def after(self, moves: Sequence[object], role: int, scope: Scope) -> Outcome:
+        """The outcome of one round, from the labels of all its moves in order, those of chance included."""
+        node = 0
+        for label in map(str, moves):
+            if label not in self.branches(node):
+                with located(f"after {self.history(node) or 'no move'}"):
+                    raise unknown("move", label, self.branches(node))
+            node = self.table.children[node, self.branches(node).index(label)]
+        if self.branches(node):
+            raise InputError(f"the round goes on, with one of {listing(self.branches(node))}. List all its moves.")
+        terminal = self.table.set[[node]]
+        return TreeOutcome.at(self, role, terminal, self.payoffs(scope)[terminal].T)
 
     def labelled(self, rounds: pd.DataFrame) -> pd.DataFrame:
         """A row for each decision. Someone who decides nothing in a round has one row, with no action."""

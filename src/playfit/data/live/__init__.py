@@ -1,0 +1,1 @@
+"""A running experiment's round, as it is reported to an `Agent`."""
