@@ -51,7 +51,7 @@ def test_a_fit_recovers_each_stage_and_is_saved(tmp_path):
 @pytest.mark.slow
 def test_one_stage_may_have_types(tmp_path):
     panel = panel_of("punishment", "uniform")
-    model = "action=mixture(rl(lam=0.3, w=0.4), uniform), punish=sfp(w=0.5)"
+    model = "action=mixture(rl(lam=3, w=0.9), uniform), punish=sfp(w=0.5)"
     fit = playfit.fit(panel, model, starts=1, heterogeneity="none")
     assert fit.estimates["share[uniform][action]"] > 0.8
     fit.save(path := tmp_path / "fit.json")

@@ -1,6 +1,7 @@
 from dataclasses import replace
 from functools import partial
 
+import jax
 import jax.numpy as jnp
 
 from playfit.models.axes import ByAction, Key
@@ -37,6 +38,10 @@ class FromExperience(Wrapper):
         sums, counts = sums + jnp.where(is_told, getattr(feedback, names[0]), 0.0), counts + is_told
         earned = earned + feedback.payoff
         usual = jnp.where(counts > 0, sums / jnp.maximum(counts, 1), earned / setting.round)
-        filled = {name: partial(lambda k: jnp.where(is_told, getattr(feedback, k), usual), name) for name in names}
+
+        def fill(name: str) -> jax.Array:
+            return jnp.where(is_told, getattr(feedback, name), usual)
+
+        filled = {name: partial(fill, name) if callable(feedback.revealed[name]) else fill(name) for name in names}
         told = replace(feedback, revealed={**feedback.revealed, **filled})
         return self.inner.learn(inner, told, setting), sums, counts, earned
