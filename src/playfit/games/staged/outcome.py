@@ -77,7 +77,7 @@ class StagedOutcome(Outcome):
         view, roles, group = self.view, self.rules.roles, self.rules.group
         among = group.members("others" if group.edges is None else "neighbours")[view.member(0), view.seat]
         firsts = [role.stages[0] for role in roles]
-        shares = sum(
+        shares: AnyArray = sum(
             self.xp.where(
                 among & (np.array(self.rules.seats)[view.member(0)] == each.role),
                 (view.of_everyone(Formula.parse(each.name, [each.name])) - min(each.values))

@@ -46,5 +46,5 @@ class CharnessRabin(PayoffWrapper):
         return super().prepare(game, role)
 
     def utility(self, own: jax.Array, others: jax.Array) -> jax.Array:
-        reciprocity = jnp.where(self.kindness > 0, self.gamma, self.theta) * self.kindness
+        reciprocity: jax.Array = jnp.where(self.kindness > 0, self.gamma, self.theta) * self.kindness
         return own + (jnp.where(own > others[0], self.rho, self.sigma) + reciprocity) * (others[0] - own)
