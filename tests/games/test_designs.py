@@ -64,3 +64,18 @@ def test_roles_alternate(matching):
     proposes = play.pivot(index="subject", columns="round", values="role") == "proposer"
     assert (np.diff(proposes.to_numpy(int)) != 0).all()
     assert (play.groupby("subject")["group"].nunique().max() == 1) == (matching == "fixed")
+
+
+@pytest.mark.parametrize("columns", [["group", "role"], ["group"], []])
+def test_a_recipient_needs_no_rows(columns):
+    play, model = playfit.simulate("dictator", "sfp(lam=0.3)", groups=12).table, "inequity(sfp(lam=0.3))"
+    own = play.loc[play["role"] == "dictator", ["subject", "round", "action", "payoff", *columns]]
+    panel = playfit.load_panel(own.rename(columns={"action": "offer"}), "dictator")
+    assert not panel.incomplete.any() and panel.rows["unit"].nunique() == 12
+    both = play.assign(offer=play["payoff"].where(play["role"] == "recipient", 10 - play["payoff"]))
+    assert (
+        playfit.load_panel(both.drop(columns="action"), "dictator").digest
+        == playfit.load_panel(play, "dictator").digest
+    )
+    whole, alone = (playfit.score(each, model).table for each in (playfit.load_panel(play, "dictator"), panel))
+    assert alone["log_likelihood"][0] == pytest.approx(whole["log_likelihood"][0])

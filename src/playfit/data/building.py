@@ -41,8 +41,8 @@ def build_panel(records: Records, game: Game, given: Columns, outsider: Array) -
     own, first = ~rows["outsider"].to_numpy(), changes(rows["person_round"].to_numpy())
     condition, games, condition_names = conditions(records.take(own), game)
     rows["condition"] = pd.Series(condition, rows.index[own]).reindex(rows.index, fill_value=0)
-    rows["unit"], unit_name = people.units(records, rows, alone=game.players == 1)
-    tells_others = game.players == 1 or "group" in records or key is not None
+    rows["unit"], unit_name = people.units(records, rows, alone=(alone := len(game.rules.moving_seats) == 1))
+    tells_others = alone or "group" in records or key is not None
     rounds: Rounds[Any] = Rounds.blank(shapes, rows[first], scope_by_row(records.take(first), game), tells_others)
     made = along_paths(records, rounds, rows, games) if tree else stage_by_stage(records, rounds, rows, games)
     at, others_differ = made.rows["row"].to_numpy(), outsiders_differ(records, game, rows)
@@ -90,9 +90,9 @@ def _with_seats(
     """
     own, group_round = ~rows["outsider"].to_numpy(), rows["group_round"].to_numpy()
     blank, kept = records.column("action").isna().to_numpy(), rows["role_index"].to_numpy() >= 0
-    rows["short"] = (
-        np.bincount(group_round)[group_round] < np.array([len(each.seats) for each in shapes])[rows["shape"]]
-    )
+    is_idle = ~np.isin(rows["role_index"], [-1, *game.rules.moving_seats])
+    movers = np.array([len(each.moving_seats) for each in shapes])[rows["shape"]]
+    rows["short"] = np.bincount(group_round, ~is_idle)[group_round] < movers
     if game.rules.aggregates:
         rows["action_index"] = first_actions(records, "action", shapes, rows, own)
         kept &= (rows["action_index"].to_numpy() >= 0) | (len(shapes) > 1)

@@ -24,8 +24,9 @@ def role_indexes(records: Records, game: Game, needed: Array) -> tuple[Array, li
     """
     names = [role.name for role in game.roles]
     if "role" not in records:
-        notes: list[str] = [Caution(f"There is no role column, so everyone is {names[0]}.")] if len(names) > 1 else []
-        return np.zeros(len(records), dtype=np.int64), notes
+        first, *others = dict.fromkeys(game.rules.moving_seats)
+        notes: list[str] = [Caution(f"There is no role column, so everyone is {names[first]}.")] * bool(others)
+        return np.full(len(records), first, dtype=np.int64), notes
     records.require("role", records.column("role").notna().to_numpy() | ~needed)
     codes, texts = records.texts("role")
     role, notes = label_places(texts, names)[codes], []

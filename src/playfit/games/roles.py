@@ -295,6 +295,11 @@ class Seated:
         """The role of each seat in a group."""
         return tuple(index for index, role in enumerate(self.roles) for _ in range(role.count))
 
+    @cached_property
+    def moving_seats(self) -> tuple[int, ...]:
+        """The `seats` whose people ever have a choice. The others need no rows in a file."""
+        return tuple(role for role in self.seats if self.roles[role].width > 1) or self.seats
+
     def first_seat(self, role: int) -> int:
         return self.seats.index(role)
 

@@ -24,7 +24,8 @@ def with_first_decisions(frame: pd.DataFrame, game: Game, given: Columns) -> Col
     rules = game.rules
     if not rules.stages:
         return given
-    names, firsts = list(frame.columns), {role.name: role.stages[0] for role in rules.roles}
+    names, mover = list(frame.columns), rules.roles[rules.moving_seats[0]]
+    firsts = {role.name: (role if role.width > 1 else mover).stages[0] for role in rules.roles}
     of_firsts = {stage.name for stage in firsts.values()} - {"action", *rules.file_columns}
     rest = {key: name for key, name in given.items() if key not in of_firsts | rules.about_others}
     if given.keys() & {"action", *firsts} or (has_usual_column("action", frame) and not given.keys() & of_firsts):

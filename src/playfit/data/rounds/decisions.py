@@ -40,7 +40,7 @@ def stage_by_stage(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame,
     elif key:
         rounds = others.with_totals(records, key, rounds, shapes, own)
     made = _decision_rows(records, rounds)
-    rows = rows.assign(incomplete=_incomplete(rounds, made))
+    rows = rows.assign(incomplete=_incomplete(rounds, made, rows["short"].to_numpy()))
     payoff, checks = obtained(records, rounds, games, rows, recorded)
     made, notes = _kept(made[own[made["row"]]], rows["unmade"].to_numpy())
     at = made["row"].to_numpy()
@@ -64,7 +64,7 @@ def _require_columns(rules: Staged, records: Records) -> None:
             " column with `columns={'realised': None}`."
         )
     has_later_moves = len(rules.in_order) > 1 and not ("other_action" in records and rules.group.size == 2)
-    if "group" not in records and rules.group.size > 1 and (has_later_moves or rules.group.pairwise):
+    if "group" not in records and len(rules.moving_seats) > 1 and (has_later_moves or rules.group.pairwise):
         raise InputError(
             "what people faced in each stage is worked out from their group's rows, and there is no column of groups."
             " Add one, or name it with `columns={'group': 'COLUMN'}`."
@@ -111,12 +111,12 @@ def _decision_rows(records: Records, rounds: Rounds[Staged]) -> pd.DataFrame:
     return pd.DataFrame({name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}, copy=False)
 
 
-def _incomplete(rounds: Rounds[Staged], made: pd.DataFrame) -> Array:
+def _incomplete(rounds: Rounds[Staged], made: pd.DataFrame, short: Array) -> Array:
     """Whether some move of each person-round's group is unknown, in data that tell of the others at all."""
     group_round, later = rounds.group_round, made[(made["action_index"] < 0) & (made["set_index"] > 0)]
     gaps = ((rounds.effects >= 0).sum(0)[group_round] < rounds.size) | np.isin(group_round, group_round[later["row"]])
     if made["set_index"].any():
-        gaps |= np.bincount(group_round)[group_round] < rounds.size
+        gaps |= short
     return np.asarray(rounds.tells_others & (gaps | (rounds.realised is not None and rounds.realised < 0)))
 
 

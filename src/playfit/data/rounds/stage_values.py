@@ -20,7 +20,7 @@ def stage_values(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame) -
         ~rows["outsider"].to_numpy(),
     )
     for rules, role, at in rounds.kinds():
-        for stage in rules.roles[role].stages:
+        for stage in rules.roles[role].stages if role in rules.moving_seats else ():
             if "action_index" in rows:
                 values[stage.name][0, at] = _as_given(stage, rows["action_index"].to_numpy()[at])
                 continue

@@ -25,6 +25,11 @@ def make_room(rounds: Rounds[Staged]) -> None:
         rounds.known[name] = np.full((*members, group_rounds), np.nan)
     for stage in rules.stages:
         rounds.actions[stage.name] = np.full((size if stage.about_others else 1, len(rounds.seat)), np.nan)
+    for shape, own in enumerate(rounds.shapes):  # whoever has no choice makes their one move, with a row or without
+        at, idle = rounds.group_round[rounds.shape == shape], set(own.seats) - set(own.moving_seats)
+        for stage in (own.roles[role].stages[0] for role in idle):
+            seats, table = own.group.seats(stage.role)[:, None], rounds.known[stage.name]
+            rounds.effects[seats, at], table[np.minimum(seats, len(table) - 1), at] = 0, stage.values[0]
 
 
 def walk(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame, values: dict[str, Array], paid: Array) -> None:
