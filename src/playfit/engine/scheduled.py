@@ -6,9 +6,9 @@ A role's seats in a step are flat, as [seat in the role, group].
 """
 
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import jax
@@ -40,7 +40,10 @@ from playfit.models.axes import Key
 from playfit.models.model import State
 from playfit.models.randomness import uniforms
 from playfit.models.user_files import blaming_files
-from playfit.runtime.xla import COMPILER_OPTIONS, QUICK_TO_COMPILE, jit
+from playfit.runtime.xla import effort_for, jit
+
+BRIEF = 8_000_000
+"""With fewer decisions than this, compiling a schedule tends to take longer than playing it."""
 
 
 @dataclass(frozen=True)
@@ -122,12 +125,12 @@ def schedule_inputs(models: Sequence[Model], games: Sequence[Game], *, games_cha
     return stacked._replace(models=inputs[0].models)
 
 
-def play_schedule(plan: SchedulePlan, inputs: Inputs, timetable: Timetable, key: int, is_brief: bool = False) -> Played:
+def play_schedule(plan: SchedulePlan, inputs: Inputs, timetable: Timetable, key: int, decisions: float) -> Played:
     """Play the schedule in `plan.copies` copies, with the draws that a whole number, the `key`, gives.
 
-    Work that `is_brief` is compiled quickly, and runs more slowly.
+    The number of `decisions` in all calls with this plan says how much effort compiling it deserves.
     """
-    play = _play_briefly if is_brief else _play_at_length
+    play = _compiled(**effort_for(decisions / BRIEF))
     with blaming_files(inputs.models), jax.enable_x64(True):
         played: Played = jax.tree.map(np.asarray, play(plan, inputs, timetable, np.uint32(key % 2**32)))
     return played
@@ -138,8 +141,9 @@ def _play(plan: SchedulePlan, inputs: Inputs, timetable: Timetable, key: jax.Arr
     return _Experiment(plan, inputs, timetable, *keys).play()
 
 
-_play_briefly = jit(_play, static_argnums=0, compiler_options=QUICK_TO_COMPILE)
-_play_at_length = jit(_play, static_argnums=0, compiler_options=COMPILER_OPTIONS)
+@cache
+def _compiled(**options: Any) -> Callable[..., Any]:
+    return jit(_play, static_argnums=0, compiler_options=options)
 
 
 @dataclass(frozen=True)

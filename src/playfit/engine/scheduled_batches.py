@@ -98,7 +98,7 @@ def _batches(
         key = first_key_of(run.seed, name) + batch
         schedule = drawn_schedule(series[name], pools, blocks, steps, np.random.default_rng(key), staying)
         timetable = Timetable.of(schedule, game.rules, plan.people * sequences, steps)
-        played = play_schedule(plan, inputs[name], timetable, key)
+        played = play_schedule(plan, inputs[name], timetable, key, plan.people * steps * batches * len(series))
         return name, batch * pools, min(pools, run.pools(game) - batch * pools), schedule, played
 
     tasks = ((name, batch) for name in series for batch in range(batches))

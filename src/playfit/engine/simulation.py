@@ -27,15 +27,13 @@ from playfit.models import Model
 from playfit.models.user_files import blaming_files
 from playfit.runtime.parallel import in_order
 from playfit.runtime.progress import Advance
-from playfit.runtime.xla import COMPILER_OPTIONS, QUICK_TO_COMPILE, jit
+from playfit.runtime.xla import effort_for, jit
 
 CHUNK_OUTPUT = 4_000_000
 """The most numbers that one call returns."""
 
-BRIEF = 8_000_000
-"""With fewer decisions than this, compiling a schedule tends to take longer than playing it."""
-_BRIEF_WORK = 5e10
-"""The same for the kernel, in the operations that XLA counts for a round, times the rounds."""
+BRIEF = 5e10
+"""With fewer operations than this, as XLA counts them, compiling the kernel takes longer than running it."""
 
 
 @dataclass(frozen=True)
@@ -128,8 +126,7 @@ def chunks(recorder: Recorder, inputs: Mapping[str, Inputs], run: Run) -> Iterat
     with blaming_files(example.models), jax.enable_x64(True):
         lowered = _play_chunk.lower(recorder, chunking, example, np.uint32(0), np.int32(0))
         work = (lowered.cost_analysis() or {}).get("flops", math.inf) * plan.horizon * plan.sequences
-        is_brief = work * batches * len(inputs) < _BRIEF_WORK
-        compiled = lowered.compile(QUICK_TO_COMPILE if is_brief else None)
+        compiled = lowered.compile(effort_for(work * batches * len(inputs) / BRIEF))
 
     def play(task: tuple[str, int]) -> tuple[str, int, Any]:
         name, first = task
@@ -149,7 +146,7 @@ def first_key_of(seed: int, condition: str) -> int:
     return int.from_bytes(hashlib.blake2b(f"{seed}:{condition}".encode(), digest_size=4).digest())
 
 
-@partial(jit, static_argnums=(0, 1), compiler_options=COMPILER_OPTIONS)
+@partial(jit, static_argnums=(0, 1))
 def _play_chunk(recorder: Recorder, chunking: Chunking, inputs: Inputs, first_key: jax.Array, count: jax.Array) -> Any:
     def batch(number: jax.Array) -> Any:
         key = jax.random.wrap_key_data((first_key + number.astype(jnp.uint32))[None], impl="philox2x32")

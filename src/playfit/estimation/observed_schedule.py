@@ -14,7 +14,7 @@ from playfit.engine.faults import check_play
 from playfit.engine.plan import BATCH_NUMBERS
 from playfit.engine.schedule import NOBODY, Schedule, Timetable
 from playfit.engine.scheduled import SchedulePlan, play_schedule, schedule_inputs
-from playfit.engine.simulation import BRIEF, first_key_of
+from playfit.engine.simulation import first_key_of
 from playfit.errors import NotApplicable
 from playfit.games import Game
 from playfit.models import Model
@@ -73,7 +73,7 @@ def copied_sums(
     by_role, person_round = dict(places_by(rounds["role_index"].to_numpy())), rounds["person_round"].to_numpy()
 
     def play(call: int) -> tuple[Array, dict[Curve, Array]]:
-        played = play_schedule(plan, inputs, timetable, key + call, is_brief=len(rounds) * copies < BRIEF)
+        played = play_schedule(plan, inputs, timetable, key + call, len(rounds) * copies)
         check_play(models, games[0], invalid=bool(played.invalid), undefined=not np.isfinite(played.sums).all())
         curves: dict[Curve, Array] = {}
         for role, at in by_role.items():

@@ -35,6 +35,12 @@ times as long, so only brief ones gain."""
 RUN_SELDOM: dict[str, Any] = QUICK_TO_COMPILE | {"xla_backend_optimization_level": 0}
 """With no optimisation, code compiles in a third of that time again, and runs five times as long."""
 
+
+def effort_for(work: float) -> dict[str, Any]:
+    """The options for a simulation. At a `work` of 1, compiling it fully takes about as long as running it."""
+    return COMPILER_OPTIONS if work >= 1 else QUICK_TO_COMPILE if work >= 0.01 else RUN_SELDOM
+
+
 MOST_MAPPINGS = Path("/proc/sys/vm/max_map_count")
 """Where Linux says how many regions of memory a process may map: usually 65,530."""
 
