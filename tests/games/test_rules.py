@@ -34,8 +34,6 @@ CLASSES = {
 CLASSES |= {"StagedOutcome", "SimultaneousOutcome", "TreeOutcome"}
 RELEASED = json.loads(Path(__file__).with_name("released_digests.json").read_text())
 """Of `Echo`'s play, as version 0.2.0 simulated and loaded it. Saved fits hold such digests, so none may change."""
-TWINS = {"ultimatum", "gift-exchange", "second-price-auction", "all-pay-auction", "cournot-market"}
-"""These are built as `trust`, `first-price-auction` or `closest-guess` are, so their rounds are only worked by hand."""
 PROTOCOL = {"rounds": 4, "feedback": "full"}
 
 
@@ -112,7 +110,7 @@ def assert_works(panel):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [*sorted(set(catalogue()) - TWINS), "every_feature"])
+@pytest.mark.parametrize("name", [*catalogue(), "every_feature"])
 def test_a_simulated_file_loads_with_the_same_feedback_and_statistics(name, tmp_path):
     game, play = played(name)
     play.to_csv(tmp_path / "play.csv", index=False)
