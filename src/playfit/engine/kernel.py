@@ -252,7 +252,7 @@ def _feedback(players: Players, outcome: Outcome, seats: jax.Array | None, match
 
     def on_request(name: str) -> Any:
         with jax.enable_x64(True):  # a model asks in its own single precision
-            return jax.tree.map(stored, outcome.revealed(name))
+            return jax.tree.map(stored, outcome.apart().revealed(name))
 
     rules, moves = players.setting.rules, by_person(outcome.moves.astype(jnp.float32))
     parts = {

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -43,6 +43,10 @@ class Outcome(ABC):
     def revealed(self, name: str) -> Any:
         """The feedback of this kind. In data it is NaN where it is unknown."""
         return getattr(self, name)()
+
+    def apart(self) -> "Outcome":
+        """A copy whose workings this one does not remember. What JAX traces inside a model must not outlive it."""
+        return replace(self)
 
     @property
     def took_effect(self) -> AnyArray:

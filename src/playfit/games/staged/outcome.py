@@ -1,7 +1,7 @@
 """Rounds of a game in stages: their feedback and statistics, whether they were simulated or recorded."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -55,6 +55,9 @@ class StagedOutcome(Outcome):
             realised=realised,
             xp=xp,
         )
+
+    def apart(self) -> "StagedOutcome":
+        return replace(self, view=replace(self.view, cache=dict(self.view.cache)))
 
     def value(self, name: str) -> AnyArray:
         return self.view.value(name) + np.zeros(self.payoff.shape)
