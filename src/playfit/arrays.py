@@ -111,3 +111,12 @@ def changes(*keys: Array) -> Array:
 def run_starts(starts: Array) -> Array:
     """For each row, the latest row up to it at which `starts` holds."""
     return np.maximum.accumulate(np.where(starts, np.arange(len(starts)), 0))
+
+
+def held(array: Same) -> Same:
+    """The array as a constant, through which no gradient passes."""
+    if isinstance(array, np.ndarray | np.generic):
+        return array
+    from jax.lax import stop_gradient
+
+    return stop_gradient(array)

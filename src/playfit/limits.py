@@ -29,12 +29,14 @@ TREE_DEPTH = 200  # moves on one path
 TREE_PLAYERS = 16
 TREE_TABLE = 20_000_000  # terminal histories x information sets
 
+LISTED_MOVES = 20_000_000  # ways to play a round x its moves, or situations x actions x players
 SOLVED_PAYOFFS = 50_000_000  # a role's actions x situations x outcomes of chance
 PURE_CHOICES = 20_000_000  # profiles x players searched for pure equilibria
 BIMATRIX_BASES = 200_000  # ways to choose m of m + n actions: 10 x 10 is within it
 SUPPORTS = 512  # searched for symmetric equilibria of three or more players
 LOGIT_CHOICES = 1_200  # probabilities that a logit path follows
 LOGIT_PRECISION = 1e9  # lambda x the range of payoffs
+FELT_PRECISION = 1e5  # lambda x the range of utilities, where people must guess at others' play
 RANGED_CHOICES = 600  # probabilities whose range over a continuum is given
 LISTED_EQUILIBRIA = 2_000
 

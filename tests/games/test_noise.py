@@ -8,7 +8,7 @@ from support import game_tables, shared, values_of
 
 import playfit
 from playfit import InputError, NotApplicable
-from playfit.equilibrium.strategic import StrategicForm
+from playfit.equilibrium.payoff_tables import PayoffTables
 from playfit.games.files.conversions import table_of
 
 QUIET = game_tables("4 * other - 2 * action", count=2, rounds=4)
@@ -116,7 +116,7 @@ def test_equilibria_are_of_intended_moves():
 
 
 def test_in_a_group_it_matters_how_many_intend_each_action():
-    form = StrategicForm.of(playfit.load_game(game_tables("minimum", count=3, role={"noise": 0.1})))
+    form = PayoffTables.of(playfit.load_game(game_tables("minimum", count=3, role={"noise": 0.1})))
     columns = form.situation(0, np.array([[0, 0, 1], [0, 1, 1]]))
     assert form.tables[0][1, columns] == pytest.approx([0.9 * 0.01, 0.9 * 0.09, 0.9 * 0.81])
 

@@ -129,7 +129,7 @@ class Panel:
         actions = np.arange(max(len(each.actions) for role in roles for each in role.decisions), dtype=first.dtype)
         return np.asarray((actions >= first) & (actions < first + count))
 
-    def choice_sets(self, role: int) -> list[tuple[Array, ...]] | None:
+    def choice_sets(self, role: int, knowing: bool = False) -> list[tuple[Array, ...]] | None:
         """Where a learner's options are not simply the actions: what a role's rows faced in each of its stages.
 
         For each it gives the weights of the cells, the edges of the options, the actions taken and what was left of
@@ -139,12 +139,14 @@ class Panel:
         ----------
         role
             The role's place in `game.roles`.
+        knowing
+            Whether to add all that the person knew, as [fact, target, row], for a role of any kind.
         """
-        if not self.game.rules.stages or self.game.roles[role].is_plain:
+        if not self.game.rules.stages or (self.game.roles[role].is_plain and not knowing):
             return None
 
         def of_stages(rules: Any, rounds: Recorded, _: Array) -> dict[str, Any]:
-            found = {}
+            found: dict[str, Any] = {}
             for stage, (faced, action) in zip(rules.roles[role].stages, rules.decisions(rounds, role), strict=True):
                 left = stage.in_turn(faced, action).budget
                 is_known = ~np.isnan(left + faced.count + faced.up_to_amount + faced.near.sum(0) + action)
@@ -154,6 +156,7 @@ class Panel:
                     near, np.where(is_known, faced.first, action), count, up_to_amount, faced.is_made, left
                 )
                 found[stage.name] = near, stage.edges(faced, np), action, np.where(is_known, left, np.inf)
+                found[stage.name] += (rules.known_in(rounds, stage),) if knowing else ()
             return found
 
         return list(self.rounds.by_row(self.rows, role, of_stages).values())

@@ -6,7 +6,7 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.equilibrium import pure_equilibria
-from playfit.equilibrium.strategic import StrategicForm
+from playfit.equilibrium.payoff_tables import PayoffTables
 from playfit.equilibrium.symmetric import SAME, checked, search_symmetric
 from playfit.errors import NotApplicable
 from playfit.games import Game
@@ -19,7 +19,7 @@ def symmetric_level(game: Game, role: int, levels: Array) -> tuple[float, bool]:
 
     Of several, the only mixed one serves where each role has two actions, as in the battle of the sexes.
     """
-    form = StrategicForm.of(game)
+    form = PayoffTables.of(game)
     sizes = [len(each.actions) for each in game.roles]
     if len(sizes) == 1 and sizes[0] > 2 and _differ(checked(form, ((row,) for row in np.eye(sizes[0]))), role, levels):
         raise NotApplicable(SEVERAL)  # which spares the search

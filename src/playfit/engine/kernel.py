@@ -178,7 +178,9 @@ class _Batch:
     ) -> Move:
         choices, seats = [], []
         for role, (players, state) in enumerate(zip(self.players_at(match, round), states, strict=True)):
-            choices.append(choices_from(self.plan.rules, players.choose(state, keys[0, role], t + 1), keys[1, role]))
+            choices.append(
+                choices_from(self.plan.rules, role, players.choice(state, keys[0, role], t + 1), keys[1, role])
+            )
             seats.append(self._seats(role, keys[2, role], round, last[role]))
         return Move(match, round, *jax.tree.map(once, (choices, seats, self._chance(keys[1, -1]))))
 
@@ -225,12 +227,13 @@ class _Batch:
         feedback = [_feedback(*role, match_ends) for role in zip(self.players, outcomes, move.seats, strict=True)]
         return Round(step, playing, move, outcomes, feedback, choices, before, carried)
 
-    def _seated(self, by_person: list[jax.Array], move: Move) -> list[jax.Array]:
-        """Each role's array [..., person] as [..., seat, group]."""
-        return [
-            to_seats(part, seats).reshape(*part.shape[:-1], role.count, self.plan.groups)
-            for part, seats, role in zip(by_person, move.seats, self.plan.rules.roles, strict=True)
-        ]
+    def _seated(self, by_person: list[Any], move: Move) -> list[Any]:
+        """Each role's arrays [..., person] as [..., seat, group]."""
+
+        def seated(seats: jax.Array | None, part: jax.Array) -> jax.Array:
+            return to_seats(part, seats).reshape(*part.shape[:-1], -1, self.plan.groups)
+
+        return [jax.tree.map(partial(seated, seats), own) for own, seats in zip(by_person, move.seats, strict=True)]
 
 
 def _to_people(by_seat: jax.Array, seats: jax.Array | None) -> jax.Array:

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from playfit.arrays import Array, once
-from playfit.errors import InputError
+from playfit.errors import InputError, NotApplicable
 from playfit.games import Game, Rules
 from playfit.games.feedback import KINDS, kinds_at
 from playfit.models import Feedback, Model, Setting
@@ -18,6 +18,7 @@ from playfit.models.axes import ByPerson, Count, Key
 from playfit.models.layout import Layout
 from playfit.models.model import State
 from playfit.models.randomness import TraitNodes
+from playfit.models.setting import Contingent
 from playfit.models.wrappers.from_experience import FromExperience
 
 
@@ -26,6 +27,10 @@ def prepare(model: Model, games: Sequence[Game], role: int) -> dict[str, Array]:
     for game in games:
         model.check(game)
     parts = [{name: np.asarray(part, float) for name, part in model.prepare(game, role).items()} for game in games]
+    if any(part.keys() != parts[0].keys() for part in parts):
+        raise NotApplicable(
+            f"these conditions differ too much for model {model.name} to take at once. Take them apart."
+        )
     stacked = {}
     for name in parts[0]:
         shape = np.max([part[name].shape for part in parts], axis=0).astype(int)
@@ -43,6 +48,8 @@ def zeros_of(name: str, rules: Rules, role: int, people: int) -> Any:
         sizes["case"] = rules.cases(own)
         if "role" in KINDS[name].axes and (stages := rules.roles[own].stages):
             sizes |= {"cell": len(stages), "action": max(len(stage.actions) for stage in stages)}
+        amounts = max((len(stage.actions) for stage in rules.stages), default=0)
+        sizes |= {"whose": 2, "stage": len(rules.stages), "amount": amounts}
         return np.zeros((*(sizes[axis] for axis in KINDS[name].axes if axis in sizes), people))
 
     if "term" in KINDS[name].axes:
@@ -56,6 +63,9 @@ class Choice(NamedTuple):
     probabilities: jax.Array
     scores: jax.Array | None = None
     """Where the probabilities are a logit's, its scores. They tell how unlikely an action is when that rounds to 0."""
+    contingent: Sequence[Contingent] = ()
+    worked_out: Mapping[str, jax.Array] = {}
+    """As in the `Setting`."""
 
     @property
     def logs(self) -> jax.Array:
@@ -136,7 +146,8 @@ class Players:
         if not self.setting.legal.all():  # so that weight on an action that a set lacks fails the engine's check
             probabilities = jnp.where(self.setting.legal, probabilities, 0.0)
         scores = setting.scores_of(returned) if shape[-2] > 1 else None
-        return Choice(self._by_set(probabilities), None if scores is None else self._by_set(scores))
+        scores = None if scores is None else self._by_set(scores)
+        return Choice(self._by_set(probabilities), scores, setting.contingent, setting.worked_out)
 
     def _by_set(self, by_cell: jax.Array) -> jax.Array:
         by_cell = jnp.broadcast_to(by_cell, self.setting.shape)
@@ -169,7 +180,8 @@ class Players:
         return replace(feedback, revealed={**feedback.revealed, **{name: partial(work_out, name) for name in names}})
 
     def at(self, round: Count) -> Setting:
-        return replace(self.setting, round=jnp.asarray(round, jnp.int32), logits=[])
+        fresh: dict[str, Any] = {"logits": [], "contingent": [], "worked_out": dict(self.setting.worked_out)}
+        return replace(self.setting, round=jnp.asarray(round, jnp.int32), **fresh)
 
 
 def _like(part: jax.Array, later: jax.Array) -> jax.Array:

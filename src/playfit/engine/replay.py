@@ -4,7 +4,7 @@ A role's data are a `ReplayData`: time runs down the first axis, and each learni
 parameter may differ from column to column, so one backward pass gives every learning sequence's own gradient.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, cast
@@ -50,6 +50,8 @@ class ChoiceSets(NamedTuple):
     action: AnyArray
     budget: AnyArray
     """What the earlier targets leave of any limit `in_all`."""
+    known: AnyArray | None = None
+    """For a model whose play is `Contingent`: what was known, as [time, fact, target, sequence]."""
 
 
 class ReplayData(NamedTuple):
@@ -75,6 +77,8 @@ class ReplayData(NamedTuple):
     """Given for a model that follows matches. `scored`, `condition` and `tally` then run over its times."""
     choice_sets: Sequence[ChoiceSets] = ()
     """Given where a learner's options are not simply the actions. `moves` then marks options, by cell."""
+    worked_out: Mapping[str, AnyArray] = {}
+    """As in the `Setting`, at each time."""
 
 
 class Part(NamedTuple):
@@ -158,6 +162,10 @@ class Replay:
         probabilities: jax.Array = self._scan(part, replay_data, key, key, of_round, in_full=False)
         return _log_product(probabilities.reshape(-1, replay_data.payoff.shape[1]))
 
+    def worked_out(self, part: Part, replay_data: ReplayData) -> dict[str, jax.Array]:
+        """What the model works out from the data alone, at each time."""
+        return dict(self._scan(part, replay_data, jax.random.key(0), jax.random.key(0), None))
+
     def properties(self, part: Part, replay_data: ReplayData) -> ModelProperties:
         """Which of its inputs the model uses. They are found by tracing it, so that nobody has to declare them."""
         players, key = self._players(part, replay_data, 0), jax.random.key(0)
@@ -214,10 +222,13 @@ class Replay:
         replay_data: ReplayData,
         traits: jax.Array,
         key: Key,
-        keep: Callable[..., Any],
+        keep: Callable[..., Any] | None,
         in_full: bool = True,
     ) -> Any:
-        """What `keep` makes of each choice, stacked in order of time. See `_among_actions` for `in_full`."""
+        """What `keep` makes of each choice, stacked in order of time. With None, what is `worked_out`.
+
+        See `_among_actions` for `in_full`.
+        """
         first, unlearned = self._players(part, replay_data, 0), replay_data.unlearned
         chosen = replay_data.moves if replay_data.tally is None else replay_data.tally
 
@@ -230,7 +241,11 @@ class Replay:
             )
 
         def forecast(players: Players, state: State, t: Count, round: Count) -> Any:
-            choice_sets = jax.tree.map(lambda each: each[t], replay_data.choice_sets)
+            choice_sets, kept = jax.tree.map(lambda each: each[t], (replay_data.choice_sets, replay_data.worked_out))
+            known = [own for each in choice_sets if each.known is not None for own in jnp.moveaxis(each.known, 1, 0)]
+            players = players.told(known=known, worked_out=kept)
+            if keep is None:
+                return players.choice(state, key, round).worked_out
             among_actions = partial(self._among_actions, choice_sets, in_full)
             choice = self._choice(players, state, jax.random.fold_in(key, t), round, among_actions)
             if not choice_sets:
@@ -268,16 +283,26 @@ class Replay:
         if not choice_sets:
             return choice
         role, parts = self.rules.roles[self.role], []
-        for (stage, cells), (near, edges, action, left) in zip(role.with_cells(), choice_sets, strict=True):
+        for (stage, cells), (near, edges, action, left, _) in zip(role.with_cells(), choice_sets, strict=True):
             weights = chances(choice.probabilities[cells, : len(stage.options)], near, edges, jnp)
             if stage.in_all:
                 budget = Budget(weights, edges[1:] > edges[:-1], stage.most_spent, jnp)
                 weights = jnp.stack([budget.chances(target, each) for target, each in enumerate(left)], axis=1)
+            every = jnp.arange(len(stage.actions))[:, None, None]
+            table = of_actions(stage, weights, edges, jnp) if in_full else (weights * overlap(edges, action, jnp)).sum(0)[None]
+            if choice.contingent:
+                first, place = sum(map(len, parts)), role.stages.index(stage)
+                own = sum(
+                    each.followed_in(place) * jnp.stack(each.probabilities[first : first + stage.targets], axis=2)[0]
+                    for each in choice.contingent
+                )
+                is_open = (every >= edges[0] - 0.5) & (every < edges[-1] - 0.5) & (every <= left)
+                own, by_cells = is_open * (own + SMALLEST), choice.probabilities[cells.start].sum(0)
+                own = (own if in_full else (own * (every == action)).sum(0)) / own.sum(0)
+                table = by_cells * table + (1 - by_cells) * own
             if not in_full:
-                taken = (weights * overlap(edges, action, jnp)).sum(0)
-                parts.append(jnp.stack([taken, 1 - taken], axis=1))
+                parts.append(jnp.stack([table[0], 1 - table[0]], axis=1))
                 continue
-            table = of_actions(stage, weights, edges, jnp)
             unused = max(len(each.actions) for each in role.stages) - len(table)
             parts.append(jnp.pad(jnp.moveaxis(table, 0, 1), ((0, 0), (0, unused), (0, 0))))
         return Choice(jnp.concatenate(parts).astype(choice.probabilities.dtype))

@@ -101,6 +101,16 @@ def _properties(replay: Replay, positions: Positions, data: RoleData, values: ja
     return [([jnp.zeros(int(each)) for each in own], dict.fromkeys(requested, 0)) for *own, requested in found]
 
 
+@partial(replay_jit, is_seldom=lambda *_: False)
+def worked_out(role: tuple[Replay, Positions], data: RoleData, values: jax.Array) -> dict[str, jax.Array]:
+    """What any type of the model works out from the data alone, for the `worked_out` of its replay data."""
+    found: dict[str, jax.Array] = {}
+    for index in range(1 if data.model.types_alike else len(data.model.type_shares)):
+        part = part_of(*role, data._replace(model=data.model.of_type(index)), values)
+        found |= role[0].worked_out(part, data.replay_data)
+    return found
+
+
 def criterion(program: Program, data: list[RoleData], values: jax.Array) -> jax.Array:
     """Each subject's criterion, such as their log-likelihood, for models that draw nothing at random."""
 

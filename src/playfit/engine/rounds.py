@@ -1,40 +1,68 @@
 """One simulated round, as both loops play it: from the models' probabilities to outcomes and feedback.
 
 Where the rules `draw_ahead`, `choices` are actions and `chance` is its outcomes. Otherwise nothing can be drawn before
-its stage, so they are probabilities and a random key.
+its stage, so they are `Intentions` and a random key.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from playfit.arrays import add_up, once
-from playfit.engine.players import Players
+from playfit.engine.players import Choice, Players
 from playfit.engine.sampling import INVALID, draw, fine_uniforms
 from playfit.games.feedback import FeedbackLevel, kinds_at
 from playfit.games.rules import Moment, Outcome, Rules
 from playfit.games.staged.budgets import Budget
+from playfit.games.staged.knowledge import facts_before
 from playfit.games.stages import ChoiceSet, Stage, chances
 from playfit.models.axes import Key
+from playfit.models.contingent import nearest_set
 from playfit.models.randomness import uniforms
 
 
-def choices_from(rules: Rules, probabilities: jax.Array, key: Key) -> jax.Array:
-    """A role's `choices`, from its probabilities [set, action, person]."""
-    if not rules.draw_ahead:
-        return probabilities
-    return draw(jnp.moveaxis(probabilities, 1, 0), uniforms(key, probabilities[:, 0].shape))
+class Intentions(NamedTuple):
+    """A role's `choices` where nothing can be drawn before its stage. Arrays end in the axis of people."""
+
+    probabilities: jax.Array
+    contingent: Sequence[Sequence[tuple[jax.Array, jax.Array]]] = ()
+    """For each `Contingent` and each decision: what is known [fact, set], and the action [set] drawn for each set. It
+    is -1 for someone who does not follow that strategy."""
 
 
-def example_choices(players: Players) -> jax.Array:
+def choices_from(rules: Rules, role: int, choice: Choice, key: Key) -> Any:
+    """A role's `choices`, from what its model gave."""
+    probabilities = choice.probabilities
+    if rules.draw_ahead:
+        return draw(jnp.moveaxis(probabilities, 1, 0), uniforms(key, probabilities[:, 0].shape))
+    if not choice.contingent:
+        return Intentions(probabilities)
+    decisions, people, found = rules.roles[role].decisions, probabilities.shape[-1], []
+    by_cells, (whether, which) = probabilities.sum(1, keepdims=True), uniforms(key, (2, len(decisions), people))
+    for each in choice.contingent:
+        own = []
+        for place, (decision, known, table) in enumerate(zip(decisions, each.known, each.probabilities, strict=True)):
+            action = draw(jnp.moveaxis(table, 1, 0), jnp.broadcast_to(which[place], (len(table), people)))
+            first = decisions.index(decision) if rules.roles[role].stages[decision.stage].in_all else place
+            follows = each.followed_in(decision.stage) & (whether[first] >= by_cells[decision.cell])
+            action = jnp.where(follows, jnp.where(action == INVALID, np.nan, action), -1.0)
+            own.append((jnp.broadcast_to(known, (*known.shape[:2], people)), action))
+        found.append(own)
+    legal = rules.roles[role].legal[..., None]
+    evenly = (legal / legal.sum(1, keepdims=True)).astype(np.float32)
+    return Intentions(jnp.where(by_cells > 0, probabilities / by_cells, evenly), found)
+
+
+def example_choices(players: Players) -> Any:
     """Zeros in the shape of a role's `choices`."""
     if not players.setting.rules.draw_ahead:
-        return jnp.zeros(players.setting.shape, jnp.float32)
+        return Intentions(jnp.zeros(players.setting.shape, jnp.float32))
     return jnp.zeros((len(players.cell_of), players.setting.people), jnp.int32)
 
 
@@ -50,7 +78,7 @@ def first_carried(rules: Rules, key: Key, people: int) -> jax.Array:
 
 
 def play_round(
-    rules: Rules, constants: Any, choices: Sequence[jax.Array], chance: jax.Array, moment: Moment
+    rules: Rules, constants: Any, choices: Sequence[Any], chance: jax.Array, moment: Moment
 ) -> tuple[Sequence[Outcome], jax.Array]:
     """Each role's outcome from its `choices` [..., seat, group], and what everyone carries on."""
     return rules.play(constants, _Chooser(rules, choices, chance), moment, jnp)
@@ -70,7 +98,7 @@ def obtained(rules: Rules, moves: jax.Array, payoff: jax.Array, parts: Mapping[s
 @dataclass(frozen=True)
 class _Chooser:
     rules: Rules
-    choices: Sequence[jax.Array]
+    choices: Sequence[Any]
     chance: jax.Array
 
     @cached_property
@@ -79,12 +107,18 @@ class _Chooser:
         yield from once(jax.random.split(self.chance, count))
 
     def uniforms(self, shape: tuple[int, ...]) -> jax.Array:
-        return fine_uniforms(next(self._keys), (*shape, self.choices[0].shape[-1]))
+        return fine_uniforms(next(self._keys), (*shape, self.choices[0].probabilities.shape[-1]))
 
-    def decide(self, stage: Stage, faced: ChoiceSet) -> jax.Array:
-        cells = dict(self.rules.roles[stage.role].with_cells())[stage]
-        own = self.choices[stage.role][cells, : len(stage.options)]
-        return _pick(stage, own, next(self._keys), faced)
+    def decide(self, stage: Stage, known: Callable[[], jax.Array], faced: ChoiceSet) -> jax.Array:
+        role, (probabilities, contingent) = self.rules.roles[stage.role], self.choices[stage.role]
+        cells = dict(role.with_cells())[stage]
+        action = _pick(stage, probabilities[cells, : len(stage.options)], next(self._keys), faced)
+        first = [each.cell for each in role.decisions].index(cells.start)
+        for target, decisions in product(range(stage.targets), contingent):
+            sets, drawn = decisions[first + target]
+            taken = jnp.take_along_axis(drawn, nearest_set(sets, facts_before(known(), action, target, jnp)), 0)[0]
+            action = action.at[target].set(jnp.where(taken == -1, action[target], taken))
+        return action
 
 
 def _pick(stage: Stage, probabilities: jax.Array, key: Key, faced: ChoiceSet) -> jax.Array:

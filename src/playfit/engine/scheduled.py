@@ -235,9 +235,10 @@ class _Experiment:
             states = jax.tree.map(lambda part: jnp.concatenate([part, part]), states)
         return _Memory(states, jnp.zeros((len(opening), self.plan.copies), jnp.int32))
 
-    def _choose(self, role: int, at: _Seats, state: State, key: Key) -> jax.Array:
+    def _choose(self, role: int, at: _Seats, state: State, key: Key) -> Any:
         noise, pick = jax.random.split(key)
-        return once(choices_from(self.plan.rules, self._players(role, at).choose(state, noise, at.clocks.round), pick))
+        choice = self._players(role, at).choice(state, noise, at.clocks.round)
+        return jax.tree.map(once, choices_from(self.plan.rules, role, choice, pick))
 
     def _learned(self, role: int, memory: _Memory, seats: _Seats, states: State, seen: _Seen) -> State:
         """All the sequences' states, once those who are seated have learned from any feedback."""
@@ -279,7 +280,7 @@ class _Experiment:
         for role in range(len(self.plan.rules.roles)):
             seats = self._of_role(role, schedule, clocks)
             own = example_choices(self._players(role, jax.tree.map(lambda part: part[0], seats)))
-            choices.append(jnp.broadcast_to(own, (len(seats.seat), *own.shape)))
+            choices.append(jax.vmap(lambda _, own=own: own)(seats.seat))
         return self._meet_all(schedule, choices, carried, self.play_key)[0]
 
     def _meet_all(
@@ -287,7 +288,7 @@ class _Experiment:
     ) -> tuple[list[_Seen], jax.Array]:
         """Play a step's groups. `carried` is what people carry on, as [person, entry, copy]."""
         person, groups = schedule.person, schedule.person.shape[1]
-        seated = [own.reshape(-1, groups, *own.shape[1:]) for own in choices]
+        seated = jax.tree.map(lambda own: own.reshape(-1, groups, *own.shape[1:]), choices)
         meet = jax.vmap(self._meet, in_axes=(1, 1, 1, 0), out_axes=1)
         found = meet(schedule, seated, carried[person], jax.random.split(key, groups))
         seen, following = jax.tree.map(lambda part: part.reshape(len(part) * groups, *part.shape[2:]), found)
@@ -298,7 +299,7 @@ class _Experiment:
     ) -> tuple[list[_Seen], jax.Array]:
         """One group's round. The arguments and the results have seats as their first axis."""
         plan, rules = self.plan, self.plan.rules
-        seated, carried = [jnp.moveaxis(own, 0, -2) for own in choices], jnp.moveaxis(carried, 0, 1)
+        seated, carried = jax.tree.map(lambda own: jnp.moveaxis(own, 0, -2), choices), jnp.moveaxis(carried, 0, 1)
         # The rules read what a group shares from its first seat, in which people may take turns.
         is_shared = np.array([each.per == "group" for each in rules.carried], bool)[:, None, None]
         senior = jnp.argmin(group.person)

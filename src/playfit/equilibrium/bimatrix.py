@@ -8,13 +8,13 @@ import numpy as np
 from playfit import limits
 from playfit.arrays import Array
 from playfit.equilibrium import tolerances
-from playfit.equilibrium.strategic import Profile, StrategicForm
+from playfit.equilibrium.payoff_tables import PayoffTables, Profile
 
 TIGHT = 1e-11
 """A constraint with less slack than this binds. Payoffs are scaled to lie between 1 and 2."""
 
 
-def extreme_equilibria(form: StrategicForm, *, alike: bool = False) -> list[Profile] | None:
+def extreme_equilibria(form: PayoffTables, *, alike: bool = False) -> list[Profile] | None:
     """Each as the strategies of the two seats, or None where the game is too large.
 
     With `alike`, those among a single role's symmetric equilibria, each as one strategy.

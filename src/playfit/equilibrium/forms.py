@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from playfit.arrays import Array
 from playfit.equilibrium import tolerances
 from playfit.equilibrium.layout import Layout
-from playfit.equilibrium.strategic import Profile, StrategicForm
+from playfit.equilibrium.payoff_tables import PayoffTables, Profile
 
 
 class Form(ABC):
@@ -69,12 +69,12 @@ class Form(ABC):
 class SimultaneousForm(Form):
     """A simultaneous game for the solvers. Each role has one information set, and all its people mix alike."""
 
-    def __init__(self, strategic: StrategicForm) -> None:
+    def __init__(self, strategic: PayoffTables) -> None:
         sizes = np.array([len(table) for table in strategic.tables])
         super().__init__(Layout(sizes, np.arange(len(sizes)), np.full(len(sizes), -1)), strategic.tables)
         self.strategic = strategic
         tables = tuple((table - table.min()) / self.unit for table in strategic.tables)
-        self._scaled = StrategicForm(strategic.rules, strategic.situations, tables)
+        self._scaled = PayoffTables(strategic.rules, strategic.situations, tables)
 
     def _split(self, probabilities: Array) -> list[Array]:
         return np.split(probabilities, self.layout.firsts[1:])

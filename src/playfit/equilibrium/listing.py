@@ -11,9 +11,9 @@ from playfit.equilibrium.bimatrix import extreme_equilibria
 from playfit.equilibrium.forms import Form, SimultaneousForm
 from playfit.equilibrium.minimax import WIDE, OptimalPlans
 from playfit.equilibrium.nash import LOGIT_LIMIT, selected
+from playfit.equilibrium.payoff_tables import Profile
 from playfit.equilibrium.pure import search_pure
 from playfit.equilibrium.refining import in_continuum
-from playfit.equilibrium.strategic import Profile
 from playfit.equilibrium.symmetric import checked, is_exhaustive, search_symmetric
 from playfit.errors import NotApplicable
 from playfit.notes import Caution

@@ -4,46 +4,68 @@ import math
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from playfit import limits
 from playfit.arrays import Array
 from playfit.equilibrium.forms import Form, SimultaneousForm
-from playfit.equilibrium.path import LogitPath
+from playfit.equilibrium.path import LogitPath, check_precision, lost_before
+from playfit.equilibrium.payoff_tables import PayoffTables, Profile
 from playfit.equilibrium.refining import refined
-from playfit.equilibrium.strategic import Profile, StrategicForm
 from playfit.equilibrium.tree_form import TreeForm
-from playfit.errors import InputError, NotApplicable, located
+from playfit.errors import NotApplicable, located
 from playfit.games import Game, Tree
+from playfit.games.strategic.form import StrategicForm, Utility, money
 
 
 @dataclass(frozen=True)
-class _ByValue:
-    """A game that equals any other with the same equilibria."""
+class ByValue:
+    """A game that equals any other with the same equilibria, so that what is found of it can be kept."""
 
     key: object
     game: Game = field(compare=False)
 
+    @classmethod
+    def of(cls, game: Game) -> "ByValue":
+        return cls((game.rules, tuple(game.parameters.items()), game.solve_at), game)
 
-def form_of(game: Game) -> Form:
-    """The game as solvers take it. The last few hundred are kept, so that a fit traces each path once."""
-    return _form(_ByValue((game.rules, tuple(game.parameters.items()), game.solve_at), game))
+
+def form_of(game: Game, utility: Utility = money) -> Form:
+    """The game as solvers take it. The last few hundred are kept, so that a fit traces each path once.
+
+    Only a tree takes a `utility`.
+    """
+    return _form(ByValue.of(game), utility)
 
 
 @lru_cache(maxsize=256)
-def _form(held: _ByValue) -> Form:
+def _form(held: ByValue, utility: Utility) -> Form:
     if not isinstance(held.game.rules, Tree):
-        return SimultaneousForm(StrategicForm.of(held.game))
+        return SimultaneousForm(PayoffTables.of(held.game))
     with located(held.game.source):
-        return TreeForm(held.game.rules, held.game.as_solved().scope)
+        return TreeForm(held.game.rules, held.game.as_solved().scope, utility)
+
+
+def listable(game: Game) -> Form | None:
+    """`form_of`, or None for a game file that has no table of payoffs, or too large a one."""
+    try:
+        return form_of(game)
+    except NotApplicable:
+        if not game.rules.stages:
+            raise
+        return None
+
+
+@lru_cache(maxsize=128)
+def strategic_form(held: ByValue, social: bool = False) -> StrategicForm:
+    with located(held.game.source):
+        return held.game.rules.strategic_form(held.game.as_solved().scope, social)
 
 
 @lru_cache(maxsize=256)
 def path_of(form: Form, agent: bool) -> LogitPath:
-    if len(form.layout) > limits.LOGIT_CHOICES:
-        raise NotApplicable(
-            f"{len(form.layout):,} actions, over all information sets, is past the limit of"
-            f" {limits.LOGIT_CHOICES:,} for following logit equilibria. Use a smaller game."
-        )
-    return LogitPath(form, agent=agent)
+    def scores(logs: Array, precision: float) -> tuple[Array, ...]:
+        gains, jacobian = (form.agent_gains_and_jacobian if agent else form.gains_and_jacobian)(logs)
+        return precision * gains, precision * jacobian, gains
+
+    return LogitPath(form.layout, scores, agent)
 
 
 def logit_equilibrium(game: Game, lam: float, agent: bool = False, *, logs: bool = False) -> Profile:
@@ -58,24 +80,15 @@ def logit_equilibrium(game: Game, lam: float, agent: bool = False, *, logs: bool
 
 
 def logit_play(form: Form, lam: float, agent: bool, logs: bool = False) -> Array:
-    if not lam >= 0:
-        raise InputError(f"the precision lambda is {lam}. Give a number of at least 0.")
-    if limits.LOGIT_PRECISION < lam * form.unit < math.inf:
-        raise NotApplicable(
-            f"lambda times the range of payoffs is {lam * form.unit:g}, past the limit of {limits.LOGIT_PRECISION:g}."
-            " Use a smaller lambda, or inf."
-        )
+    check_precision(lam, form.unit)
     path = path_of(form, agent)
-    found = limit(path) if math.isinf(lam) else (path.logs_at if logs else path.at)(lam * form.unit)
+    found = limit(form, path) if math.isinf(lam) else (path.logs_at if logs else path.at)(lam * form.unit)
     if found is None:
-        raise NotApplicable(
-            f"the branch of logit equilibria winds too much, or is lost in rounding error, before lambda is {lam:g}."
-            " Use a smaller lambda."
-        )
+        raise lost_before(lam)
     return found
 
 
-def limit(path: LogitPath) -> Array | None:
+def limit(form: Form, path: LogitPath) -> Array | None:
     """The Nash equilibrium at the end of the branch, if it is found.
 
     Far along the branch, the probabilities that are still falling away are dropped and the rest are solved for.
@@ -85,7 +98,7 @@ def limit(path: LogitPath) -> Array | None:
         if near is None or before is None:
             continue
         for start in (near * ((near > 0.7 * before) | (near > 0.02)), near):
-            found = refined(path.form, start)
+            found = refined(form, start)
             if found is not None and abs(found - near).max() < 0.05:
                 return found
     return None

@@ -9,8 +9,8 @@ from playfit.arrays import Array
 from playfit.equilibrium.forms import Form, SimultaneousForm
 from playfit.equilibrium.logit import form_of, limit, path_of
 from playfit.equilibrium.minimax import OptimalPlans, minimax
+from playfit.equilibrium.payoff_tables import Profile
 from playfit.equilibrium.pure import search_pure
-from playfit.equilibrium.strategic import Profile
 from playfit.errors import NotApplicable, located
 from playfit.games import Game
 
@@ -34,7 +34,7 @@ def selected(form: Form) -> tuple[Array, str]:
     """The equilibrium, and the method that gave it."""
     plans = OptimalPlans.of(form)
     if plans is None or len(form.layout) <= limits.LOGIT_CHOICES:
-        found = limit(path_of(form, True))
+        found = limit(form, path_of(form, True))
         if found is not None:
             return form.undominated(found), LOGIT_LIMIT
     if plans is not None and (found := minimax(form, plans)) is not None:

@@ -6,6 +6,7 @@ symmetric game's stays symmetric.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from threading import Lock
 
@@ -13,8 +14,13 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.sparse import csr_array
 
+from playfit import limits
 from playfit.arrays import Array
-from playfit.equilibrium.forms import Form
+from playfit.equilibrium.layout import Layout
+from playfit.errors import InputError, NotApplicable
+
+Scores = Callable[[Array, float], tuple[Array, ...]]
+"""At log-probabilities and a precision: the logit's scores, and their derivatives in each of the two."""
 
 LONGEST_STEP = 0.4
 CROSSING_STEP = 3e-5
@@ -46,15 +52,16 @@ class _Lost(Exception):
 class LogitPath:
     """The branch of logit equilibria, traced as far as it is asked for. No point depends on earlier requests."""
 
-    def __init__(self, form: Form, *, agent: bool) -> None:
-        self.form, layout = form, form.layout
-        self._gains = form.agent_gains_and_jacobian if agent else form.gains_and_jacobian
+    def __init__(self, layout: Layout, scores: Scores, agent: bool = True) -> None:
+        check_size(layout)
+        self.layout, self._scores = layout, scores
         values = np.eye(len(layout)) if agent else layout.carried_up(np.eye(len(layout)), layout.firsts)
         self._contrasts = csr_array(values - values[layout.firsts[layout.set_of]])
         self._dense_contrasts = self._contrasts.toarray()
         counts = np.zeros(len(layout))  # of the reduced strategies that follow each choice, in logs
         for sets in [] if agent else reversed(layout.levels):
             np.add.at(counts, layout.parents[sets], np.logaddexp.reduceat(counts, layout.firsts)[sets])
+        counts += scores(-np.log(layout.sizes[layout.set_of]), 0.0)[0]
         start = np.append(np.log1p(np.logaddexp.reduceat(counts, layout.firsts)[layout.set_of] - counts), 0)
         onward = np.append(np.zeros(len(layout)), 1)
         self._probes = np.column_stack([onward, np.random.default_rng(0).normal(0, NOISE / 4, len(start))])
@@ -64,7 +71,7 @@ class LogitPath:
     def at(self, precision: float) -> Array | None:
         """The probabilities where the branch first has this precision, or None where it cannot be followed so far."""
         logs = self.logs_at(precision)
-        return None if logs is None else self.form.layout.normalised(np.exp(logs))
+        return None if logs is None else self.layout.normalised(np.exp(logs))
 
     def logs_at(self, precision: float) -> Array | None:
         """The logarithms of those probabilities, which stay finite where the probabilities round to 0."""
@@ -147,14 +154,39 @@ class LogitPath:
 
     def _equations(self, place: Array) -> tuple[Array, Array]:
         """Errors and their derivatives. A set's first says that it sums to 1; the rest, that log odds match gains."""
-        layout, scales = self.form.layout, np.exp(place)
+        layout, scales = self.layout, np.exp(place)
         logs, precision = -np.expm1(place[:-1]), np.expm1(place[-1])
-        gains, jacobian = self._gains(logs)
-        errors = self._contrasts @ (logs - precision * gains) / scales[-1]
-        jacobian = (self._dense_contrasts - precision * (self._contrasts @ jacobian)) / scales[-1]
+        scores, jacobian, gains = self._scores(logs, precision)
+        errors = self._contrasts @ (logs - scores) / scales[-1]
+        jacobian = (self._dense_contrasts - self._contrasts @ jacobian) / scales[-1]
         errors[layout.firsts] = np.add.reduceat(np.exp(logs), layout.firsts) - 1
         jacobian[layout.firsts[layout.set_of], np.arange(len(logs))] = np.exp(logs)
         return errors, np.column_stack([-jacobian * scales[:-1], -(self._contrasts @ gains)])
+
+
+def check_size(layout: Layout) -> None:
+    if len(layout) > limits.LOGIT_CHOICES:
+        raise NotApplicable(
+            f"{len(layout):,} actions, over all information sets, is past the limit of"
+            f" {limits.LOGIT_CHOICES:,} for following logit equilibria. Use a smaller game."
+        )
+
+
+def check_precision(lam: float, unit: float, most: float = limits.LOGIT_PRECISION) -> None:
+    if not lam >= 0:
+        raise InputError(f"the precision lambda is {lam}. Give a number of at least 0.")
+    if most < lam * unit < math.inf:
+        raise NotApplicable(
+            f"lambda times the range of payoffs is {lam * unit:g}, past the limit of {most:g}."
+            " Use a smaller lambda, or inf."
+        )
+
+
+def lost_before(lam: float) -> NotApplicable:
+    return NotApplicable(
+        f"the branch of logit equilibria winds too much, or is lost in rounding error, before lambda is {lam:g}."
+        " Use a smaller lambda."
+    )
 
 
 def _differ(a: _Point, b: _Point) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from playfit import limits
 from playfit.arrays import Array
-from playfit.equilibrium.strategic import StrategicForm
+from playfit.equilibrium.payoff_tables import PayoffTables
 from playfit.errors import NotApplicable
 from playfit.games import Game
 
@@ -30,7 +30,7 @@ def pure_equilibria(game: Game, best_only: bool = True) -> list[tuple[Array, ...
 
     With `best_only`, all those that tie for the highest total payoff.
     """
-    form = StrategicForm.of(game)
+    form = PayoffTables.of(game)
     found = search_pure(form)
     if found is None:
         raise NotApplicable(f"{game.source} has too many profiles to search for pure equilibria. Use `nash`.")
@@ -40,7 +40,7 @@ def pure_equilibria(game: Game, best_only: bool = True) -> list[tuple[Array, ...
     return [tuple(counts[index] for counts in found.counts) for index in chosen]
 
 
-def search_pure(form: StrategicForm) -> PureEquilibria | None:
+def search_pure(form: PayoffTables) -> PureEquilibria | None:
     """All pure equilibria, up to who in a role does what, or None where there are too many profiles to try."""
     survivors = list(zip(form.survivors(pure=True), form.counts.tolist(), strict=True))
     sizes = [math.comb(len(actions) + count - 1, count) for actions, count in survivors]
@@ -71,7 +71,7 @@ def _splits(actions: Array, count: int) -> Array:
     return np.fromiter(flat, np.int16).reshape(-1, count)
 
 
-def _stable(form: StrategicForm, seats: Array) -> tuple[Array, Array, Array]:
+def _stable(form: PayoffTables, seats: Array) -> tuple[Array, Array, Array]:
     """The profiles [seat, profile] that nobody would leave, with each seat's payoff and regret."""
     payoffs, regrets = np.zeros((2, *seats.shape))
     for seat, role in enumerate(form.rules.seats):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from playfit.arrays import Array
 from playfit.report import charts as draw
 from playfit.report import tables
 from playfit.report.content import Chart, Charts, Section, joined, labelled, number, numbered, qualified
@@ -18,7 +19,10 @@ _MOST_LINES = 40
 """Text stops at the end of the last equilibrium that fits in so many rows."""
 _MOST_NAMED = 6
 """Of a longer mixture, text names the likeliest actions."""
+_MOST_SETS = 12
+"""Of a stage with more information sets, text has so many, evenly spaced."""
 _NEVER = 1e-12
+_KEYS = ("condition", "equilibrium", "role", "information_set")
 
 
 def _names(table: pd.DataFrame) -> pd.Series:
@@ -28,7 +32,11 @@ def _names(table: pd.DataFrame) -> pd.Series:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Solution(Result):
-    """Equilibria, one row an action. `statistics` has the expected value of each statistic that a tree records."""
+    """Equilibria, one row an action.
+
+    `statistics` has the expected value of each statistic that a tree records,
+    or in a game in stages the mean of each decision.
+    """
 
     statistics: pd.DataFrame = field(default_factory=pd.DataFrame)
 
@@ -45,10 +53,14 @@ class Solution(Result):
 
     def charts(self) -> Charts:
         table = self.table.assign(value=self.table["probability"], panel=_names(self.table))
+        if "seen" in table:
+            curves = table[table["seen"].notna()].groupby(["role", "stage", "sees"], sort=False)
+            yield from numbered("strategies", (_curve(own) for _, own in curves))
+            table = table[table["seen"].isna()]
         table["row"] = qualified(table, "action", "role", "information_set")
         pages = table.groupby(table["panel"].factorize()[0] // _PANELS)
         charts = [chart for _, page in pages for chart in _charts(page)]
-        return numbered("equilibria", (chart._replace(extra=place > 0) for place, chart in enumerate(charts)))
+        yield from numbered("equilibria", (chart._replace(extra=place > 0) for place, chart in enumerate(charts)))
 
     def sections(self) -> Iterator[Section]:
         yield Section("", self._in_brief(len(self.table)))
@@ -59,6 +71,8 @@ class Solution(Result):
         text = tables.render(brief, "text")
         if left_out := _names(self.table).nunique() - _names(brief).nunique():
             text += f"The csv format has {left_out:,} more.\n"
+        elif len(brief) < (sets := len(self.table.filter(_KEYS).drop_duplicates())):
+            text += f"These are {len(brief):,} of {sets:,} information sets. The csv format has them all.\n"
         if self.table["continuum"].isna().all():
             statistics = statistics.drop(columns=["low", "high"], errors="ignore")
         return f"{text}\n{tables.render(statistics, 'text')}" if len(statistics) else text
@@ -66,17 +80,39 @@ class Solution(Result):
     def _in_brief(self, most: int) -> pd.DataFrame:
         """A row for each role and information set, of as many equilibria as fit in `most` rows, and at least one."""
         table, equilibrium = self.table, _names(self.table).factorize()[0]
-        keys = [name for name in ("condition", "equilibrium", "role", "information_set") if name in table]
+        keys = [name for name in _KEYS if name in table]
         rows = np.bincount(equilibrium[~table.duplicated(keys)]).cumsum()
         table = table[equilibrium < max(1, (rows <= most).sum())]
+        if "seen" in table:
+            sets = table.groupby([*keys[:-1], "stage"], sort=False)["information_set"]
+            table = table[sets.transform(lambda own: _thinned(own.factorize()[0])).astype(bool)]
         brief = table.drop_duplicates(keys)[[*keys, "payoff", "regret", "kind", "continuum"]]
         brief["plays"] = [_plays(own) for _, own in table.groupby(keys, sort=False)]
         idle = {
             "information_set": not brief.duplicated(keys[:-1]).any(),
-            "regret": not brief["kind"].str.endswith("logit").any(),
+            "regret": not brief["kind"].str.endswith(("logit", "approximate")).any(),
             "continuum": brief["continuum"].isna().all(),
         }
         return brief.drop(columns=[name for name, is_idle in idle.items() if is_idle])
+
+
+def _thinned(sets: Array) -> Array:
+    return np.asarray((sets % (sets.max() // _MOST_SETS + 1) == 0) | (sets == sets.max()))
+
+
+def _curve(table: pd.DataFrame) -> Chart:
+    """One stage's strategy over what is seen: the mean of amounts, or else each action's probability."""
+    role, stage, sees = table[["role", "stage", "sees"]].iloc[0]
+    amounts = pd.to_numeric(table["action"], errors="coerce")
+    table = table.assign(x=table["seen"], weight=table["probability"] * (table["reach"] + _NEVER))
+    weights = table["weight"] / table.groupby(["panel", "x"])["weight"].transform("sum")
+    if amounts.notna().all():
+        table, up = table.assign(series=role, value=weights * amounts), f"mean {stage}"
+    else:
+        table, up = table.assign(series=table["action"], value=weights), "probability"
+    lines = table.groupby(["panel", "series", "x"], as_index=False, sort=False)[["value"]].sum()
+    caption = f"The {role}'s {stage} at each {sees}."
+    return Chart(caption, partial(draw.curves, table=lines, across=sees, up=up, markers=False))
 
 
 def _plays(rows: pd.DataFrame) -> str:

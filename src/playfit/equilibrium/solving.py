@@ -1,5 +1,6 @@
 """`solve`: a game's equilibria as a table."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -7,9 +8,13 @@ import pandas as pd
 
 from playfit.equilibrium.forms import Form
 from playfit.equilibrium.listing import SHARES, Equilibrium, Listing, list_equilibria
-from playfit.equilibrium.logit import form_of, logit_play, path_of
+from playfit.equilibrium.logit import listable, logit_play, path_of
 from playfit.equilibrium.minimax import WIDE
 from playfit.equilibrium.solution import Solution
+from playfit.equilibrium.staged.agents import AgentForm
+from playfit.equilibrium.staged.continuous import between_steps
+from playfit.equilibrium.staged.sequential import APPROXIMATE, sequential_equilibrium
+from playfit.equilibrium.staged.tables import tables_of
 from playfit.equilibrium.tree_form import TreeForm
 from playfit.errors import InputError, listing, located
 from playfit.games import Game, GameLike, load_game
@@ -30,31 +35,51 @@ def solve(
     game = load_game(game, parameters)
     if agent and qre is None:
         raise InputError("`agent=True` chooses a kind of logit equilibrium, so give its precision with `qre=` too.")
-    form = form_of(game)
-    with located(game.source):
-        found = list_equilibria(form) if qre is None else _logit(form, qre, agent)
-    what = "Nash equilibria" if qre is None else f"{found.equilibria[0].kind.capitalize()} equilibrium, lambda {qre:g}"
-    table = with_numeric_actions(_table(game, form, found.equilibria), [game])
+    statistics = pd.DataFrame()
+    if form := listable(game):
+        with located(game.source):
+            found = list_equilibria(form) if qre is None else _logit(form, qre, agent)
+        table, notes = _table(game, form, found.equilibria), found.notes
+        statistics = _statistics(form, found) if isinstance(form, TreeForm) else statistics
+    else:
+        with located(game.source):
+            table, statistics, notes = _from_structure(game.as_solved(), qre)
+    table = with_numeric_actions(table, [game])
+    if qre is None and any(stage.continuous for stage in game.rules.stages):
+        table, statistics, notes = between_steps(game.as_solved(), table, statistics, notes)
+    what = "Nash equilibria" if qre is None else f"{table['kind'][0].capitalize()} equilibrium, lambda {qre:g}"
     return Solution(
         title=f"{game.name}: {what}",
         table=table,
-        notes=(*found.notes, *_notes(table)),
+        notes=(*notes, *_notes(table)),
         settings={"game": game.source, "parameters": dict(game.parameters), "qre": qre, "agent": agent},
-        statistics=_statistics(form, found) if isinstance(form, TreeForm) else pd.DataFrame(),
+        statistics=statistics,
     )
+
+
+def _from_structure(game: Game, lam: float | None) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    agents = AgentForm(game.rules.strategic_form(game.scope))
+    if lam is None or lam == math.inf:
+        logs, kind = sequential_equilibrium(agents)
+        notes = ["Nobody can gain at any information set, even one that play never reaches. There may be others."]
+        if kind == APPROXIMATE:
+            notes = [Caution("This is far along the branch of logit equilibria, whose exact limit was not found.")]
+    else:
+        logs, kind = agents.logit(lam, agents.traced(agents.precision(lam))), "agent logit"
+        notes = _logit_notes(bool(agents.unknown) and agents.path.forks_before(lam * agents.unit))
+    return *tables_of(game.rules, agents, logs, kind), notes
+
+
+def _logit_notes(forks: bool) -> list[str]:
+    branch = Detail("It lies on the branch that starts from uniform play. `regret` is what a best reply would gain.")
+    fork = Caution("The branch turns back or crosses another at a lower lambda, so there may be others here.")
+    return [branch, *[fork] * forks]
 
 
 def _logit(form: Form, lam: float, agent: bool) -> Listing:
     play = logit_play(form, lam, agent)
     kind = "logit" if not isinstance(form, TreeForm) else "agent logit" if agent else "normal-form logit"
-    notes: list[str] = [
-        Detail("It lies on the branch that starts from uniform play. `regret` is what a best reply would gain.")
-    ]
-    if path_of(form, agent).forks_before(lam * form.unit):
-        notes.append(
-            Caution("The branch turns back or crosses another at a lower lambda, so there may be others here.")
-        )
-    return Listing([Equilibrium.of(form, kind, play)], notes)
+    return Listing([Equilibrium.of(form, kind, play)], _logit_notes(path_of(form, agent).forks_before(lam * form.unit)))
 
 
 def _table(game: Game, form: Form, equilibria: list[Equilibrium]) -> pd.DataFrame:

@@ -12,8 +12,8 @@ from playfit import limits
 from playfit.arrays import Array
 from playfit.equilibrium.bimatrix import extreme_equilibria
 from playfit.equilibrium.nash import nash_equilibrium
+from playfit.equilibrium.payoff_tables import PayoffTables, Profile
 from playfit.equilibrium.roots import indifference_points
-from playfit.equilibrium.strategic import Profile, StrategicForm
 from playfit.errors import NotApplicable
 from playfit.games import Game
 
@@ -29,7 +29,7 @@ SAME = 1e-6
 
 def symmetric_equilibrium(game: Game) -> list[Profile]:
     """Of the equilibria in which everyone of a role mixes alike, all that tie for the highest total payoff."""
-    form = StrategicForm.of(game)
+    form = PayoffTables.of(game)
     if best := _unbeatable(form):
         return best
     found = search_symmetric(form)
@@ -40,7 +40,7 @@ def symmetric_equilibrium(game: Game) -> list[Profile]:
     return [found[index] for index in form.richest(np.array([form.payoffs(profile) for profile in found]))]
 
 
-def search_symmetric(form: StrategicForm) -> list[Profile] | None:
+def search_symmetric(form: PayoffTables) -> list[Profile] | None:
     """The symmetric equilibria found, or None where there are too many supports to try. See `is_exhaustive`."""
     if len(form.rules.seats) == 2:
         extreme = extreme_equilibria(form, alike=len(form.tables) == 1)
@@ -55,12 +55,12 @@ def search_symmetric(form: StrategicForm) -> list[Profile] | None:
     return checked(form, (profile for support in supports for profile in _candidates(form, support)))
 
 
-def is_exhaustive(form: StrategicForm) -> bool:
+def is_exhaustive(form: PayoffTables) -> bool:
     """Whether the search is sure to find every isolated equilibrium: it is where no support needs Newton's method."""
     return len(form.rules.seats) <= 2 or sum(len(actions) - 1 for actions in form.survivors(pure=False)) <= 1
 
 
-def checked(form: StrategicForm, candidates: Iterable[Profile]) -> list[Profile]:
+def checked(form: PayoffTables, candidates: Iterable[Profile]) -> list[Profile]:
     """The distinct candidates that pass the check of regret."""
     kept, points = [], np.zeros((0, sum(map(len, form.tables))))
     for profile in candidates:
@@ -71,11 +71,11 @@ def checked(form: StrategicForm, candidates: Iterable[Profile]) -> list[Profile]
     return kept
 
 
-def _pure(form: StrategicForm, actions: Sequence[int]) -> Profile:
+def _pure(form: PayoffTables, actions: Sequence[int]) -> Profile:
     return tuple(1.0 * (np.arange(len(table)) == a) for table, a in zip(form.tables, actions, strict=True))
 
 
-def _unbeatable(form: StrategicForm) -> list[Profile]:
+def _unbeatable(form: PayoffTables) -> list[Profile]:
     """Profiles without mixing that pay everyone the most they can get. No other equilibrium pays more."""
     survivors = form.survivors(pure=False)
     if math.prod(map(len, survivors)) > limits.MATRIX_CELLS:
@@ -87,7 +87,7 @@ def _unbeatable(form: StrategicForm) -> list[Profile]:
     return checked(form, (_pure(form, actions) for actions in profiles.T))
 
 
-def _candidates(form: StrategicForm, support: Support) -> Iterator[Profile]:
+def _candidates(form: PayoffTables, support: Support) -> Iterator[Profile]:
     """Profiles on the support at which each role's actions in use pay alike."""
     mixing = [role for role, actions in enumerate(support) if len(actions) > 1]
     if not mixing:
@@ -98,7 +98,7 @@ def _candidates(form: StrategicForm, support: Support) -> Iterator[Profile]:
         yield from _by_newton(form, support)
 
 
-def _is_dominated(form: StrategicForm, support: Support) -> bool:
+def _is_dominated(form: PayoffTables, support: Support) -> bool:
     """Whether an action in use is never better, and sometimes worse, than another in what the support allows."""
     for role, tie in enumerate(form.ties):
         table = form.possible(role, [np.array(actions) for actions in support])
@@ -108,7 +108,7 @@ def _is_dominated(form: StrategicForm, support: Support) -> bool:
     return False
 
 
-def _on_edge(form: StrategicForm, support: Support, role: int) -> Iterator[Profile]:
+def _on_edge(form: PayoffTables, support: Support, role: int) -> Iterator[Profile]:
     first, second = support[role]
     others = np.array(form.situations[role].roles)
     place = np.where(others == role, np.cumsum(others == role), len(others) + 1)
@@ -123,7 +123,7 @@ def _on_edge(form: StrategicForm, support: Support, role: int) -> Iterator[Profi
         yield profile
 
 
-def _by_newton(form: StrategicForm, support: Support) -> Iterator[Profile]:
+def _by_newton(form: PayoffTables, support: Support) -> Iterator[Profile]:
     ends = np.cumsum([len(table) for table in form.tables])
     owner = np.repeat(np.arange(len(support)), [len(actions) for actions in support])
     used = np.concatenate(support) + np.append(0, ends)[owner]

@@ -9,15 +9,16 @@ from scipy.sparse import csr_array
 from playfit.arrays import Array
 from playfit.equilibrium.forms import Form
 from playfit.equilibrium.layout import Layout
-from playfit.equilibrium.strategic import Profile
+from playfit.equilibrium.payoff_tables import Profile
 from playfit.games import Tree
 from playfit.games.formulas.formula import Scope
+from playfit.games.strategic.form import Utility, money
 
 
 class TreeForm(Form):
     """A tree for the solvers. Each role has an added root set, whose one choice stands for not having moved yet."""
 
-    def __init__(self, tree: Tree, scope: Scope) -> None:
+    def __init__(self, tree: Tree, scope: Scope, utility: Utility = money) -> None:
         tree.require_recall("Finding an equilibrium")
         sizes = [[1, *(len(each.actions) for each in role.sets)] for role in tree.roles]
         self.roots = np.cumsum([0, *map(len, sizes)])[:-1]
@@ -28,7 +29,8 @@ class TreeForm(Form):
             return cast(Array, firsts[self.roots[role] + 1 + moves[:, 0]] + moves[:, 1].clip(0))
 
         parents = np.concatenate([np.append(-1, choices(r, role.parents)) for r, role in enumerate(tree.roles)])
-        payoffs = tree.payoffs(scope).T
+        paid = tree.payoffs(scope).T
+        payoffs = np.array([utility(paid[role], np.delete(paid, role, axis=0), 0.0) for role in tree.seats])
         super().__init__(Layout(flat, np.arange(len(sizes)).repeat([len(own) for own in sizes]), parents), payoffs)
         self.tree, self._scope = tree, scope
         self.chance = tree.chance_probabilities(scope)

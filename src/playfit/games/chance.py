@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from playfit.arrays import AnyArray, Array, add_up, once
+from playfit.arrays import AnyArray, Array, Namespace, add_up, once
 from playfit.errors import InputError
 from playfit.games.formulas.formula import Formula, Scope
 from playfit.games.formulas.view import View
@@ -36,9 +36,9 @@ class Chance:
     def is_shown_to(self, role: int) -> bool:
         return self.seen_by != "nobody" and role in (self.viewers or [role])
 
-    def distribution(self, scope: Scope) -> tuple[Array, Array]:
+    def distribution(self, scope: Scope, xp: Namespace = np) -> tuple[Array, Array]:
         """Listed values and their probabilities, as [outcome, ...], where they depend on parameters alone."""
-        parts = np.array(np.broadcast_arrays(*(formula(scope) for formula in self.formulas)))
+        parts = xp.array(xp.broadcast_arrays(*(formula(scope, xp) for formula in self.formulas)))
         return parts[: len(self.values)], parts[len(self.values) :]
 
     def check(self, scope: Scope) -> None:

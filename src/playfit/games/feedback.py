@@ -18,7 +18,7 @@ class Kind(NamedTuple):
     """The `axes` come before that of people. By `term` it is a dict of arrays, and by `role` a tuple of them."""
 
     level: FeedbackLevel
-    axes: tuple[Literal["term", "role", "other", "case", "cell", "action"], ...]
+    axes: tuple[Literal["term", "role", "other", "case", "cell", "action", "whose", "stage", "amount"], ...]
     on_request: bool = False
     """Whether it is worked out only for a model that reads it."""
     only_with: str | None = None
@@ -27,7 +27,7 @@ class Kind(NamedTuple):
     @property
     def tells_of_members(self) -> bool:
         """Whether it takes more than a total of the others' actions."""
-        return self.axes[:1] in (("role",), ("other",))
+        return self.axes[:1] in (("role",), ("other",), ("whose",))
 
 
 KINDS = {
@@ -35,6 +35,7 @@ KINDS = {
     "forgone": Kind("forgone", ("cell", "action")),
     "expected": Kind("full", ("cell", "action")),
     "others": Kind("full", ("role", "cell", "action")),
+    "play": Kind("full", ("whose", "stage", "amount"), on_request=True),
     "others_payoffs": Kind("full", ("other",), on_request=True),
     "others_forgone": Kind("full", ("other", "cell", "action"), on_request=True),
     "others_share": Kind("full", (), on_request=True),

@@ -1,7 +1,7 @@
 """What simulation, data and models ask of a game, whether it is from a game file or a tree."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -19,6 +19,7 @@ from playfit.games.protocol import Protocol as GameProtocol
 from playfit.games.recorded import Recorded
 from playfit.games.roles import Seated
 from playfit.games.stages import ChoiceSet, Stage
+from playfit.games.strategic.form import StrategicForm
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -86,8 +87,8 @@ class Chooser(Protocol):
     def uniforms(self, shape: tuple[int, ...]) -> AnyArray:
         """For other rules, uniform numbers, with an axis for groups added."""
 
-    def decide(self, stage: Stage, faced: ChoiceSet) -> AnyArray:
-        """For other rules, a stage's actions [target, seat, group]."""
+    def decide(self, stage: Stage, known: Callable[[], AnyArray], faced: ChoiceSet) -> AnyArray:
+        """For other rules, a stage's actions [target, seat, group]. `known` gives all that the people then know."""
 
 
 class Moment(NamedTuple):
@@ -143,6 +144,25 @@ class Rules(Seated, ABC):
     def normal_form(self, refusal: str = "") -> NormalForm:
         """The payoffs of one choice each, made at once. Rules that have none raise the `refusal`."""
         raise NotApplicable(refusal)
+
+    @property
+    def has_normal_form(self) -> bool:
+        return False
+
+    def strategic_form(self, scope: Scope, social: bool = False) -> StrategicForm:
+        """One round, exactly, with what each person knows. With `social` it holds what the others earn too.
+
+        It raises `NotApplicable` for a tree, for a game that changes in play, and with its size for one too large.
+        """
+        raise NotApplicable("this is for game files, and not for trees.")
+
+    def form_from(self, arrays: Mapping[str, AnyArray]) -> StrategicForm:
+        """The strategic form whose `arrays` a model prepared."""
+        raise NotImplementedError
+
+    def is_contingent(self, role: int) -> bool:
+        """Whether a role's people may know more than a learner's cells tell, or have other actions than its options."""
+        return False
 
     def numbers_a_round(self, role: int) -> int:
         """About how many numbers simulation holds at once for one person's feedback, where that may be many."""

@@ -69,6 +69,8 @@ class Stage:
     relative_to: Formula | None = None
     sees: tuple[tuple[Formula, tuple[float, ...]], ...] = ()
     """What the choice may depend on, each with its levels."""
+    hides: bool = False
+    """Whether the person sees no more of the others' earlier decisions than the stage's formulas tell."""
 
     @property
     def targets(self) -> int:

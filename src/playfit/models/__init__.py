@@ -11,6 +11,7 @@ from playfit.models.preferences.inequity import Inequity as Inequity
 from playfit.models.preferences.risk import Risk as Risk
 from playfit.models.reasoning.cognitive_hierarchy import CognitiveHierarchy as CognitiveHierarchy
 from playfit.models.reasoning.level_k import LevelK as LevelK
+from playfit.models.reasoning.levels import Levels as Levels
 from playfit.models.reasoning.quantal_hierarchy import QuantalHierarchy as QuantalHierarchy
 from playfit.models.rules.ba import Ba as Ba
 from playfit.models.rules.conditional_cooperation import ConditionalCooperation as ConditionalCooperation
@@ -69,6 +70,7 @@ FAMILIES: dict[str, tuple[type[Model], ...]] = {
     "stationary, for 2x2 games": (ImpulseBalance, ActionSampling, PayoffSampling),
     "learning to cooperate": (IrlSg, StrategyBeliefs, StrategyRl, ConditionalCooperation),
     "preferences": (Inequity, CharnessRabin, Altruism, Risk),
+    "lasting reasoning": (Levels,),
     "first-round reasoning": (LevelK, CognitiveHierarchy, QuantalHierarchy),
     "habits": (Sticky, Habit, Routine, Rhythm),
     "types and errors": (Lapse, Mixture, Strategies),

@@ -24,7 +24,7 @@ State: TypeAlias = Any
 A model's functions return a new state, and never change the one that they are given.
 """
 
-_INHERITED = ("by_set", "one_game", "keeps_seat", "solves_game", "start_lasts")
+_INHERITED = ("by_set", "one_game", "keeps_seat", "solves_game", "start_lasts", "is_contingent")
 """What holds of a model if it holds of any of its parts."""
 
 
@@ -79,6 +79,10 @@ class Model:
     """Whether play belongs to a group's seats and not to people, so that rematching leaves it alone."""
     solves_game: ClassVar[bool] = False
     """Whether it plays an equilibrium, which takes one game for the whole group."""
+    is_contingent: ClassVar[bool] = False
+    """Whether it gives a `Contingent` strategy, in a game whose information sets are finer than a learner's cells."""
+    works_out: ClassVar[bool] = False
+    """Whether it fills in `setting.worked_out`."""
     keeps_means: ClassVar[bool] = False
     """Whether this wrapper's probabilities are linear in its parts', so that those may be averaged over their noise."""
     sees_shares: ClassVar[bool] = False
@@ -124,6 +128,17 @@ class Model:
             The place, in `game.roles`, of the role that the model plays.
         """
         return {}
+
+    def prepares_in(self, game: Game) -> tuple[str, ...]:
+        """Those of `prepares_with` that `prepare` reads in this game.
+
+        Parameters
+        ----------
+        game
+            One condition's game.
+        """
+        reads = type(self).prepares_with or any(part.prepares_in(game) for part in self.parts)
+        return self.prepares_with if reads else ()
 
     def start(self, setting: Setting, key: Key) -> State:
         """Draw each person's lasting traits and set up their memory.
@@ -239,6 +254,11 @@ class Model:
         return [self, *(each for part in self.parts for each in part.members)]
 
     @property
+    def passes_strategies(self) -> bool:
+        """Whether a part's `Contingent` strategy is played as this model means it to be."""
+        return self.keeps_means
+
+    @property
     def type_shares(self) -> list[Any]:
         """The share of each type of person. A model has one type, unless it is a mixture or is wrapped around one."""
         return self.parts[0].type_shares if len(self.parts) == 1 else [1.0]
@@ -333,6 +353,12 @@ class Model:
             raise NotApplicable(
                 f'model {self.name} needs {FEEDBACK[self.needs]} (feedback = "{self.needs}"), but the protocol of'
                 f' {game.source} has feedback = "{game.protocol.feedback}". Change the protocol or use another model.'
+            )
+        is_finer = self.is_contingent and any(map(game.rules.is_contingent, range(len(game.roles))))
+        if is_finer and self.parts and not self.passes_strategies:
+            raise NotApplicable(
+                f"model {self.name} works on a learner's options, and in {game.source} {self.parts[0]!r} has a strategy"
+                " over all that people know. Use it alone, in a mixture, or inside lapse."
             )
         if self.needs == "forgone":
             self.check_forgone(game)

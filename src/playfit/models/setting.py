@@ -4,15 +4,15 @@ Arrays over actions are [cell, action, person]. A cell is one thing to be learne
 game tree has one for each information set, or for each group of sets that share their memory.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import SHORT_AXIS, Array, add_up, fold, once
+from playfit.arrays import SHORT_AXIS, AnyArray, Array, add_up, fold, once
 from playfit.errors import NotApplicable
 from playfit.games import Rules
 from playfit.games.feedback import FEEDBACK, KINDS, FeedbackLevel
@@ -78,6 +78,23 @@ def _softmax_derivative(scores: tuple[jax.Array], changes: tuple[jax.Array]) -> 
     probabilities = once(_softmax(*scores))
     weighted = probabilities * changes[0]
     return probabilities, weighted - probabilities * total(weighted)
+
+
+class Contingent(NamedTuple):
+    """A strategy over a game's own information sets and actions, which may be finer than a learner's cells and options.
+
+    It is played with the probability that the model's cells leave over. Each list runs over the role's decisions.
+    """
+
+    known: Sequence[jax.Array]
+    """[fact, set, person]"""
+    probabilities: Sequence[jax.Array]
+    """[set, action, person]. In a replay there is one set: that which the person was in."""
+    followed: AnyArray
+    """As in the `Setting`."""
+
+    def followed_in(self, stage: int) -> AnyArray:
+        return self.followed[stage % len(self.followed)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +163,14 @@ class Setting:
     """In a likelihood's `start`, the numbers that `uniform` gives."""
     logits: list[tuple[jax.Array, jax.Array]] = field(default_factory=list)
     """What `logit` has returned, each with its scores, from which a likelihood takes exact logarithms."""
+    contingent: list[Contingent] = field(default_factory=list)
+    """The strategies that `choose` has given beside its probabilities."""
+    followed: AnyArray = field(default_factory=lambda: np.ones((1, 1), bool))
+    """[stage, person]: where this model's choice counts, if it is a part of another."""
+    known: Sequence[jax.Array] = ()
+    """In a replay of a `Contingent` strategy: what people knew at each decision, as [fact, person]."""
+    worked_out: dict[str, jax.Array] = field(default_factory=dict)
+    """What `choose` has worked out from the data alone, with people last. A fit keeps it, if the model `works_out`."""
 
     @property
     def shape(self) -> tuple[int, int, int]:

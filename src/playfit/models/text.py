@@ -10,6 +10,8 @@ from playfit.errors import InputError, located
 _FILE_END = re.compile(r"\.py(?=:\w)|\.toml(?=\s*(?:[(,)]|$))")
 _CALL = re.compile(r"(?:\0(?P<table>\d+)|(?:\0(?P<file>\d+):)?(?P<name>[\w-]+))\s*(?:\((?P<inside>.*)\))?", re.DOTALL)
 _DEEPEST = 12
+_UNNAMED = {"levels": "highest"}
+"""By model, the one value that may be given without its name."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ def _call(plain: str, files: list[str], text: str) -> Call:
         if name is None and re.match(r"[^\W\d]|\0", value):
             parts.append(_call(value, files, text))
             continue
+        name = name or _UNNAMED.get((found["name"] or "").lower())
         with located(f"model {table or found['name']}"):
             if name in values:
                 raise InputError(f"{name} is given twice. Give it once.")

@@ -309,7 +309,7 @@ def _why_pooled(forecaster: Forecaster, subjects: Subjects, settings: Likelihood
         return "random coefficients are fitted by likelihood alone"
     if forecaster.has_traits:
         return "this model draws each person's traits itself, and its parameters describe their distribution"
-    if forecaster.prepares:
+    if forecaster.prepares or (by_default and any(each.model.is_contingent for each in forecaster.data)):
         return "this model's parameters belong to an equilibrium, not to a person"
     if forecaster.has_noise and by_default:
         return "this model's forecasts are simulated, which makes random coefficients slow unless they are asked for"

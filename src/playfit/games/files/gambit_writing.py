@@ -73,9 +73,9 @@ def write_gambit(game: Game, path: str | os.PathLike[str]) -> tuple[str, ...]:
         raise InputError(f"{path}: the name does not say which format to write. End it in .efg or .nfg.")
     files.write(path, gambit_text(game, suffix))
     notes = ["A Gambit file holds no parameters, protocol, statistics, learning cells or initial probabilities."]
-    if isinstance(game.rules, Tree) and suffix == ".nfg":
+    if not game.rules.has_normal_form and suffix == ".nfg":
         notes.append("The strategies are the tree's reduced strategies.")
-    if game.rules.is_noisy or (game.rules.chance and not (isinstance(game.rules, Tree) and suffix == ".efg")):
+    if game.rules.is_noisy or (game.rules.chance and (game.rules.has_normal_form or suffix == ".nfg")):
         notes.append("Payoffs are averaged over chance, which keeps the equilibria but not what learners experience.")
     return tuple(notes)
 
@@ -85,8 +85,7 @@ def gambit_text(game: Game, suffix: str) -> str:
         if suffix == ".nfg":
             lines = _nfg(game.name, table_of(game.rules, game.scope))
         else:
-            tree = game.rules if isinstance(game.rules, Tree) else tree_of(table_of(game.rules, game.scope))
-            lines = _efg(game.name, tree, game.scope)
+            lines = _efg(game.name, tree_of(game.rules, game.scope), game.scope)
         return "\n".join(lines) + "\n"
 
 

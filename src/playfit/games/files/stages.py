@@ -251,7 +251,7 @@ class _Reader:
             elif len(levels) > LEVELS:
                 levels = np.linspace(levels[0], levels[-1], LEVELS if len(sees) < 3 else 3 if len(sees) < 4 else 2)
             found += [(formula, tuple(levels.tolist()))] * (len(levels) > 1)
-        stage = replace(stage, sees=tuple(found))
+        stage = replace(stage, sees=tuple(found), hides=table.sees is not None)
         limits.within(stage.cells, limits.CELLS, "combinations of levels", "Name fewer things or levels in `sees`.")
         return stage
 

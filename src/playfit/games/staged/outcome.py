@@ -91,12 +91,27 @@ class StagedOutcome(Outcome):
         )
         return add_up(shares) / np.maximum(among.sum(0), 1) + np.zeros(self.payoff.shape)
 
+    def play(self) -> AnyArray:
+        """[one's own or the others', stage of the game, action, ...]: how often each was chosen, as far as one saw."""
+        roles, shape = self.rules.roles, self.payoff.shape
+        width = max(len(stage.actions) for stage in self.rules.stages)
+        actions = np.arange(width).reshape(-1, *[1] * (self.view.rank + 1))
+        own = {
+            stage: add_up((action == actions) * faced.is_made + 0 * action, 1)
+            for stage, (faced, action) in zip(roles[self.role].stages, self.decisions, strict=True)
+        }
+        others = {
+            s: each for at, r in enumerate(roles) for s, each in zip(r.stages, self._counts(at, True), strict=True)
+        }
+        parts = [whose.get(stage, 0 * actions[:, 0])[None] for whose in (own, others) for stage in self.rules.stages]
+        return _by_cell(parts, width, shape, self.xp).reshape(2, -1, width, *shape)
+
     def others_payoffs(self) -> AnyArray:
-        return self._paid_to_others(self.view) + np.zeros(self.payoff.shape)
+        return self.rules.paid_to_others(self.view) + np.zeros(self.payoff.shape)
 
     def others_forgone(self) -> AnyArray:
         paid = self.others_payoffs()
-        return self.if_intended(self._by_option(Prospects.mean, self._paid_to_others, paid, social=True), 2)
+        return self.if_intended(self._by_option(Prospects.mean, self.rules.paid_to_others, paid, social=True), 2)
 
     def odds(self) -> AnyArray:
         def odds(each: Prospects, *_: Any) -> AnyArray:
@@ -110,7 +125,7 @@ class StagedOutcome(Outcome):
 
     def others_prospects(self) -> AnyArray:
         paid, cases = self.others_payoffs(), self.rules.cases(self.role)
-        return self._by_option(Prospects.cases, self._paid_to_others, paid, True, cases)
+        return self._by_option(Prospects.cases, self.rules.paid_to_others, paid, True, cases)
 
     def kindness(self) -> AnyArray:
         return self.value(KINDNESS)
@@ -120,12 +135,6 @@ class StagedOutcome(Outcome):
 
     def _paid(self, view: View) -> AnyArray:
         return view(self.rules.payoffs[self.role])
-
-    def _paid_to_others(self, view: View) -> AnyArray:
-        roles, payoffs = np.array(self.rules.seats)[view.member(0)], enumerate(self.rules.payoffs)
-        return view.without_own(
-            sum(self.xp.where(roles == role, view.of_everyone(each), 0.0) for role, each in payoffs)
-        )
 
     def _by_option(
         self,
@@ -156,7 +165,7 @@ class StagedOutcome(Outcome):
             parts.append(xp.broadcast_to(part, (*shape, *self.payoff.shape)))
         return _by_cell(parts, own.width, self.payoff.shape, xp)
 
-    def _counts(self, role: int) -> AnyArray:
+    def _counts(self, role: int, if_made: bool = False) -> AnyArray:
         """[stage, action, ...]: how many others of a role took each action. In a network only neighbours are seen."""
         view, xp, group, stages = self.view, self.xp, self.rules.group, self.rules.roles[role].stages
         among = group.members("others" if group.edges is None else "neighbours") & group.members(group.roles[role])
@@ -166,6 +175,8 @@ class StagedOutcome(Outcome):
             values = view.of_everyone(Formula.parse(stage.name, [stage.name]))
             amounts = np.reshape(stage.values, (-1, *[1] * (view.rank + 1)))
             marks = abs(values - amounts + 1e-9) <= (stage.step / 2 if stage.step else 1e-6)
+            if if_made and stage.only_if and not stage.about_others:
+                marks = marks & (view.of_everyone(stage.only_if) != 0)
             counts.append(add_up(xp.where(among, marks + 0 * values, 0.0), 1)[None])
         return _by_cell(counts, max(len(stage.actions) for stage in stages), self.payoff.shape, xp)
 

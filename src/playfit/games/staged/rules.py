@@ -13,6 +13,7 @@ from playfit.errors import InputError, NotApplicable, located
 from playfit.games.chance import Chance
 from playfit.games.feedback import KINDNESS, KINDS
 from playfit.games.formulas.formula import Scope
+from playfit.games.formulas.view import View
 from playfit.games.normal_form.form import NormalForm
 from playfit.games.normal_form.noise import check_noise, shifted
 from playfit.games.protocol import Protocol
@@ -20,11 +21,18 @@ from playfit.games.recorded import Recorded
 from playfit.games.rules import Chooser, Moment, Outcome
 from playfit.games.staged.averaged import averaged
 from playfit.games.staged.checks import check_protocol
+from playfit.games.staged.knowledge import facts_before, knowledge
+from playfit.games.staged.listing import Listing, movers_by_seat
+from playfit.games.staged.lumping import Lumping, can_lump, movers_at_once
 from playfit.games.staged.outcome import Decision, StagedOutcome
 from playfit.games.staged.random_play import mean_payoffs, payoff_range
 from playfit.games.staged.structure import Structure
 from playfit.games.staged.whole_groups import WholeGroups
 from playfit.games.stages import Stage
+from playfit.games.strategic.form import StrategicForm
+from playfit.games.strategic.one_stage import OneStage
+from playfit.games.strategic.plays import Plays
+from playfit.games.strategic.sampled import Sampled
 
 
 @dataclass(frozen=True)
@@ -47,9 +55,26 @@ class Staged(Structure):
             raise NotApplicable(f"{refusal} This game has {found}.")
         return found
 
+    @property
+    def has_normal_form(self) -> bool:
+        return not isinstance(self.aggregates or self._averaged, str)
+
     @cached_property
     def _averaged(self) -> NormalForm | str:
         return averaged(self)
+
+    def strategic_form(self, scope: Scope, social: bool = False) -> StrategicForm:
+        self.require_same_rounds()
+        return Lumping(self, scope, social).form() if can_lump(self, social) else Listing.of(self, scope).form()
+
+    def form_from(self, arrays: Mapping[str, AnyArray]) -> StrategicForm:
+        movers = movers_at_once(self)
+        found = OneStage.from_arrays(arrays, movers) or Plays.from_arrays(arrays, movers_by_seat(self))
+        return found or Sampled.of(self.normal_form(), Sampled.scope_from(arrays))
+
+    def known_before(self, stage: Stage, view: View) -> AnyArray:
+        """[fact, ...]: what people know as a stage begins."""
+        return view.xp.stack(view.xp.broadcast_arrays(*knowledge(self, stage, view).values()))
 
     def check(self, scope: Scope, protocol: Protocol) -> None:
         check_protocol(self, protocol)
@@ -95,7 +120,8 @@ class Staged(Structure):
         play.draw(self.chance, -1, numbers.__getitem__)
         for order, stages in enumerate(self.in_order):
             for stage in stages:
-                faced, action = decided[stage] = play.decide(stage, partial(chooser.decide, stage))
+                known = partial(self.known_before, stage, play.view(stage.role))
+                faced, action = decided[stage] = play.decide(stage, partial(chooser.decide, stage, known))
                 if self.is_noisy:
                     luck = self.by_role(uniforms[-1])[stage.role]
                     action = shifted(self.roles[stage.role], constants["scope"], action, luck, xp)
@@ -121,6 +147,11 @@ class Staged(Structure):
             (stage.choice_set(rounds.view(self.group, stage.formulas)), rounds.actions[stage.name][: stage.targets])
             for stage in self.roles[role].stages
         ]
+
+    def known_in(self, rounds: Recorded, stage: Stage) -> Array:
+        """[fact, target, person-round]: what people knew at each of a stage's decisions."""
+        known, actions = self.known_before(stage, rounds.view(self.group)), rounds.actions[stage.name][: stage.targets]
+        return np.stack([facts_before(known, actions, target, np) for target in range(stage.targets)], axis=1)
 
     def recorded(self, rounds: Recorded, role: int, payoff: Array) -> Outcome:
         view, decisions = rounds.view(self.group), self.decisions(rounds, role)

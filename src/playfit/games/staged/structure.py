@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import AnyArray, Array
+from playfit.errors import NotApplicable
 from playfit.games.chance import Chance, Stock
 from playfit.games.formulas.formula import Formula, Scope
 from playfit.games.formulas.group import Group
@@ -139,6 +140,41 @@ class Structure(Rules):
             for inner, *_ in self.group.calls(replace(self.payoffs[role], tree=outer.args[0]))
         )
         return most * size * (size if nests else 1)
+
+    def is_contingent(self, role: int) -> bool:
+        own = self.roles[role]
+        return bool(not own.is_plain or own.stages[0].order or self.needs_positions or self.informing)
+
+    def require_same_rounds(self) -> None:
+        """Refuse a game for which no one round can stand."""
+        if self.stocks or self.group.names(*self.payoffs, *self.shaping_formulas) & {"round", "match"}:
+            cause = "has a stock" if self.stocks else "changes with `round` or `match`"
+            raise NotApplicable(f"this takes a game whose rounds are all alike, and this one {cause}.")
+
+    @cached_property
+    def shared_draws(self) -> set[str]:
+        """The names of the draws that some member's payoff, choice or draw takes from another member."""
+        uses = self.group.uses(*self.payoffs, *self.shaping_formulas)
+        return {draw.name for draw in self.chance if (draw.name, False) in uses or draw.seen_by == "all"}
+
+    @cached_property
+    def draws_that_matter(self) -> list[tuple[Chance, int]]:
+        """Those on which a choice or a payoff depends, each with the seat for which it is made, or else the first."""
+        behind = [Formula.parse(name, [name]) for name in self.shared_draws]
+        matter = []
+        for index, role in enumerate(self.roles):
+            seen = [Formula.parse(each.name, [each.name]) for each in self.chance if each.is_shown_to(index)]
+            own = [*self.payoffs[index : index + 1], *(formula for stage in role.stages for formula in stage.formulas)]
+            matter.append(self.draws_behind(*behind, *seen, *own))
+        found = [(draw, seat) for draw in self.chance for seat, role in enumerate(self.seats) if draw in matter[role]]
+        return list(dict.fromkeys((draw, seat * (draw.per == "player" and not draw.share)) for draw, seat in found))
+
+    def paid_to_others(self, view: View) -> AnyArray:
+        """[other member, ...]: what the rest of the group gets."""
+        roles, payoffs = np.array(self.seats)[view.member(0)], enumerate(self.payoffs)
+        return view.without_own(
+            sum(view.xp.where(roles == role, view.of_everyone(each), 0.0) for role, each in payoffs)
+        )
 
     def over_chance(
         self, role: int, view: View, draws: Sequence[Chance], social: bool = False

@@ -18,6 +18,7 @@ from playfit.models.rules.knowing import KnowsPayoffs
 from playfit.models.sampling.ibl import Ibl
 from playfit.models.setting import Feedback, Setting
 from playfit.models.simple.of_thumb import RuleOfThumb
+from playfit.models.stationary.qre import Qre
 from playfit.models.utilities import PAYOFF_FACTS, Utilities, outcome_tables
 from playfit.models.wrappers.from_experience import FromExperience
 from playfit.models.wrappers.wrapper import Wrapper
@@ -53,10 +54,11 @@ class PayoffWrapper(Wrapper):
                     f"model {self.name} cannot change the payoffs for {member.name}, which works from the rules of"
                     f" {game.source} before play. Put {self.name} directly around a learner such as rl, sfp or ewa."
                 )
+        prepared = self._told(self.inner).prepare(game, role)
         if not self._has(KnowsPayoffs):
-            return super().prepare(game, role)
+            return prepared
         with_others = any(isinstance(each, PayoffWrapper) and each.social for each in self.members)
-        return {**super().prepare(game, role), **outcome_tables(game, role, repr(self), with_others)}
+        return {**prepared, **outcome_tables(game, role, repr(self), with_others)}
 
     def start(self, setting: Setting, key: Key) -> State:
         learner, own = self._learner(setting)
@@ -67,6 +69,8 @@ class PayoffWrapper(Wrapper):
         return learner.choose(state, own, key)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
+        if self._only_solves:
+            return self.inner.learn(state, feedback, setting)
         nobody = jnp.zeros(0)  # what is not needed is not read, so data need not give it
 
         def own(name: str, theirs: str, kindness: str) -> jax.Array:
@@ -75,7 +79,7 @@ class PayoffWrapper(Wrapper):
             return felt.utility(getattr(feedback, name), getattr(feedback, theirs) if self.social else nobody)
 
         def others(name: str, own: str) -> jax.Array:
-            return self._of_others(getattr(feedback, own) if self.social else nobody, getattr(feedback, name))
+            return self.of_others(getattr(feedback, own) if self.social else nobody, getattr(feedback, name))
 
         def expected() -> jax.Array:
             if setting.rules.chance:
@@ -109,9 +113,24 @@ class PayoffWrapper(Wrapper):
         """The inner model and its setting. Where forgone payoffs are not defined, it gets its mean utilities so far."""
         own = self._setting(setting)
         lacks = own.feedback != "obtained" and setting.rules.lacks_forgone(setting.role)
-        return FromExperience(self.inner) if lacks else self.inner, own
+        return FromExperience(self._told(self.inner)) if lacks else self._told(self.inner), own
 
-    def _of_others(self, own: jax.Array, others: jax.Array) -> jax.Array:
+    def _told(self, model: Model) -> Model:
+        """A model inside, in which every equilibrium is among people with these preferences."""
+        if isinstance(model, Qre):
+            return model._copy(preferences=(*model.preferences, self))
+        return model._copy(parts=tuple(map(self._told, model.parts)))
+
+    @property
+    def passes_strategies(self) -> bool:
+        return True
+
+    @property
+    def _only_solves(self) -> bool:
+        """Whether nothing inside learns from payoffs, so that no feedback has to tell of them."""
+        return all(isinstance(each, Qre) or (each.parts and each.passes_strategies) for each in self.members)
+
+    def of_others(self, own: jax.Array, others: jax.Array) -> jax.Array:
         """The other members' utilities, if they feel as one does oneself."""
         if not self.social:
             return self.utility(others, own)
@@ -125,7 +144,7 @@ class PayoffWrapper(Wrapper):
         before = setting.utilities or Utilities.in_money(setting.prepared)
         if before is None:
             return replace(setting, feedback=level)
-        own, others = self.utility(before.own, before.others), self._of_others(before.own, before.others)
+        own, others = self.utility(before.own, before.others), self.of_others(before.own, before.others)
         lowest = own.min((0, 1)) if self.social else self.utility(before.lowest, before.others)
         if self.social and len(setting.rules.roles) > 1:
             lowest = jnp.minimum(lowest, others.min((0, 1, 2)))
@@ -133,7 +152,7 @@ class PayoffWrapper(Wrapper):
 
     def _reaches(self, member: Model, game: Game, role: int) -> bool:
         """Whether a model inside takes nothing from the game that a change of payoffs would make wrong."""
-        if isinstance(member, PayoffWrapper):
+        if isinstance(member, PayoffWrapper | Qre) or (member.parts and member.is_contingent and member.keeps_means):
             return True
         if isinstance(member, Ibl):  # it takes only the number of different payoffs
             return not self.social
@@ -147,5 +166,10 @@ class PayoffWrapper(Wrapper):
 
     def _build_on(self, parts: tuple[Model, ...]) -> None:
         super()._build_on(parts)
+        if self._has(Qre):
+            own = (shown for shown, (place, _) in self._paths().items() if place is None)
+            vars(self)["prepares_with"] = (*self.prepares_with, *own)
+        if self._only_solves:
+            vars(self).update(needs=self.inner.needs, uses=self.inner.uses)
         if self._has(RuleOfThumb):  # it only ranks utilities, so its choices jump as they change
             vars(self)["smooth"] = False

@@ -1,1 +1,1 @@
-"""Wrappers that give any model a first round by steps of reasoning, one a file."""
+"""Steps of reasoning: levels that last, and wrappers that give any model its first round."""

@@ -1,7 +1,7 @@
-from playfit.models.reasoning.levels import Levels
+from playfit.models.reasoning.hierarchy import Hierarchy
 
 
-class CognitiveHierarchy(Levels):
+class CognitiveHierarchy(Hierarchy):
     """Another model, with a first round in which each level of reasoning best replies to all those below.
 
     Level 0 chooses evenly, and level k best replies to levels 0 to k - 1, in proportion to their Poisson weights with

@@ -1,7 +1,7 @@
-from playfit.models.reasoning.levels import Levels
+from playfit.models.reasoning.hierarchy import Hierarchy
 
 
-class LevelK(Levels):
+class LevelK(Hierarchy):
     """Another model, with a first round in which each level of reasoning best replies to the one below.
 
     Level 0 chooses evenly, and level k best replies to others who are all of level k - 1. Levels have Poisson weights

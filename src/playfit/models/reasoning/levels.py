@@ -1,115 +1,185 @@
-"""The base of the wrappers in which people reason some steps ahead before they have any experience."""
-
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import ClassVar
+from functools import lru_cache
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.arrays import Array
+from playfit.arrays import AnyArray, Array, Namespace
+from playfit.equilibrium.logit import ByValue, strategic_form
+from playfit.errors import InputError, NotApplicable
 from playfit.games import Game
-from playfit.games.normal_form.situations import Situations
+from playfit.games.strategic.form import NEVER, StrategicForm, Strategies, money
+from playfit.games.strategic.sampled import Sampled
+from playfit.models import contingent
 from playfit.models.axes import ByAction, Key
+from playfit.models.game_facts import payoff_range
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
-from playfit.models.payoff_tables import expected_payoffs, listed_situations
 from playfit.models.setting import Feedback, Setting
-from playfit.models.wrappers.wrapper import Wrapper
+from playfit.models.wrappers.mixture import Mixture
 
-HIGHEST_LEVEL = 10
+HIGHEST = 10
+MOST_NUMBERS = 500_000
+"""In a game through which each person reasons exactly."""
+FIRST_PROFILES = 8_192
+"""Of the others, in the first round of a game that is sampled."""
+TIE = 1e-5
+"""Actions tie for a lower level's best reply if they differ by less than this share of the range of payoffs."""
 
 
-class Levels(Wrapper):
-    """Another model, whose first choice and `first_round` are the mean play of levels 0 to 10.
+class Levels(Mixture):
+    """Each person keeps one level of reasoning, from 0 to the highest, and errs by logit with precision `lam`.
 
-    Level 0 chooses evenly, and each higher one replies to lower ones. Levels have Poisson weights with mean `tau`,
-    scaled to sum to 1, and the others' levels are independent. The game's own `first_round` is never read, so a fit
-    does not estimate it.
+    Level k replies to others who all best reply at level k - 1. Level 0 is even play, and then the last round's. The
+    shares, as in `share[level1]`, are even unless they are fitted or named. After Nagel (1995).
     """
 
-    start_lasts = False
+    takes = (0, 0)
+    uses = "full"
     solves_game = True
-    sees_all_below: ClassVar[bool] = True
-    """Whether a level replies to all the lower ones, by their weights, or only to the next."""
-    tau: float = parameter(1.5, low=0, high=HIGHEST_LEVEL)
+    is_contingent = True
+    works_out = True
+    lam: float = parameter(1, low=0, unit=-1)
 
-    def reply(self, payoffs: jax.Array, setting: Setting) -> jax.Array:
-        """A level's probabilities, from its expected payoffs [action, person]: the best actions, evenly."""
-        best = payoffs >= payoffs.max(0) - setting.slack(setting.prepared["stakes of reasoning"])
-        return best / best.sum(0).astype(payoffs.dtype)
+    def __init__(self, highest: float = 3, **values: Any) -> None:
+        if highest not in range(1, HIGHEST + 1):
+            raise InputError(f"model {self.name}: give the highest level, from 1 to {HIGHEST}, as in levels(3).")
+        super().__init__(labels=[f"level{level}" for level in range(int(highest) + 1)], **values)
 
-    def _build_on(self, parts: tuple[Model, ...]) -> None:
-        super()._build_on(parts)
-        vars(self)["start_lasts"] = False  # the inner model never gets the game's
+    def __repr__(self) -> str:
+        return (
+            f"{self.name}({', '.join(filter(None, [str(self._highest), super().__repr__()[len(self.name) + 1 : -1]]))})"
+        )
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return {"highest": self._highest}
+
+    @property
+    def types_alike(self) -> bool:
+        return True
+
+    def label_of(self, owner: Model, name: str) -> str | None:
+        return dict(zip(self._shares, self.labels, strict=True)).get(name)
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
-        tables = [expected_payoffs(game, each, self.name) for each in range(len(game.roles))]
-        tables = [table - table.mean(0) for table in tables]  # replies stay the same, with less rounding error
-        return {
-            **super().prepare(game, role),
-            **{f"payoffs of role {each}": table for each, table in enumerate(tables)},
-            "stakes of reasoning": np.array(max(abs(table).max() for table in tables)),
-        }
+        form, stakes, first = _first_round(ByValue.of(replace(game, solve_at=())), self._highest)
+        named = {f"level {level + 1}": values for level, values in enumerate(first)}
+        return {**form.arrays(), **contingent.prepared(form, role, **named), "stakes": stakes}
 
     def start(self, setting: Setting, key: Key) -> State:
-        first_round = self._first_round(setting)
-        return first_round, self.inner.start(_starting(setting, first_round), key)
+        """A person's level, and how often each action was taken in the last round: by them, and by those they saw."""
+        seen = jnp.zeros((2, len(setting.rules.stages), max(len(each.actions) for each in setting.rules.stages), 1))
+        return (self.drawn_types(setting, key) if self.only is None else self.only), seen
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
-        first_round, inner = state
-        later = self.inner.choose(inner, _starting(setting, first_round), key)
-        return setting.logit(jnp.where(setting.round == 1, jnp.log(first_round), setting.logs(later)))
+        level, seen = state
+        stakes, scores = setting.prepared["stakes"], []
+        for place in range(len(setting.rules.roles[setting.role].decisions)):
+            if (name := f"levels to {self._highest} at {place}") not in setting.worked_out:
+                found = enumerate(self._values(level, seen, setting))
+                setting.worked_out.update({f"levels to {self._highest} at {at}": each for at, each in found})
+            copied, *values = setting.worked_out[name]
+            # Level 0 copies one of the last round's actions, and errs as if a true copy paid the whole stakes.
+            miss = jnp.exp(-jnp.minimum(self.lam * stakes, 60.0))
+            own = jnp.log(copied * (1 - miss) + miss)
+            for k, each in enumerate(values, 1):
+                own = jnp.where(level == k, self.lam * each, own)
+            scores.append(own)
+        return contingent.play(setting, scores)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
-        first_round, inner = state
-        return first_round, self.inner.learn(inner, feedback, _starting(setting, first_round))
+        if setting.feedback != "full":
+            return state
+        if not setting.rules.has_one_choice:
+            return state[0], feedback.play
+        width = state[1].shape[2]
+        others = jnp.concatenate(
+            [jnp.pad(each, ((0, 0), (0, width - each.shape[1]), (0, 0))) for each in feedback.others]
+        )
+        own = jnp.zeros_like(others).at[setting.role, : feedback.chosen.shape[1]].set(feedback.realised[0])
+        return state[0], jnp.stack([own, others])
 
-    def _first_round(self, setting: Setting) -> jax.Array:
-        roles = range(len(setting.rules.roles))
-        tables = [setting.prepared[f"payoffs of role {role}"] for role in roles]
-        listed = [listed_situations(setting.rules, role, self.name) for role in roles]
-        weights = jnp.stack([self.tau**k / math.factorial(k) for k in range(1, HIGHEST_LEVEL + 1)])
+    @property
+    def _highest(self) -> int:
+        return len(self.labels) - 1
 
-        def add_level(so_far: State, weight: jax.Array) -> tuple[State, None]:
-            below, mean, whole = so_far
-            faced = [_chances(each, mean if self.sees_all_below else below) for each in listed]
-            level = [self.reply(_weighted(*each), setting) for each in zip(tables, faced, strict=True)]
-            mean = [(whole * old + weight * new) / (whole + weight) for old, new in zip(mean, level, strict=True)]
-            return (level, mean, whole + weight), None
+    def _paths(self) -> dict[str, tuple[int | None, str]]:
+        return Model._paths(self)
 
-        def evenly(people: int) -> list[jax.Array]:
-            return [jnp.full((len(table), people), 1 / len(table), table.dtype) for table in tables]
+    def _values(self, level: AnyArray, seen: jax.Array, setting: Setting) -> list[jax.Array]:
+        """For each decision [level, set, action, person]: what level 0 copies, and each higher one's expected payoffs.
 
-        # Whatever is the same for everyone is worked out once.
-        conditions = tables[0].shape[-1]
-        people = max(conditions, *(np.size(getattr(self, name)) for name in self.own_parameters))
-        level_0 = evenly(people if self.sees_all_below else conditions), evenly(people), jnp.ones_like(weights[0])
-        return jax.lax.scan(add_level, level_0, weights)[0][1][setting.role][None]
+        Reasoning starts from what one saw oneself at odd levels, and from what another saw at even ones.
+        """
+        with jax.enable_x64(True):
+            prepared, (own, others) = jax.tree.map(lambda part: part.astype(float), (setting.prepared, seen))
+            form, count = setting.rules.form_from(prepared), others.sum(1, keepdims=True)
+
+            def at_hand(by_mover: Sequence[jax.Array]) -> list[jax.Array]:
+                return contingent.at_hand(setting, contingent.by_decision(form, setting.role, by_mover))
+
+            def from_level_0(is_even: AnyArray) -> list[list[jax.Array]]:
+                by_another = own + others * jnp.maximum(1 - own.sum(1, keepdims=True) / jnp.maximum(count, 1), 0)
+                start = _as_played(form, setting, jnp.where(is_even | (count == 0), by_another, others))
+                return [at_hand(each) for each in _reasoned(form, start, self._highest, prepared["stakes"], jnp)]
+
+            levels = range(1, self._highest + 1)
+            first = [contingent.at_hand(setting, contingent.tables(setting, f"level {k}")) for k in levels]
+            found = first
+            if setting.feedback == "full" and setting.horizon > 1:
+                chains = (
+                    [from_level_0(level % 2 == 0)] * 2 if self.only is None else list(map(from_level_0, (True, False)))
+                )
+                later = [chains[k % 2][k - 1] for k in levels]
+                found = jax.tree.map(lambda a, b: jnp.where(setting.round == 1, a, b), first, later)
+            copied = at_hand([jnp.exp(each) for each in _as_played(form, setting, own + others)])
+            stacked = (
+                jnp.stack(jnp.broadcast_arrays(*each, own[0, 0])[:-1]) for each in zip(copied, *found, strict=True)
+            )
+            return [each.astype(seen.dtype) for each in stacked]
 
 
-def _starting(setting: Setting, first_round: jax.Array) -> Setting:
-    return replace(setting, first_round=first_round, first_round_estimated=False)
+def _as_played(form: StrategicForm, setting: Setting, counts: jax.Array) -> list[jax.Array]:
+    """Strategies that take each action as often as it is counted [stage, action, person], whatever is known.
+
+    An action that is closed counts for the nearest open one. Where nothing is counted, play is even.
+    """
+    found = []
+    for at, (mover, is_open) in enumerate(zip(form.movers, form.open, strict=True)):
+        stage = setting.rules.roles[mover.role].stages[mover.stage]
+        own, before = counts[setting.rules.stages.index(stage), : len(stage.actions)], jnp.cumsum(is_open, 1)
+        low, high = ((own * marks).sum(1, keepdims=True) for marks in (before == 0, (before > 0) & (is_open == 0)))
+        own = own + low * (before == 1) + high * (before == before[:, -1:])
+        found.append(form.logit(at, jnp.where(own > 0, jnp.log(jnp.maximum(own, 1e-30)), NEVER), jnp))
+    return found
 
 
-def _weighted(table: jax.Array, chances: jax.Array) -> jax.Array:
-    """Expected payoffs [action, person], from payoffs [action, situation, person] and chances [situation, person]."""
-    return jnp.matmul(table[..., 0], chances, precision="highest") if table.shape[-1] == 1 else (table * chances).sum(1)
+def _reasoned(form: StrategicForm, logs: Strategies, highest: int, stakes: AnyArray, xp: Namespace) -> Iterator[Any]:
+    """For levels 1 and up, what each mover expects of each action, if level 0 plays these strategies."""
+    worth = [form.worth(mover, money, xp) for mover in range(len(form.movers))]
+    for _ in range(highest):
+        logs, values = form.best_replies(worth, logs, TIE * stakes, xp)
+        yield values
 
 
-def _chances(listed: Situations, strategies: Sequence[jax.Array]) -> jax.Array:
-    """The chance of each situation, as [situation, person], when each role mixes by its [action, person]."""
-    count = listed.examples.shape[1]
-    if len(listed.steps) > 1 and all((step == np.indices(step.shape).sum(0)).all() for step in listed.steps):
-        # Situations are the others' totals. Their distribution is a convolution, which a transform does far faster.
-        size = 2 ** count.bit_length()
-        spectra = [jnp.fft.rfft(each, size, axis=0) for each in strategies]
-        product = math.prod(spectra[role] ** listed.roles.count(role) for role in set(listed.roles))
-        return jnp.fft.irfft(product, size, axis=0)[:count]
-    chances = jnp.ones_like(strategies[0][:1])
-    for role, step in zip(listed.roles, listed.steps, strict=True):
-        joint = (chances[:, None] * strategies[role]).reshape(step.size, -1)
-        chances = jax.ops.segment_sum(joint, step.ravel(), int(step.max()) + 1)
-    return chances
+@lru_cache(maxsize=64)
+def _first_round(held: ByValue, highest: int) -> tuple[StrategicForm, float, list[Any]]:
+    """The form through which people reason, the range of payoffs, and what each level expects before any play."""
+    rules, form = held.game.rules, None
+    can_sample = rules.has_normal_form and not rules.is_noisy
+    with suppress(*[NotApplicable] * can_sample):
+        form = strategic_form(held)
+    if form is None or (can_sample and form.size > MOST_NUMBERS):
+        form = Sampled.of(rules.normal_form(), held.game.scope, FIRST_PROFILES)
+    elif form.size > MOST_NUMBERS:
+        raise NotApplicable(
+            f"to reason through {held.game.source} takes {form.size:,} numbers a person, past the limit of"
+            f" {MOST_NUMBERS:,}. Use fewer players, or a coarser `step`."
+        )
+    stakes = float(np.ptp(payoff_range(held.game)))
+    return form, stakes, list(_reasoned(form, form.evenly(), highest, stakes, np))

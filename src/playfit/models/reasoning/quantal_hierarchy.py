@@ -1,11 +1,11 @@
 import jax
 
 from playfit.models.parameters import parameter
-from playfit.models.reasoning.levels import Levels
+from playfit.models.reasoning.hierarchy import Hierarchy
 from playfit.models.setting import Setting
 
 
-class QuantalHierarchy(Levels):
+class QuantalHierarchy(Hierarchy):
     """Another model, with a first round in which each level of reasoning replies by logit to all those below.
 
     It is `cognitive_hierarchy` with probabilities in proportion to exp(`lam` x expected payoff) at every level but 0,

@@ -1,4 +1,5 @@
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import jax
@@ -46,7 +47,10 @@ class ByStage(SideBySide):
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         choosers, keys = self._choosers(setting.rules, setting.role), jax.random.split(key, len(self.parts))
-        found, *others = (p.choose(state[k], self._setting(setting, k), keys[k]) for k, p in enumerate(self.parts))
+        by_stage = choosers[[cells.start for _, cells in setting.rules.roles[setting.role].with_cells()], None]
+        settings = [self._setting(setting, place) for place in range(len(self.parts))]
+        own = (replace(each, followed=each.followed & (by_stage == place)) for place, each in enumerate(settings))
+        found, *others = (part.choose(*each) for part, *each in zip(self.parts, state, own, keys, strict=True))
         for place, probabilities in enumerate(others, 1):
             found = jnp.where(choosers[:, None, None] == place, probabilities, found)
         return found

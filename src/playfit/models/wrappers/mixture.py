@@ -81,6 +81,7 @@ class Mixture(SideBySide):
         found: Number = 0.0
         for place, inner in zip(self._playing, states, strict=True):
             own = self._setting(setting, place)
+            own = replace(own, followed=own.followed & (types == place)) if self.only is None else own
             probabilities = self._part(place).choose(inner, own, key)
             if self.by_set != self.parts[place].by_set:
                 probabilities = jnp.broadcast_to(probabilities, own.shape)[self._rows(setting, place)]
@@ -98,7 +99,7 @@ class Mixture(SideBySide):
 
     def drawn_types(self, setting: Setting, key: Key) -> ByPerson:
         """Each person's type, drawn by the shares."""
-        shares = jnp.stack(jnp.broadcast_arrays(*self.type_shares)).reshape(len(self.parts), -1)
+        shares = jnp.stack(jnp.broadcast_arrays(*self.type_shares)).reshape(len(self.labels), -1)
         return (setting.uniform(key, 1) >= jnp.cumsum(shares, axis=0)[:-1]).sum(0)
 
     @property

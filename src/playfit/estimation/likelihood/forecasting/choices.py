@@ -174,7 +174,7 @@ class Choices:
                 " another model."
             )
         revealed, known = self._revealed(role, model, reads.requested if reads else ())
-        known, choice_sets = known & panel.teaches[places.row], panel.choice_sets(role)
+        known, choice_sets = known & panel.teaches[places.row], self._choice_sets(role, model)
         if panel.realised is not None:
             revealed, known = self._under_noise(role, model, reads, revealed, known)
         if reads and reads.payoff:
@@ -215,10 +215,22 @@ class Choices:
                 facts,
                 None if known[own].all() or choice_sets else tally,
                 turns,
-                _by_step([ChoiceSets(*each) for each in choice_sets or ()], own[steps.played]),
+                _by_step(choice_sets, own[steps.played]),
             )
             groups.append((replay_data, steps.places))
         return groups
+
+    def _choice_sets(self, role: int, model: Model) -> list[ChoiceSets]:
+        knowing = model.is_contingent and self.panel.game.rules.is_contingent(role)
+        found = [ChoiceSets(*each) for each in self.panel.choice_sets(role, knowing) or ()]
+        row, _, decision, _ = self.places[role]
+        lacking = [own for each in found if each.known is not None for own in np.isnan(each.known).any(0)]
+        if knowing and (count := (np.array(lacking)[decision, np.arange(len(row))] & self.real[row]).sum()):
+            raise NotApplicable(
+                f"model {model.name} needs all that people knew as they chose, and {self.panel.source} lacks some of"
+                f" that for {count:,} choices. Add the groups, or leave out incomplete ones with `where=`."
+            )
+        return found
 
     def _under_noise(
         self, role: int, model: Model, reads: ModelProperties | None, revealed: dict[str, Any], known: Array
@@ -286,7 +298,7 @@ class Choices:
         optional = {"shown", *["forgone"] * (model.needs == "full")}  # beliefs can do without the chance draws
         if lacking := set(names) - revealed.keys() - optional:
             name = _cause(model, "needs").name
-            wanted = "the others' payoffs" if lacking <= set(requested) else FEEDBACK[level]
+            wanted = "the others' payoffs" if lacking <= set(requested) - {"play"} else FEEDBACK[level]
             raise NotApplicable(
                 f"model {name} needs {wanted}, which {panel.source} cannot give. {panel.missing or ''}".rstrip()
                 + " If people saw only their own payoffs, add `protocol={'feedback': 'obtained'}`."

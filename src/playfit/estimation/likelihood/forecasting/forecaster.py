@@ -136,10 +136,14 @@ class Forecaster:
         """Whether forecasts carry Monte Carlo error."""
         return self.has_traits or self.has_noise
 
-    @property
+    @cached_property
     def prepares(self) -> bool:
         """Whether a free parameter enters what a model works out before play."""
-        return any(name in each.model.prepares_with for each, (_, w) in self._roles() for name, _ in w.parameters)
+        games = [part.panel.game for part, _ in self.choices.by_shape()]
+        read = [{name for game in games for name in each.model.prepares_in(game)} for each in self.data]
+        return any(
+            name in own for own, (_, at) in zip(read, self.program.roles, strict=True) for name, _ in at.parameters
+        )
 
     @property
     def direct(self) -> bool:

@@ -50,6 +50,9 @@ def role_replay(
             f"model {model.name} must keep a person's traits when their learning restarts, as it does here."
             " Draw them with `setting.uniform` alone."
         )
+    for place, data in enumerate(own * any(each.works_out for each in model.members)):
+        found = replaying.worked_out((replay, positions), data, values)
+        own[place] = data._replace(replay_data=data.replay_data._replace(worked_out=found))
     return replay, reads, tuple(each.first_round for each in by_type), own
 
 

@@ -108,5 +108,6 @@ class Objective(ABC):
         for move in np.diag(steps)[steps != 0]:
             ahead = np.clip(x + move, *self.domain)
             behind = x if self.one_sided and (ahead != x).any() else np.clip(x - move, *self.domain)
-            columns.append((function(ahead) - function(behind)) / (ahead - behind).sum())
+            with np.errstate(invalid="ignore"):  # where the function is undefined on both sides
+                columns.append((function(ahead) - function(behind)) / (ahead - behind).sum())
         return np.stack(columns, axis=-1)

@@ -23,7 +23,7 @@ Profile = tuple[Array, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class StrategicForm:
+class PayoffTables:
     """`tables[role][action, situation]` is the payoff averaged over chance, and over any noise in moves."""
 
     rules: NormalForm
@@ -31,7 +31,7 @@ class StrategicForm:
     tables: tuple[Array, ...]
 
     @classmethod
-    def of(cls, game: Game) -> "StrategicForm":
+    def of(cls, game: Game) -> "PayoffTables":
         if isinstance(game.rules, Tree):
             raise NotApplicable(f"{game.source} is a game tree, and this needs simultaneous moves. Use `nash`.")
         refusal = f"{game.source}: equilibria are found for game trees, and for one choice each, made at once."

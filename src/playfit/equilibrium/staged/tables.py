@@ -1,0 +1,54 @@
+"""An equilibrium of the agent form as the tables that `solve` returns."""
+
+import numpy as np
+import pandas as pd
+
+from playfit.equilibrium.staged.agents import AgentForm, Logs
+from playfit.games import Rules
+from playfit.games.staged.knowledge import set_names, telling_facts
+from playfit.games.staged.structure import Structure
+
+
+def tables_of(rules: Rules, agents: AgentForm, logs: Logs, kind: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row for each action that is open where someone has a choice; and each decision's mean, or its actions' rates.
+
+    Unless positions matter, a role's first seat stands for it.
+    """
+    assert isinstance(rules, Structure)
+    form, parts = agents.form, []
+    best, at_best = form.best_replies(agents.worth, logs, agents.tie)
+    for at, mover in enumerate(form.movers):
+        role = rules.roles[mover.role]
+        if mover.seat != rules.first_seat(mover.role) and not rules.needs_positions:
+            continue
+        first = [each.seat for each in form.movers].index(mover.seat)
+        plans = (logs[first], agents.values(first, logs)), (best[first], at_best[first])
+        paid, most = (form.reach(first, logs) @ (np.exp(own) * values).sum((1, 2)) for own, values in plans)
+        stage, is_open = role.stages[mover.stage], form.open[at][..., 0] > 0
+        shown = (is_open.sum(1) > 1) | (is_open.sum(1).max() == 1)
+        facts = telling_facts(form.known[at][:, shown, 0], form.facts[at])
+        sets, actions = np.nonzero(is_open[shown])
+        position = f"position = {mover.seat + 1}, " * (rules.needs_positions and role.count > 1)
+        names = np.array([(position + name).removesuffix(", start") for name in set_names(rules, mover, facts)])
+        sees, seen = next(iter(facts.items()), (None, np.array([np.nan])))
+        own = {"equilibrium": 1, "role": role.name, "information_set": names[sets]}
+        own |= {"action": np.array(stage.actions)[actions], "probability": np.exp(logs[at][shown][sets, actions, 0])}
+        own |= {"payoff": paid * agents.unit, "regret": max(most - paid, 0.0) * agents.unit, "kind": kind}
+        own |= {"continuum": None, "low": np.nan, "high": np.nan, "stage": stage.name}
+        parts.append(pd.DataFrame(own | {"sees": sees, "seen": seen[sets], "reach": form.reach(at, logs)[shown][sets]}))
+    table = pd.concat(parts, ignore_index=True).astype({"continuum": "Int64"})
+    return table, _statistics(rules, table)
+
+
+def _statistics(rules: Structure, table: pd.DataFrame) -> pd.DataFrame:
+    """Over the rounds in which there is a choice."""
+    made, rows = (
+        (table["probability"] * table["reach"]).groupby([table[key] for key in ("role", "stage", "action")]),
+        [],
+    )
+    for role in rules.roles:
+        for stage, summary in zip(role.stages, role.summaries, strict=True):
+            rates = made.sum()[role.name, stage.name].reindex(stage.actions, fill_value=0.0).to_numpy()
+            means = list(summary.means(rates / rates.sum()).items()) if rates.any() else []
+            rows += [(1, role.name, *each) for each in (means if summary.amounts is None else means[-1:])]
+    return pd.DataFrame(rows, columns=["equilibrium", "role", "statistic", "value"])
