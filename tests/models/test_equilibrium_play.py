@@ -127,6 +127,13 @@ def test_each_stage_may_have_an_equilibrium_of_its_own():
         np.testing.assert_allclose(*(each[each["stage"] == stage]["p_chosen"] for each in (both, alone)))
 
 
+def test_an_agent_plays_the_equilibrium_at_what_it_is_told():
+    agent = playfit.Agent(f"lapse({FAIR}, rate=0.2)", "ultimatum", "responder")
+    accepted = [agent.probabilities(offer=offer)["accept"] for offer in OFFERS]
+    np.testing.assert_allclose(accepted, 0.1 + 0.8 * ultimatum_by_hand(0.9, 0.7, 0.3)[1])
+    assert playfit.Agent("nash", "second-price-auction", parameters=AUCTION).choose(value=7) == "7"
+
+
 def test_nash_bids_its_value_in_a_second_price_auction():
     play = playfit.simulate("second-price-auction", "nash", groups=20, parameters=AUCTION, protocol={"rounds": 2}).table
     assert (play["action"] == play["value"]).all()

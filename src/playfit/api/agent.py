@@ -284,11 +284,16 @@ class Agent:
         decision = LiveDecision.of(so_far := self._round(known), name, known)
         with self._calling():
             seed = self._seed_for(_NOISE, self._played, self._choices)
-            found = np.asarray(self._compiled.choose(self._model, self._now.facts, self._clock, self._memory, seed))
-        if not ((abs(found.sum(1) - 1) < 1e-3).all() and found.min() > -1e-6):
+            choice = self._compiled.choose(self._model, self._now.facts, self._clock, self._memory, seed)
+            found = np.asarray(choice.probabilities)[..., 0]
+            chances = decision.chances(found.clip(0))
+            if choice.contingent:
+                chances = decision.following(choice.contingent, so_far, chances, found[decision.place].sum())
+        is_sound = np.isfinite(chances).all() if choice.contingent else (abs(found.sum(1) - 1) < 1e-3).all()
+        if not (is_sound and found.min() > -1e-6):
             check_play([self._model], self._game, invalid=True, undefined=False)
         self._known = so_far.told
-        return decision, decision.chances(found.clip(0))
+        return decision, chances
 
     def _told(self, payoff: float | None, revealed: Callable[[str], Any]) -> dict[str, Any]:
         """What the model learns from, with zeros for all that it ignores."""

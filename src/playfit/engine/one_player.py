@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from playfit.engine.players import Players, zeros_of
+from playfit.engine.players import Choice, Players, zeros_of
 from playfit.games import Rules
 from playfit.games.feedback import FeedbackLevel, kinds_at
 from playfit.models import Feedback, Model
@@ -55,9 +55,8 @@ class OnePlayer:
         used = arguments_used(lambda **told: players.learn(state, _feedback(players, told, ends), 1), **blank)
         return state, {name: name in used for name in blank}
 
-    def choose(self, model: Model, facts: Mapping[str, Any], clock: Clock, state: State, seed: jax.Array) -> jax.Array:
-        """Probabilities [information set, option]."""
-        return self._players(model, facts, clock).choose(state, jax.random.key(seed), clock.round)[..., 0]
+    def choose(self, model: Model, facts: Mapping[str, Any], clock: Clock, state: State, seed: jax.Array) -> Choice:
+        return self._players(model, facts, clock).choice(state, jax.random.key(seed), clock.round)
 
     def learn(
         self,
@@ -89,7 +88,7 @@ class Compiled(NamedTuple):
     """The functions of `OnePlayer`."""
 
     start: Callable[..., tuple[State, dict[str, jax.Array]]]
-    choose: Callable[..., jax.Array]
+    choose: Callable[..., Choice]
     learn: Callable[..., State]
 
 

@@ -289,7 +289,11 @@ class Replay:
                 budget = Budget(weights, edges[1:] > edges[:-1], stage.most_spent, jnp)
                 weights = jnp.stack([budget.chances(target, each) for target, each in enumerate(left)], axis=1)
             every = jnp.arange(len(stage.actions))[:, None, None]
-            table = of_actions(stage, weights, edges, jnp) if in_full else (weights * overlap(edges, action, jnp)).sum(0)[None]
+            table = (
+                of_actions(stage, weights, edges, jnp)
+                if in_full
+                else (weights * overlap(edges, action, jnp)).sum(0)[None]
+            )
             if choice.contingent:
                 first, place = sum(map(len, parts)), role.stages.index(stage)
                 own = sum(

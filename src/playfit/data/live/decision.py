@@ -8,10 +8,12 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.data.live.round import LiveRound
-from playfit.errors import InputError, unknown
+from playfit.errors import InputError, NotApplicable, unknown
 from playfit.games.roles import InformationSet
 from playfit.games.staged.budgets import Budget
 from playfit.games.stages import ChoiceSet, Stage, chances, of_actions
+from playfit.models.contingent import nearest_set
+from playfit.models.setting import Contingent
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,19 @@ class LiveDecision:
         found = of_actions(self.stage, chances(own, self.faced.near, edges, np), edges, np)[..., 0].T
         places = np.arange(len(self.at.actions)) - self.faced.first
         return np.where((places >= 0) & (places < self.faced.count * self.faced.is_made), found, -1.0)
+
+    def following(self, strategies: Sequence[Contingent], so_far: LiveRound, chances: Array, by_cells: float) -> Array:
+        """The `chances` of a model that chooses `by_cells` only so often, and otherwise follows these strategies."""
+        if not self.stage or self.stage.targets > 1:
+            raise NotApplicable("an agent cannot play an equilibrium, or a level, about each of several others.")
+        place, facts = so_far.game.roles[so_far.role].decisions.index(self.at), so_far.known_before(self.stage)
+        own = sum(
+            each.followed_in(self.at.stage) * each.probabilities[place][nearest_set(each.known[place], facts)[0], :, 0]
+            for each in strategies
+        )
+        parts = (np.where(chances >= 0, each + 1e-300, 0.0) for each in (chances, own))
+        cells, own = (each / (each.sum() or 1.0) for each in parts)
+        return np.where(chances >= 0, by_cells * cells + (1 - by_cells) * own, -1.0)
 
     def drawn(self, chances: Array, generator: np.random.Generator) -> list[str | None]:
         """A label for each target, or None where no action is open."""

@@ -18,6 +18,7 @@ from playfit.games.chance import Chance
 from playfit.games.formulas.view import View
 from playfit.games.normal_form.noise import chance_of_change
 from playfit.games.recorded import Recorded
+from playfit.games.staged.knowledge import knowledge
 from playfit.games.staged.whole_groups import WholeGroups
 from playfit.games.stages import ChoiceSet, Stage
 
@@ -97,6 +98,13 @@ class LiveRound:
                 f"the decision {stage.name} depends on {listing(names)}. Give that, as in `{names[0]}=...`."
             )
         return faced
+
+    def known_before(self, stage: Stage) -> Array:
+        """[fact, 1]: all that the person knows before one of their stages, which must have been reported."""
+        facts = knowledge(self.rules, stage, self._recorded.view(self.rules.group))
+        if lacking := [name for name, value in facts.items() if np.isnan(value).any()]:
+            raise InputError(f"this model's {stage.name} depends on {listing(lacking)}. Give that by name.")
+        return np.array(np.broadcast_arrays(*facts.values()))
 
     def payoff(self, reported: SupportsFloat | None) -> float | None:
         """The game's, which one that is `reported` must match but for rounding. Failing that, the reported one."""
