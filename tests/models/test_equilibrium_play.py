@@ -57,6 +57,7 @@ def test_simulated_types_each_play_their_own_equilibrium():
     np.testing.assert_allclose(pd.Series(answers == "accept").groupby(offers.astype(int)).mean(), accepted, atol=0.07)
 
 
+@pytest.mark.slow
 def test_risk_in_an_auction_agrees_with_the_equations_written_out():
     values, bids = np.ogrid[:13, :13]
     utility = np.sign(values - bids) * abs(values - bids) ** 0.6 / 0.6
@@ -86,6 +87,7 @@ def test_altruists_in_a_simultaneous_game_play_the_equilibrium_of_their_utilitie
     np.testing.assert_allclose(found["p_chosen"], expected["p_chosen"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "parameters"),
     [
@@ -118,6 +120,7 @@ def test_reciprocity_enters_the_equilibrium():
     np.testing.assert_allclose(table[table["role"] == "responder"]["p_chosen"], expected)
 
 
+@pytest.mark.slow
 def test_each_stage_may_have_an_equilibrium_of_its_own():
     game = load_game("centipede", protocol={"rounds": 1})
     play = playfit.simulate(game, "uniform", groups=30).table
@@ -182,6 +185,7 @@ def test_levels_reason_through_stages():
         np.testing.assert_allclose(table[table["role"] == "responder"]["p_chosen"], expit(0.6 * OFFERS))
 
 
+@pytest.mark.slow
 def test_levels_reason_through_private_values():
     game = load_game("first-price-auction", AUCTION, protocol={"rounds": 2})
     play = playfit.simulate(game, only(1, 2), groups=2000).table.sort_values(["round", "group", "subject"])
@@ -194,6 +198,7 @@ def test_levels_reason_through_private_values():
     np.testing.assert_allclose(bid.mean((1, 2)), (expected @ bids).mean((1, 2)), atol=0.15)
 
 
+@pytest.mark.slow
 def test_levels_guess_ever_lower_in_a_game_too_large_to_list():
     play = playfit.simulate("closest-guess", only(1, 50), groups=40, protocol={"rounds": 3}).table
     means = play.groupby("round")["action"].mean()

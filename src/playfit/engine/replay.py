@@ -282,7 +282,7 @@ class Replay:
         actions: the one taken, and any other."""
         if not choice_sets:
             return choice
-        role, parts = self.rules.roles[self.role], []
+        role, parts = self.rules.roles[self.role], list[jax.Array]()
         for (stage, cells), (near, edges, action, left, _) in zip(role.with_cells(), choice_sets, strict=True):
             weights = chances(choice.probabilities[cells, : len(stage.options)], near, edges, jnp)
             if stage.in_all:

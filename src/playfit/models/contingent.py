@@ -46,7 +46,7 @@ def tables(setting: Setting, name: str) -> list[jax.Array]:
     return [setting.prepared[f"{name} at {place}"] for place in range(len(setting.rules.roles[setting.role].decisions))]
 
 
-def nearest_set(known: jax.Array, facts: jax.Array) -> jax.Array:
+def nearest_set(known: jax.Array, facts: AnyArray) -> jax.Array:
     """[1, ...]: of the sets at which so much is `known` [fact, set, ...], the nearest to some facts [fact, ...].
 
     Only an amount between two steps is at no set exactly.

@@ -67,8 +67,8 @@ class LiveDecision:
             for each in strategies
         )
         parts = (np.where(chances >= 0, each + 1e-300, 0.0) for each in (chances, own))
-        cells, own = (each / (each.sum() or 1.0) for each in parts)
-        return np.where(chances >= 0, by_cells * cells + (1 - by_cells) * own, -1.0)
+        learned, planned = (each / (each.sum() or 1.0) for each in parts)
+        return np.where(chances >= 0, by_cells * learned + (1 - by_cells) * planned, -1.0)
 
     def drawn(self, chances: Array, generator: np.random.Generator) -> list[str | None]:
         """A label for each target, or None where no action is open."""

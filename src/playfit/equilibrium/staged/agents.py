@@ -100,7 +100,8 @@ class AgentForm:
 
     def _errors(self, point: Array, precision: float) -> Array:
         replies = self.reply(point, precision)
-        return point - np.concatenate([self._pooled(at, replies[at])[own, 0] for at, own in enumerate(self.unknown)])
+        pooled = [self._pooled(at, replies[at])[own, 0] for at, own in enumerate(self.unknown)]
+        return np.asarray(point - np.concatenate(pooled))
 
     def _newton(self, point: Array, precision: float, tolerance: float) -> tuple[Array, Array] | None:
         """The solution near a point and the tangent there, if each step is under half of the last."""

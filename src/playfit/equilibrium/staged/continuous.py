@@ -91,7 +91,7 @@ class _Amounts:
         def replies(moves: Array) -> Array:
             return np.concatenate([self._best(stage, self._known(moves)) for stage in first])
 
-        solved = scipy.optimize.root(lambda moves: replies(moves) - moves, start, options={"eps": 1e-8, "maxfev": 60}).x
+        solved = scipy.optimize.fsolve(lambda at: replies(at) - at, start, epsfcn=1e-8, maxfev=60, full_output=True)[0]
         for moves in (solved, replies(solved)):
             rows, played = [], self._settled(self._known(moves), 1)
             for stage in rules.stages:
@@ -158,4 +158,4 @@ class _Amounts:
         with np.errstate(all="ignore"):
             shift = stage.step * 1e-3 * (after - before) / (2 * (2 * at - before - after))
         top = (best + np.where(abs(shift) < 1e-4 * stage.step, shift, 0.0)).clip(low, high) * is_made
-        return np.where(paid(top[None])[0] >= at - 1e-13 * abs(at), top, best)
+        return np.asarray(np.where(paid(top[None])[0] >= at - 1e-13 * abs(at), top, best))

@@ -52,7 +52,7 @@ def before_play(rules: Structure, scope: Scope) -> Known:
     """What formulas read as the first round begins. Whatever is still to come is 0, or unknown to other roles."""
     known = {name: np.array([value], float) for name, value in {**scope, "round": 1, "match": 1}.items()}
     known |= {stock.name: np.array([stock.start(scope)]) for stock in rules.stocks}
-    for name in (each.name for each in (*rules.chance, *rules.stages)):
+    for name in (*(draw.name for draw in rules.chance), *(stage.name for stage in rules.stages)):
         seats = rules.group.size if name in rules.group.personal else 1
         known[name] = np.zeros((rules.group.size,) * 2 if name in rules.group.pairwise else seats)
     return known

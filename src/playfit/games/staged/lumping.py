@@ -26,8 +26,8 @@ from playfit.games.staged.structure import Structure
 from playfit.games.strategic.form import Mover
 from playfit.games.strategic.one_stage import OneStage
 
-_FOLDS = {"min": (np.minimum, np.inf), "max": (np.maximum, -np.inf)}
-_SUM = (np.add, 0.0)
+_FOLDS: dict[str, tuple[np.ufunc, float]] = {"min": (np.minimum, np.inf), "max": (np.maximum, -np.inf)}
+_SUM: tuple[np.ufunc, float] = (np.add, 0.0)
 
 
 def movers_at_once(rules: Structure) -> tuple[Mover, ...]:
@@ -37,9 +37,8 @@ def movers_at_once(rules: Structure) -> tuple[Mover, ...]:
 
 def can_lump(rules: Structure, social: bool) -> bool:
     """Whether all make one choice at once, and are independent of one another once the group's draws are made."""
-    early = [
-        formula for each in (*rules.stages, *(d for d in rules.chance if d.after < 0)) for formula in each.formulas
-    ]
+    early = [formula for stage in rules.stages for formula in stage.formulas]
+    early += [formula for draw in rules.chance if draw.after < 0 for formula in draw.formulas]
     own = [draw for draw in rules.chance if draw.per == "player"]
     return not (
         len(rules.in_order) > 1

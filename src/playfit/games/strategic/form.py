@@ -129,7 +129,8 @@ class StrategicForm(ABC):
         for name, found in lists.items():
             while (each := arrays.get(f"{cls.__name__}/{name}/{len(found)}")) is not None:
                 found.append(each)
-        return cls(**lists | {"movers": movers, "guessing": len(marks) - 1})
+        lists.update(movers=movers, guessing=len(marks) - 1)
+        return cls(**lists)
 
 
 def collect(values: AnyArray, index: AnyArray, count: int, xp: Namespace, highest: bool = False) -> AnyArray:

@@ -49,8 +49,8 @@ class ByStage(SideBySide):
         choosers, keys = self._choosers(setting.rules, setting.role), jax.random.split(key, len(self.parts))
         by_stage = choosers[[cells.start for _, cells in setting.rules.roles[setting.role].with_cells()], None]
         settings = [self._setting(setting, place) for place in range(len(self.parts))]
-        own = (replace(each, followed=each.followed & (by_stage == place)) for place, each in enumerate(settings))
-        found, *others = (part.choose(*each) for part, *each in zip(self.parts, state, own, keys, strict=True))
+        own = [replace(each, followed=each.followed & (by_stage == place)) for place, each in enumerate(settings)]
+        found, *others = (part.choose(state[place], own[place], keys[place]) for place, part in enumerate(self.parts))
         for place, probabilities in enumerate(others, 1):
             found = jnp.where(choosers[:, None, None] == place, probabilities, found)
         return found
