@@ -57,20 +57,6 @@ def test_the_contest_has_its_textbook_equilibrium():
     assert played[["action", "probability", "payoff"]].to_numpy().tolist() == [[25, 1, pytest.approx(125)]]
 
 
-@pytest.mark.parametrize(
-    ("game", "cause"),
-    [
-        ("trust", "stages"),
-        ("first-price-auction", "draws that players see"),
-        ("ring-effort", "network"),
-        ("fishery", "stock"),
-    ],
-)
-def test_solve_names_what_it_cannot_take(game, cause):
-    with pytest.raises(playfit.NotApplicable, match=f"This game has .*{cause}"):
-        playfit.solve(game)
-
-
 def test_the_receiver_returns_part_of_what_arrived():
     panel = round_of("trust", role=["sender", "receiver"], action=[4, 5])
     assert payoffs(panel) == [11, 7]

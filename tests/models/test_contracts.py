@@ -24,7 +24,7 @@ GAMES = {"3x3": 3, "dilemma": 2, "2x2": 2, "7x7": 7}
 PARTS = ("ewa(reference=1)", "tft")
 AUTOMATA = ("tft", "sgrim", "memory1")
 COMPOSED = ("risk(cournot, r=-0.5, loss=2, reference=1)", "risk(inequity(erev_roth))", "lapse(inertia)")
-RANDOM = {"bisaw", "default", "explorer", "ibl", "isaw", "saw", "mixture", "strategies"}
+RANDOM = {"bisaw", "default", "explorer", "ibl", "isaw", "saw", "mixture", "strategies", "levels"}
 """The models that draw traits, types or noise."""
 
 

@@ -34,7 +34,7 @@ class PayoffTables:
     def of(cls, game: Game) -> "PayoffTables":
         if isinstance(game.rules, Tree):
             raise NotApplicable(f"{game.source} is a game tree, and this needs simultaneous moves. Use `nash`.")
-        refusal = f"{game.source}: equilibria are found for game trees, and for one choice each, made at once."
+        refusal = f"{game.source}: this takes one choice each, made at once. Use `solve`, `nash` or `qre`."
         rules, scope = game.rules.normal_form(refusal), game.as_solved().scope
         outcomes = len(rules.chance_outcomes(scope)[1])
         listed, tables = [], []

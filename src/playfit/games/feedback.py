@@ -22,7 +22,8 @@ class Kind(NamedTuple):
     on_request: bool = False
     """Whether it is worked out only for a model that reads it."""
     only_with: str | None = None
-    """What a game must have for it: terms that are `shown`, forgone payoffs that are means of `cases`, or a term."""
+    """What a game must have for it: terms that are `shown`, forgone payoffs that are means of `cases`, a term, or
+    `stages` that are not one choice each."""
 
     @property
     def tells_of_members(self) -> bool:
@@ -35,7 +36,7 @@ KINDS = {
     "forgone": Kind("forgone", ("cell", "action")),
     "expected": Kind("full", ("cell", "action")),
     "others": Kind("full", ("role", "cell", "action")),
-    "play": Kind("full", ("whose", "stage", "amount"), on_request=True),
+    "play": Kind("full", ("whose", "stage", "amount"), True, "stages"),
     "others_payoffs": Kind("full", ("other",), on_request=True),
     "others_forgone": Kind("full", ("other", "cell", "action"), on_request=True),
     "others_share": Kind("full", (), on_request=True),

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from playfit.arrays import Array
+from playfit.arrays import AnyArray, Array
 from playfit.games import Game
 from playfit.games.formulas.view import Known, View
 from playfit.games.staged.listing import before_play
@@ -91,7 +91,10 @@ class _Amounts:
         def replies(moves: Array) -> Array:
             return np.concatenate([self._best(stage, self._known(moves)) for stage in first])
 
-        solved = scipy.optimize.fsolve(lambda at: replies(at) - at, start, epsfcn=1e-8, maxfev=60, full_output=True)[0]
+        def gaps(moves: AnyArray) -> AnyArray:
+            return replies(moves) - moves
+
+        solved = scipy.optimize.fsolve(gaps, start.tolist(), epsfcn=1e-8, maxfev=60, full_output=True)[0]
         for moves in (solved, replies(solved)):
             rows, played = [], self._settled(self._known(moves), 1)
             for stage in rules.stages:
@@ -143,7 +146,7 @@ class _Amounts:
 
         def paid(amounts: Array) -> Array:
             found = self._paid(stage, self._after(stage, known, amounts.ravel())) + 0 * amounts.ravel()
-            return np.nan_to_num(found.reshape(amounts.shape), nan=-np.inf)
+            return np.where(np.isnan(found), -np.inf, found).reshape(amounts.shape)
 
         def best_of(amounts: Array) -> Array:
             amounts = amounts.clip(low, high) * is_made

@@ -43,6 +43,7 @@ class Staged(Structure):
     def reveals(self) -> tuple[str, ...]:
         has_cases = max(map(self.cases, range(len(self.roles)))) > 1
         has = {None: True, "shown": bool(self.shown), "cases": has_cases, KINDNESS: KINDNESS in self.group.formulas}
+        has["stages"] = not self.has_one_choice
         return tuple(name for name, kind in KINDS.items() if hasattr(StagedOutcome, name) and has[kind.only_with])
 
     @property
