@@ -120,7 +120,10 @@ def _of_roles_and_stages(given: Mapping[str, Model], game: Game) -> RoleModels:
             models.append(given.get(role.name) or Uniform())
         else:
             models.append(built.setdefault(labels, ByStage(*(given[each] for each in labels), labels=labels)))
-    return RoleModels(tuple(models), ", ".join(f"{name}={given[name]!r}" for name in names if name in given))
+    labelled = (
+        f"{name}=" * (not isinstance(given[name], ByStage)) + repr(given[name]) for name in names if name in given
+    )
+    return RoleModels(tuple(models), ", ".join(labelled))
 
 
 def _without_model(named: Collection[str | None], game: Game) -> list[str]:

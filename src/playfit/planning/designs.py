@@ -94,8 +94,8 @@ def power(
     model
         One model, or a list of two.
     statistic
-        One model: the statistic to test, as `predict` names it. By default, the mean action or the rate of the second
-        of two actions.
+        One model: the statistic to test, as `predict` names it. By default, of the round's first decision, the mean
+        or the rate of the second of two actions.
     versus
         One model: the parameters of the second condition. Or give both conditions in `conditions`.
     groups

@@ -15,7 +15,6 @@ from playfit.engine.averages import Cell, cells_of, pool_sums
 from playfit.engine.simulation import Run
 from playfit.errors import InputError, listing, located
 from playfit.games import Game
-from playfit.models.layout import option_labels
 from playfit.models.naming import RoleModels
 
 Test = Literal["t", "mann-whitney"]
@@ -37,13 +36,13 @@ def cell_named(game: Game, statistic: str, block: int, blocks: int) -> Cell:
 
 
 def usual_statistic(game: Game, other: Game) -> str:
-    """A statistic of behaviour alone: one that is the same in both conditions for people who ignore the treatment."""
-    names = [name for _, _, name in cells_of(game, 1)]
-    rates = [name for name in names if name.startswith("rate_")]
-    is_plain = len(game.roles) == len(game.roles[0].cells) == 1 and len(other.roles[0].cells) == 1
-    is_same = option_labels(game.rules, 0) == option_labels(other.rules, 0)
-    if is_plain and is_same and ("mean_action" in names or len(rates) == 2):
-        return "mean_action" if "mean_action" in names else rates[1]
+    """One of the round's first decision, which is the same in both conditions for people who ignore the treatment."""
+    names, choices = [name for _, _, name in cells_of(game, 1)], [s for s in game.rules.stages if len(s.actions) > 1]
+    if first := min(choices, key=lambda stage: stage.order, default=None):
+        role, is_same = game.roles[first.role], first.actions == other.roles[first.role].actions
+        usual = f"rate_{first.actions[1]}" if len(first.actions) == 2 else "mean_action"
+        if is_same and not (first.ends or first.only_if) and usual in game.rules.statistic_names(first.role):
+            return f"{role.name}:" * (len(game.roles) > 1) + usual
     raise InputError(
         f"say which statistic the test is on, with `statistic=`. Choose from: {listing(dict.fromkeys(names))}."
     )
