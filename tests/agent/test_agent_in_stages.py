@@ -73,7 +73,7 @@ def test_in_a_tree_it_names_its_information_set_and_learns_from_the_path():
 
 
 def test_it_remembers_its_own_choices_and_keeps_within_a_limit():
-    agent = Agent("uniform", ROOT / "docs/examples/punishment.toml", position=2, seed=1)
+    agent = Agent("uniform", ROOT / "docs/examples/punishment.toml", "poor", position=2, seed=1)
     given = agent.choose()
     for _ in range(20):
         points = agent.choose("punish", action=[0, None, 5, 20])

@@ -108,7 +108,7 @@ def _rounds(panel: Panel, rows: pd.DataFrame) -> pd.DataFrame:
 def _seated(rounds: pd.DataFrame, game: Game, random: np.random.Generator) -> pd.DataFrame:
     """The rounds with their `pool`, `group_round` and `seat`. Without recorded groups, people are dealt into some."""
     session = rounds.groupby("session", dropna=False).ngroup()
-    if rounds["group"].notna().any() or game.players == 1:
+    if rounds["group"].notna().any() or len(game.rules.moving_seats) == 1:
         own_group = np.where(rounds["group"].isna(), rounds.index, -1)
         rounds = rounds.assign(pool=rounds["unit"], apart=own_group, place=rounds.get("position", 0))
     else:

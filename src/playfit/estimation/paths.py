@@ -44,7 +44,8 @@ def path_tables(
     if left_out.all() or rows["sequence"][~left_out].isin(rows["sequence"][left_out]).any():
         raise NotApplicable(
             "members of one group have parameters that differ in more than their own payoffs, or are not all in the"
-            ' data, which a simulation cannot copy. In the game file, make such a parameter a draw with per = "player".'
+            " data, which a simulation cannot copy. In the game file, give each kind of member a role, or make such a"
+            ' parameter a draw with per = "player".'
         )
     rows = rows[~left_out]
     shape = pd.Series(pd.factorize(pd.Series([game.rules for game in panel.games]))[0][rows["condition"]], rows.index)
