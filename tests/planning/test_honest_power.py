@@ -11,8 +11,10 @@ pytestmark = pytest.mark.slow
 def test_people_who_ignore_the_treatment_show_no_effect():
     found = playfit.power("stag-hunt", "uniform", versus={"stag": 6}, groups=12, rounds=20)
     assert found.table["power"][0] == pytest.approx(0.05, abs=0.015)
+    found = playfit.power("trust", "uniform", versus={"multiplier": 2}, groups=12, rounds=4)
+    assert found.table["power"][0] == pytest.approx(0.05, abs=0.015)
     with pytest.raises(playfit.InputError, match="say which statistic"):
-        playfit.power("trust", "uniform", versus={"multiplier": 2})
+        playfit.power("trust", "uniform", versus={"endowment": 20})
 
 
 def test_every_head_is_counted_and_defaults_cautions_are_given():

@@ -33,7 +33,7 @@ from playfit.report.result import Result
 PanelLike: TypeAlias = Panel | Result | Files
 
 _OF_FILES = ("table", "treatment", "app", "encoding")
-_SIMULATED = ["session", "group", "subject", "role", "round"]
+_OWN_ORDERS = ["session", "group", "subject", "role", "round"], ["session", "subject", "round", "group", "role"]
 
 
 def load_panel(data: PanelLike, game: GameLike | None = None, **options: Unpack[ReadingOptions]) -> Panel:
@@ -133,16 +133,17 @@ def _loaded(data: Result | Files, game: Game, given: dict[str, Any]) -> Panel:
 
 
 def _is_simulated(data: Result | Files, game: Game) -> bool:
-    """Whether a table has just the columns that `simulate` writes, in their order."""
+    """Whether a table has just the columns that `simulate` or `Panel.to_frame` writes, in their order."""
     with suppress(InputError):
         names = list(_read(data, {}).table.columns.difference(["condition", "match", *game.parameters], sort=False))
         of_game = {
             *USUAL,
+            *("stage", "target"),
             *game.rules.file_columns,
             *game.rules.about_others,
             *(draw.name for draw in game.rules.chance),
         }
-        return names[:5] == _SIMULATED and all(
+        return names[:5] in _OWN_ORDERS and all(
             re.sub(r"_\d+$", "", name) in of_game or name in of_game for name in names
         )
     return False
