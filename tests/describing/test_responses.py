@@ -35,11 +35,23 @@ def test_the_return_against_the_amount_sent():
 def test_points_against_the_difference_and_contributions_against_the_others_last():
     table, rows = responses(TWINS / "punish.csv", TWINS / "punish.toml"), pd.read_csv(TWINS / "punish.csv")
     others = (rows.groupby(["group", "round"])["action"].transform("sum") - rows["action"]) / 2
-    assert_curve(table, "others' last action", rows, others.groupby(rows["subject"]).shift(), "action")
+    assert_curve(table, "others' last mean action", rows, others.groupby(rows["subject"]).shift(), "action")
     long = pd.wide_to_long(rows, "points", ["subject", "round"], "target", sep="_").reset_index()
     theirs = rows[["group", "round", "position", "action"]].set_axis(["group", "round", "target", "theirs"], axis=1)
     long = long.merge(theirs)
     assert_curve(table, "their(action) - action", long, long["theirs"] - long["action"], "points")
+
+
+@pytest.mark.parametrize("endowments", [[10, 10, 10], [10, 10, 20]])
+def test_the_others_last_mean_counts_amounts_that_one_could_not_choose(endowments):
+    game = game_tables("total", count=3, parameters={"most": 10}, role={"action_range": [0, "most"]})
+    rows = pd.DataFrame(
+        {"subject": [1, 2, 3] * 3, "group": 1, "round": np.repeat([1, 2, 3], 3), "most": endowments * 3}
+    )
+    rows["action"], rows["arm"] = rows["most"] - [9, 3, 0, 5, 8, 2, 1, 1, 1], rows["round"] == 1
+    others = (rows.groupby("round")["action"].transform("sum") - rows["action"]) / 2
+    table = responses(rows, game, by="arm")
+    assert_curve(table, "others' last mean action", rows, others.groupby(rows["subject"]).shift(), "action")
 
 
 def test_labels_give_rates_and_a_new_match_or_a_timeout_gives_no_point():

@@ -77,14 +77,24 @@ def _seen_before(stage: Stage, outcome: StagedOutcome) -> Iterator[Formula]:
 
 
 def _of_others(rules: Rules, outcome: Outcome) -> Iterator[tuple[str, tuple[str, ...], AnyArray]]:
-    """For each decision, the others' mean amount, their rate of the second of two actions, or one person's label."""
+    """For each decision, one other person's, or several people's mean amount or rate of the second of two actions."""
+    xp, rank = outcome.xp, outcome.payoff.ndim
     for index, (role, counts) in enumerate(zip(rules.roles, outcome.revealed("others"), strict=True)):
         people, whose = role.count - (index == outcome.role), "others'" if index == outcome.role else f"{role.name}'s"
-        counts = counts.reshape(len(role.stages), -1, *counts.shape[-outcome.payoff.ndim :])
-        for stage, own in zip(role.stages, counts, strict=True):
+        for stage, own in zip(role.stages, counts.reshape(len(role.stages), -1, *counts.shape[-rank:]), strict=True):
             amounts, size = amounts_of(stage.actions), len(stage.actions)
-            if people == 1 or (people and (amounts is not None or size == 2)):
-                values = (np.arange(size) if amounts is None else amounts).reshape(-1, *[1] * outcome.payoff.ndim)
-                mean = add_up(own[:size] * values) / outcome.xp.where((total := add_up(own)) > 0, total, np.nan)
-                name = f"rate_{stage.actions[-1]}" if amounts is None and people > 1 else stage.name
-                yield f"{whose} last {name}", stage.actions if amounts is None and people == 1 else (), mean
+            if not people or (people > 1 and amounts is None and size != 2):
+                continue
+            values = (np.arange(size) if amounts is None else amounts).reshape(-1, *[1] * rank)
+            total, weights = add_up(own[:size] * values), add_up(own)
+            if isinstance(outcome, StagedOutcome) and stage.step and amounts is not None:
+                # Their amounts may lie between one's own actions, or beyond them, where the counts have no place.
+                view, group = outcome.view, outcome.rules.group
+                among = group.members("others" if group.edges is None else "neighbours") & group.members(role.name)
+                among = among[view.member(0), view.seat]
+                values = view.of_everyone(Formula.parse(stage.name, [stage.name]))
+                total, weights = add_up(xp.where(among, values, 0.0)), among.sum(0)
+            name, labels = "mean " * (people > 1 or index == outcome.role) + stage.name, tuple[str, ...]()
+            if amounts is None:
+                name, labels = (stage.name, stage.actions) if people == 1 else (f"rate_{stage.actions[-1]}", ())
+            yield f"{whose} last {name}", labels, total / xp.where(weights > 0, weights, np.nan)

@@ -21,7 +21,7 @@ def divided(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFra
     their_means = pd.MultiIndex.from_frame(
         table.loc[rates.index, ["condition", "role"]].assign(statistic="mean_" + rates["decision"])
     )
-    rates, is_mean = rates[their_means.isin(names)], names.isin(their_means)
+    rates, is_mean = rates[their_means.isin(names)], names.isin(their_means) | (table["statistic"] == "mean_action")
     between = rates["least"].str.startswith("-").map({True: " to ", False: "-"}).astype("str")
     shares = table.loc[rates.index].assign(
         decision=rates["decision"],
