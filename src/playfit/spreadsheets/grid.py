@@ -39,11 +39,13 @@ def looks_numeric(cell: str) -> bool:
     return _ANY_NUMBER.fullmatch(cell) is not None
 
 
-def filled_rows(cells: pd.DataFrame, holding: str = "\\s*[^\\s\xa0\u202f\u3000]") -> Array:
-    """Whether each row has a cell that begins with a pattern: by default, anything but spaces."""
-    filled = np.zeros(len(cells), dtype=bool)
-    for _, column in cells.items():
-        if filled.all():
-            break
-        filled[~filled] = (column[~filled] if filled.any() else column).str.match(holding)
+def filled_rows(cells: pd.DataFrame, holding: str = "") -> Array:
+    """Whether each row has a cell that begins with a pattern or, without one, anything but spaces."""
+    filled, first = np.zeros(len(cells), dtype=bool), 0
+    while first < cells.shape[1] and len(left := np.flatnonzero(~filled)):
+        columns = cells.iloc[:, first : first + (1 if len(left) > 1_000 else 1 + 10 * first)]  # there may be thousands
+        part = columns.iloc[left]
+        texts = (part.iloc[:, 0] if part.shape[1] == 1 else pd.Series(part.to_numpy().ravel("F"), dtype="str")).str
+        filled[left] = np.array(texts.match(holding) if holding else texts.strip() != "").reshape(-1, len(left)).any(0)
+        first += columns.shape[1]
     return filled

@@ -15,7 +15,7 @@ from playfit.errors import InputError
 from playfit.spreadsheets.grid import Grid, filled_rows, looks_numeric
 
 TOP = 1_000
-"""Rows looked at to find the header, and to find the notes below the table."""
+"""Rows looked at to find the header, and to find the notes below the table; and columns, to tell tables apart."""
 
 _KNOWN = usual_names.LABELS | usual_names.ACTION | usual_names.PAYOFF | {"condition", "game"}
 _REMARK = re.compile(r"[#*]+ |```|.*:(?: |$)")
@@ -58,11 +58,11 @@ def titled_tables(grid: Grid) -> dict[str, Grid]:
 
     A header that only repeats the one above begins no table, and a few lines of details make none.
     """
-    cells, starts = grid.cells, list[tuple[int, str, int]]()
-    wordy = np.flatnonzero(~filled_rows(cells, _NUMERIC))
+    cells, front, starts = grid.cells, grid.cells.iloc[:, :TOP], list[tuple[int, str, int]]()
+    wordy = np.flatnonzero(~filled_rows(front, _NUMERIC))
     runs = np.split(wordy, np.flatnonzero(np.diff(wordy) > 1) + 1)
     for run in (run for run in runs[:TOP] if len(run) and run[-1] + 1 < len(cells)):
-        *above, (number, last), (_, below) = _rows(cells.iloc[run[0] : run[-1] + 2]).items()
+        *above, (number, last), (_, below) = _rows(front.iloc[run[0] : run[-1] + 2]).items()
         if len(last) == 1 and starts and starts[-1][1] and looks_numeric(below.get(min(last), "")):
             if not _REMARK.match(title := last[min(last)]):
                 starts.append((number, title, starts[-1][2]))  # it goes on under the same header
@@ -70,14 +70,16 @@ def titled_tables(grid: Grid) -> dict[str, Grid]:
             titles = [cell for _, row in above if len(row) == 1 for cell in row.values()]
             title, top = titles[-1].strip("#*=-[]: ") if titles else "", cells.index[run[0]]
             is_new = (
-                not starts or title not in ("", starts[-1][1]) or last != _rows(cells.loc[[starts[-1][2]]]).popitem()[1]
+                not starts or title not in ("", starts[-1][1]) or last != _rows(front.loc[[starts[-1][2]]]).popitem()[1]
             )
             if is_new and (not starts or title or top - 1 not in cells.index or _familiar(last) > 1):
                 starts.append((top, title, number))
+    if len(starts) < 2:
+        return {title or f"row {top}": grid for top, title, _ in starts}
     tables = {}
     for (top, title, header), end in zip(starts, [*(top - 1 for top, _, _ in starts[1:]), None], strict=False):
         body = cells.loc[max(top, header) + 1 : end]
-        if len(body) > 3 or _familiar(_rows(cells.loc[[header]])[header]):
+        if len(body) > 3 or _familiar(_rows(front.loc[[header]])[header]):
             name = f"{title} at row {top}" if title in tables else title or f"row {top}"
             tables[name] = replace(grid, cells=pd.concat([cells.loc[[header]], body]))
     return tables

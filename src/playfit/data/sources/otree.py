@@ -33,8 +33,8 @@ def respelled(sheet: Sheet) -> Sheet:
 
 def apps_of(sheet: Sheet) -> list[str]:
     """The apps of a wide export that anyone has rows in. Any other table has none."""
-    found = (_WIDE.fullmatch(name) for name, column in sheet.frame.items() if isinstance(name, str) and column.count())
-    return list({match[1].casefold(): match[1] for match in found if match}.values())
+    found = filter(None, map(_WIDE.fullmatch, sheet.frame.columns))
+    return list({match[1].casefold(): match[1] for match in found if sheet.frame[match[0]].count()}.values())
 
 
 def chosen_app(apps: list[str], app: str | None) -> str:
