@@ -103,6 +103,13 @@ def test_players_marked_with_their_roles_have_them_in_any_order():
     assert_alike(rows, PATROL, "patrol", columns={"subject": "{player}_subject", "action": "{player}_action"})
 
 
+def test_unlike_names_are_given_a_pattern_by_deriving_them():
+    rows = paired(DILEMMA).rename(columns={"subject1": "subject", "subject2": "partner"})
+    assert_alike(
+        rows, derive=["id1=subject", "id2=partner"], columns={"subject": "id{player}", "action": "action{player}"}
+    )
+
+
 def test_pairs_without_ids():
     rows = paired(DILEMMA).drop(columns=["subject1", "subject2"])
     assert_alike(rows, columns={"subject": "group+{player}", "action": "action{player}"})
@@ -282,6 +289,25 @@ def test_titled_tables(above, between, table, tmp_path):
     assert_alike(path, table=table)
     with pytest.raises(InputError, match="Practice, Paid"):
         load(path)
+
+
+def test_a_row_of_units_hides_no_table(tmp_path):
+    earnings = "Earnings\nsubject,points,fee,cash\n,,,EUR\n" + "1,30,5,8\n" * 4
+    (tmp_path / "a.csv").write_text(earnings + "\nChoices\n" + DILEMMA.to_csv(index=False))
+    assert_alike(tmp_path / "a.csv", table="Choices")
+
+
+def test_full_width_characters_change_no_id_or_test():
+    rows = DILEMMA.astype({"group": "str"}).assign(task="b")
+    rows.loc[0, ["group", "task"]] = "\N{FULLWIDTH DIGIT ONE}", "\N{FULLWIDTH LATIN SMALL LETTER B}"
+    assert_alike(rows, where='task == "b"')
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_one_json_object_is_no_table(indent, tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps({"rows": DILEMMA.to_dict("records")}, indent=indent) + "\n")
+    with pytest.raises(InputError, match="one object a row"):
+        load(tmp_path / "a.json")
 
 
 def test_an_untitled_table_below_the_choices_is_not_mixed_with_them(tmp_path):

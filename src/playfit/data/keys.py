@@ -1,6 +1,7 @@
 """Whole-number codes for labels."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 import numpy as np
@@ -27,9 +28,14 @@ def identified(column: pd.Series) -> Array:
     return np.append(pd.factorize(np.array(list(map(id_key, labels)), dtype=object), sort=True)[0], -1)[codes]
 
 
+def folded(text: str) -> str:
+    """Text without its case, and with the full-width letters and digits of East Asian keyboards as plain ones."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def id_key(text: str) -> str:
     """An id without what people vary in typing it: leading zeros, case and spaces."""
-    text = re.sub(r"(?<!\d) | (?!\d)", "", " ".join(text.casefold().split()))
+    text = re.sub(r"(?<!\d) | (?!\d)", "", " ".join(folded(text).split()))
     decimals = re.findall(r"\d\.(\d+)", text)  # 1.01 is not 1.1
     return " ".join([re.sub(r"\d+", lambda digits: digits[0].lstrip("0").zfill(20), text), *decimals])
 

@@ -14,7 +14,7 @@ from pandas.api.types import is_numeric_dtype
 from playfit import limits
 from playfit.arrays import Array
 from playfit.data.columns import column_called
-from playfit.data.keys import id_key
+from playfit.data.keys import folded, id_key
 from playfit.data.records import Records
 from playfit.data.sources.cells import typed
 from playfit.errors import InputError, counted, located, option, unknown
@@ -190,7 +190,7 @@ class _Columns(ast.NodeTransformer):
         An id is the same in all its spellings, so that leaving a person out leaves out all their rows.
         """
         is_id = column in {self.records.found.get(key) for key in _IDS}
-        spelt = id_key if is_id else str.casefold
+        spelt = id_key if is_id else folded
         codes, texts = self.records.texts(column)
         first = np.unique(codes, return_index=True)[1]
         words, values = np.array(list(map(spelt, texts))), self.records.values(column)[first]
@@ -208,7 +208,7 @@ class _Columns(ast.NodeTransformer):
 
     def _texts(self, column: str) -> Array:
         codes, texts = self.records.texts(column)
-        return np.array([text.casefold() for text in texts])[codes]
+        return np.array(list(map(folded, texts)))[codes]
 
     def _blank(self, column: str) -> Array:
         """In a column that the game reads, such as the rounds, a user's label for a missing value may be a value."""

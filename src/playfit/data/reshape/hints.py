@@ -42,7 +42,7 @@ def layout_hint(records: Records, game: Game, given: Columns) -> str:
     if "action" not in found and "subject" not in found:
         return ""
     found = {"subject": "COLUMN+{player}"} | found if axis == "player" else found
-    kept = {key: name for key, name in kept.items() if key != "other_action" or axis == "round"}
+    kept = {key: name for key, name in kept.items() if axis == "round" or key not in ("other_action", "group")}
     layout = "one row a group" if axis == "player" else "one column a round"
     return f"it seems to have {layout}. If so, read it with {option('columns', kept | found)}. "
 

@@ -43,7 +43,7 @@ def stored_tables(path: Path, encoding: str | None) -> Tables | None:
         "Stata": (suffix == ".dta", _stata),
         "SPSS": (suffix in (".sav", ".zsav") or start.startswith(b"$FL"), _spss),
         "R": (suffix in (".rda", ".rdata", ".rds"), _r),
-        "MATLAB": (suffix == ".mat", _matlab),
+        "MATLAB": (suffix == ".mat" or re.match(rb"MATLAB [\d.]+ MAT-file", start), _matlab),
         "Parquet": (start.startswith(b"PAR1"), lambda path: {"": (pd.read_parquet(path), {})}),
         "JSON": (
             suffix in (".json", ".jsonl", ".ndjson") or re.match(rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"', start),
@@ -128,7 +128,7 @@ def _within(held: Any, name: str = "") -> Iterator[tuple[str, Any]]:
 
 def _json(text: str) -> pd.DataFrame:
     """An object a line, or a list of objects."""
-    if not re.match(r"\s*(\[|\{.*\S)", text) or '"playfit fit"' in text[:100]:
+    if not re.match(r"\s*(\[|\{.*\}.{0,9}\n\s*\S)", text) or '"playfit fit"' in text[:100]:
         raise InputError("is JSON, not a table. Give a saved fit as `model=`, and data as one object a row.")
     rows: list[Any] = []
     for number, line in enumerate([text] if text.lstrip().startswith("[") else text.split("\n"), 1):

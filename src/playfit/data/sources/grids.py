@@ -63,6 +63,8 @@ def titled_tables(grid: Grid) -> dict[str, Grid]:
     runs = np.split(wordy, np.flatnonzero(np.diff(wordy) > 1) + 1)
     for run in (run for run in runs[:TOP] if len(run) and run[-1] + 1 < len(cells)):
         *above, (number, last), (_, below) = _rows(front.iloc[run[0] : run[-1] + 2]).items()
+        if above and len(above[-1][1]) > 1 and all(map(_UNIT.fullmatch, last.values())):
+            number, last = above.pop()
         if len(last) == 1 and starts and starts[-1][1] and looks_numeric(below.get(min(last), "")):
             if not _REMARK.match(title := last[min(last)]):
                 starts.append((number, title, starts[-1][2]))  # it goes on under the same header
