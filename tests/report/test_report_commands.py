@@ -53,7 +53,7 @@ def inside(folder, monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "figures"),
     [
-        (["describe", *READ], ["play"]),
+        (["describe", *READ], ["play", "responses"]),
         (
             ["dynamics", *READ, "--statistic", "rate_=1+1", "--statistic", "efficiency", "--about", "0.5,0"],
             ["trajectory"],

@@ -149,7 +149,7 @@ class Responses:
         labels, sums = decision.labels[len(decision.labels) == 2 :], sums.sum(-1)
         cell, rank, level = (each.ravel() for each in np.indices(sums[:, :, 1:].swapaxes(1, 2).shape))
         n = sums[cell, level, 0]
-        if seen.name == SETS and labels:
+        if seen.name.endswith(SETS) and labels:
             is_open = np.array([[label in each.actions for each in role.sets] for label in labels])
             n = n * is_open[rank, levels.values.astype(int)[level]]
         return pd.DataFrame(

@@ -37,7 +37,7 @@ def seen_and_chosen(rules: Rules, outcome: Outcome, feedback: FeedbackLevel) -> 
         taken = add_up(outcome.moves * places.reshape(*places.shape, *ones), 1)
         found |= _decision("action", role.actions, xp.where(add_up(1 * outcome.moves, 1) > 0, taken, np.nan), xp)
         names = tuple(each.name for each in role.sets)
-        found[Quantity(SETS, names, "action")] = np.arange(len(names)).reshape(-1, *ones)
+        found[Quantity(f"{role.name}'s {SETS}", names, "action")] = np.arange(len(names)).reshape(-1, *ones)
     for place, stage in enumerate(role.stages):
         if not isinstance(outcome, StagedOutcome):
             found |= _decision(
@@ -97,4 +97,8 @@ def _of_others(rules: Rules, outcome: Outcome) -> Iterator[tuple[str, tuple[str,
             name, labels = "mean " * (people > 1 or index == outcome.role) + stage.name, tuple[str, ...]()
             if amounts is None:
                 name, labels = (stage.name, stage.actions) if people == 1 else (f"rate_{stage.actions[-1]}", ())
-            yield f"{whose} last {name}", labels, total / xp.where(weights > 0, weights, np.nan)
+            yield (
+                f"{whose} last {name}" + " to oneself" * bool(stage.about_others),
+                labels,
+                total / xp.where(weights > 0, weights, np.nan),
+            )
