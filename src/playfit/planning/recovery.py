@@ -23,6 +23,7 @@ from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
 from playfit.models.scales import Scale
 from playfit.notes import Caution, Detail
 from playfit.planning.experiments import simulated_panel
+from playfit.planning.separation import penalty
 from playfit.planning.slopes import COLUMN, CovariateOf, Slopes
 from playfit.report.result import Result, stacked
 from playfit.results.planning import Recovery
@@ -185,7 +186,7 @@ def replicate_once(
         if table is not None:
             estimates = table.assign(mean_covariate=subjects.covariates[COLUMN].mean() if slopes else 0.0)
         value = estimate.log_likelihoods().sum() if len(rivals) > 1 else 0.0
-        bics[rival.label] = estimate.parameters * np.log(choices.scored.sum()) - 2 * value
+        bics[rival.label] = penalty(estimate.parameters, estimate.start_parameters, choices.scored.sum()) - 2 * value
     return Replication(estimates, min(bics, key=bics.__getitem__) if len(bics) == len(rivals) else NO_FIT)
 
 

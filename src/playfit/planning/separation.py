@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import norm
 
-from playfit.arrays import Array
+from playfit.arrays import AnyArray, Array
 from playfit.engine.choices import expected_rows
 from playfit.engine.simulation import Run
 from playfit.estimation.likelihood.forecasting.choices import Choices
@@ -27,6 +27,15 @@ _CHOICES, _POOLS = 60_000, (200, 4_000)
 """The large experiment has about so many choices, in a number of units between these."""
 
 
+def penalty(parameters: AnyArray, of_start: AnyArray, choices: float) -> AnyArray:
+    """What BIC adds to -2 ln L, but with AIC's 2 for each of the parameters that are of the start.
+
+    Those are no part of a learning rule, and only early choices bear on them. At BIC's rate a rule whose start can last
+    would lose to one that forgets it, whichever was true.
+    """
+    return (parameters - of_start) * np.log(choices) + 2 * of_start
+
+
 class Evidence(NamedTuple):
     """Arrays have an entry for each model as the truth."""
 
@@ -34,7 +43,8 @@ class Evidence(NamedTuple):
     deviation: Array
     """The mean and the standard deviation of a unit's log-likelihood ratio in favour of the truth."""
     more_parameters: Array
-    """How many more the true model has than its rival."""
+    more_of_start: Array
+    """How many more the true model has than its rival: in all, and for the first round."""
     choices: float
     """Of a unit."""
 
@@ -47,7 +57,8 @@ class Evidence(NamedTuple):
 
         Each parameter also gains half a chi-square by fitting noise.
         """
-        lead = units * self.mean + self.more_parameters * (1 - np.log(units * self.choices)) / 2
+        charged = penalty(self.more_parameters, self.more_of_start, units * self.choices)
+        lead = units * self.mean + (self.more_parameters - charged) / 2
         variance = units * self.deviation**2 + np.maximum(abs(self.more_parameters), 1) / 2
         return float(norm.cdf(lead / np.sqrt(variance)).min())
 
@@ -60,15 +71,17 @@ def evidence(
     name: str, game: Game, truths: Sequence[RoleModels], fitted: Sequence[RoleModels], settings: LikelihoodSettings
 ) -> Evidence:
     """`fitted` are the two `truths` with their parameters free."""
-    ratios, more, sizes, size = [], [], [], game.protocol.groups_per_pool
+    ratios, more, of_start, sizes, size = [], [], [], [], game.protocol.groups_per_pool
     pools = int(np.clip(_CHOICES / expected_rows({name: game}, Run(size, 0, 1)), *_POOLS))
     for truth, both in zip(truths, (fitted, fitted[::-1]), strict=True):
         choices = Choices(simulated_panel({name: game}, truth, pools * size, settings.seed))
         subjects = Subjects.of(choices, cluster_by="session")
         own, rival = (Problem.of(choices, subjects, each, settings).solve() for each in both)
         more.append(own.parameters - rival.parameters)
+        of_start.append(own.start_parameters - rival.start_parameters)
         ratios.append(
             np.bincount(subjects.unit, own.log_likelihoods() - rival.log_likelihoods()) - more[-1] / 2 / pools
         )
         sizes.append(choices.scored.sum() / pools)
-    return Evidence(np.mean(ratios, 1).clip(0), np.std(ratios, 1, ddof=1), np.array(more), float(np.mean(sizes)))
+    mean, deviation = np.mean(ratios, 1).clip(0), np.std(ratios, 1, ddof=1)
+    return Evidence(mean, deviation, np.array(more), np.array(of_start), float(np.mean(sizes)))

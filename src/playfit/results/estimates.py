@@ -90,6 +90,8 @@ class Estimates(Result):
             )
         whose = labelled(named, "model", "treatment").str.removesuffix(": ")
         rows = table.assign(whose=whose, value=table["estimate"], low=table["lower"], high=table["upper"])
+        if "status" in table:
+            rows["remark"] = table["status"].map({"flat": "not determined"})
         own = rows[~first_round & ~self._crowding]
         yield from numbered("estimates", _estimate_charts(own, self.row_kinds.loc[own.index]))
         if len(first := rows[first_round & ~self._crowding]):

@@ -253,8 +253,8 @@ class Fit(Estimates, Fitted):
         table = render(shown[sorted(shown, key=lambda name: name != "treatment")], "text")
         if left_out > _MOST_FIRST_ROUND_ROWS:
             table += f"{left_out:,} rows of first-round probabilities are left out; the csv format has them.\n"
-        if crowding := self._crowding.sum():
-            table += f"{crowding:,} differences between treatments are left out; the part differences has them.\n"
+        if self._crowding.any():
+            table += "The differences between treatments are left out; the part differences has them.\n"
         if self.tests is not None:
             table = f"{render(self.tests, 'text')}\n{table}"
         return f"{table}\n{statistics}\n"

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 
+import pandas as pd
+
 from playfit.errors import listing
 from playfit.estimation.likelihood.forecasting.parameter_map import ParameterMap
-from playfit.notes import Detail
+from playfit.notes import Caution, Detail
 
 
 def reference_notes(parameter_maps: Iterable[ParameterMap]) -> list[str]:
@@ -35,5 +37,19 @@ def first_round_notes(parameter_maps: Iterable[ParameterMap], held_out: bool = F
         Detail(
             f"The first round's probabilities are estimated{where}{', from the fitted people alone' * held_out}.{apart}"
             " `first_round=False` holds them at the game's."
+        )
+    ]
+
+
+def fading_notes(parameter_map: ParameterMap, table: pd.DataFrame) -> list[str]:
+    """Where payoffs move nobody, a rate of learning still says how fast an estimated start fades."""
+    precisions = table["parameter"].str.fullmatch(r"(.*\.)?lam(\[.*\])?")
+    idle = table["parameter"][precisions & (table["estimate"] == 0) & (table["status"] != "")].unique()
+    if not (len(idle) and any(each.types for each in parameter_map.first_rounds.values())):
+        return []
+    return [
+        Caution(
+            f"With {listing(idle)} at 0, payoffs move nobody, so a rate such as w measures only how fast the start"
+            " fades. It is no rate of learning."
         )
     ]

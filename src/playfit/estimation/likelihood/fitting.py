@@ -8,7 +8,7 @@ import pandas as pd
 
 from playfit.data.sources.cells import as_text
 from playfit.errors import InputError, listing, option
-from playfit.estimation.likelihood.fit_notes import first_round_notes, reference_notes
+from playfit.estimation.likelihood.fit_notes import fading_notes, first_round_notes, reference_notes
 from playfit.estimation.likelihood.forecasting.parameter_map import ParameterMap
 from playfit.estimation.likelihood.inference.estimate_table import Reported, reported
 from playfit.estimation.likelihood.population.random_coefficients import RandomCoefficients
@@ -205,7 +205,7 @@ def _notes(estimate: Estimate, found: Reported, statistics: dict[str, float], pr
     elif problem.pooled_because and problem.settings.heterogeneity is None and objective.free:
         notes.append(f"Coefficients are not random: {problem.pooled_because}.")
     notes += _design_notes(problem, found)
-    notes += map(Caution, found.ridges)
+    notes += [*map(Caution, found.ridges), *fading_notes(problem.parameter_map, table)]
     notes += [note for status, note in STATUSES.items() if (table["status"] == status).any()]
     if objective.has_plateaus and objective.free:
         notes.append(

@@ -330,8 +330,16 @@ class Estimate:
     def parameters(self) -> int:
         """How many numbers were estimated. Smoothed first choices count for as many as their fit is worth."""
         design = self.problem.design
-        hidden = sum(each.hidden_parameters for each in design.parameter_map.first_rounds.values())
-        return design.parameters + len(self.x) - len(design.free) + hidden
+        return design.parameters + len(self.x) - len(design.free) + self._hidden_parameters
+
+    @property
+    def start_parameters(self) -> int:
+        """How many of those describe the first round, and how much of it lasts."""
+        return sum(each.of_first_round for each in self.problem.design.free) + self._hidden_parameters
+
+    @property
+    def _hidden_parameters(self) -> int:
+        return sum(each.hidden_parameters for each in self.problem.design.parameter_map.first_rounds.values())
 
     @property
     def start(self) -> Start:

@@ -22,12 +22,14 @@ def dots(
     log: Collection[str] = (),
     unit: bool = False,
 ) -> None:
-    """Draw `panel, row, value` and any of `series, low, high`.
+    """Draw `panel, row, value` and any of `series, low, high, remark`. A remark stands in place of its value.
 
     Panels in `zero` get a line at 0, and those in `log` may be logarithmic. `unit` axes run from 0 to 1.
     """
-    table = table.reindex(columns=["panel", "row", "series", "value", "low", "high"])
+    table = table.reindex(columns=["panel", "row", "series", "value", "low", "high", "remark"])
     table = table.astype({"value": float, "low": float, "high": float, "series": "str"}).fillna({"series": ""})
+    table["remark"] = table["remark"].astype(object).mask(np.isinf(table["value"]), table["value"].astype("str"))
+    table["value"] = table["value"].where(table["remark"].isna())
     rows, series = list(table["row"].unique()), list(table["series"].unique())
     labels = [wrap(row, canvas.width / 3) for row in rows]
     lines = [line for label in labels for line in label.splitlines()] or [""]
@@ -43,9 +45,10 @@ def dots(
             marks: dict[str, Any] = look(number) | {"linestyle": "none"}
             axes.hlines(y, own["low"], own["high"], color=marks["color"], linewidth=1.2)
             (entries[str(label)],) = axes.plot(own["value"], y, **marks)
-            for place, value in zip(y, own["value"], strict=True):
-                if np.isinf(value):
-                    axes.text(0.98, place, f"{value}", ha="right", va="center", transform=axes.get_yaxis_transform())
+            for place, remark in zip(y, own["remark"], strict=True):
+                if pd.notna(remark):
+                    where = {"ha": "right", "va": "center", "transform": axes.get_yaxis_transform()}
+                    axes.text(0.98, place, remark, color=marks["color"], **where)
         _scale(axes, panel["value"], name in log)
         if unit:
             axes.set(xlim=(-0.06, 1.06), xticks=[0, 0.5, 1])
@@ -88,7 +91,9 @@ def stacked_dots(canvas: Canvas, table: pd.DataFrame, across: str, marks: Collec
 def _scale(axes: Axes, values: pd.Series, log: bool) -> None:
     """A scale that may be logarithmic is so only where the values span a factor of ten."""
     finite = values[np.isfinite(values)]
-    if log and 0 < finite.min() < finite.max() / 10:
+    if finite.empty:
+        axes.set_xticks([])
+    elif log and 0 < finite.min() < finite.max() / 10:
         axes.set_xscale("log")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if finite.max() < 100 * finite.min() else (1,), numticks=5))
         axes.xaxis.set_major_formatter("{x:g}")
