@@ -1,6 +1,7 @@
 """Default fits return, on bounds and ridges too, and no verdict passes over a model."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import ROOT, case, shared
 
@@ -31,6 +32,17 @@ def test_a_ridge_is_reported_by_what_it_determines():
     fit = playfit.fit(data, "sfp", game=game, heterogeneity="none")
     assert fit.table["status"][:2].tolist() == ["flat", "flat"]
     assert f"lam × w, which is {fit.estimates['lam'] * fit.estimates['w']:.3g} (95%" in " ".join(fit.notes)
+
+
+def test_a_ridge_is_compared_between_treatments_and_not_drawn_as_a_value():
+    """The same people twice over have the same product."""
+    rows = pd.read_csv(shared("data/experiments/minimum-effort/play.csv"))
+    twice = pd.concat([rows.assign(arm=arm, session=rows["session"].astype(str) + arm) for arm in "ab"])
+    game = shared("prediction/games/minimum-effort.toml")
+    fit = playfit.fit(twice, "sfp", game=game, heterogeneity="none", by="arm")
+    [note] = [each for each in fit.notes if "lam × w" in each]
+    assert "in treatment a and" in note and float(note.rsplit("p = ")[1].rstrip(".")) > 0.95
+    assert [text.get_text() for text in fit.plot().axes[0].texts] == ["not determined"] * 2
 
 
 def test_the_gradient_of_an_integrated_likelihood_is_exact():

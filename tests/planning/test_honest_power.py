@@ -1,9 +1,11 @@
 """`power` does not mislead someone who changes no setting."""
 
+import numpy as np
 import pytest
 from support import CASES
 
 import playfit
+from playfit.planning.separation import penalty
 
 pytestmark = pytest.mark.slow
 
@@ -31,3 +33,7 @@ def test_telling_models_apart_allows_for_their_being_fitted():
     found = playfit.power(CASES / "hunt.toml", ["sfp(lam=3, w=0.5)", "rl(lam=0.3, w=0.2)"], groups=3).table
     assert 0.5 < found["power"][0] < 0.75
     assert found["groups_needed"][0] > 3
+
+
+def test_a_rule_is_not_charged_bics_price_for_its_start():
+    assert penalty(8, 6, 1000) - penalty(1, 0, 1000) == pytest.approx(np.log(1000) + 12)
