@@ -5,6 +5,7 @@ import tomllib
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from support import values_of
 
 import playfit
@@ -79,3 +80,40 @@ def test_a_recipient_needs_no_rows(columns):
     )
     whole, alone = (playfit.score(each, model).table for each in (playfit.load_panel(play, "dictator"), panel))
     assert alone["log_likelihood"][0] == pytest.approx(whole["log_likelihood"][0])
+
+
+def planned():
+    game = tables_of("ultimatum", parameters={"pie": 4})
+    game["stages"]["answer"]["for_each"] = "offer"
+    return game
+
+
+def test_under_the_strategy_method_one_plan_takes_effect_and_all_are_scored():
+    plans = {f"if{offer}": [None, answer] for offer, answer in enumerate(["reject"] * 2 + ["accept"] * 3)}
+    rows = pd.DataFrame({"subject": [1, 2], "group": 1, "round": 1, "role": ["proposer", "responder"], **plans})
+    panel = playfit.load_panel(rows.assign(offer=[3, None]), planned(), columns={"answer": "if{target}"})
+    assert panel.rows["payoff"].tolist() == [1, *[3] * 5]
+    assert playfit.load_panel(panel.to_frame(), planned()).digest == panel.digest
+    model, offers = "inequity(qre(lam=1), alpha=0.5, beta=0)", np.arange(5)
+    accepts = expit(offers - 0.5 * (4 - 2 * offers).clip(0))
+    np.testing.assert_allclose(playfit.replay(panel, model).table["forecast_accept"][1:], accepts)
+    alone = playfit.load_panel(
+        rows[1:].drop(columns="group").assign(offer=None), planned(), columns={"answer": "if{target}"}
+    )
+    np.testing.assert_allclose(playfit.replay(alone, model).table["forecast_accept"], accepts)
+    agent = playfit.Agent("sfp(lam=1, w=1)", planned(), "responder")
+    agent.learn(agent.choose(offer=3), offer=3)
+    assert agent.probabilities(offer=1)["accept"] == pytest.approx(expit(1))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["inequity(qre(lam=1))", "inequity(sfp(lam=1, w=0.4))"])
+def test_plans_are_simulated_as_direct_answers_would_be(model):
+    play = playfit.simulate(planned(), model, groups=400).table
+    answers = play[play["role"] == "responder"]
+    assert (answers.filter(like="answer_").notna()).all(axis=None) and set(answers["action"]) == {"accept", "reject"}
+    direct = playfit.predict("ultimatum", model, groups=4000, parameters={"pie": 4})
+    assert answers["payoff"].mean() == pytest.approx(values_of(direct, "efficiency", role="responder")[0], abs=0.08)
+    panel = playfit.load_panel(play[play["group"] <= 12], planned())
+    assert len(panel.rows) == 12 * 10 * 6
+    assert playfit.check(panel, model, copies=40, blocks=1).table["inside"].mean() > 0.7

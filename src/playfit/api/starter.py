@@ -51,6 +51,7 @@ _HELP = {
 # role           Who decides; everyone by default.
 # about          "each other member", for a decision about each. Formulas take given(NAME) and received(NAME).
 # in_all         The most that those decisions may add up to.
+# for_each       For the strategy method: an earlier decision, a draw or a term, for each value of which one decides.
 # with_previous  true if it is decided at the same time as the stage before.
 """,
     "network": """\

@@ -308,7 +308,7 @@ class Panel:
         is_one = bool(rules.stages) and all(len(role.decisions) == 1 for each in rounds.shapes for role in each.roles)
         places = [name for name in ("position", "stage", "target", "information_set") if name in rows]
         places = [name for name in places if rows[name].notna().any() and not (is_one and name == "stage")]
-        frame = rows[[*LABELS[:-1], *places, "action"]]
+        frame = (rows.assign(stage=rows["plan"]) if "plan" in rows else rows)[[*LABELS[:-1], *places, "action"]]
         if rounds.realised is not None:
             frame["realised"] = self._labels(rounds.role, rounds.realised)
         if rounds.tells_others and rounds.shapes[0].aggregates and self.game.players == 2:

@@ -20,7 +20,6 @@ from playfit.engine.sampling import INVALID, draw, fine_uniforms
 from playfit.games.feedback import FeedbackLevel, kinds_at
 from playfit.games.rules import Moment, Outcome, Rules
 from playfit.games.staged.budgets import Budget
-from playfit.games.staged.knowledge import facts_before
 from playfit.games.stages import ChoiceSet, Stage, chances
 from playfit.models.axes import Key
 from playfit.models.contingent import nearest_set
@@ -109,14 +108,14 @@ class _Chooser:
     def uniforms(self, shape: tuple[int, ...]) -> jax.Array:
         return fine_uniforms(next(self._keys), (*shape, self.choices[0].probabilities.shape[-1]))
 
-    def decide(self, stage: Stage, known: Callable[[], jax.Array], faced: ChoiceSet) -> jax.Array:
+    def decide(self, stage: Stage, known: Callable[[jax.Array, int], jax.Array], faced: ChoiceSet) -> jax.Array:
         role, (probabilities, contingent) = self.rules.roles[stage.role], self.choices[stage.role]
         cells = dict(role.with_cells())[stage]
         action = _pick(stage, probabilities[cells, : len(stage.options)], next(self._keys), faced)
         first = [each.cell for each in role.decisions].index(cells.start)
         for target, decisions in product(range(stage.targets), contingent):
             sets, drawn = decisions[first + target]
-            taken = jnp.take_along_axis(drawn, nearest_set(sets, facts_before(known(), action, target, jnp)), 0)[0]
+            taken = jnp.take_along_axis(drawn, nearest_set(sets, known(action, target)), 0)[0]
             action = action.at[target].set(jnp.where(taken == -1, action[target], taken))
         return action
 

@@ -49,7 +49,8 @@ def seen_and_chosen(rules: Rules, outcome: Outcome, feedback: FeedbackLevel) -> 
         if stage.continuous and not stage.about_others and Quantity(stage.name) in found:
             found[Quantity(stage.name)] = outcome.value(stage.name) + 0 * found[Quantity(stage.name)]
         for formula in _seen_before(stage, outcome):
-            seen = outcome.view.towards_others(formula) if stage.about_others else outcome.view(formula)
+            of_plans = (view(formula) + np.zeros(outcome.payoff.shape) for view in stage.views(outcome.view))
+            seen = outcome.view.towards_others(formula) if stage.about_others else xp.stack(list(of_plans))
             found[Quantity(formula.text, (), stage.name)] = seen + np.zeros((stage.targets, *outcome.payoff.shape))
     if role.stages and role.stages[0].order == 0:
         shown = outcome.revealed("shown") if rules.shown else {}

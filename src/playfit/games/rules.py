@@ -87,8 +87,8 @@ class Chooser(Protocol):
     def uniforms(self, shape: tuple[int, ...]) -> AnyArray:
         """For other rules, uniform numbers, with an axis for groups added."""
 
-    def decide(self, stage: Stage, known: Callable[[], AnyArray], faced: ChoiceSet) -> AnyArray:
-        """For other rules, a stage's actions [target, seat, group]. `known` gives all that the people then know."""
+    def decide(self, stage: Stage, known: Callable[[AnyArray, int], AnyArray], faced: ChoiceSet) -> AnyArray:
+        """For other rules, a stage's actions [target, seat, group]. `known` is as `Staged.known_before`."""
 
 
 class Moment(NamedTuple):

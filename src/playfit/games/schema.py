@@ -118,6 +118,7 @@ class StageTable(DecisionTable):
     about: Literal["each other member"] | None = None
     in_all: NumberOrText | None = None
     with_previous: bool = False
+    for_each: Annotated[dict[str, list[float | str] | None], PlainValidator(_sees)] | None = None
 
 
 class RoleTable(DecisionTable):

@@ -71,10 +71,17 @@ class Stage:
     """What the choice may depend on, each with its levels."""
     hides: bool = False
     """Whether the person sees no more of the others' earlier decisions than the stage's formulas tell."""
+    for_each: Formula | None = None
+    plans: tuple[tuple[str, float], ...] = ()
+    """Under the strategy method there is a decision for each of these values of that name. Each has a column."""
 
     @property
     def targets(self) -> int:
-        return self.about_others or 1
+        return self.about_others or len(self.plans) or 1
+
+    @property
+    def columns(self) -> list[str]:
+        return [column for column, _ in self.plans] or [self.name]
 
     @property
     def cells(self) -> int:
@@ -84,7 +91,7 @@ class Stage:
     def formulas(self) -> list[Formula]:
         """Those worked out before the decision."""
         every = [*(self.ends or ()), self.in_all, self.only_if, self.relative_to, *(seen for seen, _ in self.sees)]
-        return [formula for formula in every if formula]
+        return [formula for formula in (*every, self.for_each) if formula]
 
     @cached_property
     def _shares(self) -> tuple[int, ...]:
@@ -116,15 +123,36 @@ class Stage:
         """[what is seen, cell]: its level there."""
         return np.array(list(product(*(levels for _, levels in self.sees)))).T
 
+    def views(self, view: View) -> list[View]:
+        """The round as each of the `plans` supposes it, or else as it is."""
+        name = self.for_each.text if self.for_each else ""
+        return [view.supposing(name, np.array(value)) for _, value in self.plans] or [view]
+
+    def asked(self, view: View) -> ChoiceSet:
+        """The `choice_set` with a target for each of any `plans`."""
+        faced, *others = map(self.choice_set, self.views(view))
+        if not others:
+            return faced
+        near, *rest = (view.xp.broadcast_arrays(*parts) for parts in zip(faced, *others, strict=True))
+        return ChoiceSet(view.xp.concatenate(near, 1), *map(view.xp.concatenate, rest))
+
+    def in_effect(self, view: View, by_target: AnyArray) -> AnyArray:
+        """Of an array [target, ...], the entry [1, ...] of any plan that is nearest to what happened."""
+        if not self.for_each:
+            return by_target
+        actual = view(self.for_each) + np.zeros([1] * view.rank)
+        gaps = abs(actual - np.reshape([value for _, value in self.plans], (-1, *[1] * view.rank)))
+        applies = gaps.argmin(0) == np.arange(len(gaps)).reshape(-1, *[1] * view.rank)
+        return (add_up(view.xp.where(applies, by_target, 0.0)) + 0 * actual)[None]
+
     def choice_set(self, view: View) -> ChoiceSet:
         """With all of any limit `in_all` still to spend."""
-        xp = view.xp
+        xp, zero = view.xp, np.zeros((self.about_others or 1, *[1] * view.rank))
 
         def at(formula: Formula) -> AnyArray:
             value = view.towards_others(formula) if self.about_others else view(formula)
-            return value + np.zeros((self.targets, *[1] * view.rank))
+            return value + zero
 
-        zero = np.zeros((self.targets, *[1] * view.rank))
         first, last, is_made = zero, zero + len(self.actions) - 1, zero + 1
         if self.ends:
             first, last = -self._steps(-at(self.ends[0]), xp, -1), self._steps(at(self.ends[1]), xp)

@@ -22,8 +22,8 @@ def by_decision(form: StrategicForm, role: int, by_mover: Sequence[AnyArray], xp
     """A role's tables, from those of all the movers."""
     found: dict[tuple[int, int], list[AnyArray]] = {}
     for mover, table in zip(form.movers, by_mover, strict=True):
-        if mover.role == role:
-            found.setdefault((mover.stage, mover.target), []).append(table)
+        for plan in range(mover.plans * (mover.role == role)):
+            found.setdefault((mover.stage, mover.target + plan), []).append(table)
     rest = (np.broadcast_shapes(*(each.shape[1:] for each in own)) for own in found.values())
     return [
         xp.concatenate([xp.broadcast_to(each, (len(each), *shape)) for each in own])

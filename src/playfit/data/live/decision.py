@@ -59,7 +59,7 @@ class LiveDecision:
 
     def following(self, strategies: Sequence[Contingent], so_far: LiveRound, chances: Array, by_cells: float) -> Array:
         """The `chances` of a model that chooses `by_cells` only so often, and otherwise follows these strategies."""
-        if not self.stage or self.stage.targets > 1:
+        if not self.stage or self.stage.about_others > 1:
             raise NotApplicable("an agent cannot play an equilibrium, or a level, about each of several others.")
         place, facts = so_far.game.roles[so_far.role].decisions.index(self.at), so_far.known_before(self.stage)
         own = sum(

@@ -110,7 +110,7 @@ class LiveRound:
         """The game's, which one that is `reported` must match but for rounding. Failing that, the reported one."""
         for stage in self.rules.roles[self.role].stages:
             self.faced(stage)
-            if np.isnan(self._recorded.actions[stage.name]).any():
+            if (np.all if stage.plans else np.any)(np.isnan(self._recorded.actions[stage.name])):
                 raise InputError(f"give the agent's own decision {stage.name}, as in `{stage.name}=...`.")
         possible = np.unique([paid for paid, can in self.rules.possible_payoffs(self._recorded, self.role) if can])
         return matching_payoff(possible, reported, self.game)
@@ -158,7 +158,9 @@ class LiveRound:
                 view, seats = play.view(stage.role), rules.group.seats(stage.role)
                 faced, exact, nearest = self._decided(stage, view)
                 if stage.role == self.role:
-                    actions[stage.name] = nearest[:, self.seat - seats[0]].copy()
+                    places = np.arange(stage.targets)[:, None, None]  # of any plans, only that in effect is known
+                    own = np.where(stage.in_effect(view, places) == places, nearest, np.nan)
+                    actions[stage.name] = own[:, self.seat - seats[0]]
                     if self.realised is not None:
                         exact[0, self.seat - seats[0]] = nearest[0, self.seat - seats[0]] = self.realised
                 play.record(stage, faced, exact)
@@ -172,7 +174,7 @@ class LiveRound:
 
     def _decided(self, stage: Stage, view: View) -> tuple[ChoiceSet, Array, Array]:
         """What a role faced, and the places [target, seat, 1] of what it chose: exactly, and at the nearest action."""
-        faced, given = stage.choice_set(view), np.full((stage.targets, len(view.seat), 1), np.nan)
+        faced, given = stage.choice_set(view), np.full((stage.about_others or 1, len(view.seat), 1), np.nan)
         if stage.name in self.told:
             own = self.told[stage.name][view.seat[:, 0]].T[..., None]
             given = view.without_own(own) if stage.about_others else own[None]

@@ -26,13 +26,17 @@ def with_first_decisions(frame: pd.DataFrame, game: Game, given: Columns) -> Col
         return given
     names, mover = list(frame.columns), rules.roles[rules.moving_seats[0]]
     firsts = {role.name: (role if role.width > 1 else mover).stages[0] for role in rules.roles}
+    for stage in (stage for stage in rules.stages if stage.plans and given.get(stage.name)):
+        pattern = str(given[stage.name]) + "_{target}" * ("{target}" not in str(given[stage.name]))
+        plans = {key: pattern.replace("{target}", key[len(stage.name) + 1 :]) for key in stage.columns}
+        given = plans | {key: name for key, name in given.items() if key != stage.name}
     of_firsts = {stage.name for stage in firsts.values()} - {"action", *rules.file_columns}
     rest = {key: name for key, name in given.items() if key not in of_firsts | rules.about_others}
     if given.keys() & {"action", *firsts} or (has_usual_column("action", frame) and not given.keys() & of_firsts):
         return rest
     columns = {}
     for role, stage in firsts.items():
-        name = given.get(stage.name) or stage.name
+        name = given.get(stage.columns[0]) or stage.columns[0]
         several = target_columns(name, names).values() if stage.about_others else ()
         one = column_called(name.removesuffix(".{target}"), names) or given.get(stage.name)
         columns[role] = next(iter(several), one)

@@ -62,7 +62,7 @@ def gathered(records: Records, game: Game, given: Columns) -> tuple[Records, Arr
 
 def _stages(records: Records, game: Game, given: Columns) -> Array | None:
     """Each row's stage, if a column names them."""
-    names = {stage.name.casefold(): stage.name for stage in game.rules.stages}
+    names = {name.casefold(): name for stage in game.rules.stages for name in stage.columns}
     column = (named := given.get("stage", "stage")) and column_called(named, list(records.sheet.frame.columns))
     if not column or not names or "stage" in (*game.parameters, *game.rules.file_columns):
         return None
@@ -76,8 +76,8 @@ def _stages(records: Records, game: Game, given: Columns) -> Array | None:
 def _one_row_each(records: Records, game: Game, whose: Array, places: Array, stage: Array | None) -> Records:
     """What is said of a whole round may be in any or all of its rows."""
     rules, made, found = game.rules, {}, dict(records.found)
-    is_aimed = {name: name in rules.about_others for name in dict.fromkeys(each.name for each in rules.stages)}
-    firsts = [each.name for each in sorted((role.stages[0] for role in rules.roles), key=lambda each: each.order)]
+    is_aimed = {name: name in rules.about_others for each in rules.stages for name in each.columns}
+    firsts = [s.columns[0] for s in sorted((role.stages[0] for role in rules.roles), key=lambda each: each.order)]
     of_rows = {*_WHOSE, "stage", "target", "timed_out", *["action"] * (stage is not None or is_aimed[firsts[0]])}
     for key in records.found.keys() - (of_rows - game.parameters.keys()):
         cells = records.column(key).mask(records.blank(key)).groupby(whose)

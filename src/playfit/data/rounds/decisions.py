@@ -63,7 +63,9 @@ def _require_columns(rules: Staged, records: Records) -> None:
             f"{records.name('realised')} would give moves changed by noise, which this game does not have. Ignore the"
             " column with `columns={'realised': None}`."
         )
-    has_later_moves = len(rules.in_order) > 1 and not ("other_action" in records and rules.group.size == 2)
+    has_later_moves = any(stage.order and not stage.plans for stage in rules.stages) and not (
+        "other_action" in records and rules.group.size == 2
+    )
     if "group" not in records and len(rules.moving_seats) > 1 and (has_later_moves or rules.group.pairwise):
         raise InputError(
             "what people faced in each stage is worked out from their group's rows, and there is no column of groups."
@@ -103,6 +105,8 @@ def _decision_rows(records: Records, rounds: Rounds[Staged]) -> pd.DataFrame:
             }
             if not rules.aggregates:
                 columns["stage"] = stage.name
+            if any(each.plans for each in rules.stages):
+                columns["plan"] = np.array(stage.columns)[:, None]
             if rules.group.pairwise:
                 columns["target"] = target_positions(records, rounds, at, stage.targets) if stage.about_others else 0
             parts.append({name: np.broadcast_to(each, action.shape).ravel() for name, each in columns.items()})

@@ -31,7 +31,8 @@ def stage_values(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame) -
                 )
                 found = np.where(position > 0, np.take_along_axis(found, position - 1, 0), np.nan)
             else:
-                found = decisions_in(records.take(at), _key_of(records, rules, stage), stage, own[at])
+                keys = (_key_of(records, rules, stage, column) for column in stage.columns)
+                found = np.array([decisions_in(records.take(at), key, stage, own[at]) for key in keys])
             values[stage.name][: stage.targets, at] = found
         for name in rules.group.pairwise - {stage.name for stage in rules.roles[role].stages}:
             rounds.take(at).set(name, np.zeros((rules.group.size, len(at))))
@@ -81,16 +82,16 @@ def target_positions(records: Records, rounds: Rounds[Staged], at: Array, target
     return np.asarray(by_seat[places + (places >= rounds.seat[at]), rounds.group_round[at]])
 
 
-def _key_of(records: Records, rules: Staged, stage: Stage) -> str:
-    if stage is rules.roles[stage.role].stages[0]:
+def _key_of(records: Records, rules: Staged, stage: Stage, column: str) -> str:
+    if stage is rules.roles[stage.role].stages[0] and not stage.plans:
         return "action"
-    if stage.name not in records:
+    if column not in records:
         names = [name for name in records.sheet.frame.columns if not name.startswith("(")]  # those are made in reading
         raise InputError(
-            f"found no column for the stage {stage.name}. The columns are: {listing(names, 80)}. Name it with"
+            f"found no column for the stage {column}. The columns are: {listing(names, 80)}. Name it with"
             f" {option('columns', {stage.name: 'COLUMN'})}"
         )
-    return stage.name
+    return column
 
 
 def _as_given(stage: Stage, places: Array) -> Array:

@@ -24,7 +24,7 @@ def make_room(rounds: Rounds[Staged]) -> None:
         members = (size, size) if name in rules.group.pairwise else (size if name in personal else 1,)
         rounds.known[name] = np.full((*members, group_rounds), np.nan)
     for stage in rules.stages:
-        rounds.actions[stage.name] = np.full((size if stage.about_others else 1, len(rounds.seat)), np.nan)
+        rounds.actions[stage.name] = np.full((size if stage.about_others else stage.targets, len(rounds.seat)), np.nan)
     for shape, own in enumerate(rounds.shapes):  # whoever has no choice makes their one move, with a row or without
         at, idle = rounds.group_round[rounds.shape == shape], set(own.seats) - set(own.moving_seats)
         for stage in (own.roles[role].stages[0] for role in idle):
@@ -118,7 +118,7 @@ class _Walker:
     def decide(self, rules: Staged, stage: Stage, at: Array) -> None:
         part, values = self.rounds.take(at), self.values[stage.name][: stage.targets, at]
         view = part.view(rules.group, stage.formulas)
-        faced, action = stage.choice_set(view), stage.place_of(values)
+        faced, action = stage.asked(view), stage.place_of(values)
         faced = stage.in_turn(faced, np.where(is_spared := faced.is_made == 0, 0, action))
         last, slack = faced.first + faced.count - 1, 0.5 + 1e-9 if stage.continuous else 1e-6
         lowest, highest = np.nan_to_num(faced.first), np.where(np.isnan(last), len(stage.actions) - 1, last)
@@ -132,7 +132,7 @@ class _Walker:
         self.rounds.actions[stage.name][: stage.targets, at] = action
         if part.realised is not None:
             action = np.where(part.realised < 0, np.nan, part.realised)[None]
-        exact = stage.value_of(faced, action, np)
+        exact, action = (stage.in_effect(view, each) for each in (stage.value_of(faced, action, np), action))
         if stage.continuous:
             exact = np.where(~is_spared & ~np.isnan(values + exact), values, exact)
         part.set(stage.name, view.with_own(exact) if stage.about_others else exact[0])

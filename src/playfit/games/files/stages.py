@@ -241,7 +241,21 @@ class _Reader:
             if self.group.names(stage.in_all) <= self.words.parameters.keys():
                 most = min(most, int(tried.values(stage.in_all, draft.role).max() / step + 1e-9))
             stage = replace(stage, most_spent=most)
+        if isinstance(table, StageTable) and table.for_each:
+            name, listed = next(iter(table.for_each.items()))
+            if len(table.for_each) > 1 or name not in self.names or pairwise or table.continuous:
+                raise InputError("`for_each` names one decision, draw or term, and takes no `about` or `continuous`.")
+            values = np.unique([*map(self.words.number, listed)] if listed else tried.values(seen(name), draft.role))
+            limits.within(
+                len(values), limits.CELLS, "values in `for_each`", "List fewer, as in { offer = [0, 5, 10] }."
+            )
+            labels = {v: k for d in self.drafts if d.name == name for k, v in d.table.actions or ()}
+            plans = tuple((f"{draft.name}_{labels.get(v, f'{v:.10g}')}", v) for v in values.tolist())
+            stage = replace(stage, for_each=seen(name), plans=plans)
         sees = table.sees if table.sees is not None else dict.fromkeys(self._usually_seen(stage, chance, stocks))
+        if stage.for_each and table.sees is None:
+            sees = {each: None for each in sees if each in (*self.file.chance, *self.file.stock)}
+            sees |= {} if name in self.group.names(*ends, stage.relative_to) else {name: list(values)}
         found = []
         for source, given in sees.items():
             formula = seen(source)
@@ -251,7 +265,7 @@ class _Reader:
             elif len(levels) > LEVELS:
                 levels = np.linspace(levels[0], levels[-1], LEVELS if len(sees) < 3 else 3 if len(sees) < 4 else 2)
             found += [(formula, tuple(levels.tolist()))] * (len(levels) > 1)
-        stage = replace(stage, sees=tuple(found), hides=table.sees is not None)
+        stage = replace(stage, sees=tuple(found), hides=table.sees is not None or bool(stage.plans))
         limits.within(stage.cells, limits.CELLS, "combinations of levels", "Name fewer things or levels in `sees`.")
         return stage
 

@@ -80,7 +80,7 @@ def set_names(rules: Structure, mover: Mover, facts: dict[str, Array]) -> list[s
         for name, values in facts.items()
     ]
     stages = rules.roles[mover.role].stages
-    about = f" for other {mover.target + 1}" * (stages[mover.stage].targets > 1)
+    about = f" for other {mover.target + 1}" * (stages[mover.stage].about_others > 1)
     own = [stages[mover.stage].name + about] * bool(len(stages) > 1 or about)
     return [", ".join([*own, *each]) for each in zip(*parts, strict=True)] or own or ["start"]
 

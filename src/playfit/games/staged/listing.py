@@ -22,11 +22,11 @@ from playfit.games.strategic.plays import Plays
 
 def movers_by_seat(rules: Structure) -> tuple[Mover, ...]:
     return tuple(
-        Mover(stage.role, int(seat), rules.roles[stage.role].stages.index(stage), target)
+        Mover(stage.role, int(seat), rules.roles[stage.role].stages.index(stage), target, len(stage.columns))
         for together in rules.in_order
         for stage in together
         for seat in rules.group.seats(stage.role)
-        for target in range(stage.targets)
+        for target in range(stage.about_others or 1)
     )
 
 
@@ -134,7 +134,7 @@ class Listing:
     def _decide(self, mover: Mover) -> None:
         stage, view, zeros = stage_of(self.rules, mover), self._view(mover.seat), 0 * self.chance
         earlier = np.array(
-            [*self.branches[len(self.branches) - mover.target :], *[zeros] * (stage.targets - mover.target)]
+            [*self.branches[len(self.branches) - mover.target :], *[zeros] * ((stage.about_others or 1) - mover.target)]
         )
         faced = stage.in_turn(stage.choice_set(view), earlier)
         first, count, is_made = (
@@ -149,7 +149,7 @@ class Listing:
         sets, case = information_sets(facts)
         actions = np.arange(len(stage.actions))
         is_open = 1.0 * ((actions >= first[case, None]) & (actions < (first + count)[case, None]))
-        names = [*known, *(f"{stage.name} for other {place}" for place in range(1, stage.targets))]
+        names = [*known, *(f"{stage.name} for other {place}" for place in range(1, stage.about_others))]
         play = self._branch(mover, sets, is_open > 0, (np.nan_to_num(facts[:, case]), is_open, names))
         value = stage.value_of(faced._replace(is_made=is_made[play]), self.branches[-1], np)
         self._set(stage.name, (mover.seat, mover.target + (mover.target >= mover.seat)), value)

@@ -32,7 +32,9 @@ _SUM: tuple[np.ufunc, float] = (np.add, 0.0)
 
 def movers_at_once(rules: Structure) -> tuple[Mover, ...]:
     seats = range(len(rules.seats)) if rules.needs_positions else map(rules.first_seat, range(len(rules.roles)))
-    return tuple(Mover(rules.seats[seat], seat, 0) for seat in seats)
+    return tuple(
+        Mover(role := rules.seats[seat], seat, 0, 0, len(rules.roles[role].stages[0].columns)) for seat in seats
+    )
 
 
 def can_lump(rules: Structure, social: bool) -> bool:

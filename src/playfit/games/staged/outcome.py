@@ -49,7 +49,7 @@ class StagedOutcome(Outcome):
             role=role,
             view=view.supposing("payoff", payoff),
             decisions=decisions,
-            played=xp.nan_to_num(decisions[0][1][0] + unknown, nan=-1).astype(np.int32),
+            played=xp.nan_to_num(own.stages[0].in_effect(view, decisions[0][1])[0] + unknown, nan=-1).astype(np.int32),
             moves=_by_cell(moves, own.width, payoff.shape, xp),
             payoff=payoff,
             realised=realised,
@@ -156,6 +156,8 @@ class StagedOutcome(Outcome):
             if rules.is_answered(stage):
                 part = xp.expand_dims(as_played, tuple(range(-rank - 2 - bool(cases), -rank)))
             else:
+                if stage.plans:
+                    faced, action = stage.choice_set(self.view), stage.in_effect(self.view, action)
                 taken = _in_option(stage, faced, action, xp)[:, 0] if self.realised is None else self.took_effect
                 draws = rules.averaged(self.role, stage, expected, social)
                 found = Prospects.of(rules, self.view, stage, (faced, action), draws, taken & (not expected), social)
@@ -210,9 +212,12 @@ class StagedOutcome(Outcome):
             found["position"] = view.seat.astype(np.int32) + 1
         for each in rules.quantities:
             found[each.name] = self.value(each.name)
-        for names, (faced, action) in zip(rules.decision_columns(self.role), self.decisions, strict=True):
+        stages = rules.roles[self.role].stages
+        for stage, names, (faced, action) in zip(
+            stages, rules.decision_columns(self.role), self.decisions, strict=True
+        ):
             action = xp.where(faced.is_made > 0, action + np.zeros(self.payoff.shape), np.nan)
-            if len(names) > 1:
+            if stage.about_others:
                 action = xp.where(view.member(0) == view.seat, np.nan, view.with_own(action))
             found |= dict(zip(names, action, strict=True))
         return {name: xp.broadcast_to(value, self.payoff.shape) for name, value in (found | super().columns()).items()}

@@ -73,9 +73,11 @@ class Staged(Structure):
         found = OneStage.from_arrays(arrays, movers) or Plays.from_arrays(arrays, movers_by_seat(self))
         return found or Sampled.of(self.normal_form(), Sampled.scope_from(arrays))
 
-    def known_before(self, stage: Stage, view: View) -> AnyArray:
-        """[fact, ...]: what people know as a stage begins."""
-        return view.xp.stack(view.xp.broadcast_arrays(*knowledge(self, stage, view).values()))
+    def known_before(self, stage: Stage, view: View, actions: AnyArray, target: int) -> AnyArray:
+        """[fact, ...]: what people know at one of a stage's decisions, which are the `actions` [target, ...]."""
+        facts = knowledge(self, stage, stage.views(view)[target if stage.plans else 0]).values()
+        known = view.xp.stack(view.xp.broadcast_arrays(*facts))
+        return facts_before(known, actions[: stage.about_others or 1], target, view.xp)
 
     def check(self, scope: Scope, protocol: Protocol) -> None:
         check_protocol(self, protocol)
@@ -145,14 +147,14 @@ class Staged(Structure):
     def decisions(self, rounds: Recorded, role: int) -> list[Decision]:
         """What a role's people faced in each of its stages, and what they chose."""
         return [
-            (stage.choice_set(rounds.view(self.group, stage.formulas)), rounds.actions[stage.name][: stage.targets])
+            (stage.asked(rounds.view(self.group, stage.formulas)), rounds.actions[stage.name][: stage.targets])
             for stage in self.roles[role].stages
         ]
 
     def known_in(self, rounds: Recorded, stage: Stage) -> Array:
         """[fact, target, person-round]: what people knew at each of a stage's decisions."""
-        known, actions = self.known_before(stage, rounds.view(self.group)), rounds.actions[stage.name][: stage.targets]
-        return np.stack([facts_before(known, actions, target, np) for target in range(stage.targets)], axis=1)
+        view, actions = rounds.view(self.group), rounds.actions[stage.name]
+        return np.stack([self.known_before(stage, view, actions, target) for target in range(stage.targets)], axis=1)
 
     def recorded(self, rounds: Recorded, role: int, payoff: Array) -> Outcome:
         view, decisions = rounds.view(self.group), self.decisions(rounds, role)

@@ -118,7 +118,7 @@ class Structure(Rules):
 
     def cases(self, role: int) -> int:
         return max(
-            stage.targets
+            (stage.about_others or 1)
             * math.prod(d.outcomes(self.group.size, True) for d in self.averaged(role, stage, False, True))
             if not self.is_answered(stage)
             else 1
@@ -212,7 +212,8 @@ class Structure(Rules):
         for index, role in enumerate(self.roles):
             own = rounds["role"].to_numpy() == index
             for stage, columns in zip(role.stages, self.decision_columns(index), strict=True):
-                for name in columns + ["realised"] * ("realised" in rounds):
+                is_first_plan = bool(stage.plans) and stage is role.stages[0]
+                for name in columns + ["realised"] * ("realised" in rounds) + ["action"] * is_first_plan:
                     places = rounds[name].fillna(-1).to_numpy(int)[own]
                     labels.setdefault(name, np.full(len(rounds), None))[own] = np.array([*stage.actions, None])[places]
         return rounds.assign(**labels)
@@ -220,7 +221,8 @@ class Structure(Rules):
     @property
     def file_columns(self) -> list[str]:
         """A role's first decision is in `action`."""
-        later = (stage.name for role in self.roles for stage in role.stages[1:] if not stage.about_others)
+        later = [s.name for role in self.roles for s in role.stages[1:] if not (s.about_others or s.plans)]
+        later += [column for stage in self.stages for column, _ in stage.plans]
         positions = ["position"] * bool(self.needs_positions or self.group.pairwise)
         return list(dict.fromkeys([*later, *(stock.name for stock in self.stocks), *positions]))
 
@@ -228,7 +230,11 @@ class Structure(Rules):
         """For each stage its column in a file, or one for each position if it is about each other member."""
         own = self.roles[role]
         return [
-            [f"{name}_{seat + 1}" for seat in range(self.group.size)] if stage.about_others else [name]
+            [f"{name}_{seat + 1}" for seat in range(self.group.size)]
+            if stage.about_others
+            else stage.columns
+            if stage.plans
+            else [name]
             for stage, name in zip(own.stages, own.columns, strict=True)
         ]
 

@@ -39,7 +39,7 @@ class WholeGroups:
 
     def decide(self, stage: Stage, pick: Callable[[ChoiceSet], AnyArray]) -> tuple[ChoiceSet, AnyArray]:
         """Let a role decide. `pick` gives actions [target, seat, group] from the choice set."""
-        faced = stage.choice_set(self.view(stage.role))
+        faced = stage.asked(self.view(stage.role))
         self.record(stage, faced, action := pick(faced))
         return faced, action
 
@@ -47,7 +47,7 @@ class WholeGroups:
         """Take the actions [target, seat, group] that have taken effect."""
         xp, size, view = self.xp, self.group.size, self.view(stage.role)
         values = xp.broadcast_to(stage.value_of(faced, action, xp), (stage.targets, len(view.seat), self.groups))
-        start = int(view.seat[0, 0])
+        values, start = stage.in_effect(view, values), int(view.seat[0, 0])
         if not stage.about_others and stage.name not in self.group.personal:
             return self.set(stage.name, values[0])
         own = xp.swapaxes(view.with_own(values), 0, 1)[:, :, None] if stage.about_others else values[0][:, None]

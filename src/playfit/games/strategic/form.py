@@ -36,6 +36,8 @@ class Mover(NamedTuple):
     seat: int
     stage: int
     target: int = 0
+    plans: int = 1
+    """How many of the role's decisions it stands for, under the strategy method."""
 
 
 @dataclass(frozen=True, eq=False)

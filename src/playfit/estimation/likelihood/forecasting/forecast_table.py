@@ -19,8 +19,8 @@ def first_actions(choices: Choices) -> Array:
 def forecast_table(choices: Choices, found: Array) -> pd.DataFrame:
     """A row a choice, with the probability of each action that was open and of the one taken."""
     panel = choices.panel
-    names = ["session", "subject", "match", "round", "group", "role", "stage", "target", "information_set", "action"]
-    table = panel.rows[[name for name in names if name in panel.rows]].dropna(axis=1, how="all")
+    names = ["session", "subject", "match", "round", "group", "role", "stage", "plan", "target", "information_set"]
+    table = panel.rows[[name for name in (*names, "action") if name in panel.rows]].dropna(axis=1, how="all")
     table = table.assign(scored=choices.scored, p_chosen=criteria.of_chosen(found, choices.column("action_index")))
     table.loc[choices.sets < 0, "p_chosen"] = np.nan
     columns: dict[str, Array] = {}
