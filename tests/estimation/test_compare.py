@@ -6,6 +6,7 @@ from scipy.stats import norm
 from support import game_tables
 
 import playfit
+from playfit.estimation.comparison.default_list import short_list
 
 GAME = playfit.load_game(
     game_tables("(action - other) % 3 * prize + action", actions=3, count=2, rounds=20, parameters={"prize": 2})
@@ -100,3 +101,20 @@ def test_later_rounds_are_forecast_from_the_earlier_ones_through_several_matches
     assert row["in_sample"] == pytest.approx((loss(13) + 32 * np.log(3)) / (32 * 14), abs=2e-3)
     assert row["held_out"] == pytest.approx((loss(19) - loss(13)) / (32 * 6), abs=2e-3)
     assert spread or median == pytest.approx(repeats[:, :13].mean(), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("game", "protocol", "added"),
+    [
+        ("ultimatum", None, ["inequity(sfp)", "inequity(qre)"]),
+        ("dictator", None, ["inequity(sfp)", "inequity(qre)"]),
+        ("punishment", None, ["inequity(sfp)"]),
+        ("second-price-auction", None, ["risk(sfp)"]),
+        ("stag-hunt", {"rounds": 1}, ["qre", "levels(3)"]),
+        ("stag-hunt", None, []),
+        ("asymmetric-information", None, []),
+    ],
+)
+def test_the_default_list_has_the_motives_that_suit_the_game(game, protocol, added):
+    listed = [first for first, *_ in short_list(playfit.load_game(game, protocol=protocol))]
+    assert [name for name in listed if name.startswith(("inequity", "risk", "qre", "levels"))] == added

@@ -1,5 +1,6 @@
 """The models that `compare` fits to choices when none is named. They follow from the game, and from no choice."""
 
+import math
 from contextlib import suppress
 
 from playfit.errors import NotApplicable
@@ -13,6 +14,7 @@ Alternatives = tuple[str, ...]
 
 _RL, _EWA = "rl(reference=free)", "ewa(reference=free)"
 """With their reference estimated, these do not depend on the payoffs' zero. No other model of the short list does."""
+_MOST_PLAYS = 1_000
 
 
 def short_list(game: Game) -> list[Alternatives]:
@@ -35,7 +37,19 @@ def short_list(game: Game) -> list[Alternatives]:
         listed += [(routine, *rhythms)] if game.protocol.continuation else [tuple(rhythms), (routine,)]
     if _has_strategies(game):
         listed += [("strategies(alld, allc, grim, tft, wsls, sgrim)",), *[("irl_sg",)] * (game.protocol.matches > 1)]
-    return [("inertia",), *listed, (Rnn.name,)]
+    return [("inertia",), *listed, *_of_motives(game), (Rnn.name,)]
+
+
+def _of_motives(game: Game) -> list[Alternatives]:
+    """Preferences where people answer one another or have private values, and equilibria that are quickly solved."""
+    rules, choices = game.rules, [stage for stage in game.rules.stages if len(stage.actions) > 1]
+    orders, is_small = {stage.order for stage in choices}, math.prod(len(s.actions) for s in choices) <= _MOST_PLAYS
+    if len(orders) > 1 or len(rules.moving_seats) < game.players:
+        in_turn = len(orders) == sum(game.roles[stage.role].count for stage in choices) and not rules.chance
+        return [("inequity(sfp)",), *[("inequity(qre)",)] * (in_turn and is_small)]
+    if choices and any(draw.seen_by == "self" for draw in rules.chance):
+        return [("risk(sfp)",)]
+    return [("qre",), ("levels(3)",)] * (bool(choices) and is_small and game.players == 2 and game.protocol.rounds == 1)
 
 
 def full_list(game: Game) -> list[Alternatives]:
