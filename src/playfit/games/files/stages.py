@@ -241,21 +241,19 @@ class _Reader:
             if self.group.names(stage.in_all) <= self.words.parameters.keys():
                 most = min(most, int(tried.values(stage.in_all, draft.role).max() / step + 1e-9))
             stage = replace(stage, most_spent=most)
+        sees: dict[str, Any] = dict.fromkeys(self._usually_seen(stage, chance, stocks))
         if isinstance(table, StageTable) and table.for_each:
-            name, listed = next(iter(table.for_each.items()))
-            if len(table.for_each) > 1 or name not in self.names or pairwise or table.continuous:
+            (name, listed), *more = table.for_each.items()
+            if more or name not in self.names or pairwise or table.continuous:
                 raise InputError("`for_each` names one decision, draw or term, and takes no `about` or `continuous`.")
-            values = np.unique([*map(self.words.number, listed)] if listed else tried.values(seen(name), draft.role))
-            limits.within(
-                len(values), limits.CELLS, "values in `for_each`", "List fewer, as in { offer = [0, 5, 10] }."
-            )
-            labels = {v: k for d in self.drafts if d.name == name for k, v in d.table.actions or ()}
-            plans = tuple((f"{draft.name}_{labels.get(v, f'{v:.10g}')}", v) for v in values.tolist())
+            cases = np.unique([*map(self.words.number, listed)] if listed else tried.values(seen(name), draft.role))
+            limits.within(len(cases), limits.CELLS, "values in `for_each`", "List fewer, as in { offer = [0, 5, 10] }.")
+            named = {value: label for d in self.drafts if d.name == name for label, value in d.table.actions or ()}
+            plans = tuple((f"{draft.name}_{named.get(each, f'{each:.10g}')}", each) for each in cases.tolist())
             stage = replace(stage, for_each=seen(name), plans=plans)
-        sees = table.sees if table.sees is not None else dict.fromkeys(self._usually_seen(stage, chance, stocks))
-        if stage.for_each and table.sees is None:
             sees = {each: None for each in sees if each in (*self.file.chance, *self.file.stock)}
-            sees |= {} if name in self.group.names(*ends, stage.relative_to) else {name: list(values)}
+            sees |= {} if name in self.group.names(*ends, stage.relative_to) else {name: list(cases)}
+        sees = sees if table.sees is None else table.sees
         found = []
         for source, given in sees.items():
             formula = seen(source)
