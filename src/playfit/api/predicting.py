@@ -11,7 +11,7 @@ from playfit.engine.simulation import Run
 from playfit.games import Game, GameLike, load_game
 from playfit.models.naming import ModelLike, role_models_of_each
 from playfit.report.result import stacked
-from playfit.results.prediction import Prediction
+from playfit.results.play import Prediction
 from playfit.runtime.progress import progress_bar
 
 GROUPS = 10_000

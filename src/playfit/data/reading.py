@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -32,7 +32,6 @@ Files: TypeAlias = TableLike | Sequence[TableLike]
 Treatments: TypeAlias = int | str | Sequence[int] | None
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Reading(Result):
     """A tidy table, and the `sheet` behind it, whose index gives each row's file and row number."""
 

@@ -1,7 +1,7 @@
 """What `solve` returns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 
 import numpy as np
@@ -30,7 +30,6 @@ def _names(table: pd.DataFrame) -> pd.Series:
     return qualified(table.assign(name="Equilibrium " + table["equilibrium"].astype(str)), "name", "condition")
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Solution(Result):
     """Equilibria, one row an action.
 

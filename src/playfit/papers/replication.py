@@ -1,7 +1,7 @@
 """What `replicate` returns for any paper."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from typing import Self
 
@@ -16,7 +16,6 @@ from playfit.report.result import Result
 VALUES = ["paper", "ours", "note"]
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Part(Result):
     """A published table, or the data of a figure, in its natural shape.
 
@@ -26,7 +25,6 @@ class Part(Result):
     comparison: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Replication(Result):
     """A paper's `parts`, by names such as "table-2". The table has `part, item, paper, ours, note` for them all."""
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, dataclass_transform
 
 import pandas as pd
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from playfit.report.figures import Figures
 
 
+@dataclass_transform(eq_default=False, kw_only_default=True, frozen_default=True)
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result:
     """A titled table, the `notes` that a reader of it needs, and the `settings` that reproduce it.
@@ -42,6 +43,10 @@ class Result:
     """Further tables by name, which the command line shows one at a time."""
     condition_names: Mapping[str, str] = field(default_factory=dict)
     """What text and figures call the conditions that the tables only number, such as "k=5" for "2"."""
+
+    def __init_subclass__(cls) -> None:
+        """A kind of result declares its further fields as this class does."""
+        dataclass(cls, frozen=True, eq=False, repr=False, kw_only=True)
 
     def to_frame(self) -> pd.DataFrame:
         """The table, as a copy that is yours to change."""

@@ -1,6 +1,5 @@
 """What `state_diagram` returns."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
@@ -16,7 +15,6 @@ from playfit.report.result import Result
 KEY = "c is to cooperate and d to defect. An outcome such as cd names one's own move first."
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class StateDiagram(Result):
     """An automaton's states, a row each, the first being the start.
 

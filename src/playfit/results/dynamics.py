@@ -1,7 +1,6 @@
 """What `dynamics` returns: the path of two statistics about a centre."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import pandas as pd
@@ -11,7 +10,6 @@ from playfit.report.content import Chart, Charts, Section, as_text, labelled, nu
 from playfit.report.result import Result
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Dynamics(Result):
     """Each condition's `centres`, its `trajectory` by block, the same for its `units`, and `tests`. The table stacks
     all four. `x` and `y` stand for the two statistics that `axes` names.

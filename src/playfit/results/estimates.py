@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from typing import Any
 
@@ -42,7 +42,6 @@ _BENEATH = {
 }
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Estimates(Result):
     """The estimates of several models, a row each. The part `statistics` has a row a model."""
 

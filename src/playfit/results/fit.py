@@ -61,7 +61,6 @@ class Sampling:
     """These two have an entry for each independent unit."""
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Fit(Estimates, Fitted):
     """Estimates with 95% intervals. It can be saved, and stands for the fitted people wherever a model does.
 
@@ -297,19 +296,12 @@ class Fit(Estimates, Fitted):
         table = pd.DataFrame(record["estimates"] or {"status": []})
         table = table.reindex(columns=list(dict.fromkeys([*COLUMNS, *table]))).fillna({"status": "", "treatment": ""})
         numbers = {name: "float" for name in (*COLUMNS[1:], "p_value", "p_holm", "log_likelihood") if name in table}
-        people, kinds, subjects, first_rounds, grid, tests, curves, stages = (
-            pd.DataFrame(record[name]) if record.get(name) else None
-            for name in (
-                "people",
-                "row_kinds",
-                "log_likelihoods",
-                "first_rounds",
-                "grid",
-                "tests",
-                "covariates",
-                "stages",
-            )
-        )
+
+        def stored(name: str) -> pd.DataFrame | None:
+            return pd.DataFrame(record[name]) if record.get(name) else None
+
+        kinds, subjects = stored("row_kinds"), stored("log_likelihoods")
+        grid, curves, stages = stored("grid"), stored("covariates"), stored("stages")
         if sampling := record.get("sampling"):
             totals = np.array(sampling["log_likelihoods"], float).tolist()
             sampling = Sampling(sampling["people"], sampling["degrees"], sampling["choices"], totals)
@@ -323,15 +315,15 @@ class Fit(Estimates, Fitted):
             notes=tuple(record.get("notes", ())),
             settings=record["settings"],
             statistics={name: float(value) if isinstance(value, str) else value for name, value in statistics.items()},
-            people=people,
+            people=stored("people"),
             log_likelihoods=None if subjects is None else by_subject(subjects),
             convergence=Convergence(**record["convergence"]) if record.get("convergence") else None,
-            first_rounds=first_rounds,
+            first_rounds=stored("first_rounds"),
             grid=None if grid is None else grid.astype(float),
             covariance_rows=record.get("covariance"),
             held={name: np.inf if value == "inf" else value for name, value in record.get("held", {}).items()},
             sampling=sampling,
-            tests=tests,
+            tests=stored("tests"),
             curves=curves,
             stages=None if stages is None else stages.astype(dict.fromkeys(stages.columns[2:], "float")),
             populations=populations,

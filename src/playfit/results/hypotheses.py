@@ -1,7 +1,5 @@
 """What `test` returns."""
 
-from dataclasses import dataclass
-
 from playfit.report.result import Result
 
 
@@ -9,7 +7,6 @@ def p_in_words(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Tests(Result):
     """A row for each hypothesis, the main one first."""
 

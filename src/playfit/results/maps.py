@@ -1,7 +1,6 @@
 """A criterion over a grid of parameter values."""
 
 import itertools
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -12,7 +11,6 @@ from playfit.report.content import ON_THE_PAGE, Chart, Charts, joined, number, n
 from playfit.report.result import Result
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class GridScores(Result):
     """A row for each point of a grid: a column for each parameter, and the column named `criterion`."""
 

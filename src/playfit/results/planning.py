@@ -1,6 +1,5 @@
 """What a planned design can recover and detect."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import pandas as pd
@@ -14,7 +13,6 @@ from playfit.report.result import Result
 _MOST_CURVES = 6
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Recovery(Result):
     """Each parameter's bias and coverage. With several models, the part `confusion` has how often each one wins."""
 
@@ -61,7 +59,6 @@ def _lengths(table: pd.DataFrame) -> pd.Series:
     return lengths.astype("str").fillna("matches of random length")
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Power(Result):
     """The power of a test in designs of several sizes. `target` is the power wanted."""
 
@@ -89,7 +86,6 @@ def _power_curves(table: pd.DataFrame, target: float, caption: str) -> tuple[str
     return "power", Chart(caption, paint)
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Separation(Result):
     """Designs ranked by how well they tell two models apart. `target` is the wanted chance of being right."""
 

@@ -1,7 +1,6 @@
-"""Average play: as observed, and against what models predict."""
+"""Average play: as observed, as models predict it, and one against the other."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import ClassVar
 
 import pandas as pd
@@ -48,7 +47,6 @@ def _span(table: pd.DataFrame, statistic: str) -> str:
     return f"{statistic} is {low}" if low == high else f"{statistic} runs from {low} to {high}"
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Description(Result):
     """The `design`, `statistics` by block and `regularities` of a panel. The table stacks all three."""
 
@@ -116,6 +114,26 @@ class AveragePlay(Result):
     def _body(self) -> str:
         sections = list(sections_of(self.table, "", self.shares))
         return as_text(sections) if len(sections) > 1 else super()._body()
+
+
+class Prediction(AveragePlay):
+    """The average play of simulated groups."""
+
+    def finding(self) -> str:
+        return f"{in_brief(self.table)} This is simulated play, not data."
+
+    def charts(self) -> Charts:
+        table = within(self.table, "value", "mc_error").assign(series=self.table.get("model", ""))
+        caption = "Average simulated play, with two Monte Carlo errors on each side."
+        if "range_low" in table:
+            # Beside a range, a narrow interval of Monte Carlo errors would make an untested statistic look certain.
+            has_range = table.groupby(["series", "condition"])["range_low"].transform("count") > 0
+            low, high = (table[end].mask(has_range, table[f"range_{end}"]) for end in ("low", "high"))
+            table = table.assign(low=low, high=high)
+            caption = "Average simulated play, with the range that default's held-out errors give for some statistics."
+            if not has_range.all():
+                caption += " Other models, and untested games, have two Monte Carlo errors on each side instead."
+        return numbered("play", by_block(table, caption))
 
 
 class Check(AveragePlay):

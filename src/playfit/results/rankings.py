@@ -1,7 +1,7 @@
 """Models in order: what `score` and `compare` return."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from typing import NamedTuple
 
@@ -25,13 +25,15 @@ _MOST_PATHS = 3
 _GIVEN = "Nothing was fitted here, but a score is in sample wherever a model's values came from these data."
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Ranked(Result):
     """A table with a row a model, the best first. `ranking` has the intervals behind its finding and its chart."""
 
     ranking: Ranking
     failures: Mapping[str, str] = field(default_factory=dict)
     """Why each model or entrant that took part and has no score has none."""
+
+    def finding(self) -> str:
+        return " ".join(self.findings())
 
     @property
     def _contest(self) -> pd.DataFrame:
@@ -77,15 +79,11 @@ class Ranked(Result):
         return self.ranking.table.assign(panel=panel, value=self.ranking.table["score"])
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class StudyScores(Ranked):
     """Models and entrants against a study. The part `predictions` has their statistics beside the observed ones."""
 
     study_note: str = ""
     """What the study says of itself, such as which models' values were fitted to it."""
-
-    def finding(self) -> str:
-        return " ".join(self.findings())
 
     def findings(self) -> list[str]:
         given = "Nothing was fitted here." if "in sample" in self.study_note else _GIVEN
@@ -106,8 +104,8 @@ class StudyScores(Ranked):
 class ChoiceScores(Ranked):
     """Models' one-step forecasts of choices, with the parts `reliability` and `units`."""
 
-    def finding(self) -> str:
-        return f"{self._verdict('mean log loss')} {_GIVEN}"
+    def findings(self) -> list[str]:
+        return [f"{self._verdict('mean log loss')} {_GIVEN}"]
 
     def charts(self) -> Charts:
         yield self._chart(
@@ -136,7 +134,6 @@ class Ceiling(NamedTuple):
     """How many there were to fit."""
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Comparison(Ranked):
     """Fitted models, ranked on held-out data. On choices it has the parts `estimates` and, usually, `paths`.
 
@@ -144,9 +141,6 @@ class Comparison(Ranked):
     """
 
     ceiling: Ceiling | None = None
-
-    def finding(self) -> str:
-        return " ".join(self.findings())
 
     def findings(self) -> list[str]:
         verdict = "Leaving the network aside, " * bool(self.ceiling) + self._verdict("held-out score")

@@ -1,6 +1,5 @@
 """Where the best model of a comparison falls short of the network."""
 
-from dataclasses import dataclass
 from functools import partial
 
 from playfit.report import charts as draw
@@ -19,7 +18,6 @@ _RARE = 0.02
 """The figure leaves out outcomes that precede a smaller share of the choices, since their noise would set its scale."""
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Shortfall(Result):
     """The `gap` in held-out score from the network to `model`, in groups of choices, with 95% intervals."""
 

@@ -20,7 +20,6 @@ def curves(
     across: str,
     up: str = "",
     *,
-    same_scale: bool = False,
     level: float | None = None,
     log: bool = False,
     markers: bool = True,
