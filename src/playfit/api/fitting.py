@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from playfit.api.methods import Options, taken_by, work_of
 from playfit.api.sources import Data, load_data
@@ -20,9 +20,6 @@ from playfit.estimation.network import network_in
 from playfit.games import GameLike
 from playfit.models.naming import as_types, role_models_of_each
 from playfit.results.fit import Fit
-
-if TYPE_CHECKING:
-    from playfit.estimation.moments.grids import Grid
 
 
 def fit(
@@ -47,7 +44,7 @@ def fit(
     samples: int | None = None,
     paths: int | None = None,
     groups: int | None = None,
-    grid: "Grid | None" = None,
+    grid: Mapping[str, Sequence[float]] | None = None,
     bootstrap: int | None = None,
     weights: Sequence[float] | None = None,
     seed: int = 0,

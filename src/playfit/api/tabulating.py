@@ -73,10 +73,8 @@ def table(fits: FitLike | Sequence[FitLike], *, names: Sequence[str] | None = No
     if row_kinds["difference"].any():
         notes.append("Differences between treatments, with their p-values, are shown only in csv and json.")
     settings = [each.settings for each in loaded]
-    if (
-        len({f"{each.get('choices_sha256', each.get('data_sha256'))} {each.get('from_round')}" for each in settings})
-        > 1
-    ):
+    fitted_to = {f"{each.get('choices_sha256', each.get('data_sha256'))} {each.get('from_round')}" for each in settings}
+    if len(fitted_to) > 1:
         notes.append(Caution("These fits are not all to the same choices, so their statistics cannot be compared."))
     return SideBySide(
         title="Estimates side by side",

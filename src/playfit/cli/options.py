@@ -5,6 +5,7 @@ and `groups:power` are two forms of one keyword. Its flag follows from the keywo
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from playfit.cli import values
@@ -105,7 +106,7 @@ GROUPS: dict[str, dict[str, Option]] = {
         "columns": _assigned(
             "MEANING=COLUMN,...",
             "The file's names, as in subject=sub,action=s1. A name may hold {round}, {player} or {target}.",
-            values.columns,
+            partial(values.assignments, blank=True),
         ),
         "derive": Option("NAME=FORMULA", "Add a column, as in 'action=given / income'. Repeatable.", SEVERAL),
         "where": Option("FORMULA", """Keep the rows that pass, as in 'late == 1 and treat != "pilot"'."""),
@@ -117,9 +118,9 @@ GROUPS: dict[str, dict[str, Option]] = {
     },
     "Size": {
         "groups": _number("Groups to simulate in each condition, rounded up to whole pools."),
-        "groups:power": Option("N,...", "Groups in each condition.", parse=values.whole_numbers),
+        "groups:power": Option("N,...", "Groups in each condition.", parse=partial(values.numbers, kind=int)),
         "groups:paper": _number("For market-entry: groups a game. Default: 8,000."),
-        "rounds": Option("N,...", "Rounds in a match.", parse=values.whole_numbers),
+        "rounds": Option("N,...", "Rounds in a match.", parse=partial(values.numbers, kind=int)),
         "same_people": _switch("The same people play each condition in turn."),
         "replications": _number("Simulated experiments."),
         "copies": _number("Simulated copies of the experiment. Default: 400."),

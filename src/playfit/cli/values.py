@@ -8,7 +8,10 @@ _MOST_VALUES = 10_000
 
 
 def assignments(entries: list[str], flag: str, blank: bool = False) -> dict[str, str]:
-    """The NAME=VALUE entries of a repeatable option. One entry may hold several, between commas."""
+    """The NAME=VALUE entries of a repeatable option. One entry may hold several, between commas.
+
+    With `blank`, a name may have nothing after its equals sign.
+    """
     values: dict[str, str] = {}
     for entry in entries:
         for part in entry.split(",") if entry.count("=") > 1 else [entry]:
@@ -17,11 +20,6 @@ def assignments(entries: list[str], flag: str, blank: bool = False) -> dict[str,
                 raise InputError(f"{flag} {entry}: write NAME=VALUE, once for each name.")
             values[name] = value
     return values
-
-
-def columns(entries: list[str], flag: str) -> dict[str, str]:
-    """A meaning with nothing after its equals sign has no column."""
-    return assignments(entries, flag, blank=True)
 
 
 def named_numbers(entries: list[str], flag: str) -> dict[str, float]:
@@ -38,12 +36,8 @@ def names(entries: list[str], flag: str) -> list[str]:
     return [name.strip() for name in found]
 
 
-def numbers(text: str, flag: str) -> list[float]:
-    return [_number(each, flag) for each in text.split(",")]
-
-
-def whole_numbers(text: str, flag: str) -> list[float]:
-    return [_number(each, flag, int) for each in text.split(",")]
+def numbers(text: str, flag: str, kind: Callable[[str], float] = float) -> list[float]:
+    return [_number(each, flag, kind) for each in text.split(",")]
 
 
 def fraction(text: str, flag: str) -> tuple[float, float]:
