@@ -55,8 +55,8 @@ def compare(
         The game in which the choices were made. A `Panel` has its own.
     all_models
         Choices: fit every built-in model that applies, in place of the short list.
-    heterogeneity
-        Choices: `"random"` or `"none"`, as in `fit`.
+    heterogeneity, cluster_by, first_round, from_round, starts
+        Choices: as in `fit`.
     random, correlated, covariates
         Choices: as in `fit`, for each model that has those parameters. The other models are fitted as usual.
     folds
@@ -65,26 +65,12 @@ def compare(
         Choices: whether the folds divide the independent `"units"` (the default) or the `"games"`. With
         `"rounds"` there are no folds: the first 70% of each person's rounds are fitted, and the rest scored. A study's
         folds divide its conditions.
-    cluster_by
-        Choices: a column, or `"subject"`, to take as the independent unit in place of the people who ever met.
-    first_round
-        Choices: whether to estimate the first round's probabilities. By default they are estimated, unless the game
-        sets them.
-    from_round
-        Choices: the first round of each match that is scored. Models still learn from round 1.
     blocks
         Choices: how many blocks the paths of the second ranking have; 5 by default.
-    starts
-        Choices: how many points the search starts from; 4 by default.
     draws, samples
-        For forecasts of choices by a model that draws at random: how many draws of each person's traits (256 by
-        default), and samples of each round's noise (32).
-    paths
-        Treat choices as a study of their statistics in this many blocks.
-    groups
-        Studies: how many groups the search simulates in each condition.
-    weights
-        Studies: the weight of each one's score, where there are several.
+        Choices: as in `fit`, but with 256 draws by default.
+    paths, groups, weights
+        For studies, and choices that are treated as one: as in `fit`.
     seed
         One seed gives one result.
     **options

@@ -59,11 +59,8 @@ def parameter_map(
         The game in which the choices were made. A `Panel` has its own.
     criterion
         `"likelihood"`, `"msd"` or `"poi"`, as `score` gives them.
-    from_round
-        The first round of each match that is scored. Models still learn from round 1.
-    draws, samples
-        For forecasts of choices by a model that draws at random: how many draws of each person's traits (by
-        default as many as the error calls for), and samples of each round's noise (32).
+    from_round, draws, samples
+        Which choices are scored, and how they are forecast, as in `score`.
     seed
         One seed gives one result.
     progress

@@ -124,13 +124,8 @@ def replay(
         One model, or a mapping from roles to models.
     game
         The game in which the choices were made. A `Panel` has its own.
-    from_round
-        The first round of each match that is scored. Models still learn from round 1.
-    floor
-        The least probability that a forecast gives to any action.
-    draws, samples
-        For forecasts of choices by a model that draws at random: how many draws of each person's traits (by
-        default as many as the error calls for), and samples of each round's noise (32).
+    from_round, floor, draws, samples
+        Which choices are scored, and how they are forecast, as in `score`.
     seed
         One seed gives one result.
     **reading

@@ -41,15 +41,11 @@ def simulate(
         A model, a fit, or a mapping from roles to models.
     groups
         How many groups play each condition. It is rounded up to whole pools.
-    parameters, protocol
-        Values and entries in place of the game's own, as in `load_game`.
-    conditions
-        A file or DataFrame with a row for each condition and a column for each parameter that varies.
+    parameters, protocol, conditions, spreads
+        The games that are played, and how much people differ, as in `predict`.
     same_people
         Whether the same people play all the conditions, in order and each as new matches. The protocol's `carry_over`
         must then say whether they keep what they have learned.
-    spreads
-        Makes people differ. By parameter, its standard deviation on its unbounded scale.
     seed
         One seed gives one result.
     workers, progress

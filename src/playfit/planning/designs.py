@@ -112,14 +112,10 @@ def power(
         The power for which the smallest design is sought.
     replications
         One model: how many experiments of each size are simulated; 4,000 by default, or 100 for a slope.
-    spreads
-        Makes people differ. By parameter, its standard deviation on its unbounded scale.
     slopes, covariate_of
         One model: make people differ with a covariate, as in `recover`, and test the first of these slopes.
-    parameters, protocol
-        Values and entries in place of the game's own, as in `load_game`.
-    conditions
-        A file or DataFrame with a row for each condition and a column for each parameter that varies.
+    parameters, protocol, conditions, spreads
+        The games that are played, and how much people differ, as in `predict`.
     seed
         One seed gives one result.
     **work

@@ -83,17 +83,13 @@ def recover(
         How many experiments are simulated under each model.
     heterogeneity, first_round
         How each experiment is fitted, as in `fit`.
-    spreads
-        Makes people differ. By parameter, its standard deviation on its unbounded scale.
     slopes
         Makes people differ with a covariate that is standard normal. By parameter, the slope on its unbounded scale.
         The fits estimate these slopes too.
     covariate_of
         Whether each `"person"` (the default) has a value of that covariate, or each independent `"unit"`.
-    parameters, protocol
-        Values and entries in place of the game's own, as in `load_game`.
-    conditions
-        A file or DataFrame with a row for each condition and a column for each parameter that varies.
+    parameters, protocol, conditions, spreads
+        The games that are played, and how much people differ, as in `predict`.
     seed
         One seed gives one result.
     **work
