@@ -1,6 +1,6 @@
 """The chance that a test on independent units detects a difference between two conditions."""
 
-import math
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Literal, cast
@@ -77,8 +77,7 @@ def powers(
     fewest = _fewest(power, target)
     counts = sorted({*units, *([fewest] if fewest else [])})
     table = pd.DataFrame({"units": counts, "power": [power(count) for count in counts]})
-    error = np.sqrt(table["power"] * (1 - table["power"]) / replications)
-    return table.assign(mc_error=error, difference=second.mean() - first.mean())
+    return table.assign(difference=second.mean() - first.mean())
 
 
 def _unit_means(name: str, game: Game, role_models: RoleModels, cell: Cell, blocks: int, seed: int) -> Array:
@@ -107,7 +106,4 @@ def _fewest(power: Callable[[int], float], target: float) -> int | None:
         if high == MOST_UNITS:
             return None
         low, high = high, min(2 * high, MOST_UNITS)
-    while high - low > 1:
-        middle = math.ceil((low + high) / 2)
-        low, high = (low, middle) if power(middle) >= target else (middle, high)
-    return high
+    return bisect_left(range(high), target, low + 1, key=power)
