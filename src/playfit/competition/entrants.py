@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import pandas as pd
@@ -28,9 +28,9 @@ _NAMED = re.compile(r"(?P<name>\w[\w-]*)=(?P<rest>.+)", re.DOTALL)
 class Entrants:
     """Tables of predictions and commands, by the entrant's name."""
 
-    tables: Mapping[str, TableLike] = field(default_factory=dict)
-    programs: Mapping[str, str] = field(default_factory=dict)
-    time_limit: float = TIME_LIMIT
+    tables: Mapping[str, TableLike]
+    programs: Mapping[str, str]
+    time_limit: float
 
     @classmethod
     def of(cls, tables: Tables | None, programs: Commands | None, time_limit: float | None = None) -> "Entrants":

@@ -11,7 +11,7 @@ import pandas as pd
 from playfit.errors import unknown
 from playfit.report import charts as draw
 from playfit.report.content import Chart, Section
-from playfit.report.result import Result
+from playfit.report.result import Result, stacked
 
 VALUES = ["paper", "ours", "note"]
 
@@ -32,8 +32,7 @@ class Replication(Result):
 
     @classmethod
     def of(cls, title: str, parts: Mapping[str, Part], notes: Sequence[str], settings: Mapping[str, object]) -> Self:
-        table = pd.concat({name: _long(part.comparison) for name, part in parts.items()}, names=["part"])
-        table = table.reset_index(0).reset_index(drop=True)
+        table = stacked({name: _long(part.comparison) for name, part in parts.items()}, "part")
         return cls(title=title, table=table, notes=tuple(notes), settings=settings, parts=dict(parts))
 
     def part(self, name: str) -> Result:

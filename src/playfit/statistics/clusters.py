@@ -30,11 +30,6 @@ class Leverages:
         shares, directions = np.linalg.eigh(whitening @ information @ whitening)
         return cls(axes * np.sqrt(sizes) @ axes.T, shares.clip(0, 1), directions)
 
-    @classmethod
-    def of_mean(cls, sizes: Array) -> "Leverages":
-        """For a mean over the observations of clusters of these sizes."""
-        return cls.of(sizes[:, None, None] / sizes.sum())
-
     def corrected(self, influence: Array) -> Array:
         """Each cluster's influence on the coefficients [cluster, coefficient], enlarged for its leverage."""
         return self._back(self._own(influence @ self.root) * self._enlargement) @ np.linalg.inv(self.root)
@@ -72,5 +67,5 @@ def residuals_of_sum(totals: Array, sizes: Array) -> Array:
 
 def degrees_of_sum(sizes: Array) -> float:
     """The degrees of freedom of that variance. With equal clusters they are one fewer than the clusters."""
-    degrees = Leverages.of_mean(sizes[sizes > 0]).degrees(np.ones(1))
+    degrees = Leverages.of(sizes[sizes > 0, None, None] / sizes[sizes > 0].sum()).degrees(np.ones(1))
     return round(degrees, 9) if degrees > 0 else 0.0

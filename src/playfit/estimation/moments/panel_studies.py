@@ -78,16 +78,6 @@ def _error_variance(part: pd.DataFrame) -> float:
     return float(squares.fillna((squares * part["units"]).mean()).mean())
 
 
-def changes_roles(rows: pd.DataFrame) -> bool:
-    """Whether anyone in a panel's rows has two roles in one condition."""
-    return bool((rows.groupby(["person", "condition"])["role_index"].nunique() > 1).any())
-
-
-def learns_across_conditions(rows: pd.DataFrame) -> bool:
-    """Whether a learning sequence in a panel's rows spans conditions."""
-    return bool((rows.groupby("sequence")["condition"].nunique() > 1).any())
-
-
 def _check_design(panel: Panel) -> list[str]:
     """Refuse data whose paths are not those that simulation would play, and note people who played a part."""
     rows, protocol = panel.rows, panel.game.protocol
@@ -98,7 +88,8 @@ def _check_design(panel: Panel) -> list[str]:
         )
     rounds = rows.groupby(["person", "condition", "match_index", "round"])["role_index"].nunique()
     has_every_role = (rounds == len(panel.game.roles)).mean() > 0.5  # then each role's path is as if it were kept
-    if changes_roles(rows) and not has_every_role and protocol.redraw_roles == "never":
+    change_roles = (rows.groupby(["person", "condition"])["role_index"].nunique() > 1).any()
+    if change_roles and not has_every_role and protocol.redraw_roles == "never":
         raise NotApplicable(
             "people change roles, which by the game's protocol they do not. Add `protocol={'redraw_roles': 'round'}`,"
             " or 'match'. Or use `check`, which follows the data's own roles."
@@ -108,7 +99,7 @@ def _check_design(panel: Panel) -> list[str]:
             "members of one group have different parameters, which a study's conditions cannot. Score the choices one"
             " step ahead, or use `check`."
         )
-    if learns_across_conditions(rows):
+    if (rows.groupby("sequence")["condition"].nunique() > 1).any():
         raise NotApplicable(
             "learning carries over from one set of parameters to the next, but each is simulated from the start. Score"
             " the choices one step ahead, or use `check`."

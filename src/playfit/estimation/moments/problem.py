@@ -71,10 +71,6 @@ class Problem:
             raise InputError(f"{study.source}: its roles are not those of {self.parameter_map.label}. Give one model.")
         return models
 
-    def by_study(self, values: Array) -> list[Array]:
-        """An array whose last axis runs over all conditions, split into each study's part."""
-        return np.split(values, np.cumsum(self.sizes)[:-1], axis=-1)
-
     def fresh(self) -> "Problem":
         """This problem with more groups, and random numbers that no search has seen."""
         return replace(self, groups=tuple(FRESH * groups for groups in self.groups), seed=fresh_seed(self.seed))
@@ -88,7 +84,8 @@ class Objective:
         counts = np.ones(len(problem.shares)) if counts is None else counts
         self.shares = (problem.shares * counts)[counts > 0]
         self._parts = []
-        for study, groups, own in zip(problem.studies, problem.groups, problem.by_study(counts), strict=True):
+        by_study = np.split(counts, np.cumsum(problem.sizes)[:-1])
+        for study, groups, own in zip(problem.studies, problem.groups, by_study, strict=True):
             if own.any():
                 part = study.only(name for name, count in zip(study.games, own, strict=True) if count)
                 run = Run(groups, problem.seed, workers)

@@ -37,10 +37,10 @@ def score_study(
     workers: int | None,
     progress: bool,
     *,
-    entrants: Entrants | None = None,
+    entrants: Entrants,
 ) -> StudyScores:
     """Rank models and entrants. With neither, rank the built-in models that apply."""
-    entrants, games = entrants or Entrants(), study.games
+    games = study.games
     cells_for(study)
     ready: dict[str, RoleModels] = {}
     notes: list[str] = []
