@@ -88,9 +88,9 @@ class Outputs:
 
     def _show(self, result: "Result") -> None:
         """A table that cannot go where it should is printed, and a missing part gives way to the main table."""
-        from playfit.report.result import NoteList
+        from playfit.report.result import note_list
 
-        parts = {**result.parts, _NOTES: NoteList.of(result.notes, as_flags)}
+        parts = {**result.parts, _NOTES: note_list(result.notes, as_flags)}
         shown = parts.get(self.part or "", result)
         missing = self.part is not None and shown is result
         text = shown.render(self.format or _ENDINGS.get(self._ending, "text"))

@@ -189,14 +189,10 @@ class Result:
         return "\n".join(["".join([self.opening(), *cautions, body]), *printed[len(cautions) :], *more]).rstrip()
 
 
-class NoteList(Result):
-    """All of a result's notes, a row each, the weightiest first."""
-
-    @classmethod
-    def of(cls, notes: Iterable[str], spelt: Callable[[str], str]) -> Self:
-        """`spelt` gives a note as its reader would type the options in it."""
-        rows = [(kind_of(note), spelt(note)) for note in ranked(notes)]
-        return cls(title="Notes", table=pd.DataFrame(rows, columns=["kind", "note"]))
+def note_list(notes: Iterable[str], spelt: Callable[[str], str]) -> Result:
+    """A row for each note, the weightiest first. `spelt` gives one as its reader would type the options in it."""
+    rows = [(kind_of(note), spelt(note)) for note in ranked(notes)]
+    return Result(title="Notes", table=pd.DataFrame(rows, columns=["kind", "note"]))
 
 
 def stacked(tables: Mapping[str, pd.DataFrame], column: str = "model") -> pd.DataFrame:

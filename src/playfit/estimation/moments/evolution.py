@@ -8,9 +8,8 @@ from cmaes import CMA  # type: ignore[import-untyped]
 
 from playfit.arrays import Array
 from playfit.errors import NotConverged
-from playfit.estimation.moments.coordinates import LOG, moved
 from playfit.estimation.moments.linearised import polished
-from playfit.estimation.moments.problem import Objective, Problem
+from playfit.estimation.moments.problem import LOG, Objective, Problem
 
 TOLERANCE = 1e-3
 """A search ends once its generations stop improving by this share of the score, or by less than its noise can show."""
@@ -35,7 +34,7 @@ def _evolved(objective: Objective) -> tuple[Array, int]:
     best, medians, patience = start, [], 4 + size // 2
     for _ in range(100 + 40 * size):
         steps = np.array([search.ask() for _ in range(search.population_size)])
-        points = moved(problem, start, steps)
+        points = problem.moved(start, steps)
         scores, bias = objective.scores(points)
         search.tell(list(zip(steps, scores, strict=True)))
         tried += len(points)
@@ -58,7 +57,7 @@ def _scanned(objective: Objective) -> tuple[Array, float, int]:
     problem = objective.problem
     open_ended = np.diag([float(each.scale.sides == 1) for each in problem.parameter_map.free])
     steps = [row * power * math.log(10) / LOG for row in open_ended if row.any() for power in (-3, -2, -1, 1, 2, 3)]
-    points = np.vstack([problem.start, moved(problem, problem.start, np.reshape(steps, (-1, len(open_ended))))])
+    points = np.vstack([problem.start, problem.moved(problem.start, np.reshape(steps, (-1, len(open_ended))))])
     scores, _ = objective.scores(points)
     place = scores.argmin() if scores.min() < 0.8 * scores[0] else 0
     return points[place], scores[place], len(points)

@@ -11,8 +11,7 @@ from playfit import limits
 from playfit.arrays import Array
 from playfit.errors import InputError, located, unknown
 from playfit.estimation.likelihood.forecasting.parameter_map import ParameterMap
-from playfit.estimation.moments.coordinates import natural
-from playfit.estimation.moments.problem import Objective, Problem
+from playfit.estimation.moments.problem import Objective, Problem, natural
 from playfit.models import Model
 from playfit.models.naming import RoleModels
 from playfit.models.parameters import Parameter

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.optimize import lsq_linear
 
 from playfit.arrays import Array
-from playfit.estimation.moments.coordinates import moved
 from playfit.estimation.moments.problem import Objective
 
 _STEP = 0.4
@@ -30,7 +29,7 @@ class Linear:
     def about(cls, objective: Objective, values: Array) -> "Linear":
         size = len(values)
         own = np.eye(size, dtype=bool)
-        up, down, far = (moved(objective.problem, values, np.full((1, size), k * _STEP))[0] for k in (1, -1, 2))
+        up, down, far = (objective.problem.moved(values, np.full((1, size), k * _STEP))[0] for k in (1, -1, 2))
         one_sided = np.sign(up - values) == np.sign(down - values)  # as beside a bound
         ends = np.where(one_sided, far, up), np.where(one_sided, values, down)
         gaps, _ = objective.deviations(np.vstack([values, *(np.where(own, end, values) for end in ends)]))

@@ -1,8 +1,10 @@
 """What a fit to studies minimises: a weighted sum of their scores in simulated play."""
 
 import hashlib
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -15,10 +17,13 @@ from playfit.estimation.likelihood.forecasting.parameter_map import ParameterMap
 from playfit.estimation.moments.scores import cells_for, check_arises, naive_score
 from playfit.models import Model
 from playfit.models.naming import RoleModels
+from playfit.models.scales import Scale
 from playfit.notes import Detail
 
 SEARCH_GROUPS = (256, 10_240, 2_048)
 """The default groups of a search: the least for a condition, the total to share out, and the most for one."""
+ANGLE, LOG = 0.2, 0.5
+"""A search's first step: an angle for a parameter with two bounds, and a logarithm for one with one."""
 FRESH = 8
 """A reported score takes this many times the groups of the search, on other random numbers."""
 
@@ -71,6 +76,11 @@ class Problem:
             raise InputError(f"{study.source}: its roles are not those of {self.parameter_map.label}. Give one model.")
         return models
 
+    def moved(self, start: Array, steps: Array) -> Array:
+        """Points [point, parameter] from `steps` in the search's units: alike for all, and never past a bound."""
+        columns = zip(self.parameter_map.free, start, steps.T, strict=True)
+        return np.column_stack([natural(each.scale, value, step) for each, value, step in columns])
+
     def fresh(self) -> "Problem":
         """This problem with more groups, and random numbers that no search has seen."""
         return replace(self, groups=tuple(FRESH * groups for groups in self.groups), seed=fresh_seed(self.seed))
@@ -115,6 +125,16 @@ class Objective:
         """Each point's score less the noise's expected part, which would favour quiet play; and that part."""
         losses, bias = self.losses(points)
         return (losses - bias) @ self.shares, bias @ self.shares
+
+
+def natural(scale: Scale, start: float, step: Array) -> Array:
+    """The value `step` units from `start`. Between two bounds it follows a sine, so a bound is a smooth optimum."""
+    if scale.sides == 2:
+        angle = math.asin(math.sqrt((start - scale.low) / (scale.high - scale.low))) + ANGLE * step
+        return cast(Array, np.clip(scale.low + (scale.high - scale.low) * np.sin(angle) ** 2, scale.low, scale.high))
+    if scale.sides == 1:
+        return cast(Array, scale.natural(np.minimum(max(scale.unbounded(start), -5.0) + LOG * step, 20.0)))
+    return np.clip(start + LOG * max(abs(start), 0.2) * step, -1e9, 1e9)
 
 
 def fresh_seed(seed: int) -> int:

@@ -127,10 +127,9 @@ class _TreeReader:
         return assembly.tree()
 
     def _is_new(self, key: str, description: object) -> bool:
-        if key in self.descriptions and self.descriptions[key] != description:
-            raise InputError(f"{key} differs from its first description. Make them agree, or give it a new number.")
         is_new = key not in self.descriptions
-        self.descriptions[key] = description
+        if self.descriptions.setdefault(key, description) != description:
+            raise InputError(f"{key} differs from its first description. Make them agree, or give it a new number.")
         return is_new
 
     def _decision(self) -> Decision:

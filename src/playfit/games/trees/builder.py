@@ -4,6 +4,7 @@ The function is run once for each way the round can go, and is told each time wh
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -29,9 +30,8 @@ class Play:
     """One round, as the function given to `build_tree` sees it. Actions and outcomes are labelled by their `str`."""
 
     def __init__(self, roles: Sequence[str], words: Vocabulary) -> None:
-        self._roles, self._words = list(roles), words
+        self._roles, self._formula = list(roles), cache(words.parse)
         self._assembly = Assembly(roles, words.parameters)
-        self._formulas: dict[str, Formula] = {}
         self._path: list[tuple[Decision | ChanceMove, int]] = []
         self._step = self._terminal = 0
         self._due: dict[int, list[Amount]] = {}
@@ -97,11 +97,7 @@ class Play:
         return self._roles.index(name)
 
     def _amount(self, amount: float | str) -> Amount:
-        if not isinstance(amount, str):
-            return _number(amount)
-        if amount not in self._formulas:
-            self._formulas[amount] = self._words.parse(amount)
-        return self._formulas[amount]
+        return self._formula(amount) if isinstance(amount, str) else _number(amount)
 
     def _collected(self) -> tuple[Amount, ...]:
         """What each role has been paid since the last move."""
