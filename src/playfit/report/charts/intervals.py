@@ -47,7 +47,7 @@ def dots(
             (entries[str(label)],) = axes.plot(own["value"], y, **marks)
             for place, remark in zip(y, own["remark"], strict=True):
                 if pd.notna(remark):
-                    where = {"ha": "right", "va": "center", "transform": axes.get_yaxis_transform()}
+                    where: dict[str, Any] = {"ha": "right", "va": "center", "transform": axes.get_yaxis_transform()}
                     axes.text(0.98, place, remark, color=marks["color"], **where)
         _scale(axes, panel["value"], name in log)
         if unit:
