@@ -72,14 +72,14 @@ GROUPS: dict[str, dict[str, Command]] = {
         "compare": Command(
             "Fit models, and rank them on held-out data",
             f"{_FITTING} all_models folds hold_out blocks",
-            parts="estimates shortfall paths",
+            parts="estimates shortfall paths stages",
             figures="ranking completeness shortfall paths",
             more="Without --model, it takes a short list that suits the game.",
         ),
         "fit": Command(
             "Estimate one model, or a mixture of several",
             f"{_FITTING} by differ types criterion profile grid bootstrap save",
-            parts="statistics tests differences covariates people first_round grid",
+            parts="statistics tests differences covariates people first_round grid stages",
             figures="covariates estimates people map first-round",
         ),
         "check": Command(
@@ -94,7 +94,7 @@ GROUPS: dict[str, dict[str, Command]] = {
         "score": Command(
             "Rank models at given values, and a competition's entrants",
             f"data {_READING} {_FORECASTING} floor groups:study paths entries programs time_limit workers {_FIGURES}",
-            parts="predictions reliability units",
+            parts="predictions reliability units stages",
             figures="ranking predicted reliability",
         ),
         "replay": Command(
