@@ -31,6 +31,18 @@ def signalling():
     )
 
 
+def informed():
+    """Only the seller knows what the good is worth, and the buyer infers it from the price."""
+    return game_of(
+        chance={"quality": {"range": [1, 3], "seen_by": "seller"}},
+        roles={"seller": {"payoff": "(price - quality) * buys"}, "buyer": {"payoff": "(1.5 * quality - price) * buys"}},
+        stages={
+            "price": {"role": "seller", "action_range": [1, 4]},
+            "buys": {"role": "buyer", "actions": ["no", "yes"]},
+        },
+    )
+
+
 def common_value():
     return game_of(
         chance={"worth": {"range": [1, 3]}, "error": {"range": [0, 1], "per": "player"}},
@@ -103,6 +115,15 @@ def test_the_logit_equilibrium_of_the_ultimatum_game_by_hand():
     accepted = 1 / (1 + np.exp(-0.7 * offers))
     np.testing.assert_allclose(table.query("action == 'accept'")["probability"], accepted)
     np.testing.assert_allclose(table.query("stage == 'offer'")["probability"], softmax(0.7 * (10 - offers) * accepted))
+
+
+def test_a_buyer_infers_from_the_price_what_only_the_seller_sees():
+    table = solve(informed(), qre=2).table
+    asked = table.query("stage == 'price'")["probability"].to_numpy().reshape(3, 4)
+    bought, quality, price = table.query("action == 'yes'")["probability"].to_numpy(), *np.ogrid[1:4, 1:5]
+    np.testing.assert_allclose(asked, softmax(2 * (price - quality) * bought, axis=1))
+    gain = (asked * (1.5 * quality - price)).sum(0) / asked.sum(0)
+    np.testing.assert_allclose(bought, 1 / (1 + np.exp(-2 * gain)))
 
 
 def test_in_the_ultimatum_game_the_least_that_is_surely_accepted_is_offered():

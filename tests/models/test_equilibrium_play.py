@@ -150,6 +150,16 @@ def test_what_has_no_meaning_in_stages_is_refused(model, reason):
         playfit.simulate("ultimatum", model)
 
 
+@pytest.mark.slow
+def test_people_who_differ_are_refused_where_the_equilibrium_is_solved_once_for_all():
+    play = playfit.simulate("ultimatum", FAIR, groups=40, protocol={"rounds": 4}).table
+    fit = playfit.fit(
+        play.assign(age=play["subject"] % 7), "inequity(qre)", game="ultimatum", covariates={"alpha": "age"}
+    )
+    with pytest.raises(NotApplicable, match="cannot differ between people"):
+        playfit.simulate("stag-hunt", fit)
+
+
 def only(level, lam, highest=3):
     shares = ", ".join(f"share[level{k}]={int(k == level)}" for k in range(highest + 1))
     return f"levels({highest}, lam={lam}, {shares})"

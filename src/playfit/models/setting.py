@@ -169,7 +169,7 @@ class Setting:
     """[stage, person]: where this model's choice counts, if it is a part of another."""
     known: Sequence[jax.Array] = ()
     """In a replay of a `Contingent` strategy: what people knew at each decision, as [fact, person]."""
-    worked_out: dict[str, jax.Array] = field(default_factory=dict)
+    worked_out: dict[str, Any] = field(default_factory=dict)
     """What `choose` has worked out from the data alone, with people last. A fit keeps it, if the model `works_out`."""
 
     @property

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jax.scipy.special import ndtri
 
 from playfit.arrays import Array
+from playfit.errors import NotApplicable
 from playfit.games import Game
 from playfit.models.axes import ByAction, Key
 from playfit.models.layout import Layout, matching_options
@@ -108,6 +109,13 @@ class Varied(Settled):
     def about_own_values(self) -> "Varied":
         """The same spreads about the inner model's values."""
         return self._copy(own_medians=True)
+
+    def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
+        for name in dict(self.positions.parameters).keys() & self.inner.prepares_in(game):
+            raise NotApplicable(
+                f"in {game.source}, {name} belongs to an equilibrium, so it cannot differ between people."
+            )
+        return super().prepare(game, role)
 
     def start(self, setting: Setting, key: Key) -> State:
         own, inner = jax.random.split(key)

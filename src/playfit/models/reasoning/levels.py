@@ -77,13 +77,11 @@ class Levels(Mixture):
         return (self.drawn_types(setting, key) if self.only is None else self.only), seen
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
-        level, seen = state
-        stakes, scores = setting.prepared["stakes"], []
-        for place in range(len(setting.rules.roles[setting.role].decisions)):
-            if (name := f"levels to {self._highest} at {place}") not in setting.worked_out:
-                found = enumerate(self._values(level, seen, setting))
-                setting.worked_out.update({f"levels to {self._highest} at {at}": each for at, each in found})
-            copied, *values = setting.worked_out[name]
+        (level, seen), stakes, scores = state, setting.prepared["stakes"], []
+        kept = {} if self.only is None else setting.worked_out  # what holds for drawn levels holds for no other draw
+        if (name := f"levels to {self._highest}") not in kept:
+            kept[name] = self._values(level, seen, setting)
+        for copied, *values in kept[name]:
             # Level 0 copies one of the last round's actions, and errs as if a true copy paid the whole stakes.
             miss = jnp.exp(-jnp.minimum(self.lam * stakes, 60.0))
             own = jnp.log(copied * (1 - miss) + miss)
