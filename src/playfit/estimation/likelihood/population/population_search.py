@@ -70,7 +70,10 @@ def fit_population(
     found = [_rounds(_widened(each.adapted(count)), weights, count, 0.002) for each in found]
     if len(found) > 1:
         found.sort(key=lambda each: -each.adapted(4 * count).value(weights))
-    return _with_zeros(found[0], weights)
+    best = found[0]
+    if count >= 256 and best.objective.error(best.x) > 0.3:  # with few choices, a last search can afford more nodes
+        best = _search(best.adapted(count).adapted(4 * count), weights, 10, 0.002)
+    return _with_zeros(best, weights)
 
 
 def refit_population(start: Found, weights: Array) -> Found:
