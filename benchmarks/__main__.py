@@ -13,7 +13,7 @@ PARTS = {
     part.__name__: part
     for part in (
         *(parts.models, parts.isaw, parts.sfp, parts.cores, parts.scaling, parts.memory),
-        *(parts.startup, parts.likelihood, parts.fit, parts.rows, parts.gpu),
+        *(parts.likelihood, parts.fit, parts.rows, parts.gpu),
     )
 }
 

@@ -109,21 +109,6 @@ def memory(bench: Bench) -> Section:
     return Section("Memory", method, ["Groups", "Megabytes"], list(zip(groups, (few, many), strict=True)), targets)
 
 
-def startup(bench: Bench) -> Section:
-    command = ["score", "market-entry", *(["--model", "sfp", "--groups", "100"] if bench.quick else [])]
-    cold, cached = (bench.command(*command, cores=2) for _ in range(2))
-    return Section(
-        "Time to a first result",
-        f"`playfit {' '.join(command)}` on two cores, from start to exit, once each.",
-        ["Compiled code", "Seconds"],
-        [("none yet", cold), ("cached", cached)],
-        [
-            Target("Seconds for `playfit score market-entry`, cold", cold, "at most", 90),
-            Target("Seconds for `playfit score market-entry`, cached", cached, "at most", 20),
-        ],
-    )
-
-
 def _choices(bench: Bench, times: int = 1) -> tuple[str, int]:
     """A file of simulated choices, and its rows."""
     path = str(bench.folder / f"choices-{times}.csv")

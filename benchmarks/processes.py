@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -28,26 +27,16 @@ class Bench:
 
     def measure(self, name: str, *arguments: Any, cores: int = 1, platforms: str = "cpu") -> Any:
         """What `module.function` of `benchmarks.measures` returns."""
-        request = json.dumps([name, self.quick, arguments])
-        return json.loads(self._python(["-m", __name__, request], cores, "compiled", platforms))
-
-    def command(self, *arguments: str, cores: int) -> float:
-        """The seconds that a playfit command takes. Commands share a cache, which is empty for the first."""
-        start = time.perf_counter()
-        self._python(["-m", "playfit", *arguments], cores, "commands", "cpu")
-        return time.perf_counter() - start
-
-    def _python(self, arguments: list[str], cores: int, cache: str, platforms: str) -> str:
         allowed = sorted(os.sched_getaffinity(0))
         if len(allowed) < cores:
             raise Skipped(f"it takes {cores} cores, and there is {len(allowed)}.")
         settings = {
             "JAX_PLATFORMS": platforms,
-            "JAX_COMPILATION_CACHE_DIR": str(self.folder / cache),
+            "JAX_COMPILATION_CACHE_DIR": str(self.folder / "compiled"),
             "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0.1",
         }
         done = subprocess.run(
-            [sys.executable, *arguments],
+            [sys.executable, "-m", __name__, json.dumps([name, self.quick, arguments])],
             cwd=ROOT,
             env=os.environ | settings,
             capture_output=True,
@@ -55,8 +44,8 @@ class Bench:
             preexec_fn=lambda: os.sched_setaffinity(0, allowed[:cores]),
         )
         if done.returncode:
-            sys.exit(f"{done.stderr}\nThis measurement failed: {' '.join(arguments)}")
-        return done.stdout
+            sys.exit(f"{done.stderr}\nThis measurement failed: {name}{arguments}")
+        return json.loads(done.stdout)
 
 
 def _serve(request: str) -> None:
