@@ -1,6 +1,7 @@
 """Layouts and formats near those of the cases: each is made from a tidy table, and must load as that table does."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 
@@ -74,6 +75,87 @@ def test_groups_and_parameters_that_change_go_along_with_the_rounds():
     assert_alike(parts[0].merge(parts[1]), PATROL, "patrol", columns={"action": "action{round}"})
     parts = [widened(GOODS, each + "_{}", values=each) for each in ("action", "rate")]
     assert_alike(parts[0].merge(parts[1]), GOODS, "goods", columns={"action": "action_{round}"})
+
+
+@pytest.mark.parametrize("name", ["part1.{{}}.{}", "{} (t={{}})", "{}_in{{}}"])
+def test_columns_go_along_whatever_words_their_names_share(name):
+    parts = [widened(GOODS, name.format(each), ["subject"], each) for each in ("action", "group", "rate")]
+    wide, pattern = parts[0].merge(parts[1]).merge(parts[2]), name.format("action").format("{round}")
+    assert_alike(wide, GOODS, "goods", columns={"action": pattern})
+
+
+def test_a_name_that_only_adds_a_word_to_the_actions_keeps_it():
+    wide = widened(DILEMMA, "move{}").merge(widened(DILEMMA, "move_group{}")).rename(columns={"group": "pair"})
+    assert_alike(wide, columns={"action": "move{round}"})
+
+
+def test_a_formula_replaces_a_column_of_each_round():
+    wide = widened(GOODS.assign(action=1 - GOODS["action"]), "share{}", ["subject", "group", "rate"])
+    assert_alike(wide, GOODS, "goods", columns={"action": "share{round}"}, derive="share=1 - share")
+
+
+def test_the_suggested_pattern_takes_the_longest_run_and_tells_of_a_second_number():
+    wide = widened(DILEMMA, "m1_r{}").merge(widened(DILEMMA, "m2_r{}"))
+    with pytest.raises(InputError, match=r"'m1_r\{round\}'\}`, with \{match\}"):
+        load(wide)
+
+
+def test_the_options_suggested_for_lists_and_for_ids_named_by_role_work():
+    lists = DILEMMA.groupby("subject")[["group", "action"]].agg(lambda own: json.dumps(own.tolist())).reset_index()
+    columns = {"action": "action.{round}", "group": "group.{round}"}
+    with pytest.raises(InputError, match=re.escape(str(columns))):
+        load(lists)
+    assert_alike(lists, columns=columns)
+    rows = paired(PATROL).rename(columns={"subject1": "driver", "subject2": "warden"})
+    rows = rows.rename(columns={"action1": "action_driver", "action2": "action_warden"})
+    with pytest.raises(InputError, match="id_driver=driver"):
+        load(rows, "patrol")
+    columns = {"subject": "id_{player}", "action": "action_{player}"}
+    assert_alike(rows, PATROL, "patrol", derive=["id_driver=driver", "id_warden=warden"], columns=columns)
+
+
+@pytest.mark.parametrize("name", ["role1", "p1_role"])
+def test_a_role_for_one_player_only_is_refused(name):
+    columns = {"subject": "subject{player}", "action": "action{player}"}
+    with pytest.raises(InputError, match="role of one player only"):
+        load(paired(PATROL).assign(**{name: "warden"}), "patrol", columns=columns)
+
+
+def test_each_player_of_a_row_has_their_own_decisions_about_the_others():
+    values = ["subject", "action", *PUNISH.filter(like="points")]
+    rows = PUNISH.pivot(index=["group", "round"], columns="position", values=values)
+    rows = rows.set_axis([f"{name}_by{place}" for name, place in rows], axis=1).reset_index()
+    columns = {"subject": "subject_by{player}", "action": "action_by{player}", "points": "points_{target}_by{player}"}
+    assert_alike(rows, PUNISH, "punish", columns=columns)
+
+
+def test_columns_of_targets_may_count_from_0():
+    rows = PUNISH.rename(columns={f"points_{place + 1}": f"P[{place}]" for place in range(3)})
+    assert_alike(rows, PUNISH, "punish", columns={"points": "P[{target}]"})
+
+
+def test_empty_points_are_0_only_in_a_file_without_zeros():
+    rows = PUNISH.assign(**PUNISH.filter(like="points").replace(0, np.nan))
+    assert_alike(rows, PUNISH, "punish")
+    assert len(load(pd.concat([rows[:6], PUNISH[6:]]), "punish").rows) < len(load(PUNISH, "punish").rows)
+
+
+def test_matlab_matrices_of_people_by_rounds_and_a_struct_a_person(tmp_path):
+    wide = widened(GOODS, "{}", ["subject", "group", "rate"])
+    vectors = {name: wide.pop(name).to_numpy() for name in ("subject", "group", "rate")}
+    savemat(tmp_path / "a.mat", vectors | {"choice": wide.to_numpy()})
+    assert_alike(tmp_path / "a.mat", GOODS, "goods", columns={"action": "choice{round}"})
+    people = [
+        (*own[list(vectors)].iloc[0], own["round"].values, own["action"].values) for _, own in GOODS.groupby("subject")
+    ]
+    savemat(tmp_path / "b.mat", {"people": np.array(people, [(name, "O") for name in (*vectors, "round", "action")])})
+    assert_alike(tmp_path / "b.mat", GOODS, "goods")
+
+
+def test_a_factor_without_a_level_is_missing(tmp_path):
+    twin = DILEMMA.assign(action=DILEMMA["action"].mask(DILEMMA.index == 3))
+    rdata.write_rds(tmp_path / "a.rds", twin.astype({"action": "category"}))
+    assert_alike(tmp_path / "a.rds", twin)
 
 
 def test_a_column_for_each_match_and_round():

@@ -54,6 +54,27 @@ def test_the_others_last_mean_counts_amounts_that_one_could_not_choose(endowment
     assert_curve(table, "others' last mean action", rows, others.groupby(rows["subject"]).shift(), "action")
 
 
+def test_an_amount_beyond_ones_own_range_counts_as_its_end_in_feedback():
+    game = game_tables("total", count=3, parameters={"most": 10}, role={"action_range": [0, "most"]})
+    rows = pd.DataFrame({"subject": [1, 2, 3], "group": 1, "round": 1, "most": [10, 10, 20], "action": [1, 2, 18]})
+    counts = playfit.load_panel(rows, game).outcome(0, np.array([0])).revealed("others")[0]
+    assert np.flatnonzero(counts[..., 0]).tolist() == [2, 10]
+
+
+def test_the_others_of_ones_own_role_are_named_where_there_are_several_roles():
+    game = game_tables("total", count=2, role={"action_range": [0, 10]})
+    game["roles"] = dict.fromkeys(["poor", "rich"], *game["roles"].values())
+    table = responses(playfit.simulate(game, "uniform", groups=2), game)
+    assert {*table.query("role == 'poor'")["seen"]} == {"other poor's last mean action", "rich's last mean action"}
+
+
+def test_no_curve_is_against_what_marks_the_treatments_which_may_have_otrees_prefix():
+    game = game_tables("action * pie", count=2, parameters={"pie": 1}, role={"action_range": [0, 3]})
+    rows = pd.DataFrame({"subject": [1, 2] * 6, "group": 1, "round": np.arange(12) // 2 + 1, "action": [0, 1, 3] * 4})
+    rows["pie"] = rows["session.config.arm"] = rows["round"] % 2
+    assert "pie" in {*responses(rows, game)["seen"]} - {*responses(rows, game, by="arm")["seen"]}
+
+
 def test_labels_give_rates_and_a_new_match_or_a_timeout_gives_no_point():
     rows = pd.DataFrame({"subject": np.repeat([1, 2], 4), "match": [1, 1, 2, 2] * 2, "round": [1, 2] * 4, "group": 1})
     rows["action"], rows["timed_out"] = ["stag", "hare", "hare", "hare", "stag", "stag", "stag", "hare"], [0] * 7 + [1]

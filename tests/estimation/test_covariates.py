@@ -85,7 +85,7 @@ def test_a_category_gives_what_a_fit_by_treatment_does():
         ({"same": "agee"}, "Did you mean 'age'"),
         ({"sam": "age"}, "Did you mean 'same'"),
         ({"same": "round"}, "changes while a person's learning carries on"),
-        ({"same": "grade"}, r"blank in 126 rows, of 6 people.*`where='grade >= 2'`"),
+        ({"same": "grade"}, r"blank in 126 rows, of 6 people.*`where='grade != \"\"'`"),
         ({"same": "age + months"}, "months has no slope of its own"),
         ({"same": "one"}, "the same for everyone"),
     ],

@@ -88,13 +88,14 @@ def find_columns(
     taken = {name for key, name in found.items() if key != "session"}  # a group's number can serve as its session
     free = [name for name in names if name not in taken and frame[name].count()]
     for key in (key for key in USUAL if key not in given):
-        if column := _usual(key, free):
+        if column := usual_column(key, free):
             found[key] = column
     if "timed_out" not in given and "timed_out" not in found:
         found |= _page_timeouts(frame)
     if lacking := [key for key in REQUIRED if key not in found]:
         template = {key: name or None for key, name in given.items()} | dict.fromkeys(lacking, "COLUMN")
         in_tree = "action" in lacking and "stage" in of_game
+        names = [name for name in names if not name.startswith(("(", "{"))]  # those are made in reading
         in_order = lacking == ["round"] and "stage" not in of_game
         raise NoColumn(
             f"found no column for the {' or the '.join(lacking)}. The columns are: {listing(names, 80)}."
@@ -132,12 +133,8 @@ def evident_columns(frame: pd.DataFrame) -> dict[str, str]:
     found = {}
     for key in USUAL:
         with suppress(InputError):  # several columns could be it
-            found[key] = _usual(key, list(frame.columns))
+            found[key] = usual_column(key, list(frame.columns))
     return {key: name for key, name in found.items() if name}
-
-
-def has_usual_column(key: str, frame: pd.DataFrame) -> bool:
-    return _usual(key, list(frame.columns)) is not None
 
 
 def column_called(name: str, names: Sequence[str]) -> str | None:
@@ -161,7 +158,7 @@ def _named(name: str, names: Sequence[str], prefixes: Sequence[str], key: str) -
     return None
 
 
-def _usual(key: str, names: Sequence[str]) -> str | None:
+def usual_column(key: str, names: Sequence[str]) -> str | None:
     tiers = [([key], ("",))] + [(tier.split(), _OF_THE_ROUND) for tier in USUAL[key]]
     own_field = 2 if key in ("session", "subject", "round", "group") else 1
     tiers.insert(own_field, ([key], _OF_THE_ROUND))

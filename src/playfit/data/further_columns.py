@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
+from playfit.data.columns import column_called
 from playfit.data.conditions import column_named
 from playfit.data.panel import Panel
+from playfit.data.records import to_fill_in
 from playfit.data.sources.cells import as_text
-from playfit.errors import InputError, counted, located, option, unknown
+from playfit.errors import InputError, counted, located, unknown
 
 
 def columns_in(panel: Panel) -> pd.DataFrame:
@@ -23,17 +25,11 @@ def column_of(panel: Panel, name: str) -> pd.Series:
     """Each row's value in one of the `columns_in` the data."""
     table = columns_in(panel)
     with located(panel.source):
-        if (found := column_named(table, name)) is None:
+        if (found := column_called(name, list(table.columns))) is None:
             raise unknown("column", name, table.columns)
         if (blank := table[found].isna()).any():
-            filled, quoted = table[found][~blank], found if found.isidentifier() else f"`{found}`"
-            is_numeric = len(filled) and filled.dtype.kind in "if"
             people = counted(len(set(panel.rows["person"][blank])), "person", "people")
-            raise InputError(
-                f"{found} is blank in {blank.sum():,} rows, of {people}."
-                " Fill it in, or leave those people out with"
-                f" {option('where', f'{quoted} >= {as_text(filled.min())}') if is_numeric else option('where')}."
-            )
+            raise InputError(f"{found} is blank in {blank.sum():,} rows, of {people}. {to_fill_in(found)}")
     return table[found]
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -11,21 +11,16 @@ from pandas.api.types import is_string_dtype
 from playfit.arrays import Array, changes
 
 
-def ranked(column: pd.Series) -> Array:
-    """Codes from 0 in the labels' natural order, with S2 before S10 and case ignored. A missing label is -1."""
+def ranked(column: pd.Series, key: Callable[[str], str] | None = None) -> Array:
+    """Codes from 0 in the labels' natural order, with S2 before S10 and case ignored. A missing label is -1.
+
+    Labels with the same `key`, such as `id_key`, are one.
+    """
     if not is_string_dtype(column.dtype):
         return pd.factorize(column, sort=True)[0]
     codes, labels = pd.factorize(column)
-    keys = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), text) + " " + text for text in labels.str.casefold()]
-    return np.append(pd.factorize(np.array(keys, dtype=object), sort=True)[0], -1)[codes]
-
-
-def identified(column: pd.Series) -> Array:
-    """As `ranked`, for ids. Those that differ only in leading zeros, case or spaces are one."""
-    if not is_string_dtype(column.dtype):
-        return ranked(column)
-    codes, labels = pd.factorize(column)
-    return np.append(pd.factorize(np.array(list(map(id_key, labels)), dtype=object), sort=True)[0], -1)[codes]
+    key = key or (lambda text: re.sub(r"\d+", lambda digits: digits[0].zfill(20), text) + " " + text)
+    return np.append(pd.factorize(np.array([*map(key, labels.str.casefold())], object), sort=True)[0], -1)[codes]
 
 
 def folded(text: str) -> str:
@@ -74,5 +69,5 @@ def respelled(column: pd.Series) -> pd.Series:
         return column.astype("int64") if ((column % 1 == 0) & (column.abs() < 2**53)).all() else column
     if column.dtype != "str":
         return column
-    _, first, codes = np.unique(identified(column), return_index=True, return_inverse=True)
+    _, first, codes = np.unique(ranked(column, id_key), return_index=True, return_inverse=True)
     return column.iloc[first[codes]].reset_index(drop=True)

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import field, replace
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,16 +16,13 @@ from playfit.data.reshape.tidying import Derived, tidied, with_meanings
 from playfit.data.row_formulas import rows_passing
 from playfit.data.sources import otree, page_times
 from playfit.data.sources.cells import as_text, retyped
-from playfit.data.sources.formats import refuse_other_formats
 from playfit.data.sources.joining import Question, joined
 from playfit.data.sources.otree_progress import without_unplayed
 from playfit.data.sources.sheets import Sheet
-from playfit.data.sources.tables import TableLike, read_sheets, sheets_in
-from playfit.data.sources.ztree import ztree_sheet, ztree_text, ztree_text_in
+from playfit.data.sources.tables import TableLike, read_sheets
 from playfit.data.sources.ztree_restarts import with_restarts
 from playfit.errors import InputError, located
 from playfit.report.result import Result
-from playfit.spreadsheets.workbooks import is_workbook, workbook_grids
 
 Files: TypeAlias = TableLike | Sequence[TableLike]
 Treatments: TypeAlias = int | str | Sequence[int] | None
@@ -82,7 +78,8 @@ def read(
     >>> len(playfit.read("lab.csv", where="round > 1").to_frame())
     2
     """
-    sheets = [sheet for source in _sources(files) for sheet in _sheets(source, table, _numbers(treatment), encoding)]
+    numbers = _numbers(treatment)
+    sheets = [sheet for source in _sources(files) for sheet in read_sheets(source, table, encoding, treatments=numbers)]
     timings = [sheet for sheet in sheets if page_times.is_page_times(sheet)]
     if len(timings) == len(sheets):
         timings = []
@@ -159,25 +156,6 @@ def _numbers(treatment: Treatments) -> list[int]:
         return [int(part) for part in parts]
     except ValueError:
         raise InputError(f"`treatment=` is {treatment!r}. Give z-Tree's treatment numbers, such as 2 or 2,3.") from None
-
-
-def _sheets(source: TableLike, table: str | None, treatments: list[int], encoding: str | None) -> list[Sheet]:
-    sheets = []
-    if not isinstance(source, pd.DataFrame):
-        name, path = os.fspath(source), Path(source)
-        with located(name):
-            refuse_other_formats(path)
-            grids = workbook_grids(path, table) if is_workbook(path) else {}
-            text = ztree_text_in(next(iter(grids.values()))) if grids else ztree_text(path, encoding)
-            if text is not None:
-                return [ztree_sheet(name, text, table, treatments)]
-            sheets = sheets_in(name, grids, table) if grids else []
-    sheets = sheets or read_sheets(source, table, encoding)
-    if treatments:
-        raise InputError(
-            f"{sheets[0].source}: `treatment=` picks part of a z-Tree file, and this is not one. Leave it out."
-        )
-    return sheets
 
 
 def _by_app(sheets: list[Sheet], apps: list[str], pages: pd.DataFrame | None) -> list[Sheet]:

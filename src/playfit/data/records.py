@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from playfit.arrays import Array
-from playfit.data.keys import identified
+from playfit.data.keys import id_key, ranked
 from playfit.data.sources.cells import MISSING, as_text
 from playfit.data.sources.sheets import Sheet
 from playfit.errors import InputError, counted, option
@@ -19,6 +19,12 @@ SHOWN = 5
 """Rows shown in an error."""
 
 TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+
+
+def to_fill_in(column: str) -> str:
+    """The remedy for empty cells."""
+    test = option("where", (column if column.replace(".", "_").isidentifier() else f"`{column}`") + ' != ""')
+    return f"Fill it in, or leave those rows out with {test}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +75,7 @@ class Records:
 
     def ranks(self, key: str) -> Array:
         """The rank of each row's id: -1 where it is empty, and 0 throughout if there is no such column."""
-        return identified(self.column(key)) if key in self else np.zeros(len(self), dtype=np.int64)
+        return ranked(self.column(key), id_key) if key in self else np.zeros(len(self), dtype=np.int64)
 
     def codes(self, key: str) -> Array:
         """The `ranks` of an id that every row must have."""
@@ -139,9 +145,7 @@ class Records:
         return cast(Array, values == 1)
 
     def require(self, key: str, filled: Array) -> None:
-        name = self.name(key)
-        test = option("where", (name if name.replace(".", "_").isidentifier() else f"`{name}`") + ' != ""')
-        self.refuse(~filled, f"{name} is empty", f"Fill it in, or leave those rows out with {test}", [key])
+        self.refuse(~filled, f"{self.name(key)} is empty", to_fill_in(self.name(key)), [key])
 
     def refuse(self, faulty: Array, problem: str, remedy: str, keys: Sequence[str] = (), **beside: Array) -> None:
         """Stop if any row is `faulty`, and show the first few with their cells for `keys` and any values `beside`."""

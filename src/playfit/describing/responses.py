@@ -78,7 +78,8 @@ class Responses:
         follows = (before["match_index"] == rounds["match_index"]) | (before["round"] + rounds["round"] == 2)
         rounds["previous"] = before["person_round"].where(follows & before["teaches"].eq(True), -1).astype(int)
         parameters = pd.DataFrame([dict(game.parameters) for game in panel.games])
-        varies = parameters.iloc[rounds["condition"]].groupby(rounds["treatment"].to_numpy()).nunique().max() > 1
+        treatment = numbered(rounds["treatment"].to_numpy(), rounds["name"].cat.codes.to_numpy())
+        varies = parameters.iloc[rounds["condition"]].groupby(treatment).nunique().max() > 1
         own = cls(panel, rounds.set_index("person_round"), parameters.loc[:, varies], {})
         tables = {k: v for role in np.unique(rounds["role_index"]) for k, v in own._observed(int(role))}
         in_order = [tables[curve] for curve in sorted(tables, key=lambda curve: curve.seen.is_feedback)]

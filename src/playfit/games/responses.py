@@ -81,7 +81,7 @@ def _of_others(rules: Rules, outcome: Outcome) -> Iterator[tuple[str, tuple[str,
     """For each decision, one other person's, or several people's mean amount or rate of the second of two actions."""
     xp, rank = outcome.xp, outcome.payoff.ndim
     for index, (role, counts) in enumerate(zip(rules.roles, outcome.revealed("others"), strict=True)):
-        people, whose = role.count - (index == outcome.role), "others'" if index == outcome.role else f"{role.name}'s"
+        people, whose = role.count - (index == outcome.role), "other " * (index == outcome.role) + f"{role.name}'s"
         for stage, own in zip(role.stages, counts.reshape(len(role.stages), -1, *counts.shape[-rank:]), strict=True):
             amounts, size = amounts_of(stage.actions), len(stage.actions)
             if not people or (people > 1 and amounts is None and size != 2):
@@ -99,7 +99,9 @@ def _of_others(rules: Rules, outcome: Outcome) -> Iterator[tuple[str, tuple[str,
             if amounts is None:
                 name, labels = (stage.name, stage.actions) if people == 1 else (f"rate_{stage.actions[-1]}", ())
             yield (
-                f"{whose} last {name}" + " to oneself" * bool(stage.about_others),
+                (whose if len(rules.roles) > 1 else "others'")
+                + f" last {name}"
+                + " to oneself" * bool(stage.about_others),
                 labels,
                 total / xp.where(weights > 0, weights, np.nan),
             )

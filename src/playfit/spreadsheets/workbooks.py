@@ -49,14 +49,9 @@ def workbook_grids(path: Path, only: str | None = None) -> dict[str, Grid]:
 
 
 def sheets_of_data(grids: dict[str, Grid]) -> dict[str, Grid]:
-    """The only sheet that is not one of notes, or else all."""
-    tables = {name: grid for name, grid in grids.items() if len(grids) == 1 or not _holds_notes(grid)}
+    """The only sheet with a cell that starts with a number, which a read-me or a codebook lacks; or else all."""
+    tables = {name: grid for name, grid in grids.items() if filled_rows(grid.cells, r"\W*\d").any()}
     return tables if len(tables) == 1 else grids
-
-
-def _holds_notes(grid: Grid) -> bool:
-    """Whether a sheet has no cell that starts with a number, as a read-me or a codebook has none."""
-    return not any(column.str.match(r"\W*\d").any() for _, column in grid.cells.items())
 
 
 def _grid(sheet: CalamineSheet, has_merged_cells: bool) -> Grid:

@@ -1,20 +1,19 @@
 """Files with a column for each role's action, or for each decision in a tree, as oTree writes them."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from playfit.data.choices import role_indexes
-from playfit.data.columns import USUAL, Columns, NoColumn, column_called, has_usual_column, no_such_column
+from playfit.data.columns import USUAL, Columns, NoColumn, column_called, no_such_column, usual_column
 from playfit.data.records import Records
 from playfit.data.reshape.gathering import target_columns
-from playfit.data.sources.cells import plain, typed
+from playfit.data.sources.cells import typed
+from playfit.data.sources.usual_names import ACTION as ACTIONS
 from playfit.errors import InputError, listing, option
 from playfit.games import Game
 
-_NUMBERED = re.compile(r"(?:player)?(action|choice|decision)(\d+)")
 ACTION, STAGE = "(action)", "(stage)"
 """The columns that are made."""
 
@@ -32,7 +31,7 @@ def with_first_decisions(frame: pd.DataFrame, game: Game, given: Columns) -> Col
         given = plans | {key: name for key, name in given.items() if key != stage.name}
     of_firsts = {stage.name for stage in firsts.values()} - {"action", *rules.file_columns}
     rest = {key: name for key, name in given.items() if key not in of_firsts | rules.about_others}
-    if given.keys() & {"action", *firsts} or (has_usual_column("action", frame) and not given.keys() & of_firsts):
+    if given.keys() & {"action", *firsts} or (usual_column("action", names) and not given.keys() & of_firsts):
         return rest
     columns = {}
     for role, stage in firsts.items():
@@ -106,7 +105,7 @@ def _columns(given: str, names: list[str]) -> list[str]:
 
 def _numbered(names: list[str]) -> list[str]:
     """Columns numbered as one person's decisions, unless there is also one for all of them."""
-    if any(column_called(name, names) for name in ("action", "choice", "decision")):
+    found = [own for stem in ACTIONS if (own := target_columns(stem, names) or target_columns(f"player_{stem}", names))]
+    if len(found) != 1 or any(column_called(stem, names) for stem in ACTIONS):
         return []
-    found = [(match[1], int(match[2]), name) for name in names if (match := _NUMBERED.fullmatch(plain(name)))]
-    return [name for _, _, name in sorted(found)] if len({stem for stem, _, _ in found}) == 1 else []
+    return [name for _, name in sorted(found[0].items())]

@@ -13,7 +13,7 @@ from playfit.data.records import Records
 from playfit.data.reshape.fields import entries, holds_json
 from playfit.data.reshape.patterns import Family, families_in, matching
 from playfit.data.reshape.stacking import stacked
-from playfit.data.reshape.targets import VALUE, Aimed, by_position
+from playfit.data.reshape.targets import VALUE, by_position
 from playfit.data.sources.cells import typed
 from playfit.errors import InputError, listing, option
 from playfit.games import Game
@@ -23,7 +23,7 @@ _WHOSE = ("session", "subject", "match", "round", "role", "group")
 
 def target_columns(name: str, names: Sequence[str]) -> Family:
     """The columns of a decision about each other member, from their pattern or from how their names begin."""
-    family = next(iter(matching(name + "{target}" * ("{target}" not in name), "target", names).values()), {})
+    family = matching(pattern := name + "{target}" * ("{target}" not in name), "target", names).get(pattern, {})
     return {key: column for key, column in family.items() if "{target}" in name or isinstance(key, int)}
 
 
@@ -45,7 +45,7 @@ def gathered(records: Records, game: Game, given: Columns) -> tuple[Records, Arr
         records = _one_row_each(records, game, whose, places, stage)
     for name, source in wanted.items():
         if not target:
-            aimed = _in_columns(records, name, source, game.players)
+            records, told = _in_columns(records, game, name, source)
         else:
             column = rows.name("action") if stage is not None else column_called(source, names)
             if not column:
@@ -53,9 +53,7 @@ def gathered(records: Records, game: Game, given: Columns) -> tuple[Records, Arr
             own = (~rows.blank(target) & ~rows.coded(target)) | (np.nan_to_num(rows.values(column)) > 0)
             own &= True if stage is None else stage == name
             part = replace(rows, found={**rows.found, "target": target, VALUE: column}).take(own)
-            is_sparse = not (part.values(VALUE) == 0).any() and not part.blank(VALUE).any()
-            aimed = Aimed(part, whose[own], is_sparse & records.column("action").notna().to_numpy())
-        records, told = by_position(records, game, name, aimed)
+            records, told = by_position(records, game, name, part, whose[own], places < 0, {})
         notes += told
     return records, places, notes
 
@@ -99,21 +97,20 @@ def _one_row_each(records: Records, game: Game, whose: Array, places: Array, sta
     return replace(records.take(places).with_columns(typed(pd.DataFrame(made))), found=found)
 
 
-def _in_columns(records: Records, stage: str, source: str, players: int) -> Aimed:
-    """From a column for each target, or from one of JSON."""
-    names, everyone = list(records.sheet.frame.columns), np.arange(len(records))
+def _in_columns(records: Records, game: Game, stage: str, source: str) -> tuple[Records, list[str]]:
+    """`by_position`, from a column for each target, or from one of JSON."""
+    names, aimed = list(records.sheet.frame.columns), replace(records, found={**records.found, "target": "(target)"})
     column, family = column_called(source.removesuffix(".{target}"), names), target_columns(source, names)
     if family:
-        part = stacked(records, {VALUE: family}, list(family), set(names) - set(records.found.values()))
+        part = stacked(aimed, {VALUE: family}, list(family), set(names) - set(records.found.values()))
         part = part.with_columns({"(target)": np.tile(list(family), len(records))})
-        part = replace(part, found={**part.found, "target": "(target)"})
-        return Aimed(part, everyone.repeat(len(family)), everyone < 0, family)
+        everyone = np.arange(len(records))
+        return by_position(records, game, stage, part, everyone.repeat(len(family)), everyone < 0, family)
     if column and holds_json(records.column(column)):
         found = entries(records, column)
-        part = records.take(row := found.pop("row").to_numpy())
-        part = part.with_columns(typed(found[["value"]]).assign(key=found["key"]).set_axis([VALUE, "(target)"], axis=1))
-        part = replace(part, found={**part.found, "target": "(target)"})
-        return Aimed(part, row, ~records.blank(column) & ~records.coded(column))
+        part = aimed.take(row := found["row"].to_numpy())
+        part = part.with_columns({VALUE: typed(found[["value"]])["value"], "(target)": found["key"]})
+        return by_position(records, game, stage, part, row, ~records.blank(column) & ~records.coded(column), {})
     whose = numbered(*map(records.ranks, _WHOSE))
     if column and whose.max() + 1 < len(records):
         free = (name for name in names if name not in (column, *records.found.values()))
@@ -123,7 +120,7 @@ def _in_columns(records: Records, stage: str, source: str, players: int) -> Aime
             "the same person and round come more than once. If there is a row for each member whom they decide about,"
             f" name the column of that member's position or id, as in {example}"
         )
-    likely = [pattern for pattern, own in families_in(names, "target").items() if len(own) >= players - 1]
+    likely = [pattern for pattern, own in families_in(names, "target").items() if len(own) >= game.players - 1]
     raise InputError(
         f"the stage {stage} takes a column for each position in the group, and none fits {source}. Give their pattern,"
         f" as in {option('columns', {stage: next(iter(likely), 'points_{target}')})}, or name a column of targets with"

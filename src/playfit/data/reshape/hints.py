@@ -10,13 +10,13 @@ from playfit.data.columns import USUAL, Columns, evident_columns
 from playfit.data.records import Records
 from playfit.data.reshape.fields import fields_of, holds_json
 from playfit.data.reshape.patterns import families_in
-from playfit.data.sources import usual_names
 from playfit.data.sources.cells import plain
-from playfit.errors import option
+from playfit.data.sources.usual_names import ACTION, SUBJECT
+from playfit.errors import listing, option
 from playfit.games import Game
 from playfit.notes import Caution
 
-_IDS = re.compile("|".join([*usual_names.SUBJECT, *(f"{each}(id)?" for each in ("player", "p", "s", "id", "name"))]))
+_IDS = "|".join([*SUBJECT, r"(player|p|s|id|name)(\{player\})?(id)?"])
 _SAMPLE = 200
 
 
@@ -24,27 +24,35 @@ def layout_hint(records: Records, game: Game, given: Columns) -> str:
     """A sentence to put before a refusal for want of a column, or nothing."""
     records = records.take(np.arange(min(len(records), _SAMPLE)))
     names, kept = list(records.sheet.frame.columns), {key: name for key, name in given.items() if key in USUAL}
-    for column in names:  # to which the fields of any JSON are added
-        if holds_json(records.column(column)):
-            records = records.with_columns(fields := fields_of(records, column, [re.compile(".*")]))
-            names += list(fields.columns[:_SAMPLE])
-            if field := next((name for name in fields.columns if _holds_actions(records, game, [name])), None):
-                example = option("columns", kept | {"action": field})
-                return f"the actions seem to be a field of JSON. If so, add {example}. "
-    axis = "player" if "round" in {**evident_columns(records.sheet.frame), **given} else "round"
-    alike = families_in(names, axis, [*"abcdef", *(role.name for role in game.roles)] * (axis == "player"))
+    known = {**evident_columns(records.sheet.frame), **given}
+    axis, roles = "player" if "round" in known else "round", [role.name for role in game.roles]
+    if "subject" not in known and len(roles) > 1 and set(map(plain, roles)) <= set(map(plain, names)):
+        derive = " ".join(option("derive", f"id_{role}={role}") for role in roles)
+        return f"if {listing(roles)} hold ids, add {derive} {option('columns', {'subject': 'id_{player}'})}. "
+    for column in (column for column in names if holds_json(records.sheet.frame[column])):  # their fields join them
+        records = records.with_columns(fields := fields_of(records, column, [re.compile(".*")]))
+        names += list(fields.columns[:_SAMPLE])
+        moves = (name for name in fields.columns if not name[-1].isdecimal() and _holds_actions(records, game, [name]))
+        if field := next(moves, None):
+            return f"the actions seem to be a field of JSON. If so, add {option('columns', kept | {'action': field})}. "
+    alike = families_in(names, axis, [*"abcdef", *roles] * (axis == "player"))
     families = {name: [*own.values()] for name, own in alike.items() if axis == "round" or len(own) >= game.players}
-    ids = [name for name in families if _IDS.fullmatch(plain(name.replace("{player}", "")))]
-    paid = [name for name in families if re.match("pay|profit|earn", plain(name))]
-    actions = [name for name in families if name not in (*ids, *paid) and _holds_actions(records, game, families[name])]
-    actions.sort(key=lambda name: (not set(families[name]) & {*given.values()}, plain(name) not in usual_names.ACTION))
-    found = {key: own[0] for key, own in (("subject", ids), ("action", actions), ("payoff", paid)) if own}
+    meanings = {"subject": _IDS if axis == "player" else "$^", "payoff": "(pay|profit|earn).*", "group": "group"}
+    meant = {key: [name for name in families if re.fullmatch(own, plain(name))] for key, own in meanings.items()}
+    actions = [name for name in families if all(name not in own for own in (*meant.values(), ["{player}"]))]
+    actions = [name for name in actions if _holds_actions(records, game, families[name])]
+    actions.sort(
+        key=lambda name: (not {*families[name]} & {*given.values()}, plain(name) not in ACTION, -len(families[name]))
+    )
+    found = {key: own[0] for key, own in ({"subject": [], "action": actions} | meant).items() if own}
     if "action" not in found and "subject" not in found:
         return ""
     found = {"subject": "COLUMN+{player}"} | found if axis == "player" else found
     kept = {key: name for key, name in kept.items() if axis == "round" or key not in ("other_action", "group")}
     layout = "one row a group" if axis == "player" else "one column a round"
-    return f"it seems to have {layout}. If so, read it with {option('columns', kept | found)}. "
+    is_nested = any(found.get("action") in own.values() for own in families_in(actions, "match").values())
+    more = ", with {match} or {player} for the other number if it is one" * is_nested
+    return f"it seems to have {layout}. If so, read it with {option('columns', kept | found)}{more}. "
 
 
 def _holds_actions(records: Records, game: Game, columns: list[str]) -> bool:

@@ -11,8 +11,8 @@ from playfit.data.columns import (
     NoColumn,
     column_called,
     find_columns,
-    has_usual_column,
     refuse_near_misses,
+    usual_column,
 )
 from playfit.data.missing import Labels, blanked, with_labels
 from playfit.data.records import Records
@@ -82,6 +82,8 @@ def _with_meanings(
 def _roles(sheet: Sheet, game: Game) -> str | None:
     """Players whose columns are marked with words have the roles so named. Otherwise their seats give their roles."""
     marks = sheet.frame[PLAYER].astype("str").unique().tolist() if PLAYER in sheet.frame else []
+    if marks and (lone := column_called("role1", [*sheet.frame]) or column_called("p1_role", [*sheet.frame])):
+        raise InputError(f"{lone} gives the role of one player only. Add a column like it for each, with `derive=`.")
     are_roles = label_places(marks, [role.name for role in game.roles]) >= 0
     if marks and (are_roles.all() or any(len(mark) > 1 and not mark.isdecimal() for mark in marks)):
         return PLAYER
@@ -94,4 +96,4 @@ def _rounds_follow_rows(sheet: Sheet, game: Game, given: Columns) -> bool:
         return not given["round"] and bool(game.rules.stages)
     if game.players > 1 or not game.rules.stages or "subjID" not in sheet.frame:
         return False
-    return not has_usual_column("round", sheet.frame)
+    return not usual_column("round", list(sheet.frame.columns))

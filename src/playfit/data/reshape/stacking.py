@@ -1,5 +1,6 @@
 """Columns made into rows: one for each match, round or player, or for each decision in a tree."""
 
+import re
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from playfit import limits
 from playfit.data.columns import SEAT
 from playfit.data.records import Records
 from playfit.data.reshape.patterns import Family, families_in, matching
-from playfit.data.sources.cells import typed
+from playfit.data.sources.cells import plain, typed
 from playfit.errors import InputError, listing
 
 PLAYER, ROW = "{player}", "(row)"
@@ -53,6 +54,9 @@ def along(records: Records, axis: str, patterns: Sequence[str], named: Collectio
         for pattern, family in families_in((name for name in names if name not in used), axis, keys).items()
         if 2 * len(family.keys() & keys) > len(family.keys() | keys)
     }
+    spelt = set(map(plain, [*names, *alike, *families]))
+    short = {_without_words_of(patterns[0], pattern): family for pattern, family in alike.items()}
+    alike |= {name: family for name, family in short.items() if plain(name) not in spelt}
     count, every = len(records), alike | families
     drop = {column for family in every.values() for column in family.values()} - set(named) if axis != "player" else ()
     if axis in names and axis != "player":
@@ -65,6 +69,13 @@ def along(records: Records, axis: str, patterns: Sequence[str], named: Collectio
     row, place = np.divmod(np.arange(len(records)), len(keys))
     records = records.with_columns({PLAYER: marks, SEAT: place + 1, ROW: row})
     return records.take(~np.all([records.blank(name) for name in families], 0))  # smaller groups leave places empty
+
+
+def _without_words_of(named: str, pattern: str) -> str:
+    """Beside part1.{round}.bid, part1.{round}.group is also known as {round}_group, and so as the group."""
+    words, shared = (re.findall(r"\{\w+\}|[^\W_]+", each) for each in (pattern, named))
+    own = [word for word in words if word not in shared or "{" in word]
+    return "_".join(own) if set(words) - set(shared) and set(shared) - set(words) else pattern
 
 
 def _keys(families: Mapping[str, Family], axis: str) -> list[int | str]:

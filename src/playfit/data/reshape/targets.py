@@ -1,8 +1,6 @@
 """Decisions about other members, whom a file names by position or by id, as a column for each position."""
 
-from collections.abc import Collection
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +10,7 @@ from playfit.data.choices import decisions_in
 from playfit.data.columns import target_column
 from playfit.data.keys import id_key, numbered
 from playfit.data.records import Records
+from playfit.data.reshape.patterns import Family
 from playfit.data.rounds.parameters import shapes_of
 from playfit.errors import InputError, option
 from playfit.games import Game
@@ -20,31 +19,24 @@ from playfit.notes import Caution, Detail
 VALUE = "(decision)"
 
 
-class Aimed(NamedTuple):
-    decisions: Records
-    """One a row, each with its `target` and its `VALUE`."""
-    row: Array
-    """The person-round of each."""
-    lists_some: Array
-    """The person-rounds in which a member who is not named gets 0, and not a missing move."""
-    columns: Collection[int | str] = ()
-    """The targets that have a column, if the file is laid out so."""
-
-
-def by_position(records: Records, game: Game, name: str, aimed: Aimed) -> tuple[Records, list[str]]:
+def by_position(
+    records: Records, game: Game, name: str, part: Records, row: Array, lists_some: Array, columns: Family
+) -> tuple[Records, list[str]]:
     """The records, one a person and round, with the `target_column` of a stage for each position; and notes.
 
+    `part` has each decision's `target` and `VALUE`, and `row` its person-round. Where a person-round `lists_some`, a
+    member who is not named gets 0, and not a missing move. `columns` are the targets that have a column, if any do.
     Targets are positions or ids, whichever makes each of them another member of the person's group.
     """
-    (game, shapes, shape), (part, row, lists_some, columns) = shapes_of(records, game), aimed
+    game, shapes, shape = shapes_of(records, game)
     size, notes = np.array([len(each.seats) for each in shapes])[shape], list[str]()
-    part = part.emptied(VALUE, part.coded(VALUE))
-    value = decisions_in(part, VALUE, next(each for each in game.rules.stages if each.name == name), row >= 0)
+    stage, is_coded = next(each for each in game.rules.stages if each.name == name), part.coded(VALUE)
+    value = decisions_in(part := part.emptied(VALUE, is_coded), VALUE, stage, row >= 0)
     group = np.where(records.ranks("group") < 0, -1 - np.arange(len(records)), records.ranks("group"))
     group = numbered(*map(records.ranks, ("session", "match", "round")), group)
-    readings, has_positions = {}, "position" in records
+    readings, has_positions, first = {}, "position" in records, int(set(columns) == set(range(size.max())))
     if has_positions:
-        position, number = records.values("position"), part.values("target")
+        position, number = records.values("position"), part.values("target") + first
         readings["positions"] = np.where((number % 1 == 0) & (number >= 1) & (number <= size[row]), number, np.nan)
     else:
         position = pd.Series(records.ranks("subject")).groupby(group).rank(method="first").to_numpy()
@@ -60,7 +52,7 @@ def by_position(records: Records, game: Game, name: str, aimed: Aimed) -> tuple[
         and part.values("target").max() <= size.max()
     ):
         return records, notes  # the loader asks for positions
-    if columns and kind == "positions" and (lacking := set(range(1, size.max() + 1)) - set(columns)):
+    if columns and kind == "positions" and (lacking := set(range(1 - first, size.max() + 1 - first)) - set(columns)):
         raise InputError(
             f"the stage {name} takes a column for each position in the group, and {min(lacking)} has none."
         )
@@ -79,11 +71,14 @@ def by_position(records: Records, game: Game, name: str, aimed: Aimed) -> tuple[
     part.refuse(
         (np.bincount(copy)[copy] > 1) & (at > 0), "a decision comes more than once", "Remove the copies.", ["target"]
     )
+    if 0 in stage.values and not (value[at > 0] == 0).any():  # a file without zeros leaves them out, or empty
+        lists_some = lists_some | records.column("action").notna().to_numpy()
+        value = np.where(np.isnan(value) & lists_some[row] & ~is_coded, 0, value)
     table = np.tile(np.where(lists_some, 0, np.nan), (size.max() + 1, 1))
     table[at, row] = value
     made = {target_column(name, place): table[place] for place in range(1, len(table))}
     notes.append(Detail(f"The targets of {name} are read as {kind}."))
-    notes += [f"Where {name} does not name a member, the decision about them is 0."] * bool(lists_some.any())
+    notes += [f"Where {name} has nothing for a member, the decision about them is 0."] * bool(lists_some.any())
     if has_positions or game.rules.needs_positions:
         return records.with_columns(made), notes
     found = {**records.found, "position": "(position)"}

@@ -16,6 +16,7 @@ from playfit.data.reshape.fields import with_fields
 from playfit.data.reshape.patterns import PLACEHOLDER
 from playfit.data.reshape.stacking import PLAYER, ROW, along
 from playfit.data.row_formulas import names_in, with_derived
+from playfit.data.sources.cells import plain
 from playfit.data.sources.sheets import Sheet
 from playfit.errors import InputError, unknown
 
@@ -59,7 +60,8 @@ def tidied(
         nonlocal records
         while waiting:
             name, formula = waiting[0]
-            records = with_derived(with_meanings(records.sheet, given, missing), name, formula)
+            made = (each for each in records.sheet.frame.columns if "{" in each and plain(each) == plain(name))
+            records = with_derived(with_meanings(records.sheet, given, missing), next(made, name), formula)
             given.update({name: name} if given.get(name) else {})
             del waiting[0]
 

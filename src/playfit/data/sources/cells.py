@@ -5,7 +5,7 @@ import re
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -50,11 +50,11 @@ def typed(frame: pd.DataFrame, *, usual_decimal: str | None = ".") -> pd.DataFra
 
     Cells such as 1.234 follow the table's other numbers. Failing those they follow `usual_decimal`, if they hold it.
     """
-    columns = {name: _widened(column) for name, column in frame.items()}
+    columns: dict[Hashable, Any] = {name: _widened(column) for name, column in frame.items()}
     texts = _texts({name: column for name, column in columns.items() if is_string_dtype(column.dtype)})
-    certain = {text.decimals[0] for text in texts.values() if len(text.decimals) == 1}
+    certain = {mark for text in texts.values() if len(text.numbers) == 1 for mark in text.numbers}
     for name, text in texts.items():
-        decimals = text.decimals
+        decimals = list(text.numbers)
         if len(decimals) == 2 and text.marked.any():
             cell = text.cells[int(text.marked.argmax())]
             decimals = list(certain) or [mark for mark in decimals if mark == usual_decimal and mark in cell]
@@ -64,7 +64,7 @@ def typed(frame: pd.DataFrame, *, usual_decimal: str | None = ".") -> pd.DataFra
                     f"row {row}, column {name}: {cell} could have a decimal mark or a thousands separator. Save the"
                     " file with commas between cells, decimal points and no thousands separators."
                 )
-        columns[name] = pd.Series(text.values(decimals[0] if decimals else None), index=frame.index, copy=False)
+        columns[name] = text.values(decimals[0] if decimals else None)
     return pd.DataFrame(columns, index=frame.index)
 
 
@@ -104,10 +104,6 @@ class _Text(NamedTuple):
     """Whether it holds a point or a comma."""
     numbers: dict[str, Array]
     """Its value with each decimal mark with which all are numbers."""
-
-    @property
-    def decimals(self) -> list[str]:
-        return list(self.numbers)
 
     def values(self, decimal: str | None) -> ExtensionArray | Array:
         if decimal is None:

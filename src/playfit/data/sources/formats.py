@@ -32,6 +32,10 @@ _NOT_READ = {
 
 
 def refuse_other_formats(path: Path) -> None:
+    if path.suffix.lower() == ".toml":
+        raise InputError(
+            "is a game or study file, not a table. Give a game as `game=`, and a study alone, in place of the data."
+        )
     for kind in (kind for kind, suffixes in _NOT_READ.items() if path.suffix.lower() in suffixes.split()):
         raise InputError(f"is {kind}, which playfit does not read. Save its table as CSV.")
 
@@ -86,7 +90,10 @@ def _r(path: Path) -> Tables:
         labels = {name: each.attrs for name, each in columns.items() if isinstance(each, pd.Series) and each.attrs}
         return pd.DataFrame({name: pd.Series(each) for name, each in columns.items()}), labels
 
-    classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "haven_labelled": labelled, "data.frame": table}
+    def factor(codes: Any, about: Mapping[str, Any]) -> Any:  # the library takes a code of 0 for the last level
+        return pd.Categorical.from_codes(np.ma.filled(codes, 0) - 1, about["levels"])
+
+    classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "haven_labelled": labelled, "data.frame": table, "factor": factor}
     found = rdata.read_rda(path, constructor_dict=classes, default_encoding="utf-8")
     if not (tables := {name: each for name, each in _within(found) if isinstance(each, tuple)}):
         raise InputError("holds no data frame. In R, make one with as.data.frame(), and save that.")
@@ -100,23 +107,27 @@ def _matlab(path: Path) -> Tables:
     remedy = "In MATLAB, save a struct with a field for each column, by save(..., '-v7'), or use writetable."
     if opening(path).startswith(b"MATLAB 7.3"):
         raise InputError(f"is in MATLAB's format 7.3, which playfit does not read. {remedy}")
-    tables: Tables = {}
-    for name, each in _within(found := loadmat(path, simplify_cells=True)):
-        if isinstance(each, dict):
-            columns = {key: own for key, own in each.items() if isinstance(own, np.ndarray) and own.ndim == 1}
-            lengths = [len(own) for own in columns.values()]
-            columns = {key: own for key, own in columns.items() if len(own) == max(lengths, key=lengths.count) > 1}
-            constants = {key: own for key, own in each.items() if np.isscalar(own) and not key.startswith("__")}
-            each = columns | constants if len(columns) > 1 else None
-        elif not (isinstance(each, list) and all(isinstance(row, dict) for row in each)):
-            continue
-        if each:
-            tables[name or path.stem] = pd.DataFrame(each), {}
+    found = loadmat(path, simplify_cells=True)
+    tables: Tables = {name or path.stem: (rows, {}) for name, each in _within(found) if len(rows := _of_structs(each))}
     if not tables:
         is_matrix = any(np.ndim(each) > 1 for _, each in _within(found))
         what = "a MATLAB matrix, whose columns have no names" if is_matrix else "no struct of columns"
         raise InputError(f"holds {what}. {remedy}")
     return tables
+
+
+def _of_structs(held: Any) -> pd.DataFrame:
+    """A struct gives a row for each entry of its vectors. A matrix with as many rows gives columns such as choice1."""
+    if isinstance(held, list) and held and all(isinstance(each, dict) for each in held):
+        parts = list(map(_of_structs, held))
+        return pd.concat(parts) if all(map(len, parts)) else pd.DataFrame(held)
+    fields = held if isinstance(held, dict) else {}
+    arrays = {key: own for key, own in fields.items() if isinstance(own, np.ndarray) and own.ndim in (1, 2)}
+    lengths, columns = [len(own) for own in arrays.values()], dict[str, Any]()
+    for key, own in ((key, own) for key, own in arrays.items() if len(own) == max(lengths, key=lengths.count) > 1):
+        columns |= {key: own} if own.ndim == 1 else {f"{key}{place}": each for place, each in enumerate(own.T, 1)}
+    constants = {key: own for key, own in fields.items() if np.isscalar(own) and not key.startswith("__")}
+    return pd.DataFrame(columns | constants if len(arrays) > 1 and len(columns) > 1 else {})
 
 
 def _within(held: Any, name: str = "") -> Iterator[tuple[str, Any]]:

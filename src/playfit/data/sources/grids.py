@@ -41,7 +41,8 @@ def table_from_grid(grid: Grid, expected: Collection[str] = ()) -> tuple[pd.Data
     if shape.numbers and below and all(map(_UNIT.fullmatch, below.values())):
         body = body.iloc[1:]
     notes = []
-    if footer := _footer(_rows(body.iloc[-TOP:]), shape, top[header]):
+    last = _rows(body.iloc[-TOP:]) if len(grid.cells) > TOP else {number: top[number] for number in body.index}
+    if footer := _footer(last, shape, top[header]):
         body = body.iloc[: -len(footer)]
         notes.append(f"Left out the notes below the table, from row {min(footer):,} on.")
     if grid.widths is not None and (beyond := filled_rows(body.iloc[:, grid.widths[header] :])).any():
@@ -49,7 +50,7 @@ def table_from_grid(grid: Grid, expected: Collection[str] = ()) -> tuple[pd.Data
             f"row {body.index[int(beyond.argmax())]} has more cells than the header, row {header}. Name every column,"
             f" and put quotes around any cell that holds {grid.separator!r}."
         )
-    named = _named(body, grid.cells.loc[[header]].iloc[0])
+    named = _named(body, grid.cells.iloc[list(top).index(header)])
     return typed(named, usual_decimal=None if grid.separator == ";" else "."), notes
 
 

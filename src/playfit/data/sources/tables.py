@@ -1,4 +1,4 @@
-"""One table from a file of any format but z-Tree's, or from a DataFrame."""
+"""One table from a file of any format, or from a DataFrame."""
 
 import os
 from collections.abc import Collection, Mapping
@@ -7,9 +7,10 @@ from typing import TypeAlias, TypeVar
 
 import pandas as pd
 
-from playfit.data.sources.formats import stored_tables
+from playfit.data.sources.formats import refuse_other_formats, stored_tables
 from playfit.data.sources.grids import table_from_grid, titled_tables
 from playfit.data.sources.sheets import Sheet, sheet_from_frame
+from playfit.data.sources.ztree import ztree_sheet, ztree_text
 from playfit.errors import InputError, listing, located, option, unknown
 from playfit.spreadsheets.grid import Grid
 from playfit.spreadsheets.text import read_text, text_grid
@@ -32,28 +33,33 @@ def read_sheet(
 
 
 def read_sheets(
-    source: TableLike, table: str | None, encoding: str | None, expected: Collection[str] = (), remedy: str = ""
+    source: TableLike,
+    table: str | None,
+    encoding: str | None,
+    expected: Collection[str] = (),
+    remedy: str = "",
+    treatments: Collection[int] = (),
 ) -> list[Sheet]:
     """The file's only table, or those that `table` names, with commas between them."""
-    if isinstance(source, pd.DataFrame):
-        with located("the table"):
-            return [sheet_from_frame("the table", source)]
-    name, path = os.fspath(source), Path(source)
-    with located(name):
-        if path.suffix.lower() == ".toml":
-            raise InputError(
-                "is a game or study file, not a table. Give a game as `game=`, and a study alone, in place of the data."
-            )
-        if (stored := stored_tables(path, encoding)) is not None:
+    with located(name := "the table" if isinstance(source, pd.DataFrame) else os.fspath(source)):
+        if not isinstance(source, pd.DataFrame):
+            refuse_other_formats(path := Path(source))
+            grids = workbook_grids(path, table) if is_workbook(path) else {}
+            if (text := ztree_text(path, encoding, next(iter(grids.values()), None))) is not None:
+                return [ztree_sheet(name, text, table, treatments)]
+        if treatments:
+            raise InputError("`treatment=` picks part of a z-Tree file, and this is not one. Leave it out.")
+        if isinstance(source, pd.DataFrame):
+            return [sheet_from_frame(name, source)]
+        if not grids and (stored := stored_tables(path, encoding)) is not None:
             return [sheet_from_frame(own, *each) for own, each in _chosen(name, stored, table, remedy).items()]
-        grids = workbook_grids(path, table) if is_workbook(path) else {"": text_grid(read_text(path, encoding))}
-        return sheets_in(name, grids, table, expected, remedy)
+        return _sheets_in(name, grids or {"": text_grid(read_text(path, encoding))}, table, expected, remedy)
 
 
-def sheets_in(
-    source: str, grids: dict[str, Grid], table: str | None, expected: Collection[str] = (), remedy: str = ""
+def _sheets_in(
+    source: str, grids: dict[str, Grid], table: str | None, expected: Collection[str], remedy: str
 ) -> list[Sheet]:
-    """`read_sheets` for the grid of a text file, which has no name, or for those of a workbook."""
+    """From the grid of a text file, which has no name, or from those of a workbook."""
     tables: dict[str, Grid] = {}
     for name, grid in (grids if table else sheets_of_data(grids)).items():
         titled = titled_tables(grid)

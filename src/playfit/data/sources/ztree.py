@@ -39,19 +39,16 @@ class _Block:
     fault: str | None = None
 
 
-def ztree_text(path: Path, encoding: str | None) -> str | None:
-    """The lines of a text file, with tabs between cells, if z-Tree wrote it. It may have been saved as CSV since."""
+def ztree_text(path: Path, encoding: str | None, sheet: Grid | None) -> str | None:
+    """A file's lines, with tabs between cells, if z-Tree wrote it. It may now be CSV, or a workbook's `sheet`."""
+    if sheet:
+        return _lines(sheet.cells) if _FIRST_LINE.match(_lines(sheet.cells.head(1))) else None
     start = opening(path).replace(b"\0", b"").decode("ascii", errors="ignore")
     if not (first := _FIRST_LINE.match(start)):
         return None
     # z-Tree writes the lab's code page. Latin-1 reads any of those, and only free text can come out wrong.
     text = read_text(path, encoding or "latin-1").removeprefix("\xef\xbb\xbf")
     return text if first[1] == "\t" else _lines(text_grid(text, first[1]).cells)
-
-
-def ztree_text_in(grid: Grid) -> str | None:
-    """The same for a sheet of a workbook."""
-    return _lines(grid.cells) if _FIRST_LINE.match(_lines(grid.cells.head(1))) else None
 
 
 def _lines(cells: pd.DataFrame) -> str:

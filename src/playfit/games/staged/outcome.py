@@ -176,6 +176,8 @@ class StagedOutcome(Outcome):
             # Of a decision about each other member, a person sees what is given to them.
             values = view.of_everyone(Formula.parse(stage.name, [stage.name]))
             amounts = np.reshape(stage.values, (-1, *[1] * (view.rank + 1)))
+            if stage.step:  # an amount beyond one's own range counts as its end, but 0 may be no decision
+                values = xp.where(values == 0, values, xp.clip(values, amounts.min(), amounts.max()))
             marks = abs(values - amounts + 1e-9) <= (stage.step / 2 if stage.step else 1e-6)
             if if_made and stage.only_if and not stage.about_others:
                 marks = marks & (view.of_everyone(stage.only_if) != 0)
