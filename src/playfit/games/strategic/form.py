@@ -11,7 +11,6 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
-import scipy
 
 from playfit.arrays import AnyArray, Array, Namespace, held, sum_by
 
@@ -146,6 +145,8 @@ def collect(values: AnyArray, index: AnyArray, count: int, xp: Namespace, highes
     flat = xp.broadcast_to(whole(index).reshape(index.shape[:varying]) * places.size + places, shape[:varying]).ravel()
     rows = xp.broadcast_to(values, shape).reshape(len(flat), *[-1] * (math.prod(shape[varying:]) > 1))
     if xp is np and rows.ndim > 1 and not highest:
+        import scipy  # here, so that reading a game does not load it
+
         marks = scipy.sparse.csc_array(
             (np.ones(len(flat)), flat, np.arange(len(flat) + 1)), (count * places.size, len(flat))
         )

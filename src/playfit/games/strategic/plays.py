@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import scipy
 
 from playfit.arrays import AnyArray, Array, Namespace, held
 from playfit.games.strategic.form import StrategicForm, Strategies, Utility, collect, take, whole
@@ -41,6 +40,8 @@ class Plays(StrategicForm):
         found = np.zeros((len(values), changes[0].shape[-1]))
         for other in (other for other in self._bearing_on(mover) if other < self.guessing):
             cells, moved = (choice[:, 0], self.choices(other)[:, 0]), changes[other].reshape(-1, len(found.T))
+            import scipy  # here, so that reading a game does not load it
+
             found += scipy.sparse.csr_array((gains, cells), (len(values), len(moved))) @ moved
         return found.reshape(*self.open[mover].shape[:2], -1)
 

@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import scipy
 
 from playfit.arrays import AnyArray, Array, Namespace, loop
 from playfit.games.formulas.formula import Scope
@@ -60,4 +59,6 @@ class Sampled(StrategicForm):
 @cache
 def _spread(seats: int, profiles: int) -> Array:
     """[profile, seat]: uniform numbers that are spread more evenly than chance would spread them."""
+    import scipy  # here, so that reading a game does not load it
+
     return np.asarray(scipy.stats.qmc.Sobol(seats, seed=0).random(profiles))
