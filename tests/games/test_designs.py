@@ -5,7 +5,7 @@ import tomllib
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
+from scipy.special import expit, softmax
 from support import values_of
 
 import playfit
@@ -104,6 +104,39 @@ def test_under_the_strategy_method_one_plan_takes_effect_and_all_are_scored():
     agent = playfit.Agent("sfp(lam=1, w=1)", planned(), "responder")
     agent.learn(agent.choose(offer=3), offer=3)
     assert agent.probabilities(offer=1)["accept"] == pytest.approx(expit(1))
+
+
+def test_an_equilibrium_has_only_the_plans_that_are_listed():
+    game, offers = planned(), np.arange(5)
+    game["stages"]["answer"]["for_each"] = {"offer": [0, 3]}
+    plan, accepts = (offers > 1).astype(int), np.full(2, 0.5)
+    for _ in range(200):
+        made = softmax((4 - offers) * accepts[plan])
+        accepts = expit(np.bincount(plan, made * offers) / np.bincount(plan, made))
+    table = playfit.solve(game, qre=1).table
+    assert table["information_set"].unique().tolist() == ["start", "offer = 0", "offer = 3"]
+    np.testing.assert_allclose(table["probability"], [*made, *np.c_[1 - accepts, accepts].ravel()], atol=1e-8)
+    rows = {"subject": [1, 2], "role": ["proposer", "responder"], "offer": [2, None], "group": 1, "round": 1}
+    rows = pd.DataFrame(rows | {"answer_0": [None, "reject"], "answer_3": [None, "accept"]})
+    found = playfit.score(rows, "qre(lam=1)", game=game).table["log_likelihood"][0]
+    assert found == pytest.approx(np.log(made[2] * (1 - accepts[0]) * accepts[1]))
+
+
+def test_a_plan_for_a_private_value_serves_all_the_values_nearest_to_it():
+    game = {
+        "chance": {"cost": {"range": [0, 4], "per": "player", "seen_by": "self"}},
+        "roles": {"firm": {"count": 2, "payoff": "enter * (2 - cost)"}},
+        "stages": {"enter": {"actions": ["out", "in"], "for_each": {"cost": [0, 3]}}},
+        "protocol": {"rounds": 1, "feedback": "full"},
+    }
+    np.testing.assert_allclose(playfit.solve(game, qre=1).table["probability"][1::2], expit([1.5, -1]))
+
+
+@pytest.mark.parametrize(("only_if", "returned"), [({}, 7.5), ({"only_if": "sent > 0"}, 8.25)])
+def test_an_equilibriums_mean_counts_a_decision_with_one_action_open(only_if, returned):
+    game = tables_of("trust")
+    game["stages"]["returned"] |= only_if
+    assert playfit.solve(game, qre=0).statistics["value"].tolist() == pytest.approx([5, returned])
 
 
 @pytest.mark.slow

@@ -145,6 +145,11 @@ class Stage:
         applies = gaps.argmin(0) == np.arange(len(gaps)).reshape(-1, *[1] * view.rank)
         return (add_up(view.xp.where(applies, by_target, 0.0)) + 0 * actual)[None]
 
+    def as_planned(self, view: View) -> View:
+        """The round as any plan that takes effect supposes it."""
+        values = np.reshape([value for _, value in self.plans], (-1, *[1] * view.rank))
+        return view.supposing(self.for_each.text, self.in_effect(view, values)[0]) if self.for_each else view
+
     def choice_set(self, view: View) -> ChoiceSet:
         """With all of any limit `in_all` still to spend."""
         xp, zero = view.xp, np.zeros((self.about_others or 1, *[1] * view.rank))

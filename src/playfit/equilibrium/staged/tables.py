@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from playfit.arrays import Array
 from playfit.equilibrium.staged.agents import AgentForm, Logs
 from playfit.games import Rules
-from playfit.games.staged.knowledge import set_names, telling_facts
+from playfit.games.staged.knowledge import is_decided, set_names, telling_facts
 from playfit.games.staged.structure import Structure
+from playfit.games.stages import Stage
 
 
 def tables_of(rules: Rules, agents: AgentForm, logs: Logs, kind: str) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -16,6 +18,7 @@ def tables_of(rules: Rules, agents: AgentForm, logs: Logs, kind: str) -> tuple[p
     """
     assert isinstance(rules, Structure)
     form, parts = agents.form, []
+    made = {stage: np.zeros(len(stage.actions)) for stage in rules.stages}
     best, at_best = form.best_replies(agents.worth, logs, agents.tie)
     for at, mover in enumerate(form.movers):
         role = rules.roles[mover.role]
@@ -25,6 +28,8 @@ def tables_of(rules: Rules, agents: AgentForm, logs: Logs, kind: str) -> tuple[p
         plans = (logs[first], agents.values(first, logs)), (best[first], at_best[first])
         paid, most = (form.reach(first, logs) @ (np.exp(own) * values).sum((1, 2)) for own, values in plans)
         stage, is_open = role.stages[mover.stage], form.open[at][..., 0] > 0
+        reach = form.reach(at, logs)
+        made[stage] += reach * is_decided(stage, mover, form.known[at], form.facts[at]) @ np.exp(logs[at][..., 0])
         shown = (is_open.sum(1) > 1) | (is_open.sum(1).max() == 1)
         facts = telling_facts(form.known[at][:, shown, 0], form.facts[at])
         sets, actions = np.nonzero(is_open[shown])
@@ -35,20 +40,17 @@ def tables_of(rules: Rules, agents: AgentForm, logs: Logs, kind: str) -> tuple[p
         own |= {"action": np.array(stage.actions)[actions], "probability": np.exp(logs[at][shown][sets, actions, 0])}
         own |= {"payoff": paid * agents.unit, "regret": max(most - paid, 0.0) * agents.unit, "kind": kind}
         own |= {"continuum": None, "low": np.nan, "high": np.nan, "stage": stage.name}
-        parts.append(pd.DataFrame(own | {"sees": sees, "seen": seen[sets], "reach": form.reach(at, logs)[shown][sets]}))
+        parts.append(pd.DataFrame(own | {"sees": sees, "seen": seen[sets], "reach": reach[shown][sets]}))
     table = pd.concat(parts, ignore_index=True).astype({"continuum": "Int64"})
-    return table, _statistics(rules, table)
+    return table, _statistics(rules, made)
 
 
-def _statistics(rules: Structure, table: pd.DataFrame) -> pd.DataFrame:
-    """Over the rounds in which there is a choice."""
-    made, rows = (
-        (table["probability"] * table["reach"]).groupby([table[key] for key in ("role", "stage", "action")]),
-        [],
-    )
+def _statistics(rules: Structure, made: dict[Stage, Array]) -> pd.DataFrame:
+    """Over the rounds in which a decision is made, if only with one action open, as `predict` counts them."""
+    rows = []
     for role in rules.roles:
         for stage, summary in zip(role.stages, role.summaries, strict=True):
-            rates = made.sum()[role.name, stage.name].reindex(stage.actions, fill_value=0.0).to_numpy()
-            means = list(summary.means(rates / rates.sum()).items()) if rates.any() else []
+            rates = made[stage]
+            means = list(summary.means(rates / rates.sum()).items()) if rates.any() and len(rates) > 1 else []
             rows += [(1, role.name, *each) for each in (means if summary.amounts is None else means[-1:])]
     return pd.DataFrame(rows, columns=["equilibrium", "role", "statistic", "value"])

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from playfit.arrays import AnyArray, Array
-from playfit.games.formulas.formula import Formula
+from playfit.games.formulas.formula import ROUNDING, Formula
 from playfit.games.formulas.view import View
 from playfit.games.staged.structure import Structure
 from playfit.games.stages import Stage
@@ -60,6 +60,13 @@ def facts_before(known: AnyArray, earlier: AnyArray, target: int, xp: AnyArray) 
     shape = np.broadcast_shapes(known.shape[1:], earlier.shape[1:])
     parts = (known, xp.where(done, earlier, 0.0)[:-1])
     return xp.concatenate([xp.broadcast_to(part, (len(part), *shape)) for part in parts])
+
+
+def is_decided(stage: Stage, mover: Mover, known: Array, names: Sequence[str]) -> Array:
+    """[set]: whether the stage's `only_if` holds, from what is known [fact, set, 1]."""
+    test = stage.only_if and stage.only_if.text
+    tests = [row[:, 0] for name, row in zip(names, known, strict=True) if test in (name, name.rpartition(" for ")[0])]
+    return abs(tests[mover.target] if tests else np.ones(known.shape[1])) > ROUNDING
 
 
 def telling_facts(known: Array, names: Sequence[str]) -> dict[str, Array]:

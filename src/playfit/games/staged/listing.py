@@ -132,7 +132,8 @@ class Listing:
         return View(self.rules.group, dict(self.known), np.array(seat), 1)
 
     def _decide(self, mover: Mover) -> None:
-        stage, view, zeros = stage_of(self.rules, mover), self._view(mover.seat), 0 * self.chance
+        stage, zeros = stage_of(self.rules, mover), 0 * self.chance
+        view = stage.as_planned(self._view(mover.seat))
         earlier = np.array(
             [*self.branches[len(self.branches) - mover.target :], *[zeros] * ((stage.about_others or 1) - mover.target)]
         )

@@ -131,7 +131,8 @@ class Lumping:
             shape = (math.prod(draw.outcomes(0, False) for draw in draws), len(contexts))
             self._require(math.prod(shape) * len(stage.actions))
             view, types = self.rules.over_chance(mover.role, replace(view, seat=np.array(mover.seat)), draws)
-            known, faced, zeros = knowledge(self.rules, stage, view), stage.choice_set(view), np.zeros(shape)
+            planned = stage.as_planned(view)
+            known, faced, zeros = knowledge(self.rules, stage, planned), stage.choice_set(planned), np.zeros(shape)
             facts = np.array([each + zeros for each in known.values()]).reshape(len(known), -1)
             sets, case = information_sets(facts)
             actions = np.arange(len(stage.actions))[:, None, None]
