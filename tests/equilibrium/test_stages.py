@@ -73,6 +73,24 @@ def duopoly(stages):
     return game_of(roles=firms, stages={"q1": {"role": "one", **amount}, "q2": {"role": "two", **amount, **stages}})
 
 
+def bystander():
+    """The taker cannot tell apart the gifts that leave no choice."""
+    return game_of(
+        roles={"giver": {"payoff": "-gift"}, "taker": {"payoff": "gift + takes"}},
+        stages={
+            "gift": {"role": "giver", "action_range": [0, 3]},
+            "takes": {"role": "taker", "actions": ["no", "yes"], "only_if": "gift > 2", "sees": []},
+        },
+    )
+
+
+def budget():
+    """Points go to the targets in turn, so it matters where one sits."""
+    role = {"count": 3, "action_range": [0, 1], "payoff": "sum(action) / 2 - action - given(fine) / 3 - received(fine)"}
+    fine = {"about": "each other member", "action_range": [0, 1], "only_if": "their(action) == 0", "in_all": 1}
+    return game_of(roles={"member": role}, stages={"fine": fine})
+
+
 SMALL = {
     "ultimatum": lambda: load_game("ultimatum"),
     "trust": lambda: load_game("trust", {"endowment": 4}),
@@ -103,6 +121,19 @@ def test_logit_equilibria_agree_with_those_of_the_converted_trees(name, tmp_path
     assert len(own) == tree.index.get_level_values("role").isin(own.index.get_level_values("role")).sum()
     for column in ("probability", "payoff", "regret"):
         np.testing.assert_allclose(own[column], tree.loc[own.index, column], atol=1e-6)
+
+
+def test_a_payoff_weighs_the_unseen_moves_that_leave_no_choice():
+    gifts = np.exp(-np.arange(4)) / np.exp(-np.arange(4)).sum()
+    paid = solve(bystander(), qre=1).table.groupby("role")["payoff"].first()
+    assert paid["taker"] == pytest.approx(gifts @ [0, 1, 2, 3 + 1 / (1 + np.exp(-1))])
+
+
+def test_every_position_is_listed_where_targets_are_taken_in_turn():
+    found = solve(budget(), qre=1)
+    gives = found.table.query("stage == 'action' and action == 1")["probability"]
+    assert len(gives) == 3 and np.ptp(gives) > 0.01
+    assert found.statistics.set_index("statistic")["value"]["rate_1"] == pytest.approx(gives.mean())
 
 
 @pytest.mark.parametrize("name", ["signalling", "first price", "common value", "star", "punishment"])

@@ -1,5 +1,7 @@
 """An equilibrium of the agent form as the tables that `solve` returns."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -14,18 +16,20 @@ from playfit.games.stages import Stage
 def tables_of(rules: Rules, agents: AgentForm, logs: Logs, kind: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each action that is open where someone has a choice; and each decision's mean, or its actions' rates.
 
-    Unless positions matter, a role's first seat stands for it.
+    Unless positions matter, as where targets are taken in turn, a role's first seat stands for it.
     """
     assert isinstance(rules, Structure)
-    form, parts = agents.form, []
+    form = replace(agents.form, guessing=len(logs))  # a payoff also counts sets with no choice, where one may not see
+    parts, by_seat = [], rules.needs_positions or any(stage.about_others > 1 for stage in rules.stages)
     made = {stage: np.zeros(len(stage.actions)) for stage in rules.stages}
     best, at_best = form.best_replies(agents.worth, logs, agents.tie)
     for at, mover in enumerate(form.movers):
         role = rules.roles[mover.role]
-        if mover.seat != rules.first_seat(mover.role) and not rules.needs_positions:
+        if mover.seat != rules.first_seat(mover.role) and not by_seat:
             continue
         first = [each.seat for each in form.movers].index(mover.seat)
-        plans = (logs[first], agents.values(first, logs)), (best[first], at_best[first])
+        at_own = form.action_values(first, agents.worth[first], logs, logs, np)
+        plans = (logs[first], at_own), (best[first], at_best[first])
         paid, most = (form.reach(first, logs) @ (np.exp(own) * values).sum((1, 2)) for own, values in plans)
         stage, is_open = role.stages[mover.stage], form.open[at][..., 0] > 0
         reach = form.reach(at, logs)
@@ -33,7 +37,7 @@ def tables_of(rules: Rules, agents: AgentForm, logs: Logs, kind: str) -> tuple[p
         shown = (is_open.sum(1) > 1) | (is_open.sum(1).max() == 1)
         facts = telling_facts(form.known[at][:, shown, 0], form.facts[at])
         sets, actions = np.nonzero(is_open[shown])
-        position = f"position = {mover.seat + 1}, " * (rules.needs_positions and role.count > 1)
+        position = f"position = {mover.seat + 1}, " * (by_seat and role.count > 1)
         names = np.array([(position + name).removesuffix(", start") for name in set_names(rules, mover, facts)])
         sees, seen = next(iter(facts.items()), (None, np.array([np.nan])))
         own = {"equilibrium": 1, "role": role.name, "information_set": names[sets]}
