@@ -45,6 +45,18 @@ def test_a_ridge_is_compared_between_treatments_and_not_drawn_as_a_value():
     assert [text.get_text() for text in fit.plot().axes[0].texts] == ["not determined"] * 2
 
 
+def test_a_coefficient_that_runs_off_when_pooled_is_found_where_people_differ():
+    """The model squashes `probit_delta`, so the likelihood is level far out."""
+    role = {"count": 2, "action_range": [0, 4], "payoff": "4 - action + 10 * (action > other)"}
+    game = playfit.load_game({"roles": {"firm": role}, "protocol": {"rounds": 40, "feedback": "full"}})
+    model = playfit.load_model(f"{ROOT / 'docs/examples/hunter.py'}:Hunter").at(a1=7, a2=7, a3=7, a4=7, a5=7)
+    truth, spreads = {"lam": 1.2, "probit_phi": 1.2, "probit_delta": -1.8}, {"lam": 0.6, "probit_phi": 0.6}
+    play = playfit.simulate(game, model.at(**truth), groups=50, spreads=spreads | {"probit_delta": 1.2})
+    found = playfit.fit(play, model, game=game, first_round=False).estimates
+    assert found["probit_delta"] == pytest.approx(-1.8, abs=0.7)
+    assert found["sd(probit_delta)"] > 0.5
+
+
 def test_the_gradient_of_an_integrated_likelihood_is_exact():
     choices, settings = Choices(HUNT), LikelihoodSettings(correlated=True)
     problem = Problem.of(choices, Subjects.of(choices), role_models("sfp", HUNT.game), settings)

@@ -165,6 +165,8 @@ def _assert_same_in_two_sizes(name, play):
         columns=["payoff", "condition"], errors="ignore"
     )
     data = data.assign(subject=data["subject"] + 1000 * smaller)
+    if name == "punishment":  # and nobody punishes them
+        data[f"punish_{size}"] = data[f"punish_{size}"].mask(smaller)
     both = playfit.load_panel(data, tables)
     for each in (size, size - 1):
         alone = playfit.load_panel(data[data[role["count"]] == each], tables)

@@ -64,7 +64,8 @@ class Prospects:
         values = xp.expand_dims(values, -rank + (1 if self.about_others else 0))
         as_played = xp.expand_dims(as_played, tuple(range(-rank - 1, -rank + 3)))
         values = xp.where(self.is_as_played | (self.odds == 0), as_played, values + 0 * self.odds)
-        return values.reshape(*values.shape[: -rank - 1], -1, *values.shape[-rank + 1 :])
+        cases = values.shape[-rank - 1] * values.shape[-rank]
+        return values.reshape(*values.shape[: -rank - 1], cases, *values.shape[-rank + 1 :])
 
     def mean(self, value: Callable[[View], AnyArray], as_played: AnyArray) -> AnyArray:
         """A value's mean over the cases, as [..., cell, option, ...]."""

@@ -49,8 +49,8 @@ def fit_population(
 ) -> Found:
     """Maximum likelihood, from the design's vector of pooled `estimates`. Each stage takes more nodes than the last."""
     inside = _clear_of_bounds(Regression(pooled, design), estimates, weights)
-    gradients = SubjectLikelihoods(design, pooled.forecaster).gradients(design.coordinates(inside)[None])[1]
-    resolution = 1 / np.sqrt(np.maximum((gradients[0][:, design.random] ** 2).mean(0), 1e-12))
+    inside = _off_plateaus(pooled, design, inside)
+    resolution = _resolution(pooled, design, inside)[list(design.random)]
     first = RandomCoefficients(pooled, design, Quadrature(resolution), early)
     alike, few = Found(first, without_spreads(first, inside)).adapted(BATCH), BATCH * min(len(design.random), 2)
     narrow, *wide = (
@@ -192,3 +192,23 @@ def _clear_of_bounds(pooled: Regression, estimates: Array, weights: Array) -> Ar
         better = ascend(pooled, max(inside, usual, key=lambda x: total(pooled.values(x), weights)), weights, list(held))
         inside = np.where(np.isin(design.place_of, design.unbounded), pooled.inside(better, 4.0), better)
     return np.where([each.is_share for each in design.free], np.maximum(inside, 0.02), inside)
+
+
+def _resolution(pooled: Pooled, design: Design, vector: Array) -> Array:
+    """For each parameter, the difference between two people that their choices would just show."""
+    gradients = SubjectLikelihoods(design, pooled.forecaster).gradients(design.coordinates(vector)[None])[1]
+    return cast(Array, 1 / np.sqrt(np.maximum((gradients[0] ** 2).mean(0), 1e-12)))
+
+
+def _off_plateaus(pooled: Pooled, design: Design, vector: Array) -> Array:
+    """With its usual value for each random coefficient that has no bound, and lies within an error of that value.
+
+    A model may squash such a parameter, and a pooled estimate can then run off to where no search would leave it.
+    """
+    own = [design.parameter_map.free[place] for place in design.place_of]
+    is_open = np.isin(design.place_of, design.random) & ~design.is_slope & [not each.scale.sides for each in own]
+    if not is_open.any():
+        return vector
+    usual = np.array([each.centre for each in own])
+    error = _resolution(pooled, design, vector)[list(design.place_of)] / np.sqrt(len(design.treatment))
+    return np.where(is_open & (abs(vector - usual) < error), usual, vector)
