@@ -32,7 +32,7 @@ from playfit.runtime.xla import effort_for, jit
 CHUNK_OUTPUT = 4_000_000
 """The most numbers that one call returns."""
 
-BRIEF = 5e10
+BRIEF = 1e9
 """With fewer operations than this, as XLA counts them, compiling the kernel takes longer than running it."""
 
 

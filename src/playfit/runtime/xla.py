@@ -38,7 +38,7 @@ RUN_SELDOM: dict[str, Any] = QUICK_TO_COMPILE | {"xla_backend_optimization_level
 
 def effort_for(work: float) -> dict[str, Any]:
     """The options for a simulation. At a `work` of 1, compiling it fully takes about as long as running it."""
-    return COMPILER_OPTIONS if work >= 1 else QUICK_TO_COMPILE if work >= 0.01 else RUN_SELDOM
+    return COMPILER_OPTIONS if work >= 1 else QUICK_TO_COMPILE if work >= 0.05 else RUN_SELDOM
 
 
 MOST_MAPPINGS = Path("/proc/sys/vm/max_map_count")
