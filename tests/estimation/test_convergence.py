@@ -95,3 +95,16 @@ def test_a_map_takes_a_parameter_that_fit_estimates():
 def test_isaw_is_continuous_where_pi_is_zero():
     one, other = playfit.score(HUNT, ["isaw(pi=0)", "isaw(pi=1e-8)"], draws=256).table["log_likelihood"]
     assert one == pytest.approx(other, abs=0.2)
+
+
+def test_a_rate_is_not_called_learning_where_payoffs_move_nobody():
+    """People who learn to differ are fitted in a game that pays for agreeing, so the precision ends at 0."""
+    role, protocol = {"count": 2, "actions": ["left", "right"]}, {"rounds": 10, "feedback": "full"}
+    played, fitted = (
+        playfit.load_game({"roles": {"member": role | {"payoff": payoff}}, "protocol": protocol})
+        for payoff in ("action != other", "action == other")
+    )
+    play = playfit.simulate(played, "sfp(lam=3, w=0.5)", groups=30).table.drop(columns="payoff")
+    fit = playfit.fit(play, "sfp", game=fitted, heterogeneity="none")
+    assert fit.estimates["lam"] == 0
+    assert any("payoffs move nobody" in note for note in fit.notes)
