@@ -1,7 +1,6 @@
 """`fit`, on people's choices or on studies."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Unpack
 
 from playfit.api.methods import Options, taken_by, work_of
@@ -12,7 +11,7 @@ from playfit.estimation.candidates import Models
 from playfit.estimation.likelihood.fitting import fit_choices
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.forecasting.forecaster import Criterion
-from playfit.estimation.likelihood.person_fits import fit_people
+from playfit.estimation.likelihood.person_fits import fit_people, person_problem
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.settings import Heterogeneity, LikelihoodSettings
 from playfit.estimation.likelihood.subjects import Subjects
@@ -149,7 +148,6 @@ def fit(
 
         return fit_network(choices, network, settings)
     if settings.by_person:
-        alone = replace(settings, heterogeneity="none")
-        return fit_people(Problem.of(choices, Subjects.of(choices), models, alone), work.progress)
+        return fit_people(person_problem(choices, models, settings), work.progress)
     subjects = Subjects.of(choices, settings.by, cluster_by).with_covariates(choices, settings.covariate_columns)
     return fit_choices(Problem.of(choices, subjects, models, settings), work.progress)

@@ -1,6 +1,7 @@
 """`score` and `replay`: models at given values, against a study or people's choices."""
 
-from typing import Unpack
+from functools import partial
+from typing import Literal, Unpack
 
 from playfit.api.sources import Data, Reading, load_choices, load_data, refuse
 from playfit.competition.entrants import Commands, Entrants, Tables
@@ -11,13 +12,17 @@ from playfit.estimation.likelihood import scores as choice_scores
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.forecasting.forecast_table import forecast_table
 from playfit.estimation.likelihood.forecasting.traits import Draws
+from playfit.estimation.likelihood.inner_values import inner_values
+from playfit.estimation.likelihood.person_fits import at_own_estimates, person_problem
 from playfit.estimation.likelihood.population.given_people import GivenPeople
+from playfit.estimation.likelihood.settings import LikelihoodSettings
+from playfit.estimation.likelihood.subjects import BY_PERSON
 from playfit.estimation.moments import scores as study_scores
 from playfit.games import GameLike
 from playfit.models.cautions import fit_cautions
 from playfit.models.naming import role_models_of_each
 from playfit.notes import Detail
-from playfit.report.result import Result
+from playfit.report.result import OnRequest, Result
 
 
 def score(
@@ -107,6 +112,7 @@ def replay(
     model: Models,
     *,
     game: GameLike | None = None,
+    by: Literal["person"] | None = None,
     from_round: int = 1,
     floor: float = 0.0,
     draws: int | None = None,
@@ -124,6 +130,8 @@ def replay(
         One model, or a mapping from roles to models.
     game
         The game in which the choices were made. A `Panel` has its own.
+    by
+        `"person"` first fits the model to each person alone, as in `fit`.
     from_round, floor, draws, samples
         Which choices are scored, and how they are forecast, as in `score`.
     seed
@@ -134,7 +142,8 @@ def replay(
     Returns
     -------
     Result
-        A row for each choice. `p_chosen` is the probability that was given to the action taken.
+        A row for each choice. `p_chosen` is the probability that was given to the action taken. The part `values`
+        has the model's inner quantities, such as attractions and prediction errors, at each person's own estimates.
 
     Examples
     --------
@@ -147,7 +156,13 @@ def replay(
     if others:
         raise InputError("replay takes one model, or one for each role, as in 'row=rl, column=sfp'.")
     choices, counts = Choices(panel, from_round), Draws.of(draws, samples)
-    given = GivenPeople.of(choices, role_models, counts, seed)
+    if by is None:
+        given = GivenPeople.of(choices, role_models, counts, seed)
+    elif by in BY_PERSON:
+        settings = LikelihoodSettings(by=by, from_round=from_round, draws=draws, samples=samples, seed=seed)
+        given = at_own_estimates(person_problem(choices, role_models, settings))
+    else:
+        raise InputError("`replay` takes only `by='person'`. Name a fit's treatment as FILE.json:TREATMENT.")
     forecaster, (found, _, effective, *_) = given.forecaster, choice_scores.forecast(given, floor)
     notes = [
         *fit_cautions([role_models], panel.games),
@@ -160,4 +175,5 @@ def replay(
         table=forecast_table(choices, found),
         notes=(*panel.notes, *notes),
         settings={"seed": seed, "from_round": from_round, "floor": floor, "data_sha256": panel.digest},
+        parts=OnRequest({"values": partial(inner_values, given)}),
     )

@@ -99,8 +99,8 @@ GROUPS: dict[str, dict[str, Command]] = {
         ),
         "replay": Command(
             "One model's forecast of every choice",
-            f"data:choices {_READING} {_FORECASTING} floor {_TABLE}",
-            parts="",
+            f"data:choices {_READING} {_FORECASTING} floor by:replay {_TABLE} part",
+            parts="values",
             figures="",
         ),
     },

@@ -77,6 +77,7 @@ GROUPS: dict[str, dict[str, Option]] = {
         ),
         "all_models": _switch("Fit every model that applies, not a short list."),
         "by": Option("COLUMN,...", "Fit each treatment, or each `person`.", SEVERAL, values.names),
+        "by:replay": _one_of("person", "First fit the model to each person alone."),
         "differ": Option("NAME,...", "The parameters that differ by treatment. Default: all.", SEVERAL, values.names),
         "covariates": _assigned("NAME=COLUMNS", "Give a parameter slopes, as in 'lam=age + treat'. Repeatable."),
         "heterogeneity": _one_of("random|none", "Whether parameters differ between people. Default: where they can."),

@@ -90,8 +90,7 @@ class Outputs:
         """A table that cannot go where it should is printed, and a missing part gives way to the main table."""
         from playfit.report.result import note_list
 
-        parts = {**result.parts, _NOTES: note_list(result.notes, as_flags)}
-        shown = parts.get(self.part or "", result)
+        shown = note_list(result.notes, as_flags) if self.part == _NOTES else result.parts.get(self.part or "", result)
         missing = self.part is not None and shown is result
         text = shown.render(self.format or _ENDINGS.get(self._ending, "text"))
         notes = [] if self.part == _NOTES else list(dict.fromkeys([*shown.notes, *result.notes]))
@@ -115,7 +114,7 @@ class Outputs:
             if rest := first[len(cautions) :]:
                 print(*[""] * bool(text), *map(as_flags, rest), sep="\n", file=sys.stderr)
         if missing:
-            raise unknown("part", self.part, parts)
+            raise unknown("part", self.part, [*result.parts, _NOTES])
 
     def _draw(self, result: "Result", path: str) -> None:
         """The figure is the one named, else the part's own, else the main one."""

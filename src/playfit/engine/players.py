@@ -1,5 +1,6 @@
 """The people of one role with their model. The engine calls a model's code only through `Players`."""
 
+from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -148,6 +149,25 @@ class Players:
         scores = setting.scores_of(returned) if shape[-2] > 1 else None
         scores = None if scores is None else self._by_set(scores)
         return Choice(self._by_set(probabilities), scores, setting.contingent, setting.worked_out)
+
+    def inner_values(self, state: State, key: Key, feedback: Feedback, round: Count) -> tuple[dict[str, Any], ...]:
+        """What every model has to show of a choice, and what this one notes as it chooses and as it learns.
+
+        A model that notes nothing shows the parts of its state that run over people.
+        """
+        choosing, learning = (replace(self.at(round), noted={}) for _ in range(2))
+        with jax.enable_x64(self.double):
+            probabilities = self.model.choose(state, choosing, key)
+            self.model.learn(state, feedback, learning)
+        usual = {"probability": probabilities, "score": choosing.scores_of(probabilities)}
+        if not (choosing.noted or learning.noted):
+            usual |= {
+                f"state{jax.tree_util.keystr(path)}": part
+                for path, part in jax.tree.leaves_with_path(state)
+                if part.shape in (self.setting.shape, (self.setting.people,))
+            }
+        found = (usual, choosing.noted or {}, learning.noted or {})
+        return tuple(OrderedDict((k, v * jnp.ones(1)) for k, v in each.items() if v is not None) for each in found)
 
     def _by_set(self, by_cell: jax.Array) -> jax.Array:
         by_cell = jnp.broadcast_to(by_cell, self.setting.shape)

@@ -164,7 +164,21 @@ class Replay:
 
     def worked_out(self, part: Part, replay_data: ReplayData) -> dict[str, jax.Array]:
         """What the model works out from the data alone, at each time."""
-        return dict(self._scan(part, replay_data, jax.random.key(0), jax.random.key(0), None))
+
+        def look(players: Players, state: State, _: Feedback, round: Count) -> Any:
+            return players.choice(state, key, round).worked_out
+
+        return dict(self._scan(part, replay_data, key := jax.random.key(0), key, look, of_model=True))
+
+    def inner_values(self, part: Part, replay_data: ReplayData, key: Key) -> Any:
+        """`Players.inner_values` at each time, as means over any noise within the round."""
+
+        def look(players: Players, state: State, feedback: Feedback, round: Count) -> Any:
+            keys = jax.random.split(jax.random.fold_in(key, round), max(self.samples, 1))
+            found = jax.lax.map(lambda each: players.inner_values(state, each, feedback, round), keys)
+            return jax.tree.map(lambda each: each.mean(0), found)
+
+        return self._scan(part, replay_data, key, key, look, of_model=True)
 
     def properties(self, part: Part, replay_data: ReplayData) -> ModelProperties:
         """Which of its inputs the model uses. They are found by tracing it, so that nobody has to declare them."""
@@ -222,12 +236,13 @@ class Replay:
         replay_data: ReplayData,
         traits: jax.Array,
         key: Key,
-        keep: Callable[..., Any] | None,
+        keep: Callable[..., Any],
         in_full: bool = True,
+        of_model: bool = False,
     ) -> Any:
-        """What `keep` makes of each choice, stacked in order of time. With None, what is `worked_out`.
+        """What `keep` makes of each choice, stacked in order of time. See `_among_actions` for `in_full`.
 
-        See `_among_actions` for `in_full`.
+        With `of_model`, it is given the players, their state, the round's feedback and its number instead.
         """
         first, unlearned = self._players(part, replay_data, 0), replay_data.unlearned
         chosen = replay_data.moves if replay_data.tally is None else replay_data.tally
@@ -244,8 +259,8 @@ class Replay:
             choice_sets, kept = jax.tree.map(lambda each: each[t], (replay_data.choice_sets, replay_data.worked_out))
             known = [own for each in choice_sets if each.known is not None for own in jnp.moveaxis(each.known, 1, 0)]
             players = players.told(known=known, worked_out=kept)
-            if keep is None:
-                return players.choice(state, key, round).worked_out
+            if of_model:
+                return keep(players, state, self._feedback(players, replay_data, round - 1), round)
             among_actions = partial(self._among_actions, choice_sets, in_full)
             choice = self._choice(players, state, jax.random.fold_in(key, t), round, among_actions)
             if not choice_sets:

@@ -40,6 +40,8 @@ class RoleData(NamedTuple):
     """The row, step, set and learning sequence of each of the role's rows."""
     features: AnyArray | None = None
     """The features of an estimated first round, as [feature, layer, cell, action, learning sequence]."""
+    teaches: AnyArray | None = None
+    """Whether the model learns from each row's round."""
 
 
 class Rows(NamedTuple):
@@ -109,6 +111,14 @@ def worked_out(role: tuple[Replay, Positions], data: RoleData, values: jax.Array
         part = part_of(*role, data._replace(model=data.model.of_type(index)), values)
         found |= role[0].worked_out(part, data.replay_data)
     return found
+
+
+@partial(replay_jit, is_seldom=lambda role, *_: not role[0].samples)
+def inner_values(role: tuple[Replay, Positions], data: RoleData, values: jax.Array, key: Key) -> tuple[Any, ...]:
+    """Each subject's own parameters, and then their `Replay.inner_values`, for a model with one type."""
+    part = part_of(*role, data, values)
+    own = {name: values[place, data.subject][None] for name, place in role[1].parameters}
+    return own, *role[0].inner_values(part, data.replay_data, key)
 
 
 def criterion(program: Program, data: list[RoleData], values: jax.Array) -> jax.Array:

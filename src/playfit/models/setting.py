@@ -172,6 +172,11 @@ class Setting:
     worked_out: dict[str, Any] = field(default_factory=dict)
     """What `choose` has worked out from the data alone, with people last. A fit keeps it, if the model `works_out`."""
 
+    noted: dict[str, Any] | None = None
+    """What `note` has been given, where that is wanted."""
+    label: str = ""
+    """What follows the names that are noted by one of several models, such as `[sfp]`."""
+
     @property
     def shape(self) -> tuple[int, int, int]:
         return (self.legal.shape[0], self.legal.shape[1], self.people)
@@ -179,6 +184,17 @@ class Setting:
     def zeros(self) -> ByAction:
         """Zeros as [cell, action, person], from which to start a memory."""
         return jnp.zeros(self.shape)
+
+    def note(self, **values: AnyArray | float) -> None:
+        """From `choose` or `learn`, name inner quantities for `replay` to show in its part `values`.
+
+        Parameters
+        ----------
+        **values
+            By name: a number, or an array [person], [cell, 1, person] or [cell, action, person].
+        """
+        if self.noted is not None:
+            self.noted.update({name + self.label: value for name, value in values.items()})
 
     def uniform(self, key: Key, count: int) -> jax.Array:
         """`count` numbers a person, uniform between 0 and 1, as [count, person].

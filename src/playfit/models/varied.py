@@ -133,6 +133,7 @@ class Varied(Settled):
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         model, setting = self._person(state[0], setting)
+        setting.note(**{name: state[0][place] for name, place in self.positions.parameters})
         return model.choose(state[1], setting, key)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:

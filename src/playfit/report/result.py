@@ -189,6 +189,22 @@ class Result:
         return "\n".join(["".join([self.opening(), *cautions, body]), *printed[len(cautions) :], *more]).rstrip()
 
 
+class OnRequest(Mapping[str, Result]):
+    """Parts that take long to make, and so are made when they are first read."""
+
+    def __init__(self, makers: Mapping[str, Callable[[], Result]]) -> None:
+        self._makers, self._made = makers, dict[str, Result]()
+
+    def __getitem__(self, name: str) -> Result:
+        return self._made.get(name) or self._made.setdefault(name, self._makers[name]())
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._makers)
+
+    def __len__(self) -> int:
+        return len(self._makers)
+
+
 def note_list(notes: Iterable[str], spelt: Callable[[str], str]) -> Result:
     """A row for each note, the weightiest first. `spelt` gives one as its reader would type the options in it."""
     rows = [(kind_of(note), spelt(note)) for note in ranked(notes)]

@@ -1,6 +1,7 @@
 """A separate fit to each person's choices."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,11 +9,16 @@ import pandas as pd
 from playfit.errors import InputError, NotApplicable, NotConverged
 from playfit.estimation.likelihood.fit_notes import reference_notes
 from playfit.estimation.likelihood.fitting import CRITERIA, STATUSES, settings_of
+from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.inference.estimate_table import Reported, kinds_of_rows
 from playfit.estimation.likelihood.inference.uncertainty import Uncertainty
+from playfit.estimation.likelihood.population.given_people import GivenPeople
 from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.scores import scope
 from playfit.estimation.likelihood.search.multistart import maximise
+from playfit.estimation.likelihood.settings import LikelihoodSettings
+from playfit.estimation.likelihood.subjects import Subjects
+from playfit.models.naming import RoleModels
 from playfit.notes import Caution
 from playfit.results.estimates import COLUMNS
 from playfit.results.fit import Convergence, Fit, by_subject, lower_triangle
@@ -22,13 +28,33 @@ from playfit.statistics.criteria import information_criteria
 FAILED, NO_CHOICES = "did not converge", "no scored choices"
 
 
+def person_problem(choices: Choices, models: RoleModels, settings: LikelihoodSettings) -> Problem:
+    problem = Problem.of(choices, Subjects.of(choices), models, replace(settings, heterogeneity="none"))
+    if not problem.parameter_map.free:
+        raise InputError("`by='person'` takes one model, with a parameter to estimate.")
+    if problem.forecaster.has_traits:
+        raise NotApplicable(f"the parameters of {models.label} describe a population. Leave out `by=`.")
+    return problem
+
+
+def at_own_estimates(problem: Problem) -> GivenPeople:
+    """Each person at the estimates that `fit_people` reports. One who has none gets those of everyone together."""
+    subjects, starts = problem.subjects, problem.settings.starts
+    found = np.full((len(subjects), len(problem.parameter_map.free)), np.nan)
+    for subject in np.flatnonzero(subjects.scored):
+        with suppress(NotConverged):
+            found[subject] = maximise(problem.only(int(subject)).pooled, np.ones(1), starts)
+    notes = [Caution("Each person's estimates rest on all their choices, so these forecasts are in sample.")]
+    if (failed := np.isnan(found).any(1)).any():
+        found[failed] = maximise(problem.pooled, problem.weights, starts)
+        notes.append(Caution(f"{failed.sum()} of {len(found)} people have no estimates, and get the pooled ones."))
+    forecaster = problem.forecaster.for_scores(problem.settings.draw_counts, problem.settings.seed + 1)
+    return GivenPeople(forecaster, found.T, subjects.of_row, notes=tuple(notes))
+
+
 def fit_people(problem: Problem, progress: bool) -> Fit:
     """A person for whom no maximum is found gets no estimates, and does not stop the rest."""
     parameter_map, subjects = problem.parameter_map, problem.subjects
-    if not parameter_map.free:
-        raise InputError("`by='person'` takes one model, with a parameter to estimate.")
-    if problem.forecaster.has_traits:
-        raise NotApplicable(f"the parameters of {parameter_map.label} describe a population. Leave out `by=`.")
     fits, evaluations = [], 0
     with progress_bar("Fitting each person", progress, len(subjects)) as advance:
         for subject in range(len(subjects)):

@@ -106,6 +106,7 @@ class PayoffWrapper(Wrapper):
             changed["others_forgone"] = lambda: (feedback.odds * changed["others_prospects"]()).sum(1)
         revealed = {name: changed.get(name, part) for name, part in feedback.revealed.items()}
         told = replace(feedback, payoff=own("payoff", "others_payoffs", "kindness"), revealed=revealed)
+        setting.note(utility=told.payoff)
         learner, inner = self._learner(setting)
         return learner.learn(state, told, inner)
 

@@ -65,6 +65,7 @@ class Ba(KnowsPayoffs):
         lam = None if isinstance(self.lam, float) and math.isinf(self.lam) else self.lam
         tilt = state[2][0] if state[2] and lam is not None else 0.0
         values = setting.rules.move_values(setting.role, state[0], setting.prepared, jnp)
+        setting.note(expected_payoff=values)
         return planning.reply(self.valued(setting), values, lam, tilt)
 
     def _first_round_tilt(self, setting: Setting) -> State:

@@ -62,6 +62,7 @@ class ConditionalCooperation(Model):
         ordered = np.sort(own[:, 0])
         edges, place = np.array([-1e6, *(ordered[1:] + ordered[:-1]) / 2, 1e6]), np.searchsorted(ordered, own)
         aim, noise = self.intercept + self.slope * belief + self.deterrence * points, jnp.maximum(self.noise, 1e-6)
+        setting.note(belief=belief, aim=aim)
         low, high = ((jnp.asarray(edges[at], float) - aim) / noise for at in (place, place + 1))
         side = jnp.where(low > 0, -1.0, 1.0)  # the lower tail keeps its precision, so the upper one is mirrored
         giving = jnp.pad(side * (ndtr(side * high) - ndtr(side * low)), ((0, role.width - len(own)), (0, 0)))

@@ -25,10 +25,12 @@ class Ewa(Logit):
         return super().start(setting, key), self.n0
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
-        return setting.logit(state[0])
+        setting.note(experience=state[1])
+        return super().choose(state[0], setting, key)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
         scores, experience = state
+        self.note_error(scores, feedback, setting, self.reference)
         weight = self.delta + (1 - self.delta) * feedback.chosen
         grown = self.rho * experience + 1
         gains = weight * (feedback.forgone - self.reference)

@@ -80,6 +80,7 @@ class Explorer(Model):
         deliberate = setting.logit(once(self.lam * (appeal + self.curiosity * staleness)))
         new = jnp.where(here.visits == 0, 1.0, self.novelty / (self.novelty + jnp.maximum(here.visits, 1)))
         explore = traits.eps + (1 - traits.eps) * new
+        setting.note(**traits._asdict(), usual=known.usual, latest=known.latest, stakes=here.stakes, exploring=explore)
         return explore * setting.first_round + (1 - explore) * (traits.pi * here.last + (1 - traits.pi) * deliberate)
 
     def learn(self, state: ExplorerState, feedback: Feedback, setting: Setting) -> ExplorerState:

@@ -58,13 +58,15 @@ class Influence(Model):
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         belief, payoffs = _belief(state, setting), setting.prepared["payoffs"]
+        setting.note(belief=belief)
         return setting.logit(self.lam * ((1 - belief) * payoffs[None, :, 0] + belief * payoffs[None, :, 1]))
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
         belief, (other,) = _belief(state, setting), setting.rules.others_of(setting.role)
         gain = total(feedback.realised * setting.prepared["other's gains"])[0, 0]
         taught = (self.lam * gain - logit(belief)) * setting.prepared["has influence"]  # lam k (a - q)
-        belief += self.eta * (feedback.others[other][0, 1] - belief) + self.kappa * belief * (1 - belief) * taught
+        setting.note(prediction_error=(error := feedback.others[other][0, 1] - belief), influence=taught)
+        belief += self.eta * error + self.kappa * belief * (1 - belief) * taught
         return jnp.clip(belief, _MARGIN, 1 - _MARGIN)
 
 

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from playfit.arrays import Array
 from playfit.errors import NotApplicable
 from playfit.games import Game
-from playfit.models.axes import ByAction, Key
+from playfit.models.axes import ByAction, Key, Number
 from playfit.models.layout import Layout
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
@@ -41,7 +41,13 @@ class Logit(Model):
         return scores + highest(-scores)
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
+        setting.note(attraction=state / self.values["lam"])
         return setting.logit(state)
+
+    def note_error(self, scores: ByAction, feedback: Feedback, setting: Setting, reference: Number = 0.0) -> None:
+        """Note by how much the payoff, less the `reference`, exceeded the attraction of the action taken."""
+        expected = total(feedback.chosen * scores) / self.values["lam"]
+        setting.note(prediction_error=feedback.payoff - reference - expected)
 
 
 class Normalised(Logit):
@@ -59,6 +65,7 @@ class Normalised(Logit):
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         scores, regret = state
+        setting.note(attraction=scores / self.values["lam"], mean_regret=regret)
         return setting.logit(scores / regret)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:

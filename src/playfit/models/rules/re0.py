@@ -23,6 +23,7 @@ class Proportional(KnowsPayoffs):
         return self.strength * setting.first_round
 
     def choose(self, state: ByAction, setting: Setting, key: Key) -> ByAction:
+        setting.note(propensity=state)
         return setting.proportional(state)
 
 

@@ -15,4 +15,5 @@ class Rl(Logit):
     reference: float = payoff_reference()
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
+        self.note_error(state, feedback, setting, self.reference)
         return state + self.w * feedback.chosen * (self.lam * (feedback.payoff - self.reference) - state)

@@ -15,4 +15,5 @@ class Sfp(Logit):
     w: float = parameter(0.1, low=0, high=1)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
+        self.note_error(state, feedback, setting)
         return state + self.w * (self.lam * feedback.forgone - state)

@@ -34,7 +34,8 @@ class Stewa(Logit):
         return super().start(setting, key), 1.0, 0.0
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
-        return setting.logit(state[0])
+        setting.note(experience=state[1])
+        return super().choose(state[0], setting, key)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
         scores, experience, history = state
@@ -42,6 +43,8 @@ class Stewa(Logit):
         recent = recent / jnp.maximum(total(recent), 1)
         history = history + (recent - history) / setting.round
         phi = 1 - total((history - recent) ** 2) / 2
+        setting.note(phi=phi)
+        self.note_error(scores, feedback, setting, self.reference)
         payoffs = feedback.forgone
         moves = total(feedback.chosen)
         obtained = jnp.where(moves > 0, total(feedback.chosen * payoffs) / jnp.maximum(moves, 1), feedback.payoff)

@@ -84,7 +84,8 @@ class Ibl(Model):
         ]
         spare = jnp.concatenate([own.outcomes.shape[2] - own.used[:, :, 0] for own in state], 1)
         overflowed = highest(-spare) > 0  # by payoffs that the game cannot give
-        return jnp.where(overflowed, jnp.nan, setting.best(jnp.concatenate(values, 1)))
+        setting.note(blended_value=(blended := jnp.concatenate(values, 1)))
+        return jnp.where(overflowed, jnp.nan, setting.best(blended))
 
     def _blended(self, own: Instances, draws: jax.Array, setting: Setting) -> jax.Array:
         """Each action's value. `draws` are uniform numbers: the prior's, and then each instance's."""

@@ -44,6 +44,7 @@ class Isaw(Saw):
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         traits, memory, habit = state
+        setting.note(pi=jnp.exp(habit.log_pi), inertia=habit.inertia)
         deliberate = self.exploit(traits, memory, setting, key)
         return self.explore(traits, habit.inertia * habit.chosen + (1 - habit.inertia) * deliberate, setting)
 
@@ -57,6 +58,7 @@ class Isaw(Saw):
             gap = total(abs(habit.payoffs - payoffs) + abs(mean - payoffs)) / (2 * setting.shape[1])
         gap = once(gap)
         surprise = gap / jnp.maximum(habit.mean_gap + gap, 1e-30)
+        setting.note(surprise=surprise)
         inertia = jnp.exp(surprise * jnp.where(surprise > 0, habit.log_pi, 0.0))
         inertia = inertia * total(chosen) if setting.feedback == "obtained" else inertia
         mean_gap = habit.mean_gap + (gap - habit.mean_gap) / setting.rounds

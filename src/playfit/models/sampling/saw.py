@@ -77,6 +77,7 @@ class Saw(Model):
         return eps * setting.first_round + (1 - eps) * otherwise
 
     def exploit(self, traits: Traits, memory: AnyMemory, setting: Setting, key: Key) -> jax.Array:
+        setting.note(eps=traits.eps, w=traits.w, rho=traits.rho, mu=traits.mu, grand_mean=memory.mean(setting))
         if isinstance(memory, Tally):
             return memory.best(traits.rho, traits.w, traits.mu, self.mu, setting)
         # One uniform decides both whether a draw is the last round and, rescaled, which round it is if not.

@@ -71,7 +71,10 @@ class Fitted:
         """
         treatments = list(self.populations)
         if not treatments:
-            raise InputError("a fit person by person describes no population. Fit again without `by=`.")
+            raise InputError(
+                "a fit person by person describes no population. Fit again without `by=`; or, for each person's own"
+                " forecasts and values, give `replay` the model itself and `by='person'`."
+            )
         if level is None and len(treatments) > 1:
             file = self.populations.file if isinstance(self.populations, _InFile) else "FILE.json"
             example = option("model", f"{file}:{treatments[0]}")

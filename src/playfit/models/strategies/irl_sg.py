@@ -45,6 +45,7 @@ class IrlSg(Model):
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         experience, _, last = state
         opening = jax.nn.sigmoid(self.alpha + self.beta * setting.prepared["ease"] + experience)
+        setting.note(experience=experience)
         later = jnp.where(last == CC, self.cc, jnp.where(last == DD, self.dd, self.mixed))
         return choice(jnp.where(setting.round_in_match == 1, opening, later), setting)
 

@@ -54,6 +54,8 @@ class StrategyLearner(Model):
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         now = self._now(state, setting)
+        for name, chance, value in zip(self.strategies, now.chances, self.values_of(state[1], setting), strict=True):
+            setting.note(**{f"plays_{name}": chance, f"value_{name}": value})
         return choice((now.chances * self._automata.chance(now.states)).sum(0), setting)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
@@ -99,6 +101,7 @@ class StrategyBeliefs(StrategyLearner):
 
     def values_of(self, memory: State, setting: Setting) -> jax.Array:
         earns, (belief, _) = setting.prepared["earns"], memory
+        setting.note(belief=belief)
         return cast(jax.Array, earns[:, 0] * belief + earns[:, 1] * (1 - belief))
 
     def remember(self, memory: State, in_match: InMatch, feedback: Feedback, setting: Setting) -> State:

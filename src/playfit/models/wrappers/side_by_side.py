@@ -41,4 +41,5 @@ class SideBySide(Model):
             setting,
             prepared={name: setting.prepared[f"{owner} {name}"] for owner, _, name in named if owner == str(place)},
             feedback=self.parts[place].feedback_in(setting.rules, Protocol(feedback=setting.feedback)),
+            label=f"[{self.labels[place]}]{setting.label}",
         )

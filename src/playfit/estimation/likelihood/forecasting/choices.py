@@ -154,8 +154,9 @@ class Choices:
 
     def replay_data(
         self, role: int, model: Model, reads: ModelProperties | None = None
-    ) -> list[tuple[ReplayData, Places]]:
-        """The role's rows as the model needs them, and where each stands, in groups of sequences of like length.
+    ) -> list[tuple[ReplayData, Places, Array]]:
+        """The role's rows as the model needs them, where each stands, and whether it is learned from, in groups of
+        sequences of like length.
 
         The model learns from the rounds in which all that it needs is known. Raises `NotApplicable` where the data
         cannot give that at all. `reads` is None until the model has been traced, which takes replay data.
@@ -217,7 +218,7 @@ class Choices:
                 turns,
                 _by_step(choice_sets, own[steps.played]),
             )
-            groups.append((replay_data, steps.places))
+            groups.append((replay_data, steps.places, known[own]))
         return groups
 
     def _choice_sets(self, role: int, model: Model) -> list[ChoiceSets]:

@@ -16,12 +16,17 @@ def first_actions(choices: Choices) -> Array:
     return np.asarray(first)
 
 
+def choice_table(choices: Choices) -> pd.DataFrame:
+    """A row a choice, with the columns that say whose and which it is."""
+    names = ["session", "subject", "match", "round", "group", "role", "stage", "plan", "target", "information_set"]
+    rows = choices.panel.rows
+    return rows[[name for name in (*names, "action") if name in rows]].dropna(axis=1, how="all")
+
+
 def forecast_table(choices: Choices, found: Array) -> pd.DataFrame:
     """A row a choice, with the probability of each action that was open and of the one taken."""
-    panel = choices.panel
-    names = ["session", "subject", "match", "round", "group", "role", "stage", "plan", "target", "information_set"]
-    table = panel.rows[[name for name in (*names, "action") if name in panel.rows]].dropna(axis=1, how="all")
-    table = table.assign(scored=choices.scored, p_chosen=criteria.of_chosen(found, choices.column("action_index")))
+    chosen = criteria.of_chosen(found, choices.column("action_index"))
+    table = choice_table(choices).assign(scored=choices.scored, p_chosen=chosen)
     table.loc[choices.sets < 0, "p_chosen"] = np.nan
     columns: dict[str, Array] = {}
     for part, rows in choices.by_shape():

@@ -351,15 +351,24 @@ class Forecaster:
             integral=TraitIntegral.even(1, self.program.roles[0][0].traits),
         )
 
+    def likely_traits(self, values: Array) -> Array:
+        """The uniform numbers [trait, subject] behind each subject's traits: their means given all their choices."""
+        nodes = TraitIntegral.nodes(*self._adapted(self.data, values, False), self.seed)
+        if not nodes.numbers.size:
+            return np.zeros((0, self.subjects))
+        parts = [part[2] for part in self._by_chunk(replaying.forecasts, self.data, values, nodes)]
+        weights = softmax(np.concatenate(parts, axis=1), axis=(0, 1)).sum(0)[: len(nodes.numbers), None]
+        return cast(Array, (weights * nodes.numbers).sum(0))
+
     def _roles(self) -> "zip[tuple[RoleData, tuple[Replay, Any]]]":
         return zip(self.data, self.program.roles, strict=True)
 
-    def _forecasts(self, values: Array) -> Forecasts:
-        """The forecasts in the order of `rows`, which is by subject, and not in the panel's order."""
+    def prepared(self, values: Array) -> Iterator[tuple[list[RoleData], Array]]:
+        """The data with what the models work out before play at these values, and the subjects whom they serve."""
         if not self.prepares:
-            return self._replayed(self.data, values)
+            yield self.data, np.ones(self.subjects, bool)
+            return
         distinct, which = np.unique(values, axis=1, return_inverse=True)
-        found = logs = types = np.zeros(())
         for place, column in enumerate(distinct.T):
             facts: dict[tuple[int, Rules], dict[str, Any]] = {
                 (role, part.panel.game.rules): part.facts(role, self.parameter_map.models(column)[role])
@@ -371,10 +380,17 @@ class Forecaster:
                 each._replace(replay_data=each.replay_data._replace(facts=facts[r.role, r.rules]))
                 for each, (r, _) in self._roles()
             ]
-            own, applies = self._replayed(data, values), which.ravel()[self.rows.subject] == place
-            found, logs = np.where(applies[:, None], own.probabilities, found), np.where(applies, own.logs, logs)
-            types = np.where(which.ravel() == place, own.types, types)
-        return Forecasts(found, logs, own.effective_draws, types, own.variances)
+            yield data, which.ravel() == place
+
+    def _forecasts(self, values: Array) -> Forecasts:
+        """The forecasts in the order of `rows`, which is by subject, and not in the panel's order."""
+        parts = ((self._replayed(data, values), serves) for data, serves in self.prepared(values))
+        found = next(parts)[0]
+        for own, serves in parts:
+            for whole, part in zip(found[:2], own[:2], strict=True):
+                whole[serves[self.rows.subject]] = part[serves[self.rows.subject]]
+            found.types[:, serves] = own.types[:, serves]
+        return found
 
     def _replayed(self, data: list[RoleData], values: Array) -> Forecasts:
         nodes = TraitIntegral.nodes(*self._adapted(data, values, False), self.seed) if self.adapts else self._nodes
@@ -391,7 +407,13 @@ class Forecaster:
             weighted, whole = logsumexp(list(self._by_chunk(replaying.chosen_logs, data, values, nodes)), axis=0)
             logs = np.where(underflows, weighted - whole, logs)
         effective = 1 / (weights**2).sum((0, 1))
-        return Forecasts(found, logs, effective, weights.sum(1), self._variances(weights.sum(0), chosen))
+        return Forecasts(
+            np.require(found, requirements="W"),
+            logs,
+            effective,
+            weights.sum(1),
+            self._variances(weights.sum(0), chosen),
+        )
 
     def _variances(self, weights: Array, chosen: Array) -> Array | float:
         """As if the draws and the samples were independent, which somewhat overstates them."""

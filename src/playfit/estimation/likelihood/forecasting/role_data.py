@@ -81,7 +81,7 @@ def _role_data(
     choices: Choices, role: int, model: Model, subject: Array, position: Array, reads: ModelProperties | None = None
 ) -> list[RoleData]:
     data = []
-    for replay_data, places in choices.replay_data(role, model, reads):
+    for replay_data, places, teaches in choices.replay_data(role, model, reads):
         of_sequence = subject[places.row][np.unique(places.sequence, return_index=True)[1]]
-        data.append(RoleData(model, replay_data, of_sequence, (position[places.row], *places[1:])))
+        data.append(RoleData(model, replay_data, of_sequence, (position[places.row], *places[1:]), teaches=teaches))
     return data

@@ -67,11 +67,26 @@ class GivenPeople:
 
         It is None where there are none, or where the model draws more at random than those.
         """
-        people, choices, seed = self.people, self.forecaster.choices, self.forecaster.seed
-        if not people or not people.spreads.any() or any(rule.positions.first_round for rule in people.rules.values()):
-            return None
+        choices = self.forecaster.choices
         unscored = choices.real & ~choices.scored
         if (pd.Series(choices.scored).groupby(self.subject).cummax() & unscored).any():
+            return None
+        if not (whole := self._posteriors(Choices(choices.panel))):
+            return None
+        early = self._posteriors(Choices(choices.panel, before_round=choices.from_round)) if unscored.any() else None
+        return whole[1].values - (early[1].values if early else 0)
+
+    def at_own_means(self) -> "GivenPeople":
+        """These people with any random coefficients at each one's posterior means, given all their choices."""
+        if not (found := self._posteriors(Choices(self.forecaster.choices.panel))):
+            return self
+        likelihoods, table = found
+        means = np.einsum("sn,nsp->ps", table.weights, likelihoods.design.values(table.people.at(table.whitened)))
+        return replace(self, forecaster=likelihoods.forecaster, values=means)
+
+    def _posteriors(self, choices: Choices) -> tuple[SubjectLikelihoods, NodeTable] | None:
+        people = self.people
+        if not people or not people.spreads.any() or any(rule.positions.first_round for rule in people.rules.values()):
             return None
         random, alike = np.flatnonzero(people.spreads).tolist(), replace(people, spreads=0 * people.spreads)
         parameter_map = _parameter_map(choices, self.forecaster.parameter_map.role_models, alike)
@@ -80,16 +95,11 @@ class GivenPeople:
         for place in random:
             centres[:, place] = people.scales[place].unbounded(centres[:, place])
         population = People(centres, random, people.spreads[random], people.correlation[np.ix_(random, random)])
-        parts = [Choices(choices.panel)]
-        parts += [Choices(choices.panel, before_round=choices.from_round)] if unscored.any() else []
-        found = []
-        for part in parts:
-            forecaster = Forecaster.of(part, parameter_map, self.subject, Draws(), seed)
-            if not forecaster.direct:
-                return None
-            count = MOST_NODES if len(random) > 1 else 256
-            found.append(NodeTable.adapted(SubjectLikelihoods(design, forecaster), population, count).values)
-        return found[0] - sum(found[1:])
+        forecaster = Forecaster.of(choices, parameter_map, self.subject, Draws(), self.forecaster.seed)
+        if not forecaster.direct:
+            return None
+        likelihoods = SubjectLikelihoods(design, forecaster)
+        return likelihoods, NodeTable.adapted(likelihoods, population, MOST_NODES if len(random) > 1 else 256)
 
 
 def _population(role_models: RoleModels) -> PlayerType | None:
