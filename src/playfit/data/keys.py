@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,7 +47,7 @@ def numbered(first: Array, *rest: Array) -> Array:
 def _numbered(key: Array) -> Array:
     """Whole numbers that lie close together are counted, which is several times as fast as sorting them."""
     if key.dtype.kind != "i" or not len(key) or int(key.max()) - int(key.min()) > 4 * len(key):
-        return pd.factorize(key, sort=True)[0]
+        return pd.factorize(key, sort=True, use_na_sentinel=False)[0]
     places = key.astype(np.int64) - key.min()
     return np.asarray(np.take(np.cumsum(np.bincount(places) > 0) - 1, places))
 
@@ -54,6 +55,17 @@ def _numbered(key: Array) -> Array:
 def any_in(codes: Array, flags: Array) -> Array:
     """For each row, whether any row with its code is flagged."""
     return (np.bincount(codes, flags) > 0)[codes]
+
+
+def over(codes: Array, values: Any, summary: Any) -> Array:
+    """For each row, a summary such as "max" of the values in all the rows with its code."""
+    return np.asarray(pd.Series(values).groupby(codes).transform(summary))
+
+
+def repeated(*keys: Array) -> Array:
+    """Whether each row has the same keys as some other."""
+    codes = numbered(*keys)
+    return np.bincount(codes)[codes] > 1
 
 
 def places_by(codes: Array) -> Iterator[tuple[int, Array]]:

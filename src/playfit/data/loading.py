@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any, TypeAlias, Unpack, cast
 
 import numpy as np
-import pandas as pd
 
 from playfit.arrays import changes
 from playfit.data import attendance
@@ -17,7 +16,7 @@ from playfit.data.missing import Labels, with_labels
 from playfit.data.options import ReadingOptions, given_options, over_the_games
 from playfit.data.panel import Panel
 from playfit.data.reading import Files, Reading, read
-from playfit.data.records import Records
+from playfit.data.records import Records, ignoring
 from playfit.data.reshape.layouts import laid_out
 from playfit.data.reshape.tidying import tidied
 from playfit.data.rounds.others import TOTALS
@@ -122,14 +121,13 @@ def _loaded(data: Result | Files, game: Game, given: dict[str, Any]) -> Panel:
             raise InputError("has no rows under its header. Is this the right file?")
         sheet, columns = tidied(data.sheet, columns, given.get("derive"), missing, where)
         columns |= {"group": None} if game.is_solitary else {}
-        records, unselected, cut_short, reshaped = laid_out(sheet, game, columns, missing, where)
-        records = with_labels(records, cast(Labels, data.settings["missing"]))
-        outsider, absent = attendance.outsiders(records)
-        panel = build_panel(records, game, columns, outsider | unselected)
+        records = with_labels(laid_out(sheet, game, columns, missing, where), cast(Labels, data.settings["missing"]))
+        records.notes[len(sheet.notes) : len(sheet.notes)] = _column_notes(records, game)
+        records.rows["outsider"] = records.rows["outsider"] | attendance.outsiders(records)
+        panel = build_panel(records, game, columns)
         _refuse_overridden(records, panel, game, given.get("parameters", ()))
-        notes = [*sheet.notes, *_column_notes(records, game), *reshaped, *absent, *panel.notes]
-        notes += [*_play_notes(records, panel.rows), *([] if cut_short else _length_notes(panel))]
-        return replace(panel, rows=with_numeric_actions(panel.rows, panel.games), notes=tuple(notes))
+        _note_play(records, panel)
+        return replace(panel, rows=with_numeric_actions(panel.rows, panel.games), notes=tuple(records.notes))
 
 
 def _is_simulated(data: Result | Files, game: Game) -> bool:
@@ -162,7 +160,7 @@ def _refuse_overridden(records: Records, panel: Panel, game: Game, set_already: 
         if any(each.scope[name] != game.scope[name] for each in panel.games):
             raise InputError(
                 f"{name} is set both by the column {records.name(name)} and by `parameters=`, and they differ. Leave"
-                f" out `parameters=`, or ignore the column with {option('columns', {name: None})}"
+                f" out `parameters=`, or ignore the column with {ignoring(name)}"
             )
 
 
@@ -177,38 +175,30 @@ def _column_notes(records: Records, game: Game) -> list[str]:
         notes.append(Detail(f"Parameters with no column keep the game's value: {listing(kept)}."))
     if found.get("session") == FILE:
         notes.append("There is no session column, so each file is a session with people of its own.")
-    if otree.PERSON in records.sheet.frame and "timed_out" not in found:
+    if otree.PERSON in records.frame and "timed_out" not in found:
         notes.append(
             Caution("oTree records a timeout as if it were a choice. If pages had time limits, add its PageTimes file.")
         )
     return notes
 
 
-def _play_notes(records: Records, rows: pd.DataFrame) -> list[str]:
-    notes = []
+def _note_play(records: Records, panel: Panel) -> None:
+    rows = panel.rows
     if records.found.get("match") == ztree.TREATMENT and rows["match_index"].any():
         treatments = listing(map(as_text, np.unique(rows["match"])))
-        notes.append(f"z-Tree's treatments {treatments} are read as successive matches; `treatment=` picks among them.")
+        records.note(f"z-Tree's treatments {treatments} are read as successive matches; `treatment=` picks among them.")
     if late := rows["timed_out"].sum():
-        notes.append(f"{counted(late, 'timeout')} left unscored; the actions entered for them still count for others.")
-    rows = rows[changes(*(rows[name].to_numpy() for name in ("person", "match_index", "round")))]
-    rounds = rows["round"].to_numpy()
-    first = changes(rows["person"].to_numpy(), rows["match_index"].to_numpy())
-    if gaps := rows["person"][rounds != np.where(first, rounds.min(), np.roll(rounds, 1) + 1)].nunique():
-        notes.append(
+        records.note(f"{counted(late, 'timeout')} left unscored; the actions entered for them still count for others.")
+    person, match, rounds = (rows[name].to_numpy() for name in ("person", "match_index", "round"))
+    is_gap = np.where(changes(person, match), rounds != rounds.min(), ~np.isin(np.diff(rounds, prepend=0), (0, 1)))
+    if gaps := len(np.unique(person[is_gap])):
+        records.note(
             f"Rounds are missing for {counted(gaps, 'person', 'people')}; learning carries on across the gaps."
         )
-    return notes
-
-
-def _length_notes(panel: Panel) -> list[str]:
-    planned, last = max(game.protocol.rounds or 0 for game in panel.games), panel.rows["round"].max()
-    if planned in (0, last):
-        return []
-    found = f"play goes on to round {last:,}" if last > planned else f"no match goes past round {last:,}"
-    return [
-        Caution(
+    planned, last = max(game.protocol.rounds or 0 for game in panel.games), rounds.max()
+    if planned not in (0, last) and not np.any(records.rows.get("cut_short", False)):
+        found = f"play goes on to round {last:,}" if last > planned else f"no match goes past round {last:,}"
+        records.caution(
             f"The game's protocol has rounds = {planned}, but {found}. Some models use that length, so if it is not the"
             f" experiment's, correct it in the game file or with {option('protocol', {'rounds': int(last)})}."
         )
-    ]

@@ -8,13 +8,11 @@ import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
-from playfit.data.columns import column_called
-from playfit.data.keys import any_in
+from playfit.data.keys import any_in, over
 from playfit.data.records import Records
 from playfit.data.sources.cells import MISSING, as_text, retyped
 from playfit.errors import counted, listing
 from playfit.games import Game
-from playfit.notes import Caution
 
 Labels: TypeAlias = str | float | Sequence[str | float]
 
@@ -26,26 +24,25 @@ def with_labels(records: Records, missing: Labels | None) -> Records:
     labels = list(records.missing)
     for text in filter(None, map(as_text, np.ravel(np.array(missing, dtype=object)).tolist())):
         name, _, label = map(str.strip, text.partition("="))
-        column = label and (column_called(name, list(records.sheet.frame.columns)) or records.found.get(name))
+        column = label and records.called(name)
         labels.append((column, label) if column else (None, text))
     return replace(records, missing=tuple(labels))
 
 
-def blanked(records: Records, game: Game | None) -> tuple[Records, list[str]]:
-    """The records with an empty cell for every action that means no move, and every id that means none; and notes.
+def blanked(records: Records, game: Game | None) -> Records:
+    """The records with an empty cell for every action that means no move, and every id that means none.
 
     Those are the user's labels, and what programs write for an empty cell if there is a game without such an action.
     """
     decisions = [each for role in game.roles for each in role.decisions] if game else []
     actions = {action.strip().casefold() for each in decisions for action in each.actions} if game else set(MISSING)
     stages = [stage.name for stage in game.rules.stages] if game else []
+    labelled = {(as_text(value), text) for own in records.labels.values() for value, text in own.items()}
     unmet = [
         label
         for only, label in records.missing
-        if not any(
-            label in (as_text(value), text) for own in records.sheet.labels.values() for value, text in own.items()
-        )
-        if not any(records.holds(name, [label]).any() for name in ([only] if only else records.sheet.frame.columns))
+        if not any(label in pair for pair in labelled)
+        if not any(records.holds(name, [label]).any() for name in ([only] if only else records.names))
     ]
     read: list[str] = []
     for key in (key for key in dict.fromkeys(("action", "realised", "other_action", *stages)) if key in records):
@@ -55,35 +52,38 @@ def blanked(records: Records, game: Game | None) -> tuple[Records, list[str]]:
         records = records.emptied(key, marked.sum(0) > 0)
     for key in (key for key in ("session", "group") if game and key in records):  # 99 may well be a group's number
         records = records.emptied(key, records.blank(key) | (records.coded(key) & ~(records.values(key) >= 0)))
-    notes = [f"Read as no move: {listing({mark.casefold(): mark for mark in read}.values())}."] if read else []
-    return records, notes + [Caution(f"`missing=` names {listing(map(repr, unmet))}, which no row has.")] * bool(unmet)
+    if read:
+        records.note(f"Read as no move: {listing({mark.casefold(): mark for mark in read}.values())}.")
+    if unmet:
+        records.caution(f"`missing=` names {listing(map(repr, unmet))}, which no row has.")
+    return records
 
 
 def other_columns(records: Records, used: Collection[str]) -> pd.DataFrame:
     """The columns that are not `used`, with every missing value empty, and of the type that these rows give them."""
-    for name in records.sheet.frame.columns.difference([*records.found.values(), *used]):
+    for name in records.frame.columns.difference([*records.found.values(), *used]):
         records = records.emptied(name, records.blank(name) | records.coded(name))
-    frame = records.sheet.labelled(for_analysis=True).drop(columns=list(used)).reset_index(drop=True)
+    frame = records.labelled(for_analysis=True).drop(columns=list(used)).reset_index(drop=True)
     return retyped(frame, frame.columns)
 
 
-def unmade_notes(blank: Array, late: Array, person: Array, bye: Array, counts: Array) -> list[str]:
-    """A note on the `blank` rows that `count`, by kind. Rows are in each person's order of play."""
-    if not (blank & counts).any():
-        return []
-    place = np.arange(len(blank))
-    last_choice = pd.Series(np.where(blank, -1, place)).groupby(person).transform("max").to_numpy()
+def note_unmade(records: Records, bye: Array) -> None:
+    """Count the rows that are `unmade`, by kind. Rows are in each person's order of play."""
+    blank, place = records.rows["unmade"], np.arange(len(records))
+    if not (left := blank & records.own).any():
+        return
+    last_choice = over(records.rows["person"], np.where(blank, -1, place), "max")
     kinds = {
-        "at a timeout": late,
+        "at a timeout": records.rows["timed_out"],
         "after the person's last choice (dropouts)": place > last_choice,
         "in a group in which nobody moved (byes)": bye,
         "amid the person's choices (forfeits)": blank,
     }
-    left, parts = blank & counts, []
+    parts = []
     for kind, marked in kinds.items():
         parts += [f"{(left & marked).sum():,} {kind}"] if (left & marked).any() else []
         left = left & ~marked
-    return [f"Left out {counted((blank & counts).sum(), 'row')} with no move: {', '.join(parts)}."]
+    records.note(f"Left out {counted((blank & records.own).sum(), 'row')} with no move: {', '.join(parts)}.")
 
 
 def never_whole(person: Array, whole: Array, counts: Array, players: int) -> Array:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from playfit.data.columns import Columns, column_called, no_such_column
 from playfit.data.missing import Labels, blanked
+from playfit.data.records import naming
 from playfit.data.reshape.stacking import PLAYER
 from playfit.data.reshape.tidying import Derived, tidied, with_meanings
 from playfit.data.row_formulas import rows_passing
@@ -95,7 +96,7 @@ def read(
     return Reading(
         title=f"{sheet.source}: {len(sheet.frame):,} rows",
         table=sheet.labelled().drop(columns=list(sheet.borrowed), errors="ignore").reset_index(drop=True),
-        notes=sheet.notes,
+        notes=tuple(sheet.notes),
         settings={"derive": derive, "where": where, "missing": missing}
         | {"table": table, "treatment": treatment, "app": app, "encoding": encoding},
         sheet=sheet,
@@ -106,17 +107,13 @@ def read(
 
 def _cleaned(sheet: Sheet, columns: Columns, where: str | None, missing: Labels | None) -> Sheet:
     """The sheet without the `missing` labels, and with only the rows that pass `where`."""
-    records, notes = with_meanings(sheet, columns, missing), list[str]()
+    records = with_meanings(sheet, columns, missing)
     if records.missing:
         if "action" not in records:
-            raise InputError(
-                "no column's name says that it holds the actions. Name it with `columns={'action': 'COLUMN'}`."
-            )
-        records, notes = blanked(records, None)
-    if where:
-        passed, selection = rows_passing(records, where)
-        records, notes = records.take(passed), [*notes, *selection]
-    return replace(records.sheet, frame=retyped(records.sheet.frame, records.sheet.frame.columns)).noting(*notes)
+            raise InputError(f"no column's name says that it holds the actions. Name it with {naming('action')}.")
+        records = blanked(records, None)
+    records = records.take(rows_passing(records, where)) if where else records
+    return replace(records, frame=retyped(records.frame, records.names))
 
 
 def _renamed(sheet: Sheet, columns: Columns) -> tuple[Sheet, Columns]:
@@ -130,11 +127,8 @@ def _renamed(sheet: Sheet, columns: Columns) -> tuple[Sheet, Columns]:
     frame = sheet.frame.assign(**{key: sheet.frame[column] for key, column in found.items()})
     labels = {name: own for name, own in sheet.labels.items() if name not in found}
     labels |= {key: sheet.labels[column] for key, column in found.items() if column in sheet.labels}
-    spare = {*found.values(), PLAYER} - found.keys()
-    return replace(sheet, frame=frame, labels=labels, borrowed=(*sheet.borrowed, *spare)), {
-        **columns,
-        **{key: key for key in found},
-    }
+    borrowed = (*sheet.borrowed, *{*found.values(), PLAYER} - found.keys())
+    return replace(sheet, frame=frame, labels=labels, borrowed=borrowed), {**columns, **{key: key for key in found}}
 
 
 def _sources(files: Any) -> list[TableLike]:

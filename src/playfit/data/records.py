@@ -1,7 +1,7 @@
-"""A file's rows by meaning, with errors that name the rows at fault."""
+"""A file's rows by meaning, with what is worked out of each, and errors that name the rows at fault."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import numpy as np
@@ -9,7 +9,8 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from playfit.arrays import Array
-from playfit.data.keys import id_key, ranked
+from playfit.data.columns import column_called
+from playfit.data.keys import id_key, numbered, ranked
 from playfit.data.sources.cells import MISSING, as_text
 from playfit.data.sources.sheets import Sheet
 from playfit.errors import InputError, counted, option
@@ -21,6 +22,16 @@ SHOWN = 5
 TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
 
+def naming(key: str) -> str:
+    """The option that names a meaning's column."""
+    return option("columns", {key: "COLUMN"})
+
+
+def ignoring(key: str) -> str:
+    """The option that says that it has none."""
+    return option("columns", {key: None})
+
+
 def to_fill_in(column: str) -> str:
     """The remedy for empty cells."""
     test = option("where", (column if column.replace(".", "_").isidentifier() else f"`{column}`") + ' != ""')
@@ -28,22 +39,30 @@ def to_fill_in(column: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Records:
+class Records(Sheet):
     """A sheet indexed by file and row number, and the column `found` for each meaning.
 
     A `key` is a meaning such as "round", or the name of a column that has none.
     """
 
-    sheet: Sheet
-    found: Mapping[str, str]
-    match_starts: Array | None = None
-    """If rows were selected from a file whose rounds run on across matches: the round at which each row's match began
-    there, or NaN in a person's first match."""
+    found: Mapping[str, str] = field(default_factory=dict)
+    rows: dict[str, Array] = field(default_factory=dict)
+    """What has been worked out of each row so far, such as its `person` and `seat`."""
     missing: tuple[tuple[str | None, str], ...] = ()
     """The user's labels for a missing value, each with its one column, or None if it holds in all."""
 
+    @classmethod
+    def of(cls, sheet: Sheet, found: Mapping[str, str]) -> "Records":
+        """With notes of their own, so that the sheet stays as it is."""
+        return cls(sheet.source, sheet.frame, sheet.labels, sheet.borrowed, list(sheet.notes), found)
+
+    @property
+    def own(self) -> Array:
+        """Whether each row is of someone who is studied. An outsider's counts only as a move that others faced."""
+        return ~self.rows["outsider"]
+
     def __len__(self) -> int:
-        return len(self.sheet.frame)
+        return len(self.frame)
 
     def __contains__(self, key: str) -> bool:
         return key in self.found
@@ -52,30 +71,45 @@ class Records:
         """The rows at these places, or under this mask."""
         places = np.arange(len(self))[rows]
         if len(places) == len(self) and (np.diff(places) == 1).all():
-            return self
-        starts = None if self.match_starts is None else self.match_starts[places]
-        return replace(self, sheet=replace(self.sheet, frame=self.sheet.frame.take(places)), match_starts=starts)
+            return replace(self, rows=dict(self.rows))
+        return replace(self, frame=self.frame.take(places), rows={name: own[places] for name, own in self.rows.items()})
 
-    def with_columns(self, made: Mapping[str, Any] | pd.DataFrame) -> "Records":
-        """These records with further columns, or with others under the same names. Each has a value a row."""
-        frame = self.sheet.frame.assign(**{str(name): getattr(each, "array", each) for name, each in made.items()})
-        return replace(self, sheet=replace(self.sheet, frame=frame))
+    def with_columns(self, made: Mapping[str, Any] | pd.DataFrame, **found: str) -> "Records":
+        """These records with further columns, or others under the same names. Some may be `found` for a meaning."""
+        frame = self.frame.assign(**{str(name): getattr(each, "array", each) for name, each in made.items()})
+        return replace(self, frame=frame, found={**self.found, **found})
 
     def name(self, key: str) -> str:
         return self.found.get(key, key)
 
+    def called(self, name: str) -> str | None:
+        """The column that a user means by a name or a meaning."""
+        return column_called(name, self.names) or self.found.get(name)
+
     def column(self, key: str) -> pd.Series:
-        return self.sheet.frame[self.name(key)].reset_index(drop=True)
+        return self.frame[self.name(key)].reset_index(drop=True)
+
+    def filled(self, key: str) -> Array:
+        return self.column(key).notna().to_numpy()
 
     def texts(self, key: str) -> tuple[Array, list[str]]:
         """A code for each row, and the text of each code: its Stata label if it has one, and empty if it is missing."""
         codes, distinct = pd.factorize(self.column(key), use_na_sentinel=False)
-        labels = self.sheet.labels.get(self.name(key), {})
+        labels = self.labels.get(self.name(key), {})
         return codes, [labels.get(value) or as_text(value) for value in distinct]
+
+    def each(self, key: str, function: Callable[[str], Any] = str, dtype: type = object) -> Array:
+        """A function of each row's text, which is called once for each distinct one."""
+        codes, texts = self.texts(key)
+        return np.array(list(map(function, texts)), dtype)[codes]
 
     def ranks(self, key: str) -> Array:
         """The rank of each row's id: -1 where it is empty, and 0 throughout if there is no such column."""
         return ranked(self.column(key), id_key) if key in self else np.zeros(len(self), dtype=np.int64)
+
+    def numbered(self, *keys: str) -> Array:
+        """A code for each combination of some ids."""
+        return numbered(*map(self.ranks, keys))
 
     def codes(self, key: str) -> Array:
         """The `ranks` of an id that every row must have."""
@@ -106,7 +140,7 @@ class Records:
 
     def coded(self, key: str) -> Array:
         """Whether each cell is one of the user's labels for a missing value."""
-        labels = self.labels_for(key) if self.name(key) in self.sheet.frame else []
+        labels = self.labels_for(key) if self.name(key) in self.frame else []
         return cast(Array, self.holds(key, labels).any(0)) if labels else np.zeros(len(self), bool)
 
     def blank(self, key: str) -> Array:
@@ -124,23 +158,19 @@ class Records:
 
     def numbers(self, key: str) -> Array:
         """Each cell as a number, or NaN where it is empty. Anything else is refused."""
-        values, column = self.values(key), self.column(key)
-        if (doubtful := ~np.isfinite(values) & column.notna().to_numpy()).any():
-            doubtful[doubtful] = ~column[doubtful].astype("str").str.casefold().isin(MISSING)
+        values = self.values(key)
+        if (doubtful := ~np.isfinite(values) & self.filled(key)).any():
+            doubtful[doubtful] = ~self.column(key)[doubtful].astype("str").str.casefold().isin(MISSING)
             remedy = "Give plain numbers, without units, or work them out with `derive=`."
             self.refuse(doubtful, f"{self.name(key)} is not a number", remedy, [key])
         return values
 
     def flags(self, key: str) -> Array:
         """Each cell as true or false. An empty cell is false, as is a column that the table lacks."""
-        if self.name(key) not in self.sheet.frame or (key == "timed_out" and key not in self):
+        if self.name(key) not in self.frame or (key == "timed_out" and key not in self):
             return np.zeros(len(self), dtype=bool)
         values = np.nan_to_num(self.numbers(key))
-        remedy = (
-            f"Give 1 or 0, or ignore the column with {option('columns', {key: None})}"
-            if key in self
-            else "Give 1 or 0."
-        )
+        remedy = f"Give 1 or 0, or ignore the column with {ignoring(key)}" if key in self else "Give 1 or 0."
         self.refuse(~np.isin(values, (0, 1)), f"{self.name(key)} is neither true nor false", remedy, [key])
         return cast(Array, values == 1)
 
@@ -152,9 +182,9 @@ class Records:
         if not faulty.any():
             return
         first = np.flatnonzero(faulty)[:SHOWN]
-        frame = self.sheet.frame.iloc[first]
+        frame = self.frame.iloc[first]
         shown = {"file": frame.index.get_level_values(0).tolist(), "row": frame.index.get_level_values(1).tolist()}
-        if len(self.sheet.frame.index.unique(0)) == 1:
+        if len(self.frame.index.unique(0)) == 1:
             del shown["file"]
         for key in (*(key for key in ("session", "subject", "match", "round") if key in self), *keys):
             if self.name(key) in frame and (key in self or key not in ("group", "role", "realised", "other_action")):
@@ -162,3 +192,9 @@ class Records:
         shown |= {name: [f"{value:.10g}" for value in values[first]] for name, values in beside.items()}
         rows = tables.render(pd.DataFrame(shown), "text")
         raise InputError(f"{problem} in {counted(faulty.sum(), 'row')}:\n\n{rows}\n{remedy}")
+
+    def refuse_groups(self, faulty: Array, problem: str, remedy: str, keys: Sequence[str], **beside: Array) -> None:
+        """The same, with the rows of each `group_round` together."""
+        if faulty.any():
+            order = np.argsort(self.rows["group_round"], kind="stable")
+            self.take(order).refuse(faulty[order], problem, remedy, keys, **{k: v[order] for k, v in beside.items()})

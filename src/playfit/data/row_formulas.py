@@ -13,7 +13,6 @@ from pandas.api.types import is_numeric_dtype
 
 from playfit import limits
 from playfit.arrays import Array
-from playfit.data.columns import column_called
 from playfit.data.keys import folded, id_key
 from playfit.data.records import Records
 from playfit.data.sources.cells import typed
@@ -46,30 +45,27 @@ def conjuncts(text: str | None) -> list[str]:
     ]
 
 
-def rows_passing(records: Records, text: str) -> tuple[Array, list[str]]:
-    """Whether each row passes, and notes: their count, then any values that the formula names and no row has."""
+def rows_passing(records: Records, text: str) -> Array:
+    """Whether each row passes. It notes their count, then any values that the formula names and no row has."""
     columns = _Columns(records)
     with located("`where=`"):
         passed = abs(columns.numbers(columns.parsed(text))) > ROUNDING
-    notes = list(dict.fromkeys(columns.notes))
     if not passed.any():
-        raise InputError(
-            " ".join([f"no row passes {option('where', text[:200])}.", *notes, "Check its names and values."])
-        )
-    return passed, [f"`where=` keeps {passed.sum():,} of {counted(len(records), 'row')}.", *notes]
+        refusal = f"no row passes {option('where', text[:200])}."
+        raise InputError(" ".join([refusal, *columns.notes, "Check its names and values."]))
+    records.notes.extend([f"`where=` keeps {passed.sum():,} of {counted(len(records), 'row')}.", *columns.notes])
+    return passed
 
 
 def with_derived(records: Records, name: str, text: str) -> Records:
     """The records with a column from a formula. It is empty where a cell that it needs is, unless it tests for ""."""
-    columns, labels = _Columns(records, "derive"), dict(records.sheet.labels)
+    columns, labels = _Columns(records, "derive"), {key: own for key, own in records.labels.items() if key != name}
     with located(f"`derive=` {name}"):
         made = typed(pd.DataFrame({name: columns.cells(tree := columns.parsed(text))}))
-    if (copied := columns.column(tree)) in labels:
-        made[name], labels[name] = records.column(copied).mask(made[name].isna()), labels[copied]
-    else:
-        labels.pop(name, None)
-    notes = [Detail(f"{name} is derived as {text}."), *dict.fromkeys(columns.notes)]
-    return replace(records, sheet=replace(records.sheet, labels=labels).noting(*notes)).with_columns(made)
+    if (copied := columns.column(tree)) and copied in records.labels:
+        made[name], labels[name] = records.column(copied).mask(made[name].isna()), records.labels[copied]
+    records.notes.extend([Detail(f"{name} is derived as {text}."), *columns.notes])
+    return replace(records, labels=labels).with_columns(made)
 
 
 class _Strict(Evaluator):
@@ -86,7 +82,7 @@ class _Columns(ast.NodeTransformer):
         self.records, self.option, self.derives = records, option, option == "derive"
         self.scope: dict[str, Array] = {}
         self.backticked: dict[str, str] = {}
-        self.notes: list[str] = []
+        self.notes: dict[str, None] = {}
 
     def parsed(self, text: str) -> ast.expr:
         if not isinstance(text, str):
@@ -117,7 +113,7 @@ class _Columns(ast.NodeTransformer):
         if isinstance(text := _constant(node), str):
             return pd.Series(text, range(len(self.records)))
         if column := self.column(node):
-            return self.records.sheet.labelled()[column].reset_index(drop=True).mask(self._blank(column))
+            return self.records.labelled()[column].reset_index(drop=True).mask(self._blank(column))
         values = self.numbers(node)
         return pd.Series(values.astype(np.int64) if (abs(values) < 2**53).all() and (values % 1 == 0).all() else values)
 
@@ -172,7 +168,7 @@ class _Columns(ast.NodeTransformer):
     def _equal(self, left: ast.expr, right: ast.expr) -> ast.expr:
         first, second = self.column(left), self.column(right)
         if first and second and not all(is_numeric_dtype(self.records.column(each)) for each in (first, second)):
-            return self._test(self._texts(first) == self._texts(second), first, second)
+            return self._test(self.records.each(first, folded) == self.records.each(second, folded), first, second)
         return ast.Compare(self._number(left), [ast.Eq()], [self._number(right)])
 
     def _test(self, holds: Array, *columns: str) -> ast.expr:
@@ -202,13 +198,9 @@ class _Columns(ast.NodeTransformer):
             else:
                 same = np.isclose(values, each, rtol=1e-15, atol=ROUNDING)
             if not same.any() and each != "":
-                self.notes.append(Caution(f"{option(self.option)} names {each!r}, which no row has in {column}."))
+                self.notes.setdefault(Caution(f"{option(self.option)} names {each!r}, which no row has in {column}."))
             found |= same
         return np.asarray(found[codes] | (self._blank(column) if "" in constants else False))
-
-    def _texts(self, column: str) -> Array:
-        codes, texts = self.records.texts(column)
-        return np.array(list(map(folded, texts)))[codes]
 
     def _blank(self, column: str) -> Array:
         """In a column that the game reads, such as the rounds, a user's label for a missing value may be a value."""
@@ -221,10 +213,9 @@ class _Columns(ast.NodeTransformer):
         name = ast.unparse(node)
         if not isinstance(node, ast.Name | ast.Attribute) or not all(map(str.isidentifier, name.split("."))):
             return None
-        name, names = self.backticked.get(name, name), list(self.records.sheet.frame.columns)
-        if column := column_called(name, names) or self.records.found.get(name):
+        if column := self.records.called(name := self.backticked.get(name, name)):
             return column
-        raise InputError(f"{unknown('column', name, names)} If it is a value, put it in quotes.")
+        raise InputError(f"{unknown('column', name, self.records.names)} If it is a value, put it in quotes.")
 
     def _named(self, column: str, values: Array) -> ast.Name:
         name = re.sub(r"\W", "_", f"_{column}_{len(self.scope)}", flags=re.ASCII)

@@ -7,11 +7,11 @@ import pandas as pd
 
 from playfit.data.choices import role_indexes
 from playfit.data.columns import USUAL, Columns, NoColumn, column_called, no_such_column, usual_column
-from playfit.data.records import Records
+from playfit.data.records import Records, naming
 from playfit.data.reshape.gathering import target_columns
 from playfit.data.sources.cells import typed
 from playfit.data.sources.usual_names import ACTION as ACTIONS
-from playfit.errors import InputError, listing, option
+from playfit.errors import InputError, listing
 from playfit.games import Game
 
 ACTION, STAGE = "(action)", "(stage)"
@@ -59,7 +59,7 @@ def decision_columns(frame: pd.DataFrame, game: Game, given: Columns) -> dict[st
         return {}
     found = {role.name: _columns(own.get(role.name) or "", names) or shared for role in game.roles}
     if lacking := [name for name, columns in found.items() if not columns]:
-        raise InputError(f"no column is named for {listing(lacking)}. Add {option('columns', {lacking[0]: 'COLUMN'})}")
+        raise InputError(f"no column is named for {listing(lacking)}. Add {naming(lacking[0])}")
     if game.rules.stages and max(map(len, found.values())) > 1:
         raise InputError(f"in {game.name} each person has one action a round. Name one column for it.")
     return found
@@ -70,27 +70,23 @@ def role_keys(game: Game) -> list[str]:
     return [role.name for role in game.roles if role.name not in (*USUAL, *game.parameters)]
 
 
-def one_row_a_decision(records: Records, game: Game, columns: dict[str, list[str]]) -> tuple[Records, list[str]]:
-    """The records with each row's role's columns stacked as its actions, and notes."""
-    if not columns:
-        return records, []
+def one_row_a_decision(records: Records, game: Game, columns: dict[str, list[str]]) -> Records:
+    """The records with each row's role's columns stacked as its actions."""
     lists, role = list(columns.values()), np.zeros(len(records), np.int64)
     if any(each != lists[0] for each in lists):
         if "role" not in records:
-            raise NoColumn(
-                "the roles have their own columns, so add `columns={'role': 'COLUMN'}` to say who has which."
-            )
-        role = role_indexes(records, game, records.column("role").notna().to_numpy())[0]
+            raise NoColumn(f"the roles have their own columns, so add {naming('role')} to say who has which.")
+        role = role_indexes(replace(records, notes=[]), game, records.filled("role"))
     names, stages = list(dict.fromkeys(name for own in lists for name in own)), max(map(len, lists))
-    cells = records.sheet.labelled()[names].assign(**{STAGE: np.nan}).to_numpy(object)
+    cells = records.labelled()[names].assign(**{STAGE: np.nan}).to_numpy(object)
     places = np.array([[*map(names.index, own), *[-1] * (stages - len(own))] for own in [*lists, []]])[role]
     made = typed(pd.DataFrame({ACTION: np.take_along_axis(cells, places, 1).ravel()}))
-    found = {**records.found, "action": ACTION}
-    if not game.rules.stages:
-        made[STAGE], found["stage"] = np.tile(np.arange(stages) + 1, len(records)), STAGE
-    records = replace(records.take(np.arange(len(records)).repeat(stages)).with_columns(made), found=found)
     meaning = "; ".join(f"{name} from {' then '.join(names)}" for name, names in columns.items())
-    return records, [f"Actions are read for {meaning}."]
+    records.note(f"Actions are read for {meaning}.")
+    records = records.take(np.arange(len(records)).repeat(stages)).with_columns(made, action=ACTION)
+    if game.rules.stages:
+        return records
+    return records.with_columns({STAGE: np.arange(len(records)) % stages + 1}, stage=STAGE)
 
 
 def _columns(given: str, names: list[str]) -> list[str]:

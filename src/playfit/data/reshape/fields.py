@@ -37,8 +37,8 @@ def with_fields(records: Records, names: Iterable[str]) -> Records:
     for name in (name.removesuffix(".{target}") for name in names if "." in name):
         heads = [matcher(name[: cut.start()]) for cut in re.finditer(r"\.|$", name)]
         opened: set[str] = set()
-        while not any(heads[-1].fullmatch(each) and each not in opened for each in records.sheet.frame.columns):
-            frame = records.sheet.frame
+        while not any(heads[-1].fullmatch(each) and each not in opened for each in records.names):
+            frame = records.frame
             shut = [each for each in frame.columns if each not in opened]
             columns = ([*filter(head.fullmatch, shut)] for head in heads[::-1])
             if not (nested := [each for each in next(filter(None, columns), []) if holds_json(frame[each])]):

@@ -8,8 +8,8 @@ import pandas as pd
 
 from playfit.arrays import Array
 from playfit.data.columns import Columns, column_called
-from playfit.data.keys import any_in, numbered
-from playfit.data.records import Records
+from playfit.data.keys import any_in, numbered, repeated
+from playfit.data.records import Records, naming
 from playfit.data.reshape.fields import entries, holds_json
 from playfit.data.reshape.patterns import Family, families_in, matching
 from playfit.data.reshape.stacking import stacked
@@ -27,53 +27,47 @@ def target_columns(name: str, names: Sequence[str]) -> Family:
     return {key: column for key, column in family.items() if "{target}" in name or isinstance(key, int)}
 
 
-def gathered(records: Records, game: Game, given: Columns) -> tuple[Records, Array, list[str]]:
-    """The records with a row for each person and round; the place of each among the old rows; and notes."""
-    rules, names, notes = game.rules, list(records.sheet.frame.columns), list[str]()
-    places, stage = np.arange(len(records)), _stages(records, game, given)
+def gathered(records: Records, game: Game, given: Columns) -> Records:
+    """The records with a row for each person and round."""
+    rules, names, stage = game.rules, records.names, _stages(records, game, given)
     if stage is None and not rules.about_others:
-        return records, places, notes
-    whose, target = places, records.found.get("target") if "target" not in game.parameters else None
+        return records
+    target = records.found.get("target") if "target" not in game.parameters else None
     wanted = {name: given.get(name) or name for name in sorted(rules.about_others)}
     is_wide = any("{target}" in name or target_columns(name, names) for name in wanted.values())
     if "target" not in {*given, *game.parameters} and (stage is not None or not is_wide):
         target = column_called("target", names)
-    rows, by_rows = records, stage is not None or bool(target)
-    if by_rows:
-        whose = numbered(*map(records.ranks, _WHOSE))
-        places = np.unique(whose, return_index=True)[1]
-        records = _one_row_each(records, game, whose, places, stage)
+    rows, whose = records, records.numbered(*_WHOSE)
+    if stage is not None or target:
+        records = _one_row_each(records, game, whose, stage)
     for name, source in wanted.items():
         if not target:
-            records, told = _in_columns(records, game, name, source)
-        else:
-            column = rows.name("action") if stage is not None else column_called(source, names)
-            if not column:
-                raise InputError(f"found no column for the stage {name}. Add {option('columns', {name: 'COLUMN'})}")
-            own = (~rows.blank(target) & ~rows.coded(target)) | (np.nan_to_num(rows.values(column)) > 0)
-            own &= True if stage is None else stage == name
-            part = replace(rows, found={**rows.found, "target": target, VALUE: column}).take(own)
-            records, told = by_position(records, game, name, part, whose[own], places < 0, {})
-        notes += told
-    return records, places, notes
+            records = _in_columns(records, game, name, source)
+            continue
+        if not (column := rows.name("action") if stage is not None else column_called(source, names)):
+            raise InputError(f"found no column for the stage {name}. Add {naming(name)}")
+        own = (~rows.blank(target) & ~rows.coded(target)) | (np.nan_to_num(rows.values(column)) > 0)
+        own &= True if stage is None else stage == name
+        part = replace(rows, found={**rows.found, "target": target, VALUE: column}).take(own)
+        records = by_position(records, game, name, part, whose[own], np.zeros(len(records), bool), {})
+    return records
 
 
 def _stages(records: Records, game: Game, given: Columns) -> Array | None:
     """Each row's stage, if a column names them."""
     names = {name.casefold(): name for stage in game.rules.stages for name in stage.columns}
-    column = (named := given.get("stage", "stage")) and column_called(named, list(records.sheet.frame.columns))
+    column = (named := given.get("stage", "stage")) and column_called(named, records.names)
     if not column or not names or "stage" in (*game.parameters, *game.rules.file_columns):
         return None
-    codes, texts = records.texts(column)
-    stage = np.array([names.get(text.casefold(), "") for text in texts])[codes]
+    stage = records.each(column, lambda text: names.get(text.casefold(), ""), str)
     remedy = f"The game's are: {listing(names.values())}. Rename them with `derive=`, or select rows with `where=`."
     records.refuse((stage == "") & ("stage" in given), f"{column} is not a stage", remedy, [column])
     return None if (stage == "").any() else stage
 
 
-def _one_row_each(records: Records, game: Game, whose: Array, places: Array, stage: Array | None) -> Records:
+def _one_row_each(records: Records, game: Game, whose: Array, stage: Array | None) -> Records:
     """What is said of a whole round may be in any or all of its rows."""
-    rules, made, found = game.rules, {}, dict(records.found)
+    rules, made, found, places = game.rules, {}, {}, np.unique(whose, return_index=True)[1]
     is_aimed = {name: name in rules.about_others for each in rules.stages for name in each.columns}
     firsts = [s.columns[0] for s in sorted((role.stages[0] for role in rules.roles), key=lambda each: each.order)]
     of_rows = {*_WHOSE, "stage", "target", "timed_out", *["action"] * (stage is not None or is_aimed[firsts[0]])}
@@ -85,21 +79,20 @@ def _one_row_each(records: Records, game: Game, whose: Array, places: Array, sta
     if "timed_out" in records:
         made[records.name("timed_out")] = pd.Series(any_in(whose, records.flags("timed_out"))[places])
     if stage is not None:
-        copy = numbered(whose, pd.factorize(stage)[0])
-        copied = (np.bincount(copy)[copy] > 1) & ~np.isin(stage, list(rules.about_others))
+        copied = repeated(whose, pd.factorize(stage)[0]) & ~np.isin(stage, list(rules.about_others))
         records.refuse(copied, "a decision comes more than once", "Remove the copies.")
-        action = records.sheet.labelled()[records.name("action")].reset_index(drop=True)
+        action = records.labelled()[records.name("action")].reset_index(drop=True)
         decided = typed(pd.DataFrame({name: action.where(stage == name).groupby(whose).first() for name in is_aimed}))
         later = {name: f"({name})" for name in is_aimed if name in rules.file_columns}
         made |= {column: decided[name] for name, column in later.items()}
         made["(action)"] = decided[firsts].astype(object).bfill(axis=1).iloc[:, 0]
-        found |= {**later, "action": "(action)"}
-    return replace(records.take(places).with_columns(typed(pd.DataFrame(made))), found=found)
+        found = {**later, "action": "(action)"}
+    return records.take(places).with_columns(typed(pd.DataFrame(made)), **found)
 
 
-def _in_columns(records: Records, game: Game, stage: str, source: str) -> tuple[Records, list[str]]:
+def _in_columns(records: Records, game: Game, stage: str, source: str) -> Records:
     """`by_position`, from a column for each target, or from one of JSON."""
-    names, aimed = list(records.sheet.frame.columns), replace(records, found={**records.found, "target": "(target)"})
+    names, aimed = records.names, replace(records, found={**records.found, "target": "(target)"})
     column, family = column_called(source.removesuffix(".{target}"), names), target_columns(source, names)
     if family:
         part = stacked(aimed, {VALUE: family}, list(family), set(names) - set(records.found.values()))
@@ -111,7 +104,7 @@ def _in_columns(records: Records, game: Game, stage: str, source: str) -> tuple[
         part = aimed.take(row := found["row"].to_numpy())
         part = part.with_columns({VALUE: typed(found[["value"]])["value"], "(target)": found["key"]})
         return by_position(records, game, stage, part, row, ~records.blank(column) & ~records.coded(column), {})
-    whose = numbered(*map(records.ranks, _WHOSE))
+    whose = records.numbered(*_WHOSE)
     if column and whose.max() + 1 < len(records):
         free = (name for name in names if name not in (column, *records.found.values()))
         apart = (name for name in free if numbered(whose, records.texts(name)[0]).max() + 1 == len(records))

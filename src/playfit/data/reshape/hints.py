@@ -14,7 +14,6 @@ from playfit.data.sources.cells import plain
 from playfit.data.sources.usual_names import ACTION, SUBJECT
 from playfit.errors import listing, option
 from playfit.games import Game
-from playfit.notes import Caution
 
 _IDS = "|".join([*SUBJECT, r"(player|p|s|id|name)(\{player\})?(id)?"])
 _SAMPLE = 200
@@ -23,13 +22,13 @@ _SAMPLE = 200
 def layout_hint(records: Records, game: Game, given: Columns) -> str:
     """A sentence to put before a refusal for want of a column, or nothing."""
     records = records.take(np.arange(min(len(records), _SAMPLE)))
-    names, kept = list(records.sheet.frame.columns), {key: name for key, name in given.items() if key in USUAL}
-    known = {**evident_columns(records.sheet.frame), **given}
+    names, kept = records.names, {key: name for key, name in given.items() if key in USUAL}
+    known = {**evident_columns(records.frame), **given}
     axis, roles = "player" if "round" in known else "round", [role.name for role in game.roles]
     if "subject" not in known and len(roles) > 1 and set(map(plain, roles)) <= set(map(plain, names)):
         derive = " ".join(option("derive", f"id_{role}={role}") for role in roles)
         return f"if {listing(roles)} hold ids, add {derive} {option('columns', {'subject': 'id_{player}'})}. "
-    for column in (column for column in names if holds_json(records.sheet.frame[column])):  # their fields join them
+    for column in (column for column in names if holds_json(records.frame[column])):  # their fields join them
         records = records.with_columns(fields := fields_of(records, column, [re.compile(".*")]))
         names += list(fields.columns[:_SAMPLE])
         moves = (name for name in fields.columns if not name[-1].isdecimal() and _holds_actions(records, game, [name]))
@@ -68,22 +67,19 @@ def _holds_actions(records: Records, game: Game, columns: list[str]) -> bool:
     return True
 
 
-def half_read(records: Records) -> list[str]:
+def caution_if_half_read(records: Records) -> None:
     """A caution if the subject and the action are one player's, in rows that also hold another's, who has none."""
-    families = families_in(records.sheet.frame.columns, "player", "ab")
+    families = families_in(records.names, "player", "ab")
     ids, moves = (
         {name: own for name, own in families.items() if records.name(key) in own.values()}
         for key in ("subject", "action")
     )
     if not ids or not moves:
-        return []
-    frame, columns = records.sheet.frame, {"subject": next(iter(ids)), "action": next(iter(moves))}
-    people = (
-        frame[[name, records.name("round")]] for name in (records.name("subject"), *ids[columns["subject"]].values())
-    )
-    own, *others = map(pd.MultiIndex.from_frame, people)
-    if all(each.isin(own).all() for each in others):
-        return []
-    return [
-        Caution(f"Only one player of each row is read. For all of them, give {option('columns', columns)} instead.")
-    ]
+        return
+    frame, columns = records.frame, {"subject": next(iter(ids)), "action": next(iter(moves))}
+    ids_of_row = (records.name("subject"), *ids[columns["subject"]].values())
+    own, *others = (pd.MultiIndex.from_frame(frame[[name, records.name("round")]]) for name in ids_of_row)
+    if not all(each.isin(own).all() for each in others):
+        records.caution(
+            f"Only one player of each row is read. For all of them, give {option('columns', columns)} instead."
+        )

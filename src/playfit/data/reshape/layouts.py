@@ -18,11 +18,11 @@ from playfit.data.missing import Labels, blanked, with_labels
 from playfit.data.records import Records
 from playfit.data.reshape.decisions import decision_columns, one_row_a_decision, role_keys, with_first_decisions
 from playfit.data.reshape.gathering import gathered
-from playfit.data.reshape.hints import half_read, layout_hint
+from playfit.data.reshape.hints import caution_if_half_read, layout_hint
 from playfit.data.reshape.row_order import rounds_in_order
 from playfit.data.reshape.stacking import PLAYER
 from playfit.data.rounds.others import TOTALS, with_total
-from playfit.data.selection import Selection, selected
+from playfit.data.selection import selected
 from playfit.data.sources.sheets import Sheet
 from playfit.errors import InputError
 from playfit.games import Game
@@ -31,23 +31,18 @@ ROW_ORDER = "(order of rows)"
 """The column of rounds that is made for a file which has none."""
 
 
-def laid_out(sheet: Sheet, game: Game, given: Columns, missing: Labels | None, where: str | None) -> Selection:
+def laid_out(sheet: Sheet, game: Game, given: Columns, missing: Labels | None, where: str | None) -> Records:
     """The rows that pass `where`: one for each person and round or, in a tree, for each decision."""
     try:
-        records, notes = _with_meanings(sheet, game, given, missing, where)
+        records = _with_meanings(sheet, game, given, missing, where)
     except NoColumn as error:
-        hint = layout_hint(Records(sheet, {}), game, given)
+        hint = layout_hint(Records.of(sheet, {}), game, given)
         raise InputError(f"{hint}Otherwise: {error}" if hint else str(error)) from None
-    records, no_move = blanked(records, game)
-    records, failed, cut_short, selection = selected(records, where, game)
-    records, places, of_targets = gathered(records, game, given)
-    return Selection(records, failed[places], cut_short, [*notes, *selection, *no_move, *of_targets])
+    return gathered(selected(blanked(records, game), where, game), game, given)
 
 
-def _with_meanings(
-    sheet: Sheet, game: Game, given: Columns, missing: Labels | None, where: str | None
-) -> tuple[Records, list[str]]:
-    """The sheet with its rounds and its actions each in one column; and notes."""
+def _with_meanings(sheet: Sheet, game: Game, given: Columns, missing: Labels | None, where: str | None) -> Records:
+    """The sheet with its rounds and its actions each in one column."""
     names = [*game.parameters, *(draw.name for draw in game.rules.chance), *game.rules.file_columns]
     given = with_first_decisions(sheet.frame, game, given)
     decisions = decision_columns(sheet.frame, game, given)
@@ -55,7 +50,7 @@ def _with_meanings(
         given = {key: name for key, name in given.items() if key not in decisions.keys() - names - USUAL.keys()}
         given["action"] = next(iter(decisions.values()))[0]
     if "position" in names and "position" not in given:
-        positions = (column_called(usual, list(sheet.frame.columns)) for usual in POSITIONS)
+        positions = (column_called(usual, sheet.names) for usual in POSITIONS)
         given = {**given, "position": next(filter(None, positions), None)}
     if in_row_order := _rounds_follow_rows(sheet, game, given):
         sheet, given = replace(sheet, frame=sheet.frame.assign(**{ROW_ORDER: 0})), {**given, "round": ROW_ORDER}
@@ -68,26 +63,25 @@ def _with_meanings(
         )
     if len(game.roles) > 1 and "role" not in found and "role" not in given and (seat := _roles(sheet, game)):
         found["role"] = seat
-    records = with_labels(with_total(Records(sheet, found), game, given), missing)
+    records = with_labels(with_total(Records.of(sheet, found), game, given), missing)
     refuse_near_misses(sheet.frame, game.parameters, records.found, given)
-    notes = half_read(records)
     if in_row_order:
         unnumbered = replace(records, found={key: name for key, name in records.found.items() if key != "round"})
-        rounds, notes = rounds_in_order(unnumbered, where, game.protocol.rounds)
-        records = records.with_columns({ROW_ORDER: rounds})
-    records, of_roles = one_row_a_decision(records, game, decisions)
-    return records, [*notes, *of_roles]
+        records = records.with_columns({ROW_ORDER: rounds_in_order(unnumbered, where, game.protocol.rounds)})
+    else:
+        caution_if_half_read(records)
+    return one_row_a_decision(records, game, decisions) if decisions else records
 
 
 def _roles(sheet: Sheet, game: Game) -> str | None:
     """Players whose columns are marked with words have the roles so named. Otherwise their seats give their roles."""
     marks = sheet.frame[PLAYER].astype("str").unique().tolist() if PLAYER in sheet.frame else []
-    if marks and (lone := column_called("role1", [*sheet.frame]) or column_called("p1_role", [*sheet.frame])):
+    if marks and (lone := column_called("role1", sheet.names) or column_called("p1_role", sheet.names)):
         raise InputError(f"{lone} gives the role of one player only. Add a column like it for each, with `derive=`.")
     are_roles = label_places(marks, [role.name for role in game.roles]) >= 0
     if marks and (are_roles.all() or any(len(mark) > 1 and not mark.isdecimal() for mark in marks)):
         return PLAYER
-    return column_called(SEAT, list(sheet.frame.columns))
+    return column_called(SEAT, sheet.names)
 
 
 def _rounds_follow_rows(sheet: Sheet, game: Game, given: Columns) -> bool:
@@ -96,4 +90,4 @@ def _rounds_follow_rows(sheet: Sheet, game: Game, given: Columns) -> bool:
         return not given["round"] and bool(game.rules.stages)
     if game.players > 1 or not game.rules.stages or "subjID" not in sheet.frame:
         return False
-    return not usual_column("round", list(sheet.frame.columns))
+    return not usual_column("round", sheet.names)

@@ -22,7 +22,7 @@ def stacked(
     records: Records, families: Mapping[str, Family], keys: Sequence[int | str], drop: Collection[str]
 ) -> Records:
     """Each row once for each of the `keys`, with a column for each family, and without the columns to `drop`."""
-    frame, labels, made = records.sheet.frame, dict(records.sheet.labels), dict[Hashable, pd.Series]()
+    frame, labels, made = records.frame, dict(records.labels), dict[Hashable, pd.Series]()
     rest = frame.drop(columns=list(drop))
     cells = len(frame) * len(keys) * (rest.shape[1] + len(families))
     limits.within(cells, limits.TABLE_CELLS, "rows x columns, once reshaped,", "Save only the columns that are needed.")
@@ -30,11 +30,11 @@ def stacked(
     for name, family in families.items():
         parts = [frame[family[key]].array if key in family else np.full(len(frame), np.nan) for key in keys]
         made[name] = pd.concat(map(pd.Series, parts), ignore_index=True).take(place * len(frame) + row)
-        for column in (column for column in family.values() if column in records.sheet.labels):
+        for column in (column for column in family.values() if column in records.labels):
             if {**(known := labels.get(name, {})), **labels[column]} != {**labels[column], **known}:
                 raise InputError(f"{column} has other value labels than the rest of {name}. Recode it.")
             labels[name] = {**known, **labels[column]}
-    records = replace(records, sheet=replace(records.sheet, frame=rest, labels=labels)).take(row)
+    records = replace(records, frame=rest, labels=labels).take(row)
     return records.with_columns(typed(pd.DataFrame({name: each.array for name, each in made.items()})))
 
 
@@ -43,7 +43,7 @@ def along(records: Records, axis: str, patterns: Sequence[str], named: Collectio
 
     A group's own columns stay. Those of rounds may be thousands, so they stay only if they are `named` themselves.
     """
-    names, families = list(records.sheet.frame.columns), dict[str, Family]()
+    names, families = records.names, dict[str, Family]()
     for pattern in patterns:
         if not (found := matching(pattern, axis, names)):
             raise InputError(f"no column fits {pattern}. The columns are: {listing(names, 80)}.")
@@ -62,8 +62,7 @@ def along(records: Records, axis: str, patterns: Sequence[str], named: Collectio
     if axis in names and axis != "player":
         raise InputError(f"{patterns[0]} gives the {axis}, and so does the column {axis}. Is {PLAYER} meant?")
     records, marks = stacked(records, every, keys, drop), np.tile(keys, count)
-    note = f"Read {listing(every)} as one column a {axis}, for {axis} {keys[0]} to {keys[-1]}."
-    records = replace(records, sheet=records.sheet.noting(note))
+    records.note(f"Read {listing(every)} as one column a {axis}, for {axis} {keys[0]} to {keys[-1]}.")
     if axis != "player":
         return records.with_columns({axis: marks})
     row, place = np.divmod(np.arange(len(records)), len(keys))

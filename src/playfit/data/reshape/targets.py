@@ -1,39 +1,36 @@
 """Decisions about other members, whom a file names by position or by id, as a column for each position."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from playfit.arrays import Array
 from playfit.data.choices import decisions_in
 from playfit.data.columns import target_column
-from playfit.data.keys import id_key, numbered
-from playfit.data.records import Records
+from playfit.data.keys import id_key, numbered, repeated
+from playfit.data.records import Records, ignoring
 from playfit.data.reshape.patterns import Family
 from playfit.data.rounds.parameters import shapes_of
-from playfit.errors import InputError, option
+from playfit.errors import InputError
 from playfit.games import Game
-from playfit.notes import Caution, Detail
 
 VALUE = "(decision)"
 
 
 def by_position(
     records: Records, game: Game, name: str, part: Records, row: Array, lists_some: Array, columns: Family
-) -> tuple[Records, list[str]]:
-    """The records, one a person and round, with the `target_column` of a stage for each position; and notes.
+) -> Records:
+    """The records, one a person and round, with the `target_column` of a stage for each position.
 
     `part` has each decision's `target` and `VALUE`, and `row` its person-round. Where a person-round `lists_some`, a
     member who is not named gets 0, and not a missing move. `columns` are the targets that have a column, if any do.
     Targets are positions or ids, whichever makes each of them another member of the person's group.
     """
     game, shapes, shape = shapes_of(records, game)
-    size, notes = np.array([len(each.seats) for each in shapes])[shape], list[str]()
+    size = np.array([len(each.seats) for each in shapes])[shape]
     stage, is_coded = next(each for each in game.rules.stages if each.name == name), part.coded(VALUE)
     value = decisions_in(part := part.emptied(VALUE, is_coded), VALUE, stage, row >= 0)
     group = np.where(records.ranks("group") < 0, -1 - np.arange(len(records)), records.ranks("group"))
-    group = numbered(*map(records.ranks, ("session", "match", "round")), group)
+    group = numbered(records.numbered("session", "match", "round"), group)
     readings, has_positions, first = {}, "position" in records, int(set(columns) == set(range(size.max())))
     if has_positions:
         position, number = records.values("position"), part.values("target") + first
@@ -46,12 +43,9 @@ def by_position(
     acts = np.nan_to_num(value) != 0
     merits = {kind: ((each & acts).sum(), each.sum()) for kind, each in faults.items()}
     kind = min(merits, key=merits.__getitem__)
-    if (
-        not has_positions
-        and (merits[kind][0] or game.rules.needs_positions)
-        and part.values("target").max() <= size.max()
-    ):
-        return records, notes  # the loader asks for positions
+    takes_positions = merits[kind][0] or game.rules.needs_positions
+    if takes_positions and not has_positions and part.values("target").max() <= size.max():
+        return records  # the loader asks for positions
     if columns and kind == "positions" and (lacking := set(range(1 - first, size.max() + 1 - first)) - set(columns)):
         raise InputError(
             f"the stage {name} takes a column for each position in the group, and {min(lacking)} has none."
@@ -63,26 +57,21 @@ def by_position(
         ["group", "position", "target", VALUE],
     )
     if len(set(merits.values())) < len(merits) and (readings["positions"] != readings["ids"])[acts].any():
-        notes.append(
-            Caution(f"Targets could be positions or ids. For ids, add {option('columns', {'position': None})}.")
-        )
+        records.caution(f"Targets could be positions or ids. For ids, add {ignoring('position')}.")
     at = np.where(faults[kind], 0, readings[kind]).astype(int)
-    copy = numbered(row, at)
-    part.refuse(
-        (np.bincount(copy)[copy] > 1) & (at > 0), "a decision comes more than once", "Remove the copies.", ["target"]
-    )
+    part.refuse(repeated(row, at) & (at > 0), "a decision comes more than once", "Remove the copies.", ["target"])
     if 0 in stage.values and not (value[at > 0] == 0).any():  # a file without zeros leaves them out, or empty
-        lists_some = lists_some | records.column("action").notna().to_numpy()
+        lists_some = lists_some | records.filled("action")
         value = np.where(np.isnan(value) & lists_some[row] & ~is_coded, 0, value)
     table = np.tile(np.where(lists_some, 0, np.nan), (size.max() + 1, 1))
     table[at, row] = value
     made = {target_column(name, place): table[place] for place in range(1, len(table))}
-    notes.append(Detail(f"The targets of {name} are read as {kind}."))
-    notes += [f"Where {name} has nothing for a member, the decision about them is 0."] * bool(lists_some.any())
+    records.detail(f"The targets of {name} are read as {kind}.")
+    if lists_some.any():
+        records.note(f"Where {name} has nothing for a member, the decision about them is 0.")
     if has_positions or game.rules.needs_positions:
-        return records.with_columns(made), notes
-    found = {**records.found, "position": "(position)"}
-    return replace(records.with_columns(made | {"(position)": position}), found=found), notes
+        return records.with_columns(made)
+    return records.with_columns(made | {"(position)": position}, position="(position)")
 
 
 def _members(records: Records, part: Records, group: Array, row: Array) -> Array:

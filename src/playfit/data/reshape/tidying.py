@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from playfit.data.columns import Columns, column_called, evident_columns
-from playfit.data.keys import numbered
+from playfit.data.keys import numbered, repeated
 from playfit.data.missing import Labels, with_labels
 from playfit.data.records import Records
 from playfit.data.reshape.fields import with_fields
@@ -60,8 +60,8 @@ def tidied(
         nonlocal records
         while waiting:
             name, formula = waiting[0]
-            made = (each for each in records.sheet.frame.columns if "{" in each and plain(each) == plain(name))
-            records = with_derived(with_meanings(records.sheet, given, missing), next(made, name), formula)
+            made = (each for each in records.names if "{" in each and plain(each) == plain(name))
+            records = with_derived(with_meanings(records, given, missing), next(made, name), formula)
             given.update({name: name} if given.get(name) else {})
             del waiting[0]
 
@@ -71,29 +71,28 @@ def tidied(
         records = along(records, axis, own, named)
     derive_waiting()
     for key in _IDS:
-        if (name := given.get(key)) and "+" in name and name not in records.sheet.frame:
-            records = records.with_columns({name: _joined(with_meanings(records.sheet, given, missing), name)})
+        if (name := given.get(key)) and "+" in name and name not in records.frame:
+            records = records.with_columns({name: _joined(with_meanings(records, given, missing), name)})
     if "player" in patterns:
-        records = _with_groups(with_meanings(records.sheet, given, missing))
+        records = _with_groups(with_meanings(records, given, missing))
         given.setdefault("group", ROW)
-    return records.sheet, given
+    return records, given
 
 
 def with_meanings(sheet: Sheet, given: Columns, missing: Labels | None) -> Records:
     """With those that are known so far."""
-    names = list(sheet.frame.columns)
-    found = evident_columns(sheet.frame) | {key: name and column_called(name, names) for key, name in given.items()}
-    return with_labels(Records(sheet, {key: name for key, name in found.items() if name}), missing)
+    named = {key: name and column_called(name, sheet.names) for key, name in given.items()}
+    found = evident_columns(sheet.frame) | named
+    return with_labels(Records.of(sheet, {key: name for key, name in found.items() if name}), missing)
 
 
 def _joined(records: Records, name: str) -> pd.Series:
     """An id from several columns, which is empty where any of them is."""
-    names, parts = list(records.sheet.frame.columns), []
+    parts = []
     for part in map(str.strip, name.split("+")):
-        if not (column := column_called(part, names) or records.found.get(part)):
-            raise unknown("column", part, names)
-        codes, texts = records.texts(column)
-        parts.append(pd.Series(pd.array(texts, dtype="str").take(codes)).mask(records.blank(column)))
+        if not (column := records.called(part)):
+            raise unknown("column", part, records.names)
+        parts.append(pd.Series(records.each(column), dtype="str").mask(records.blank(column)))
     return sum(("+" + part for part in parts[1:]), parts[0])
 
 
@@ -101,13 +100,12 @@ def _with_groups(records: Records) -> Records:
     """Each row of the file is a group. The same players keep their number from round to round."""
     if "subject" not in records:
         return records
-    row, seat = numbered(records.sheet.frame[ROW].to_numpy()), numbered(records.sheet.frame[PLAYER].to_numpy())
+    row, seat = numbered(records.frame[ROW].to_numpy()), numbered(records.frame[PLAYER].to_numpy())
     members = np.full((seat.max() + 1, row.max() + 1), -1)
     members[seat, row] = records.ranks("subject")
     remedy = (
         "Name each player's id, as in `columns={'subject': 'id{player}'}` or `columns={'subject': 'pair+{player}'}`."
     )
-    pair = numbered(row, members[seat, row])
-    twice = (np.bincount(pair)[pair] > 1) & (members[seat, row] >= 0)
+    twice = repeated(row, members[seat, row]) & (members[seat, row] >= 0)
     records.refuse(twice, "the players of one row have the same id", remedy)
     return records.with_columns({ROW: numbered(*members)[row] + 1})

@@ -8,53 +8,54 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.data import missing
 from playfit.data.keys import any_in
-from playfit.data.records import Records
+from playfit.data.records import Records, naming
 from playfit.data.rounds import others
-from playfit.data.rounds.parameters import unmet_texts
+from playfit.data.rounds.parameters import caution_of_unmet_texts
 from playfit.data.rounds.payoffs import obtained, recorded_payoffs
-from playfit.data.rounds.realised import realised_indexes, realised_notes
+from playfit.data.rounds.realised import note_noise, realised_indexes
 from playfit.data.rounds.recorded import Decisions, Rounds
 from playfit.data.rounds.stage_values import partners_moves, seat_partners, stage_values, target_positions
 from playfit.data.rounds.walk import make_room, walk
 from playfit.data.sources.cells import as_text
-from playfit.errors import InputError, counted, listing, option
+from playfit.errors import InputError, counted, listing
 from playfit.games import Game, Staged
-from playfit.notes import Detail
 
 
-def stage_by_stage(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame, games: tuple[Game, ...]) -> Decisions:
-    """The decisions of `rows`, which are one a person-round."""
-    rules, shapes, own = rounds.shapes[0], rounds.shapes, ~rows["outsider"].to_numpy()
+def stage_by_stage(records: Records, rounds: Rounds[Staged], games: tuple[Game, ...]) -> Decisions:
+    """The decisions of records that are one a person-round."""
+    rules, shapes, own = rounds.shapes[0], rounds.shapes, records.own
     _require_columns(rules, records)
     if len(shapes) > 1:
         rounds = replace(rounds, shapes=tuple(each.member_by_member for each in shapes))
     make_room(rounds)
-    rounds = replace(rounds, realised=realised_indexes(records, rounds, rows))
+    rounds = replace(rounds, realised=realised_indexes(records, rounds))
     key, recorded = others.stating_key(records, games[0]), np.where(own, recorded_payoffs(records, games), np.nan)
-    stated = seat_partners(records, rounds, rows) if key == "other_action" else None
-    walk(records, rounds, rows, stage_values(records, rounds, rows), recorded)
+    stated = seat_partners(records, rounds) if key == "other_action" else None
+    walk(records, rounds, stage_values(records, rounds), recorded)
     if stated is not None:
-        others.refuse_contradiction(
-            records, "other_action", abs(stated - partners_moves(rounds)) > 1e-6 * (1 + abs(stated))
-        )
+        differs = abs(stated - partners_moves(rounds)) > 1e-6 * (1 + abs(stated))
+        others.refuse_contradiction(records, "other_action", differs)
     elif key:
-        rounds = others.with_totals(records, key, rounds, shapes, own)
+        rounds = others.with_totals(records, key, rounds, shapes)
     made = _decision_rows(records, rounds)
-    rows = rows.assign(incomplete=_incomplete(rounds, made, rows["short"].to_numpy()))
-    payoff, checks = obtained(records, rounds, games, rows, recorded)
-    made, notes = _kept(made[own[made["row"]]], rows["unmade"].to_numpy())
-    at = made["row"].to_numpy()
-    made = made.assign(payoff=payoff[at], incomplete=rows["incomplete"].to_numpy()[at])
+    records.rows["incomplete"] = _incomplete(rounds, made, records.rows["short"])
+    made = _kept(records, made[own[made["row"]]])
+    payoff, at = obtained(records, rounds, games, recorded), made["row"].to_numpy()
+    made = made.assign(payoff=payoff[at], incomplete=records.rows["incomplete"][at])
     recorded_draws = (each.name for each in rules.quantities if each.name in records)
     draws = pd.DataFrame({name: rounds.value(name)[at] for name in recorded_draws}, index=made.index)
     if rounds.realised is not None:
         made["realised_index"] = rounds.realised[at]
-    both = made.assign(**{name: rows[name].to_numpy()[at] for name in ("person", "role_index", "condition", "short")})
-    notes += _unknown_notes(records, both, draws, key)
-    notes += unmet_texts(records, games, {text for formula in rules.formulas for text in formula.quoted()})
-    return Decisions(
-        made, draws, rounds, [*notes, *realised_notes(records, games, both), *checks, *_answered_notes(rules)]
-    )
+    both = made.assign(**{name: records.rows[name][at] for name in ("person", "role_index", "condition", "short")})
+    _note_unknown(records, both, draws, key)
+    caution_of_unmet_texts(records, games, {text for formula in rules.formulas for text in formula.quoted()})
+    note_noise(records, games, both)
+    if answered := dict.fromkeys(stage.name for together in rules.in_order[:-1] for stage in together):
+        records.note(
+            f"Later moves may respond to {listing(answered)}, so forgone payoffs are not defined there. Models that"
+            " take them get what each action has paid the person on average."
+        )
+    return Decisions(made, draws, rounds)
 
 
 def _require_columns(rules: Staged, records: Records) -> None:
@@ -75,7 +76,7 @@ def _require_columns(rules: Staged, records: Records) -> None:
     for name in (draw.name for draw in rules.chance if draw.name in seen and draw.name not in records):
         raise InputError(
             f"what people saw before they chose depends on the draw {name}, and there is no column for it. Add"
-            f" one, or name it with {option('columns', {name: 'COLUMN'})}"
+            f" one, or name it with {naming(name)}"
         )
 
 
@@ -124,27 +125,27 @@ def _incomplete(rounds: Rounds[Staged], made: pd.DataFrame, short: Array) -> Arr
     return np.asarray(rounds.tells_others & (gaps | (rounds.realised is not None and rounds.realised < 0)))
 
 
-def _kept(made: pd.DataFrame, unmade: Array) -> tuple[pd.DataFrame, list[str]]:
-    """The decisions that were made, and notes on those that were not or that cannot be scored.
+def _kept(records: Records, made: pd.DataFrame) -> pd.DataFrame:
+    """The decisions that were made. It notes those that were not, or that cannot be scored.
 
     Rows of the file that are wholly `unmade` have a note already.
     """
-    is_blank, is_known, notes = made["action_index"].to_numpy() < 0, made.pop("is_known").to_numpy(), []
-    if blank := (is_blank & ~unmade[made["row"]]).sum():
-        notes.append(f"Left out {counted(blank, 'decision')} with no move, or about someone who has no row.")
+    is_blank, is_known = made["action_index"].to_numpy() < 0, made.pop("is_known").to_numpy()
+    if blank := (is_blank & ~records.rows["unmade"][made["row"]]).sum():
+        records.note(f"Left out {counted(blank, 'decision')} with no move, or about someone who has no row.")
     if unknown := (~is_blank & ~is_known).sum():
-        notes.append(f"{counted(unknown, 'decision')} cannot be scored, since what the person faced is not all known.")
+        records.note(f"{counted(unknown, 'decision')} cannot be scored, since what the person faced is not all known.")
     if forced := (is_known & (made["open"] == 1) & made["action"].notna()).sum():
-        notes.append(
-            Detail(f"{counted(forced, 'decision')} had one action open. They count in averages, and are not scored.")
+        records.detail(
+            f"{counted(forced, 'decision')} had one action open. They count in averages, and are not scored."
         )
     made = made[~is_blank].reset_index(drop=True).astype({"action": "str"})
-    return made.assign(
-        target=made["target"].astype("Int64").where(made["target"] > 0)
-    ) if "target" in made else made, notes
+    if "target" in made:
+        made["target"] = made["target"].astype("Int64").where(made["target"] > 0)
+    return made
 
 
-def _unknown_notes(records: Records, rows: pd.DataFrame, draws: pd.DataFrame, key: str | None) -> list[str]:
+def _note_unknown(records: Records, rows: pd.DataFrame, draws: pd.DataFrame, key: str | None) -> None:
     """Count the choices whose rounds are known only in part. `key` is the column that states the others' play."""
     notes, gaps, short = [], rows["incomplete"].to_numpy(), rows["short"].to_numpy()
     unrealised = rows["realised_index"].to_numpy() < 0 if "realised_index" in rows else np.zeros(len(rows), bool)
@@ -160,13 +161,4 @@ def _unknown_notes(records: Records, rows: pd.DataFrame, draws: pd.DataFrame, ke
     for name, column in [("payoff", rows["payoff"]), *draws.items()]:
         if str(name) in records and (blank := (column.isna() & ~gaps).sum()):
             notes.append(f"{records.name(str(name))} is unknown in {counted(blank, 'row')} of whole rounds.")
-    return [*notes, missing.PASSED_OVER] if notes else []
-
-
-def _answered_notes(rules: Staged) -> list[str]:
-    if not (answered := dict.fromkeys(stage.name for together in rules.in_order[:-1] for stage in together)):
-        return []
-    return [
-        f"Later moves may respond to {listing(answered)}, so forgone payoffs are not defined there. Models that take"
-        " them get what each action has paid the person on average."
-    ]
+    records.notes.extend([*notes, missing.PASSED_OVER] if notes else [])

@@ -7,8 +7,8 @@ import numpy as np
 
 from playfit.arrays import Array
 from playfit.data.choices import label_places
-from playfit.data.keys import numbered
-from playfit.data.records import Records
+from playfit.data.keys import any_in, numbered
+from playfit.data.records import Records, naming
 from playfit.errors import listing, option
 from playfit.games import Tree
 from playfit.games.trees.nodes import CHANCE, DECISION
@@ -46,8 +46,7 @@ class Walker:
             return ends
         if len(ends) > 1:
             name = next((name for name, drawn in tree.draws.items() if len(set(drawn[ends])) > 1), "chance")
-            named = option("columns", {name: "COLUMN"})
-            remedy = f"Give its outcome in some row of each group and round, or name it with {named}"
+            remedy = f"Give its outcome in some row of each group and round, or name it with {naming(name)}"
             return Fault(f"the chance move {name} is not recorded", remedy)
         return ends[0]
 
@@ -112,7 +111,7 @@ class Walker:
             if len(actions) > count:
                 remedy = (
                     "Remove the copies or empty the action, and check the round and match columns. If each role has"
-                    f" its own columns, name them role by role, as in {option('columns', {role.name: 'COLUMN'})}"
+                    f" its own columns, name them role by role, as in {naming(role.name)}"
                 )
                 return Fault(f"the round ends {self._after(node)}, but {role.name} decides again", remedy)
         return None
@@ -141,16 +140,16 @@ def by_value(records: Records, tree: Tree) -> bool:
     return all(map(str.isdecimal, given)) and bool((label_places(given, labels) < 0).all())
 
 
-def follow(records: Records, walker: Walker, group_round: Array, role: Array, stage: Array) -> Paths:
+def follow(records: Records, walker: Walker, stage: Array) -> Paths:
     """Each row's path. `stage` counts a person's decisions in the round from 1, and is 0 in a row that holds none."""
-    tree, group_round = walker.tree, numbered(group_round)
+    tree, group_round, role = walker.tree, numbered(records.rows["group_round"]), records.rows["role_index"]
     decided, group_rounds = stage > 0, group_round.max() + 1
     texts, moves = {}, np.full((2, len(tree.roles), max(stage.max(), 1), group_rounds), -1)
     for place, key in enumerate(("action", "information_set")):
         codes, texts[key] = records.texts(key) if key in records else (np.zeros_like(stage), [""])
         moves[place, role[decided], stage[decided] - 1, group_round[decided]] = codes[decided]
     drawn = {name: _outcomes(records, name, group_round) for name in tree.draws if name in records}
-    kind = numbered(*moves.reshape(-1, group_rounds), *(codes for codes, _ in drawn.values()))
+    kind = numbered(*moves.reshape(-1, group_rounds), *drawn.values())
     firsts = np.unique(kind, return_index=True)[1]
     terminal, fault, faults = np.full(len(firsts), -1), np.full(len(firsts), -1), list[Fault]()
     taken = _decisions_by_terminal(tree, moves.shape[2])
@@ -160,7 +159,7 @@ def follow(records: Records, walker: Walker, group_round: Array, role: Array, st
             [[texts[key][code] for code in own if code >= 0] for own in part[..., first]]
             for key, part in zip(texts, moves, strict=True)
         )
-        account = Account(actions, sets, {name: its[codes[first]] for name, (codes, its) in drawn.items()})
+        account = Account(actions, sets, {name: each[first] for name, each in drawn.items()})
         ends = walker.ends(account) if walker.allows_gaps else walker.terminal(account)
         if isinstance(ends, Fault):
             fault[place] = len(faults)
@@ -183,18 +182,12 @@ def _decisions_by_terminal(tree: Tree, stages: int) -> Array:
     return taken
 
 
-def _outcomes(records: Records, name: str, group_round: Array) -> tuple[Array, list[str]]:
-    """A code for each group_round's outcome of a chance move, which any of its rows may give, and the codes' texts."""
-    codes, texts = records.texts(name)
-    spelled = [text.casefold() for text in texts]
-    first = {text: code for code, text in reversed(list(enumerate(spelled)))}
-    filled, same = np.array(list(map(bool, texts)))[codes], np.array([first[text] for text in spelled])[codes]
-    outcome = np.full(group_round.max() + 1, -1)
-    outcome[group_round[filled]] = codes[filled]
-    usual = np.zeros_like(outcome)
-    usual[group_round[filled]] = same[filled]
-    clash = np.isin(group_round, group_round[filled & (same != usual[group_round])])
-    order = np.argsort(group_round, kind="stable")
+def _outcomes(records: Records, name: str, group_round: Array) -> Array:
+    """Each group-round's outcome of a chance move, which any of its rows may give; or an empty text."""
+    spelled = records.each(name, str.casefold)
+    last, given = np.full(group_round.max() + 1, -1), np.flatnonzero(filled := spelled != "")
+    last[group_round[given]] = given
+    clash = any_in(group_round, filled & (spelled != spelled[last[group_round]]))
     remedy = "Give a chance move's one outcome in any or all of the group's rows."
-    records.take(order).refuse(clash[order], f"{records.name(name)} differs within a group", remedy, ["group", name])
-    return outcome, [*texts, ""]
+    records.refuse_groups(clash, f"{records.name(name)} differs within a group", remedy, ["group", name])
+    return np.append(records.each(name), "")[last]

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 
 from playfit.arrays import Array
 from playfit.data.keys import places_by
@@ -14,7 +13,6 @@ from playfit.errors import NotApplicable, counted
 from playfit.games import Game, Staged
 from playfit.games.normal_form.checks import possible_payoffs, wholly_checked
 from playfit.games.recorded import Recorded
-from playfit.notes import Detail
 
 MARGIN = 0.1
 """The share of a role's range of payoffs by which a record may pass its action's, where those come from a sample."""
@@ -47,35 +45,30 @@ def nearest_payoffs(rules: Staged, rounds: Recorded, role: int, recorded: Array)
     return nearest, low == high
 
 
-def obtained(
-    records: Records, rounds: Rounds[Staged], games: tuple[Game, ...], rows: pd.DataFrame, recorded: Array
-) -> tuple[Array, list[str]]:
-    """Each person-round's payoff, and notes on the check. It is NaN where neither the game nor the record gives it."""
+def obtained(records: Records, rounds: Rounds[Staged], games: tuple[Game, ...], recorded: Array) -> Array:
+    """Each person-round's payoff, once checked. It is NaN where neither the game nor the record gives it."""
     if games[0].rules.aggregates and not rounds.tells_others:
-        return recorded, _check_possible(
-            records, games, rows, rounds.effects[rounds.seat, rounds.group_round], recorded
-        )
-    nearest, certain = np.empty(len(rows)), np.empty(len(rows), dtype=bool)
+        _check_possible(records, games, rounds.effects[rounds.seat, rounds.group_round], recorded)
+        return recorded
+    nearest, certain = np.empty(len(records)), np.empty(len(records), dtype=bool)
     for rules, role, at in rounds.batches():
         nearest[at], certain[at] = nearest_payoffs(rules, rounds.take(at), role, recorded[at])
     if rounds.shapes[0].aggregates:  # a large game of aggregates was checked only on a sample
-        undefined = ~np.isfinite(nearest) & ~(rows["incomplete"] | rows["outsider"]).to_numpy()
+        undefined = ~np.isfinite(nearest) & ~records.rows["incomplete"] & records.own
         records.refuse(undefined, "the game's payoff divides by zero or has no result", "Mend the formula.")
-    return checked(records, games[0].name, recorded, nearest, certain, rows["timed_out"].to_numpy())
+    return checked(records, games[0].name, recorded, nearest, certain, records.rows["timed_out"])
 
 
-def checked(
-    records: Records, game: str, recorded: Array, nearest: Array, certain: Array, late: Array
-) -> tuple[Array, list[str]]:
-    """The payoffs to use, and notes, if the record is the game's `nearest` payoff in all rows but `late` ones.
+def checked(records: Records, game: str, recorded: Array, nearest: Array, certain: Array, late: Array) -> Array:
+    """The payoffs to use, if the record is the game's `nearest` payoff in all rows but `late` ones.
 
     Where a move is missing the game gives no payoff, so `nearest` is NaN and the record stands unchecked.
     """
     payoff = np.where(certain, nearest, recorded)
     if np.isnan(recorded).all():
-        return payoff, ["There is no payoff column, so nothing checks the game's payoffs against the lab's."]
-    gap, noise = abs(recorded - nearest), _noise(nearest)
-    unit = rounding_unit(recorded[~np.isnan(recorded)])
+        records.note("There is no payoff column, so nothing checks the game's payoffs against the lab's.")
+        return payoff
+    gap, noise, unit = abs(recorded - nearest), _noise(nearest), rounding_unit(recorded)
     wrong = gap > unit / 2 + noise
     records.refuse(
         wrong & ~late,
@@ -87,26 +80,21 @@ def checked(
     agreed = ~np.isnan(gap) & ~wrong
     rounded = f", once rounded to the nearest {unit:g}" if (agreed & (gap > noise)).any() else ""
     possible = "" if (certain | np.isnan(nearest)).all() else " for some outcome of chance"
-    notes: list[str] = [
-        Detail(f"The game gives the recorded payoff in {counted(agreed.sum(), 'row')}{possible}{rounded}.")
-    ]
+    records.detail(f"The game gives the recorded payoff in {counted(agreed.sum(), 'row')}{possible}{rounded}.")
     if unchecked := (np.isnan(nearest) & ~np.isnan(recorded)).sum():
-        notes.append(f"The recorded payoff is used unchecked in {counted(unchecked, 'row')} where a move is missing.")
+        records.note(f"The recorded payoff is used unchecked in {counted(unchecked, 'row')} where a move is missing.")
     if wrong.any():
-        notes.append(f"{counted(wrong.sum(), 'timeout')} paid otherwise than the game does; the record is kept.")
-    return np.where(wrong, recorded, payoff), notes
+        records.note(f"{counted(wrong.sum(), 'timeout')} paid otherwise than the game does; the record is kept.")
+    return np.where(wrong, recorded, payoff)
 
 
-def _check_possible(
-    records: Records, games: tuple[Game, ...], rows: pd.DataFrame, action: Array, recorded: Array
-) -> list[str]:
+def _check_possible(records: Records, games: tuple[Game, ...], action: Array, recorded: Array) -> None:
     """Refuse payoffs that the action cannot pay, whatever the others and chance did; and note the check."""
     if np.isnan(recorded).all():
-        return ["Payoffs are unknown, since the data hold neither them nor the others' actions."]
-    condition = rows["condition"].to_numpy()
-    nearest, listed = np.empty(len(rows)), True
-    for role, own in places_by(rows["role_index"].to_numpy()):
-        for index, places in places_by(condition[own]):
+        return records.note("Payoffs are unknown, since the data hold neither them nor the others' actions.")
+    rows, nearest, listed = records.rows, np.empty(len(records)), True
+    for role, own in places_by(rows["role_index"]):
+        for index, places in places_by(rows["condition"][own]):
             form, at = games[index].rules.normal_form(), own[places]
             possible, whole = possible_payoffs(form, role, games[index].scope), wholly_checked(form, role)
             listed &= whole
@@ -118,16 +106,16 @@ def _check_possible(
                     if whole
                     else record.clip(values[0] - margin, values[-1] + margin)
                 )
-    wrong = abs(recorded - nearest) > rounding_unit(recorded[~np.isnan(recorded)]) / 2 + _noise(nearest)
+    wrong = abs(recorded - nearest) > rounding_unit(recorded) / 2 + _noise(nearest)
     records.refuse(
-        wrong & ~rows["timed_out"].to_numpy() & (action >= 0),
+        wrong & ~rows["timed_out"] & (action >= 0),
         f"{records.name('payoff')} is not what the action can pay in {games[0].name}, whatever the others do,",
         _REMEDY,
         ["role", "action", "realised", "payoff"],
         **{"nearest allowed": nearest},
     )
     how = "one that its action can pay" if listed else "in or near the range of its action's payoffs"
-    return [Detail(f"The others' actions are not in the data, so each payoff is checked only to be {how}.")]
+    records.detail(f"The others' actions are not in the data, so each payoff is checked only to be {how}.")
 
 
 def _noise(payoffs: Array) -> Array:
@@ -136,6 +124,7 @@ def _noise(payoffs: Array) -> Array:
 
 def rounding_unit(recorded: Array) -> float:
     """The last decimal place that the record uses, or 0 if rounding to it could hide a different game."""
+    recorded = recorded[~np.isnan(recorded)]
     for decimals in range(7):
         if np.allclose(recorded, recorded.round(decimals), rtol=0, atol=1e-9):
             return 10.0**-decimals if np.ptp(recorded) >= 5 * 10.0**-decimals else 0.0

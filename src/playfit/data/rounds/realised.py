@@ -10,16 +10,15 @@ from playfit.data.rounds.recorded import Rounds
 from playfit.errors import counted
 from playfit.games import Game, Staged
 from playfit.games.normal_form.noise import chance_of_change
-from playfit.notes import Caution
 
 
-def realised_indexes(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame) -> Array | None:
+def realised_indexes(records: Records, rounds: Rounds[Staged]) -> Array | None:
     """The action that took effect in each row, or -1 where that is unknown. None if nothing can have changed it."""
     if "realised" in records:
-        return first_actions(records, "realised", rounds.shapes, rows, ~rows["outsider"].to_numpy())
+        return first_actions(records, "realised", rounds.shapes, rounds.role, records.own)
     if not rounds.shapes[0].is_noisy:
         return None
-    realised = first_actions(records, "action", rounds.shapes, rows, ~rows["outsider"].to_numpy())
+    realised = first_actions(records, "action", rounds.shapes, rounds.role, records.own)
     for rules, role, at in rounds.kinds():
         if noise := rules.roles[role].noise:
             realised[at] = np.where(rounds.take(at).view(rules.group, [noise])(noise) == 0, realised[at], -1)
@@ -39,16 +38,13 @@ def undeclared(games: tuple[Game, ...], rows: pd.DataFrame) -> bool:
     return bool((changed(rows) & ~declared).any())
 
 
-def realised_notes(records: Records, games: tuple[Game, ...], rows: pd.DataFrame) -> list[str]:
+def note_noise(records: Records, games: tuple[Game, ...], rows: pd.DataFrame) -> None:
     if "realised" not in records:
-        return []
+        return
     known = (rows["realised_index"] >= 0).sum()
-    notes = [
+    records.note(
         f"Noise changed {changed(rows).sum():,} of {counted(known, 'move')}. Payoffs and what the others saw follow"
         f" {records.name('realised')}, and the choice that is scored is {records.name('action')}."
-    ]
+    )
     if undeclared(games, rows):
-        notes.append(
-            Caution("The game gives those changes no chance, so its simulations and equilibria are without noise.")
-        )
-    return notes
+        records.caution("The game gives those changes no chance, so its simulations and equilibria are without noise.")

@@ -16,19 +16,6 @@ from playfit.games.recorded import Recorded
 NUMBERS = 2_000_000
 """About how many are worked out at a time."""
 
-DECISION_COLUMNS = (
-    "row",
-    "action",
-    "action_index",
-    "set_index",
-    "first_open",
-    "open",
-    "cell",
-    "option",
-    "payoff",
-    "incomplete",
-)
-
 AnyRules = TypeVar("AnyRules", bound=Rules)
 
 
@@ -46,15 +33,13 @@ class Rounds(Recorded, Generic[AnyRules]):
 
     @classmethod
     def blank(
-        cls, shapes: tuple[AnyRules, ...], rows: pd.DataFrame, scope: dict[str, Array], tells_others: bool
+        cls, shapes: tuple[AnyRules, ...], rows: dict[str, Array], scope: dict[str, Array], tells_others: bool
     ) -> "Rounds[AnyRules]":
         """The rounds of `rows`, which are one a person-round, with their parameters and nothing else yet."""
-        group_round, seat = rows["group_round"].to_numpy(), rows["seat"].to_numpy()
+        group_round, seat = rows["group_round"], rows["seat"]
         size, first, known = max(len(each.seats) for each in shapes), np.zeros(group_round.max() + 1, int), {}
-        first[group_round[::-1]] = np.arange(len(rows))[::-1]
-        for name, own in (
-            scope | {"round": rows["round"].to_numpy(), "match": rows["match_index"].to_numpy() + 1}
-        ).items():
+        first[group_round[::-1]] = np.arange(len(seat))[::-1]
+        for name, own in (scope | {"round": rows["round"], "match": rows["match_index"] + 1}).items():
             known[name] = np.tile(own[first].astype(float), (1 if (own[first][group_round] == own).all() else size, 1))
             known[name][np.minimum(seat, len(known[name]) - 1), group_round] = own
         return cls(
@@ -64,10 +49,10 @@ class Rounds(Recorded, Generic[AnyRules]):
             seat,
             {},
             shapes=shapes,
-            shape=rows["shape"].to_numpy(),
-            role=rows["role_index"].to_numpy(),
+            shape=rows["shape"],
+            role=rows["role_index"],
             tells_others=tells_others,
-            only_total=np.zeros(len(rows), bool),
+            only_total=np.zeros(len(seat), bool),
         )
 
     @cached_property
@@ -131,7 +116,6 @@ class Decisions(NamedTuple):
     """What following a file's rounds through a game gives."""
 
     rows: pd.DataFrame
-    """One a decision, with the `DECISION_COLUMNS` and any that the game adds. `row` is its place in the file."""
+    """One a decision, with what a `Panel` holds of it. `row` is its place among the records."""
     draws: pd.DataFrame
     rounds: Rounds[Any]
-    notes: list[str]

@@ -3,14 +3,13 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 from playfit.arrays import Array, changes
 from playfit.data.keys import any_in, places_by
-from playfit.data.records import Records
+from playfit.data.records import Records, ignoring, naming
 from playfit.data.rounds.payoffs import nearest_payoffs, rounding_unit
 from playfit.data.rounds.recorded import Rounds
-from playfit.errors import InputError, option
+from playfit.errors import InputError
 from playfit.games import Staged
 from playfit.games.chance import Chance, Stock
 from playfit.games.stages import Stage
@@ -32,14 +31,14 @@ def make_room(rounds: Rounds[Staged]) -> None:
             rounds.effects[seats, at], table[np.minimum(seats, len(table) - 1), at] = 0, stage.values[0]
 
 
-def walk(records: Records, rounds: Rounds[Staged], rows: pd.DataFrame, values: dict[str, Array], paid: Array) -> None:
+def walk(records: Records, rounds: Rounds[Staged], values: dict[str, Array], paid: Array) -> None:
     """Fill in the rounds from the `values` of each stage. What people were `paid` may bear on a stock."""
-    rules, round = rounds.shapes[0], rows["round"].to_numpy()
-    follows = ~changes(rows["person"].to_numpy(), rows["match_index"].to_numpy()) & (np.diff(round, prepend=0) == 1)
+    rules, round = rounds.shapes[0], records.rows["round"]
+    follows = ~changes(records.rows["person"], records.rows["match_index"]) & (np.diff(round, prepend=0) == 1)
     given = (each.name for each in rules.quantities if each.name in records)
     columns = {name: (records.numbers(name), records.coded(name)) for name in given}
-    previous = np.where(follows, np.arange(len(rows)) - 1, -1)
-    walker = _Walker(records, rounds, values, columns, rows["outsider"].to_numpy(), previous)
+    previous = np.where(follows, np.arange(len(records)) - 1, -1)
+    walker = _Walker(records, rounds, values, columns, previous)
     for _, together in places_by(round * bool(rules.stocks)):  # a stock depends on the round before
         batches = [(own, role, together[at]) for own, role, at in rounds.take(together).batches()]
         for own, _, at in batches:
@@ -68,7 +67,6 @@ class _Walker:
     """For each stage what the file has, as [target, person-round]."""
     columns: dict[str, tuple[Array, Array]]
     """For each recorded draw and stock, its numbers, and which of them are labels for a missing value."""
-    outsider: Array
     previous: Array
     """The same person's round before, or -1."""
     following: dict[str, Array] = field(default_factory=dict)
@@ -80,11 +78,11 @@ class _Walker:
         level = np.where(part.value("round") == 1, stock.level(stock.start, part.view(rules.group)), left)
         if name in records:
             recorded, is_code = self.columns[name][0], self.columns[name][1][at]
-            slack = rounding_unit(recorded[~np.isnan(recorded)]) / 2 + 1e-6 * (1 + abs(level))
+            slack = rounding_unit(recorded) / 2 + 1e-6 * (1 + abs(level))
             records.take(at).refuse(
                 (abs(recorded[at] - level) > slack) & ~is_code,
                 f"{records.name(name)} is not the game's {name} at the start of the round",
-                f"Check the game file, or ignore the column with {option('columns', {name: None})}",
+                f"Check the game file, or ignore the column with {ignoring(name)}",
                 [name],
                 **{"game's": level},
             )
@@ -92,7 +90,7 @@ class _Walker:
         elif np.isnan(level).all() and (self.previous[at] < 0).all() and not np.isfinite(self.following[name]).any():
             raise InputError(
                 f"the rows do not begin with round 1, so the level of {name} is unknown. Add a column for it, or name"
-                f" one with {option('columns', {name: 'COLUMN'})}"
+                f" one with {naming(name)}"
             )
         part.set(name, level)
 
@@ -109,7 +107,7 @@ class _Walker:
         gaps = np.where(probabilities <= 0, np.inf, abs(values - recorded))
         exact = np.take_along_axis(values, np.nan_to_num(gaps, nan=np.inf).argmin(0)[None], 0)[0]
         wrong = abs(recorded - exact) > 1e-4 * abs(exact) + 1e-9
-        if (refused := wrong & ~is_code & ~self.outsider[at]).any():
+        if (refused := wrong & ~is_code & ~self.records.rows["outsider"][at]).any():
             problem = f"{self.records.name(draw.name)} is not a value that the game's draw {draw.name} can take"
             remedy = "Check the game file and its parameters."
             self.records.take(at).refuse(refused, problem, remedy, [draw.name], nearest=exact)
@@ -124,7 +122,7 @@ class _Walker:
         lowest, highest = np.nan_to_num(faced.first), np.where(np.isnan(last), len(stage.actions) - 1, last)
         nearest = action.round().clip(lowest, highest)
         wrong = (abs(action - nearest) > slack) & ~is_spared
-        if (refused := wrong & ~self.outsider[at]).any():
+        if (refused := wrong & ~self.records.rows["outsider"][at]).any():
             self._refuse(stage, at, refused, lowest, highest)
         action = np.where(
             is_spared | (np.isnan(values) & (faced.count == 1)), faced.first, np.where(wrong, np.nan, nearest)

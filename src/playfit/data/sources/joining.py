@@ -56,7 +56,7 @@ def joined(sheets: list[Sheet]) -> tuple[Sheet, list[Question]]:
             borrowed.append(FILE_ORDER)
     frame = frame.drop(columns=FIRST_PAGE, errors="ignore")
     kept = tuple(name for name in borrowed if name in frame)
-    return Sheet(listing(names, 3), frame, labels, kept, tuple(dict.fromkeys(notes))), questions
+    return Sheet(listing(names, 3), frame, labels, kept, list(dict.fromkeys(notes))), questions
 
 
 def _spelled_alike(sheets: list[Sheet], names: list[str]) -> tuple[list[pd.DataFrame], dict[str, dict[float, str]]]:

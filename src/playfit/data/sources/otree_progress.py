@@ -13,7 +13,6 @@ from playfit.data.sources.otree_stops import stops
 from playfit.data.sources.page_times import AFTER_CHOICE, CHOOSING, WAITING, takes_choices
 from playfit.data.sources.sheets import Sheet
 from playfit.errors import InputError, listing, option
-from playfit.notes import Caution
 
 FIRST_PAGE = "otree_first_page"
 """The column, where there are page times, of the place in the session at which each person began the app."""
@@ -31,33 +30,30 @@ def without_unplayed(sheet: Sheet, app: str | None, pages: pd.DataFrame | None, 
     if frame.empty or (pages is None and not {otree.PERSON, otree.ROUND, *_PROGRESS} <= set(frame.columns)):
         return sheet
     keys = (otree.PERSON, otree.ROUND) if pages is None else page_times.key_columns(frame, pages)
-    rows = _Rows(frame, *keys)
-    notes, added = list(sheet.notes), dict[str, Array]()
+    rows, added = _Rows(sheet, *keys), dict[str, Array]()
     covered = np.zeros(len(frame), dtype=bool)
     if pages is not None:
         pages = pages[pages["person"].isin(rows.person)]
         covered = rows.person.isin(pages["person"]).to_numpy()
         if uncovered := rows.person[~covered].nunique():
-            notes.append(
-                Caution(f"The page times have no pages for {uncovered:,} of {rows.person.nunique():,} participants.")
-            )
+            sheet.caution(f"The page times have no pages for {uncovered:,} of {rows.person.nunique():,} participants.")
         if covered.any():
             pages = page_times.pages_of_app(pages, app, sheet.source, int(rows.round.max()))
             app = pages["app"].iloc[0]
-            notes += rows.mark_by_pages(pages, covered)
+            rows.mark_by_pages(pages, covered)
             added = page_times.timeout_columns(pages, rows.keys)
             added[FIRST_PAGE] = rows.person.map(pages.groupby("person")["index"].min()).to_numpy(float)
     if set(_PROGRESS) <= set(frame.columns):
         app = app or otree.app_in_name(sheet.source, frame[otree.CURRENT_APP].dropna().astype("str").unique())
-        notes += rows.mark_by_progress(~covered, app, other_apps)
+        rows.mark_by_progress(~covered, app, other_apps)
     emptied, changed = rows.emptied()
     if changed.any():
-        notes.append(
+        sheet.note(
             f"oTree's initial values are not read as choices in {changed.sum():,} rows: those of rounds that"
             f" {len(set(rows.person.to_numpy()[changed])):,} of the participants never saw or did not finish."
         )
     borrowed = (*sheet.borrowed, FIRST_PAGE) if added else sheet.borrowed
-    return replace(sheet, frame=emptied.assign(**added), notes=tuple(notes), borrowed=borrowed)
+    return replace(sheet, frame=emptied.assign(**added), borrowed=borrowed)
 
 
 class _Rows:
@@ -65,8 +61,8 @@ class _Rows:
     choice, or as `waiting` after it for a payoff that never came.
     """
 
-    def __init__(self, frame: pd.DataFrame, person: str, number: str) -> None:
-        self.original, self.frame = frame, frame.reset_index(drop=True)
+    def __init__(self, sheet: Sheet, person: str, number: str) -> None:
+        self.sheet, self.frame = sheet, (frame := sheet.frame.reset_index(drop=True))
         self.person = self.frame[person].map(as_text)
         self.round = pd.to_numeric(self.frame[number], errors="coerce")
         self.keys = pd.MultiIndex.from_arrays([self.person, self.round])
@@ -78,7 +74,7 @@ class _Rows:
         self.fields = [name for name in frame.columns if name not in (person, number, self.payoff) and _is_field(name)]
         self.unseen, self.interrupted, self.waiting = np.zeros((3, len(frame)), dtype=bool)
 
-    def mark_by_pages(self, pages: pd.DataFrame, covered: Array) -> list[str]:
+    def mark_by_pages(self, pages: pd.DataFrame, covered: Array) -> None:
         """A round is unseen if it has no completed page that could take a choice."""
         forms = pages[~pages["waiting"]]
         choosing = forms[forms["page"].isin(list(filter(takes_choices, forms["page"].unique())))]
@@ -96,20 +92,19 @@ class _Rows:
         earlier = pd.Series(count).where((count > 0) & (self.round < last)).groupby(self.person).transform("min")
         self.interrupted |= ((self.round == last) & (count < earlier)).to_numpy() & ~self.paid
         if lost.any():
-            return [
-                Caution(f"The page times lack {lost.sum():,} rows that were played, so timeouts there are not known.")
-            ]
-        return []
+            self.sheet.caution(
+                f"The page times lack {lost.sum():,} rows that were played, so timeouts there are not known."
+            )
 
-    def mark_by_progress(self, among: Array, app: str | None, other_apps: bool) -> list[str]:
+    def mark_by_progress(self, among: Array, app: str | None, other_apps: bool) -> None:
         """A round is unseen if it comes after the one in which the participant stopped."""
         frame = self.frame
         if not (is_numeric_dtype(frame[otree.PAGE_INDEX]) and is_numeric_dtype(frame[otree.LAST_PAGE_INDEX])):
-            return []
+            return
         known = frame[[otree.PAGE_INDEX, otree.LAST_PAGE_INDEX]].notna().all(axis=1) & self.round.notna()
         among = among & (frame[otree.PAGE_INDEX] <= frame[otree.LAST_PAGE_INDEX]).to_numpy() & known.to_numpy()
         if not among.any():
-            return []
+            return
         reached = self._reached()
         people = frame.filter([*_PROGRESS, otree.CURRENT_PAGE]).assign(reached=reached, session=self.session)
         people = people[known].groupby(self.person[known]).first()
@@ -136,13 +131,10 @@ class _Rows:
         self.unseen |= unseen
         self.interrupted |= interrupted
         if doubtful.any():
-            return [
-                Caution(
-                    f"In {doubtful.sum():,} unpaid rows before a participant stopped, the export cannot tell choices"
-                    " from initial values, so they are not read as choices. The PageTimes file would tell."
-                )
-            ]
-        return []
+            self.sheet.caution(
+                f"In {doubtful.sum():,} unpaid rows before a participant stopped, the export cannot tell choices"
+                " from initial values, so they are not read as choices. The PageTimes file would tell."
+            )
 
     def _past_the_choice(self, page: pd.Series, rounds: pd.Series) -> pd.Series:
         """Whether each row's participant stopped at the results or the wait for them, or on the closing page."""
@@ -173,7 +165,7 @@ class _Rows:
 
     def emptied(self) -> tuple[pd.DataFrame, Array]:
         """The export without initial values, and the rows that had any."""
-        frame, unplayed = self.original.copy(), self.unseen | self.interrupted
+        frame, unplayed = self.sheet.frame.copy(), self.unseen | self.interrupted
         changed = np.zeros(len(frame), dtype=bool)
         if not (unplayed | self.waiting).any():
             return frame, changed

@@ -10,7 +10,7 @@ import pandas as pd
 from playfit.data.sources.cells import as_text, typed
 from playfit.data.sources.grids import column_names
 from playfit.errors import listing, option
-from playfit.notes import Caution
+from playfit.notes import Caution, Detail
 
 _NO_ANSWER = re.compile(
     r"\b(missing|n/?a|no (answer|response|reply|choice|decision|data)|not (answered|applicable|asked|available|stated)"
@@ -30,13 +30,14 @@ class Sheet:
 
     `labels` are by column and then by value, in their order; the levels of a factor are their own labels. `borrowed`
     columns were joined on from another of its tables, or worked out. `notes` say what was done in reading it.
+    The sheets that are made from this one share that list.
     """
 
     source: str
     frame: pd.DataFrame
     labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
     borrowed: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: list[str] = field(default_factory=list)
 
     def labelled(self, *, for_analysis: bool = False) -> pd.DataFrame:
         """The table with labels in place of numbers, in the columns where each number has a label of its own.
@@ -51,8 +52,18 @@ class Sheet:
                 frame[name] = pd.Categorical(texts, levels) if for_analysis else texts
         return frame
 
-    def noting(self, *notes: str) -> "Sheet":
-        return replace(self, notes=(*self.notes, *notes))
+    @property
+    def names(self) -> list[str]:
+        return list(self.frame.columns)
+
+    def note(self, text: str) -> None:
+        self.notes.append(text)
+
+    def caution(self, text: str) -> None:
+        self.note(Caution(text))
+
+    def detail(self, text: str) -> None:
+        self.note(Detail(text))
 
 
 def sheet_from_frame(source: str, frame: pd.DataFrame, labels: Mapping[str, Mapping[Any, str]] = {}) -> Sheet:
@@ -86,9 +97,10 @@ def _without_missing_codes(sheet: Sheet) -> Sheet:
                 emptied.append(f"{entry} ({labels[value]})")
             elif says or (is_code and is_partial):
                 doubtful.append((entry, labels[value]))
-    notes = [f"These values are missing, as their labels say: {listing(emptied, 5)}."] * bool(emptied)
+    if emptied:
+        sheet.note(f"These values are missing, as their labels say: {listing(emptied, 5)}.")
     if doubtful:
         shown = listing((f"{entry} ({label})" for entry, label in doubtful), 5)
         remedy = f"If one stands for a missing value, name it, as in {option('missing', doubtful[0][0])}."
-        notes.append(Caution(f"These labelled values are taken as they stand: {shown}. {remedy}"))
-    return replace(sheet, frame=frame).noting(*notes)
+        sheet.caution(f"These labelled values are taken as they stand: {shown}. {remedy}")
+    return replace(sheet, frame=frame)

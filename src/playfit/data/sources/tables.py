@@ -71,7 +71,7 @@ def _sheets_in(
         source, tables, table, remedy, "sheet" if tables.keys() == grids.keys() else "table"
     ).items():
         frame, notes = table_from_grid(grid, expected)
-        sheets.append(Sheet(own, frame, notes=tuple(f"{own}: {note}" for note in notes)))
+        sheets.append(Sheet(own, frame, notes=[f"{own}: {note}" for note in notes]))
     return sheets
 
 

@@ -74,21 +74,21 @@ def with_restarts(sheet: Sheet) -> tuple[Sheet, list[Question]]:
         numbers = _treatments(runs, certain)
         frame[SESSION] = stamps.map(_sessions(runs, certain))
         frame[TREATMENT] = [numbers[key] for key in keys]
-    notes = [
-        f"z-Tree's run {stamp} {each.evidence}, so they are read as one session in which people kept their subject"
-        f" numbers. {option('columns', {'session': RUN})} keeps them apart."
-        for stamp, each in certain.items()
-    ]
+    for stamp, each in certain.items():
+        sheet.note(
+            f"z-Tree's run {stamp} {each.evidence}, so they are read as one session in which people kept their subject"
+            f" numbers. {option('columns', {'session': RUN})} keeps them apart."
+        )
     questions = []
     if doubts := [f"{stamp} {each.evidence}" for stamp, each in restarts.items() if not each.certain]:
-        notes.append(f"z-Tree may have been restarted within a session: run {listing(doubts, 3)}.")
+        sheet.note(f"z-Tree may have been restarted within a session: run {listing(doubts, 3)}.")
         options = (
             "If the same people went on under the same subject numbers, add"
             f" {option('columns', {'session': JOINED, 'match': PART})} to join the runs. If they were other people,"
             f" add {option('columns', {'session': SESSION})}"
         )
-        questions.append(Question(f"{notes[-1]} {options}", ("session",)))
-    return replace(sheet, frame=frame, borrowed=(*sheet.borrowed, *added), notes=(*sheet.notes, *notes)), questions
+        questions.append(Question(f"{sheet.notes[-1]} {options}", ("session",)))
+    return replace(sheet, frame=frame, borrowed=(*sheet.borrowed, *added)), questions
 
 
 def _run(stamp: str, rows: pd.DataFrame) -> _Run:
