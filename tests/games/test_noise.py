@@ -116,9 +116,11 @@ def test_equilibria_are_of_intended_moves():
 
 
 def test_in_a_group_it_matters_how_many_intend_each_action():
-    form = PayoffTables.of(playfit.load_game(game_tables("minimum", count=3, role={"noise": 0.1})))
+    form = PayoffTables(playfit.load_game(game_tables("minimum", count=3, role={"noise": 0.1})))
     columns = form.situation(0, np.array([[0, 0, 1], [0, 1, 1]]))
-    assert form.tables[0][1, columns] == pytest.approx([0.9 * 0.01, 0.9 * 0.09, 0.9 * 0.81])
+    assert form.lowest[0] + form.unit * form.tables[0][1, columns] == pytest.approx(
+        [0.9 * 0.01, 0.9 * 0.09, 0.9 * 0.81]
+    )
 
 
 @pytest.mark.slow

@@ -19,11 +19,11 @@ def symmetric_level(game: Game, role: int, levels: Array) -> tuple[float, bool]:
 
     Of several, the only mixed one serves where each role has two actions, as in the battle of the sexes.
     """
-    form = PayoffTables.of(game)
+    form = PayoffTables(game)
     sizes = [len(each.actions) for each in game.roles]
-    if len(sizes) == 1 and sizes[0] > 2 and _differ(checked(form, ((row,) for row in np.eye(sizes[0]))), role, levels):
+    if len(sizes) == 1 and sizes[0] > 2 and _differ(map(form.split, checked(form, np.eye(sizes[0]))), role, levels):
         raise NotApplicable(SEVERAL)  # which spares the search
-    if not (found := search_symmetric(form)):
+    if not (found := list(map(form.split, search_symmetric(form) or ()))):
         raise NotApplicable("the game is too large to tell whether it has only one equilibrium.")
     if not _differ(found, role, levels):
         return float(found[0][role] @ levels), False
@@ -58,7 +58,7 @@ def is_entry(games: Iterable[Game], role: int, action: int) -> bool:
         if listed is None or game.players == 1 or not is_alike:
             return False
         order = np.argsort((listed.examples == action).sum(0), kind="stable")
-        changes = np.diff(form.expected_payoffs(role, game.scope, form.facing(role, listed.examples[:, order])))
+        changes = np.diff(form.expected_against(role, game.scope, listed.examples[:, order]))
         if (abs(changes[1 - action]) > 1e-9).any() or (changes[action] > 1e-9).any():
             return False
         falls |= bool((changes[action] < -1e-9).any())

@@ -7,15 +7,14 @@ import numpy as np
 
 from playfit import limits
 from playfit.arrays import Array
-from playfit.equilibrium import tolerances
-from playfit.equilibrium.payoff_tables import PayoffTables, Profile
+from playfit.equilibrium.payoff_tables import PayoffTables
 
 TIGHT = 1e-11
 """A constraint with less slack than this binds. Payoffs are scaled to lie between 1 and 2."""
 
 
-def extreme_equilibria(form: PayoffTables, *, alike: bool = False) -> list[Profile] | None:
-    """Each as the strategies of the two seats, or None where the game is too large.
+def extreme_equilibria(form: PayoffTables, *, alike: bool = False) -> list[Array] | None:
+    """Each as the two seats' strategies end to end, or None where the game is too large.
 
     With `alike`, those among a single role's symmetric equilibria, each as one strategy.
     """
@@ -24,19 +23,20 @@ def extreme_equilibria(form: PayoffTables, *, alike: bool = False) -> list[Profi
     rows, columns = survivors[first], survivors[second]
     if math.comb(len(rows) + len(columns), len(rows)) > limits.BIMATRIX_BASES:
         return None
-    ys, unused_y, best_x = _vertices(form.tables[first][rows][:, form.situation(first, columns[None])])
+    ys, unused_y, best_x = _vertices(form, first, rows, columns)
     ys = _widened(ys, columns, len(form.tables[second]))
     if alike:
-        return [(y,) for y in ys[(unused_y | best_x).all(axis=1)]]
-    xs, unused_x, best_y = _vertices(form.tables[second][columns][:, form.situation(second, rows[None])])
+        return list(ys[(unused_y | best_x).all(axis=1)])
+    xs, unused_x, best_y = _vertices(form, second, columns, rows)
     xs = _widened(xs, rows, len(form.tables[first]))
     missing_x, missing_y = ~np.hstack([unused_x, best_y]), ~np.hstack([best_x, unused_y])
-    return [(x, y) for x, missing in zip(xs, missing_x, strict=True) for y in ys[~missing_y[:, missing].any(axis=1)]]
+    return [np.append(x, y) for x, own in zip(xs, missing_x, strict=True) for y in ys[~missing_y[:, own].any(axis=1)]]
 
 
-def _vertices(payoffs: Array) -> tuple[Array, Array, Array]:
+def _vertices(form: PayoffTables, role: int, own: Array, others: Array) -> tuple[Array, Array, Array]:
     """The corners of the mixtures of columns: each mixture, the columns it leaves out and the rows that best reply."""
-    scaled = 1 + (payoffs - payoffs.min()) / tolerances.spread(payoffs)
+    payoffs = form.against(role, others)[own]
+    scaled = 1 + (payoffs - payoffs.min()) / form.spread(role, payoffs)
     height, width = scaled.shape
     found = []
     for size in range(1, min(height, width) + 1):

@@ -14,15 +14,18 @@ from scipy.sparse import csr_array
 from playfit.arrays import Array
 from playfit.equilibrium import tolerances
 from playfit.equilibrium.layout import Layout
-from playfit.equilibrium.payoff_tables import PayoffTables, Profile
+
+Profile = tuple[Array, ...]
+"""For each role, the probability of each of its choices. Everyone of a role mixes alike."""
 
 
 class Form(ABC):
     def __init__(self, layout: Layout, payoffs: Sequence[Array] | Array) -> None:
         self.layout = layout
         self.lowest = np.array([own.min() for own in payoffs])
-        self.unit = max(float(np.ptp(own)) * (np.ptp(own) > tolerances.tie(own)) for own in payoffs) or 1.0
+        self.unit = tolerances.unit(payoffs)
         self.ties = np.array([tolerances.tie(own) for own in payoffs]) / self.unit
+        """For each role, the largest difference of payoffs that is only rounding."""
         self.allowed_regrets = np.array([tolerances.allowed_regret(own) for own in payoffs])
 
     @abstractmethod
@@ -64,39 +67,3 @@ class Form(ABC):
     def is_equilibrium(self, probabilities: Array) -> bool:
         proper = probabilities.min() >= 0 and abs(self.layout.totals(probabilities) - 1).max() < 1e-12
         return bool(proper and (self.regrets(probabilities) <= self.allowed_regrets).all())
-
-
-class SimultaneousForm(Form):
-    """A simultaneous game for the solvers. Each role has one information set, and all its people mix alike."""
-
-    def __init__(self, strategic: PayoffTables) -> None:
-        sizes = np.array([len(table) for table in strategic.tables])
-        super().__init__(Layout(sizes, np.arange(len(sizes)), np.full(len(sizes), -1)), strategic.tables)
-        self.strategic = strategic
-        tables = tuple((table - table.min()) / self.unit for table in strategic.tables)
-        self._scaled = PayoffTables(strategic.rules, strategic.situations, tables)
-
-    def _split(self, probabilities: Array) -> list[Array]:
-        return np.split(probabilities, self.layout.firsts[1:])
-
-    def gains(self, probabilities: Array) -> Array:
-        return np.concatenate(self._scaled.values(self._split(probabilities)))
-
-    def gains_and_jacobian(self, logs: Array) -> tuple[Array, Array]:
-        """Scales the probabilities to sum to 1 first, since any excess would compound over a large group."""
-        layout = self.layout
-        probabilities = np.exp(logs) / layout.totals(np.exp(logs))
-        jacobian = self._scaled.jacobian(self._split(probabilities)) * probabilities
-        return self.gains(probabilities), jacobian - layout.totals(jacobian.T).T * probabilities
-
-    def constant_sum_matrix(self) -> csr_array | None:
-        if self.strategic.rules.seats != (0, 1):
-            return None
-        first, second = (
-            table[:, self._scaled.situation(role, np.arange(self.layout.sizes[1 - role])[None])]
-            for role, table in enumerate(self._scaled.tables)
-        )
-        return csr_array(first) if np.ptp(first + second.T) <= self.ties.sum() else None
-
-    def strategies(self, probabilities: Array) -> Profile:
-        return tuple(own[None].copy() for own in self._split(probabilities))

@@ -1,49 +1,31 @@
 """The choices of all roles, end to end: each action of each information set is one."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import cast
-
 import numpy as np
 
 from playfit.arrays import Array
 
 
-@dataclass(frozen=True, eq=False)
 class Layout:
     """For each set: its number of choices, its role, and the role's own choice that leads to it.
 
     Each role has one root set, whose parent is -1, and a set comes after its parent's.
     """
 
-    sizes: Array
-    roles: Array
-    parents: Array
+    def __init__(self, sizes: Array, roles: Array, parents: Array) -> None:
+        self.sizes, self.roles, self.parents = sizes, roles, parents
+        self.firsts: Array = np.cumsum(sizes) - sizes
+        """The index of each set's first choice."""
+        self.set_of = np.arange(len(sizes)).repeat(sizes)
+        self.role_of = roles[self.set_of]
+        depths = np.zeros(len(sizes), dtype=np.int64)
+        for index in np.flatnonzero(parents >= 0):
+            depths[index] = depths[self.set_of[parents[index]]] + 1
+        self.levels = [np.flatnonzero(depths == depth) for depth in range(1, depths.max(initial=0) + 1)]
+        """The sets below the roots, by how many own choices lead to them."""
 
     def __len__(self) -> int:
         """The number of choices."""
         return len(self.set_of)
-
-    @cached_property
-    def firsts(self) -> Array:
-        """The index of each set's first choice."""
-        return cast(Array, np.cumsum(self.sizes) - self.sizes)
-
-    @cached_property
-    def set_of(self) -> Array:
-        return np.arange(len(self.sizes)).repeat(self.sizes)
-
-    @cached_property
-    def role_of(self) -> Array:
-        return self.roles[self.set_of]
-
-    @cached_property
-    def levels(self) -> list[Array]:
-        """The sets below the roots, by how many own choices lead to them."""
-        depths = np.zeros(len(self.sizes), dtype=np.int64)
-        for index in np.flatnonzero(self.parents >= 0):
-            depths[index] = depths[self.set_of[self.parents[index]]] + 1
-        return [np.flatnonzero(depths == depth) for depth in range(1, depths.max() + 1)]
 
     def choices(self, index: int) -> Array:
         return np.arange(self.firsts[index], self.firsts[index] + self.sizes[index])

@@ -8,10 +8,10 @@ from scipy.sparse.csgraph import connected_components
 from playfit import limits
 from playfit.arrays import Array
 from playfit.equilibrium.bimatrix import extreme_equilibria
-from playfit.equilibrium.forms import Form, SimultaneousForm
+from playfit.equilibrium.forms import Form
 from playfit.equilibrium.minimax import WIDE, OptimalPlans
 from playfit.equilibrium.nash import LOGIT_LIMIT, selected
-from playfit.equilibrium.payoff_tables import Profile
+from playfit.equilibrium.payoff_tables import PayoffTables
 from playfit.equilibrium.pure import search_pure
 from playfit.equilibrium.refining import in_continuum
 from playfit.equilibrium.symmetric import checked, is_exhaustive, search_symmetric
@@ -53,25 +53,23 @@ class Listing:
 
 
 def list_equilibria(form: Form) -> Listing:
-    matrix = isinstance(form, SimultaneousForm) and form.strategic
-    if matrix and matrix.rules.seats == (0, 1) and (extreme := extreme_equilibria(matrix)):
+    if isinstance(form, PayoffTables) and form.rules.seats == (0, 1) and (extreme := extreme_equilibria(form)):
         return Listing(_connected(form, extreme), ["These are all the extreme equilibria."])
     if plans := OptimalPlans.of(form):
         return _constant_sum(form, plans)
-    if isinstance(form, SimultaneousForm):
+    if isinstance(form, PayoffTables):
         return _pure_and_symmetric(form)
     play, kind = selected(form)
     note = "This equilibrium is the limit of agent logit equilibria. The game may have others."
     return Listing([Equilibrium.of(form, kind, play, 0 if in_continuum(form, play) else None)], [note])
 
 
-def _connected(form: Form, extreme: list[Profile]) -> list[Equilibrium]:
+def _connected(form: Form, extreme: list[Array]) -> list[Equilibrium]:
     """The extreme equilibria of two players. Those that share a strategy are marked as one continuum."""
     limits.within(len(extreme), limits.LISTED_EQUILIBRIA, "extreme equilibria", "Use fewer actions.")
-    points = np.array([play for play in map(np.concatenate, extreme) if form.is_equilibrium(play)])
-    if len(points) < len(extreme):
+    if not all(map(form.is_equilibrium, extreme)):
         raise NotApplicable("rounding error kept an equilibrium from passing its check. Make the payoffs less extreme.")
-    owners = form.layout.role_of
+    points, owners = np.array(extreme), form.layout.role_of
     x, y = (np.unique(points[:, owners == role], axis=0, return_inverse=True)[1].ravel() for role in (0, 1))
     labels = connected_components((x[:, None] == x) | (y[:, None] == y))[1]
     found = []
@@ -103,9 +101,8 @@ def _constant_sum(form: Form, plans: list[OptimalPlans]) -> Listing:
     return Listing([Equilibrium.of(form, kind, play, 0, bounds)], notes, plans)
 
 
-def _pure_and_symmetric(form: SimultaneousForm) -> Listing:
-    strategic = form.strategic
-    pure, symmetric = search_pure(strategic), search_symmetric(strategic)
+def _pure_and_symmetric(form: PayoffTables) -> Listing:
+    pure, symmetric = search_pure(form), search_symmetric(form)
     notes = [
         "Every pure equilibrium is listed." if pure else Caution("There are too many profiles to list pure equilibria.")
     ]
@@ -113,28 +110,27 @@ def _pure_and_symmetric(form: SimultaneousForm) -> Listing:
     profiles = list(symmetric or [])
     if pure:
         limits.within(len(pure.payoffs), limits.LISTED_EQUILIBRIA, "pure equilibria", "Use fewer players or actions.")
-        for *counts, payoffs, regrets in zip(*pure.counts, pure.payoffs, pure.regrets, strict=True):
-            shares = tuple(own / own.sum() for own in counts)
-            if all(own.max() == 1 for own in shares):
+        for counts, payoffs, regrets in zip(*pure, strict=True):
+            if ((shares := form.layout.normalised(counts)) % 1 == 0).all():
                 profiles.append(shares)
             else:
-                split.append(Equilibrium(SHARES, np.concatenate(shares), payoffs, regrets))
-    profiles = checked(strategic, profiles)
+                split.append(Equilibrium(SHARES, shares, payoffs, regrets))
+    profiles = checked(form, profiles)
     searched = len(profiles)
-    if symmetric is not None and is_exhaustive(strategic):
+    if symmetric is not None and is_exhaustive(form):
         notes.append("Every isolated equilibrium in which all people of a role mix alike is listed.")
     else:
         how = "only as the limit of logit equilibria" if symmetric is None else "by a numerical search"
         notes.append(Caution(f"Mixed equilibria were sought {how}, so some may be missing."))
         try:
-            profiles = checked(strategic, [*profiles, tuple(own[0] for own in form.strategies(selected(form)[0]))])
+            profiles = checked(form, [*profiles, selected(form)[0]])
         except NotApplicable as error:
             if not profiles and not split:
                 raise
             notes.append(f"The limit of logit equilibria is left out: {error}")
-    if strategic.counts.max() > 1:
+    if form.counts.max() > 1:
         notes.append("Equilibria in which people of one role mix differently are not sought.")
-    alike = _with_continua(form, [np.concatenate(profile) for profile in profiles], searched)
+    alike = _with_continua(form, profiles, searched)
     return Listing([*_richest_first(form, alike), *_richest_first(form, split)], notes)
 
 
@@ -148,6 +144,5 @@ def _with_continua(form: Form, plays: list[Array], searched: int) -> list[Equili
     return list(found.values())
 
 
-def _richest_first(form: SimultaneousForm, equilibria: list[Equilibrium]) -> list[Equilibrium]:
-    counts = form.strategic.counts
-    return sorted(equilibria, key=lambda each: -round((each.payoffs - form.lowest) @ counts / form.unit, 8))
+def _richest_first(form: PayoffTables, equilibria: list[Equilibrium]) -> list[Equilibrium]:
+    return sorted(equilibria, key=lambda each: -round((each.payoffs - form.lowest) @ form.counts / form.unit, 8))

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from playfit.arrays import Array
-from playfit.equilibrium.forms import Form, SimultaneousForm
+from playfit.equilibrium.forms import Form, Profile
 from playfit.equilibrium.path import LogitPath, check_precision, lost_before
-from playfit.equilibrium.payoff_tables import PayoffTables, Profile
+from playfit.equilibrium.payoff_tables import PayoffTables
 from playfit.equilibrium.refining import refined
 from playfit.equilibrium.tree_form import TreeForm
 from playfit.errors import NotApplicable, located
@@ -38,7 +38,7 @@ def form_of(game: Game, utility: Utility = money) -> Form:
 @lru_cache(maxsize=256)
 def _form(held: ByValue, utility: Utility) -> Form:
     if not isinstance(held.game.rules, Tree):
-        return SimultaneousForm(PayoffTables.of(held.game))
+        return PayoffTables(held.game)
     with located(held.game.source):
         return TreeForm(held.game.rules, held.game.as_solved().scope, utility)
 
@@ -68,18 +68,18 @@ def path_of(form: Form, agent: bool) -> LogitPath:
     return LogitPath(form.layout, scores, agent)
 
 
-def logit_equilibrium(game: Game, lam: float, agent: bool = False, *, logs: bool = False) -> Profile:
+def logit_equilibrium(game: Game, lam: float, agent: bool = False) -> Profile:
     """For each role [information set, action], where the branch from uniform play first has the precision `lam`.
 
-    In a tree each role makes one logit choice among its reduced strategies, or with `agent` one at each set. With
-    `logs`, and a finite `lam`, the result is the probabilities' logarithms.
+    In a tree each role makes one logit choice among its reduced strategies, or with `agent` one at each set.
     """
     form = form_of(game)
     with located(game.source):
-        return form.strategies(logit_play(form, lam, agent, logs))
+        return form.strategies(logit_play(form, lam, agent))
 
 
 def logit_play(form: Form, lam: float, agent: bool, logs: bool = False) -> Array:
+    """With `logs`, and a finite `lam`, it gives the probabilities' logarithms."""
     check_precision(lam, form.unit)
     path = path_of(form, agent)
     found = limit(form, path) if math.isinf(lam) else (path.logs_at if logs else path.at)(lam * form.unit)

@@ -2,14 +2,12 @@
 
 from functools import lru_cache
 
-import numpy as np
-
 from playfit import limits
 from playfit.arrays import Array
-from playfit.equilibrium.forms import Form, SimultaneousForm
+from playfit.equilibrium.forms import Form, Profile
 from playfit.equilibrium.logit import form_of, limit, path_of
 from playfit.equilibrium.minimax import OptimalPlans, minimax
-from playfit.equilibrium.payoff_tables import Profile
+from playfit.equilibrium.payoff_tables import PayoffTables
 from playfit.equilibrium.pure import search_pure
 from playfit.errors import NotApplicable, located
 from playfit.games import Game
@@ -39,8 +37,8 @@ def selected(form: Form) -> tuple[Array, str]:
             return form.undominated(found), LOGIT_LIMIT
     if plans is not None and (found := minimax(form, plans)) is not None:
         return found, LINEAR_PROGRAMME
-    if isinstance(form, SimultaneousForm) and (pure := search_pure(form.strategic)) and len(pure.payoffs) == 1:
-        found = form.layout.normalised(np.concatenate(pure.counts, axis=1)[0])
+    if isinstance(form, PayoffTables) and (pure := search_pure(form)) and len(pure.payoffs) == 1:
+        found = form.layout.normalised(pure.counts[0])
         if form.is_equilibrium(found):
             return found, "pure"
     raise NotApplicable(

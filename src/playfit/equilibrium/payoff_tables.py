@@ -1,89 +1,61 @@
 """A simultaneous game as tables of expected payoffs: one row an action, one column a situation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import cast
 
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, csr_array
 
 from playfit import limits
 from playfit.arrays import Array, sum_by
-from playfit.equilibrium import tolerances
-from playfit.errors import NotApplicable
+from playfit.equilibrium.forms import Form, Profile
+from playfit.equilibrium.layout import Layout
+from playfit.errors import NotApplicable, located
 from playfit.games import Game, Tree
 from playfit.games.formulas.formula import Scope
 from playfit.games.normal_form.form import NormalForm
 from playfit.games.normal_form.noise import chance_of_change, through_noise
 from playfit.games.normal_form.situations import Situations
 
-Profile = tuple[Array, ...]
-"""For each role, the probability of each of its choices. Everyone of a role mixes alike."""
 
+class PayoffTables(Form):
+    """Each role has one information set, and all its people mix alike.
 
-@dataclass(frozen=True, eq=False)
-class PayoffTables:
-    """`tables[role][action, situation]` is the payoff averaged over chance, and over any noise in moves."""
+    `tables[role][action, situation]` is the payoff averaged over chance, and over any noise in moves.
+    """
 
-    rules: NormalForm
-    situations: tuple[Situations, ...]
-    tables: tuple[Array, ...]
-
-    @classmethod
-    def of(cls, game: Game) -> "PayoffTables":
+    def __init__(self, game: Game) -> None:
         if isinstance(game.rules, Tree):
             raise NotApplicable(f"{game.source} is a game tree, and this needs simultaneous moves. Use `nash`.")
-        refusal = f"{game.source}: this takes one choice each, made at once. Use `solve`, `nash` or `qre`."
-        rules, scope = game.rules.normal_form(refusal), game.as_solved().scope
-        outcomes = len(rules.chance_outcomes(scope)[1])
-        listed, tables = [], []
-        noisy = any(chance_of_change(role, scope) for role in rules.roles)
-        for index, role in enumerate(rules.roles):
-            if noisy and not rules.is_matrix and len(set(rules.others_of(index))) > 1:
-                raise NotApplicable(
-                    f"{game.source}: a game with `noise` is solved only if it has a `matrix`, or if each player's"
-                    " others all have one role."
-                )
-            # Under noise it matters how many intend each action, and situations that keep the median tell that.
-            found = rules.situations(index, rules.payoff_names(index) | ({"median"} if noisy else set()))
-            count = found.examples.shape[1] if found else 0
-            if not found or count * len(role.actions) * max(outcomes, noisy * count) > limits.SOLVED_PAYOFFS:
-                raise NotApplicable(
-                    f"{game.source}: {role.name} faces too many situations to solve the game."
-                    " Use fewer players or actions."
-                )
-            listed.append(found)
-            if noisy:
-                tables.append(_intended_payoffs(rules, index, scope, found))
-            else:
-                tables.append(rules.expected_payoffs(index, scope, rules.facing(index, found.examples)))
-        return cls(rules, tuple(listed), tuple(tables))
+        with located(game.source):
+            self.rules = game.rules.normal_form(
+                "this takes one choice each, made at once. Use `solve`, `nash` or `qre`."
+            )
+            roles, scope = np.arange(len(game.roles)), game.as_solved().scope
+            self.situations, tables = zip(*(_table(self.rules, role, scope) for role in roles.tolist()), strict=True)
+        super().__init__(Layout(np.array(list(map(len, tables))), roles, np.full(len(roles), -1)), tables)
+        self.tables: list[Array] = [(table - table.min()) / self.unit for table in tables]
+        self.counts = np.array([role.count for role in game.roles])
 
-    @cached_property
-    def counts(self) -> Array:
-        return np.array([role.count for role in self.rules.roles])
+    def split(self, play: Array) -> Profile:
+        return tuple(np.split(play, self.layout.firsts[1:]))
 
-    @cached_property
-    def ties(self) -> Array:
-        """For each role, the largest difference of payoffs that is only rounding."""
-        return np.array([tolerances.tie(table) for table in self.tables])
+    def strategies(self, probabilities: Array) -> Profile:
+        return tuple(own[None].copy() for own in self.split(probabilities))
 
-    @cached_property
-    def spreads(self) -> Array:
-        return np.array([tolerances.spread(table) for table in self.tables])
+    def gains(self, probabilities: Array) -> Array:
+        profile, by_role = self.split(probabilities), zip(self.tables, self.situations, strict=True)
+        return np.concatenate([table @ found.distribution(profile) for table, found in by_role])
 
-    @cached_property
-    def allowed_regrets(self) -> Array:
-        return np.array([tolerances.allowed_regret(table) for table in self.tables])
+    def gains_and_jacobian(self, logs: Array) -> tuple[Array, Array]:
+        """Scales the probabilities to sum to 1 first, since any excess would compound over a large group."""
+        probabilities = np.exp(logs) / self.layout.totals(np.exp(logs))
+        jacobian = self.jacobian(probabilities) * probabilities
+        return self.gains(probabilities), jacobian - self.layout.totals(jacobian.T).T * probabilities
 
-    def values(self, profile: Sequence[Array]) -> list[Array]:
-        """What each action of each role pays against the profile."""
-        return [table @ found.distribution(profile) for table, found in zip(self.tables, self.situations, strict=True)]
-
-    def jacobian(self, profile: Sequence[Array]) -> Array:
-        """The derivative of all `values`, end to end, in all probabilities, end to end."""
-        roles = range(len(self.tables))
+    def jacobian(self, probabilities: Array) -> Array:
+        """The derivative of the `gains` in the probabilities themselves."""
+        roles, profile = range(len(self.tables)), self.split(probabilities)
         return np.block([[self._derivative(role, other, profile) for other in roles] for role in roles])
 
     def _derivative(self, role: int, other: int, profile: Sequence[Array]) -> Array:
@@ -104,15 +76,19 @@ class PayoffTables:
                 chances = csc_array((np.tile(profile[mover], len(step)), step.ravel(), starts)) @ chances
         return cast(Array, found.roles.count(other) * self.tables[role] @ chances)
 
-    def payoffs(self, profile: Sequence[Array]) -> Array:
-        return np.array([own @ values for own, values in zip(profile, self.values(profile), strict=True)])
+    def against(self, role: int, actions: Array) -> Array:
+        """In a game of two, the role's table with a column for each of some `actions` of the other."""
+        return self.tables[role][:, self.situation(role, actions[None])]
 
-    def regrets(self, profile: Sequence[Array]) -> Array:
-        """The most that someone of each role could gain by deviating."""
-        return np.array([own @ (v.max() - v) for own, v in zip(profile, self.values(profile), strict=True)])
+    def constant_sum_matrix(self) -> csr_array | None:
+        if self.rules.seats != (0, 1):
+            return None
+        first, second = (self.against(role, np.arange(self.layout.sizes[1 - role])) for role in (0, 1))
+        return csr_array(first) if np.ptp(first + second.T) <= self.ties.sum() else None
 
-    def is_equilibrium(self, profile: Sequence[Array]) -> bool:
-        return bool((self.regrets(profile) <= self.allowed_regrets).all())
+    def spread(self, role: int, payoffs: Array) -> float:
+        """The range of some of a role's payoffs. Where they all tie, it is a unit in which their differences vanish."""
+        return float(width if (width := np.ptp(payoffs)) > self.ties[role] else np.inf)
 
     def situation(self, role: int, others: Array) -> Array:
         """The role's column in each profile of the others' actions [other seat, profile]."""
@@ -149,15 +125,29 @@ class PayoffTables:
         return np.flatnonzero(totals >= totals.max() - self.allowed_regrets @ self.counts)
 
 
-def _intended_payoffs(rules: NormalForm, role: int, scope: Scope, listed: Situations) -> Array:
-    """[action, situation]: a role's expected payoffs, when its action and the situation are those intended.
+def _table(rules: NormalForm, role: int, scope: Scope) -> tuple[Situations, Array]:
+    noisy, own = any(chance_of_change(each, scope) for each in rules.roles), rules.roles[role]
+    if noisy and not rules.is_matrix and len(set(rules.others_of(role))) > 1:
+        raise NotApplicable(
+            "a game with `noise` is solved only if it has a `matrix`, or if each player's others all have one role."
+        )
+    # Under noise it matters how many intend each action, and situations that keep the median tell that.
+    listed = rules.situations(role, rules.payoff_names(role) | ({"median"} if noisy else set()))
+    count, outcomes = listed.examples.shape[1] if listed else 0, len(rules.chance_outcomes(scope)[1])
+    if not listed or count * len(own.actions) * max(outcomes, noisy * count) > limits.SOLVED_PAYOFFS:
+        raise NotApplicable(f"{own.name} faces too many situations to solve the game. Use fewer players or actions.")
+    paid = rules.expected_against(role, scope, listed.examples)
+    return listed, through_noise(paid @ _effects(rules, scope, listed), chance_of_change(own, scope)) if noisy else paid
+
+
+def _effects(rules: NormalForm, scope: Scope, listed: Situations) -> Array:
+    """[situation that takes effect, situation intended]: the probability of that under noise.
 
     The situations must tell apart all profiles that noise may turn into different ones.
     """
     count = listed.examples.shape[1]
-    reached = np.ones((1, count))  # [situation that takes effect, situation intended]
+    reached = np.ones((1, count))
     for other, step, intended in zip(listed.roles, listed.steps, listed.examples, strict=True):
         effects = through_noise(1.0 * rules.roles[other].marks(intended), chance_of_change(rules.roles[other], scope))
         reached = sum_by((reached[:, None] * effects).reshape(-1, count), step.ravel(), step.max() + 1, np)
-    paid = rules.expected_payoffs(role, scope, rules.facing(role, listed.examples))
-    return np.asarray(through_noise(paid @ reached, chance_of_change(rules.roles[role], scope)))
+    return reached

@@ -1,8 +1,8 @@
 """Pure equilibria of simultaneous games, by how many people of each role take each action."""
 
 import math
-from dataclasses import dataclass
 from itertools import chain, combinations_with_replacement
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +16,10 @@ CHUNK = 1_000_000
 """How many choices, over all people and profiles, are held in memory at once."""
 
 
-@dataclass(frozen=True, eq=False)
-class PureEquilibria:
-    """`counts[role]` is [equilibrium, action]; mean `payoffs` and largest `regrets` are [equilibrium, role]."""
+class PureEquilibria(NamedTuple):
+    """`counts` is [equilibrium, choice]; mean `payoffs` and largest `regrets` are [equilibrium, role]."""
 
-    counts: tuple[Array, ...]
+    counts: Array
     payoffs: Array
     regrets: Array
 
@@ -30,14 +29,13 @@ def pure_equilibria(game: Game, best_only: bool = True) -> list[tuple[Array, ...
 
     With `best_only`, all those that tie for the highest total payoff.
     """
-    form = PayoffTables.of(game)
+    form = PayoffTables(game)
     found = search_pure(form)
     if found is None:
         raise NotApplicable(f"{game.source} has too many profiles to search for pure equilibria. Use `nash`.")
     if not len(found.payoffs):
         raise NotApplicable(f"{game.source} has no equilibrium in pure strategies. Use `symmetric` or `nash`.")
-    chosen = form.richest(found.payoffs) if best_only else range(len(found.payoffs))
-    return [tuple(counts[index] for counts in found.counts) for index in chosen]
+    return list(map(form.split, found.counts[form.richest(found.payoffs)] if best_only else found.counts))
 
 
 def search_pure(form: PayoffTables) -> PureEquilibria | None:
@@ -57,12 +55,10 @@ def search_pure(form: PayoffTables) -> PureEquilibria | None:
         kept.append(_stable(form, np.concatenate(chosen[::-1])))
     seats, payoffs, regrets = (np.concatenate(part, axis=1) for part in zip(*kept, strict=True))
     starts = np.cumsum(form.counts) - form.counts
-    counts = []
-    for table, own in zip(form.tables, np.split(seats, starts[1:]), strict=True):
-        counts.append(np.zeros((seats.shape[1], len(table)), dtype=np.int64))
-        np.add.at(counts[-1], (np.arange(seats.shape[1]), own), 1)
-    means = np.add.reduceat(payoffs, starts).T / form.counts
-    return PureEquilibria(tuple(counts), means, np.maximum.reduceat(regrets, starts).T)
+    counts = np.zeros((seats.shape[1], len(form.layout)), dtype=np.int64)
+    np.add.at(counts, (np.arange(len(counts)), form.layout.firsts[list(form.rules.seats), None] + seats), 1)
+    means = form.lowest + form.unit * np.add.reduceat(payoffs, starts).T / form.counts
+    return PureEquilibria(counts, means, form.unit * np.maximum.reduceat(regrets, starts).T)
 
 
 def _splits(actions: Array, count: int) -> Array:

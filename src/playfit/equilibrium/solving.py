@@ -132,7 +132,7 @@ def _statistics(form: TreeForm, found: Listing) -> pd.DataFrame:
     play, rows = found.equilibria[0].probabilities, []
     for statistic in form.tree.statistics:
         role, applies = statistic.role, ~np.isnan(statistic.values)
-        weights = form.weights(role, play) * applies
+        weights = form.weights(play)[role] * applies
         top, bottom = (
             np.bincount(form.last[role], w, len(play)) for w in (weights * np.nan_to_num(statistic.values), weights)
         )

@@ -11,8 +11,9 @@ from scipy.optimize import root
 from playfit import limits
 from playfit.arrays import Array
 from playfit.equilibrium.bimatrix import extreme_equilibria
+from playfit.equilibrium.forms import Profile
 from playfit.equilibrium.nash import nash_equilibrium
-from playfit.equilibrium.payoff_tables import PayoffTables, Profile
+from playfit.equilibrium.payoff_tables import PayoffTables
 from playfit.equilibrium.roots import indifference_points
 from playfit.errors import NotApplicable
 from playfit.games import Game
@@ -29,18 +30,18 @@ SAME = 1e-6
 
 def symmetric_equilibrium(game: Game) -> list[Profile]:
     """Of the equilibria in which everyone of a role mixes alike, all that tie for the highest total payoff."""
-    form = PayoffTables.of(game)
+    form = PayoffTables(game)
     if best := _unbeatable(form):
-        return best
+        return list(map(form.split, best))
     found = search_symmetric(form)
     if found is None:
         raise NotApplicable(f"{game.source} is too large to search for its best symmetric equilibrium. Use `nash`.")
     if not found or not is_exhaustive(form):
-        found = checked(form, [*found, tuple(own[0] for own in nash_equilibrium(game))])
-    return [found[index] for index in form.richest(np.array([form.payoffs(profile) for profile in found]))]
+        found = checked(form, [*found, np.hstack(nash_equilibrium(game))[0]])
+    return [form.split(found[index]) for index in form.richest(np.array(list(map(form.payoffs, found))))]
 
 
-def search_symmetric(form: PayoffTables) -> list[Profile] | None:
+def search_symmetric(form: PayoffTables) -> list[Array] | None:
     """The symmetric equilibria found, or None where there are too many supports to try. See `is_exhaustive`."""
     if len(form.rules.seats) == 2:
         extreme = extreme_equilibria(form, alike=len(form.tables) == 1)
@@ -60,22 +61,20 @@ def is_exhaustive(form: PayoffTables) -> bool:
     return len(form.rules.seats) <= 2 or sum(len(actions) - 1 for actions in form.survivors(pure=False)) <= 1
 
 
-def checked(form: PayoffTables, candidates: Iterable[Profile]) -> list[Profile]:
+def checked(form: PayoffTables, candidates: Iterable[Array]) -> list[Array]:
     """The distinct candidates that pass the check of regret."""
-    kept, points = [], np.zeros((0, sum(map(len, form.tables))))
-    for profile in candidates:
-        point = np.concatenate(profile)
-        if (abs(points - point).max(axis=1) > SAME).all() and form.is_equilibrium(profile):
-            kept.append(profile)
-            points = np.vstack([points, point])
-    return kept
+    kept = np.zeros((0, len(form.layout)))
+    for play in candidates:
+        if (abs(kept - play).max(axis=1) > SAME).all() and form.is_equilibrium(play):
+            kept = np.vstack([kept, play])
+    return list(kept)
 
 
-def _pure(form: PayoffTables, actions: Sequence[int]) -> Profile:
-    return tuple(1.0 * (np.arange(len(table)) == a) for table, a in zip(form.tables, actions, strict=True))
+def _pure(form: PayoffTables, actions: Sequence[int]) -> Array:
+    return 1.0 * np.bincount(form.layout.firsts + actions, minlength=len(form.layout))
 
 
-def _unbeatable(form: PayoffTables) -> list[Profile]:
+def _unbeatable(form: PayoffTables) -> list[Array]:
     """Profiles without mixing that pay everyone the most they can get. No other equilibrium pays more."""
     survivors = form.survivors(pure=False)
     if math.prod(map(len, survivors)) > limits.MATRIX_CELLS:
@@ -87,7 +86,7 @@ def _unbeatable(form: PayoffTables) -> list[Profile]:
     return checked(form, (_pure(form, actions) for actions in profiles.T))
 
 
-def _candidates(form: PayoffTables, support: Support) -> Iterator[Profile]:
+def _candidates(form: PayoffTables, support: Support) -> Iterator[Array]:
     """Profiles on the support at which each role's actions in use pay alike."""
     mixing = [role for role, actions in enumerate(support) if len(actions) > 1]
     if not mixing:
@@ -108,7 +107,7 @@ def _is_dominated(form: PayoffTables, support: Support) -> bool:
     return False
 
 
-def _on_edge(form: PayoffTables, support: Support, role: int) -> Iterator[Profile]:
+def _on_edge(form: PayoffTables, support: Support, role: int) -> Iterator[Array]:
     first, second = support[role]
     others = np.array(form.situations[role].roles)
     place = np.where(others == role, np.cumsum(others == role), len(others) + 1)
@@ -119,22 +118,22 @@ def _on_edge(form: PayoffTables, support: Support, role: int) -> Iterator[Profil
     gains[abs(gains) <= form.ties[role]] = 0
     for p in indifference_points(gains) if gains.any() else [0.5]:
         profile = _pure(form, firsts.tolist())
-        profile[role][[first, second]] = 1 - p, p
+        profile[form.layout.choices(role)[[first, second]]] = 1 - p, p
         yield profile
 
 
-def _by_newton(form: PayoffTables, support: Support) -> Iterator[Profile]:
-    ends = np.cumsum([len(table) for table in form.tables])
+def _by_newton(form: PayoffTables, support: Support) -> Iterator[Array]:
     owner = np.repeat(np.arange(len(support)), [len(actions) for actions in support])
-    used = np.concatenate(support) + np.append(0, ends)[owner]
+    used = np.concatenate(support) + form.layout.firsts[owner]
     leader = np.searchsorted(owner, owner)
-    leads, sums, unit = leader == np.arange(len(used)), owner[:, None] == owner, form.spreads[owner]
+    leads, sums = leader == np.arange(len(used)), owner[:, None] == owner
+    unit = np.array([form.spread(role, table) for role, table in enumerate(form.tables)])[owner]
 
-    def profile(x: Array) -> Profile:
-        return tuple(np.split(np.bincount(used, x, ends[-1]), ends[:-1]))
+    def profile(x: Array) -> Array:
+        return np.bincount(used, x, len(form.layout))
 
     def gaps(x: Array, /) -> Array:
-        values = np.concatenate(form.values(profile(x)))[used] / unit
+        values = form.gains(profile(x))[used] / unit
         return cast(Array, np.where(leads, sums @ x - 1, values - values[leader]))
 
     def jacobian(x: Array, /) -> Array:

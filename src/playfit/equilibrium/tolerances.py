@@ -1,5 +1,7 @@
 """How close counts as equal. Each is a share of the payoffs, so no answer depends on their unit."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from playfit.arrays import Array
@@ -15,11 +17,11 @@ def tie(payoffs: Array) -> float:
     return TIE * float(abs(payoffs).max())
 
 
-def spread(payoffs: Array) -> float:
-    """The range of the payoffs. Where they all tie, it is a unit in which their differences vanish."""
-    width = float(np.ptp(payoffs))
-    return width if width > tie(payoffs) else float(abs(payoffs).max()) or 1.0
+def unit(by_role: Iterable[Array]) -> float:
+    """The widest range of one role's payoffs that is more than rounding."""
+    return max(float(np.ptp(own)) * (np.ptp(own) > tie(own)) for own in by_role) or 1.0
 
 
 def allowed_regret(payoffs: Array) -> float:
-    return REGRET * spread(payoffs) + tie(payoffs)
+    width = float(np.ptp(payoffs))
+    return REGRET * (width if width > tie(payoffs) else float(abs(payoffs).max()) or 1.0) + tie(payoffs)

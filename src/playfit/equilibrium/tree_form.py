@@ -7,9 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from playfit.arrays import Array
-from playfit.equilibrium.forms import Form
+from playfit.equilibrium.forms import Form, Profile
 from playfit.equilibrium.layout import Layout
-from playfit.equilibrium.payoff_tables import Profile
 from playfit.games import Tree
 from playfit.games.formulas.formula import Scope
 from playfit.games.strategic.form import Utility, money
@@ -37,21 +36,13 @@ class TreeForm(Form):
         self.last = np.array([choices(role, tree.last_moves(role)) for role in tree.seats])
         self._paid = (payoffs - self.lowest[:, None]) / self.unit
 
-    def weights(self, role: int, probabilities: Array) -> Array:
-        """[terminal]: the probability that chance and the other roles lead to it."""
-        return cast(
-            Array, self.chance * np.delete(self.layout.plan(probabilities)[self.last], role, axis=0).prod(axis=0)
-        )
-
-    def _earned(self, probabilities: Array) -> Array:
-        """[role, terminal]: the payoff times its `weights`."""
+    def weights(self, probabilities: Array) -> Array:
+        """[role, terminal]: the probability that chance and the other roles lead to it."""
         plans = self.layout.plan(probabilities)[self.last]
-        return cast(
-            Array, self._paid * self.chance * [np.delete(plans, role, axis=0).prod(axis=0) for role in self.tree.seats]
-        )
+        return cast(Array, self.chance * [np.delete(plans, role, axis=0).prod(axis=0) for role in self.tree.seats])
 
     def gains(self, probabilities: Array) -> Array:
-        return np.bincount(self.last.ravel(), self._earned(probabilities).ravel(), len(self.layout))
+        return np.bincount(self.last.ravel(), (self._paid * self.weights(probabilities)).ravel(), len(self.layout))
 
     @cached_property
     def _on_path(self) -> tuple[Array, Array]:
@@ -74,7 +65,7 @@ class TreeForm(Form):
 
     def gains_and_jacobian(self, logs: Array) -> tuple[Array, Array]:
         (choices, terminals), size = self._on_path, len(self.layout)
-        earned = self._earned(np.exp(logs))
+        earned = self._paid * self.weights(np.exp(logs))
         others = self.layout.role_of[choices] != np.arange(len(earned))[:, None]
         cells = self.last[:, terminals] * size + choices
         jacobian = np.bincount(cells[others], earned[:, terminals][others], size * size)

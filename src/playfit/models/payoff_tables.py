@@ -42,10 +42,7 @@ def too_many(model: str) -> NotApplicable:
 def expected_payoffs(game: Game, role: int, model: str) -> Array:
     """What each action pays on average over chance, as [action, situation], for the `listed_situations`."""
     rules = simultaneous_rules(game, model)
-    payoffs: Array = rules.expected_payoffs(
-        role, game.scope, rules.facing(role, listed_situations(game.rules, role, model).examples)
-    )
-    return payoffs
+    return rules.expected_against(role, game.scope, listed_situations(game.rules, role, model).examples)
 
 
 def two_by_two(game: Game, role: int, model: str) -> Array:
@@ -53,8 +50,7 @@ def two_by_two(game: Game, role: int, model: str) -> Array:
     rules = simultaneous_rules(game, model)
     if game.players != 2 or any(len(each.actions) != 2 for each in rules.roles):
         raise NotApplicable(f"model {model} is for two players with two actions each, and {game.source} is not that.")
-    payoffs: Array = rules.expected_payoffs(role, game.scope, rules.facing(role, np.array([[0, 1]])))
-    return payoffs
+    return rules.expected_against(role, game.scope, np.array([[0, 1]]))
 
 
 def amounts(rules: Rules, role: int, model: str) -> Array:

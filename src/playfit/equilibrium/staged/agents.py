@@ -32,7 +32,7 @@ class AgentForm:
         worth = [np.asarray(form.worth(mover, utility, np)) for mover in range(len(form.movers))]
         if not all(np.isfinite(each).all() for each in worth):
             raise NotApplicable("some outcome has no utility at these values.")
-        self.unit = max(float(np.ptp(each)) * (np.ptp(each) > tolerances.tie(each)) for each in worth) or 1.0
+        self.unit = tolerances.unit(worth)
         self.is_felt = utility is not money
         self.tie = max(map(tolerances.tie, worth)) / self.unit
         self.form, self.worth, self.even = form, [each / self.unit for each in worth], form.evenly()

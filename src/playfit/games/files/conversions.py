@@ -112,7 +112,7 @@ def _of_normal_form(rules: NormalForm, scope: Scope) -> PayoffTable:
     for seat, role in enumerate(rules.seats):
         others = np.delete(profiles[:, profiles[seat] == 0], seat, axis=0)
         own = np.moveaxis(payoffs[..., seat], seat, 0)
-        own[...] = rules.expected_payoffs(role, scope, rules.facing(role, others)).reshape(own.shape)
+        own[...] = rules.expected_against(role, scope, others).reshape(own.shape)
     for seat, each in enumerate(seats):
         by_action = np.moveaxis(payoffs, seat, 0)
         by_action[...] = through_noise(by_action, chance_of_change(each, scope))

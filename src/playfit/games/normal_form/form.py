@@ -208,3 +208,7 @@ class NormalForm(Seated):
             return loop(len(values), add, xp.zeros((len(self.roles[role].actions), *others["total"].shape)), compiled)
 
         return average(scope, names)
+
+    def expected_against(self, role: int, scope: Scope, profiles: Array) -> Array:
+        """[action, profile]: the `expected_payoffs` against given actions [other seat, profile]."""
+        return cast(Array, self.expected_payoffs(role, scope, self.facing(role, profiles)))

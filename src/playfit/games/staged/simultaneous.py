@@ -198,7 +198,7 @@ class _Simultaneous(Staged):
     def belief_tables(self, role: int, scope: Scope, method: str) -> dict[str, Array]:
         """Expected payoffs are linear in beliefs, so beliefs are held as those payoffs, for any number of players."""
         listed, prior = self._situations(role), [np.array(each.first_round) for each in self.roles]
-        payoffs = self.form.expected_payoffs(role, scope, self.form.facing(role, listed.examples))
+        payoffs = self.form.expected_against(role, scope, listed.examples)
         beliefs = {"prior": prior, "flat": [np.ones_like(each) / len(each) for each in prior]}
         if self.is_noisy:
             chances = [chance_of_change(each, scope) for each in self.roles]

@@ -1,7 +1,6 @@
 """A game of two actions as a strategy sees it: which action is to cooperate, and who did."""
 
 from itertools import product
-from typing import cast
 
 import jax
 import jax.numpy as jnp
@@ -89,4 +88,4 @@ def _pays(game: Game, role: int, profile: list[int]) -> Array:
     """What each of a role's actions pays when everyone else takes their role's action of the profile."""
     rules = game.rules.normal_form()
     others = np.array(profile)[list(rules.others_of(role))]
-    return cast(Array, rules.expected_payoffs(role, game.scope, rules.facing(role, others[:, None]))[:, 0])
+    return rules.expected_against(role, game.scope, others[:, None])[:, 0]
