@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from typing import Literal, cast
 
 import numpy as np
-from scipy.special import log_softmax
 
 from playfit.arrays import Array
 from playfit.estimation.likelihood.forecasting.choices import Choices
@@ -175,7 +174,8 @@ class FirstRound:
         if start is not None and self.pattern is not None:
             weights = [coefficients[-1] if self.pattern_is_fitted else 1.0, 1.0][: len(scores)]
             scores = scores + np.multiply.outer(weights, self.pattern[start])
-        return log_softmax(np.where(self.legal, scores, -np.inf), axis=-1)
+        scores = np.where(self.legal, scores, -np.inf)
+        return cast(Array, scores - np.logaddexp.reduce(scores, axis=-1, keepdims=True))
 
 
 def roles_to_estimate(choices: Choices, asked: bool | None) -> list[int]:

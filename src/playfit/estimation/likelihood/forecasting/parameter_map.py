@@ -248,7 +248,7 @@ class ParameterMap:
     def for_models(self, values: Array, axis: int = 0) -> Array:
         """A search's values, which run along `axis`, in the payoffs' own unit."""
         origins, factors = np.reshape([(each.origin, each.factor) for each in self.free], (-1, 2)).T
-        return cast(Array, np.moveaxis(origins + factors * np.moveaxis(values, axis, -1), -1, axis))
+        return cast(Array, (origins + factors * values.swapaxes(axis, -1)).swapaxes(axis, -1))
 
     def models(self, values: Sequence[float] | Array) -> tuple[Model, ...]:
         """Each role's model with the free parameters at `values`."""
