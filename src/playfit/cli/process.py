@@ -5,6 +5,8 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
@@ -26,9 +28,20 @@ def prepare() -> None:
     os.environ.setdefault("JAX_CPU_ENABLE_ASYNC_DISPATCH", "false")  # handing a call over costs as much as a small one
     # NumPy's matrices here are small, and its other threads would spin on the cores that fits need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Importing and tracing make millions of lasting objects, which Python's collector would search time and again.
+    # Tracing makes millions of lasting objects, which Python's collector would search time and again.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # which spares the last searches too
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """What is made within this lasts, so Python's collector leaves it alone, then and later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def checkpoint_folder(given: str | None) -> str | None:

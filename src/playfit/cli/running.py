@@ -101,7 +101,8 @@ def _parameter(name: str) -> inspect.Parameter:
 
 
 def _result(name: str, keywords: dict[str, Any]) -> Any:
-    function = getattr(playfit, name)
+    with process.importing():
+        function = getattr(playfit, name)
     accepted = inspect.signature(function).parameters
     if "model" in accepted and accepted["model"].default is inspect.Parameter.empty:
         keywords.setdefault("model", [])
