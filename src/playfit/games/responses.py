@@ -7,7 +7,7 @@ import numpy as np
 
 from playfit.arrays import AnyArray, Namespace, add_up, pick
 from playfit.games.feedback import FeedbackLevel
-from playfit.games.formulas.formula import Formula
+from playfit.games.formulas.formula import Formula, named
 from playfit.games.rules import Outcome, Rules
 from playfit.games.staged.outcome import StagedOutcome
 from playfit.games.stages import Stage
@@ -74,14 +74,15 @@ def _seen_before(stage: Stage, outcome: StagedOutcome) -> Iterator[Formula]:
     yield from filter(None, (stage.relative_to, *(formula for formula, _ in stage.sees)))
     for end in (end for end in stage.ends or () if end.names & changing):
         first, *more = end.names & changing
-        yield end if more or any(rules.group.calls(end)) else Formula.parse(first, [first])
+        yield end if more or any(rules.group.calls(end)) else named(first)
 
 
 def _of_others(rules: Rules, outcome: Outcome) -> Iterator[tuple[str, tuple[str, ...], AnyArray]]:
     """For each decision, one other person's, or several people's mean amount or rate of the second of two actions."""
     xp, rank = outcome.xp, outcome.payoff.ndim
     for index, (role, counts) in enumerate(zip(rules.roles, outcome.revealed("others"), strict=True)):
-        people, whose = role.count - (index == outcome.role), "other " * (index == outcome.role) + f"{role.name}'s"
+        people = role.count - (index == outcome.role)
+        whose = "other " * (index == outcome.role) + f"{role.name}'s" if len(rules.roles) > 1 else "others'"
         for stage, own in zip(role.stages, counts.reshape(len(role.stages), -1, *counts.shape[-rank:]), strict=True):
             amounts, size = amounts_of(stage.actions), len(stage.actions)
             if not people or (people > 1 and amounts is None and size != 2):
@@ -90,18 +91,10 @@ def _of_others(rules: Rules, outcome: Outcome) -> Iterator[tuple[str, tuple[str,
             total, weights = add_up(own[:size] * values), add_up(own)
             if isinstance(outcome, StagedOutcome) and stage.step and amounts is not None:
                 # Their amounts may lie between one's own actions, or beyond them, where the counts have no place.
-                view, group = outcome.view, outcome.rules.group
-                among = group.members("others" if group.edges is None else "neighbours") & group.members(role.name)
-                among = among[view.member(0), view.seat]
-                values = view.of_everyone(Formula.parse(stage.name, [stage.name]))
+                among, values = outcome.view.in_sight(index), outcome.view.of_everyone(named(stage.name))
                 total, weights = add_up(xp.where(among, values, 0.0)), among.sum(0)
             name, labels = "mean " * (people > 1 or index == outcome.role) + stage.name, tuple[str, ...]()
             if amounts is None:
                 name, labels = (stage.name, stage.actions) if people == 1 else (f"rate_{stage.actions[-1]}", ())
-            yield (
-                (whose if len(rules.roles) > 1 else "others'")
-                + f" last {name}"
-                + " to oneself" * bool(stage.about_others),
-                labels,
-                total / xp.where(weights > 0, weights, np.nan),
-            )
+            name = f"{whose} last {name}" + " to oneself" * bool(stage.about_others)
+            yield name, labels, total / xp.where(weights > 0, weights, np.nan)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PlainValidator
 
+from playfit.errors import InputError
 from playfit.games.feedback import FEEDBACK
 from playfit.settings_files import Table
 
@@ -14,7 +15,7 @@ def number_or_text(value: Any) -> float | str:
         return value
     if isinstance(value, int | float) and abs(value) < 1e300 and math.isfinite(value):
         return float(value)
-    raise ValueError(f"give a finite number, or text in quotes, not {value!r:.60}.")
+    raise InputError(f"give a finite number, or text in quotes, not {value!r:.60}.")
 
 
 def _actions(value: Any) -> list[tuple[str, float]]:

@@ -60,13 +60,7 @@ def outcome_tables(game: Game, role: int, model: str, with_others: bool) -> dict
         raise too_many(model)
     action, draw, situation = np.indices(shape).reshape(3, -1)
     seat, scope = rules.first_seat(role), game.scope | {name: values[draw] for name, values in draws.items()}
-    group = rules.by_role(np.insert(listed.examples[:, situation], seat, action, axis=0))
-    paid = np.concatenate(
-        [
-            np.broadcast_to(rules.payoff(index, scope, actions, others), actions.shape)
-            for index, (actions, others) in enumerate(zip(group, rules.summarise(group), strict=True))
-        ]
-    )
+    paid = rules.everyones_payoffs(scope, np.insert(listed.examples[:, situation], seat, action, axis=0))
     members = [seat, *(other for other in range(game.players) if with_others and other != seat)]
     prior = [np.array(each.first_round) for each in rules.roles]
     beliefs = (prior, [np.ones_like(each) / len(each) for each in prior])

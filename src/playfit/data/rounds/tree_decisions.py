@@ -72,9 +72,11 @@ def along_paths(records: Records, rounds: Rounds[Tree], games: tuple[Game, ...])
     if watched := ((kept := starts | (stage > 0)) & (records.rows["set_index"] < 0)).sum():
         records.note(f"People learn from {counted(watched, 'round')} in which they had no decision to make.")
     rows = pd.DataFrame(records.rows).assign(row=own, payoff=_payoffs(records, tree, games))
-    rows = rows[kept].merge(_moves(tree), how="left")
+    numbers = {"role": "role_index", "set": "set_index", "slot": "action_index"}
+    rows = rows[kept].merge(tree.moves.rename(columns=numbers), how="left")
     made, moves = rows[rows["set_index"] >= 0], np.full((stage.max() + 1, len(rounds.seat)), np.nan)
-    moves[made["stage"], made["person_round"]] = made["move"]
+    width = np.array([each.width for each in tree.roles])[made["role_index"]]
+    moves[made["stage"], made["person_round"]] = made["set_index"] * width + made["action_index"]
     of_last_set = {role: len(each.sets[-1].actions) if each.sets else 1 for role, each in enumerate(tree.roles)}
     made = rows[["row", "action", "action_index", "set_index"]].assign(
         first_open=0,
@@ -89,19 +91,6 @@ def along_paths(records: Records, rounds: Rounds[Tree], games: tuple[Game, ...])
     rounds = replace(rounds, known=rounds.known | {"terminal": terminal}, actions={"moves": moves})
     made = made.join(rows[["information_set", "terminal"]])
     return Decisions(made, pd.DataFrame(draws, index=rows.index, dtype="str"), rounds)
-
-
-def _moves(tree: Tree) -> pd.DataFrame:
-    """What a panel holds of every move that can be made."""
-    moves = [
-        (role, index, slot, each.name, action, len(each.actions), each.cell, index * own.width + slot)
-        for role, own in enumerate(tree.roles)
-        for index, each in enumerate(own.sets)
-        for action, slot in zip(each.actions, each.slots, strict=True)
-    ]
-    return pd.DataFrame(
-        moves, columns=["role_index", "set_index", "action_index", "information_set", "action", "open", "cell", "move"]
-    )
 
 
 def _follow(records: Records, tree: Tree) -> None:

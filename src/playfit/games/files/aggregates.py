@@ -2,7 +2,6 @@
 
 import ast
 import math
-from collections.abc import Mapping
 
 from playfit import limits
 from playfit.errors import InputError, located
@@ -12,7 +11,6 @@ from playfit.games.files.entries import read_actions, read_counts, read_outcomes
 from playfit.games.files.matrices import read_matrix
 from playfit.games.formulas.formula import Formula, group_function
 from playfit.games.formulas.group import AGGREGATES
-from playfit.games.formulas.terms import read_terms
 from playfit.games.formulas.vocabulary import Vocabulary
 from playfit.games.normal_form.form import Matrix, NormalForm
 from playfit.games.roles import Role
@@ -79,7 +77,7 @@ class _Formulas(ast.NodeTransformer):
         self.words, self.over = words, ["group", "others", *file.roles]
         self.of_play = [*file.chance, "action", *["other"] * (players == 2), *AGGREGATES]
         self.names = [*self.of_play, "round", "match", "position"]
-        self.terms: Mapping[str, Formula] = dict(read_terms(file.terms, words, self.names, self.over))
+        self.terms = words.terms(file.terms, self.names, self.over)
         self.nodes = 0
 
     def parse(self, source: float | str, allowed: list[str]) -> Formula:

@@ -46,17 +46,9 @@ def _payoffs(part: Any, seats: list[Role], level: int, place: str, parse: Parse)
     for index, entry in enumerate(part):
         if in_cell:
             with located(place):
-                payoff = _payoff(entry, parse)
+                payoff = parse(value) if isinstance(value := number_or_text(entry), str) else value
             yield payoff
         else:
             word = ("row", "column", "layer")[min(level, 2)]
             inner = f"{place}, {word} {index + 1} ({seats[level].actions[index]})"
             yield from _payoffs(entry, seats, level + 1, inner, parse)
-
-
-def _payoff(entry: Any, parse: Parse) -> float | Formula:
-    try:
-        value = number_or_text(entry)
-    except ValueError as error:
-        raise InputError(str(error)) from None
-    return parse(value) if isinstance(value, str) else value

@@ -11,8 +11,7 @@ from playfit.games.chance import Chance, Stock
 from playfit.games.files.entries import read_actions, read_counts, read_outcomes, read_role
 from playfit.games.formulas.formula import Formula
 from playfit.games.formulas.group import Group, aggregate_terms
-from playfit.games.formulas.terms import in_order, read_terms
-from playfit.games.formulas.vocabulary import Vocabulary
+from playfit.games.formulas.vocabulary import Vocabulary, in_order
 from playfit.games.networks import read_network
 from playfit.games.schema import DecisionTable, DrawTable, GameFile, StageTable
 from playfit.games.staged.checks import check_formula, check_known_before, check_size
@@ -134,7 +133,7 @@ class _Reader:
         if movers.get("action") == size:
             terms = aggregate_terms(size) | terms
         over = ["group", "others", *["neighbours"] * (edges is not None), *file.roles]
-        parsed = read_terms(terms, words, names, over)
+        parsed = tuple(words.terms(terms, names, over).items())
         own = frozenset({*personal, "role", "payoff"})
         group = Group(tuple(file.roles), tuple(counts), edges, parsed, own, frozenset(pairwise))
         reader = cls(file, words, drafts, group, [*names, *terms], over)

@@ -4,7 +4,7 @@ import ast
 import hashlib
 import math
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import pairwise
@@ -26,7 +26,14 @@ _RESIDUE = 1e-13
 
 _DIVISIONS = (ast.Div, ast.FloorDiv, ast.Mod)
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Pow, *_DIVISIONS)
-_COMPARISONS = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+_COMPARISONS: dict[type, Callable[[AnyArray, AnyArray, AnyArray], AnyArray]] = {
+    ast.Eq: lambda a, b, slack: abs(a - b) <= slack,
+    ast.NotEq: lambda a, b, slack: abs(a - b) > slack,
+    ast.Lt: lambda a, b, slack: a < b - slack,
+    ast.LtE: lambda a, b, slack: a <= b + slack,
+    ast.Gt: lambda a, b, slack: a > b + slack,
+    ast.GtE: lambda a, b, slack: a >= b - slack,
+}
 _GRAMMAR = f"Use + - * / // % **, comparisons, and, or, not, `a if test else b`, {', '.join(FUNCTIONS)}."
 
 Scope = Mapping[str, AnyArray]
@@ -70,6 +77,11 @@ class Formula:
         """The pieces of text that the formula holds in quotes."""
         constants = (node.value for node in ast.walk(self.tree) if isinstance(node, ast.Constant))
         return {value for value in constants if isinstance(value, str)}
+
+
+def named(name: str) -> Formula:
+    """The formula that is just a name."""
+    return Formula(name, frozenset(), frozenset([name]), ast.Name(name))
 
 
 def operands(node: ast.expr) -> list[ast.expr]:
@@ -148,7 +160,7 @@ class _Grammar:
                 return values
             case ast.IfExp(test=test, body=body, orelse=orelse):
                 return [test, body, orelse]
-            case ast.Compare(left=left, ops=ops, comparators=rest) if all(isinstance(op, _COMPARISONS) for op in ops):
+            case ast.Compare(left=left, ops=ops, comparators=rest) if all(type(op) in _COMPARISONS for op in ops):
                 of_text = all(_is_text(side, self.texts) for side in (left, *rest))
                 return [] if of_text and all(isinstance(op, ast.Eq | ast.NotEq) for op in ops) else [left, *rest]
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in FUNCTIONS:
@@ -244,19 +256,7 @@ class Evaluator:
         return self.xp.floor(value + ROUNDING * (1 + abs(value)))
 
     def _compare(self, op: ast.cmpop, a: AnyArray, b: AnyArray, exact: bool) -> AnyArray:
-        slack = 0.0 if exact else ROUNDING * (1 + abs(b))
-        match op:
-            case ast.Eq():
-                return abs(a - b) <= slack
-            case ast.NotEq():
-                return abs(a - b) > slack
-            case ast.Lt():
-                return a < b - slack
-            case ast.LtE():
-                return a <= b + slack
-            case ast.Gt():
-                return a > b + slack
-        return a >= b - slack
+        return _COMPARISONS[type(op)](a, b, 0.0 if exact else ROUNDING * (1 + abs(b)))
 
     def _call(self, name: str, arguments: list[AnyArray]) -> AnyArray:
         first = arguments[0]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from playfit.arrays import AnyArray, Array, Namespace, add_up, fold, once
-from playfit.games.formulas.formula import Evaluator, Formula, group_function, text_code
+from playfit.games.formulas.formula import Evaluator, Formula, group_function, named, text_code
 from playfit.games.formulas.group import Group
 
 Known = dict[str, AnyArray]
@@ -36,7 +36,7 @@ class View:
 
     def value(self, name: str) -> AnyArray:
         """The person's value of a decision, draw, stock or term."""
-        return self(Formula.parse(name, [name]))
+        return self(named(name))
 
     def of_everyone(self, formula: Formula) -> AnyArray:
         """Its value for each member, as [member, ...]."""
@@ -60,6 +60,12 @@ class View:
     def member(self, axis: int | None) -> Array:
         """The members' seats, along an axis counted leftwards from those of the rounds; with None, the person's."""
         return self.seat if axis is None else np.arange(self.group.size).reshape(-1, *[1] * (axis + self.rank))
+
+    def in_sight(self, role: int | None = None) -> Array:
+        """[member, ...]: the others, or those of a role, whose moves the person sees. In a network only neighbours."""
+        group = self.group
+        among = group.members("others" if group.edges is None else "neighbours")
+        return (among if role is None else among & group.members(group.roles[role]))[self.member(0), self.seat]
 
     def widened(self, axes: int) -> "View":
         """This view with further axes in front of those of the rounds, for things that might have been."""

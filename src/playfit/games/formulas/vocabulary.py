@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
 from playfit import limits
-from playfit.errors import InputError
+from playfit.errors import InputError, located
 from playfit.games.formulas.formula import Formula, text_code
 
 
@@ -27,6 +28,16 @@ class Vocabulary:
         texts = [name for name, value in self.parameters.items() if isinstance(value, str)]
         numbers = [*(name for name in self.parameters if name not in texts), *extra]
         return Formula.parse(source, numbers, texts + ["role"] * bool(over), over)
+
+    def terms(
+        self, terms: Mapping[str, float | str], names: Collection[str], over: Collection[str]
+    ) -> dict[str, Formula]:
+        """Formulas that others use by name, each after those that it uses. They may also use `names`."""
+        formulas = {}
+        for name, source in terms.items():
+            with located(f"terms.{name}"):
+                formulas[name] = self.parse(source, dict.fromkeys([*names, *terms]), over)
+        return {name: formulas[name] for name in in_order({name: each.names for name, each in formulas.items()})}
 
     def number(self, source: float | str) -> float:
         formula = self.parse(source)
@@ -54,3 +65,12 @@ def grid(low: float, high: float, step: float, what: str) -> list[tuple[str, flo
     limits.within(count, limits.ACTIONS, what, "Use a coarser grid, with `step`.")
     values = [round(low + place * step, 10) + 0.0 for place in range(int(count))]
     return [(np.format_float_positional(value, trim="-"), value) for value in values]
+
+
+def in_order(uses: Mapping[str, Collection[str]]) -> list[str]:
+    """The names, each after those of them that it `uses`."""
+    try:
+        order = TopologicalSorter({name: sorted(set(used) & uses.keys()) for name, used in uses.items()})
+        return list(order.static_order())
+    except CycleError as error:
+        raise InputError(f"{' uses '.join(reversed(error.args[1]))}, so none can be worked out. Mend one.") from None

@@ -173,6 +173,12 @@ class NormalForm(Seated):
         actions = np.arange(count, dtype=np.int32).reshape(count, *[1] * len(batch))
         return xp.broadcast_to(self.payoff(role, scope, actions, others, xp), (count, *batch))
 
+    def everyones_payoffs(self, scope: Scope, group: AnyArray, xp: Namespace = np) -> AnyArray:
+        """[seat, ...]: what each member gets from the actions [seat, ...] of a whole group."""
+        actions = self.by_role(group)
+        faced = enumerate(zip(actions, self.summarise(actions, xp), strict=True))
+        return xp.concatenate([self.payoff(role, scope, *each, xp) + 0 * each[0] for role, each in faced])
+
     def distributions(self, scope: Scope) -> dict[str, tuple[Array, Array]]:
         return {draw.name: draw.distribution(scope) for draw in self.chance}
 

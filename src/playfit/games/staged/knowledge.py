@@ -21,9 +21,7 @@ def knowledge(rules: Structure, stage: Stage, view: View) -> dict[str, AnyArray]
     """By name, each fact that the person knows before a stage. The first is their seat."""
     group, roles, found = rules.group, rules.others_of(stage.role), {"position": view.seat + 1.0}
     own = rules.roles[stage.role].stages[: rules.roles[stage.role].stages.index(stage) + 1]
-    is_seen = view.without_own(
-        group.members("others" if group.edges is None else "neighbours")[view.member(0), view.seat]
-    )
+    is_seen = view.without_own(view.in_sight())
 
     def of_each_other(name: str, formula: Formula, among: Collection[int] = roles, is_seen: AnyArray = is_seen) -> None:
         values = view.xp.where(is_seen > 0, view.towards_others(formula), 0.0)

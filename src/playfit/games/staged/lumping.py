@@ -263,14 +263,9 @@ class Lumping:
         view, luck = rules.over_chance(own.role, self._view(mover, group), late, self.social)
         if form := rules.aggregates:
             places = {**group, own.seat: {"place": self._choices(mover)["place"][None]}}
-            actions = form.by_role(
-                np.array(np.broadcast_arrays(*(places[seat]["place"] for seat in sorted(places))))[:, None]
-            )
+            *actions, _ = np.broadcast_arrays(*(places[seat]["place"] for seat in sorted(places)), luck)
             scope = {**self.scope, **{draw.name: view.value(draw.name) for draw in late}}
-            summaries = enumerate(zip(actions, form.summarise(actions), strict=True))
-            paid = list(
-                np.concatenate([form.payoff(role, scope, *each) + 0 * (each[0] + luck) for role, each in summaries])
-            )
+            paid = list(form.everyones_payoffs(scope, np.array(actions)))
             paid = [paid.pop(own.seat), *paid * self.social]
         else:
             paid = [view(rules.payoffs[own.role]), *(rules.paid_to_others(view) if self.social else ())]

@@ -8,7 +8,7 @@ import numpy as np
 
 from playfit.arrays import AnyArray, add_up, once
 from playfit.games.feedback import KINDNESS
-from playfit.games.formulas.formula import ROUNDING, Formula
+from playfit.games.formulas.formula import ROUNDING, named
 from playfit.games.formulas.view import View
 from playfit.games.normal_form.noise import through_noise
 from playfit.games.rules import Outcome
@@ -77,19 +77,11 @@ class StagedOutcome(Outcome):
         return tuple(self._counts(role) for role in range(len(self.rules.roles)))
 
     def others_share(self) -> AnyArray:
-        view, roles, group = self.view, self.rules.roles, self.rules.group
-        among = group.members("others" if group.edges is None else "neighbours")[view.member(0), view.seat]
-        firsts = [role.stages[0] for role in roles]
-        shares: AnyArray = sum(
-            self.xp.where(
-                among & (np.array(self.rules.seats)[view.member(0)] == each.role),
-                (view.of_everyone(Formula.parse(each.name, [each.name])) - min(each.values))
-                / (np.ptp(each.values) or 1),
-                0.0,
-            )
-            for each in firsts
-        )
-        return add_up(shares) / np.maximum(among.sum(0), 1) + np.zeros(self.payoff.shape)
+        view, shares = self.view, np.zeros(())
+        for first in (role.stages[0] for role in self.rules.roles):
+            share = (view.of_everyone(named(first.name)) - min(first.values)) / (np.ptp(first.values) or 1)
+            shares = shares + self.xp.where(view.in_sight(first.role), share, 0.0)
+        return add_up(shares) / np.maximum(view.in_sight().sum(0), 1) + np.zeros(self.payoff.shape)
 
     def play(self) -> AnyArray:
         """[one's own or the others', stage of the game, action, ...]: how often each was chosen, as far as one saw."""
@@ -169,12 +161,11 @@ class StagedOutcome(Outcome):
 
     def _counts(self, role: int, if_made: bool = False) -> AnyArray:
         """[stage, action, ...]: how many others of a role took each action. In a network only neighbours are seen."""
-        view, xp, group, stages = self.view, self.xp, self.rules.group, self.rules.roles[role].stages
-        among = group.members("others" if group.edges is None else "neighbours") & group.members(group.roles[role])
-        among, counts = among[view.member(0), view.seat], []
+        view, xp, stages = self.view, self.xp, self.rules.roles[role].stages
+        among, counts = view.in_sight(role), []
         for stage in stages:
             # Of a decision about each other member, a person sees what is given to them.
-            values = view.of_everyone(Formula.parse(stage.name, [stage.name]))
+            values = view.of_everyone(named(stage.name))
             amounts = np.reshape(stage.values, (-1, *[1] * (view.rank + 1)))
             if stage.step:  # an amount beyond one's own range counts as its end, but 0 may be no decision
                 values = xp.where(values == 0, values, xp.clip(values, amounts.min(), amounts.max()))
@@ -199,14 +190,11 @@ class StagedOutcome(Outcome):
                 sums = add_up(xp.where(made, part, 0), 1)
                 found.append((sums, xp.broadcast_to(add_up(1 * made), sums.shape)))
         values = {"efficiency": self.payoff} | {name: self.view(formula) for name, formula in self.rules.statistics}
-        tests, shape = {name: abs(self.view(test)) > ROUNDING for name, test in self.rules.counted}, self.payoff.shape
-        return found + [
-            (
-                xp.broadcast_to(value, shape)[None],
-                1 * xp.broadcast_to(tests[name], shape)[None] if name in tests else None,
-            )
-            for name, value in values.items()
-        ]
+        tests, shape = dict(self.rules.counted), (1, *self.payoff.shape)
+        for name, value in values.items():
+            cases = 1 * xp.broadcast_to(abs(self.view(tests[name])) > ROUNDING, shape) if name in tests else None
+            found.append((xp.broadcast_to(value, shape), cases))
+        return found
 
     def columns(self) -> dict[str, AnyArray]:
         rules, view, xp, found = self.rules, self.view, self.xp, {}

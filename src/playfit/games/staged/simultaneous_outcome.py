@@ -100,12 +100,7 @@ class SimultaneousOutcome(Outcome):
         form, xp = self.form, self.xp
         seat, batch = form.first_seat(self.role), np.broadcast_shapes(own.shape, others.shape[1:])
         parts = [xp.broadcast_to(part, (len(part), *batch)) for part in (others[:seat], own[None], others[seat:])]
-        group = form.by_role(xp.concatenate(parts))
-        paid = [
-            xp.broadcast_to(form.payoff(role, scope, actions, facing, xp), actions.shape)
-            for role, (actions, facing) in enumerate(zip(group, form.summarise(group, xp), strict=True))
-        ]
-        return xp.delete(xp.concatenate(paid), seat, axis=0)
+        return xp.delete(form.everyones_payoffs(scope, xp.concatenate(parts), xp), seat, axis=0)
 
     def statistics(self) -> list[tuple[AnyArray, AnyArray | None]]:
         form, xp, values = self.form, self.xp, {"efficiency": self.payoff}

@@ -14,7 +14,7 @@ import pandas as pd
 from playfit.arrays import AnyArray, Array
 from playfit.errors import NotApplicable
 from playfit.games.chance import Chance, Stock
-from playfit.games.formulas.formula import Formula, Scope
+from playfit.games.formulas.formula import Formula, Scope, named
 from playfit.games.formulas.group import Group
 from playfit.games.formulas.view import View
 from playfit.games.networks import Edges
@@ -74,7 +74,7 @@ class Structure(Rules):
             draw.name
             for draw in self.chance
             if (draw.per, draw.seen_by, draw.every) == ("player", "self", "round") or self.group.size == 1
-            if draw.name not in linked and len(self.draws_behind(Formula.parse(draw.name, [draw.name]))) == 1
+            if draw.name not in linked and len(self.draws_behind(named(draw.name))) == 1
         }
         if not seen or (seen <= values and not stage.about_others and len(self.in_order) == 1):
             return True
@@ -86,7 +86,7 @@ class Structure(Rules):
     @cached_property
     def informing(self) -> list[Chance]:
         """The draws that someone sees before deciding, wholly or through a signal."""
-        seen = [Formula.parse(draw.name, [draw.name]) for draw in self.chance if draw.seen_by != "nobody"]
+        seen = [named(draw.name) for draw in self.chance if draw.seen_by != "nobody"]
         return self.draws_behind(*seen, *(formula for each in self.stages for formula in each.formulas))
 
     def lacks_forgone(self, role: int) -> tuple[Array, Array] | None:
@@ -131,9 +131,8 @@ class Structure(Rules):
             draws = self.averaged(role, stage, True)
             outcomes = math.prod(draw.outcomes(size, self.reads_others(draw, role)) for draw in draws)
             most = max(most, outcomes * stage.targets * stage.cells * len(stage.options))
-        most = max(
-            most, *(each.most_spent * len(each.options) * each.targets // size for each in self.roles[role].stages)
-        )
+        for stage in self.roles[role].stages:
+            most = max(most, stage.most_spent * len(stage.options) * stage.targets // size)
         nests = any(
             0 in self.group.varies_with(inner)
             for outer, *_ in self.group.calls(self.payoffs[role])
@@ -160,10 +159,10 @@ class Structure(Rules):
     @cached_property
     def draws_that_matter(self) -> list[tuple[Chance, int]]:
         """Those on which a choice or a payoff depends, each with the seat for which it is made, or else the first."""
-        behind = [Formula.parse(name, [name]) for name in self.shared_draws]
+        behind = [named(name) for name in self.shared_draws]
         matter = []
         for index, role in enumerate(self.roles):
-            seen = [Formula.parse(each.name, [each.name]) for each in self.chance if each.is_shown_to(index)]
+            seen = [named(each.name) for each in self.chance if each.is_shown_to(index)]
             own = [*self.payoffs[index : index + 1], *(formula for stage in role.stages for formula in stage.formulas)]
             matter.append(self.draws_behind(*behind, *seen, *own))
         found = [(draw, seat) for draw in self.chance for seat, role in enumerate(self.seats) if draw in matter[role]]

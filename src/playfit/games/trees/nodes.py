@@ -110,27 +110,28 @@ class Nodes(Rules):
         children = np.tile(np.arange(len(self.nodes))[:, None], max(table.children.shape[1], 1))
         for index, node in enumerate(self.nodes[1:], 1):
             kind, role, where = self.nodes[node.parent][:3]
-            children[node.parent, self.roles[role].slots[where, node.branch] if kind == DECISION else node.branch] = (
-                index
-            )
+            slot = self.roles[role].slots[where, node.branch] if kind == DECISION else node.branch
+            children[node.parent, slot] = index
         return (first[owner] + np.where(owner < 0, 0, table.set)).astype(np.int32), children.astype(np.int32)
 
     @cached_property
-    def decisions(self) -> pd.DataFrame:
-        """A row for each decision on the way to each terminal history, in order of play.
+    def moves(self) -> pd.DataFrame:
+        """A row for each action at each set. `set` numbers `information_set`, and `branch` and `slot` the `action`."""
+        rows = [
+            (role, index, branch, slot, each.name, each.actions[branch], len(each.actions), each.cell)
+            for role, own in enumerate(self.roles)
+            for index, each in enumerate(own.sets)
+            for branch, slot in enumerate(each.slots)
+        ]
+        columns = ["role", "set", "branch", "slot", "information_set", "action", "open", "cell"]
+        return pd.DataFrame(rows, columns=columns)
 
-        `stage` counts the role's own decisions from 1. `set` and `slot` number `information_set` and `action`.
-        """
-        above: list[tuple[tuple[int, int, int], ...]] = [()]
-        for node in self.nodes[1:]:
-            parent = self.nodes[node.parent]
-            above.append(above[node.parent] + ((parent.role, parent.set, node.branch),) * (parent.kind == DECISION))
-        rows = []
-        for terminal, place in enumerate(self.terminals):
-            for role, index, branch in above[place]:
-                where = self.roles[role].sets[index]
-                rows.append((terminal, role, index, where.slots[branch], where.name, where.actions[branch]))
-        table = pd.DataFrame(rows, columns=["terminal", "role", "set", "slot", "information_set", "action"])
+    @cached_property
+    def decisions(self) -> pd.DataFrame:
+        """The `moves` on the way to each `terminal` history, in order of play. `stage` counts the role's own from 1."""
+        terminal, node, branch = np.concatenate(list(self._ascent(self.table.kind == DECISION)), axis=1)
+        made = {"terminal": terminal, "role": self.table.role[node], "set": self.table.set[node], "branch": branch}
+        table = pd.DataFrame(made).take(np.lexsort((node, terminal))).merge(self.moves)
         return table.assign(stage=table.groupby(["terminal", "role"]).cumcount() + 1)
 
     def node_payoffs(self, scope: Scope) -> Array:

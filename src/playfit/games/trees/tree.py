@@ -117,7 +117,7 @@ class Tree(Nodes):
 
     def labelled(self, rounds: pd.DataFrame) -> pd.DataFrame:
         """A row for each decision. Someone who decides nothing in a round has one row, with no action."""
-        moves = self.decisions.drop(columns=["set", "slot"]).astype({"stage": "Int64"})
+        moves = self.decisions[["terminal", "role", *self.file_columns, "action"]].astype({"stage": "Int64"})
         rows = rounds.rename(columns={"action": "terminal"}).merge(moves, on=["terminal", "role"], how="left")
         columns = [*rounds.columns.drop(["action", "payoff"]), *self.file_columns, "action", "payoff"]
         return rows[columns].assign(**{name: labels[rows["terminal"]] for name, labels in self.draws.items()})
@@ -156,7 +156,7 @@ def _others_moves(tree: Tree, role: int) -> Array:
     """[move, terminal]: where each move of another role stands in the flat beliefs. Padding points past their end."""
     width, moves = max(each.width for each in tree.roles), tree.decisions[tree.decisions["role"] != role]
     first_cell = np.cumsum([0, *(len(each.cells) for each in tree.roles)])
-    cell = np.array([first_cell[r] + tree.roles[r].cell_of[s] for r, s in moves[["role", "set"]].to_numpy()], int)
+    cell = first_cell[moves["role"]] + moves["cell"].to_numpy()
     place = moves.groupby("terminal").cumcount().to_numpy()
     found = np.full((place.max(initial=-1) + 1, len(tree.terminals)), first_cell[-1] * width)
     found[place, moves["terminal"].to_numpy(int)] = cell * width + moves["slot"].to_numpy(int)
