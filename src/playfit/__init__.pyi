@@ -38,6 +38,7 @@ from .games import write_gambit as write_gambit
 from .models import Feedback as Feedback
 from .models import Model as Model
 from .models import Setting as Setting
+from .models import Term as Term
 from .models import Wrapper as Wrapper
 from .models import highest as highest
 from .models import parameter as parameter

@@ -33,6 +33,16 @@ def column_of(panel: Panel, name: str) -> pd.Series:
     return table[found]
 
 
+def numbers_in(panel: Panel, name: str, role: int) -> Array:
+    """A column's numbers in one role's rows. Where it names the role's actions, they are those actions' values."""
+    own = panel.game.roles[role]
+    column = column_of(panel, name)[panel.rows["role_index"] == role]
+    named = column.map(as_text).map(dict(zip(own.cells[0].slots, own.action_values[0], strict=False)))
+    if (numbers := pd.to_numeric(column, errors="coerce") if named.hasnans else named).hasnans:
+        raise InputError(f"{panel.source}: {name} holds neither numbers nor actions. Code it with `derive=`.")
+    return numbers.to_numpy(float)
+
+
 def levels_of(column: pd.Series) -> tuple[Array, tuple[str, ...]]:
     """Each cell's level, and the levels in order. Texts that differ only in case are one level."""
     level = pd.factorize(column if column.dtype != "str" else column.str.casefold(), sort=True)[0]

@@ -78,7 +78,7 @@ class ReplayData(NamedTuple):
     choice_sets: Sequence[ChoiceSets] = ()
     """Given where a learner's options are not simply the actions. `moves` then marks options, by cell."""
     worked_out: Mapping[str, AnyArray] = {}
-    """As in the `Setting`, at each time."""
+    """As in the `Setting`, at each time. It begins with the model's `data_columns`."""
 
 
 class Part(NamedTuple):
@@ -183,6 +183,7 @@ class Replay:
     def properties(self, part: Part, replay_data: ReplayData) -> ModelProperties:
         """Which of its inputs the model uses. They are found by tracing it, so that nobody has to declare them."""
         players, key = self._players(part, replay_data, 0), jax.random.key(0)
+        players = players.told(worked_out={name: each[0] for name, each in replay_data.worked_out.items()})
         setting, asked = players.setting, set()
 
         def on_request(name: str) -> jax.Array:

@@ -249,6 +249,11 @@ class Model:
         return {}
 
     @property
+    def data_columns(self) -> list[str]:
+        """The columns of the data that it reads by `setting.column`."""
+        return [name for part in self.parts for name in part.data_columns]
+
+    @property
     def members(self) -> list["Model"]:
         """This model and all those inside it."""
         return [self, *(each for part in self.parts for each in part.members)]

@@ -14,6 +14,7 @@ from playfit.models.model import Model
 from playfit.models.population import Population
 from playfit.models.saved.record import Fitted
 from playfit.models.strategies.machines import Machine, standard_machines
+from playfit.models.terms import TERMS
 from playfit.models.text import Call, read_models
 from playfit.models.user_files import model_in_file
 from playfit.models.wrappers.by_stage import ByStage
@@ -73,13 +74,13 @@ def load_model(model: OneModel) -> Model:
 
 
 def _built(call: Call) -> Model:
-    name, machines = call.name.lower(), standard_machines()
+    name, machines, kinds = call.name.lower(), standard_machines(), BUILT_IN | TERMS
     if call.table or (not call.file and name in machines):
         machine = Machine.read(Path(call.table)) if call.table else machines[name]
         return Automaton(*map(_built, call.parts), machine=machine, **call.values)
-    if not call.file and name not in BUILT_IN:
-        raise InputError(f"{unknown('model', call.name, [*BUILT_IN, *machines])} Or name your own, as mine.py:MyModel.")
-    kind = model_in_file(Path(call.file), call.name) if call.file else BUILT_IN[name]
+    if not call.file and name not in kinds:
+        raise InputError(f"{unknown('model', call.name, [*kinds, *machines])} Or name your own, as mine.py:MyModel.")
+    kind = model_in_file(Path(call.file), call.name) if call.file else kinds[name]
     return kind(*map(_built, call.parts), **call.values)
 
 

@@ -171,6 +171,8 @@ class Setting:
     """In a replay of a `Contingent` strategy: what people knew at each decision, as [fact, person]."""
     worked_out: dict[str, Any] = field(default_factory=dict)
     """What `choose` has worked out from the data alone, with people last. A fit keeps it, if the model `works_out`."""
+    past: Mapping[str, jax.Array] = field(default_factory=dict)
+    """For the terms of a rule, what they all know of the last rounds."""
 
     noted: dict[str, Any] | None = None
     """What `note` has been given, where that is wanted."""
@@ -195,6 +197,18 @@ class Setting:
         """
         if self.noted is not None:
             self.noted.update({name + self.label: value for name, value in values.items()})
+
+    def column(self, name: str) -> ByPerson:
+        """Each person's value in this round of a parameter of the game, or of one of the model's `data_columns`.
+
+        Parameters
+        ----------
+        name
+            The parameter's or the column's.
+        """
+        if (found := self.signals.get(name, self.worked_out.get(f"column {name}"))) is None:
+            raise NotApplicable(f"the model reads the data's column {name}, which simulated play does not have.")
+        return found
 
     def uniform(self, key: Key, count: int) -> jax.Array:
         """`count` numbers a person, uniform between 0 and 1, as [count, person].

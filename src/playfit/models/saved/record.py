@@ -33,6 +33,7 @@ from playfit.models.saved.format import (
     read_fit,
 )
 from playfit.models.scales import Scale
+from playfit.models.terms import TERMS
 from playfit.models.user_files import code_of, model_in_file
 from playfit.models.user_imports import Code
 from playfit.models.wrappers.by_stage import ByStage
@@ -267,7 +268,7 @@ def _saved_covariates(covariates: Covariates) -> SavedCovariates:
 def _restored_model(saved: SavedModel, checked: Mapping[str | None, Path]) -> Model:
     if saved.source_sha256:
         kind = model_in_file(checked[saved.source_sha256], saved.model.rpartition(":")[2])
-    elif not (found := (BUILT_IN | {kind.name: kind for kind in (Automaton, ByStage)}).get(saved.model)):
+    elif not (found := (BUILT_IN | TERMS | {kind.name: kind for kind in (Automaton, ByStage)}).get(saved.model)):
         raise InputError(f"is damaged, or from a later playfit: there is no built-in model {saved.model!r}.")
     else:
         kind = found

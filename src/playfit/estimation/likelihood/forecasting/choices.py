@@ -10,6 +10,7 @@ import jax
 import numpy as np
 
 from playfit.arrays import Array, changes, run_starts
+from playfit.data.further_columns import numbers_in
 from playfit.data.keys import numbered
 from playfit.data.panel import Panel
 from playfit.engine.players import prepare
@@ -187,7 +188,9 @@ class Choices:
             known &= ~np.isnan(payoff)
         facts = self.facts(role, model)
         sees_condition = bool(facts["prepared"]) or np.ptp(facts["rounds"]) > 0 or bool(reads and reads.signals)
-        matches = self._matches(role, known) if (reads and reads.matches) or (choice_sets and not known.all()) else None
+        columns = {f"column {k}": numbers_in(panel, k, role) for k in model.data_columns if k not in facts["signals"]}
+        takes_turns = (reads and reads.matches) or ((choice_sets or columns) and not known.all())
+        matches = self._matches(role, known) if takes_turns else None
         groups, width = [], len(Layout.of(panel.game.rules, role).cell_of) * self.legal.shape[1]
         credited = panel.revealed(role, ["chosen"])["chosen"].astype(np.float32) if choice_sets else None
         lengths = np.zeros(places.sequence.max() + 1, int)
@@ -217,6 +220,7 @@ class Choices:
                 None if known[own].all() or choice_sets else tally,
                 turns,
                 _by_step(choice_sets, own[steps.played]),
+                _by_step(columns, own[steps.played]),
             )
             groups.append((replay_data, steps.places, known[own]))
         return groups
