@@ -51,12 +51,12 @@ from playfit.models.strategies.irl_sg import IrlSg as IrlSg
 from playfit.models.strategies.learning import StrategyBeliefs as StrategyBeliefs
 from playfit.models.strategies.learning import StrategyRl as StrategyRl
 from playfit.models.strategies.strategies import Strategies as Strategies
+from playfit.models.terms.habits import Habit as Habit
+from playfit.models.terms.habits import Rhythm as Rhythm
+from playfit.models.terms.habits import Routine as Routine
+from playfit.models.terms.habits import Sticky as Sticky
 from playfit.models.terms.rule import Rule as Rule
 from playfit.models.terms.term import Term as Term
-from playfit.models.wrappers.habits import Habit as Habit
-from playfit.models.wrappers.habits import Rhythm as Rhythm
-from playfit.models.wrappers.habits import Routine as Routine
-from playfit.models.wrappers.habits import Sticky as Sticky
 from playfit.models.wrappers.lapse import Lapse as Lapse
 from playfit.models.wrappers.mixture import Mixture as Mixture
 from playfit.models.wrappers.spillover import Spillover as Spillover
