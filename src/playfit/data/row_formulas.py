@@ -68,13 +68,6 @@ def with_derived(records: Records, name: str, text: str) -> Records:
     return replace(records, labels=labels).with_columns(made)
 
 
-class _Strict(Evaluator):
-    """Any test of an empty cell has no answer."""
-
-    def _may_be_undefined(self, node: ast.expr) -> bool:
-        return True
-
-
 class _Columns(ast.NodeTransformer):
     """Turns each column, and each test of a column for equality, into a name for numbers in `scope`."""
 
@@ -99,7 +92,7 @@ class _Columns(ast.NodeTransformer):
     def numbers(self, node: ast.expr) -> Array:
         formula = Formula.parse(ast.unparse(self._number(node)), self.scope)
         with np.errstate(all="ignore"):
-            values = (_Strict if self.derives else Evaluator)(np, self.scope, ()).value(formula.tree)
+            values = Evaluator(np, self.scope, (), has_gaps=self.derives).value(formula.tree)
         return np.broadcast_to(values, len(self.records))
 
     def cells(self, node: ast.expr) -> pd.Series:

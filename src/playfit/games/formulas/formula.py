@@ -71,7 +71,7 @@ class Formula:
 
     def __call__(self, scope: Scope, xp: Namespace = np) -> AnyArray:
         with np.errstate(all="ignore"):
-            return Evaluator(xp, scope, self.texts).value(self.tree)
+            return Evaluator(xp, scope, self.texts, has_gaps=False).value(self.tree)
 
     def quoted(self) -> set[str]:
         """The pieces of text that the formula holds in quotes."""
@@ -183,6 +183,8 @@ class Evaluator:
     xp: Namespace
     scope: Scope
     texts: Collection[str]
+    has_gaps: bool
+    """Whether a name may be undefined, as in data, where a move or a cell can be missing."""
 
     def value(self, node: ast.expr) -> AnyArray:
         xp = self.xp
@@ -223,13 +225,11 @@ class Evaluator:
 
     def _unless_undefined(self, node: ast.expr, value: AnyArray, result: AnyArray) -> AnyArray:
         """A test of an undefined value is undefined, where plain floating point would call it false."""
-        return self.xp.where(self.xp.isnan(value), math.nan, result) if self._may_be_undefined(node) else result
-
-    def _may_be_undefined(self, node: ast.expr) -> bool:
-        return any(
+        may_be_undefined = self.has_gaps or any(
             isinstance(part, (ast.Pow, *_DIVISIONS)) or getattr(part, "id", "") in ("exp", "log", "sqrt")
             for part in ast.walk(node)
         )
+        return self.xp.where(self.xp.isnan(value), math.nan, result) if may_be_undefined else result
 
     def _arithmetic(self, op: ast.operator, a: AnyArray, b: AnyArray) -> AnyArray:
         xp = self.xp

@@ -82,7 +82,7 @@ class View:
 
     def _evaluate(self, formula: Formula, first: int | None, second: int | None, depth: int) -> AnyArray:
         with np.errstate(all="ignore"):
-            return _Members(self.xp, {}, formula.texts, self, first, second, depth).value(formula.tree)
+            return _Members(self.xp, {}, formula.texts, True, self, first, second, depth).value(formula.tree)
 
 
 @dataclass(frozen=True)
@@ -112,10 +112,6 @@ class _Members(Evaluator):
         if (text := ast.unparse(node)) not in self.view.cache:  # the same for everyone, so worked out once
             self.view.cache[text] = replace(self, first=None, depth=0)._reduced(*found, node.args[0])
         return self.view.cache[text]
-
-    def _may_be_undefined(self, node: ast.expr) -> bool:
-        """So may any name be: in data a move can be missing."""
-        return True
 
     def _named(self, name: str) -> AnyArray:
         view, xp, group = self.view, self.xp, self.view.group
