@@ -39,19 +39,11 @@ class Walker:
     allows_gaps: bool = False
     """Whether a decision that the account lacks may have been any."""
 
-    def terminal(self, account: Account) -> int | Fault:
-        """The one terminal history that fits."""
-        tree, ends = self.tree, self.ends(account)
-        if isinstance(ends, Fault):
-            return ends
-        if len(ends) > 1:
-            name = next((name for name, drawn in tree.draws.items() if len(set(drawn[ends])) > 1), "chance")
-            remedy = f"Give its outcome in some row of each group and round, or name it with {naming(name)}"
-            return Fault(f"the chance move {name} is not recorded", remedy)
-        return ends[0]
-
     def ends(self, account: Account) -> list[int] | Fault:
-        """Every terminal history that fits. Every outcome of an unrecorded chance move is tried."""
+        """Every terminal history that fits. Every outcome of an unrecorded chance move is tried.
+
+        Unless gaps are allowed, there must be just one.
+        """
         tree, ends, faults = self.tree, [], []
         waiting = [(0, (0,) * len(tree.roles))]
         while waiting:
@@ -69,6 +61,10 @@ class Walker:
                 faults.append((depth, found))
             else:
                 waiting += [(int(tree.table.children[node, branch]), made) for branch in found]
+        if len(ends) > 1 and not self.allows_gaps:
+            name = next((name for name, drawn in tree.draws.items() if len(set(drawn[ends])) > 1), "chance")
+            remedy = f"Give its outcome in some row of each group and round, or name it with {naming(name)}"
+            return Fault(f"the chance move {name} is not recorded", remedy)
         return ends or max(faults)[1]
 
     def _decision(self, account: Account, node: int, made: int) -> list[int] | Fault:
@@ -160,15 +156,12 @@ def follow(records: Records, walker: Walker, stage: Array) -> Paths:
             for key, part in zip(texts, moves, strict=True)
         )
         account = Account(actions, sets, {name: each[first] for name, each in drawn.items()})
-        ends = walker.ends(account) if walker.allows_gaps else walker.terminal(account)
-        if isinstance(ends, Fault):
+        if isinstance(ends := walker.ends(account), Fault):
             fault[place] = len(faults)
             faults.append(ends)
-        elif isinstance(ends, list):
-            agreed = (taken[ends] == taken[ends[0]]).all(axis=(0, -1))
-            made[place][agreed] = taken[ends[0]][agreed]
         else:
-            terminal[place], made[place] = ends, taken[ends]
+            agreed = (taken[ends] == taken[ends[0]]).all(axis=(0, -1))
+            terminal[place], made[place][agreed] = -1 if walker.allows_gaps else ends[0], taken[ends[0]][agreed]
     of_row = kind[group_round]
     sets, slots = made[of_row, role, stage].T
     return Paths(terminal[of_row], sets, slots, fault[of_row], faults)

@@ -1,7 +1,6 @@
 """One session in several z-Tree files. Each start of z-Tree is a *run*, with a stamp and a file of its own."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
@@ -62,18 +61,10 @@ def with_restarts(sheet: Sheet) -> tuple[Sheet, list[Question]]:
         if restart := _restart(run, [each for each in runs[:place] if each.stamp not in carried_on]):
             restarts[run.stamp] = restart
     certain = {stamp: each for stamp, each in restarts.items() if each.certain}
-    keys = list(zip(stamps, frame[TREATMENT], strict=True))
-    parts = _parts(runs, restarts)
-    added: dict[str, Any] = {
-        RUN: stamps,
-        JOINED: stamps.map(_sessions(runs, restarts)),
-        PART: [parts[key] for key in keys],
-    }
-    frame = frame.assign(**added)
-    if certain:
-        numbers = _treatments(runs, certain)
-        frame[SESSION] = stamps.map(_sessions(runs, certain))
-        frame[TREATMENT] = [numbers[key] for key in keys]
+    keys = pd.MultiIndex.from_arrays([stamps, frame[TREATMENT]])
+    suspected, plain = (_joined(runs, each).reindex(keys).set_axis(frame.index) for each in (restarts, certain))
+    added = {RUN: stamps, JOINED: suspected[SESSION], PART: suspected[PART]}
+    frame = frame.assign(**added, **({name: plain[name] for name in (SESSION, TREATMENT)} if certain else {}))
     for stamp, each in certain.items():
         sheet.note(
             f"z-Tree's run {stamp} {each.evidence}, so they are read as one session in which people kept their subject"
@@ -117,34 +108,16 @@ def _restart(run: _Run, earlier: list[_Run]) -> _Restart | None:
     return None
 
 
-def _sessions(runs: list[_Run], restarts: dict[str, _Restart]) -> dict[str, str]:
-    """The stamp of the first run of each run's session."""
-    sessions: dict[str, str] = {}
-    for run in runs:
-        sessions[run.stamp] = sessions[restarts[run.stamp].earlier.stamp] if run.stamp in restarts else run.stamp
-    return sessions
-
-
-def _parts(runs: list[_Run], restarts: dict[str, _Restart]) -> dict[tuple[str, int], int]:
-    """A rising number for each run's treatments, which one that is resumed shares with its beginning."""
-    parts: dict[tuple[str, int], int] = {}
+def _joined(runs: list[_Run], restarts: dict[str, _Restart]) -> pd.DataFrame:
+    """For each run's treatments: the stamp of the session's first run, a rising number for the part, and the number
+    that the treatment would have had without restarts. One that is resumed shares all three with its beginning."""
+    found: dict[tuple[str, int], tuple[str, int, int]] = {}
     for run in runs:
         restart = restarts.get(run.stamp)
+        before = found[restart.earlier.stamp, restart.earlier.periods.index[-1]] if restart else (run.stamp, 0, 0)
         for treatment in run.periods.index:
-            if restart and treatment == restart.resumed:
-                parts[run.stamp, treatment] = parts[restart.earlier.stamp, restart.earlier.periods.index[-1]]
-            else:
-                parts[run.stamp, treatment] = max(parts.values(), default=0) + 1
-    return parts
-
-
-def _treatments(runs: list[_Run], restarts: dict[str, _Restart]) -> dict[tuple[str, int], int]:
-    """Treatments' numbers as they would have gone on in each session without its restarts."""
-    sessions, numbers = _sessions(runs, restarts), dict[tuple[str, int], int]()
-    of_part: dict[str, dict[int, int]] = {}
-    for (stamp, treatment), part in _parts(runs, restarts).items():
-        known = of_part.setdefault(sessions[stamp], {})
-        numbers[stamp, treatment] = known.setdefault(
-            part, max(known.values(), default=0) + 1 if stamp in restarts else treatment
-        )
-    return numbers
+            part = 1 + max((part for _, part, _ in found.values()), default=0)
+            number = 1 + max(n for session, _, n in found.values() if session == before[0]) if restart else treatment
+            is_resumed = restart and treatment == restart.resumed
+            found[run.stamp, treatment] = before if is_resumed else (before[0], part, number)
+    return pd.DataFrame(found.values(), pd.MultiIndex.from_tuples(list(found)), [SESSION, PART, TREATMENT])
