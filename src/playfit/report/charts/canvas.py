@@ -5,7 +5,7 @@ import math
 import os
 import textwrap
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +75,8 @@ class Plot(Figure):
 @dataclass(frozen=True)
 class Canvas:
     figure: Plot
+    entries: dict[str, Artist] = field(default_factory=dict)
+    """What has been drawn, by the names that the `legend` is to show."""
 
     @property
     def width(self) -> float:
@@ -112,10 +114,10 @@ class Canvas:
         if up:
             self.figure.supylabel(up)
 
-    def legend(self, entries: dict[str, Artist]) -> None:
-        labels = [wrap(label, self.width - 0.8) for label in entries]
+    def legend(self) -> None:
+        labels = [wrap(label, self.width - 0.8) for label in self.entries]
         columns = min(len(labels), max(1, int(self.width / (0.75 + 0.07 * max(map(len, labels))))))
-        self.figure.legend(list(entries.values()), labels, loc="outside upper center", ncols=columns, handlelength=2.6)
+        self.figure.legend(self.entries.values(), labels, loc="outside upper center", ncols=columns, handlelength=2.6)
         lines = math.ceil(sum(label.count("\n") + 1 for label in labels) / columns)
         self.figure.set_figheight(self.figure.get_figheight() + 0.2 * lines + 0.1)
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.ticker import MaxNLocator
 
 from playfit.report.charts.canvas import Canvas, wrap
@@ -29,12 +28,11 @@ def surface(canvas: Canvas, loss: pd.DataFrame, label: str, below: tuple[float, 
     cap = float(np.quantile(values.compressed(), 0.75))  # so that a few bad fits do not take the whole scale
     mesh = axes.pcolormesh(x, y, values, shading="nearest", cmap="YlGnBu", vmax=cap)
     canvas.figure.colorbar(mesh, label=wrap(label, canvas.figure.get_figheight() - 0.6), extend="max")
-    entries: dict[str, Artist] = {}
     if below and (values < below[0]).any():
         rows, columns = np.nonzero(values < below[0])
-        (entries[below[1]],) = axes.plot(x[columns], y[rows], "ko", markerfacecolor="none")
+        (canvas.entries[below[1]],) = axes.plot(x[columns], y[rows], "ko", markerfacecolor="none")
     row, column = np.unravel_index(values.argmin(), values.shape)
-    (entries["best on the grid"],) = axes.plot(x[column], y[row], "k*", markersize=12)
+    (canvas.entries["best on the grid"],) = axes.plot(x[column], y[row], "k*", markersize=12)
     axes.set(xlabel=str(loss.columns.name), ylabel=str(loss.index.name))
     axes.xaxis.set_major_locator(MaxNLocator(5))
-    canvas.legend(entries)
+    canvas.legend()

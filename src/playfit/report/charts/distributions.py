@@ -1,7 +1,6 @@
 """Distributions as bars, several series side by side."""
 
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from playfit.report.charts.canvas import GREY, Canvas, look
@@ -20,7 +19,6 @@ def bars(canvas: Canvas, table: pd.DataFrame, across: str, up: str) -> None:
     panels, width = table.groupby("panel", sort=False), 0.84 / len(series)
     grid = canvas.panels([str(name) for name, _ in panels], 3.0, 2.4 if len(panels) == 1 else 1.7, outer="y")
     top = 1.05 * min(table[["value", "high"]].max().max(), 1.0)
-    entries: dict[str, Artist] = {}
     for axes, (_, panel) in zip(grid, panels, strict=True):
         labels = pd.Index(panel["label"].unique())
         for place, name in enumerate(series):
@@ -32,7 +30,7 @@ def bars(canvas: Canvas, table: pd.DataFrame, across: str, up: str) -> None:
                 colour, hatch = look(number := models.index(name))["color"], _HATCHES[number % len(_HATCHES)]
                 drawn = axes.bar(x, own["value"], width, color=(colour, 0.35), edgecolor=colour, hatch=hatch, lw=0.6)
             axes.vlines(x, own["low"].clip(lower=0), own["high"], color="black", linewidth=0.7)
-            entries |= {str(name): each for each in drawn[:1]}
+            canvas.entries.update({str(name): each for each in drawn[:1]})
         is_crowded = labels.str.len().max() * len(labels) > 45
         axes.set_xticks(range(len(labels)), labels, rotation=45 * is_crowded, fontsize=7 if len(labels) > 12 else 8)
         axes.set(xlim=(-0.6, len(labels) - 0.4), ylim=(0, top))
@@ -40,4 +38,4 @@ def bars(canvas: Canvas, table: pd.DataFrame, across: str, up: str) -> None:
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     canvas.label(across, up)
     if len(series) > 1:
-        canvas.legend(entries)
+        canvas.legend()

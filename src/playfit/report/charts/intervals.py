@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
@@ -37,14 +36,13 @@ def dots(
     panels = table.groupby("panel", sort=False)
     titles, margin = [str(name) for name, _ in panels], 0.2 + 0.065 * max(map(len, lines))
     grid = canvas.panels(titles, 1.65, pitch * len(rows) + 0.45, margin=margin, outer="y")
-    entries: dict[str, Artist] = {}
     for axes, (name, panel) in zip(grid, panels, strict=True):
         for label, own in panel.groupby("series", sort=False):
             number = series.index(label)
             y = own["row"].map(rows.index).to_numpy(float) + 0.6 * (number - (len(series) - 1) / 2) / len(series)
             marks: dict[str, Any] = look(number) | {"linestyle": "none"}
             axes.hlines(y, own["low"], own["high"], color=marks["color"], linewidth=1.2)
-            (entries[str(label)],) = axes.plot(own["value"], y, **marks)
+            (canvas.entries[str(label)],) = axes.plot(own["value"], y, **marks)
             for place, remark in zip(y, own["remark"], strict=True):
                 if pd.notna(remark):
                     where: dict[str, Any] = {"ha": "right", "va": "center", "transform": axes.get_yaxis_transform()}
@@ -60,7 +58,7 @@ def dots(
         axes.grid(axis="y")
     canvas.label(across)
     if set(series) - {""} and series != [OBSERVED]:
-        canvas.legend(entries)
+        canvas.legend()
 
 
 def stacked_dots(canvas: Canvas, table: pd.DataFrame, across: str, marks: Collection[float] = (0,)) -> None:

@@ -4,7 +4,6 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
@@ -41,7 +40,6 @@ def curves(
     titles, outer = list(map(str, panels["panel"].first())), "x" * bool(across) + "y" * same_scale
     grid = canvas.panels(titles, least, 2.7 if len(panels) == 1 else 0.8 * least + 0.3 * (not across), outer=outer)
     whole = bool((table["x"] % 1 == 0).all())
-    entries: dict[str, Artist] = {}
     for axes, (_, panel) in zip(grid, panels, strict=True):
         for name, own in panel.groupby("series", sort=False):
             points, own = (own[own["is_point"].eq(True) == is_point].sort_values("x") for is_point in (True, False))
@@ -49,11 +47,11 @@ def curves(
             style |= {"markersize": 3 if many else 4, "markevery": max(1, len(own) // 12)}
             style |= {} if markers else {"marker": ""}
             fill = "black" if name == OBSERVED else "white"
-            (entries[str(name)],) = axes.plot(own["x"], own["value"], markerfacecolor=fill, **style)
+            (canvas.entries[str(name)],) = axes.plot(own["x"], own["value"], markerfacecolor=fill, **style)
             if len(points):
                 dots: dict[str, Any] = style | {"linestyle": "none", "markersize": 5, "markevery": 1, "zorder": 5}
-                (entries[f"{name}, observed"],) = axes.plot(points["x"], points["value"], **dots)
-                cast(Line2D, entries[str(name)]).set_marker("")
+                (canvas.entries[f"{name}, observed"],) = axes.plot(points["x"], points["value"], **dots)
+                cast(Line2D, canvas.entries[str(name)]).set_marker("")
             if len(own) > 1:
                 axes.fill_between(own["x"], own["low"], own["high"], color=style["color"], alpha=0.14, linewidth=0)
                 if name != OBSERVED and OBSERVED in set(panel["series"]):  # in grey, overlapping bands need edges
@@ -62,7 +60,7 @@ def curves(
             else:
                 axes.vlines(own["x"], own["low"], own["high"], color=style["color"], alpha=0.3, linewidth=8)
         if level is not None:
-            entries[f"target of {level:g}"] = axes.axhline(level, color=GREY, linewidth=0.8, linestyle=":")
+            canvas.entries[f"target of {level:g}"] = axes.axhline(level, color=GREY, linewidth=0.8, linestyle=":")
         if log:
             axes.set_xscale("log", base=2)
             axes.xaxis.set_major_formatter("{x:g}")
@@ -78,8 +76,8 @@ def curves(
     _share(grid, pd.factorize(panels["across"].first())[0], scales)
     if across:
         canvas.label(across, up)
-    if len(entries) > 1:
-        canvas.legend(entries)
+    if len(canvas.entries) > 1:
+        canvas.legend()
 
 
 def _share(grid: list[Axes], spans: np.ndarray, scales: np.ndarray) -> None:

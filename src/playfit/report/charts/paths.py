@@ -18,18 +18,19 @@ def planes(canvas: Canvas, table: pd.DataFrame, across: str, up: str) -> None:
     table = table.reindex(columns=["panel", "series", "shape", "x", "y", "step"])
     panels = table.groupby("panel", sort=False)
     order = {shape: list(table["series"][table["shape"] == shape].unique()) for shape in (PATH, CLOUD, MARK)}
-    entries: dict[str, Artist] = {}
     grid = canvas.panels([str(name) for name, _ in panels], 1.6 if len(panels) > 6 else 2.3 if len(panels) % 2 else 3)
     for axes, (_, panel) in zip(grid, panels, strict=True):
         for (shape, name), own in panel.groupby(["shape", "series"], sort=False):
             number = order[str(shape)].index(name)
             if shape == PATH:
-                entries[str(name)] = _path(axes, own, number)
+                canvas.entries[str(name)] = _path(axes, own, number)
             elif shape == CLOUD:
-                (entries[str(name)],) = axes.plot(own["x"], own["y"], ".", color="#aaaaaa", markersize=3, zorder=1)
+                (canvas.entries[str(name)],) = axes.plot(
+                    own["x"], own["y"], ".", color="#aaaaaa", markersize=3, zorder=1
+                )
             else:
                 marker = "*X"[number % 2]
-                (entries[str(name)],) = axes.plot(
+                (canvas.entries[str(name)],) = axes.plot(
                     own["x"], own["y"], f"k{marker}", markersize=11 - 3 * number, zorder=6
                 )
         for axis in (axes.xaxis, axes.yaxis):
@@ -38,7 +39,7 @@ def planes(canvas: Canvas, table: pd.DataFrame, across: str, up: str) -> None:
         if len(panels) == 1:
             axes.set_box_aspect(0.85)
     canvas.label(across, up)
-    canvas.legend(entries)
+    canvas.legend()
 
 
 def _path(axes: Axes, path: pd.DataFrame, number: int) -> Artist:

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from playfit.report.charts.canvas import GREY, Canvas, look
@@ -15,14 +14,13 @@ def scatter(
     table = table.reindex(columns=["panel", "series", "x", "y", "weight"]).astype({"series": "str"})
     table = table.fillna({"series": ""})
     panels, series = table.groupby("panel", sort=False), list(table["series"].unique())
-    entries: dict[str, Artist] = {}
     grid = canvas.panels([str(name) for name, _ in panels], 1.62)
     for axes, (_, panel) in zip(grid, panels, strict=True):
         for name, own in panel.groupby("series", sort=False):
             style = look(number := series.index(name))
             areas = (8 + 110 * own["weight"] / panel["weight"].max()).fillna(16)
             face = "none" if number % 2 == 0 else style["color"]
-            entries[str(name)] = axes.scatter(
+            canvas.entries[str(name)] = axes.scatter(
                 own["x"], own["y"], areas, marker=style["marker"], facecolors=face, edgecolors=style["color"]
             )
         if diagonal:
@@ -35,13 +33,12 @@ def scatter(
             axis.set_major_locator(MaxNLocator(4 if len(panels) > 2 else 6, steps=[1, 2, 5, 10]))
     canvas.label(across, up)
     if len(series) > 1:
-        canvas.legend(entries)
+        canvas.legend()
 
 
 def histograms(canvas: Canvas, table: pd.DataFrame, across: str, up: str) -> None:
     """Draw each `panel`'s finite `value`s, with a line at their median."""
     panels = table[np.isfinite(table["value"])].groupby("panel", sort=False)["value"]
-    entries: dict[str, Artist] = {}
     for axes, (_, values) in zip(canvas.panels([str(name) for name, _ in panels], 2.2, 1.9), panels, strict=True):
         if log := 0 < values.min() < values.max() / 100 and values.max() > 1:
             axes.set_xscale("log")
@@ -53,7 +50,7 @@ def histograms(canvas: Canvas, table: pd.DataFrame, across: str, up: str) -> Non
         edges = np.histogram_bin_edges((np.log(values) if log else values).round(9), 16)
         edges = np.exp(edges) if log else edges
         axes.hist(values.clip(edges[0], edges[-1]), edges.tolist(), color="#9db9d5", edgecolor="white", linewidth=0.5)
-        entries["median"] = axes.axvline(values.median(), color="black", linestyle="--", linewidth=1)
+        canvas.entries["median"] = axes.axvline(values.median(), color="black", linestyle="--", linewidth=1)
         axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     canvas.label(across, up)
-    canvas.legend(entries)
+    canvas.legend()
