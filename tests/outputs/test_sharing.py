@@ -96,7 +96,7 @@ def test_true_treatments_keep_their_names(play, tmp_path):
 
 def test_a_fit_may_say_that_its_treatments_are_labels():
     table = pd.DataFrame({"treatment": ["ann", "bo", "bo - ann", "all"]})
-    hidden = Labels.of({"by": "vp", "by_labels": True}, []).table(table)["treatment"]
+    hidden = Labels({"by": "vp", "by_labels": True}, []).table(table)["treatment"]
     assert list(hidden) == ["treatment 1", "treatment 2", "treatment 2 - treatment 1", "all"]
 
 
@@ -118,7 +118,7 @@ def test_only_the_folders_of_absolute_paths_are_removed(text, shared):
 
 
 def test_a_formula_keeps_every_value_but_the_labels():
-    labels = Labels.of({}, ["Columns: subject=who, round=t."])
+    labels = Labels({}, ["Columns: subject=who, round=t."])
     formula = """who not in ("ann", 7) and treat != "pilot" and 'x9' != participant.code and late == 1"""
     assert labels.text(formula) == 'who not in ... and treat != "pilot" and ... != participant.code and late == 1'
     assert "ann" not in labels.text("`where=` names 'ann', which no row has in who.")

@@ -1,9 +1,8 @@
 """One role's play, laid out for measuring regularities."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar, cast
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,11 +10,10 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.data.keys import places_by
 from playfit.data.panel import Observed, Panel
-from playfit.describing.benchmarks import is_entry, pure_level, symmetric_level
+from playfit.describing.benchmarks import is_entry, symmetric_level
 from playfit.describing.blocks import alternation, block_of
 from playfit.errors import NotApplicable
-from playfit.games import Game, Role
-from playfit.games.normal_form.form import NormalForm
+from playfit.games import Game
 from playfit.spreadsheets.grid import looks_numeric
 
 MOST_CONDITIONS = 200
@@ -30,37 +28,17 @@ LONG_AGO = 1000
 """More rounds than any lag."""
 
 
-@dataclass(frozen=True, eq=False)
 class Play:
     """A role's rows. Each array has a value a row, which is NaN where a timeout or the data give none."""
 
-    panel: Panel
-    role_index: int
-
-    @property
-    def role(self) -> Role:
-        return self.form.roles[self.role_index]
-
-    @property
-    def form(self) -> NormalForm:
-        return self.panel.game.rules.normal_form()
-
-    @cached_property
-    def own(self) -> Array:
-        return cast(Array, self.panel.rows["role_index"].to_numpy() == self.role_index)
-
-    @cached_property
-    def rows(self) -> pd.DataFrame:
-        return self.panel.rows[self.own].reset_index(drop=True)
-
-    @cached_property
-    def action(self) -> Array:
-        return self.rows["action_index"].to_numpy()
-
-    @cached_property
-    def seen(self) -> Observed:
-        found = self.panel.revealed(self.role_index, ["forgone", "expected"])
-        return Observed(**{name: part.reshape(part.shape[-2:]) for name, part in found.items()})
+    def __init__(self, panel: Panel, role_index: int) -> None:
+        self.panel, self.role_index, self.form = panel, role_index, panel.game.rules.normal_form()
+        self.role, self.own = self.form.roles[role_index], panel.rows["role_index"].to_numpy() == role_index
+        self.rows = panel.rows[self.own].reset_index(drop=True)
+        self.action, self.switched = self.rows["action_index"].to_numpy(), alternation(panel)[self.own]
+        self._second_half = block_of(panel, 2)[self.own] == 1
+        found = panel.revealed(role_index, ["forgone", "expected"])
+        self.seen = Observed(**{name: part.reshape(part.shape[-2:]) for name, part in found.items()})
 
     @property
     def forgone(self) -> Array:
@@ -74,7 +52,7 @@ class Play:
             raise NotApplicable(
                 "the data do not give the payoffs. Add or name a column (`columns={'payoff': 'COLUMN'}`)."
             )
-        return self.rows["payoff"].to_numpy()
+        return np.asarray(self.rows["payoff"])
 
     @cached_property
     def levels(self) -> tuple[str, Array]:
@@ -100,14 +78,6 @@ class Play:
     def level(self) -> Array:
         return self.chosen(self.levels[1][self.action])
 
-    @cached_property
-    def switched(self) -> Array:
-        return alternation(self.panel)[self.own]
-
-    @cached_property
-    def _second_half(self) -> Array:
-        return cast(Array, block_of(self.panel, 2)[self.own] == 1)
-
     def late(self, values: Array) -> Array:
         """The values of the second half of play."""
         return np.where(self._second_half, values, np.nan)
@@ -116,26 +86,18 @@ class Play:
         """The values of rows that are choices."""
         return np.where(self.rows["timed_out"], np.nan, values)
 
-    def of_action(self, table: Array) -> Array:
-        """Each row's entry in a table [action, row] for the action taken."""
-        return table[self.action, np.arange(len(self.action))]
-
     def by_condition(self, values: Array) -> pd.Series:
         return pd.Series(values).groupby(self.rows["condition"]).mean()
 
     @cached_property
     def equilibrium(self) -> tuple[str, pd.Series]:
         """The name of the equilibrium in which a role's people play alike, and its level in each condition."""
-        found = self._solved(symmetric_level)
+        found = self.solved(symmetric_level)
         kind = "symmetric " if len(self.panel.game.roles) == 1 < self.panel.game.players else ""
         kind = "mixed " if any(among_several for _, among_several in found.values()) else kind
         return f"the {kind}equilibrium", pd.Series({each: level for each, (level, _) in found.items()})
 
-    @cached_property
-    def pure(self) -> pd.Series:
-        return pd.Series(self._solved(pure_level))
-
-    def _solved(self, solve: Callable[[Game, int, Array], Found]) -> dict[int, Found]:
+    def solved(self, solve: Callable[[Game, int, Array], Found]) -> dict[int, Found]:
         """Of the conditions for which `solve` has an answer."""
         conditions = np.unique(self.rows["condition"])
         if len(conditions) > MOST_CONDITIONS:

@@ -10,6 +10,7 @@ import pandas as pd
 from playfit.arrays import Array
 from playfit.data.keys import numbered
 from playfit.data.panel import Panel
+from playfit.describing.benchmarks import pure_level
 from playfit.describing.play import MOST_CONDITIONS, Play
 from playfit.errors import NotApplicable
 from playfit.report.result import Result
@@ -75,7 +76,8 @@ def _payoff_variability(play: Play) -> Iterator[Measure]:
     yield _correlation(f"correlation of late {name} with {equilibrium}", late, predicted)
     if play.panel.game.players > 1:
         with suppress(NotApplicable):  # many games have no pure equilibrium
-            yield _correlation(f"correlation of late {name} with the pure equilibrium", late, play.pure)
+            pure = pd.Series(play.solved(pure_level))
+            yield _correlation(f"correlation of late {name} with the pure equilibrium", late, pure)
     error, whose = (late - predicted).abs(), equilibrium.replace("symmetric equilibrium", "symmetric one")
     yield _correlation(f"correlation of {whose}'s error with risk", error, play.risks["deviation"])
 
@@ -162,7 +164,7 @@ def _individual_differences(play: Play) -> Iterator[Measure]:
         yield from across_games(play.levels[0], play.level)
     yield from across_games("alternation", play.switched)
     if play.seen.expected is not None:
-        yield from across_games("expected payoff", play.chosen(play.of_action(play.seen.expected)))
+        yield from across_games("expected payoff", play.chosen(play.seen.expected[play.action, rows.index]))
     yield from across_games("best replies", play.best_reply(1))
 
 

@@ -1,8 +1,6 @@
 """Two-player constant-sum games, by the linear programme of the sequence form."""
 
-from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
 
 import numpy as np
 from scipy.optimize import linprog
@@ -18,16 +16,15 @@ WIDE = 1e-7
 """A range narrower than this is a point."""
 
 
-@dataclass(frozen=True, eq=False)
 class OptimalPlans:
     """The plans that guarantee one role the value of the game. Any of them and any of the other's is an equilibrium.
 
     The unknowns are the plan, what it guarantees at each of the other's sets, and a scale by which both are multiplied.
     """
 
-    choices: Array
-    balance: csr_array
-    guarantees: csr_array
+    def __init__(self, choices: Array, balance: csr_array, guarantees: csr_array) -> None:
+        self.choices, self.balance, self.guarantees = choices, balance, guarantees
+        self._unit_scale: Array = 1.0 * (np.arange(balance.shape[1]) == balance.shape[1] - 1)
 
     @classmethod
     def of(cls, form: Form) -> "list[OptimalPlans] | None":
@@ -63,10 +60,6 @@ class OptimalPlans:
             options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
         )
         return found.x if found.success else None
-
-    @cached_property
-    def _unit_scale(self) -> Array:
-        return cast(Array, 1.0 * (np.arange(self.balance.shape[1]) == self.balance.shape[1] - 1))
 
     @cached_property
     def _optimum(self) -> Array | None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -28,31 +27,26 @@ _FOUND_COLUMN = re.compile(r"\b(?:session|subject|group)=([^,]+?)(?=,|\.?$)")
 """In the note that says which of the file's columns were used."""
 
 
-@dataclass
 class Labels:
-    """Gives each label one stand-in, the same in every table of a result."""
+    """Gives each label one stand-in, the same in every table of a result that has these settings and notes."""
 
-    columns: set[str]
-    """The data's own names for the columns of labels."""
-    treatments: set[str]
-    """The columns of labels that a fit is `by`."""
-    ordinary_fits: set[str] = field(default_factory=set)
-    """Among several fits side by side, those whose treatments are no labels."""
-    _given: dict[str, dict[Any, str]] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, settings: Mapping[str, Any], notes: Iterable[str]) -> "Labels":
-        columns = {name for note in notes if note.startswith("Columns: ") for name in _FOUND_COLUMN.findall(note)}
-        labels = cls({name.casefold() for name in columns}, set())
+    def __init__(self, settings: Mapping[str, Any], notes: Iterable[str]) -> None:
+        found = (name for note in notes if note.startswith("Columns: ") for name in _FOUND_COLUMN.findall(note))
+        self.columns = set(map(str.casefold, found))
+        """The data's own names for the columns of labels."""
+        self.treatments: set[str] = set()
+        """The columns of labels that a fit is `by`."""
+        self.ordinary_fits: set[str] = set()
+        """Among several fits side by side, those whose treatments are no labels."""
+        self._given: dict[str, dict[Any, str]] = {}
         several = {name.removeprefix("fit "): each for name, each in settings.items() if name.startswith("fit ")}
         for name, fit in (several or {"": settings}).items():
             by = fit.get("by")
             each = {by, *by.split(", ")} if isinstance(by, str) and by != "person" else set()
-            if each and (any(map(labels.identifies, each)) or fit.get("by_labels")):
-                labels.treatments |= each | ({"condition", "against"} if "blocks" in fit else set())  # a description
+            if each and (any(map(self.identifies, each)) or fit.get("by_labels")):
+                self.treatments |= each | ({"condition", "against"} if "blocks" in fit else set())  # a description
             else:
-                labels.ordinary_fits.add(name)
-        return labels
+                self.ordinary_fits.add(name)
 
     @property
     def replaced(self) -> bool:

@@ -63,7 +63,7 @@ def _edited(copy: Callable[["_Editor"], T], settings: Mapping[str, Any], notes: 
     """Folders are dropped, or numbered if two files would otherwise have one name."""
 
     def editor(numbered: bool) -> _Editor:
-        return _Editor(Folders(numbered), None if keep_labels else Labels.of(settings, notes))
+        return _Editor(Folders(numbered), None if keep_labels else Labels(settings, notes))
 
     try:
         return copy(editor(numbered=False))

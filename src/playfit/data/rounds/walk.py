@@ -1,7 +1,5 @@
 """Fills in recorded rounds stage by stage, and checks their decisions, draws and stocks against the rules."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 
 from playfit.arrays import Array, changes
@@ -32,14 +30,9 @@ def make_room(rounds: Rounds[Staged]) -> None:
 
 
 def walk(records: Records, rounds: Rounds[Staged], values: dict[str, Array], paid: Array) -> None:
-    """Fill in the rounds from the `values` of each stage. What people were `paid` may bear on a stock."""
-    rules, round = rounds.shapes[0], records.rows["round"]
-    follows = ~changes(records.rows["person"], records.rows["match_index"]) & (np.diff(round, prepend=0) == 1)
-    given = (each.name for each in rules.quantities if each.name in records)
-    columns = {name: (records.numbers(name), records.coded(name)) for name in given}
-    previous = np.where(follows, np.arange(len(records)) - 1, -1)
-    walker = _Walker(records, rounds, values, columns, previous)
-    for _, together in places_by(round * bool(rules.stocks)):  # a stock depends on the round before
+    """Fill in the rounds from each stage's `values` [target, person-round]. What was `paid` may bear on a stock."""
+    rules, walker = rounds.shapes[0], _Walker(records, rounds, values)
+    for _, together in places_by(records.rows["round"] * bool(rules.stocks)):  # a stock depends on the round before
         batches = [(own, role, together[at]) for own, role, at in rounds.take(together).batches()]
         for own, _, at in batches:
             for stock in own.stocks:
@@ -57,20 +50,19 @@ def walk(records: Records, rounds: Rounds[Staged], values: dict[str, Array], pai
         _check_in_groups(records, rounds, draw)
 
 
-@dataclass(frozen=True, eq=False)
 class _Walker:
     """Each method takes a batch of person-rounds, by their places `at`."""
 
-    records: Records
-    rounds: Rounds[Staged]
-    values: dict[str, Array]
-    """For each stage what the file has, as [target, person-round]."""
-    columns: dict[str, tuple[Array, Array]]
-    """For each recorded draw and stock, its numbers, and which of them are labels for a missing value."""
-    previous: Array
-    """The same person's round before, or -1."""
-    following: dict[str, Array] = field(default_factory=dict)
-    """For each stock, the level that each person-round leaves."""
+    def __init__(self, records: Records, rounds: Rounds[Staged], values: dict[str, Array]) -> None:
+        self.records, self.rounds, self.values, rows = records, rounds, values, records.rows
+        given = (each.name for each in rounds.shapes[0].quantities if each.name in records)
+        self.columns = {name: (records.numbers(name), records.coded(name)) for name in given}
+        """For each recorded draw and stock, its numbers, and which of them are labels for a missing value."""
+        follows = ~changes(rows["person"], rows["match_index"]) & (np.diff(rows["round"], prepend=0) == 1)
+        self.previous = np.where(follows, np.arange(len(records)) - 1, -1)
+        """The same person's round before, or -1."""
+        self.following: dict[str, Array] = {}
+        """For each stock, the level that each person-round leaves."""
 
     def begin(self, rules: Staged, stock: Stock, at: Array) -> None:
         name, part, records = stock.name, self.rounds.take(at), self.records
@@ -145,16 +137,12 @@ class _Walker:
             for each in (self.values[stage.name][: stage.targets, at], lowest, highest)
         )
         ends = {name: np.array(stage.values)[end.astype(int)] for name, end in (("from", lowest), ("to", highest))}
-        steps = (
-            ""
-            if stage.continuous
-            else f" If amounts between steps of {stage.step or 1:g} are allowed, set `continuous = true`."
-        )
+        steps = f" If amounts between steps of {stage.step or 1:g} are allowed, set `continuous = true`."
         self.records.take(at).refuse(
             wrong.sum(0) > 0,
             f"{stage.name} is not an action that is open",
-            f"Check the game file and its parameters.{steps} If a number means that no move was made, name it with"
-            " `missing=`.",
+            f"Check the game file and its parameters.{steps * (not stage.continuous)} If a number means that no move"
+            " was made, name it with `missing=`.",
             ["group", "role"],
             chosen=values,
             **ends,

@@ -1,6 +1,6 @@
 """The rules of a game in stages, from a game file."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,7 +41,7 @@ class _Draft(NamedTuple):
 
 def staged_rules(file: GameFile, words: Vocabulary) -> Staged:
     drafts = _drafts(file)
-    reader = _Reader.of(file, words, drafts)
+    reader = _Reader(file, words, drafts)
     chance, stocks = reader.chance(), reader.stocks()
     with located("protocol.rounds"):
         rounds = Vocabulary(words.parameters).whole(file.protocol.rounds or 50)
@@ -105,17 +105,10 @@ def _drafts(file: GameFile) -> list[_Draft]:
     return [*(_Draft(NO_MOVE, index, 0, waits, f"roles.{roles[index]}") for index in sorted(idle)), *drafts]
 
 
-@dataclass(frozen=True)
 class _Reader:
-    file: GameFile
-    words: Vocabulary
-    drafts: list[_Draft]
-    group: Group
-    names: list[str]
-    over: list[str]
+    """Formulas may use its `names`, and go `over` its sets of members."""
 
-    @classmethod
-    def of(cls, file: GameFile, words: Vocabulary, drafts: list[_Draft]) -> "_Reader":
+    def __init__(self, file: GameFile, words: Vocabulary, drafts: list[_Draft]) -> None:
         counts = read_counts(file, words)
         size, edges = sum(counts), None
         limits.within(size, limits.STAGED_PLAYERS, "players a group", "Larger groups may use only the aggregates.")
@@ -132,15 +125,13 @@ class _Reader:
             names, personal = [*names, "position"], personal | {"position"}
         if movers.get("action") == size:
             terms = aggregate_terms(size) | terms
-        over = ["group", "others", *["neighbours"] * (edges is not None), *file.roles]
-        parsed = tuple(words.terms(terms, names, over).items())
-        own = frozenset({*personal, "role", "payoff"})
-        group = Group(tuple(file.roles), tuple(counts), edges, parsed, own, frozenset(pairwise))
-        reader = cls(file, words, drafts, group, [*names, *terms], over)
+        self.file, self.words, self.drafts, self.names = file, words, drafts, [*names, *terms]
+        self.over = ["group", "others", *["neighbours"] * (edges is not None), *file.roles]
+        parsed, own = tuple(words.terms(terms, names, self.over).items()), frozenset({*personal, "role", "payoff"})
+        self.group = Group(tuple(file.roles), tuple(counts), edges, parsed, own, frozenset(pairwise))
         for name, source in file.terms.items():
             with located(f"terms.{name}"):
-                reader.parse(source)
-        return reader
+                self.parse(source)
 
     def parse(self, source: float | str, *extra: str, about_others: bool = False, shared: bool = False) -> Formula:
         formula = self.words.parse(source, [*self.names, *extra], self.over)
