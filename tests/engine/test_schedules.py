@@ -120,10 +120,34 @@ def test_the_same_people_carry_their_learning_through_conditions(tmp_path):
     assert assert_replayed(play, game, tmp_path).rows["sequence"].nunique() == 16
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("same_people", [False, True])
+def test_each_condition_has_the_protocol_of_its_row(same_people):
+    conditions = {"condition": ["partners", "strangers"], "matching": ["fixed", "random"], "rounds": [None, 9]}
+    options = {"protocol": {"rounds": 6, "carry_over": True}, "conditions": conditions, "same_people": same_people}
+    play = playfit.simulate("stag-hunt", "uniform", groups=8, **options).table
+    assert play.groupby("condition")["round"].max().tolist() == [6, 9]
+    pair = play.groupby(["condition", "round", "group"])["subject"].transform("sum")
+    partners = (pair - play["subject"]).groupby([play["condition"], play["subject"]]).nunique()
+    assert (partners["partners"] == 1).all() and (partners["strangers"] > 1).all()
+
+
+def test_feedback_is_a_condition():
+    conditions = {"feedback": ["obtained", "full"]}
+    with pytest.raises(InputError, match=r"sfp needs .* condition 1"):
+        playfit.predict("stag-hunt", "sfp", conditions=conditions)
+    with pytest.raises(InputError, match="learns in another way with more feedback"):
+        playfit.simulate("stag-hunt", conditions=conditions, same_people=True, protocol={"carry_over": True})
+    with pytest.raises(InputError, match="one kind of feedback"):
+        playfit.recover("stag-hunt", "rl", conditions=conditions)
+    with pytest.raises(InputError, match="looks like 'feedback'"):
+        playfit.predict("stag-hunt", conditions={"stag": [4, 5], "feedbak": ["obtained", "full"]})
+
+
 def test_the_same_people_need_one_shape_and_a_word_on_carrying_over():
     with pytest.raises(InputError, match="say whether learning carries over"):
         playfit.simulate("stag-hunt", "uniform", conditions={"stag": [5, 9]}, same_people=True)
-    with pytest.raises(InputError, match="cannot play conditions 1 and 2"):
+    with pytest.raises(InputError, match="cannot play condition 2"):
         sizes = {"conditions": {"size": [2, 3]}, "protocol": {"carry_over": True}}
         playfit.simulate("closest-guess", "uniform", same_people=True, **sizes)
 

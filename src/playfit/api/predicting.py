@@ -46,7 +46,8 @@ def predict(
     parameters, protocol
         Values and entries in place of the game's own, as in `load_game`.
     conditions
-        A file or DataFrame with a row for each condition and a column for each parameter that varies.
+        A file or DataFrame with a row for each condition and a column for each parameter, or key of the protocol,
+        that varies.
     spreads
         Makes people differ. By parameter, its standard deviation on its unbounded scale.
     seed

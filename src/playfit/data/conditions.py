@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from playfit import limits
@@ -14,11 +15,13 @@ from playfit.data.sources.cells import as_text, plain
 from playfit.data.sources.tables import TableLike, read_sheet
 from playfit.errors import InputError, listing, located
 from playfit.games import Game
+from playfit.games.schema import ProtocolTable
 
 Conditions: TypeAlias = TableLike | Mapping[str, Any]
 """A table with one game a row, or its columns by name."""
 
 STUDIES = Path(__file__).parent / "studies"
+PROTOCOL_KEYS = tuple(ProtocolTable.model_fields)
 _NAMING = ("condition", "game")
 _SUMMARIES = ("mean", "means", "average", "averages", "avg", "total", "totals", "sum")
 _MOST_CONDITIONS = 10_000
@@ -38,12 +41,28 @@ def conditions_of(
     built_in = {path.stem: path for path in STUDIES.glob("*.csv")}
     sheet = read_sheet(built_in.get(source, conditions), expected=game.parameters)
     table = sheet.labelled().reset_index(drop=True)
-    games, columns = games_in(table, game, source)
+    games, columns = games_in(table, game, source, PROTOCOL_KEYS)
     if both := [name for name in set_already if name in columns]:
-        raise InputError(f"{source}: {listing(both)} is set both by a column and by `parameters=`. Remove one of them.")
+        raise InputError(f"{source}: {listing(both)} is set both by a column and by an option. Remove one of them.")
     unused = [name for name in table if name not in columns.values() and str(name).casefold() not in _NAMING]
     notes = [f"{source}: these columns name no parameter: {listing(unused)}."] if unused else []
-    return games, list(columns), [*sheet.notes, *notes]
+    return games, [name for name in columns if name in game.parameters], [*sheet.notes, *notes]
+
+
+def changed(game: Game, values: Mapping[str, object], source: str | None = None) -> Game:
+    """The game with other values of its parameters and of its protocol's keys. A name that is both is a parameter."""
+    protocol = {key: value for key, value in values.items() if key in PROTOCOL_KEYS and key not in game.parameters}
+    game = game.with_parameters({name: value for name, value in values.items() if name not in protocol}, source)
+    return game.with_protocol(protocol) if protocol else game
+
+
+def settings_of(games: Mapping[str, Game]) -> pd.DataFrame:
+    """A row for each condition, with its parameters and the entries of its protocol."""
+    rows = {}
+    for name, game in games.items():
+        entries = {key: game.protocol.written.get(key) for key in PROTOCOL_KEYS if key not in game.parameters}
+        rows[name] = {**game.parameters, **{k: listing(v) if isinstance(v, list) else v for k, v in entries.items()}}
+    return pd.DataFrame(list(rows.values()), list(rows), dtype=object).dropna(axis=1, how="all")
 
 
 def named_by_values(games: Mapping[str, Game]) -> dict[str, str]:
@@ -51,8 +70,8 @@ def named_by_values(games: Mapping[str, Game]) -> dict[str, str]:
 
     There are none where conditions are alike, or where many have long names, as the forty entry games would.
     """
-    values = pd.DataFrame([dict(game.parameters) for game in games.values()])
-    values = values.loc[:, values.nunique() > 1]
+    values = settings_of(games)
+    values = values.loc[:, values.nunique(dropna=False) > 1].fillna("none")
     is_unwieldy = len(games) > 12 and len(values.columns) > 2
     if is_unwieldy or not all(name.isdecimal() for name in games):
         return {}
@@ -68,22 +87,27 @@ def _from_columns(columns: Mapping[str, Any]) -> pd.DataFrame:
         raise InputError("conditions: give each column as a list, all of one length, as in {'k': [2, 4]}.") from None
 
 
-def games_in(table: pd.DataFrame, game: Game, source: str) -> tuple[dict[str, Game], dict[str, str]]:
-    """The game in each row by the row's name, and the column of each parameter that has one."""
+def games_in(
+    table: pd.DataFrame, game: Game, source: str, keys: Collection[str] = ()
+) -> tuple[dict[str, Game], dict[str, str]]:
+    """The game in each row by the row's name, and the column of each parameter or protocol's key that has one.
+
+    Only the `keys` given are looked for, and a blank one stays as the game has it.
+    """
     with located(source):
         if not len(table):
             raise InputError("has no rows. Add one for each condition.")
         limits.within(len(table), _MOST_CONDITIONS, "conditions", "Split the table.")
-        columns = _parameter_columns(table, game.parameters)
+        columns = _parameter_columns(table, game.parameters, keys)
         refuse_summary(table, columns.values())
         names = _names(table)
-        for column in columns.values():
-            if (blank := table[column].isna()).any():
+        for name, column in columns.items():
+            if name in game.parameters and (blank := table[column].isna()).any():
                 raise InputError(f"condition {names[int(blank.argmax())]} has no value of {column}. Fill it in.")
     games = {}
     for row, name in enumerate(names):
-        values = {parameter: _plain(table[column].iloc[row]) for parameter, column in columns.items()}
-        games[name] = game.with_parameters(values, f"{source}, condition {name}")
+        cells = {key: table[column].iloc[row] for key, column in columns.items() if table[column].notna().iloc[row]}
+        games[name] = changed(game, {key: _plain(cell) for key, cell in cells.items()}, f"{source}, condition {name}")
     return games, columns
 
 
@@ -94,11 +118,12 @@ def column_named(table: pd.DataFrame, name: str) -> str | None:
     return name if name in alike else alike[0] if len(alike) == 1 else None
 
 
-def _parameter_columns(table: pd.DataFrame, parameters: Mapping[str, object]) -> dict[str, str]:
+def _parameter_columns(table: pd.DataFrame, parameters: Collection[str], keys: Collection[str]) -> dict[str, str]:
     found = {name: column_named(table, name) for name in parameters}
+    found |= {key: column for key in keys if (column := column_named(table, key)) not in (None, *found.values())}
     columns = {name: column for name, column in found.items() if column and (column == name or column not in found)}
     spare = {column.casefold(): column for column in table.columns if column not in columns.values()}
-    for name in parameters.keys() - columns.keys():
+    for name in sorted({*parameters, *keys} - columns.keys()):
         for close in get_close_matches(name.casefold(), spare.keys() - set(_NAMING), n=1, cutoff=NEAR_MISS):
             raise InputError(
                 f"the column {spare[close]!r} names no parameter but looks like {name!r}. Rename it, or remove it."
@@ -138,4 +163,5 @@ def _names(table: pd.DataFrame) -> list[str]:
 
 def _plain(value: object) -> object:
     """A whole number without the decimal point that a column of floats gives it."""
+    value = value.item() if isinstance(value, np.generic) else value
     return int(value) if isinstance(value, float) and value.is_integer() else value

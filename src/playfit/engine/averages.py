@@ -67,7 +67,7 @@ def pool_sums(models: Sequence[Model], games: Mapping[str, Game], blocks: int, r
     """For conditions of one shape, each name with its pools' sums and weights [2, cell, pool], a chunk at a time."""
     listed = list(games.values())
     if needs_schedule(listed[0]):
-        yield from scheduled_sums(models, games, blocks, run)
+        yield from scheduled_sums(models, {name: [game] for name, game in games.items()}, blocks, run)
         return
     recorder, left = PoolSums(Plan.of(listed, blocks)), dict.fromkeys(games, run.pools(listed[0]))
     for name, kept in chunks(recorder, dict(zip(games, inputs_of(models, listed), strict=True)), run):

@@ -13,9 +13,9 @@ from playfit.engine.faults import check_play
 from playfit.engine.plan import Plan
 from playfit.engine.recorders import EveryChoice
 from playfit.engine.sampling import INVALID
-from playfit.engine.scheduled_batches import scheduled_rounds
+from playfit.engine.scheduled_batches import check_in_turn, scheduled_rounds
 from playfit.engine.simulation import Run, by_shape, chunks, inputs_of
-from playfit.errors import InputError, NotApplicable
+from playfit.errors import InputError
 from playfit.games import Game
 from playfit.models import Model
 
@@ -24,7 +24,7 @@ def choices(models: Sequence[Model], games: Mapping[str, Game], run: Run) -> pd.
     """Sessions, groups and subjects are numbered from 1 through all the conditions. A session is a pool."""
     parts: dict[str, list[pd.DataFrame]] = {name: [] for name in games}
     for alike in by_shape(games):
-        for name, rounds in _rounds(models, alike, run.part(len(alike) / len(games))):
+        for name, rounds in person_rounds(models, alike, run.part(len(alike) / len(games))):
             parts[name].append(_labelled(rounds, games[name]))
     tables, before = [], dict.fromkeys(["session", "group", "subject"], 0)
     for name, game in games.items():
@@ -45,12 +45,7 @@ def choices_in_turn(models: Sequence[Model], games: Mapping[str, Game], run: Run
             "with `same_people=True`, say whether learning carries over from one condition to the next. Add"
             " `protocol={'carry_over': True}`, or set it to false for people who start each match afresh."
         )
-    for name, game in games.items():
-        if game.rules != first.rules or game.protocol.groups_per_pool != first.protocol.groups_per_pool:
-            raise NotApplicable(
-                f"the same people cannot play conditions {names[0]} and {name}, which differ in their groups, pools or"
-                " actions. Leave out `same_people=`."
-            )
+    check_in_turn(models, games)
     parts = [_labelled(rounds, first) for _, rounds in scheduled_rounds(models, {names[0]: listed}, run)]
     table = pd.concat(parts, ignore_index=True)
     condition = names[table.pop("condition")]
@@ -71,7 +66,7 @@ def _labelled(rounds: pd.DataFrame, game: Game) -> pd.DataFrame:
     return table.assign(role=np.array([role.name for role in game.roles], object)[table["role"]])
 
 
-def _rounds(models: Sequence[Model], games: Mapping[str, Game], run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
+def person_rounds(models: Sequence[Model], games: Mapping[str, Game], run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
     """For conditions of one shape, each name with a row for each person and round, a chunk at a time."""
     listed = list(games.values())
     if needs_schedule(listed[0]):

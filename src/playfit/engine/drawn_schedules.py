@@ -27,15 +27,20 @@ def _has_neighbours(game: Game) -> bool:
     return edges is not None and len(edges) < people * (people - 1) // 2
 
 
+def widest(games: Sequence[Game]) -> Game:
+    """Of games that the same people play, the one whose pool they form. In the others they may keep their groups."""
+    return max(games, key=lambda game: game.protocol.groups_per_pool)
+
+
 def drawn_schedule(
     games: Sequence[Game], pools: int, blocks: int, most: int, random: np.random.Generator, staying: Sequence[int] = ()
 ) -> Schedule:
-    """Pools that play the games in turn, for at `most` so many steps. The games have the same rules and pool.
+    """Pools that play the games in turn, for at `most` so many steps. The games have the same rules.
 
-    Groups are in order of pool. A round is tallied by its block of its game, and within that by its pool.
+    Groups are in order of pool. A round is tallied by its game, then by its block of that game, then by its pool.
     People of the `staying` roles are never rematched.
     """
-    first, counts = games[0], [game.protocol.matches for game in games]
+    first, counts = widest(games), [game.protocol.matches for game in games]
     lengths = np.concatenate([_lengths(game, pools, random) for game in games])
     ends, pool = lengths.cumsum(0), np.arange(pools)
     step = np.arange(min(ends[-1].max(), most))[:, None]
@@ -45,17 +50,20 @@ def drawn_schedule(
     playing, round = step < ends[-1], step - (ends - lengths)[match, pool]
     condition = np.repeat(np.arange(len(games)), counts)[match]
     has_feedback, block = np.zeros((2, *match.shape), int)
-    places = _places(first, match, random, staying)
+    groups = first.protocol.groups_per_pool
+    matchings = {(game.protocol.matching, game.protocol.redraw_roles): game for game in games}
+    drawn = {kind: _places(game, groups, match, random, staying) for kind, game in matchings.items()}
+    places = next(iter(drawn.values()))
     for index, game in enumerate(games):
         own, protocol = playing & (condition == index), game.protocol
+        places[own] = drawn[protocol.matching, protocol.redraw_roles][own]
         with located(game.source):
             has_feedback[own] = protocol.gives_feedback(game.scope, match[own] + 1, round[own] + 1)
             if _has_neighbours(game):
                 pairs = _neighbours(game, pools if staying else int(own.sum()), random)
                 places[own] = pairs[np.nonzero(own)[1]] if staying else pairs
         time = (match[own] - sum(counts[:index])) * (protocol.rounds or 1) + round[own] * bool(protocol.rounds)
-        block[own] = time * blocks // (protocol.matches * (protocol.rounds or 1))
-    groups = first.protocol.groups_per_pool
+        block[own] = index * blocks + time * blocks // (protocol.matches * (protocol.rounds or 1))
 
     def by_group(by_pool: Array) -> Array:
         return np.repeat(by_pool * playing, groups, axis=1)[:, None]
@@ -84,9 +92,9 @@ def _lengths(game: Game, pools: int, random: np.random.Generator) -> Array:
     return random.geometric(1 / protocol.mean_length(game.scope), shape)
 
 
-def _places(game: Game, match: Array, random: np.random.Generator, staying: Sequence[int]) -> Array:
+def _places(game: Game, groups: int, match: Array, random: np.random.Generator, staying: Sequence[int]) -> Array:
     """[step, pool, seat and group]: which of the pool's people sits there."""
-    protocol, groups, (steps, pools) = game.protocol, game.protocol.groups_per_pool, match.shape
+    protocol, (steps, pools) = game.protocol, match.shape
     redraws = protocol.redraw_roles if _redraws_roles(game) else "never"
     role, group = np.repeat(game.rules.seats, groups), np.tile(np.arange(groups), game.players)
     anywhere, unmoved = 0 * role, np.arange(len(role))

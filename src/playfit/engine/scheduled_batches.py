@@ -9,12 +9,13 @@ import pandas as pd
 
 from playfit import limits
 from playfit.arrays import Array
-from playfit.engine.drawn_schedules import drawn_schedule
+from playfit.engine.drawn_schedules import drawn_schedule, widest
 from playfit.engine.faults import check_play
 from playfit.engine.plan import BATCH_NUMBERS, Plan, most_rounds, probabilities_a_group
 from playfit.engine.schedule import NOBODY, Schedule, Timetable
 from playfit.engine.scheduled import Played, SchedulePlan, play_schedule, schedule_inputs
 from playfit.engine.simulation import Run, first_key_of
+from playfit.errors import NotApplicable
 from playfit.games import Game
 from playfit.models import Model
 from playfit.runtime.parallel import in_order
@@ -23,14 +24,32 @@ CACHE_LINE = 16
 """Numbers that a round takes at least, in a memory that one person has alone."""
 
 
+def check_in_turn(models: Sequence[Model], games: Mapping[str, Game]) -> None:
+    """Refuse conditions that the same people cannot play one after another."""
+    wide = widest(list(games.values()))
+    for name, game in games.items():
+        own, pool = game.protocol, game.protocol.groups_per_pool if game.protocol.rematches else wide.protocol.pool
+        if (game.rules, pool or 1, own.carry_over) != (wide.rules, wide.protocol.pool or 1, wide.protocol.carry_over):
+            raise NotApplicable(
+                f"the same people cannot play condition {name} and the others, which differ in their groups, pools,"
+                " actions or carry_over. Leave out `same_people=`."
+            )
+        for model in models:
+            if model.feedback_in(game.rules, own) != model.feedback_in(game.rules, wide.protocol):
+                raise NotApplicable(
+                    f"model {model.name} learns in another way with more feedback, so one person cannot follow it in"
+                    " all these conditions. Leave out `same_people=`, or use another model."
+                )
+
+
 def scheduled_sums(
-    models: Sequence[Model], games: Mapping[str, Game], blocks: int, run: Run
+    models: Sequence[Model], series: Mapping[str, Sequence[Game]], blocks: int, run: Run
 ) -> Iterator[tuple[str, Array]]:
-    """As `pool_sums`."""
-    for name, _, pools, _, played in _batches(models, {name: [game] for name, game in games.items()}, blocks, run):
-        by_block = played.sums[..., 0].reshape(blocks, -1, *played.sums.shape[1:3])[:, :pools]
+    """As `pool_sums`, but the same people play a series of games, whose cells follow one another."""
+    for name, _, pools, _, played in _batches(models, series, blocks, run):
+        by_block = played.sums[..., 0].reshape(blocks * len(series[name]), -1, *played.sums.shape[1:3])[:, :pools]
         sums = by_block.transpose(2, 0, 3, 1).reshape(2, -1, pools)
-        check_play(models, games[name], invalid=bool(played.invalid), undefined=not np.isfinite(sums).all())
+        check_play(models, series[name][0], invalid=bool(played.invalid), undefined=not np.isfinite(sums).all())
         yield name, sums
 
 
@@ -42,7 +61,7 @@ def scheduled_rounds(
     The column `condition` is a place in the series.
     """
     for name, before, pools, schedule, played in _batches(models, series, 0, run):
-        game, tables = series[name][0], []
+        game, tables = widest(series[name]), []
         groups, shape = game.protocol.groups_per_pool, schedule.person.shape
         for role, columns in enumerate(played.rounds):
             seats = slice(first := game.rules.first_seat(role), first + game.roles[role].count)
@@ -71,13 +90,14 @@ def _batches(
     The series differ in their parameters alone. With no `blocks`, every round is kept.
     """
     example = next(iter(series.values()))
-    game, matches = example[0], sum(each.protocol.matches for each in example)
+    game, matches = widest(example), sum(each.protocol.matches for each in example)
     restarts, people = game.protocol.carry_over is False, game.players * game.protocol.groups_per_pool
     length = sum(each.protocol.matches * each.protocol.mean_length(each.scope) for each in example)
     limits.within(length, limits.ROUNDS, "rounds a person", "Play fewer conditions, or shorter ones.")
     usual = sum(each.protocol.matches * (each.protocol.rounds or 100) for each in example)  # the same in every series
     room = BATCH_NUMBERS // (people * usual * max(CACHE_LINE, probabilities_a_group(game.rules) // game.players))
-    pools, sequences = max(1, min(Plan.of([game], blocks or 1).pools, room)), matches if restarts else 1
+    most = Plan.of([game], blocks if blocks and len(example) == 1 else 1).pools
+    pools, sequences = max(1, min(most, room)), matches if restarts else 1
     steps = max(sum(most_rounds(each, each.protocol.matches) for each in games) for games in series.values())
     plan = SchedulePlan(
         game.rules,
@@ -85,8 +105,8 @@ def _batches(
         people=pools * people,
         horizon=max(most_rounds(each, 1) for each in chain(*series.values())) if restarts else steps,
         copies=1,
-        tallies=blocks * pools,
-        both_endings=game.protocol.feedback_if is not None and matches > 1 and not restarts,
+        tallies=len(example) * blocks * pools,
+        both_endings=any(each.protocol.feedback_if for each in example) and matches > 1 and not restarts,
     )
     games_change = len(example) > 1 and not restarts
     inputs = {name: schedule_inputs(models, games, games_change=games_change) for name, games in series.items()}

@@ -8,6 +8,7 @@ from playfit.data.loading import load_panel
 from playfit.data.panel import Panel
 from playfit.engine.choices import choices, expected_rows
 from playfit.engine.simulation import Run
+from playfit.errors import NotApplicable
 from playfit.games import Game
 from playfit.games.schema import DataTable
 from playfit.models.naming import RoleModels
@@ -19,6 +20,9 @@ def simulated_panel(
 ) -> Panel:
     """One run of the design, read as a lab's file would be. It uses one thread, being one task of many."""
     game, run = next(iter(games.values())), Run(groups, seed, workers=1)
+    told = {(each.protocol.feedback, each.protocol.feedback_if, each.protocol.carry_over) for each in games.values()}
+    if len(told) > 1:
+        raise NotApplicable("a fit takes one kind of feedback and one carry_over. Take these conditions apart.")
     limits.within(expected_rows(games, run), limits.SIMULATED_ROWS, "rows", "Ask for fewer groups.")
     if slopes:
         covariate = slopes.drawn(games, seed)
