@@ -5,7 +5,7 @@ import pytest
 from support import CASES
 
 import playfit
-from playfit.planning.separation import penalty
+from playfit.planning.recovery import penalty
 
 pytestmark = pytest.mark.slow
 

@@ -10,6 +10,7 @@ _FORECASTING = "model from_round draws samples seed"
 _RANDOM = "seed workers"
 _WORK = f"{_RANDOM} cluster checkpoints"
 _PLAYING = f"game:argument model parameters protocol conditions spreads {_RANDOM}"
+_TESTING = "statistic contrast block test"
 _PLANNING = f"{_PLAYING} replications slopes covariate_of {_WORK} {_FIGURES}"
 _FITTING = (
     f"data {_READING} {_FORECASTING} heterogeneity random correlated covariates first_round cluster_by starts"
@@ -61,7 +62,9 @@ GROUPS: dict[str, dict[str, Command]] = {
         "solve": Command("Nash or logit equilibria", f"game:argument qre agent parameters conditions {_FIGURES}"),
     },
     "Look at data": {
-        "describe": Command("The design found, and what people did", f"data {_READING} blocks by:describe {_FIGURES}"),
+        "describe": Command(
+            "The design found, and what people did", f"data {_READING} blocks by:describe {_TESTING} {_FIGURES}"
+        ),
         "read": Command("A lab's file as a tidy table", f"files {_FILE} {_TABLE}"),
         "dynamics": Command(
             "The path of two statistics about an equilibrium",
@@ -106,9 +109,10 @@ GROUPS: dict[str, dict[str, Command]] = {
     },
     "Plan an experiment": {
         "power": Command(
-            "The chance of detecting an effect, or of telling two models apart",
-            f"{_PLANNING} statistic versus groups:power rounds block test alpha target",
-            parts="",
+            "The size and the payoffs that show an effect, or tell two models apart",
+            f"{_PLANNING} {_TESTING} versus same_people groups:power rounds pools costs budget alpha target lasting"
+            " estimate search where:search",
+            parts="design means search",
             figures="power separation",
         ),
         "recover": Command(

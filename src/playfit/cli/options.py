@@ -94,6 +94,7 @@ GROUPS: dict[str, dict[str, Option]] = {
         "slopes": _assigned(
             "NAME=SLOPE", "Let a parameter depend on a standard normal covariate. Repeatable.", values.named_numbers
         ),
+        "lasting": _number("The least correlation between two rounds of a unit. 0 takes the model as it is.", float),
         "covariate_of": _one_of("person|unit", "Who has that covariate. Default: person."),
     },
     "Game": {
@@ -102,6 +103,8 @@ GROUPS: dict[str, dict[str, Option]] = {
         "protocol": _assigned("KEY=VALUE", "Override the protocol, as in rounds=80."),
         "conditions": Option("FILE", "A table with one game a row, or the name of a built-in study."),
         "versus": _assigned("NAME=VALUE", "Short for two --conditions: the game as it is, and with this change."),
+        "search": _assigned("NAME=LOW:HIGH", "Find this parameter's best value. Repeatable.", values.ranges),
+        "where:search": Option("FORMULA", "The games that --search allows, as in 'stag > hare'."),
     },
     "Reading the file": {
         "columns": _assigned(
@@ -122,6 +125,11 @@ GROUPS: dict[str, dict[str, Option]] = {
         "groups:power": Option("N,...", "Groups in each condition.", parse=partial(values.numbers, kind=int)),
         "groups:paper": _number("For market-entry: groups a game. Default: 8,000."),
         "rounds": Option("N,...", "Rounds in a match.", parse=partial(values.numbers, kind=int)),
+        "pools": Option("N,...", "Groups that are rematched together.", parse=partial(values.numbers, kind=int)),
+        "costs": _assigned(
+            "NAME=X", "A person's `fee`, the pay for a `point`, and the lab's `seats`.", values.named_numbers
+        ),
+        "budget": _number("Find the most power for this much pay.", float),
         "same_people": _switch("The same people play each condition in turn."),
         "replications": _number("Simulated experiments."),
         "copies": _number("Simulated copies of the experiment. Default: 400."),
@@ -141,6 +149,10 @@ GROUPS: dict[str, dict[str, Option]] = {
         "restrictions": Option("EQUATIONS", "As in 'delta=0, rho=phi'.", SEVERAL),
         "nested": _switch("Whether one fit is a special case of the other. Default: by their names.", negatable=True),
         "statistic": Option("[ROLE:]NAME", "What to test. Default: the mean action, or a choice rate."),
+        "contrast": Option("FORMULA", "Of the conditions' means, as in '(a - b) - (c - d)'. Repeatable.", SEVERAL),
+        "estimate": _assigned(
+            "NAME=GAP", "Tell the model's parameter from a value so far from it.", values.named_numbers
+        ),
         "block": Option("I/N", "Test one block, as in 2/2 for the second half.", parse=values.fraction),
         "test": _one_of("t|mann-whitney", "Default: t."),
         "alpha": _number("The level of the test. Default: 0.05.", float),

@@ -55,6 +55,10 @@ def one_or_several(entries: list[str], flag: str) -> str | list[str]:
     return entries[0] if len(entries) == 1 else entries
 
 
+def ranges(entries: list[str], flag: str) -> dict[str, list[float]]:
+    return {name: numbers(text.replace(":", ","), flag) for name, text in assignments(entries, flag).items()}
+
+
 def grid(entries: list[str], flag: str) -> dict[str, list[float]]:
     return {name: _axis(text, f"{flag} {name}") for name, text in assignments(entries, flag).items()}
 

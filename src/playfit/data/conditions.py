@@ -43,7 +43,8 @@ def conditions_of(
     table = sheet.labelled().reset_index(drop=True)
     games, columns = games_in(table, game, source, PROTOCOL_KEYS)
     if both := [name for name in set_already if name in columns]:
-        raise InputError(f"{source}: {listing(both)} is set both by a column and by an option. Remove one of them.")
+        by = "`parameters=` or `search=`" if both[0] in game.parameters else "`rounds=` or `pools=`"
+        raise InputError(f"{source}: {listing(both)} is set both by a column and by {by}. Remove one of them.")
     unused = [name for name in table if name not in columns.values() and str(name).casefold() not in _NAMING]
     notes = [f"{source}: these columns name no parameter: {listing(unused)}."] if unused else []
     return games, [name for name in columns if name in game.parameters], [*sheet.notes, *notes]

@@ -11,7 +11,9 @@ from playfit.data.loading import PanelLike, load_panel
 from playfit.data.options import ReadingOptions, given_options
 from playfit.data.panel import Panel
 from playfit.data.study import Study, StudyLike, is_study, load_study
+from playfit.describing.axes import Axis
 from playfit.describing.blocks import KEYS, Treatments, over_units, statistics_by_unit
+from playfit.describing.contrasts import Contrast, Test, contrast_tests
 from playfit.describing.regularities import regularities
 from playfit.describing.responses import Responses
 from playfit.describing.treatments import differences, treatments_by, treatments_of
@@ -19,6 +21,7 @@ from playfit.errors import InputError, listing, option
 from playfit.games import GameLike
 from playfit.notes import Caution, Detail, ranked
 from playfit.report.result import Result
+from playfit.results.hypotheses import Tests
 from playfit.results.play import Description
 from playfit.results.responses import ResponseCurves
 from playfit.spreadsheets.grid import looks_numeric
@@ -32,6 +35,10 @@ def describe(
     *,
     blocks: int = 1,
     by: str | Sequence[str] = (),
+    statistic: str | None = None,
+    contrast: str | Sequence[str] | None = None,
+    block: tuple[int, int] | None = None,
+    test: Test | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Result:
     """What data show before any model: their design, their statistics by block and their regularities.
@@ -46,6 +53,8 @@ def describe(
         How many blocks the rounds of choices are divided into.
     by
         The column of treatments, or several. They stand in place of the conditions, and their differences are tested.
+    statistic, contrast, block, test
+        Give only the tests that `power` plans with these options, among the treatments of `by`.
     **reading
         The reading options of `load_panel`.
 
@@ -62,6 +71,8 @@ def describe(
     >>> playfit.describe(play, "stag-hunt", blocks=2).statistics["block"].unique().tolist()
     [1, 2]
     """
+    if (contrast or block or test or statistic) and not (statistic and by and blocks == 1):
+        raise InputError("a planned test takes `statistic=` and `by=`, and `block=` in place of `blocks=`.")
     if game is None and is_study(data):
         if given := [*given_options(reading), *["blocks"] * (blocks != 1), *["by"] * bool(by)]:
             raise InputError(f"a study is described as it stands. Leave out {listing(map(option, given))}.")
@@ -73,6 +84,17 @@ def describe(
         stint = numbered(panel.rows["treatment"].to_numpy(), treatments.codes)
         stints = replace(panel, rows=panel.rows.assign(treatment=stint))
         names = {name: f"{', '.join(by)}={name}" for name in treatments.categories if looks_numeric(name.split(",")[0])}
+        if statistic:
+            number, blocks = block or (1, 1)
+            by_unit = statistics_by_unit(stints, blocks, treatments)
+            own = Axis.named(statistic, by_unit).of(by_unit[by_unit["block"] == number])
+            orders = pd.Series(treatments.astype(str)).groupby(panel.rows["unit"].to_numpy()).unique()
+            contrasts = Contrast.among(list(treatments.categories), contrast, test)
+            table = contrast_tests(contrasts, own.set_index(["unit", "condition"])["value"], orders)
+            how = f"Tests are two-sided, on {panel.unit_name}." + " p_value has Bonferroni's correction." * (
+                len(table) > 1
+            )
+            return Tests(title=f"{panel.source}: {statistic}", table=table, notes=(how, *panel.notes))
     design, by_unit = _design(panel, treatments), statistics_by_unit(stints, blocks, treatments)
     statistics, found = over_units(by_unit, KEYS), regularities(panel)
     tests = differences(by_unit) if by else pd.DataFrame(columns=["block", "p_value"])

@@ -25,12 +25,13 @@ def candidates(
     games: Sequence[Game],
     ready: Callable[[RoleModels], T],
     *,
+    usual: Sequence[str] = USUAL,
     workers: int | None = 1,
     progress: bool = False,
 ) -> tuple[dict[str, T], list[str]]:
     """What `ready` makes of each model, by label, and notes: on fits from other games, and on each one left out.
 
-    Without `models`, these are the usual ones that apply. A model that was asked for and does not is an error.
+    Without `models`, these are the `usual` ones that apply. A model that was asked for and does not is an error.
     """
 
     def attempt(role_models: RoleModels) -> T | NotApplicable:
@@ -41,7 +42,7 @@ def candidates(
                 raise
             return reason
 
-    listed, taking_part, notes = role_models_of_each(list(USUAL) if models is None else models, games[0]), {}, []
+    listed, taking_part, notes = role_models_of_each(list(usual) if models is None else models, games[0]), {}, []
     with progress_bar("Replaying", progress, len(listed)) as advance:
         for each, outcome in zip(listed, in_order(attempt, listed, workers), strict=True):
             if isinstance(outcome, NotApplicable):

@@ -50,6 +50,8 @@ class PlayerType:
     covariates: Covariates | None = None
     estimated: int | None = None
     """How many numbers a fit estimated for it, apart from the first round."""
+    errors: Array | None = None
+    """[direction, parameter]: independent standard errors of a fit's `medians`."""
 
     @property
     def parameters(self) -> int:
@@ -129,8 +131,16 @@ class PlayerType:
             ),
             medians=self.medians * factors,
             spreads=self.spreads * unbounded,
+            errors=None if self.errors is None else self.errors * factors,
             covariates=self.covariates and replace(self.covariates, slopes=self.covariates.slopes * unbounded),
         )
+
+    def moved(self, step: Array) -> "PlayerType":
+        """These people with the step added to their medians, as far as the bounds allow."""
+        medians = np.clip(self.medians + step, [s.low for s in self.scales], [s.high for s in self.scales])
+        for shares in self._mixtures:
+            medians[shares] /= medians[shares].sum()
+        return replace(self, medians=medians)
 
     def model(self, game: Game, role: int, own_medians: bool = False) -> Model:
         """The model of these people in a role. Each person draws their covariates, and then their parameters.
@@ -196,6 +206,8 @@ class Population:
     player_types: tuple[PlayerType, ...] = field(repr=False)
     payoffs: tuple[tuple[float, float], ...] = field(default=(), repr=False)
     """The narrowest and the widest range of payoffs among the games in which these people were fitted."""
+    lasting: Mapping[str, float] | None = field(default=None, repr=False)
+    """If they come from a fit: by ROLE:STATISTIC, the correlation between two rounds of a unit in its data."""
 
     @property
     def parameters(self) -> int:
@@ -241,7 +253,7 @@ class Population:
                     " game's payoffs in the fitted unit instead."
                 )
         payoffs = tuple((low * unit, high * unit) for low, high in self.payoffs)
-        return Population(self.label, tuple(each.in_unit(unit) for each in self.player_types), payoffs)
+        return replace(self, player_types=tuple(each.in_unit(unit) for each in self.player_types), payoffs=payoffs)
 
     @classmethod
     def around(cls, model: Model, spreads: Mapping[str, float]) -> "Population":

@@ -1,45 +1,40 @@
-"""The chance that a test on independent units detects a difference between two conditions."""
+"""The chance that a test on independent units detects a contrast between conditions."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache
-from typing import Literal, cast
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from playfit.api.trust import is_as_tested
 from playfit.arrays import Array
-from playfit.describing.axes import unknown_statistic
-from playfit.engine.averages import Cell, cells_of, pool_sums
-from playfit.engine.simulation import Run
-from playfit.errors import InputError, listing, located
+from playfit.describing.contrasts import Arm, Contrast
+from playfit.engine.averages import cells_of
+from playfit.errors import InputError, listing
 from playfit.games import Game
-from playfit.models.naming import RoleModels
+from playfit.models.naming import RoleModels, role_models
+from playfit.notes import Caution, Detail
+from playfit.planning.criteria import Criterion, Curve, Outlook
+from playfit.planning.experiments import MOST_UNITS, Experiment
+from playfit.planning.unit_means import unit_means
+from playfit.report.result import Result
+from playfit.shell import command_line
 
-Test = Literal["t", "mann-whitney"]
-MOST_UNITS = 1_000
-"""The most independent units in one condition of a design."""
-POOLS = 40_000
-"""Simulated in each condition. Experiments are drawn from these, so they are many times any design's."""
-
-
-def cell_named(game: Game, statistic: str, block: int, blocks: int) -> Cell:
-    """The engine's cell for STATISTIC or ROLE:STATISTIC."""
-    own = [cell for cell in cells_of(game, blocks) if cell[1] == block]
-    found = [(role, block, name) for role, _, name in own if statistic in (name, f"{role}:{name}")]
-    if not found:
-        raise unknown_statistic(statistic, [name for _, _, name in own])
-    if len(found) > 1:
-        raise InputError(f"several roles have {statistic}. Name one: {listing(f'{r}:{n}' for r, _, n in found)}.")
-    return found[0]
+PLAUSIBLE = ("default", "nfp", "erev_roth(forgetting=0.1, experimentation=0.2)")
+"""One for any game, one of beliefs and one of reinforcement. None depends on the unit of the payoffs."""
+LASTING = 0.4
+"""The correlation between two rounds of a unit that is typical of real experiments."""
+_EFFICIENCY = Caution("efficiency is the mean payoff, which a treatment can move with no change in behaviour.")
 
 
-def usual_statistic(game: Game, other: Game) -> str:
-    """One of the round's first decision, which is the same in both conditions for people who ignore the treatment."""
+def usual_statistic(game: Game, *others: Game) -> str:
+    """One of the round's first decision, which is the same in all conditions for people who ignore the treatment."""
     names, choices = [name for _, _, name in cells_of(game, 1)], [s for s in game.rules.stages if len(s.actions) > 1]
     if first := min(choices, key=lambda stage: stage.order, default=None):
-        role, is_same = game.roles[first.role], first.actions == other.roles[first.role].actions
+        role, is_same = game.roles[first.role], all(first.actions == each.roles[first.role].actions for each in others)
         usual = f"rate_{first.actions[1]}" if len(first.actions) == 2 else "mean_action"
         if is_same and not (first.ends or first.only_if) and usual in game.rules.statistic_names(first.role):
             return f"{role.name}:" * (len(game.roles) > 1) + usual
@@ -48,62 +43,147 @@ def usual_statistic(game: Game, other: Game) -> str:
     )
 
 
-def powers(
-    games: Mapping[str, Game],
-    role_models: RoleModels,
-    cell: Cell,
-    blocks: int,
-    units: Sequence[int],
-    test: Test,
-    alpha: float,
-    target: float,
-    replications: int,
-    seed: int,
-) -> pd.DataFrame:
-    """The power with each number of units a condition, and with the fewest that reach `target`, if any do."""
-    first, second = (_unit_means(name, game, role_models, cell, blocks, seed) for name, game in games.items())
-    if min(len(first), len(second)) < 0.99 * POOLS:
-        raise InputError("the statistic is undefined in many simulated units, so it cannot be tested. Choose another.")
+@dataclass(frozen=True)
+class Detection(Criterion):
+    """To find `contrasts` in a statistic. `lasting` is as in `unit_means`, or None to let each model say."""
 
-    @cache
-    def power(count: int) -> float:
+    statistic: str
+    contrasts: Sequence[Contrast]
+    block: tuple[int, int]
+    replications: int
+    lasting: float | None
+
+    def __post_init__(self) -> None:
+        if not (100 <= self.replications <= 50_000 and 0 <= (self.lasting or 0) <= 1):
+            raise InputError("give `replications=` from 100 to 50,000, and `lasting=` from 0 to 1.")
+
+    @property
+    def aim(self) -> str:
+        return f"detect a difference in {self.statistic}"
+
+    def curves(self, truth: RoleModels, experiment: Experiment, seed: int, effort: float) -> list[Curve]:
+        def means(models: RoleModels, effort: float) -> dict[Arm, Array]:
+            people = self.people(models, experiment)
+            return unit_means(people, experiment, self.statistic, self.block, self._lasting(truth), seed, effort)
+
+        arms = means(truth, effort)
+        curves = [_Effect(self, experiment, contrast, arms, 0.0, seed) for contrast in self.contrasts]
+        if effort < 1:
+            return [*curves]
+        # The simulated units should be many times as many as any design that the result may recommend.
+        needs = [needed for each in curves if (needed := each.needed()) < 1.2 * MOST_UNITS]
+        if (more := 30 * max(needs, default=0) / arms[experiment.arms[0]].shape[1]) > 1.5:
+            arms = means(truth, more)
+        nearby = [means(each, 0.5) for each in _nearby(truth, experiment.game)]
+        return [replace(each, arms=arms, doubt=_doubt(each.contrast, nearby)) for each in curves]
+
+    def _lasting(self, truth: RoleModels) -> float:
+        if self.lasting is not None:
+            return self.lasting
+        if truth.population and (shares := truth.population.lasting) is not None:
+            return next((own for name, own in shares.items() if f":{name}".endswith(f":{self.statistic}")), LASTING)
+        return LASTING * is_as_tested(truth)
+
+    def means(self, found: list[Outlook]) -> Result:
+        rows = [
+            (each.model, name, own.mean(), own.var())
+            for each in found
+            for arm, means in cast(_Effect, each.curves[0]).arms.items()
+            for name, own in zip(arm, means, strict=True)
+        ]
+        table = pd.DataFrame(rows, columns=["model", "condition", "mean", "sd"])
+        table = table.groupby(["model", "condition"], sort=False, as_index=False).mean()
+        return Result(title=f"{self.statistic} over independent units", table=table.assign(sd=table["sd"] ** 0.5))
+
+    def notes(self, experiment: Experiment, truths: list[RoleModels]) -> list[str]:
+        level = f"{self.alpha:.3g}" + " each, by Bonferroni's correction" * (len(self.contrasts) > 1)
+        rounds = "block {} of {}".format(*self.block) if self.block[1] > 1 else "all rounds"
+        least = listing(f"{self._lasting(each):.2g} under {each.label}" for each in truths if self._lasting(each))
+        notes = [
+            f"The {self.contrasts[0].test} test of {listing(each.text for each in self.contrasts)} is two-sided at"
+            f" {level}, on the means of independent {'pools' if experiment.pool > 1 else 'groups'} over {rounds}.",
+            *[f"Two rounds of a unit are taken to have a correlation of at least {least}."] * bool(least),
+            Detail("The data need a column `condition`, and one for each parameter that differs between conditions."),
+        ]
+        if experiment.same_people:
+            orders = "; ".join(map(listing, experiment.arms))
+            notes[0] += f" It is paired, and allows for the order. Units are shared evenly among these: {orders}."
+        if self.lasting is None and (named := [e.label for e in truths if not (e.population or self._lasting(e))]):
+            remedy = f"Give a fit to a pilot, or `lasting={LASTING}`."
+            notes.append(
+                Caution(f"Real units tend to differ more than under {listing(named)}, and to need more. {remedy}")
+            )
+        if self.statistic.endswith("efficiency"):
+            notes.append(_EFFICIENCY)
+        return notes
+
+    def command(self, source: str, parameters: Mapping[str, object], protocol: Mapping[str, object]) -> str:
+        """The command that runs these tests on a file."""
+        words = ["playfit", "describe", "DATA.csv", "--game", source]
+        for flag, values in {"--set": parameters, "--protocol": protocol}.items():
+            words += [word for key, value in values.items() for word in (flag, f"{key}={value}")]
+        words += ["--by", "condition", "--statistic", self.statistic, "--test", self.contrasts[0].test]
+        words += ["--block", "{}/{}".format(*self.block)] * (self.block[1] > 1)
+        return command_line([*words, *(word for each in self.contrasts for word in ("--contrast", each.text))])
+
+
+def _nearby(truth: RoleModels, game: Game) -> list[RoleModels]:
+    """A fit's people a standard error away, on both sides in each direction in which it is uncertain."""
+    if not (people := truth.population) or (errors := (first := people.player_types[0]).errors) is None:
+        return []
+    moved = [(first.moved(side * step), *people.player_types[1:]) for step in errors for side in (-1, 1)]
+    return [role_models(replace(people, player_types=each), game) for each in moved]
+
+
+def _doubt(contrast: Contrast, nearby: list[dict[Arm, Array]]) -> float:
+    """The standard error of the effect, from the means of the `_nearby` people."""
+    effects = np.reshape([np.mean(sum(contrast.values(each).values())) for each in nearby], (-1, 2))
+    return float(np.linalg.norm(np.diff(effects)) / 2)
+
+
+@dataclass(frozen=True)
+class _Effect(Curve):
+    """Experiments are drawn from each arm's simulated means. Each draws its own effect, with a fit's `doubt`."""
+
+    criterion: Detection
+    contrast: Contrast
+    arms: Mapping[Arm, Array]
+    doubt: float
+    seed: int
+
+    @cached_property
+    def values(self) -> dict[Arm, Array]:
+        return self.contrast.values(self.arms)
+
+    @property
+    def effect(self) -> float:
+        return round(float(sum(own.mean() for own in self.values.values())), 12)
+
+    def needed(self) -> float:
+        size = self.experiment.sizes[0]
+        return self.criterion.needed_for(self.effect, self._error(size) * size**0.5)
+
+    def at(self, size: int) -> dict[str, object]:
+        units, count = self.experiment.units(size), self.criterion.replications
         # Drawn unit by unit, so that a larger design holds the smaller one and the curve is smooth.
-        a, b = (
-            each[np.random.default_rng([seed, side]).integers(len(each), size=(count, replications))]
-            for side, each in enumerate((first, second))
-        )
-        return float((_p_values(a, b, test) <= alpha).mean())
+        drawn = [
+            own[np.random.default_rng([self.seed, 3, place]).integers(len(own), size=(units[arm], count))]
+            for place, (arm, own) in enumerate(self.values.items())
+        ]
+        drawn[0] = drawn[0] + self.doubt * np.random.default_rng([self.seed, 4]).normal(size=count)
+        tested, error, whole = self.contrast.tested(drawn), self._error(size), np.sum([*self.values.values()], axis=0)
+        power = float((tested.p_value <= self.criterion.alpha).mean())
+        # The simulated units are themselves a sample, so their effect and their spread have errors too.
+        of_units = stats.norm.pdf(stats.norm.ppf(power)) ** 2 * (whole.var() + self.effect**2 / 2) / len(whole)
+        return {
+            "test": self.contrast.text,
+            "power": power,
+            "mc_error": np.sqrt(power * (1 - power) / count + of_units / error**2),
+            "difference": self.effect,
+            **({"difference_error": self.doubt} if self.doubt else {}),
+            "detectable": self.criterion.detectable(error, float(np.median(tested.degrees))),
+        }
 
-    fewest = _fewest(power, target)
-    counts = sorted({*units, *([fewest] if fewest else [])})
-    table = pd.DataFrame({"units": counts, "power": [power(count) for count in counts]})
-    return table.assign(difference=second.mean() - first.mean())
-
-
-def _unit_means(name: str, game: Game, role_models: RoleModels, cell: Cell, blocks: int, seed: int) -> Array:
-    """The statistic in each simulated pool of one condition where it is defined."""
-    role, block, statistic = cell
-    with located(f"condition {name}"):  # whose actions, and so whose rates, may not be the other's
-        place = cells_of(game, blocks).index(cell_named(game, f"{role}:{statistic}", block, blocks))
-    run, means = Run(POOLS * game.protocol.groups_per_pool, seed, workers=1), []
-    for _, sums in pool_sums(role_models.models, {name: game}, blocks, run):
-        total, weight = sums[:, place]
-        means.append(total[weight > 0] / weight[weight > 0])
-    return np.concatenate(means)
-
-
-def _p_values(a: Array, b: Array, test: Test) -> Array:
-    if test == "mann-whitney":
-        return cast(Array, stats.mannwhitneyu(a.round(9), b.round(9), axis=0).pvalue)
-    gap, spread = b.mean(0) - a.mean(0), np.sqrt((a.var(0, ddof=1) + b.var(0, ddof=1)) / len(a))
-    return cast(Array, 2 * stats.t.sf(abs(gap) / np.maximum(spread, 1e-9), 2 * len(a) - 2))
-
-
-def _fewest(power: Callable[[int], float], target: float) -> int | None:
-    """The fewest units that reach the target power, found by doubling and then bisection."""
-    low, high = 1, 2
-    while power(high) < target:
-        if high == MOST_UNITS:
-            return None
-        low, high = high, min(2 * high, MOST_UNITS)
-    return bisect_left(range(high), target, low + 1, key=power)
+    def _error(self, size: int) -> float:
+        units = self.experiment.units(size)
+        return max(float(np.sqrt(sum(own.var() / units[arm] for arm, own in self.values.items()))), 1e-9)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from playfit.api.trust import model_notes
-from playfit.arrays import Array
+from playfit.arrays import AnyArray, Array
 from playfit.data.conditions import Conditions, conditions_of
 from playfit.errors import InputError, NotConverged
 from playfit.estimation.likelihood.forecasting.choices import Choices
@@ -23,7 +23,6 @@ from playfit.models.naming import ModelLike, RoleModels, role_models_of_each
 from playfit.models.scales import Scale
 from playfit.notes import Caution, Detail
 from playfit.planning.experiments import simulated_panel
-from playfit.planning.separation import penalty
 from playfit.planning.slopes import COLUMN, CovariateOf, Slopes
 from playfit.report.result import Result, stacked
 from playfit.results.planning import Recovery
@@ -184,6 +183,15 @@ def replicate_once(
         value = estimate.log_likelihoods().sum() if len(rivals) > 1 else 0.0
         bics[rival.label] = penalty(estimate.parameters, estimate.start_parameters, choices.scored.sum()) - 2 * value
     return Replication(estimates, min(bics, key=bics.__getitem__) if len(bics) == len(rivals) else NO_FIT)
+
+
+def penalty(parameters: AnyArray, of_start: AnyArray, choices: float) -> AnyArray:
+    """What BIC adds to -2 ln L, but with AIC's 2 for each of the parameters that are of the start.
+
+    Those are no part of a learning rule, and only early choices bear on them. At BIC's rate a rule whose start can last
+    would lose to one that forgets it, whichever was true.
+    """
+    return (parameters - of_start) * np.log(choices) + 2 * of_start
 
 
 def seed_of(seed: int, number: int) -> int:

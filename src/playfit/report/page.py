@@ -47,6 +47,7 @@ def page(result: Result, command: str | None = None) -> str:
         notes=[note for note in ranked(result.notes) if not isinstance(note, Caution)],
         spelt=as_flags if command else str,
         command=command,
+        analysis=settings.pop("analysis", None),
         settings=settings | {"versions": ", ".join([*versions, f"Python {platform.python_version()}"])},
     )
 

@@ -98,6 +98,8 @@ class Fit(Estimates, Fitted):
     """Each parameter that has covariates, along each of them, with 95% intervals."""
     stages: pd.DataFrame | None = None
     """In a game in stages: the scores of each."""
+    lasting: Mapping[str, float] = field(default_factory=dict, metadata=NOT_SHOWN)
+    """By ROLE:STATISTIC, the correlation between two rounds of an independent unit in the data, for `power`."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -288,6 +290,7 @@ class Fit(Estimates, Fitted):
             "convergence": self.convergence and asdict(self.convergence),
             "held": {name: "inf" if value == np.inf else value for name, value in self.held.items()},
             "sampling": sampling,
+            "lasting": dict(self.lasting),
             "notes": list(self.notes),
         }
 
@@ -323,6 +326,7 @@ class Fit(Estimates, Fitted):
             covariance_rows=record.get("covariance"),
             held={name: np.inf if value == "inf" else value for name, value in record.get("held", {}).items()},
             sampling=sampling,
+            lasting=record.get("lasting", {}),
             tests=stored("tests"),
             curves=curves,
             stages=None if stages is None else stages.astype(dict.fromkeys(stages.columns[2:], "float")),

@@ -1,16 +1,19 @@
 """What a planned design can recover and detect."""
 
 from functools import partial
+from typing import Any, Self
 
 import pandas as pd
 
 from playfit.errors import counted
 from playfit.report import charts as draw
 from playfit.report import tables
-from playfit.report.content import Chart, Charts, labelled, qualified, within
+from playfit.report.content import Chart, Charts, joined, labelled, qualified, within
 from playfit.report.result import Result
 
-_MOST_CURVES = 6
+_MOST_CURVES = 8
+_CURVE = ["model", "test", "condition", "rounds", "pool"]
+"""The columns that tell one curve of power from another."""
 
 
 class Recovery(Result):
@@ -54,46 +57,66 @@ class Recovery(Result):
             yield "confusion", Chart("How often each model has the lowest BIC, under each true model.", paint)
 
 
-def _lengths(table: pd.DataFrame) -> pd.Series:
-    lengths = table["rounds"].map("{:g} rounds".format, na_action="ignore")
-    return lengths.astype("str").fillna("matches of random length")
-
-
 class Power(Result):
-    """The power of a test in designs of several sizes. `target` is the power wanted."""
+    """The power of designs of several sizes. `target` is the power wanted."""
 
     target: float
+    same_people: bool = False
+
+    def findings(self) -> list[str]:
+        table, found = self.table, [self.finding()]
+        if search := self.parts.get("search"):
+            best = joined((f"{name}={table[name][0]:g}" for name in search.table.columns[:-1]), 6)
+            found.insert(0, f"The search found {best}. The figures are from fresh simulations of that game.")
+        if "best_for_budget" in table:
+            rows = table[table["best_for_budget"]]
+            found.append(f"Within the budget, {self._in_words(rows) if len(rows) else 'no design can be run'}.")
+        return found
 
     def finding(self) -> str:
-        table, target = self.table.assign(length=_lengths(self.table)), self.target
-        row = table.sort_values(["smallest", "power"]).iloc[-1]
-        design = (
-            f"{row['groups']:,} groups a condition ({row['people_in_all']:,} people in all) playing {row['length']}"
+        table, target = self.table, self.target
+        if len(chosen := table[table["smallest"]]):
+            return f"{self._in_words(chosen)}. That is the smallest design found that reaches {target}."
+        powers = table.groupby([table["groups"], labelled(table, "rounds", "pool")])["power"]
+        needs = table.groupby(labelled(table, "model", "test")).first().get("groups_needed", pd.Series()).dropna()
+        but = joined(f"{name} ({groups:g} groups)" for name, groups in needs.items())
+        best = self._in_words(table[powers.ngroup() == powers.min().argmax()])
+        return f"{best}. No design tried reaches {target}{f', except under {but}' * bool(but)}."
+
+    def _in_words(self, rows: pd.DataFrame) -> str:
+        """A design with its weakest power, and the model and the test that have it."""
+        cases = rows.assign(length=_lengths(rows), case=labelled(rows, "model", "test"))
+        row = cases.sort_values("power").iloc[0]
+        pools, case = f" in pools of {row.get('pool')}" * ("pool" in row), f" under {row['case']}, the hardest case"
+        return (
+            f"{row['groups']:,} groups{' a condition' * (not self.same_people)}{pools} ({row['people_in_all']:,} people"
+            f" in all) playing {row['length']} give a power of {row['power']:.2f}{case * bool(row['case'])}"
         )
-        verdict = "That is the smallest design found that reaches" if row["smallest"] else "No design tried reaches"
-        return f"If people follow this model, {design} give a power of {row['power']:.2f}. {verdict} {target}."
 
     def charts(self) -> Charts:
-        table = within(self.table, "power", "mc_error").assign(series=_lengths(self.table))
+        table = self.table.assign(rounds=_lengths(self.table), mc_error=self.table.get("mc_error", 0.0))
+        table = within(table, "power", "mc_error").assign(series=labelled(table, *_CURVE), panel="", x=table["groups"])
         table[["low", "high"]] = table[["low", "high"]].clip(0, 1)
-        caption = "The chance of a significant difference, with two Monte Carlo errors on each side."
-        yield _power_curves(table, self.target, caption)
+        table = table[table["series"].isin(table["series"].unique()[:_MOST_CURVES])]
+        across = "groups in all" if self.same_people else "groups a condition"
+        paint = partial(draw.curves, table=table, across=across, up="power", level=self.target, log=True)
+        yield "power", Chart("The power of each size, with two of any Monte Carlo errors on each side.", paint)
 
 
-def _power_curves(table: pd.DataFrame, target: float, caption: str) -> tuple[str, Chart]:
-    lines = table.assign(panel="", x=table["groups"], value=table["power"])
-    paint = partial(draw.curves, table=lines, across="groups a condition", up="power", level=target, log=True)
-    return "power", Chart(caption, paint)
-
-
-class Separation(Result):
+class Separation(Power):
     """Designs ranked by how well they tell two models apart. `target` is the wanted chance of being right."""
 
-    target: float
+    @classmethod
+    def ranked(cls, table: pd.DataFrame, **fields: Any) -> Self:
+        """From a row for each true model, of which the harder counts."""
+        sizes = table.groupby([table["groups"], labelled(table, "condition", "rounds", "pool")])
+        table = table.assign(**sizes[["power", "separation", "evidence"]].transform("min"))
+        table["groups_needed"] = sizes["groups_needed"].transform("max", skipna=False)
+        table = table[sizes.cumcount() == 0].drop(columns=["model", "smallest"])
+        return cls(table=table.sort_values("separation", ascending=False, kind="stable", ignore_index=True), **fields)
 
     def finding(self) -> str:
-        table = self.table.assign(length=_lengths(self.table))
-        best = table.iloc[0]
+        best = self.table.assign(length=_lengths(self.table)).iloc[0]
         if pd.isna(best["groups_needed"]):
             return "In the simulations, no condition tells these two models apart."
         name = self.condition_names.get(best["condition"], best["condition"])
@@ -108,11 +131,14 @@ class Separation(Result):
             rounds=_lengths(self.table),
             condition=self.table["condition"].str.replace(r"^(?=\d+$)", "condition ", regex=True),
         )
-        table = table.assign(row=labelled(table, "condition", "rounds"), series=labelled(table, "condition", "rounds"))
-        once = table.drop_duplicates("row").head(60).assign(series="", panel="", value=table["separation"])
+        once = table.assign(row=labelled(table, *_CURVE), series="", panel="", value=table["separation"])
         caption = "The designs that best tell the models apart: a unit's mean evidence for the truth over its SD."
-        yield "separation", Chart(caption, partial(draw.dots, table=once, across="separation", zero=[""]))
+        paint = partial(draw.dots, table=once.drop_duplicates("row").head(60), across="separation", zero=[""])
+        yield "separation", Chart(caption, paint)
         if table["groups"].nunique() > 1:
-            best = table[table["row"].isin(once["row"].head(_MOST_CURVES))]
-            caption = "The chance that the true model has the lower BIC, in the best designs."
-            yield _power_curves(best, self.target, caption)
+            yield from super().charts()
+
+
+def _lengths(table: pd.DataFrame) -> pd.Series:
+    lengths = table["rounds"].map("{:g} rounds".format, na_action="ignore")
+    return lengths.astype("str").fillna("matches of random length")

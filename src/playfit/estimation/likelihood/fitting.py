@@ -35,6 +35,8 @@ STATUSES = {
 
 
 def fit_choices(problem: Problem, progress: bool = False) -> Fit:
+    from playfit.describing.lasting import lasting_shares
+
     profile = problem.settings.profile
     if profile and (problem.is_random or problem.forecaster.simulated or problem.settings.criterion != "likelihood"):
         raise InputError(
@@ -68,6 +70,7 @@ def fit_choices(problem: Problem, progress: bool = False) -> Fit:
         covariance_rows=found.covariance_rows,
         held=held_values(problem.parameter_map),
         sampling=_sampling(estimate, found.degrees or []),
+        lasting=lasting_shares(problem.choices.panel),
         tests=found.tests,
         curves=found.curves,
         stages=_stages(estimate) if has_stages(problem.choices.panel) else None,

@@ -6,7 +6,8 @@ Each version only adds keys, so an earlier file is a valid later one in which th
   `covariance`, `log_likelihoods`, `convergence`, `first_rounds`, `grid`, `held` and `sampling`, and its tables of
   `tests` and `covariates`; and a type's `correlations`, `covariates` and `estimated`. It names a model's file without
   the folder. Version 1's model `default` is the one now named `explorer`.
-- Version 3 adds a population's `payoffs`, the table `stages`, and the `first_choices` of a role and of its covariates.
+- Version 3 adds a population's `payoffs`, the fit's `stages` and `lasting`, and the `first_choices` of a role and of
+  its covariates.
 """
 
 import json
@@ -267,6 +268,7 @@ class _SavedFit(_Checked):
     grid: list[dict[str, Number]] | None = None
     stages: list[_Stage] | None = None
     held: dict[str, Number | str] = {}
+    lasting: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     sampling: _Sampling | None = None
     tests: list[_Test] | None = None
     covariates: list[_CurvePoint] | None = None

@@ -7,12 +7,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path, PurePosixPath
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
 from playfit import files
+from playfit.arrays import Array
 from playfit.errors import InputError, listing, located, option, unknown
 from playfit.models import BUILT_IN, Automaton
 from playfit.models.covariates import Covariates
@@ -82,7 +84,20 @@ class Fitted:
             raise InputError(f"this fit is by treatment: {listing(treatments)}. Name one, as in {example}")
         if level is not None and level not in treatments:
             raise unknown("treatment", level, filter(None, treatments))
-        return self.populations[treatments[0] if level is None else level]
+        people = self.populations[treatments[0] if level is None else level]
+        types = tuple(replace(each, errors=self._errors_of(each.medians)) for each in people.player_types)
+        return replace(people, player_types=types, lasting=self.record.get("lasting") or {})
+
+    def _errors_of(self, medians: Array) -> Array:
+        """The covariance of the estimates that are these medians, as independent errors [direction, median]."""
+        rows = {each["estimate"]: at for at, each in enumerate(self.record.get("estimates") or ())}
+        triangle, covariance = self.record.get("covariance"), np.zeros((len(medians),) * 2)
+        found = {place: rows[median] for place, median in enumerate(medians) if triangle and median in rows}
+        for (first, row), (second, column) in product(found.items(), repeat=2):
+            if triangle and 0 <= row - column < len(triangle[row]):
+                covariance[first, second] = covariance[second, first] = triangle[row][column - row - 1]
+        sizes, directions = np.linalg.eigh(covariance)
+        return cast(Array, (directions * np.sqrt(sizes.clip(0))).T[sizes > 1e-14 * sizes.max(initial=0)])
 
     def with_code(self, *paths: files.PathLike) -> Self:
         """This fit, allowed to run these Python files if they are the ones that its models were fitted with.

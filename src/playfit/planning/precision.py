@@ -1,0 +1,73 @@
+"""The chance that a fit pins down a model's parameter, or finds a slope in it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import stats
+
+from playfit.errors import NotConverged, listing, unknown
+from playfit.estimation.likelihood.settings import LikelihoodSettings
+from playfit.models.naming import RoleModels
+from playfit.planning.criteria import Criterion, Curve
+from playfit.planning.experiments import Experiment
+from playfit.planning.recovery import freed, replicate_once
+from playfit.planning.slopes import Slopes
+
+
+@dataclass(frozen=True)
+class Precision(Criterion):
+    """To tell some estimates from values `gaps` away, by the errors of one large experiment."""
+
+    gaps: Mapping[str, float]
+    settings: LikelihoodSettings
+    slopes: Slopes | None
+
+    @property
+    def aim(self) -> str:
+        return f"detect a difference in {listing(self.gaps)}"
+
+    def notes(self, *_: object) -> list[str]:
+        how = "pooled" if self.settings.heterogeneity else "with random coefficients"
+        return [f"Each test is two-sided at {self.alpha:g}, with the errors of one large experiment fitted {how}."]
+
+    def curves(self, truth: RoleModels, experiment: Experiment, seed: int, effort: float) -> list[Curve]:
+        size, own, settings = (
+            experiment.large_size(effort),
+            freed(truth, experiment.game),
+            replace(self.settings, seed=seed),
+        )
+        people, groups = self.people(truth, experiment), size * experiment.pool
+        table, _ = replicate_once(experiment.games, people, own.label, [own], groups, settings, self.slopes)
+        if table is None:
+            raise NotConverged(f"no fit of {own.label} converged, so this design cannot estimate it.")
+        errors, curves = table.set_index("parameter")["std_error"].fillna(np.inf) * size**0.5, list[Curve]()
+        for name, gap in self.gaps.items():
+            if not (rows := [row for row in errors.index if f".{row}".endswith(f".{name}")]):  # it may be a role's
+                raise unknown("parameter to estimate", name, errors.index)
+            curves.append(_Estimate(self, experiment, name, gap, errors[rows[0]]))
+        return curves
+
+
+@dataclass(frozen=True)
+class _Estimate(Curve):
+    name: str
+    effect: float
+    error: float
+    """At size 1."""
+
+    def needed(self) -> float:
+        return self.criterion.needed_for(self.effect, self.error)
+
+    def at(self, size: int) -> dict[str, object]:
+        error, degrees = self.error / size**0.5, sum(self.experiment.units(size).values()) - 1
+        critical, shift = stats.t.isf(self.criterion.alpha / 2, degrees), self.effect / error
+        power = np.sum(stats.nct.sf(critical, degrees, [shift, -shift]))
+        smallest = self.criterion.detectable(error, degrees)
+        return {
+            "test": self.name,
+            "power": power,
+            "difference": self.effect,
+            "std_error": error,
+            "detectable": smallest,
+        }
