@@ -66,6 +66,14 @@ def test_each_type_has_its_own_columns(play):
     assert table["p_type[a]"].to_numpy() == pytest.approx(1 / (1 + np.exp(-odds)))
 
 
+def test_a_rule_s_terms_add_up_to_its_score(play):
+    table = values_of(play, "rule(stay(weight=0.7), obtained(weight=1.5, rate=0.3))").query("round > 1")
+    last = play.sort_values(["subject", "round"]).query("round < 20")["action"].to_numpy()
+    assert table["term[stay]_stag"].to_numpy() == pytest.approx(0.7 * (last == "stag"))
+    parts = table.filter(regex=r"term.*_stag").sum(axis=1) - table.filter(regex=r"term.*_hare").sum(axis=1)
+    assert parts.to_numpy() == pytest.approx(table["score_stag"] - table["score_hare"])
+
+
 def test_a_model_that_notes_nothing_shows_its_state(play):
     class Tally(playfit.Model):
         def start(self, setting, key):

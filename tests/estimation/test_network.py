@@ -102,3 +102,16 @@ def test_it_cannot_play_before_it_is_fitted_or_take_options_that_it_would_ignore
         playfit.predict(GAME, "rnn")
     with pytest.raises(playfit.InputError, match="Leave out `bootstrap=`"):
         playfit.fit(echoes(0, pairs=2), "rnn", game=GAME, bootstrap=100)
+
+
+@pytest.mark.slow
+def test_it_finds_each_person_s_own_response_to_each_outcome():
+    """Each person answers the four outcomes in their own way, which only their earlier answers show."""
+    rng, people = np.random.default_rng(0), np.arange(200)
+    answers, moves = rng.integers(2, size=(200, 2, 2)), [rng.integers(2, size=200)]
+    while len(moves) < 30:
+        moves.append(answers[people, moves[-1], moves[-1][people ^ 1]] ^ (rng.random(200) < SLIP))
+    play = echoes(0).assign(action=np.array(["a", "b"])[np.ravel(moves)])
+    rule = "rule(own(after=action_others))"
+    scores = playfit.compare(play, [rule, "rnn"], game=GAME, heterogeneity="none").table.set_index("model")["held_out"]
+    assert scores["rnn"] < scores[rule] + 0.02 * (scores["base_rate"] - scores[rule])

@@ -42,6 +42,8 @@ _GAIN = 5e-4
 """A gain in the log-likelihood of a choice that is worth training on for."""
 _RATE, _MANY_CHOICES = 0.02, 10_000
 """Adam's rate, for at least so many choices. With fewer it is lower, or the best weights would fall between checks."""
+_PLAIN_RATE, _PLAIN_CHECKS = 0.08, 2
+"""For so many checks only the records' constant weights move, at this rate. So training starts from a plain rule."""
 _AVERAGING = 0.08
 """The rate of the running mean of the weights. It is that mean which is checked and kept, since it is less noisy."""
 _ADAM = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(1.0, b2=0.99, weight_decay=0.05))
@@ -173,7 +175,10 @@ def _descend(
     streams = [_batches(part, width, training, rng) for part, width in zip(parts, widths, strict=True)]
     checked = [each for part, width in zip(parts, widths, strict=True) for each in _once_each(part, width, aside)]
     weights, unravel = ravel_pytree({name: each.astype(np.float32) for name, each in start.weights.items()})
-    rate = _RATE * min(1.0, math.sqrt(training.sum() / _MANY_CHOICES))
+    rate = np.full(len(weights), _RATE * min(1.0, math.sqrt(training.sum() / _MANY_CHOICES)), np.float32)
+    plain = {name: np.zeros(each.shape, np.float32) for name, each in start.weights.items()}
+    plain["output"][:, 0] = _PLAIN_RATE
+    at_first = np.concatenate([each.ravel() for each in jax.tree.leaves(plain)])
 
     def loss(weights: jax.Array, batches: Iterable[_Batch]) -> tuple[float, Array]:
         with jax.enable_x64(True):
@@ -184,8 +189,9 @@ def _descend(
 
     state, mean, best, losses = _ADAM.init(weights), weights, weights, [loss(weights, checked)[0]]
     while len(losses) <= _MOST_CHECKS and not _has_stalled(losses):
+        now = rate if len(losses) > _PLAIN_CHECKS else at_first
         for _ in range(_STEPS):
-            weights, state, mean = _step(weights, state, mean, loss(weights, map(next, streams))[1], rate)
+            weights, state, mean = _step(weights, state, mean, loss(weights, map(next, streams))[1], now)
         losses.append(loss(mean, checked)[0])
         best = mean if losses[-1] < min(losses[:-1]) else best
     arrays = {name: np.asarray(each, float) for name, each in unravel(best).items()}
@@ -239,7 +245,7 @@ def _loss(
 
 @jit
 def _step(
-    weights: jax.Array, state: Any, mean: jax.Array, gradient: jax.Array, rate: float
+    weights: jax.Array, state: Any, mean: jax.Array, gradient: jax.Array, rate: Array
 ) -> tuple[jax.Array, Any, jax.Array]:
     """The weights, Adam's state and the weights' running mean, one step on."""
     change, state = _ADAM.update(jnp.nan_to_num(gradient), state, weights)

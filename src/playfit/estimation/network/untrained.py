@@ -1,20 +1,48 @@
 """A network that is ready to be trained: the inputs that the data can give it, and their standardisation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from playfit.arrays import Array
 from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.games import Game
 from playfit.games.feedback import FEEDBACK
 from playfit.models import Rnn
 from playfit.models.layout import Layout, option_labels
-from playfit.models.network.inputs import Inputs, points
+from playfit.models.network.inputs import MOST_POINTS, Inputs, points
 
 
 def possible_inputs(choices: Choices, role: int) -> Iterator[Inputs]:
     """The inputs that the protocol allows a role's network, from the richest to its own choices alone."""
+    for inputs in _feedback(choices, role):
+        yield from dict.fromkeys([replace(inputs, terms=_terms(inputs, choices.panel.games)), inputs])
+
+
+def _terms(inputs: Inputs, games: Sequence[Game]) -> tuple[str, ...]:
+    """What a network finds hard to learn from a few hundred people: each one's own response to each outcome, their
+    moves relative to their last action, their rhythm, and the pull of the amounts near others."""
+    sees_others, forgone = bool(inputs.others and games[0].rules.stages), inputs.forgone == "forgone"
+    terms = ["forgone(rate=0.06)"] * forgone
+    if inputs.width > MOST_POINTS and not inputs.ordered:
+        return tuple(terms + ["others(rate=0.2)"] * sees_others)
+    if inputs.width > MOST_POINTS:
+        terms += ["own(spread=far, rate=0.5)", "own(spread=near, form=log, rate=0.3)"]
+        terms += ["average(spread=near, rate=0.6)", "average(spread=far, rate=0.6)"] * sees_others
+        return tuple(terms + ["best(spread=near, rate=0.6)", "towards(rate=1)"] * forgone)
+    luck = "luck" if inputs.payoff else "change"
+    after = "action_others" if sees_others else f"action_{luck}"
+    terms += [f"own(after={after}, rate=0.03)", f"own(after={after}, rate=0.3)", "cycle"]
+    terms += ["others(rate=0.2)", f"others(after={after}, rate=0.2)"] * sees_others
+    if inputs.width == 2:
+        return (*terms, f"own(after={after}, back=2, rate=0.1)")
+    outcome = "rank" if sees_others and inputs.payoff and all(game.players == 2 for game in games) else luck
+    moves = ["own(frame=moves, rate=0.03)", f"own(frame=moves, after={outcome}, rate=0.03)"]
+    return (*terms, *moves, "step(by=1)", "step(by=-1)")
+
+
+def _feedback(choices: Choices, role: int) -> Iterator[Inputs]:
     panel, game = choices.panel, choices.panel.game
     rules, ordered = game.rules, bool(game.roles[role].scales)
     values = {name: dict.fromkeys(each.parameters[name] for each in panel.games) for name in game.parameters}

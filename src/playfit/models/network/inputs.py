@@ -12,7 +12,11 @@ from playfit.arrays import Array
 from playfit.games import Game
 from playfit.games.feedback import FeedbackLevel
 from playfit.models.axes import ByAction
+from playfit.models.model import State
 from playfit.models.setting import Feedback, Setting, total
+from playfit.models.terms import TERMS
+from playfit.models.terms.rule import Rule
+from playfit.models.text import read_models
 
 MOST_POINTS = 9
 """More ordered actions than this are summarised at so many points along their range."""
@@ -38,6 +42,14 @@ class Inputs:
     shown: tuple[str, ...] = ()
     conditions: tuple[tuple[str, str | None], ...] = ()
     """The game's parameters that vary in the data. One that is a text has an entry for each of its values."""
+    terms: tuple[str, ...] = ()
+    """Terms of a `rule`, whose scores are further records of the actions."""
+
+    @property
+    def rule(self) -> Rule:
+        """The sum of the `terms`, each with a weight of 1."""
+        calls = (read_models(text)[0][1] for text in self.terms)
+        return Rule(*(TERMS[call.name](**call.values, weight=1) for call in calls))
 
     @property
     def width(self) -> int:
@@ -99,6 +111,18 @@ class Inputs:
             shown = jnp.stack([feedback.shown[name].reshape(-1) for name in self.shown])
             rows.append(_standardised(shown, standards, 1))
         return jnp.concatenate([jnp.broadcast_to(each, (len(each), setting.people)) for each in rows])
+
+    def of_terms(self, standards: Mapping[str, jax.Array], state: State, setting: Setting) -> list[ByAction]:
+        """Each term's scores about their mean, at a size near 1. A fit works them out only once."""
+        if "terms" not in setting.worked_out:
+            scores = jnp.stack([each + setting.zeros() for each in self.rule.contributions(state, setting)])
+            setting.worked_out["terms"] = (scores - total(scores * setting.evenly())).astype(jnp.float32)
+        return [
+            (each * standards["factors"][0]).clip(-_FARTHEST, _FARTHEST)
+            if term.parameters["weight"].unit
+            else each * (1 if "form" in term.arguments else 2)
+            for term, each in zip(self.rule.terms, setting.worked_out["terms"], strict=True)
+        ]
 
     def over_actions(self, rows: jax.Array, setting: Setting) -> ByAction:
         """From a value for each of the `own` cells and points, as [row, person], to one for each action."""

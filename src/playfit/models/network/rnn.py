@@ -13,7 +13,7 @@ from playfit.games import Game
 from playfit.games.roles import padded
 from playfit.models.axes import ByAction, Key
 from playfit.models.layout import matching_options, nearest_options, option_labels
-from playfit.models.model import Model
+from playfit.models.model import Model, State
 from playfit.models.network.inputs import MOST_POINTS, Inputs
 from playfit.models.parameters import parameter
 from playfit.models.setting import Feedback, Setting, total
@@ -29,21 +29,24 @@ class Memory(NamedTuple):
     """The recurrent units, as [unit, person]."""
     records: dict[str, ByAction]
     """By name, what has happened to each action."""
+    of_terms: State
 
 
 class Rnn(Model):
     """A small recurrent network, which measures how well choices can be predicted at all.
 
     A gated recurrent unit (Cho et al. 2014) of `units` units reads each round's feedback and the game's parameters.
-    From its state come a logit score for each action, and a weight on each of a few running records of the actions:
-    how lately and how often they were taken, and what they paid or would have paid. The records let one set of weights
-    serve any number of actions. It has no weights until it is fitted, and each role has its own.
+    From its state come a logit score for each action, and a weight on each of some running records of the actions: how
+    lately and how often they were taken, what they paid or would have paid, and the scores of the main terms of a
+    `rule`. So it holds such a rule as a special case, and one set of weights serves any number of actions. It has no
+    weights until it is fitted, and each role has its own.
     """
 
     start_lasts = False
     units: int = parameter(16, low=1, high=256, whole=True)
 
     sees_shares = True
+    works_out = True
     compiled_in = ("inputs", "needs")
     arrays = ("weights", "standards")
     inputs: ClassVar[Inputs | None] = None
@@ -73,11 +76,15 @@ class Rnn(Model):
     def shapes(self, inputs: Inputs) -> dict[str, tuple[int, int]]:
         """The shape of each matrix of weights."""
         units, (cells, points) = self.units, inputs.own
+        records = len(_record_names(inputs)) + len(inputs.rule.terms if inputs.terms else ())
         return {
             "update": (3 * units, inputs.context_size + inputs.round_size),
             "recurrent": (3 * units, units),
             "reading": (units, inputs.context_size + units),
-            "output": (cells * points + 1 + len(_record_names(inputs)), 1 + 2 * units),
+            "output": (
+                cells * points + 1 + records,
+                1 + 2 * units,
+            ),
         }
 
     @property
@@ -106,32 +113,35 @@ class Rnn(Model):
         if lacking or len(inputs.others) not in (0, len(game.roles)):
             what = listing(sorted(lacking)) or "the same roles"
             raise NotApplicable(f"model {self.name} was fitted to a game with {what}, unlike {game.source}.")
-        return inputs.of_game(game)
+        return {**inputs.of_game(game), **(inputs.rule.prepare(game, role) if inputs.terms else {})}
 
     def start(self, setting: Setting, key: Key) -> Memory:
         records = dict.fromkeys(_record_names(self._inputs), setting.zeros())
-        return Memory(jnp.zeros((self.units, setting.people)), records)
+        of_terms = self._inputs.rule.start(setting, key) if self._inputs.terms else ()
+        return Memory(jnp.zeros((self.units, setting.people)), records, of_terms)
 
     def choose(self, state: Memory, setting: Setting, key: Key) -> ByAction:
-        inputs, (hidden, records) = self._inputs, state
+        inputs, (hidden, records, of_terms) = self._inputs, state
         context = inputs.context(self.standards, setting)
         reading = jnp.tanh(self.weights["reading"] @ jnp.concatenate([context, hidden]))
         output = self.weights["output"] @ jnp.concatenate([context[:1], hidden, reading])
         usual, least = self._usual(setting), 0.3 / setting.shape[1]
         features = [jnp.log1p(each / least) if "often" in name else each for name, each in sorted(records.items())]
+        features += inputs.of_terms(self.standards, of_terms, setting) if inputs.terms else []
         scores = usual + inputs.over_actions(output[1 + len(features) :], setting)
         for gate, feature in zip(output[: 1 + len(features)], [usual / 2, *features], strict=True):
             scores = scores + gate * feature
         return setting.logit(scores)
 
     def learn(self, state: Memory, feedback: Feedback, setting: Setting) -> Memory:
-        inputs, (hidden, records) = self._inputs, state
+        inputs, (hidden, records, of_terms) = self._inputs, state
         told = [inputs.context(self.standards, setting), inputs.of_round(self.standards, feedback, setting)]
         new = jnp.split(self.weights["update"] @ jnp.concatenate(told), 3)
         old = jnp.split(self.weights["recurrent"] @ hidden, 3)
         reset, kept = (0.5 + 0.5 * jnp.tanh((new[gate] + old[gate]) / 2) for gate in (0, 1))
         hidden = kept * hidden + (1 - kept) * jnp.tanh(new[2] + reset * old[2])
-        return Memory(hidden, self._recorded(records, feedback, setting))
+        of_terms = inputs.rule.learn(of_terms, feedback, setting) if inputs.terms else ()
+        return Memory(hidden, self._recorded(records, feedback, setting), of_terms)
 
     def _recorded(self, records: dict[str, ByAction], feedback: Feedback, setting: Setting) -> dict[str, ByAction]:
         """Each record moves towards its value in this round, in the cells in which the person chose."""

@@ -26,6 +26,12 @@ class Additive(Wrapper):
     def terms(self) -> Sequence[Term]:
         raise NotImplementedError
 
+    @property
+    def labels(self) -> list[str]:
+        """The terms' labels, with a number for each that has come before."""
+        own = [term.label for term in self.terms]
+        return [label + f"#{own[:at].count(label) + 1}" * (label in own[:at]) for at, label in enumerate(own)]
+
     def start(self, setting: Setting, key: Key) -> State:
         past = first_past(set().union(*(term.aspects for term in self.terms)), setting)
         own = [term.start(setting, jax.random.fold_in(key, at)) for at, term in enumerate(self.terms)]
@@ -39,7 +45,9 @@ class Additive(Wrapper):
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         scores = setting.logs(self.inner.choose(state[0], setting, key))
-        return setting.logit(sum(self.contributions(state, setting), scores))
+        added = list(self.contributions(state, setting))
+        setting.note(**{f"term[{label}]": each for label, each in zip(self.labels, added, strict=True)})
+        return setting.logit(sum(added, scores))
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
         known, told = replace(setting, past=state[1]), self._told(feedback)
@@ -78,12 +86,6 @@ class Rule(Additive):
     @property
     def terms(self) -> Sequence[Term]:
         return [part for part in self.parts if isinstance(part, Term)]
-
-    @property
-    def labels(self) -> list[str]:
-        """The terms' labels, with a number for each that has come before."""
-        own = [term.label for term in self.terms]
-        return [label + f"#{own[:at].count(label) + 1}" * (label in own[:at]) for at, label in enumerate(own)]
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         if self.needs == "full" and not game.rules.stages:

@@ -175,7 +175,7 @@ class FirstRound:
             weights = [coefficients[-1] if self.pattern_is_fitted else 1.0, 1.0][: len(scores)]
             scores = scores + np.multiply.outer(weights, self.pattern[start])
         scores = np.where(self.legal, scores, -np.inf)
-        return cast(Array, scores - np.logaddexp.reduce(scores, axis=-1, keepdims=True))
+        return scores - np.logaddexp.reduce(scores, axis=-1, keepdims=True)
 
 
 def roles_to_estimate(choices: Choices, asked: bool | None) -> list[int]:
