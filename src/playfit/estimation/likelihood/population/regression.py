@@ -9,8 +9,8 @@ from playfit.arrays import Array
 from playfit.estimation.likelihood.forecasting.forecaster import Forecaster
 from playfit.estimation.likelihood.population.design import Design
 from playfit.estimation.likelihood.search.local import ascend, natural, refine, settle, total, unbounded
-from playfit.estimation.likelihood.search.objective import Label, Objective
-from playfit.estimation.likelihood.search.pooled import SMALL, Pooled
+from playfit.estimation.likelihood.search.objective import Label
+from playfit.estimation.likelihood.search.pooled import SMALL, Pooled, Replayed
 from playfit.models.population import PlayerType
 from playfit.runtime.parallel import in_order
 
@@ -60,42 +60,18 @@ class SubjectLikelihoods:
         return moved
 
 
-class Regression(Objective):
+class Regression(Replayed):
     """The pooled objective under a design, whose vector is `x`."""
 
     def __init__(self, pooled: Pooled, design: Design) -> None:
-        self.pooled, self.design, self.free, self.smoothness = pooled, design, design.free, pooled.smoothness
-        self._seen: dict[bytes, Array] = {}
-        self._recent: dict[bytes, tuple[Array, Array]] = {}
-
-    @property
-    def has_gradients(self) -> bool:
-        return self.pooled.has_gradients
+        super().__init__(pooled.forecaster, pooled.given)
+        self.pooled, self.design, self.free = pooled, design, design.free
 
     def by_subject(self, x: Array) -> Array:
         return self.design.values(self.design.coordinates(x)).T
 
-    def values(self, x: Array) -> Array:
-        if self.smoothness == "exact":
-            return self.scores(x)[0]
-        if (found := self._seen.get(key := x.round(9).tobytes())) is None:
-            values, given = self.by_subject(x)[None], self.pooled.given
-            found = self.pooled.forecaster.criteria(values)[0] - (given.forecaster.criteria(values)[0] if given else 0)
-            if self.smoothness == "noisy":  # these are expensive, and differences share them
-                self._seen[key] = found
-        return found
-
-    def scores(self, x: Array) -> tuple[Array, Array]:
-        if not self.has_gradients:
-            return super().scores(x)
-        if not (found := self._recent.get(x.tobytes())):
-            values, given = self.by_subject(x), self.pooled.given
-            criteria, gradients = self.pooled.forecaster.gradients(values[None])
-            early, of_early = given.forecaster.gradients(values[None]) if given else (0.0, 0.0)
-            own = self.design.in_coordinates(values.T, (gradients - of_early)[0].T)
-            found = (criteria - early)[0], self.design.in_vector(own)
-            self._recent = dict([*list(self._recent.items())[-8:], (x.tobytes(), found)])
-        return found
+    def in_vector(self, values: Array, gradients: Array) -> Array:
+        return self.design.in_vector(self.design.in_coordinates(values, gradients))
 
     def reported(self, x: Array) -> dict[Label, float]:
         return self.design.reported(x)

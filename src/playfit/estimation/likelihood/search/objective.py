@@ -48,10 +48,6 @@ class Objective(ABC):
     def player_types(self, x: Array, treatment: int) -> tuple[PlayerType, ...]:
         """The people that `x` describes in a treatment."""
 
-    def many(self, points: Array) -> Array:
-        """`values` at several points, as [point, subject]."""
-        return np.array([self.values(x) for x in points])
-
     def scores(self, x: Array) -> tuple[Array, Array]:
         """Each subject's term, and its gradient [subject, coordinate]."""
         return self.values(x), self.differences(self.values, x)

@@ -1,5 +1,6 @@
 """People who all have the same parameters, or the same within each treatment."""
 
+from abc import abstractmethod
 from typing import cast
 
 import numpy as np
@@ -14,33 +15,25 @@ SMALL = 40_000
 """With fewer choice probabilities than this, unwanted gradients cost less than compiling a replay without them."""
 
 
-class Pooled(Objective):
-    """The pooled objective. `x` holds each treatment's free parameters in turn; `treatment` is each subject's."""
+class Replayed(Objective):
+    """The objective where `x` gives each subject one set of values, so that one replay gives every term."""
 
-    def __init__(
-        self, forecaster: Forecaster, treatment: Array, workers: int | None = 1, given: "Pooled | None" = None
-    ) -> None:
+    def __init__(self, forecaster: Forecaster, given: "Pooled | None") -> None:
         """If `given` is the likelihood of people's early choices, this is that of the rest, conditional on those."""
-        self.workers, self.given = workers, given
-        self.forecaster, self.treatment, self.treatments = forecaster, treatment, int(treatment.max()) + 1
-        self.free = forecaster.parameter_map.free * self.treatments
+        self.forecaster, self.given = forecaster, given
         self.smoothness = "noisy" if forecaster.has_jumps else "exact" if forecaster.exact else "smooth"
         if forecaster.program.criterion == "poi":
             self.smoothness = "steps"
-        self.summed: list[tuple[int, list[int]]] = []
-        """Each entry is a treatment and some types that cannot be told apart there, whose shares are also summed."""
         self._seen: dict[bytes, Array] = {}
         self._recent: dict[bytes, tuple[Array, Array]] = {}
+
+    @abstractmethod
+    def in_vector(self, values: Array, gradients: Array) -> Array:
+        """Each subject's gradients in their own `values` [subject, parameter], as their gradients in `x`."""
 
     @property
     def has_gradients(self) -> bool:
         return self.forecaster.has_gradients
-
-    def by_treatment(self, x: Array) -> Array:
-        return np.reshape(x, (self.treatments, -1))
-
-    def by_subject(self, x: Array) -> Array:
-        return self.by_treatment(x)[self.treatment].T
 
     def values(self, x: Array) -> Array:
         if recent := self._recent.get(x.tobytes()):
@@ -52,23 +45,43 @@ class Pooled(Objective):
         return self._seen[key]
 
     def many(self, points: Array) -> Array:
+        """`values` at several points, as [point, subject]."""
         is_few = self.forecaster.program.reports_seldom and self.forecaster.choices.legal.size < SMALL
         if self.smoothness == "exact" and (len(points) == 1 or is_few):
             return np.array([self.scores(x)[0] for x in points])
-        found = self.forecaster.criteria(np.array([self.by_subject(x) for x in points]))
-        return found - self.given.many(points) if self.given else found
+        values = np.array([self.by_subject(x) for x in points])
+        return self.forecaster.criteria(values) - (self.given.forecaster.criteria(values) if self.given else 0)
 
     def scores(self, x: Array) -> tuple[Array, Array]:
         if found := self._recent.get(x.tobytes()):  # a search often asks for the same point twice
             return found
         if self.has_gradients:
-            values, own = self.forecaster.gradients(self.by_subject(x)[None])
-            early, of_early = self.given.scores(x) if self.given else (0.0, 0.0)
-            found = values[0] - early, self.spread_out(own[0].T) - of_early
+            criteria, gradients = self.forecaster.gradients(values := self.by_subject(x)[None])
+            early, of_early = self.given.forecaster.gradients(values) if self.given else (0.0, 0.0)
+            found = (criteria - early)[0], self.in_vector(values[0].T, (gradients - of_early)[0].T)
         else:
             found = super().scores(x)
         self._recent = dict([*list(self._recent.items())[-8:], (x.tobytes(), found)])
         return found
+
+
+class Pooled(Replayed):
+    """The pooled objective. `x` holds each treatment's free parameters in turn; `treatment` is each subject's."""
+
+    def __init__(
+        self, forecaster: Forecaster, treatment: Array, workers: int | None = 1, given: "Pooled | None" = None
+    ) -> None:
+        super().__init__(forecaster, given)
+        self.workers, self.treatment, self.treatments = workers, treatment, int(treatment.max()) + 1
+        self.free = forecaster.parameter_map.free * self.treatments
+        self.summed: list[tuple[int, list[int]]] = []
+        """Each entry is a treatment and some types that cannot be told apart there, whose shares are also summed."""
+
+    def by_treatment(self, x: Array) -> Array:
+        return np.reshape(x, (self.treatments, -1))
+
+    def by_subject(self, x: Array) -> Array:
+        return self.by_treatment(x)[self.treatment].T
 
     def adapted(self, x: Array) -> "Pooled":
         """A copy whose draws of traits are placed for this point."""
@@ -86,11 +99,10 @@ class Pooled(Objective):
     def normalised(self, x: Array) -> Array:
         return self.forecaster.parameter_map.with_shares(self.by_treatment(x).T).T.ravel()
 
-    def spread_out(self, own: Array) -> Array:
-        """Derivatives in each subject's own parameters, placed among those of all the treatments."""
-        scores = np.zeros((len(own), self.treatments, own.shape[1]))
-        scores[np.arange(len(own)), self.treatment] = own
-        return scores.reshape(len(own), -1)
+    def in_vector(self, values: Array, gradients: Array) -> Array:
+        scores = np.zeros((len(values), self.treatments, values.shape[1]))
+        scores[np.arange(len(values)), self.treatment] = gradients
+        return scores.reshape(len(values), -1)
 
     def reported(self, x: Array) -> dict[Label, float]:
         shown = [self.forecaster.parameter_map.reported(values) for values in self.by_treatment(x)]
