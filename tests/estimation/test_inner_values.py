@@ -74,6 +74,15 @@ def test_a_rule_s_terms_add_up_to_its_score(play):
     assert parts.to_numpy() == pytest.approx(table["score_stag"] - table["score_hare"])
 
 
+@pytest.mark.slow
+def test_a_decision_that_was_spared_has_no_values():
+    play = playfit.simulate("centipede", "uniform", groups=2, protocol={"rounds": 4}).table
+    replay = playfit.replay(play, "rl", game="centipede")
+    shown, was_open = replay.parts["values"].table["probability_take"], replay.table["scored"]
+    assert shown.notna().tolist() == was_open.tolist()
+    assert shown[was_open].to_numpy() == pytest.approx(replay.table["forecast_take"][was_open])
+
+
 def test_a_model_that_notes_nothing_shows_its_state(play):
     class Tally(playfit.Model):
         def start(self, setting, key):

@@ -160,7 +160,9 @@ class Players:
             probabilities = self.model.choose(state, choosing, key)
             self.model.learn(state, feedback, learning)
         usual = {"probability": probabilities, "score": choosing.scores_of(probabilities)}
-        if not (choosing.noted or learning.noted):
+        if choosing.contingent:  # which is played in place of the cells' probabilities
+            usual = {}
+        elif not (choosing.noted or learning.noted):
             usual |= {
                 f"state{jax.tree_util.keystr(path)}": part
                 for path, part in jax.tree.leaves_with_path(state)

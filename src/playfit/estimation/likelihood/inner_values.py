@@ -27,6 +27,11 @@ _TIMING = (
     "Values are as they stood when the person chose. What the round taught, such as a prediction error, is in that"
     " round's row, and is empty where the data lack what the model learns from."
 )
+_NONE = Caution("This model plays a fixed strategy here, so it has no inner values. The main table has its forecasts.")
+_OPTIONS = (
+    "Columns are of the learner's options, such as shares of an amount, in the situation nearest to the person's."
+    " The main table has the probabilities of the actions that were open."
+)
 
 
 def inner_values(given: GivenPeople) -> Result:
@@ -50,10 +55,11 @@ def inner_values(given: GivenPeople) -> Result:
                 for name, where, found in _of_type(forecaster, role, typed, values, label):
                     fill(name, rows[applies := where & serves[own.subject[rows]]], found[applies])
     is_own = own.values.any() or own.forecaster is not given.forecaster or forecaster.has_traits or len(types) > 1
+    has_options = bool(columns) and any(each.replay_data.choice_sets for each in forecaster.data)
     return Result(
         title=f"{forecaster.choices.panel.source}: the inner values of {forecaster.parameter_map.label}",
         table=pd.concat([choice_table(forecaster.choices), pd.DataFrame(columns)], axis=1),
-        notes=(*[_OWN] * bool(is_own), _TIMING),
+        notes=(*[_OWN] * bool(is_own), _TIMING if columns else _NONE, *[_OPTIONS] * has_options),
     )
 
 
@@ -66,7 +72,7 @@ def _of_type(
     parameters, usual, choosing, learning = jax.tree.map(np.asarray, found)
     row, time, sets, sequence = map(np.asarray, data.places)
     cells, choices = role[0].rules.roles[role[0].role].cells, forecaster.choices
-    is_choice = choices.sets[forecaster.order[row]] >= 0
+    is_choice = ((choices.sets >= 0) & (choices.legal.sum(1) > 1))[forecaster.order[row]]
     cell = choices.column("cell")[forecaster.order[row]].clip(0)
     usual = {name + label: each for name, each in usual.items()}
     for name, each in {**parameters, **usual, **choosing, **learning}.items():

@@ -92,7 +92,7 @@ class Routine(Additive):
 
     @property
     def terms(self) -> Sequence[Term]:
-        return [_Usual(after="action_agreement")._copy(weight=1.0, rate=self.adoption, routine=self)]
+        return [Usual(after="action_agreement")._copy(weight=1.0, rate=self.adoption, routine=self)]
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         refusal = (
@@ -104,7 +104,7 @@ class Routine(Additive):
         return super().prepare(game, role)
 
 
-class _Usual(Trace):
+class Usual(Trace):
     """A routine's terms `own` and `others` in one record, which halves a fit's time, and its pull to the last move."""
 
     averages = False
