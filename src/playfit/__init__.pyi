@@ -3,6 +3,7 @@ from . import models as models
 from .api.agent import Agent as Agent
 from .api.checking import check as check
 from .api.comparing import compare as compare
+from .api.discovering import discover as discover
 from .api.fitting import fit as fit
 from .api.likelihood import log_likelihood as log_likelihood
 from .api.listings import list_games as list_games

@@ -17,6 +17,7 @@ _FLAGS = {
     "slopes": "slope",
     "spreads": "spread",
     "statistics": "statistic",
+    "terms": "term",
     "weights": "weight",
 }
 """The keywords whose flags have another name."""

@@ -79,6 +79,13 @@ GROUPS: dict[str, dict[str, Command]] = {
             figures="ranking completeness shortfall paths",
             more="Without --model, it takes a short list that suits the game.",
         ),
+        "discover": Command(
+            "Find the rule that people follow, and say it in words",
+            f"data:choices {_READING} terms most_terms model heterogeneity first_round cluster_by folds hold_out blocks"
+            f" {_WORK} {_FIGURES} save",
+            parts="terms sizes estimates shortfall paths stages",
+            figures="sizes ranking completeness shortfall paths",
+        ),
         "fit": Command(
             "Estimate one model, or a mixture of several",
             f"{_FITTING} by differ types criterion profile grid bootstrap save",

@@ -76,6 +76,8 @@ GROUPS: dict[str, dict[str, Option]] = {
             short="-m",
         ),
         "all_models": _switch("Fit every model that applies, not a short list."),
+        "terms": Option("COLUMN", "Offer a column as a term, or your own as my_file.py:MyTerm. Repeatable.", SEVERAL),
+        "most_terms": _number("The most terms in the rule. Default: 10."),
         "by": Option("COLUMN,...", "Fit each treatment, or each `person`.", SEVERAL, values.names),
         "by:replay": _one_of("person", "First fit the model to each person alone."),
         "differ": Option("NAME,...", "The parameters that differ by treatment. Default: all.", SEVERAL, values.names),

@@ -79,7 +79,7 @@ def cross_validate(
             failures.setdefault(label, found)
         else:
             outcomes[label] += found
-    validated = {label: _validated(own, masks) for label, own in outcomes.items() if label not in failures}
+    validated = {label: validated_by(own, masks) for label, own in outcomes.items() if label not in failures}
     for label, losses in validated.items():
         if show and masks and estimators[label].folds_start_afresh:
             show(label, losses)
@@ -96,11 +96,12 @@ def attempt(
     except NotConverged as reason:
         return str(reason)
     if show:
-        show(label, _validated(outcomes, masks))
+        show(label, validated_by(outcomes, masks))
     return [Outcome(first.losses, details=first.details), *outcomes[1:]]
 
 
-def _validated(outcomes: list[Outcome], masks: list[Array]) -> Validated:
+def validated_by(outcomes: list[Outcome], masks: list[Array]) -> Validated:
+    """From the fit to all the items, and then that without each of the `masks`."""
     whole, *refits = outcomes
     held_out = np.select(masks, [each.losses for each in refits]) if refits else whole.losses
     return Validated(whole.losses, held_out, whole.details, tuple(each.details for each in refits))

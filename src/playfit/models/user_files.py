@@ -1,6 +1,7 @@
 """Models in users' own Python files."""
 
 import hashlib
+import re
 import sys
 import traceback
 from collections.abc import Iterable, Iterator
@@ -79,6 +80,15 @@ def code_of(kind: type[Model]) -> Code | None:
             f"model {kind.name} is not in a file of its own. Move it to one, and name it as file.py:Class."
         )
     return Code.of(Path(module.__file__))
+
+
+def text_of(model: Model) -> str:
+    """What names the model in a command: its `repr`, with the file of each part that is a user's."""
+    text = repr(model)
+    for kind in {type(each) for each in model.members if "_file" in vars(type(each))}:
+        named = f"{vars(kind)['_file']}:{kind.__name__}".replace("\\", "\\\\")
+        text = re.sub(rf"(?<![^ (]){kind.name}(?![^(,)])", named, text)
+    return text
 
 
 @contextmanager

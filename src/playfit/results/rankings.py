@@ -19,7 +19,12 @@ _GAP = "Behind the best"
 _FEWEST_CHOICES = 5_000
 _MOST_OVERFIT = 0.25
 """The network is no ceiling with fewer choices than that, or if it gains this much more on the base rate in sample."""
-_RESEMBLANCE = {0.85: "resembles the data", 0.6: "resembles the data only in part", 0.0: "does not resemble the data"}
+RESEMBLES = 0.85
+_RESEMBLANCE = {
+    RESEMBLES: "resembles the data",
+    0.6: "resembles the data only in part",
+    0.0: "does not resemble the data",
+}
 """By the least share of the observed statistics that a model's 95% bands hold."""
 _MOST_PATHS = 3
 _GIVEN = "Nothing was fitted here, but a score is in sample wherever a model's values came from these data."

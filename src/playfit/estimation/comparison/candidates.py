@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+import pandas as pd
+
 from playfit.errors import InputError, NotApplicable, unknown
 from playfit.estimation.candidates import Models
 from playfit.estimation.comparison.default_list import full_list, short_list
@@ -12,7 +14,7 @@ from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.likelihood.stage_scores import has_stages
 from playfit.estimation.network import network_in
 from playfit.estimation.network.training import NetworkProblem
-from playfit.estimation.validation import Estimator
+from playfit.estimation.validation import Estimator, Validated
 from playfit.models.naming import RoleModels, role_models, role_models_of_each
 from playfit.notes import Caution, Detail
 
@@ -27,6 +29,9 @@ class Candidates:
     problems: dict[str, Problem] = field(default_factory=dict)
     networks: dict[str, Network] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    validated: dict[str, Validated] = field(default_factory=dict)
+    checks: dict[str, pd.DataFrame | str] = field(default_factory=dict)
+    """The scores and the whole-path checks of those problems that have them already."""
 
     @classmethod
     def of(
@@ -40,9 +45,9 @@ class Candidates:
             raise InputError("`all_models=` takes every model that applies, so leave out `model=`.")
         else:
             for each in role_models_of_each(models, game):
-                candidates._add(each, settings)
+                candidates.add(each, settings)
         if "inertia" not in candidates.problems:
-            candidates._add(role_models("inertia", game), settings)
+            candidates.add(role_models("inertia", game), settings)
         parameter_maps = [each.parameter_map for each in candidates.problems.values()]
         for name in (*(settings.covariates or ()), *(settings.random or ())):
             if not any(each.named(name) for each in parameter_maps):
@@ -56,6 +61,7 @@ class Candidates:
         searched: dict[str, Estimator] = {
             label: MaximumLikelihood(self.split, each.models, each.settings, by_choice)
             for label, each in sorted(self.problems.items(), key=lambda item: _cost(item[1]))
+            if label not in self.validated
         }
         return {BASE_RATE: BaseRate(self.split), **searched, **self.networks}
 
@@ -70,7 +76,7 @@ class Candidates:
             reasons = []
             for each in (role_models(name, game) for name in alternatives):
                 try:
-                    self._add(each, settings if all_models and not each.models[0].parts else quick)
+                    self.add(each, settings if all_models and not each.models[0].parts else quick)
                     break
                 except NotApplicable as reason:
                     reasons.append(f"Left out {each.label}: {reason}")
@@ -91,7 +97,7 @@ class Candidates:
                 Detail(f"To save time, {which} are searched from one point; `starts=4` searches as `fit` does.")
             )
 
-    def _add(self, models: RoleModels, settings: LikelihoodSettings) -> None:
+    def add(self, models: RoleModels, settings: LikelihoodSettings) -> None:
         if network := network_in(models):
             inputs = NetworkProblem.of(self.split.choices, network).inputs
             self.networks[models.label] = Network(self.split, network, inputs, settings.seed)

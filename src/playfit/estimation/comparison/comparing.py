@@ -42,19 +42,31 @@ def compare_choices(panel: Panel, models: Models, given: Mapping[str, Any], all_
     settings = LikelihoodSettings(**{"draws": PILOT, **given})
     split = Split.of(panel, settings)
     candidates = Candidates.of(split, models, settings, all_models, has_starts="starts" in given)
-    show = partial(_show, float(split.scored.sum())) if work.progress else None
+    leaders_only = models is None and not all_models and "blocks" not in given
     with work.in_stages() as work:
-        found, failures = cross_validate(estimators := candidates.estimators(), split.fold, work, show)
-        if failures and found.keys() <= {BASE_RATE, "inertia"}:
-            raise NotConverged(next(f"{label}: {why}" for label, why in failures.items()))
-        networks = [label for label in candidates.networks if label in found]
-        losses = {label: split.by_unit(each.held_out) for label, each in found.items()}
-        ranking = rank(losses, split.units, apart=networks)
-        checked = ranking.table[ranking.table["model"].isin(candidates.problems)]
-        if leaders_only := models is None and not all_models and "blocks" not in given:
-            checked = checked[(checked["gap_low"] <= 0) | (checked.index == checked.index[0])]
-        tasks = {label: (estimators[label], found[label].details.x) for label in checked["model"]}
-        checks = dict(zip(tasks, work.run(whole_paths, list(tasks.values()), "Simulating"), strict=True))
+        return ranked(candidates, settings, work, models is not None, leaders_only)
+
+
+def ranked(
+    candidates: Candidates, settings: LikelihoodSettings, work: Work, are_named: bool, leaders_only: bool
+) -> Comparison:
+    """With `leaders_only`, whole paths are checked only for the models that may lead."""
+    split, panel = candidates.split, candidates.split.choices.panel
+    show = partial(_show, float(split.scored.sum())) if work.progress else None
+    found, failures = cross_validate(estimators := candidates.estimators(), split.fold, work, show)
+    found |= candidates.validated
+    if failures and found.keys() <= {BASE_RATE, "inertia"}:
+        raise NotConverged(next(f"{label}: {why}" for label, why in failures.items()))
+    networks = [label for label in candidates.networks if label in found]
+    losses = {label: split.by_unit(each.held_out) for label, each in found.items()}
+    ranking = rank(losses, split.units, apart=networks)
+    checked = ranking.table[ranking.table["model"].isin(candidates.problems)]
+    if leaders_only:
+        checked = checked[(checked["gap_low"] <= 0) | (checked.index == checked.index[0])]
+    tasks = {label: (estimators[label], found[label].details.x) for label in checked["model"] if label in estimators}
+    checks = candidates.checks | dict(
+        zip(tasks, work.run(whole_paths, list(tasks.values()), "Simulating"), strict=True)
+    )
     table = _table(ranking, found, networks)
     parts: dict[str, Result] = _estimates(split, candidates, table, found)
     notes = [
@@ -62,7 +74,7 @@ def compare_choices(panel: Panel, models: Models, given: Mapping[str, Any], all_
         *(Caution(f"Left out {k}, whose fit did not converge: {why}") for k, why in failures.items()),
     ]
     notes += _notes(split, candidates, table, settings)
-    if models is None:
+    if not are_named:
         notes += _meanings(candidates.problems.get(next(k for k in table["model"] if k not in networks)))
     if has_stages(panel):
         parts["stages"] = _stages(split, found)
@@ -84,7 +96,7 @@ def compare_choices(panel: Panel, models: Models, given: Mapping[str, Any], all_
                 f" interval. {network} is a yardstick and no theory, so behind_best is from the best of the others."
             )
         )
-    elif not candidates.networks and models is not None:
+    elif not candidates.networks and are_named:
         notes.append("Add `model='rnn'` to see how much is left to explain.")
     if paths := {label: each for label, each in checks.items() if isinstance(each, pd.DataFrame)}:
         scores = table["model"].map({label: path_score(each) for label, each in paths.items()})

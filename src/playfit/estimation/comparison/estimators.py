@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from playfit.estimation.comparison.holding_out import Split
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.inference.estimate_table import Reported, reported
 from playfit.estimation.likelihood.population.given_people import GivenPeople
-from playfit.estimation.likelihood.problem import Estimate, Problem, Start
+from playfit.estimation.likelihood.problem import Estimate, Problem
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.network.training import NetworkProblem
 from playfit.estimation.paths import COPIES, path_tables
@@ -51,7 +51,7 @@ class MaximumLikelihood:
     by_choice: bool
     folds_start_afresh = False
 
-    def fit(self, held_out: Array | None, start: Start) -> Outcome:
+    def fit(self, held_out: Array | None, start: Any) -> Outcome:
         split, settings, panel = self.split, self.settings, self.split.choices.panel
         if held_out is not None:
             problem = Problem.of(*split.fitted, self.model, settings, 1.0 - held_out, start.forecaster)
@@ -71,11 +71,11 @@ class MaximumLikelihood:
         return Outcome(split.losses(logs), details=details._replace(logs=logs))
 
 
-def whole_paths(estimator: MaximumLikelihood, x: Array) -> pd.DataFrame | str:
-    """The whole-path check of the fit that ended at `x`, or why there is none."""
+def whole_paths(estimator: MaximumLikelihood, x: Array, cost: int = 1) -> pd.DataFrame | str:
+    """The whole-path check of the fit that ended at `x`, or why there is none. `cost` is against a usual model's."""
     panel, settings = estimator.split.choices.panel, estimator.settings
     people = Problem.of(*estimator.split.fitted, estimator.model, settings).populations(x)[EVERYONE]
-    is_large = len(panel.rows) * max(role.slots.size for role in panel.game.roles) > _LARGE
+    is_large = cost * len(panel.rows) * max(role.slots.size for role in panel.game.roles) > _LARGE
     try:
         copies = COPIES // 4 if is_large else COPIES
         return path_tables(panel, role_models(people, panel.game), settings.blocks, settings.seed, 1, copies)[0]

@@ -76,6 +76,12 @@ class Aspect(NamedTuple):
 ASPECTS = {
     "action": Aspect("obtained", "own action", lambda told, _: told.realised.sum(0).argmax(0)),
     "others": Aspect("full", "play by the others", _others),
+    "rank": Aspect(
+        "full",
+        "win, tie or loss",
+        lambda told, _: _three_ways(told.payoff - told.others_payoffs.mean(0), told.payoff),
+        {"lost": "earning less than others", "tied": "earning as much as others", "won": "earning more than others"},
+    ),
     "agreement": Aspect(
         "full",
         "agreement",
@@ -87,12 +93,6 @@ ASPECTS = {
         "luck",
         lambda told, setting: _three_ways(told.payoff - setting.past["mean"], told.payoff) > 0,
         {"worse": "a payoff below their mean so far", "better": "a payoff of at least their mean so far"},
-    ),
-    "rank": Aspect(
-        "full",
-        "win, tie or loss",
-        lambda told, _: _three_ways(told.payoff - told.others_payoffs.mean(0), told.payoff),
-        {"lost": "earning less than others", "tied": "earning as much as others", "won": "earning more than others"},
     ),
     "regret": Aspect(
         "forgone",

@@ -140,6 +140,26 @@ class Term(Model):
         words, equation, *_ = f"{inspect.getdoc(self)}\n\n".split("\n\n")
         return words[:1].lower() + words[1:].rstrip("."), " ".join(equation.split()) or f"x = {self.name}"
 
+    def sentence(self, game: Game, weight: float) -> tuple[str, str]:
+        """`explained` as a sentence about people, with the gates.
+
+        Parameters
+        ----------
+        game, weight
+            The game, and an estimate of the weight, whose sign sets the verb.
+        """
+        (words, equation), given = self.explained(game), self.arguments
+        gates = [(f"only as or in {given['only']}", f"[{given['only']}]")] if "only" in given else []
+        if when := given.get("when"):
+            gates += [
+                TIMES[when][:2] if when in TIMES else (f"after {ASPECTS[OUTCOMES[when]].cases[when]}", f"[{when}]")
+            ]
+        gates += [(f"in proportion to {given['times']}", given["times"])] if "times" in given else []
+        opening = "".join(f"{each}, " for each, _ in gates) + f"people {'favour' if weight > 0 else 'avoid'} {words}."
+        return opening[0].upper() + opening[1:], equation.replace(
+            "x = ", "".join(["x = ", *(f"{k} * " for _, k in gates)]), 1
+        )
+
     def __repr__(self) -> str:
         inside = [*(f"{k}={v}" for k, v in self.options), *filter(None, [super().__repr__()[len(self.name) + 1 : -1]])]
         return f"{self.name}({', '.join(inside)})" if inside else self.name

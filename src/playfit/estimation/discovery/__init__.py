@@ -1,0 +1,1 @@
+"""`discover`: a search for the terms of a `rule`, on their stored scores."""

@@ -1,0 +1,86 @@
+"""The terms and gates that a search tries. They follow from the game and the data's columns, and from no choice."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from playfit.data.further_columns import numbers_in
+from playfit.errors import InputError, NotApplicable
+from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.forecasting.role_data import role_replay
+from playfit.models import Model, Rule, Term
+from playfit.models.naming import OneModel, load_model
+from playfit.models.positions import Positions
+from playfit.models.terms.past import OUTCOMES
+from playfit.models.terms.term import TIMES
+from playfit.models.terms.trace import SPREADS, Trace
+
+_FEW, _MOST_RECORDS, _MOST_APART = 9, 500, 4
+"""The most actions that are each told apart; numbers that a term remembers; and stages or parameters that are gates."""
+
+
+def offered(choices: Choices, given: Sequence[OneModel]) -> tuple[list[Term], list[Term]]:
+    """The terms, with those `given` and those of any columns among them; and a `stay` behind each gate, or none."""
+    panel, roles = choices.panel, [choices.panel.game.roles[role] for role in choices.roles]
+    width, is_ordered = max(role.width for role in roles), any(role.scales for role in roles)
+    columns = [each for each in given if isinstance(each, str) and not {":", "("} & set(each)]
+    for name, role in product(columns, choices.roles):
+        numbers_in(panel, name, role)
+        if not name.isidentifier():
+            raise InputError(f"a rule cannot name the column {name}. Copy it to a plain name, with `derive=`.")
+    own = [load_model(each) for each in given if each not in columns]
+    if strays := [each for each in own if not isinstance(each, Term)]:
+        raise InputError(f"{strays[0]!r} is no term. Subclass playfit.Term, or rank it beside the rule with `model=`.")
+    shifts = [""] * is_ordered + [", by=0", ", by=1", ", by=-1"][: 3 if 2 < width <= _FEW else 1]
+    texts = [*_texts(width, is_ordered), *(f"stated(column={name}{by})" for name in columns for by in shifts)]
+    whens = [f"when={case}" for case in (*OUTCOMES, *TIMES) if is_ordered or OUTCOMES.get(case) != "side"]
+    varying = [name for name in panel.game.signals if len({game.parameters[name] for game in panel.games}) > 1]
+    gates = ["", *whens, *(f"times={name}" for name in dict.fromkeys([*varying[:_MOST_APART], *columns]))]
+    parts = dict.fromkeys(each.name for role in roles for each in (role.stages if role.stages[1:] else [role]))
+    onlys = [f"only={name}" for name in parts if name.isidentifier() and len(parts) > 1][:_MOST_APART]
+    gated = [f"stay({gate}, {only})" for only, gate in product(["", *onlys], gates)]
+    known: dict[object, bool] = {}
+    terms, gates_ = (
+        [each for each in map(load_model, own) if _serves(choices, each, width, known)] for own in (texts, gated)
+    )
+    return [*terms, *own], gates_  # type: ignore[list-item, return-value]
+
+
+def _texts(width: int, is_ordered: bool) -> list[str]:
+    texts = ["forgone", "obtained", "stay", "own", "own(form=log)", "others", "best", "surprise", "tried", "regret"]
+    texts += ["ahead", "prospect", "envy", "guilt", "cycle", *["lean(to=1)"] * (width > 2)]
+    if width <= _FEW:
+        for after in ("action", "others", "action_others", "action_agreement", "action_luck", "action_rank"):
+            texts += [f"own(after={after})", f"own(after={after}, form=log)"]
+        for name, after in product(("own", "others", "forgone"), ("action", "others", "action_others")):
+            texts += [f"{name}(after={after}, back=2)", *[f"{name}(after={after})"] * (name != "own")]
+        texts += [f"lean(to={to + 1})" for to in range(1, width)]
+    if 2 < width <= _FEW:
+        texts += ["step(by=1)", "step(by=-1)", "own(frame=replies)", "forgone(frame=replies)"]
+        texts += ["own(frame=moves, after=rank, back=2)", "forgone(frame=moves, after=rank, back=2)"]
+    for after in ("", ", after=luck", ", after=rank") * (width > 2):
+        texts += [f"own(frame=moves{after})", f"own(frame=moves{after}, form=log)", f"forgone(frame=moves{after})"]
+    if is_ordered:
+        texts += ["amount", "ends", "towards", "average", "others(spread=near)", *["focal"] * (width > _FEW)]
+        for name, spread in product(("own", "average", "best"), list(SPREADS)[width <= _FEW :]):
+            texts += [
+                f"{name}(spread={spread})",
+                *[f"{name}(spread={spread}, form=log)"] * (spread in ("close", "near")),
+            ]
+    return texts
+
+
+def _serves(choices: Choices, term: Model, width: int, known: dict[object, bool]) -> bool:
+    """Whether people saw what a term reads, and the data have it. `known` has the answers for terms that read alike."""
+    assert isinstance(term, Term)
+    if isinstance(term, Trace) and term.situations(width) * width > _MOST_RECORDS > 0 and term.situations(width) > 1:
+        return False
+    reads = (type(term), "rank" in term.aspects, "luck" in term.aspects, "action" in term.aspects, term.needs)
+    try:
+        for part, at in choices.by_shape(rule := Rule(term)) * (reads not in known):
+            for role in part.roles:
+                role_replay(part, role, rule, Positions(), np.ones((0, 1)), 0 * at, at)
+    except NotApplicable:
+        known[reads] = False
+    return known.setdefault(reads, True)
