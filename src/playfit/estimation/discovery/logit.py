@@ -88,7 +88,7 @@ class Logit:
 
     @cached_property
     def precisions(self) -> Array:
-        return _PRIOR * np.array([*self.sample.variances, *map(self.sample.variance, self.entries)]) + 1e-12
+        return np.array([*self.sample.variances, *map(self.sample.variance, self.entries)], float).clip(1e-11) * _PRIOR
 
     @cached_property
     def value(self) -> float:
