@@ -36,7 +36,7 @@ REAL = {  # the game, the role whose mean action is taken, the column of treatme
     "patent-race": (SHARED / "games/patent-race.toml", "weak", None, PATENTS),
 }
 HUNT = {"search": {"stag": (2, 10), "hare": (1, 6)}, "where": "stag > hare", "workers": 1}
-RIVALS = ["rl(lam=1, w=0.2)", "sfp(lam=1, w=0.2)"]
+RIVALS = ["rl", "sfp"]
 
 
 def spreads(fitted):
@@ -84,10 +84,10 @@ def recovered(models, parameters, groups, replications, **options):
 
 
 def models(replications):
+    """In the catalogue's 50 rounds one pool is enough, which no game can halve. So these games have 10."""
     protocol = {"rounds": 10}
-    (given, needs), (best, needs_now) = searched(RIVALS, protocol=protocol)
-    for parameters, groups in [(given, needs), (given, needs_now), (best, needs_now)]:
-        groups = int(groups["groups_needed"])
+    for parameters, row in searched(RIVALS, protocol=protocol):
+        groups = int(row["groups_needed"])
         promise = playfit.power("stag-hunt", RIVALS, parameters=parameters, protocol=protocol, groups=groups).table
         confusion = recovered(RIVALS, parameters, groups, replications, protocol=protocol).parts["confusion"].table
         rate = np.diag(confusion.set_index("truth")).min()
@@ -130,7 +130,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     checks = {"models": models, "delta": delta, "slope": slope}
     parser.add_argument("part", choices=["real", "default", *checks, "time"])
-    parser.add_argument("--replications", type=int, default=100)
+    parser.add_argument("--replications", type=int, default=60)
     given = parser.parse_args()
     if given.part in checks:
         rows = checks[given.part](given.replications)

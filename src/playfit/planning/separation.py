@@ -33,8 +33,8 @@ class TellingApart(Criterion):
         return [
             "power is the chance that the true model has the lower BIC when both are fitted, under whichever truth is"
             " harder to recognise. evidence is the mean log-likelihood ratio of a choice, and separation an independent"
-            f" unit's mean ratio over its standard deviation. groups_needed reaches a power of {self.target:g}, with at"
-            f" least the {FEWEST_CLUSTERS} units that standard errors take. `recover` confirms it."
+            f" unit's mean ratio over its standard deviation. groups_needed reaches a power of {self.target:g}, though"
+            f" standard errors take {FEWEST_CLUSTERS} units. `recover` confirms it."
         ]
 
     def curves(self, truth: RoleModels, experiment: Experiment, seed: int, effort: float) -> list[Curve]:

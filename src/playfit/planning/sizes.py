@@ -34,13 +34,16 @@ class Sizes:
         ):
             raise InputError("give `budget=`, and in `costs=` any of fee, point and seats, as numbers of at least 0.")
 
+    def _allowed(self, experiment: Experiment) -> range:
+        return range(1, experiment.sizes.stop) if self.is_ranking else experiment.sizes
+
     def listed(self, experiment: Experiment) -> list[int]:
-        pool, allowed, least = experiment.pool, experiment.sizes, 1 if self.is_ranking else experiment.sizes[0]
+        pool, allowed = experiment.pool, self._allowed(experiment)
         sizes = [math.ceil(groups / pool) for groups in self.groups]
-        if not all(least <= size <= allowed[-1] for size in sizes):
+        if not all(allowed[0] <= size <= allowed[-1] for size in sizes):
             raise InputError(
-                f"give from {(least - 1) * pool + 1} to {allowed[-1] * pool:,} groups. An independent unit has {pool},"
-                " and a test takes two units in each condition, or in each order of them."
+                f"give from {(allowed[0] - 1) * pool + 1} to {allowed[-1] * pool:,} groups. An independent unit has"
+                f" {pool}, and a test takes two units in each condition, or in each order of them."
             )
         return sizes or ([FEWEST_CLUSTERS] if self.is_ranking else [allowed[0] * 2**k for k in range(6)])
 
@@ -65,7 +68,7 @@ class Sizes:
         def pay(size: int) -> float:
             return max(self._takes(experiment, size, each.points)["total_pay"] for each in outlooks)
 
-        allowed, pool = experiment.sizes[self.is_ranking :], experiment.pool
+        allowed, pool = self._allowed(experiment), experiment.pool
         curves = [(each, cache(curve.at)) for each in outlooks for curve in each.curves]
         needs = [_least(at, allowed, self.target) for _, at in curves]
         added = [] if self.is_ranking else sorted(filter(None, needs))[-1:]
