@@ -35,7 +35,6 @@ REAL = {  # the game, the role whose mean action is taken, the column of treatme
     "punishment": (EXAMPLES / "punishment.toml", "rich", "endowments_seen", {}),
     "patent-race": (SHARED / "games/patent-race.toml", "weak", None, PATENTS),
 }
-HUNT = {"search": {"stag": (2, 10), "hare": (1, 6)}, "where": "stag > hare", "workers": 1}
 RIVALS = ["rl", "sfp"]
 
 
@@ -71,9 +70,10 @@ def timed(function, *arguments, **options):
     return result
 
 
-def searched(models, **options):
+def searched(models, stag, hare, **options):
     """The catalogue's stag hunt and the best found, each with the first row of its power."""
-    best = timed(playfit.power, "stag-hunt", models, **HUNT, **options).table.iloc[0]
+    search = {"search": {"stag": (2, stag), "hare": (1, hare)}, "where": "stag > hare"}
+    best = timed(playfit.power, "stag-hunt", models, workers=1, **search, **options).table.iloc[0]
     given = playfit.power("stag-hunt", models, workers=1, **options).table.iloc[0]
     return [({"stag": 5, "hare": 3}, given), (best[["stag", "hare"]].to_dict(), best)]
 
@@ -86,7 +86,7 @@ def recovered(models, parameters, groups, replications, **options):
 def models(replications):
     """In the catalogue's 50 rounds one pool is enough, which no game can halve. So these games have 10."""
     protocol = {"rounds": 10}
-    for parameters, row in searched(RIVALS, protocol=protocol):
+    for parameters, row in searched(RIVALS, 10, 6, protocol=protocol):
         groups = int(row["groups_needed"])
         promise = playfit.power("stag-hunt", RIVALS, parameters=parameters, protocol=protocol, groups=groups).table
         confusion = recovered(RIVALS, parameters, groups, replications, protocol=protocol).parts["confusion"].table
@@ -96,7 +96,7 @@ def models(replications):
 
 def delta(replications):
     """The people needed go with the square of the error."""
-    for parameters, row in searched("ewa", estimate={"delta": 0.1}, groups=40):
+    for parameters, row in searched("ewa", 20, 19, estimate={"delta": 0.1}, groups=40):
         table = recovered("ewa", parameters, 40, replications).table.set_index("parameter")
         promise = {"groups_needed": row["groups_needed"], "error_at_40": row["std_error"] * (row["groups"] / 40) ** 0.5}
         yield parameters | promise | {"rmse_at_40": table.loc["delta", "rmse"]}
@@ -130,10 +130,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     checks = {"models": models, "delta": delta, "slope": slope}
     parser.add_argument("part", choices=["real", "default", *checks, "time"])
-    parser.add_argument("--replications", type=int, default=60)
+    parser.add_argument("--replications", type=int, help="By default 60, or 150 for delta.")
     given = parser.parse_args()
     if given.part in checks:
-        rows = checks[given.part](given.replications)
+        rows = checks[given.part](given.replications or (150 if given.part == "delta" else 60))
     else:
         rows = times() if given.part == "time" else spreads(given.part == "real")
     print(render(pd.DataFrame(rows), "text"))

@@ -148,6 +148,16 @@ def test_a_search_finds_the_largest_effect_that_is_allowed():
     pd.testing.assert_frame_equal(result.table.drop(columns="p"), again.table)
 
 
+@pytest.mark.slow
+def test_the_error_of_an_estimate_is_that_of_a_logit():
+    """After the first round, `cournot` takes action 1 with the chance expit(lam x prize)."""
+    table = playfit.power(GAME, "cournot(lam=0.4)", estimate={"lam": 0.1}, groups=30).table
+    rate = stats.logistic.cdf(0.8)
+    error = (4 * rate * (1 - rate) * 2 * (ROUNDS - 1) * table["groups"]) ** -0.5
+    np.testing.assert_allclose(table["std_error"], error, rtol=0.04)
+    np.testing.assert_allclose(table["power"], t_power(0.1, error**2, table["groups"] - 1), atol=0.03)
+
+
 @pytest.mark.parametrize(
     ("text", "weights"),
     [

@@ -29,14 +29,13 @@ class Precision(Criterion):
 
     def notes(self, *_: object) -> list[str]:
         how = "pooled" if self.settings.heterogeneity else "with random coefficients"
-        return [f"Each test is two-sided at {self.alpha:g}, with the errors of one large experiment fitted {how}."]
+        method = f"Each test is two-sided at {self.alpha:g}, with the errors of one large experiment fitted {how}."
+        return [f"{method} A small one can do worse, so confirm it with `recover`."]
 
     def curves(self, truth: RoleModels, experiment: Experiment, seed: int, effort: float) -> list[Curve]:
-        size, own, settings = (
-            experiment.large_size(effort),
-            freed(truth, experiment.game),
-            replace(self.settings, seed=seed),
-        )
+        size, own = experiment.large_size(effort), freed(truth, experiment.game)
+        # Under the model that is fitted, people's scores are uncorrelated, and errors by person are the less noisy.
+        settings = replace(self.settings, seed=seed, cluster_by=None if truth.population else "subject")
         people, groups = self.people(truth, experiment), size * experiment.pool
         table, _ = replicate_once(experiment.games, people, own.label, [own], groups, settings, self.slopes)
         if table is None:

@@ -171,7 +171,8 @@ def replicate_once(
 ) -> Replication:
     """One simulated experiment, with every rival fitted to it. `own` is the label of the true one."""
     choices = Choices(simulated_panel(games, truth, groups, settings.seed, slopes))
-    subjects, estimates, bics = Subjects.of(choices).with_covariates(choices, settings.covariate_columns), None, {}
+    subjects = Subjects.of(choices, cluster_by=settings.cluster_by).with_covariates(choices, settings.covariate_columns)
+    estimates, bics = None, {}
     for rival in rivals:
         try:
             estimate = Problem.of(choices, subjects, rival, settings).solve()
