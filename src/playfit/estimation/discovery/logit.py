@@ -88,7 +88,9 @@ class Logit:
 
     @cached_property
     def precisions(self) -> Array:
-        return np.array([*self.sample.variances, *map(self.sample.variance, self.entries)], float).clip(1e-11) * _PRIOR
+        return np.array(
+            [_PRIOR * v + 1e-12 for v in (*self.sample.variances, *map(self.sample.variance, self.entries))]
+        )
 
     @cached_property
     def value(self) -> float:

@@ -1,6 +1,7 @@
 """The terms and gates that a search tries. They follow from the game and the data's columns, and from no choice."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -9,7 +10,7 @@ from playfit.data.further_columns import numbers_in
 from playfit.errors import InputError, NotApplicable
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.forecasting.role_data import role_replay
-from playfit.models import Model, Rule, Term
+from playfit.models import Rule, Term
 from playfit.models.naming import OneModel, load_model
 from playfit.models.positions import Positions
 from playfit.models.terms.past import OUTCOMES
@@ -29,9 +30,7 @@ def offered(choices: Choices, given: Sequence[OneModel]) -> tuple[list[Term], li
         numbers_in(panel, name, role)
         if not name.isidentifier():
             raise InputError(f"a rule cannot name the column {name}. Copy it to a plain name, with `derive=`.")
-    own = [load_model(each) for each in given if each not in columns]
-    if strays := [each for each in own if not isinstance(each, Term)]:
-        raise InputError(f"{strays[0]!r} is no term. Subclass playfit.Term, or rank it beside the rule with `model=`.")
+    own = [_term(each) for each in given if each not in columns]
     shifts = [""] * is_ordered + [", by=0", ", by=1", ", by=-1"][: 3 if 2 < width <= _FEW else 1]
     texts = [*_texts(width, is_ordered), *(f"stated(column={name}{by})" for name in columns for by in shifts)]
     whens = [f"when={case}" for case in (*OUTCOMES, *TIMES) if is_ordered or OUTCOMES.get(case) != "side"]
@@ -40,11 +39,14 @@ def offered(choices: Choices, given: Sequence[OneModel]) -> tuple[list[Term], li
     parts = dict.fromkeys(each.name for role in roles for each in (role.stages if role.stages[1:] else [role]))
     onlys = [f"only={name}" for name in parts if name.isidentifier() and len(parts) > 1][:_MOST_APART]
     gated = [f"stay({gate}, {only})" for only, gate in product(["", *onlys], gates)]
-    known: dict[object, bool] = {}
-    terms, gates_ = (
-        [each for each in map(load_model, own) if _serves(choices, each, width, known)] for own in (texts, gated)
-    )
-    return [*terms, *own], gates_  # type: ignore[list-item, return-value]
+    serves = partial(_serves, choices, width, {})
+    return [*filter(serves, map(_term, texts)), *own], [*filter(serves, map(_term, gated))]
+
+
+def _term(text: OneModel) -> Term:
+    if not isinstance(term := load_model(text), Term):
+        raise InputError(f"{term!r} is no term. Subclass playfit.Term, or rank it beside the rule with `model=`.")
+    return term
 
 
 def _texts(width: int, is_ordered: bool) -> list[str]:
@@ -71,10 +73,9 @@ def _texts(width: int, is_ordered: bool) -> list[str]:
     return texts
 
 
-def _serves(choices: Choices, term: Model, width: int, known: dict[object, bool]) -> bool:
+def _serves(choices: Choices, width: int, known: dict[object, bool], term: Term) -> bool:
     """Whether people saw what a term reads, and the data have it. `known` has the answers for terms that read alike."""
-    assert isinstance(term, Term)
-    if isinstance(term, Trace) and term.situations(width) * width > _MOST_RECORDS > 0 and term.situations(width) > 1:
+    if isinstance(term, Trace) and (term.situations(width) - 1) * width > _MOST_RECORDS:
         return False
     reads = (type(term), "rank" in term.aspects, "luck" in term.aspects, "action" in term.aspects, term.needs)
     try:

@@ -91,6 +91,8 @@ class Stored:
             raise InputError(f"{panel.source}: nobody chooses again after feedback, so there is no rule of learning.")
         for number, table in enumerate(scores):  # about their means, for single precision
             scores[number] = table.take(kept, -1) - table.mean(1, keepdims=True).take(kept, -1)
+            if not np.isfinite(scores[number]).all():
+                raise InputError(f"term {terms[number]!r} gives a score that is not a finite number. Correct it.")
         rows, closed = np.flatnonzero(people)[kept], np.float32(-1e4) * ~legal.take(kept, -1)
         distinct = np.sort(np.unique(gates[:-1, kept], axis=0, return_index=True)[1])
         own, gates = [gated[at] for at in distinct], gates[np.ix_(distinct, kept)]

@@ -88,8 +88,8 @@ class Rule(Additive):
         return [part for part in self.parts if isinstance(part, Term)]
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
-        if self.needs == "full" and not game.rules.stages:
-            raise NotApplicable(f"in the tree {game.source}, a rule's terms read only one's own actions and payoffs.")
+        if self.needs == "full" and (game.players == 1 or not game.rules.stages):
+            raise NotApplicable(f"{game.source} is a tree or has one player, so no term can read the others' play.")
         prepared = {name: array for part in self.parts for name, array in part.prepare(game, role).items()}
         return {**prepared, "length": game.protocol.rounds or 0}
 
