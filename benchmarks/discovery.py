@@ -1,14 +1,17 @@
 """What `discover` finds, and what it costs: `python -m benchmarks.discovery [--alone] [NAME ...]`.
 
 A name is `truth`, or one of the data sets, which are in ../shared and are not distributed with playfit. `--alone`
-leaves out the classic models and the network. A search of 20,000 choices should take at most 240 CPU seconds and 2 GB.
+leaves out the classic models and the network. Each data set gets a new process, with no compiled code at hand.
+A search of 20,000 choices should take at most 240 CPU seconds and 2 GB.
 """
 
 import argparse
+import os
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from tempfile import TemporaryDirectory
 
 import jax
 import pandas as pd
@@ -89,6 +92,7 @@ if __name__ == "__main__":
     parser.add_argument("--alone", action="store_true")
     given = parser.parse_args()
     for name in given.names:
-        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        with TemporaryDirectory() as cache, ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+            os.environ["JAX_COMPILATION_CACHE_DIR"] = cache
             rows = truth() if name == "truth" else [fresh.submit(real, name, given.alone).result()]
             print(render(pd.DataFrame(rows), "markdown"), flush=True)

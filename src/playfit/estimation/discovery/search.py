@@ -19,7 +19,7 @@ _REBATE = 2.0
 """From the fifth term on, prices fall with the logarithm of the terms found, as in controlling false discoveries."""
 _NOTABLE = 0.05
 """Another type doubles what there is to read, so it must add this share to what the terms gain."""
-_AT_A_TIME, _MOST_TRIED, _SHORT = 3, 9, 5
+_AT_A_TIME, _MOST_TRIED, _SHORT, _RESTARTS = 3, 9, 5, 3
 
 
 class Types(NamedTuple):
@@ -32,17 +32,21 @@ class Types(NamedTuple):
 
 def search(sample: Sample, most: int) -> Logit:
     """It starts from the terms of `rl` and `sfp`. Two obscure terms may together pass for two plain ones, so a short
-    rule is sought again, with the terms that have no rate taking their turn first."""
+    rule is sought again, with the terms that have no rate taking their turn first, each time without the one
+    that led before."""
     stored = sample.stored
     candidates = [Entry(k, gate, np.log(rate)) for gate in range(len(stored.gates)) for k, rate in stored.screened[0]]
     prices = np.array([_price(sample, each) for each in candidates])
     starts = [Entry(at, 0) for at, term in enumerate(stored.terms) if repr(term) in ("forgone", "obtained")]
     start = Logit(sample, tuple(starts), np.zeros(len(sample.constants))).fit()
     rule = _grown(start, candidates, prices, most)
-    if not 1 < len(rule.entries) <= _SHORT:
-        return rule
-    plain = _grown(start, candidates, np.where(list(map(sample.has_rate, candidates)), np.inf, prices), most)
-    return max(_grown(plain, candidates, prices, most), rule, key=worth)
+    barred = np.array(list(map(sample.has_rate, candidates)))
+    for _ in range(_RESTARTS * (1 < len(rule.entries) <= _SHORT)):
+        plain = _grown(start, candidates, np.where(barred, np.inf, prices), most)
+        first = next((each[:2] for each in plain.entries if not sample.has_rate(each)), None)
+        barred |= [each[:2] == first for each in candidates]
+        rule = max(_grown(plain, candidates, prices, most), rule, key=worth)
+    return rule
 
 
 def _grown(rule: Logit, candidates: list[Entry], prices: Array, most: int) -> Logit:
