@@ -1,4 +1,4 @@
-"""Weighted least squares over all the designs at once, by Gauss-Newton steps on common random numbers."""
+"""The fit of all designs at once, by Gauss-Newton steps on common random numbers."""
 
 from collections.abc import Sequence
 
@@ -15,77 +15,108 @@ PRIOR = pd.DataFrame(
         "novelty": (1, 0.5),
         "pi": (0.5, 0.15),
         "w": (0.5, 0.15),
-        "lam": (6, 1.5),
+        "lam": (7, 2),
         "anchor": (0.5, 0.2),
         "curiosity": (2, 0.7),
         "cap": (4, 1.5),
-        "reasoners": (0.5, 0.15),
-        "acuity": (5, 3),
-        "fairness": (1, 0.6),
-        "caution": (1, 0.4),
+        "settling": (0.5, 0.25),
+        "reach": (0.25, 0.12),
+        "acuity": (5, 2.5),
+        "blur": (0.2, 0.12),
+        "prudence": (12, 2),
+        "intuition": (0.5, 0.2),
+        "fairness": (0.5, 0.25),
+        "caution": (0.5, 0.5),
+        "coldness": (0.25, 0.12),
+        "altruism": (0.25, 0.2),
+        "guilt": (0.75, 0.2),
+        "anger": (1, 0.6),
+        "envy": (0.25, 0.2),
         "goodwill": (-1, 0.6),
-        "shadow": (0.5, 0.2),
-        "reinforcement": (0.2, 0.1),
+        "variety": (2, 1.5),
+        "shadow": (0.5, 0.25),
+        "reinforcement": (0.2, 0.08),
         "endgame": (1, 0.5),
         "loyalty": (4, 1),
-        "reciprocity": (10, 2),
-        "regard": (0.5, 0.1),
-        "memory": (0.8, 0.15),
-        "shading": (0, 0.3),
-        "settling": (0.5, 0.3),
+        "reciprocity": (12, 2),
+        "memory": (0.9, 0.05),
+        "shading": (0.25, 0.12),
     },
     index=["centre", "scale"],
 )
-"""Round values towards which a fit is drawn a little, and the size of a notable change in each."""
-PULL = 1e-4
-"""Moving one scale from the centre costs as much as one squared percentage point of error in one family."""
-DIFFERENCE = 0.2
+"""Round values towards which a fit is drawn, and the size of a notable change in each."""
+PULL = 0.001
+"""Moving one scale from the centre costs as much as a tenth of a percentage point of error in one family."""
+IMPORTANCE = {"mixed": 2, "risk": 2, "one-shot-2x2": 2, "one-shot-3x3": 2.5, "entry": 0.08}
+"""A family counts for more if it has many games. The entry games have a score in place of an error."""
+SAMPLING = 0.08
+"""An error of this size is to be expected of an experiment's own sampling, so that less is hardly a gain."""
+DIFFERENCE = 0.4
 """The step of a finite difference, in scales. It is wide, because simulated choices jump."""
+DAMPING = (0.002, 0.01)
+LEAST_GAIN = 0.01
+"""The search ends when no step gains as much as one percentage point of error in one family."""
 BOUNDS = np.array([(Default.declared()[name].low, Default.declared()[name].high) for name in PRIOR]).T
 CENTRE, SCALE = PRIOR.to_numpy()
 
 
+def model_at(values: np.ndarray) -> Default:
+    return Default(**dict(zip(PRIOR, values.tolist(), strict=True)))
+
+
 class Problem:
-    """The rows of all designs. Values are arrays in the order of `PRIOR`."""
+    """The rows of all designs. Values are arrays in the order of `PRIOR`.
+
+    A game file counts by the root of its mean squared error, so that one odd experiment cannot pull the rest far.
+    """
 
     def __init__(self, designs: Sequence[Design]) -> None:
         self.designs = designs
         self.rows = rows = pd.concat([design.rows for design in designs], ignore_index=True)
-        only_learning = rows["family"].isin(["mixed", "risk"])  # errors there are small, and so would hardly count
-        importance = np.select(
-            [rows["source"] == "entry", rows["source"] == "stylised"],
-            [0.017, np.where(only_learning, 0.4, 0.8)],
-            np.where(only_learning, 3.0, 1.0),
-        )
-        self.weights, self.observed = importance * rows["weight"].to_numpy(), rows["observed"].to_numpy()
+        self.weights = (rows["weight"] * rows["family"].map(IMPORTANCE).fillna(1)).to_numpy()
+        self.observed, self.is_entry = rows["observed"].to_numpy(), (rows["family"] == "entry").to_numpy()
+        self.file = pd.factorize(rows["game"])[0]
 
-    def predict(self, values: np.ndarray) -> np.ndarray:
-        model = Default(**dict(zip(PRIOR, values.tolist(), strict=True)))
-        return np.concatenate([design.predict(model) for design in self.designs])
+    def predict(self, values: np.ndarray, wanted: np.ndarray | None = None) -> np.ndarray:
+        """Of all rows, or at least of those `wanted`."""
+        model, files = model_at(values), self.file if wanted is None else self.file[wanted]
+        parts = enumerate(self.designs)
+        return np.concatenate([each.predict(model) if at in files else np.zeros(len(each.rows)) for at, each in parts])
 
     def slopes(self, values: np.ndarray) -> np.ndarray:
         """How each row's prediction changes with each parameter, as [row, parameter], per scale."""
-        columns = []
-        for place, change in enumerate(np.diag(DIFFERENCE * SCALE)):
-            above, below = np.clip([values + change, values - change], *BOUNDS)
-            columns.append((self.predict(above) - self.predict(below)) / (above - below)[place] * SCALE[place])
-        return np.array(columns).T
+        steps, here = np.where(values + DIFFERENCE * SCALE <= BOUNDS[1], DIFFERENCE, -DIFFERENCE), self.predict(values)
+        return np.array([self.predict(values + change) - here for change in np.diag(steps * SCALE)]).T / steps
 
-    def improved(self, values: np.ndarray, slopes: np.ndarray, used: np.ndarray, steps: int = 6) -> np.ndarray:
-        """The values after some steps that fit the rows `used`. A step that does not help is tried again, shorter."""
-        roots, damping = np.sqrt(self.weights * used), PULL
-        identity = np.eye(len(values))
+    def loss(self, values: np.ndarray) -> float:
+        errors, weights = self.predict(values) - self.observed, self.weights
+        by_row = np.where(self.is_entry, errors**2, self._roots(errors, weights))
+        return float(weights @ by_row + PULL * (((values - CENTRE) / SCALE) ** 2).sum())
 
-        def residuals(at: np.ndarray) -> np.ndarray:
-            return np.concatenate([roots * (self.predict(at) - self.observed), PULL**0.5 * (at - CENTRE) / SCALE])
+    def stepped(
+        self, values: np.ndarray, slopes: np.ndarray, damping: float, used: np.ndarray | bool = True
+    ) -> np.ndarray:
+        """The values that fit the rows `used` best, were predictions linear in them, to three significant digits."""
+        now, weights, step = self.predict(values) - self.observed, self.weights * used, 0 * values
+        for _ in range(4):
+            roots = np.sqrt(weights / np.where(self.is_entry, 1, 2 * self._roots(now + slopes @ step, weights)))
+            system = np.vstack(
+                [roots[:, None] * slopes, *(each**0.5 * np.eye(len(values)) for each in (PULL, damping))]
+            )
+            wanted = np.concatenate([-roots * now, PULL**0.5 * (CENTRE - values) / SCALE, 0 * values])
+            step = lsq_linear(system, wanted, tuple((BOUNDS - values) / SCALE), "bvls").x
+        return np.array([float(f"{each:.3g}") for each in np.clip(values + step * SCALE, *BOUNDS)])
 
-        for _ in range(steps):
-            now = residuals(values)
-            system = np.vstack([roots[:, None] * slopes, PULL**0.5 * identity, damping**0.5 * identity])
-            step = lsq_linear(system, np.append(-now, 0 * values), tuple((BOUNDS - values) / SCALE), "bvls").x
-            tried = np.clip(values + step * SCALE, *BOUNDS)
-            if np.linalg.norm(residuals(tried)) < np.linalg.norm(now):
-                values, damping = tried, damping / 3
-            else:
-                damping *= 10
-        return values
+    def fitted(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The values at which the search from these ends, and the slopes there."""
+        while True:
+            slopes = self.slopes(values)
+            best = min((self.stepped(values, slopes, damping) for damping in DAMPING), key=self.loss)
+            if self.loss(best) > self.loss(values) - LEAST_GAIN:
+                return values, slopes
+            values = best
+
+    def _roots(self, errors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """For each row, the root mean squared error of its game file, with `SAMPLING` added in."""
+        squares = np.bincount(self.file, weights * errors**2) / np.bincount(self.file, weights).clip(1e-300)
+        return np.sqrt(squares + SAMPLING**2)[self.file]

@@ -1,24 +1,20 @@
-from dataclasses import replace
-
 import jax
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit, softmax
+from scipy.special import expit
 from support import shared
 
 import playfit
 from playfit.api.trust import TESTED, family_of, model_notes, with_ranges
 from playfit.engine.players import Players, prepare
 from playfit.models import Default
+from playfit.models.default.imagination import Imagination
 from playfit.models.naming import role_models
 
 FULL = {"rounds": 10, "feedback": "full"}
 DILEMMA = np.array([[25.0, 50], [12, 40]])
 """Defect first, and then cooperate."""
-SET = {"goodwill": -1, "shadow": 0.5, "loyalty": 4, "reciprocity": 10, "regard": 0.6, "memory": 0.75, "shading": 0.1}
-SET |= {"reinforcement": 0.2, "endgame": 0.8, "settling": 0.5, "eps": 0, "novelty": 0, "pi": 0, "lam": 0}
-"""The learner then chooses evenly after the first round."""
 
 
 def pair(row, column=None, labels="abcd", first_round=None, **protocol):
@@ -26,8 +22,9 @@ def pair(row, column=None, labels="abcd", first_round=None, **protocol):
     roles = {"row": {"actions": list(labels[: len(row)])}, "column": {"actions": list(labels[: row.shape[1]])}}
     if first_round:
         roles["row"]["first_round"] = first_round
-    protocol = {"feedback": "full", **protocol} if "continuation" in protocol else FULL | protocol
-    return playfit.load_game({"matrix": np.stack([row, column], -1).tolist(), "roles": roles, "protocol": protocol})
+    return playfit.load_game(
+        {"matrix": np.stack([row, column], -1).tolist(), "roles": roles, "protocol": FULL | protocol}
+    )
 
 
 def group(players, top, payoff, **protocol):
@@ -35,155 +32,178 @@ def group(players, top, payoff, **protocol):
     return playfit.load_game({"roles": {"member": member}, "protocol": FULL | protocol})
 
 
+def first_choices(game, role=0):
+    """[cell, option], over all temperaments."""
+    return Default().prepare(game, role)["impression"][:, 0].mean(0)
+
+
 def forecasts(model, game, payoffs, rounds, estimated=None):
-    """The first role's probabilities before each of the `rounds`: a match, a round in it, and the two actions."""
-    facts = {"feedback": "forgone", "people": 1, "horizon": 99, "rounds": 10, "prepared": prepare(model, [game], 0)}
-
-    def play(key):
-        players = Players.of(model, game.rules, 0, estimated, True, **facts)
-        state, found = model.start(players.at(1), key), []
-        for number, (match, round, own, other) in enumerate(rounds, 1):
-            setting = replace(players.at(number), match=match, round_in_match=round)
-            found.append(model.choose(state, setting, key)[0, :, 0])
-            chosen, forgone = np.eye(len(payoffs))[own][None, :, None], payoffs[None, :, other, None]
-            state = model.learn(state, playfit.Feedback(chosen, forgone[0, own], {"forgone": forgone}), setting)
-        return found
-
+    """[round, action, person]: the first role's probabilities before each of the `rounds`, which are both actions."""
+    facts = {"feedback": "forgone", "people": 64, "horizon": 99, "rounds": 10, "prepared": prepare(model, [game], 0)}
     with jax.enable_x64(True):
-        return np.array(play(jax.random.key(0)))
+        players, key, found = Players.of(model, game.rules, 0, estimated, True, **facts), jax.random.key(0), []
+        state = players.model.start(players.at(1), key)
+        for number, (own, other) in enumerate(rounds, 1):
+            setting = players.told(round_in_match=number).at(number)
+            found.append(players.model.choose(state, setting, key)[0])
+            chosen, forgone = np.eye(len(payoffs))[own][None, :, None], payoffs[None, :, other, None]
+            state = players.model.learn(state, playfit.Feedback(chosen, forgone[0, own], {"forgone": forgone}), setting)
+    return np.array(found)
 
 
-def test_a_first_impression_by_hand():
-    hunt = np.array([[3.0, 3], [0, 5]])
-    edge = np.array([[1.5, -1], [-1.5, 1]]) / np.sqrt((1.5**2 + 1) / 2)
-    first = softmax(2 * edge @ [0.5, 0.5])
-    second = softmax(2 * edge @ ((0.5 + first) / 2))
-    third = softmax(2 * edge @ ((0.5 + first + second / 2) / 2.5))
-    reasoned = (first + second / 2 + third / 6) / (5 / 3)
-    intuitive = softmax(1.5 * np.array([0.6, 1]) + 0.8 * np.array([0.6, 0]) / 0.65)
-    found = Default(reasoners=0.4, acuity=2, fairness=1.5, caution=0.8).prepare(pair(hunt), 1)["impression"]
-    assert found == pytest.approx(0.4 * reasoned + 0.6 * intuitive)
+def random_games(count, seed):
+    """Matrices of a few whole numbers, so that ties are common, each with some rounds of play."""
+    random = np.random.default_rng(seed)
+    for _ in range(count):
+        yield *random.integers(0, 5, (2, 3, 3)).astype(float), random.integers(0, 3, (5, 2)).tolist(), random
+
+
+def assert_alike(game, other, tolerance):
+    for role in range(len(game.roles)):
+        one, two = Default().prepare(game, role), Default().prepare(other, role)
+        for name in one:
+            assert np.asarray(one[name]) == pytest.approx(two[name], abs=tolerance), name
+
+
+def test_a_small_game_is_imagined_exactly():
+    imagined = Imagination(pair(DILEMMA))
+    rounds = imagined.rounds(imagined.decisions[0], [None, np.array([[0.25, 0.75]])])
+    paid = imagined.zero + imagined.unit * rounds.mean(rounds.paid)[:, 0]
+    assert paid == pytest.approx(np.array([[43.75, 33], [15.25, 42.5]]))
+
+
+def test_an_offer_is_imagined_with_its_answers():
+    imagined = Imagination(playfit.load_game("ultimatum"))
+    rounds = imagined.rounds(imagined.decisions[0], [imagined.even[0], np.tile([0.25, 0.75], (5, 1))])
+    assert imagined.zero + imagined.unit * rounds.mean(rounds.paid[0])[0] == pytest.approx(0.75 * (10 - np.arange(11)))
 
 
 def test_the_plans_of_a_dilemma_and_a_public_good_by_hand():
     plan = Default().prepare(pair(DILEMMA), 0)
-    assert (plan["part"].tolist(), plan["gain"], plan["at_stake"], plan["temptation"]) == ([0, 1], 15, 28, 0.4)
-    plan = Default().prepare(group(4, 100, "140 + total - 0.4 * action - 0.02 * action ** 2"), 0)
-    assert plan["part"].argmax() == 90
-    assert plan["kindness"] == pytest.approx((np.arange(101) - 15) / 75)
+    assert plan["part"][0] == pytest.approx([0, 1], abs=1e-6)
+    assert plan["zero"] + plan["unit"] * plan["selfish"] == pytest.approx(25)
+    assert plan["temptation"] == pytest.approx(10 / (25 + 0.1 * plan["unit"]))
+    plan = Default().prepare(group(4, 20, "0.4 * total - action"), 0)
+    assert plan["part"].argmax() == 20
+    assert plan["kindness"][0] == pytest.approx(np.arange(21) / 20, abs=0.02)
 
 
-def test_roles_of_different_sizes_share_one_plan():
-    roles = {
-        name: {"count": count, "action_range": [0, top], "payoff": "0.5 * total - action"}
-        for name, count, top in [("poor", 2, 3), ("rich", 1, 5), ("middling", 3, 4)]
-    }
-    game = playfit.load_game({"roles": roles, "protocol": FULL})
-    for role, top in enumerate([3, 5, 4]):
-        prepared = Default().prepare(game, role)
-        assert prepared["kindness"] == pytest.approx(np.arange(top + 1) / prepared["part"].argmax())
-        assert prepared["can rest on"].tolist() == [True] + [False] * top
-
-
-@pytest.mark.parametrize("game", ["matching-pennies", "two-by-two", "volunteers-dilemma"])
-def test_some_games_have_no_plan(game):
-    assert not Default().prepare(playfit.load_game(game), 0)["exists"]
+@pytest.mark.parametrize("game", ["matching-pennies", "dictator"])
+def test_no_plan_matters_where_the_sum_of_payoffs_is_fixed(game):
+    assert Default().prepare(playfit.load_game(game), 0)["matters"].max() < 0.02
 
 
 @pytest.mark.slow
-def test_two_matches_of_a_dilemma_by_hand():
-    model, game = Default(**SET), pair(DILEMMA, rounds=3, matches=2, pool=2)
-    rounds = [(1, 1, 1, 0), (1, 2, 0, 0), (1, 3, 1, 1), (2, 1, 1, 1)]
-    found = forecasts(model, game, DILEMMA, rounds)[:, 1]
-
-    def promise(ahead):
-        return 0.5 * np.log((1 + ahead) * np.sqrt(15 / (23 + 1.5)))
-
-    def willing(will, ahead, match=1):
-        return 5 / 6 * expit(will + promise(ahead)) * np.exp(-0.8 * 0.4 * np.sqrt(match) / 4**ahead)
-
-    def mixed(chance, cooperative, selfish):
-        return chance * cooperative + (1 - chance) * selfish
-
-    def answer(trust, ahead, selfish):
-        aim = trust + expit(promise(ahead)) * (1 - trust) - 0.1 * 0.4
-        return mixed(willing(4 - 10 * (1 - trust), ahead), expit((aim - 0.5) / 0.2**2), selfish)
-
-    expected = [
-        mixed(willing(-1, 2), 1, model.prepare(game, 0)["impression"][1]),
-        answer(0.4, 1, 0.5),
-        answer(0.3, 0, 0.25),  # having defected without regret, half keep to it
-        mixed(willing(-1 + 0.2 * (-13 + 0 + 15) / 15, 2, match=2), 1, 0.5),
-    ]
-    assert found == pytest.approx(expected)
-
-
-@pytest.mark.slow
-def test_where_play_cannot_rest_people_neither_settle_nor_explore_by_their_first_impression():
-    prizes = np.array([[9.0, 0], [0, 1]])
-    model, game = Default(**SET | {"novelty": 1}), pair(prizes, 1.0 - np.eye(2))
-    first, second = forecasts(model, game, prizes, [(1, 1, 0, 0), (1, 2, 0, 0)])
-    assert first[0] > 0.6
-    assert second == pytest.approx(0.5)
+def test_cooperation_in_a_dilemma_by_hand():
+    """The learner chooses evenly after the first round, so the rest is the answer to kindness."""
+    learner = {"eps": 0, "pi": 0, "lam": 0, "settling": 0, "prudence": 0}
+    bond = {"variety": 0, "shadow": 0, "loyalty": 4, "reciprocity": 10, "memory": 0.75, "shading": 0, "endgame": 0}
+    found = forecasts(Default(**learner, **bond), pair(DILEMMA), DILEMMA, [(1, 0), (0, 0), (1, 1)])[1:, 1].mean(1)
+    trust = np.array([0.4, 0.3])
+    willing = 0.9 * expit(4 - 10 * (1 - trust))
+    assert found == pytest.approx(willing * expit(trust / 2 / 0.2**2) + (1 - willing) / 2, abs=0.01)
 
 
 def test_a_first_round_that_is_set_or_estimated_is_kept():
-    rounds = [(1, 1, 1, 1)]
-    assert forecasts(Default(), pair(DILEMMA, first_round=[0.9, 0.1]), DILEMMA, rounds)[0] == pytest.approx([0.9, 0.1])
-    estimated = np.array([[[0.2], [0.8]]])
-    assert forecasts(Default(), pair(DILEMMA), DILEMMA, rounds, estimated)[0] == pytest.approx([0.2, 0.8])
+    given = forecasts(Default(), pair(DILEMMA, first_round=[0.9, 0.1]), DILEMMA, [(1, 1)])
+    estimated = forecasts(Default(), pair(DILEMMA), DILEMMA, [(1, 1)], np.array([[[0.2], [0.8]]]))
+    assert (given[0, 0], estimated[0, 0]) == (pytest.approx(0.9), pytest.approx(0.2))
 
 
 @pytest.mark.slow
 def test_unit_zero_labels_and_order_change_nothing():
-    row, column = np.array([[2.0, 9, 4], [0, 7, 1], [1, 8, 3]]), np.array([[3.0, 0, 1], [11, 8, 9], [6, 2, 5]])
-    rounds = [(1, 1, 1, 1), (1, 2, 1, 0), (1, 3, 0, 0), (1, 4, 2, 2), (2, 1, 1, 1), (2, 2, 0, 1)]
-    protocol = {"rounds": 4, "matches": 2, "pool": 2}
-    game = pair(row, column, **protocol)
-    assert Default().prepare(game, 0)["exists"]
-    found = forecasts(Default(), game, row, rounds)
     rows, columns = [2, 0, 1], [1, 0, 2]
-    moved = [(match, round, rows.index(own), columns.index(other)) for match, round, own, other in rounds]
-    for unit, zero in [(1e-6, 0), (5000, -70_000)]:
-        new_row, new_column = (unit * each[rows][:, columns] + zero for each in (row, column))
-        game = pair(new_row, new_column, labels="zyx", **protocol)
-        assert forecasts(Default(), game, new_row, moved) == pytest.approx(found[:, rows], abs=1e-7)
+    for row, column, rounds, _ in random_games(4, 0):
+        found = forecasts(Default(), pair(row, column), row, rounds)
+        moved = [(rows.index(own), columns.index(other)) for own, other in rounds]
+        for unit, zero in [(1e-6, 0), (5000, -70_000)]:
+            new_row, new_column = (unit * each[rows][:, columns] + zero for each in (row, column))
+            game = pair(new_row, new_column, labels="zyx")
+            assert forecasts(Default(), game, new_row, moved) == pytest.approx(found[:, rows], abs=1e-6)
+
+
+@pytest.mark.slow
+def test_breaking_ties_by_a_trifle_changes_play_by_a_trifle():
+    for row, column, rounds, random in random_games(25, 1):
+        new_row, new_column = (each + 1e-4 * random.uniform(-1, 1, (3, 3)) for each in (row, column))
+        found = forecasts(Default(), pair(new_row, new_column), new_row, rounds)
+        assert found == pytest.approx(forecasts(Default(), pair(row, column), row, rounds), abs=0.02)
+
+
+@pytest.mark.parametrize("mpcr", [0.5, 1])
+def test_nothing_jumps_where_a_public_good_begins_or_stops_being_a_dilemma(mpcr):
+    below, above = (Default().prepare(group(2, 10, f"{mpcr + by} * total - action"), 0) for by in (-1e-4, 1e-4))
+    assert below["impression"] == pytest.approx(above["impression"], abs=0.02)
+    assert below["matters"] * below["part"] == pytest.approx(above["matters"] * above["part"], abs=0.02)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_spelling_of_a_random_formula_changes_nothing(seed):
+    a, b, c = np.random.default_rng(seed).uniform(0.2, 1, 3).round(2)
+    plain = group(4, 10, f"{a} * total - action + {b} * minimum - {c} * action ** 2 / 10")
+    spelt = f"{a} * (sum(action, over=others) + action) - action + {b} * min(action) - {c} * action * action / 10"
+    assert first_choices(group(4, 10, f"{spelt} + 0 * round")) == pytest.approx(first_choices(plain), abs=0.01)
+
+
+def test_a_list_of_terms_tells_people_the_rules():
+    assert_alike(*(group(4, 10, "0.5 * total - action", feedback=each) for each in ("full", ["total"])), 0.01)
 
 
 def test_a_symmetric_game_is_the_same_with_one_role_or_two():
     chicken = np.array([[3.0, 1], [4, 0]])
-    one_role = group(2, 1, "(0 if other else 4) if action else (1 if other else 3)")
-    for name, value in Default().prepare(pair(chicken), 1).items():
-        assert Default().prepare(one_role, 0)[name] == pytest.approx(value)
+    assert_alike(group(2, 1, "(0 if other else 4) if action else (1 if other else 3)"), pair(chicken), 1e-9)
 
 
-@pytest.mark.parametrize(
-    "game", ["asymmetric-information", "risky-choice", "market-entry"], ids=["tree", "alone", "rules untold"]
-)
-def test_people_who_cannot_think_the_game_through_only_learn(game):
+def test_a_dominated_choice_that_helps_nobody_is_rare():
+    rates = []
+    for row, column, _, random in random_games(30, 2):
+        row[2], column[2] = row[0] - random.uniform(0.5, 2, 3), column[0] - random.uniform(0, 1, 3)
+        rates.append(first_choices(pair(row, column, rounds=1))[0, 2])
+    assert np.mean(rates) < 0.05
+    assert max(rates) < 0.2
+
+
+@pytest.mark.parametrize("game", ["risky-choice", "market-entry"])
+def test_people_who_are_not_told_the_rules_only_learn(game):
     assert Default().prepare(playfit.load_game(game), 0) == {}
 
 
 @pytest.mark.parametrize(("actions", "payoff"), [(3, "1"), (0, "total"), (3, "action")])
 def test_games_in_which_little_matters_give_probabilities(actions, payoff):
-    prepared = Default().prepare(group(3, actions, payoff), 0)
-    assert all(np.isfinite(part).all() for part in prepared.values())
-    assert prepared["impression"].sum() == pytest.approx(1)
+    game = group(3, actions, payoff)
+    assert all(np.isfinite(part).all() for part in Default().prepare(game, 0).values())
+    assert first_choices(game).sum() == pytest.approx(1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", playfit.games().table["game"])
+def test_every_game_of_the_catalogue_is_imagined(name):
+    game = playfit.load_game(name, protocol={"feedback": "full"})
+    for role in range(len(game.roles)):
+        assert all(np.isfinite(part).all() for part in Default().prepare(game, role).values())
+        assert first_choices(game, role).sum(1) == pytest.approx(1)
+    assert family_of(game) in (None, *TESTED)
 
 
 @pytest.mark.slow
 def test_the_largest_games_are_thought_through():
-    prepared = Default().prepare(group(1000, 1000, "0.01 * total - action", rounds=2), 0)
-    assert prepared["part"].argmax() == 1000
+    assert Default().prepare(group(300, 100, "0.01 * total - action", rounds=2), 0)["part"].argmax() == 100
 
 
 @pytest.mark.slow
-def test_a_shock_that_all_share_does_not_blur_what_the_other_did():
-    roles = {"player": {"count": 2, "actions": ["d", "c"], "payoff": "4 * other - action + size * shock"}}
-    game = {"parameters": {"size": 0}, "chance": {"shock": {"values": [-1, 1]}}, "roles": roles, "protocol": FULL}
-    table = playfit.predict(game, "default(lam=0)", conditions={"size": [0, 50]}, groups=4000).table
-    plain, shocked = table.query("statistic == 'rate_c'")["value"]
-    assert shocked == pytest.approx(plain, abs=0.03)
+def test_offers_are_rejected_less_as_they_rise():
+    play = playfit.simulate("ultimatum", groups=2000).table.query("role == 'responder'")
+    rejected = first_choices(playfit.load_game("ultimatum"), 1)[:, 0]
+    assert rejected[0] > rejected[1] > 0.1 > rejected[2]
+    assert rejected[-1] < 0.01
+    assert 0.05 < (play["action"] == "reject").mean() < 0.3
+
+
+@pytest.mark.slow
+def test_bids_follow_values():
+    first, second = (playfit.simulate(f"{each}-price-auction", groups=200).table for each in ("first", "second"))
+    assert (first["action"].astype(float) > first["value"]).mean() < 0.04
+    assert second["action"].astype(float).corr(second["value"]) > 0.7
 
 
 @pytest.mark.slow
@@ -203,20 +223,25 @@ def test_cooperation_follows_the_shadow_of_the_future_and_comes_with_a_range():
 @pytest.mark.slow
 def test_the_shipped_values_fit_the_entry_games():
     table = playfit.score("market-entry", "default", groups=1024).table
-    assert table["nmsd"][0] < 1.3
+    assert table["nmsd"][0] < 1.2
 
 
+@pytest.mark.slow
 def test_each_real_experiment_is_of_its_own_kind():
-    observed = pd.read_csv(shared("prediction/observed.csv"), usecols=["family", "game"]).drop_duplicates()
-    for family, name in observed.to_numpy():
-        assert family_of(playfit.load_game(shared(f"prediction/games/{name}.toml"))) == family, name
+    files = (pd.read_csv(shared(f"prediction/observed{each}.csv")) for each in ("", "-new"))
+    families = pd.concat(files).groupby("game")["family"].first().to_dict()
+    families |= {"patent-race": "mixed", "traveller-once": "competition"}  # as their payoffs make them
+    assert {
+        name: family_of(playfit.load_game(shared(f"prediction/games/{name}.toml"))) for name in families
+    } == families
 
 
 @pytest.mark.parametrize(
     ("game", "family"),
     [
         *[("market-entry", "entry"), ("minimum-effort", "coordination"), ("matching-pennies", "mixed")],
-        *[("noisy-dilemma", None), ("asymmetric-information", None), ("beauty-contest", None)],
+        *[("ultimatum", "sharing"), ("gift-exchange", "sequential"), ("beauty-contest", "guessing")],
+        *[("all-pay-auction", "competition"), ("asymmetric-information", None), ("fishery", None)],
     ],
 )
 def test_the_kinds_of_the_catalogue(game, family):
@@ -224,7 +249,7 @@ def test_the_kinds_of_the_catalogue(game, family):
 
 
 def test_a_range_is_on_the_scale_of_the_actions_and_only_where_such_games_were_tested():
-    games = {"goods": group(4, 20, "0.4 * total - action"), "market": group(4, 20, "action * (50 - total)")}
+    games = {"goods": group(4, 20, "0.4 * total - action"), "crowd": group(40, 20, "0.4 * total - action")}
     rows = [(name, "member", statistic, 1.0) for name in games for statistic in ("mean_action", "efficiency")]
     notes = model_notes([role_models("default", games["goods"])], games)
     table = with_ranges(pd.DataFrame(rows, columns=["condition", "role", "statistic", "value"]), games)

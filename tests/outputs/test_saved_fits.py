@@ -67,6 +67,15 @@ def test_the_default_of_format_1_opens_and_is_saved_again_as_explorer(name, mode
         assert "now `explorer`" in " ".join(each.notes)
 
 
+def test_the_default_of_format_2_opens_whole_and_says_as_a_model_that_it_has_changed(tmp_path):
+    fit = playfit.load_fit(path := RELEASED.with_name("format_2") / "default.json")
+    fit.save(tmp_path / "again.json")
+    assert "lam" in playfit.table([path, tmp_path / "again.json"]).render("csv")
+    for each in (path, tmp_path / "again.json"):
+        with pytest.raises(InputError, match=r"`default` of playfit 0\.2\.0, and that model has changed.*run `fit`"):
+            playfit.predict("stag-hunt", each)
+
+
 def test_a_fit_written_by_hand_keeps_its_ties():
     (kind,) = playfit.load_fit(RELEASED / "by_hand.json").population().player_types
     assert (kind.medians.tolist(), kind.spreads.tolist()) == ([1.5, 0.25], [0.5, 0.0])

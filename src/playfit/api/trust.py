@@ -10,29 +10,33 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from playfit.arrays import Array
 from playfit.errors import counted
 from playfit.games import Game
+from playfit.games.roles import Role
 from playfit.models import Default
 from playfit.models.cautions import fit_cautions
-from playfit.models.default.joint_plan import joint_plan
-from playfit.models.default.reduced_game import TIE, ReducedGame, can_be_reduced, reduced_game
+from playfit.models.default.imagination import SLIGHT, Imagination, is_told_the_rules
+from playfit.models.default.joint_plan import joint_plans, selfish_and_best
 from playfit.models.naming import RoleModels
 from playfit.notes import Caution
 
 COVERAGE = 0.9
-TESTED_PLAYERS, MOST_PLAYERS = 4, 12
-"""The most people in a group that was tested. Much larger groups are taken to be of another kind."""
+MOST_PLAYERS = 20
+"""Larger groups are taken to be of another kind."""
 MOST_RATES = 8
 """The most actions of any game in which the rate of each was tested."""
 
 
 class Tested(NamedTuple):
-    """A kind of game, with the root mean squared `error` of held-out shares in so many experiments or games."""
+    """A kind of game, with the root mean squared `error` of held-out shares in so many experiments or games, whose
+    groups had at most so many `players`."""
 
     kind: str
     error: float
     units: int
     unit: str
+    players: int
 
     @property
     def margin(self) -> float:
@@ -41,14 +45,19 @@ class Tested(NamedTuple):
 
 
 TESTED = {
-    "contributions": Tested("contributions to a public good", 0.082, 3, "experiment"),
-    "coordination": Tested("repeated coordination games", 0.076, 3, "experiment"),
-    "dilemmas": Tested("repeated prisoner's dilemmas", 0.098, 3, "experiment"),
-    "mixed": Tested("repeated games with no pure equilibrium", 0.048, 9, "game"),
-    "one-shot-2x2": Tested("one-shot 2x2 games", 0.098, 1934, "game"),
-    "one-shot-3x3": Tested("one-shot 3x3 games", 0.12, 4, "experiment"),
-    "risk": Tested("repeated choices under risk", 0.071, 60, "game"),
-    "entry": Tested("market entry games", 0.039, 40, "game"),
+    "contributions": Tested("contributions to a public good", 0.097, 4, "experiment", 4),
+    "punishment": Tested("public goods with punishment", 0.109, 3, "experiment", 5),
+    "coordination": Tested("coordination games", 0.111, 4, "experiment", 4),
+    "dilemmas": Tested("repeated prisoner's dilemmas", 0.119, 4, "experiment", 2),
+    "sharing": Tested("dictator and ultimatum games", 0.186, 5, "experiment", 2),
+    "sequential": Tested("trust and centipede games", 0.188, 5, "experiment", 2),
+    "competition": Tested("auctions, contests and price competition", 0.126, 5, "experiment", 6),
+    "guessing": Tested("guessing games", 0.13, 5, "experiment", 17),
+    "mixed": Tested("repeated games with no pure equilibrium", 0.06, 9, "game", 2),
+    "one-shot-2x2": Tested("one-shot 2x2 games", 0.102, 1934, "game", 2),
+    "one-shot-3x3": Tested("one-shot 3x3 games", 0.132, 4, "experiment", 2),
+    "risk": Tested("repeated choices under risk", 0.073, 60, "game", 1),
+    "entry": Tested("market entry games", 0.04, 40, "game", 4),
 }
 """From `python -m benchmarks.default_model`."""
 
@@ -72,10 +81,8 @@ def model_notes(players: Sequence[RoleModels], games: Mapping[str, Game]) -> lis
         " The Monte Carlo error is only that of the simulation."
         for each in tested
     ]
-    if any(family and games[name].players > TESTED_PLAYERS for name, family in families.items()):
-        notes.append(
-            Caution(f"No group tested had more than {TESTED_PLAYERS} people, so here the range may be too narrow.")
-        )
+    if any(family and games[name].players > TESTED[family].players for name, family in families.items()):
+        notes.append(Caution("No such group tested was so large, so here the range may be too narrow."))
     if untested := sum(family is None for family in families.values()):
         where = f" in {untested:,} of these {len(games):,} conditions" if tested else ""
         doubt = "No game of this kind was among those on which default was tested, so nothing says how far to trust it"
@@ -106,48 +113,65 @@ def _tested_statistics(game: Game) -> list[tuple[str, str, float, float]]:
     """Each role's statistics that are like those tested, with the least and the most that each can be."""
     found = []
     for role in game.roles:
-        if role.amounts is not None:
-            found.append((role.name, "mean_action", role.amounts.min(), role.amounts.max()))
-        if len(role.actions) <= MOST_RATES and (role.amounts is None or game.players == 2):
-            found += [(role.name, f"rate_{action}", 0.0, 1.0) for action in role.actions]
+        for each in role.summaries if isinstance(role, Role) else ():
+            if each.amounts is not None:
+                found.append((role.name, each.names[-1], each.amounts.min(), each.amounts.max()))
+            if 1 < len(each.actions) <= MOST_RATES and (each.amounts is None or game.players == 2):
+                found += [(role.name, name, 0.0, 1.0) for name in each.names[: len(each.actions)]]
     return found
 
 
 def family_of(game: Game) -> str | None:
     """The key in `TESTED` of the game's kind, or None if no such game was tested."""
-    rules, protocol = game.rules, game.protocol
-    if game.players > MOST_PLAYERS or not can_be_reduced(rules) or rules.normal_form().is_noisy:
+    rules, protocol, sizes = game.rules, game.protocol, {role.width for role in game.roles}
+    is_unusual = rules.stocks or rules.edges or protocol.network or game.withholds_feedback
+    if is_unusual or not rules.stages or game.players > MOST_PLAYERS or sizes == {1}:
         return None
-    if game.withholds_feedback or protocol.network or min(len(role.actions) for role in game.roles) < 2:
-        return None
-    sizes = {len(role.actions) for role in game.roles}
-    is_repeated = protocol.matches * protocol.mean_length(game.scope) > 1
-    if game.players == 1:
-        return "risk" if rules.chance and sizes == {2} and is_repeated and protocol.feedback == "obtained" else None
-    is_group = game.players > 2 and len(game.roles) == 1
-    if protocol.feedback == "forgone" and is_group and sizes == {2} and is_repeated:
-        return "entry" if _is_crowded(reduced_game(game)) else None
-    if protocol.feedback != "full" or rules.chance or not (is_group or game.players == 2):
-        return None
-    if game.players == 2 and not is_repeated:
-        return "one-shot-2x2" if sizes == {2} else "one-shot-3x3" if sizes == {3} else None
-    reduced = reduced_game(game)
-    plan, equilibria = joint_plan(reduced, 0), int(reduced.best_replies.all(0).sum())
-    is_dilemma = plan.temptation > TIE and plan.sucker < plan.punishment and equilibria == 1
-    if is_group and is_dilemma:
-        amounts = game.roles[0].amounts
-        steps = np.zeros(1) if amounts is None else np.diff(plan.kindness[amounts.argsort()])
-        return "contributions" if (steps > 0).all() else None
-    if not is_repeated or any(each.is_best.all() for each in reduced.players):  # someone's choice makes no difference
-        return None
-    if is_dilemma:
-        has_future = protocol.matching == "fixed" and protocol.mean_length(game.scope) > 1
-        return "dilemmas" if sizes == {2} and has_future else None
-    if equilibria > max(sizes) / 2 or (is_group and sizes == {2} and _is_crowded(reduced)):
-        return "coordination" if protocol.matching == "fixed" and max(sizes) <= MOST_RATES else None
-    return "mixed" if game.players == 2 and not equilibria and max(sizes) <= MOST_RATES else None
+    is_repeated, is_plain = protocol.matches * protocol.mean_length(game.scope) > 1, rules.has_one_choice
+    if not is_told_the_rules(game):
+        if not (sizes == {2} and is_repeated and is_plain and rules.chance):
+            return None
+        is_entry = protocol.feedback == "forgone" and game.players > 2 and _is_crowded(Imagination(game))
+        return "entry" if is_entry else "risk" if game.players == 1 and protocol.feedback == "obtained" else None
+    if game.players == 2 and is_plain and not (is_repeated or rules.chance) and sizes in ({2}, {3}):
+        return "one-shot-2x2" if sizes == {2} else "one-shot-3x3"
+    imagined = Imagination(game)
+    moves = [each for each in imagined.decisions if each.options > 1]
+    if rules.about_others:
+        own, *others = imagined.rounds(moves[-1], imagined.even).paid.mean(2)
+        return "punishment" if moves[-1].answers and own.argmax() == np.sum(others, 0).argmax() else None
+    if sum(game.roles[each.role].count for each in moves if not each.answers) > 1:
+        return _family_of_rivals(game, imagined, imagined.rounds(moves[0], imagined.even).paid)
+    if game.players == 2:  # one moves first, and either changes the most that there is to share, or does not
+        most = imagined.extremes(moves[0]).paid.sum(0).max(1)
+        return "sequential" if len(moves) > 1 and np.ptp(most) > SLIGHT else "sharing"
+    return "competition" if game.players == 1 and rules.chance and game.roles[0].scales else None
 
 
-def _is_crowded(reduced: ReducedGame) -> bool:
-    """Whether it pays to differ from the rest of the group, whatever they all do."""
-    return not reduced.best_replies.any()
+def _family_of_rivals(game: Game, imagined: Imagination, paid: Array) -> str | None:
+    """For a game in which several move first. `paid` is what each option of one of them brings everyone."""
+    plan, effects = joint_plans(imagined, *selfish_and_best(imagined), imagined.even)[0], paid - paid.mean(1)[:, None]
+    has_plan, is_certain = plan.matters.max() > SLIGHT, game.rules.has_one_choice and not game.rules.chance
+    is_dilemma, has_fixed_cost = has_plan and plan.temptation > SLIGHT, effects[0].std(1).max() < SLIGHT
+    if is_certain and is_dilemma and has_fixed_cost and game.players > 2:
+        return "contributions"
+    if is_certain and ((has_plan and not is_dilemma) or (game.players > 2 and _is_crowded(imagined))):
+        return "coordination"
+    if is_certain and game.players == 2 and paid.shape[1] <= MOST_RATES:
+        own, other = paid[0], imagined.rounds(imagined.decisions[-1], imagined.even).paid[0]
+        if (equilibria := ((own >= own.max(0) - 1e-9) & (other >= other.max(0) - 1e-9).T).sum()) != 1:
+            return "coordination" if equilibria else "mixed"
+        return "dilemmas" if is_dilemma and len(own) == 2 and game.protocol.matching == "fixed" else None
+    if not game.roles[0].scales:
+        return None
+    if np.ptp(np.percentile(paid[0].max(0), [25, 75])) < 5 * SLIGHT:  # the right guess always pays the same
+        return "guessing"
+    return "competition" if is_dilemma or np.vdot(effects[0], effects[1:].sum(0)) < 0 else None
+
+
+def _is_crowded(imagined: Imagination) -> bool:
+    """Whether it pays to differ from the rest of the group, whichever of two actions they all take."""
+    if [each.size for each in imagined.even] != [2]:
+        return False
+    replies = (imagined.rounds(imagined.decisions[0], [each[None]]) for each in np.eye(2))
+    return [each.mean(each.paid[0]).argmax() for each in replies] == [1, 0]

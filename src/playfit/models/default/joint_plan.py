@@ -1,114 +1,102 @@
-"""The outcome that would be best for all, and what each person stands to gain and lose by trying for it."""
+"""The outcome that would be best for all, and what each person stands to gain and lose by trying for it.
+
+Every choice that people imagine here is a sharp logit, so that nothing jumps where payoffs tie.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from playfit.arrays import AnyArray, Array
-from playfit.models.default.reduced_game import TIE, ReducedGame
+from playfit.models.default.imagination import SLIGHT, Imagination, Strategies, logit
 
-MOST_REPLIES = 24
-"""Rounds of imagined selfish play, if it does not come to rest sooner."""
-LEAST_COST = 0.1
-"""Trying is never taken to cost less than this share of the gain."""
+REPLIES = 8
+"""Steps of imagined selfish play."""
+SMALL = 0.1
+"""A gain or a gift below this share of the payoffs' standard deviation is hardly worth a plan."""
 
 
 class JointPlan(NamedTuple):
-    """One role's part in the plan. Where there is no plan, `exists` is 0 and the rest means nothing.
+    """One role's part in the plan. Arrays are [cell, option], and amounts are in standard deviations of payoffs.
 
     The letters are those of the prisoner's dilemma. One gets R if all do their part, and at most T if the others do
-    theirs. One gets P if all play selfishly, and S by doing one's part among selfish others. The cost of trying is
-    (T - R) + (P - S).
+    theirs. One gets P if all play selfishly, and S by doing one's part among selfish others.
     """
 
-    exists: AnyArray
     part: AnyArray
-    """1 for one's action in the plan."""
+    """One's probabilities in the plan."""
     kindness: AnyArray
-    """What each action does for the others: 0 if as little as selfish play, and 1 if as much as one's part."""
-    log_gain_to_cost: AnyArray = 0.0
+    """What each option does for the others: 0 if as little as selfish play, and 1 if as much as one's part."""
+    sacrifice: AnyArray
+    """What each option costs one, against the best."""
+    matters: AnyArray
+    """[cell, 1]: from 0 to 1, how clearly the plan is good for all, and one's part does something for the others."""
+    selfish: AnyArray = 0.0
+    """P."""
+    gain: AnyArray = 1.0
+    """R - P, and a little more."""
+    most: AnyArray = 1.0
+    """T - P."""
     temptation: AnyArray = 0.0
     """(T - R)/(T - P), which is 0 where the plan is an equilibrium."""
-    gain: AnyArray = 1.0
-    """R - P."""
-    at_stake: AnyArray = 1.0
-    """R - S."""
-    punishment: AnyArray = 0.0
-    sucker: AnyArray = 0.0
-
-    @classmethod
-    def none(cls, actions: int) -> "JointPlan":
-        return cls(0.0, np.zeros(actions), np.zeros(actions))
+    log_gain_to_cost: AnyArray = 0.0
+    """Half of it. The cost of trying is (T - R) + (P - S) + (R - P)/10."""
 
 
-def joint_plan(reduced: ReducedGame, role: int) -> JointPlan:
-    """The plan is the one outcome in which the player that gains least over selfish play gains most, if it gains."""
-    own = reduced.place_of(role)
-    player, no_plan = reduced.players[own], JointPlan.none(reduced.sizes[own])
-    if not reduced.best_replies.all(0).any():
-        return no_plan  # selfish play has nowhere to come to rest, so there is nothing clear to improve on
-    selfish = _selfish_play(reduced)
-    alone = [mix @ each.scaled @ each.chances(selfish) for each, mix in zip(reduced.players, selfish, strict=True)]
-    least_gain = np.min([paid - base for paid, base in zip(reduced.outcomes, alone, strict=True)], axis=0)
-    best = np.argwhere(least_gain >= least_gain.max() - TIE)
-    if least_gain.max() <= TIE or len(best) > 1:
-        return no_plan
-    actions = best[0]
-    parts = [1.0 * (np.arange(size) == action) for size, action in zip(reduced.sizes, actions, strict=True)]
-    benefit = _benefit_to_others(reduced, own, actions)
-    benefit -= benefit @ selfish[own]
-    action, kind, unkind = actions[own], player.chances(parts), player.chances(selfish)
-    if min(benefit[action], player.scaled[action] @ (kind - unkind)) <= TIE:
-        return no_plan  # one has nothing to give, or nothing to get in return
-    among_kind, among_selfish = player.payoffs @ kind, player.payoffs @ unkind
-    most, reward = among_kind.max(), among_kind[action]
-    punishment, sucker = among_selfish @ selfish[own], among_selfish[action]
-    gain, cost = reward - punishment, most - reward + max(punishment - sucker, 0)
-    return JointPlan(
-        exists=1.0,
-        part=parts[own],
-        kindness=benefit / benefit[action],
-        log_gain_to_cost=np.log(gain / (cost + LEAST_COST * gain)),
-        temptation=(most - reward) / (most - punishment),
-        gain=gain,
-        at_stake=reward - sucker,
-        punishment=punishment,
-        sucker=sucker,
-    )
+def selfish_and_best(game: Imagination) -> tuple[Strategies, Strategies]:
+    """Where play leads if all start from their safest options and reply to the record; and the plan, which beats it."""
+    record, plan = ([each.copy() for each in game.even] for _ in range(2))
+    for decision in game.decisions:
+        rounds, role, at = game.extremes(decision), decision.role, decision.place
+        record[role][at] = logit(-rounds.best(-rounds.paid[0]) / SLIGHT, game.legal[role][at])
+    for step, decision, rounds in game.thought_through(record, REPLIES):
+        own, at = record[decision.role], decision.place
+        reply = logit(rounds.mean(rounds.paid[0]) / (3 * SLIGHT), game.legal[decision.role][at])
+        own[at] += min(3 / (step + 2), 1) * (reply - own[at])
+    alone = _earnings(game, record)
+    for decision in game.decisions:
+        rounds, role, at = game.extremes(decision), decision.role, decision.place
+        gains, people = rounds.paid - alone[rounds.roles, None, None], len(game.rules.seats)
+        mean = (gains[0] + gains[1:].sum(0) * (people - 1) / max(len(gains) - 1, 1)) / people
+        plan[role][at] = logit(rounds.best(gains.min(0) + mean) / (2 * SLIGHT), game.legal[role][at])
+    return record, plan
 
 
-def _benefit_to_others(reduced: ReducedGame, own: int, actions: Array) -> Array:
-    """For each action of one player, the sum of the other people's scaled payoffs if they take their `actions`."""
-    benefit = np.zeros(reduced.sizes[own])
-    for place, player in enumerate(reduced.players):
-        if own in player.faces:
-            paid = player.scaled[actions[place]].reshape([reduced.sizes[at] for at in player.faces])
-            people = player.count - (place == own)
-            benefit += people * paid[tuple(slice(None) if at == own else actions[at] for at in player.faces)]
-    return benefit
+def joint_plans(game: Imagination, selfish: Strategies, plan: Strategies, usual: Strategies) -> list[JointPlan]:
+    """For each role. Where the plan asks for the same answer as selfish play does, people expect the `usual` one."""
+    selfish, plan = [each.copy() for each in selfish], [each.copy() for each in plan]
+    for role, at in ((each.role, each.place) for each in game.decisions if each.answers):
+        same = np.minimum(selfish[role], plan[role]).sum(1, keepdims=True)
+        for own in (selfish[role], plan[role]):
+            own[at] += (same * (usual[role] - own))[at]
+    alone, together = _earnings(game, selfish), _earnings(game, plan)
+    gains, luck, (tempted, exposed) = together - alone, _earnings(game, plan, 2) - together**2, np.zeros((2, len(plan)))
+    benefit, sacrifice = ([0 * each for each in plan] for _ in range(2))
+    for decision in game.decisions:
+        role, at, kind = decision.role, decision.place, game.rounds(decision, plan)
+        anywhere = game.after_any_history(decision, plan) if decision.answers else kind
+        benefit[role][at] = anywhere.mean(anywhere.paid[1:].sum(0))
+        for rounds, cost in ((kind, tempted), (game.rounds(decision, selfish), exposed)):
+            lost = rounds.mean(rounds.paid[0]).max(1, keepdims=True) - rounds.mean(rounds.paid[0])
+            extra = (lost * (plan[role][at] - selfish[role][at] * decision.answers)).sum(1).clip(0)
+            cost[role] += rounds.weights.sum(1) @ extra
+            sacrifice[role][at] += lost / 2
+    found = []
+    for role, part in enumerate(plan):
+        given = benefit[role] - (benefit[role] * selfish[role]).sum(1, keepdims=True)
+        whole, gain = np.maximum((given * part).sum(1, keepdims=True), 0), max(gains[role], 0) + SMALL
+        matters = (np.tanh(whole / SMALL) * np.tanh(max(gains.min() + gains.mean(), 0) / (5 * SMALL))) ** 2
+        matters *= gain**2 / (gain**2 + luck[role])  # a gain that luck swamps cannot show who kept to the plan
+        most, cost = gain + tempted[role], tempted[role] + exposed[role] + gain / 10
+        amounts = alone[role], gain, most - SMALL + SLIGHT, tempted[role] / most, np.log(gain / cost) / 2
+        found.append(JointPlan(part, given / (whole + SLIGHT), sacrifice[role], matters, *amounts))
+    return found
 
 
-def _selfish_play(reduced: ReducedGame) -> list[Array]:
-    """Where play leads if each player starts from its safest action, and then best replies to the others' record."""
-    players = reduced.players
-
-    def replies_to(strategies: list[Array]) -> list[Array]:
-        return [_best(player.scaled @ player.chances(strategies)) for player in players]
-
-    record = replies = [_best(player.scaled.min(1)) for player in players]
-    for played in range(1, MOST_REPLIES + 1):
-        earlier, replies = replies, replies_to(record)
-        if _same(replies, earlier) and _same(replies, replies_to(replies)):
-            return replies
-        record = [mean + (reply - mean) / (played + 1) for mean, reply in zip(record, replies, strict=True)]
-    return record
-
-
-def _best(payoffs: Array) -> Array:
-    """Equal chances on the highest payoffs."""
-    tied: Array = payoffs >= payoffs.max() - TIE
-    return tied / np.count_nonzero(tied)
-
-
-def _same(first: list[Array], second: list[Array]) -> bool:
-    return all(one.tobytes() == other.tobytes() for one, other in zip(first, second, strict=True))
+def _earnings(game: Imagination, strategies: Strategies, power: int = 1) -> Array:
+    """[role]: the mean of the payoff, or of a power of it."""
+    first, roles = game.decisions[0], len(strategies)
+    rounds = game.rounds(first, strategies)
+    reach = rounds.weights.sum(1) + 1e-12
+    paid = (rounds.mean(rounds.paid**power) * strategies[first.role][first.place]).sum(2) @ reach / reach.sum()
+    return np.asarray(np.bincount(rounds.roles, paid, roles) / np.bincount(rounds.roles, None, roles).clip(1))

@@ -84,21 +84,26 @@ class Explorer(Model):
         return explore * setting.first_round + (1 - explore) * (traits.pi * here.last + (1 - traits.pi) * deliberate)
 
     def learn(self, state: ExplorerState, feedback: Feedback, setting: Setting) -> ExplorerState:
+        return self.taught(state, *observed(feedback, setting), feedback.chosen, setting)
+
+    def taught(
+        self, state: ExplorerState, seen: Number, payoffs: jax.Array, chosen: ByAction, setting: Setting
+    ) -> ExplorerState:
+        """The state once some payoffs are `seen`, each with a weight from 0 to 1."""
         traits, known, before = state
-        seen, payoffs = observed(feedback, setting)
         seen = jnp.broadcast_to(seen, setting.shape)
-        here = _after(before, seen, payoffs, feedback, setting)
+        here = _after(before, seen, payoffs, chosen, setting)
         sightings, limit = known.sightings + seen, self.cap * here.stakes
-        latest = jnp.where(seen > 0, payoffs, jnp.where(sightings > 0, known.latest, here.mean_payoff))
+        latest = seen * payoffs + (1 - seen) * jnp.where(sightings > 0, known.latest, here.mean_payoff)
         moved = known.usual + seen * jnp.clip(payoffs - known.usual, -limit, limit) / jnp.maximum(sightings, 1)
         unseen_for = (1 - seen) * (known.unseen_for + here.visits - before.visits)
         return traits, Impressions(jnp.where(known.sightings > 0, moved, latest), latest, sightings, unseen_for), here
 
 
-def _after(here: Situation, seen: jax.Array, payoffs: jax.Array, feedback: Feedback, setting: Setting) -> Situation:
+def _after(here: Situation, seen: jax.Array, payoffs: jax.Array, chosen: ByAction, setting: Setting) -> Situation:
     """Each cell after a round. One in which the person did not move stays as it was."""
-    moves = total(feedback.chosen)
-    last = jnp.where(moves > 0, feedback.chosen / jnp.maximum(moves, 1), here.last)
+    moves = total(chosen)
+    last = jnp.where(moves > 0, chosen / jnp.maximum(moves, 1), here.last)
     obtained = total(last * payoffs)
     visits = here.visits + jnp.minimum(moves, 1)
     step = jnp.minimum(moves, 1) / jnp.maximum(visits, 1)

@@ -287,6 +287,11 @@ def _restored_model(saved: SavedModel, checked: Mapping[str | None, Path]) -> Mo
         raise InputError(f"is damaged, or from a later playfit: there is no built-in model {saved.model!r}.")
     else:
         kind = found
+    if saved.model == "default" and "reasoners" in {*saved.held, *getattr(saved, "free", ())}:
+        raise InputError(
+            "was fitted with the `default` of playfit 0.2.0, and that model has changed. Its estimates can still be"
+            f" tabled and tested. To use it as a model, run `fit` on the same data with {option('model', 'default')}."
+        )
     held: dict[str, Any] = {name: math.inf if value == "inf" else value for name, value in saved.held.items()}
     held.update(saved.arguments)
     return kind(*(_restored_model(part, checked) for part in saved.parts), **held)
