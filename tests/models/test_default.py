@@ -214,7 +214,9 @@ def test_cooperation_follows_the_shadow_of_the_future_and_comes_with_a_range():
     result = playfit.predict(game, conditions={"delta": [0.3, 0.75, 0.9]}, groups=500)
     rates = result.table.query("statistic == 'rate_c'")
     assert (np.diff(rates["value"]) > 0.1).all()
-    assert (rates["range_high"] - rates["value"]).to_numpy() == pytest.approx(TESTED["dilemmas"].margin)
+    assert rates["range_high"].tolist() == pytest.approx(
+        (rates["value"] + TESTED["dilemmas"].margin).clip(0, 1).tolist()
+    )
     assert "repeated prisoner's dilemmas" in result.notes[0]
     drawn = result.plot().axes[0].collections[0].get_segments()
     assert np.array(drawn)[..., 0] == pytest.approx(rates[["range_low", "range_high"]].to_numpy())

@@ -164,7 +164,7 @@ def _family_of_rivals(game: Game, imagined: Imagination, paid: Array) -> str | N
         return "dilemmas" if is_dilemma and len(own) == 2 and game.protocol.matching == "fixed" else None
     if not game.roles[0].scales:
         return None
-    if np.ptp(np.percentile(paid[0].max(0), [25, 75])) < 5 * SLIGHT:  # the right guess always pays the same
+    if np.ptp(np.percentile(paid[0].max(0), [50, 90])) < 5 * SLIGHT:  # the right guess always pays the same
         return "guessing"
     return "competition" if is_dilemma or np.vdot(effects[0], effects[1:].sum(0)) < 0 else None
 
