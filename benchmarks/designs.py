@@ -1,8 +1,8 @@
-"""Whether `power` keeps its promises: `python -m benchmarks.designs real|default|models|delta|slope|time`.
+"""Whether `power` keeps its promises: `python -m benchmarks.designs real|default|models|delta|time`.
 
 `real` fits half the units of real experiments, and predicts the standard deviation of the other half's means. `default`
-does that for `default`, with no fit. `models` and `delta` search the stag hunt and check the result with `recover`, and
-`slope` checks a slope's power by fitting every experiment. `time` should be run without a cache of compiled code.
+does that for `default`, with no fit. `models` and `delta` search the stag hunt and check the result with `recover`.
+`time` should be run without a cache of compiled code.
 """
 
 import argparse
@@ -16,12 +16,9 @@ import playfit
 from playfit.describing.blocks import statistics_by_unit
 from playfit.describing.lasting import lasting_shares
 from playfit.describing.treatments import treatments_by
-from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.models.naming import role_models
 from playfit.planning.detection import LASTING
 from playfit.planning.experiments import Experiment
-from playfit.planning.recovery import freed, replicate_once
-from playfit.planning.slopes import Slopes
 from playfit.planning.unit_means import unit_means
 from playfit.report.tables import render
 
@@ -102,21 +99,6 @@ def delta(replications):
         yield parameters | promise | {"rmse_at_40": table.loc["delta", "rmse"]}
 
 
-def slope(replications):
-    game = playfit.load_game("stag-hunt", protocol={"rounds": 20})
-    truth = role_models("sfp(lam=1.5, w=0.3)", game)
-    for owner, groups in {"person": 24, "unit": 48}.items():
-        slopes, own = Slopes({"lam": 0.2}, owner), freed(truth, game)
-        table = playfit.power(game, truth, slopes={"lam": 0.2}, covariate_of=owner, groups=groups).table
-        found = 0
-        for seed in range(replications):
-            settings = LikelihoodSettings("none", covariates=slopes.formulas, seed=seed, is_repeated=True)
-            fit, _ = replicate_once({"1": game}, truth, own.label, [own], groups, settings, slopes)
-            found += fit is not None and fit.set_index("parameter")["p_value"]["lam:covariate"] <= 0.05
-        promised = table.set_index("groups")["power"][groups]
-        yield {"covariate_of": owner, "groups": groups, "promised": promised, "found": found / replications}
-
-
 def times():
     conditions = {"condition": list("abcd"), "stag": [5, 5, 7, 7], "hare": [3, 4, 3, 4]}
     options = {"conditions": conditions, "contrast": "(a - b) - (c - d)", "workers": 1}
@@ -128,7 +110,7 @@ def times():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    checks = {"models": models, "delta": delta, "slope": slope}
+    checks = {"models": models, "delta": delta}
     parser.add_argument("part", choices=["real", "default", *checks, "time"])
     parser.add_argument("--replications", type=int, help="By default 60, or 150 for delta.")
     given = parser.parse_args()

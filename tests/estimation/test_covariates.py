@@ -227,4 +227,6 @@ def test_planning_gives_the_covariate_to_the_people_who_have_it(covariate_of):
     assert table.set_index("parameter").loc["same:covariate", ["truth", "mean"]].tolist() == pytest.approx(
         [1, 1], abs=0.15
     )
-    assert playfit.power("matching-pennies", "inertia", groups=60, **design).table["power"].max() > 0.99
+    assert playfit.power("matching-pennies", "inertia", groups=60, replications=2, **design).table[
+        "power"
+    ].tolist() == [1]

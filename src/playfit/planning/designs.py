@@ -45,7 +45,7 @@ def power(
     test: Test | None = None,
     alpha: float = 0.05,
     target: float = 0.8,
-    replications: int = 4_000,
+    replications: int | None = None,
     lasting: float | None = None,
     estimate: Mapping[str, float] | None = None,
     search: Mapping[str, Sequence[float]] | None = None,
@@ -82,7 +82,8 @@ def power(
     costs, budget
         A person's `fee`, the pay for a `point` and the `seats` in a session; and the most that all may be paid.
     alpha, target, replications
-        The level of all the tests together, the power wanted, and how many experiments test a statistic at each size.
+        The level of all the tests together, the power wanted, and the experiments of each size (4,000; for a
+        slope, 100).
     lasting
         The least correlation between two rounds of a unit. By default it is that of a fit's data, 0.4 for `default`
         and the plausible models, and 0 for any other.
@@ -137,6 +138,9 @@ def power(
     role_models_of_each(truths, game, spreads)  # which refuses a parameter that none has
     testing = {"statistic": statistic, "contrast": contrast, "same_people": same_people, "block": block, "test": test}
     criterion: Criterion
+    replications = (100 if slopes else 4_000) if replications is None else replications
+    if not (2 if slopes else 100) <= replications <= 50_000:
+        raise InputError("give `replications=` from 100 to 50,000, or from 2 for a slope.")
     if (sloped := Slopes.checked(slopes, covariate_of, truths)) or estimate:
         refuse("an estimate or a slope", **testing, lasting=lasting)
         gaps = estimate or {f"{name}:{COLUMN}": slope for name, slope in [*(slopes or {}).items()][:1]}
@@ -153,7 +157,7 @@ def power(
         criterion = Detection(alpha / len(tests), target, spreads, statistic, tests, block, replications, lasting)
 
     parts, best, is_ranking = {}, {}, isinstance(criterion, TellingApart)
-    sizes = Sizes(_several(groups), costs or {}, budget, target, is_ranking)
+    sizes = Sizes(_several(groups), costs or {}, budget, target, is_ranking, bool(sloped))
     with Work(**work).in_stages() as stages:
         if search:
             judge = partial(outlooks, criterion, truths, stages, 0.25)
@@ -163,6 +167,12 @@ def power(
         experiments = [planned(each, best) for each in variants]
         experiments = [alone for each in experiments for alone in each.apart()] if is_ranking else experiments
         listed, found = list(map(sizes.listed, experiments)), outlooks(criterion, truths, stages, 1, experiments, seed)
+        if sloped and isinstance(criterion, Precision):
+            for own, experiment, tried_sizes in zip(found, experiments, listed, strict=True):
+                curves = [
+                    criterion.refitted(each, experiment, tried_sizes, replications, seed, stages) for each in truths
+                ]
+                own[:] = [each._replace(curves=[curve]) for each, curve in zip(own, curves, strict=True)]
     table, chosen = sizes.table(experiments, found, listed)
     shown = planned(variants[0], best) if is_ranking else experiments[chosen]
     parts["design"] = Result(title="The conditions", table=settings_of(shown.games).reset_index(names="condition"))
@@ -170,7 +180,10 @@ def power(
     if isinstance(criterion, Detection):
         parts["means"] = criterion.means(found[chosen])
         held = {name: value for name, value in {**(parameters or {}), **best}.items() if name not in (versus or ())}
-        command = criterion.command(game.source, held, {**(protocol or {}), **variants[chosen]})
+        lengths = (
+            {"continuation": chance.text} if (chance := shown.game.protocol.continuation) else {}
+        )  # as blocks are cut
+        command = criterion.command(game.source, held, {**(protocol or {}), **variants[chosen], **lengths})
         provenance |= {"statistic": statistic, "test": test or "t", "replications": replications, "analysis": command}
     return (Separation.ranked if is_ranking else Power)(
         target=target,

@@ -54,8 +54,8 @@ class Detection(Criterion):
     lasting: float | None
 
     def __post_init__(self) -> None:
-        if not (100 <= self.replications <= 50_000 and 0 <= (self.lasting or 0) <= 1):
-            raise InputError("give `replications=` from 100 to 50,000, and `lasting=` from 0 to 1.")
+        if not 0 <= (self.lasting or 0) <= 1:
+            raise InputError("give `lasting=` as a correlation from 0 to 1.")
 
     @property
     def aim(self) -> str:

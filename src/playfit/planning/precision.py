@@ -11,8 +11,9 @@ from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.models.naming import RoleModels
 from playfit.planning.criteria import Criterion, Curve
 from playfit.planning.experiments import Experiment
-from playfit.planning.recovery import freed, replicate_once
+from playfit.planning.recovery import freed, replicate_once, seed_of
 from playfit.planning.slopes import Slopes
+from playfit.tasks import Work
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,10 @@ class Precision(Criterion):
 
     def notes(self, *_: object) -> list[str]:
         how = "pooled" if self.settings.heterogeneity else "with random coefficients"
+        if self.slopes:
+            return [
+                f"Each experiment is fitted {how}, and tests the slope at {self.alpha:g}. Only these sizes are tried."
+            ]
         method = f"Each test is two-sided at {self.alpha:g}, with the errors of one large experiment fitted {how}."
         return [f"{method} A small one can do worse, so confirm it with `recover`."]
 
@@ -46,6 +51,21 @@ class Precision(Criterion):
                 raise unknown("parameter to estimate", name, errors.index)
             curves.append(_Estimate(self, experiment, name, gap, errors[rows[0]]))
         return curves
+
+    def refitted(
+        self, truth: RoleModels, experiment: Experiment, sizes: list[int], replications: int, seed: int, work: Work
+    ) -> Curve:
+        """The first slope's curve from fitting every experiment. Few units do worse than a large one suggests."""
+        (name, slope), own = next(iter(self.gaps.items())), freed(truth, experiment.game)
+        played = experiment.games, self.people(truth, experiment), own.label, [own]
+        seeded = [replace(self.settings, seed=seed_of(seed, 10 + k), is_repeated=True) for k in range(replications)]
+        arguments = [(*played, size * experiment.pool, each, self.slopes) for size in sizes for each in seeded]
+        found = [
+            table is not None and table["p_value"][table["parameter"].str.endswith(name)].iloc[0] <= self.alpha
+            for table, _ in work.run(replicate_once, arguments, "Simulating and fitting")
+        ]
+        powers = dict(zip(sizes, np.reshape(found, (len(sizes), -1)).mean(1), strict=True))
+        return _Refitted(self, experiment, name, slope, np.nan, powers, replications)
 
 
 @dataclass(frozen=True)
@@ -70,3 +90,13 @@ class _Estimate(Curve):
             "std_error": error,
             "detectable": smallest,
         }
+
+
+@dataclass(frozen=True)
+class _Refitted(_Estimate):
+    powers: Mapping[int, float]
+    replications: int
+
+    def at(self, size: int) -> dict[str, object]:
+        power = self.powers[size]
+        return {"power": power, "mc_error": np.sqrt(power * (1 - power) / self.replications), "difference": self.effect}

@@ -27,6 +27,7 @@ class Sizes:
     budget: float | None
     target: float
     is_ranking: bool
+    only_listed: bool
 
     def __post_init__(self) -> None:
         if self.costs.keys() - COSTS.keys() or not all(
@@ -68,7 +69,7 @@ class Sizes:
         def pay(size: int) -> float:
             return max(self._takes(experiment, size, each.points)["total_pay"] for each in outlooks)
 
-        allowed, pool = self._allowed(experiment), experiment.pool
+        allowed, pool = sorted(sizes) if self.only_listed else self._allowed(experiment), experiment.pool
         curves = [(each, cache(curve.at)) for each in outlooks for curve in each.curves]
         needs = [_least(at, allowed, self.target) for _, at in curves]
         added = [] if self.is_ranking else sorted(filter(None, needs))[-1:]
@@ -94,7 +95,7 @@ class Sizes:
         return {"units": size, **heads, **rest}
 
 
-def _least(at: Callable[[int], Any], sizes: range, target: float) -> int | None:
+def _least(at: Callable[[int], Any], sizes: Sequence[int], target: float) -> int | None:
     """The least size that reaches the target, found by doubling and then bisection."""
     low = high = 0
     while at(sizes[high])["power"] < target:
