@@ -133,7 +133,8 @@ def power(
     first = planned(variants[0], {})
     if model is None:
         playing, left_out = candidates(None, [game], first.checked, usual=PLAUSIBLE)
-        model, notes, lasting = playing.values(), notes + left_out, LASTING if lasting is None else lasting
+        model = playing.values() or PLAUSIBLE  # if none can play, the first will say why
+        notes, lasting = notes + left_out, LASTING if lasting is None else lasting
     truths, settings = role_models_of_each(model, game), LikelihoodSettings(None if spreads else "none")
     role_models_of_each(truths, game, spreads)  # which refuses a parameter that none has
     testing = {"statistic": statistic, "contrast": contrast, "same_people": same_people, "block": block, "test": test}

@@ -23,8 +23,8 @@ from playfit.planning.unit_means import unit_means
 from playfit.report.result import Result
 from playfit.shell import command_line
 
-PLAUSIBLE = ("default", "nfp", "erev_roth(forgetting=0.1, experimentation=0.2)")
-"""One for any game, one of beliefs and one of reinforcement. None depends on the unit of the payoffs."""
+PLAUSIBLE = ("default", "explorer", "nfp")
+"""One of reasoning, one of experience alone and one of beliefs. None depends on the unit of the payoffs."""
 LASTING = 0.4
 """The correlation between two rounds of a unit that is typical of real experiments."""
 _EFFICIENCY = Caution("efficiency is the mean payoff, which a treatment can move with no change in behaviour.")
