@@ -93,6 +93,11 @@ def test_no_plan_matters_where_the_sum_of_payoffs_is_fixed(game):
     assert Default().prepare(playfit.load_game(game), 0)["matters"].max() < 0.02
 
 
+def test_no_plan_matters_where_selfish_play_never_rests():
+    row, column = np.array([[11.0, 4], [8, 12]]), np.array([[8.0, 17], [7, 5]])
+    assert max(Default().prepare(pair(row, column), role)["matters"].max() for role in (0, 1)) < 0.03
+
+
 @pytest.mark.slow
 def test_cooperation_in_a_dilemma_by_hand():
     """The learner chooses evenly after the first round, so the rest is the answer to kindness."""

@@ -45,17 +45,17 @@ class Tested(NamedTuple):
 
 
 TESTED = {
-    "contributions": Tested("contributions to a public good", 0.097, 4, "experiment", 4),
-    "punishment": Tested("public goods with punishment", 0.109, 3, "experiment", 5),
-    "coordination": Tested("coordination games", 0.111, 4, "experiment", 4),
-    "dilemmas": Tested("repeated prisoner's dilemmas", 0.119, 4, "experiment", 2),
-    "sharing": Tested("dictator and ultimatum games", 0.186, 5, "experiment", 2),
-    "sequential": Tested("trust and centipede games", 0.188, 5, "experiment", 2),
-    "competition": Tested("auctions, contests and price competition", 0.126, 5, "experiment", 6),
-    "guessing": Tested("guessing games", 0.13, 5, "experiment", 17),
+    "contributions": Tested("contributions to a public good", 0.107, 4, "experiment", 4),
+    "punishment": Tested("public goods with punishment", 0.102, 3, "experiment", 5),
+    "coordination": Tested("coordination games", 0.113, 4, "experiment", 4),
+    "dilemmas": Tested("repeated prisoner's dilemmas", 0.118, 4, "experiment", 2),
+    "sharing": Tested("dictator and ultimatum games", 0.184, 5, "experiment", 2),
+    "sequential": Tested("trust and centipede games", 0.185, 5, "experiment", 2),
+    "competition": Tested("auctions, contests and price competition", 0.121, 5, "experiment", 6),
+    "guessing": Tested("guessing games", 0.128, 5, "experiment", 17),
     "mixed": Tested("repeated games with no pure equilibrium", 0.06, 9, "game", 2),
-    "one-shot-2x2": Tested("one-shot 2x2 games", 0.102, 1934, "game", 2),
-    "one-shot-3x3": Tested("one-shot 3x3 games", 0.132, 4, "experiment", 2),
+    "one-shot-2x2": Tested("one-shot 2x2 games", 0.103, 1934, "game", 2),
+    "one-shot-3x3": Tested("one-shot 3x3 games", 0.133, 4, "experiment", 2),
     "risk": Tested("repeated choices under risk", 0.073, 60, "game", 1),
     "entry": Tested("market entry games", 0.04, 40, "game", 4),
 }

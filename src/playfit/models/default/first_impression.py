@@ -61,14 +61,15 @@ class FirstImpression:
                 wide = game.rounds(decision, beliefs, 1) if step and reach.max() < 0.99 else rounds
                 folly, waste = _folly(wide, self._felt(wide, decision, doubt))
                 prudence = self.prudence / (1 + doubt) ** 2
-                own.bias[at], bias = -prudence * (folly + waste) / 2, -prudence * waste
-                glances[decision] = doubt, bias, logit(self._instinct(game.extremes(decision)) + bias, legal)
-            doubt, bias, intuitive = glances[decision]
+                own.bias[at], bias = -prudence * (1 - doubt) * (folly + waste) / 2, -prudence * waste
+                stays = np.maximum((1 - doubt) / 2, reach * (self.blur / (unknown + self.blur)) ** 2)
+                glances[decision] = doubt, stays, bias, logit(self._instinct(game.extremes(decision)) + bias, legal)
+            doubt, stays, bias, intuitive = glances[decision]
             worth = rounds.mean(self._felt(rounds, decision, doubt))
             scale = np.sqrt(rounds.mean(paid.var(0, keepdims=True)) + self.blur**2)
             reasoned = logit(self.acuity * worth / scale + bias, legal)
             chances = reasoned + self.intuition * doubt * (intuitive - reasoned)
-            feeling = (1 - doubt) / 2 * (worth - money)
+            feeling = stays * (worth - money)
             for table, new in zip(own, (chances, money + feeling, feeling), strict=False):
                 table[at] += LEVELS[step] / sum(LEVELS[bool(step) : step + 1]) * (new - table[at])
             belief, thought = beliefs[decision.role], (reasoned if step else chances).mean(0)

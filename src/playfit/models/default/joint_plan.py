@@ -71,11 +71,14 @@ def joint_plans(game: Imagination, selfish: Strategies, plan: Strategies, usual:
             own[at] += (same * (usual[role] - own))[at]
     alone, together = _earnings(game, selfish), _earnings(game, plan)
     gains, luck, (tempted, exposed) = together - alone, _earnings(game, plan, 2) - together**2, np.zeros((2, len(plan)))
-    benefit, sacrifice = ([0 * each for each in plan] for _ in range(2))
+    benefit, sacrifice, unrest = [0 * each for each in plan], [0 * each for each in plan], 0.0
     for decision in game.decisions:
         role, at, kind = decision.role, decision.place, game.rounds(decision, plan)
         anywhere = game.after_any_history(decision, plan) if decision.answers else kind
-        benefit[role][at] = anywhere.mean(anywhere.paid[1:].sum(0))
+        benefit[role][at] = helps = anywhere.mean(anywhere.paid[1:].sum(0))
+        if not any(each.answers for each in game.decisions):  # if selfish play never rests, nothing clearly beats it
+            shifts = selfish[role][at] * (helps - (selfish[role][at] * helps).sum(1, keepdims=True)) ** 2
+            unrest = max(unrest, shifts.sum() / (helps.var(1).sum() + SLIGHT**2))
         for rounds, cost in ((kind, tempted), (game.rounds(decision, selfish), exposed)):
             lost = rounds.mean(rounds.paid[0]).max(1, keepdims=True) - rounds.mean(rounds.paid[0])
             extra = (lost * (plan[role][at] - selfish[role][at] * decision.answers)).sum(1).clip(0)
@@ -86,7 +89,8 @@ def joint_plans(game: Imagination, selfish: Strategies, plan: Strategies, usual:
         given = benefit[role] - (benefit[role] * selfish[role]).sum(1, keepdims=True)
         whole, gain = np.maximum((given * part).sum(1, keepdims=True), 0), max(gains[role], 0) + SMALL
         matters = (np.tanh(whole / SMALL) * np.tanh(max(gains.min() + gains.mean(), 0) / (5 * SMALL))) ** 2
-        matters *= gain**2 / (gain**2 + luck[role])  # a gain that luck swamps cannot show who kept to the plan
+        # A gain that luck swamps cannot show who kept to the plan.
+        matters *= gain**2 / (gain**2 + luck[role]) * np.exp(-((4 * unrest) ** 2))
         most, cost = gain + tempted[role], tempted[role] + exposed[role] + gain / 10
         amounts = alone[role], gain, most - SMALL + SLIGHT, tempted[role] / most, np.log(gain / cost) / 2
         found.append(JointPlan(part, given / (whole + SLIGHT), sacrifice[role], matters, *amounts))
