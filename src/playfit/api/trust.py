@@ -4,6 +4,7 @@ A game's kind is told from its payoffs and protocol here, and only here. The mod
 """
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,9 @@ import pandas as pd
 import scipy
 
 from playfit.arrays import Array
+from playfit.equilibrium.logit import ByValue
 from playfit.errors import counted
-from playfit.games import Game
+from playfit.games import Game, Protocol
 from playfit.games.roles import Role
 from playfit.models import Default
 from playfit.models.cautions import fit_cautions
@@ -123,7 +125,12 @@ def _tested_statistics(game: Game) -> list[tuple[str, str, float, float]]:
 
 def family_of(game: Game) -> str | None:
     """The key in `TESTED` of the game's kind, or None if no such game was tested."""
-    rules, protocol, sizes = game.rules, game.protocol, {role.width for role in game.roles}
+    return _family_of(ByValue.of(game), game.protocol)
+
+
+@lru_cache(maxsize=4096)
+def _family_of(held: ByValue, protocol: Protocol) -> str | None:
+    game, rules, sizes = held.game, held.game.rules, {role.width for role in held.game.roles}
     is_unusual = rules.stocks or rules.edges or protocol.network or game.withholds_feedback
     if is_unusual or not rules.stages or game.players > MOST_PLAYERS or sizes == {1}:
         return None
