@@ -132,12 +132,27 @@ def test_each_condition_has_the_protocol_of_its_row(same_people):
     assert (partners["partners"] == 1).all() and (partners["strangers"] > 1).all()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("levels", [["obtained", "full"], ["full", "obtained"]])
+def test_the_same_people_learn_from_the_feedback_of_the_condition_that_they_are_in(levels):
+    def play(feedback, carry_over):
+        design = {"conditions": {"feedback": feedback}, "protocol": {"rounds": 10, "carry_over": carry_over}}
+        table = playfit.simulate("stag-hunt", "explorer", same_people=True, groups=40, **design).table
+        return [own["action"].to_numpy() for _, own in table.groupby("condition")]
+
+    for carry_over in (True, False):
+        (first, second), unchanged = play(levels, carry_over), play(levels[:1] * 2, carry_over)
+        assert (first == unchanged[0]).mean() > 0.99 > (second == unchanged[1]).mean()
+    assert (second == play(levels[1:] * 2, False)[1]).mean() > 0.99
+
+
 def test_feedback_is_a_condition():
     conditions = {"feedback": ["obtained", "full"]}
     with pytest.raises(InputError, match=r"sfp needs .* condition 1"):
         playfit.predict("stag-hunt", "sfp", conditions=conditions)
-    with pytest.raises(InputError, match="learns in another way with more feedback"):
-        playfit.simulate("stag-hunt", conditions=conditions, same_people=True, protocol={"carry_over": True})
+    for model, message in {"saw": "learns in another way with more feedback", "default": "knows more"}.items():
+        with pytest.raises(InputError, match=message):
+            playfit.simulate("stag-hunt", model, conditions=conditions, same_people=True, protocol={"carry_over": True})
     with pytest.raises(InputError, match="one kind of feedback"):
         playfit.recover("stag-hunt", "rl", conditions=conditions)
     with pytest.raises(InputError, match="looks like 'feedback'"):

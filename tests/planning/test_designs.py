@@ -112,6 +112,22 @@ def test_the_size_serves_every_model():
     assert (chosen["power"] >= 0.8).all() and (chosen["groups"] == chosen["groups_needed"].iloc[1]).all()
     assert chosen["groups_needed"].tolist() == pytest.approx([6, 21], abs=1)
     assert f"under {chosen['model'].iloc[1]}, the hardest case" in result.finding()
+    assert f"needed are {chosen['groups_needed'].iloc[0]:g} under {chosen['model'].iloc[0]}." in result.finding()
+
+
+def test_a_game_of_losses_is_not_cheaper_with_more_people():
+    design = {"versus": {"p": 0.6}, "parameters": {"prize": -2}, "groups": np.array([10, 80])}
+    for costs in ({"seats": 20}, {"fee": 20}):
+        result = playfit.power(GAME, Known(), costs=costs, **design)
+        assert result.table.loc[result.table["smallest"], "groups"].item() == pytest.approx(21, abs=1)
+    assert "a fee of 20 and 1 a point" in str(result)
+    with pytest.raises(playfit.InputError, match=r"would earn -[56].* a higher fee"):
+        playfit.power(GAME, Known(), costs={"fee": 5}, **design)
+
+
+def test_a_treatment_that_changes_nothing_is_pointed_out():
+    text = str(playfit.power(GAME, Known(), versus={"p": 0.5}, groups=np.int64(4)))
+    assert "The conditions do not differ" in text and "The effect is 0, and this size detects" in text
 
 
 def test_lasting_differences_are_added_only_where_they_are_missing():
@@ -149,6 +165,13 @@ def test_a_search_finds_the_largest_effect_that_is_allowed():
 
 
 @pytest.mark.slow
+def test_a_searchs_constraint_holds_where_the_treatment_sets_a_searched_value():
+    search = {"p": (0.1, 0.9), "prize": (0.1, 1)}
+    tried = playfit.power(GAME, Known(), versus={"p": 0.6}, search=search, where="prize > p", groups=3).parts["search"]
+    assert (tried.table["prize"] > tried.table["p"].clip(lower=0.6)).all()
+
+
+@pytest.mark.slow
 def test_the_error_of_an_estimate_is_that_of_a_logit():
     """After the first round, `cournot` takes action 1 with the chance expit(lam x prize)."""
     table = playfit.power(GAME, "cournot(lam=0.4)", estimate={"lam": 0.1}, groups=30).table
@@ -183,6 +206,8 @@ def test_what_is_no_contrast_is_refused(text):
     [
         ({"groups": 3, "same_people": True}, "give from 4 to"),
         ({"costs": {"wage": 1}}, "any of fee, point and seats"),
+        ({"costs": {"seats": 1}}, "2 people play together"),
+        ({"rounds": 0}, "a whole number of at least 1"),
         ({"search": {"q": (0, 1)}}, "unknown numeric parameter"),
         ({"search": {"p": (1, 0)}}, "from a low value"),
         ({"search": {"p": (0, 1)}, "where": "p > 2"}, "no values in these ranges"),

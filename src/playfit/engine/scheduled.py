@@ -32,7 +32,7 @@ from playfit.engine.schedule import NOBODY, Clocks, Schedule, Timetable
 from playfit.engine.simulation import inputs_of
 from playfit.errors import NotApplicable
 from playfit.games import Game, Rules
-from playfit.games.feedback import KINDS, FeedbackLevel
+from playfit.games.feedback import FEEDBACK, KINDS, FeedbackLevel, includes
 from playfit.games.responses import seen_and_chosen
 from playfit.games.rules import Moment, Outcome
 from playfit.models import Feedback, Model
@@ -51,8 +51,8 @@ class SchedulePlan:
     """All that is compiled in."""
 
     rules: Rules
-    feedback: tuple[FeedbackLevel, ...]
-    """The level that each role's model is given."""
+    feedback: tuple[tuple[FeedbackLevel, ...], ...]
+    """For each role, the level that its model is given in each condition, or one level for all."""
     people: int
     horizon: int
     """The most rounds in a learning sequence."""
@@ -199,7 +199,19 @@ class _Experiment:
         own = jax.tree.map(lambda part: part[first : first + count].ravel(), (schedule, clocks))
         return _Seats(*own, jnp.repeat(jnp.arange(count, dtype=jnp.int32), schedule.person.shape[1]))  # type: ignore[call-arg]
 
-    def _players(self, role: int, at: _Seats) -> Players:
+    def _as_told(self, role: int, at: _Seats, act: Callable[[Players], Any]) -> Any:
+        """What the people in one seat do at their condition's level of feedback. They keep one memory for all."""
+        levels = self.plan.feedback[role]
+        first, *others = found = [act(self._players(role, at, level)) for level in dict.fromkeys(levels)]
+        if any(jax.tree.map(jnp.shape, each) != jax.tree.map(jnp.shape, first) for each in others):
+            raise NotApplicable(
+                f"model {self.inputs.models[role].name} learns in another way with more feedback, so one person cannot"
+                " follow it in all these conditions. Leave out `same_people=`, or use another model."
+            )
+        own = jnp.int32([[*dict.fromkeys(levels)].index(level) for level in levels])[at.schedule.condition]
+        return jax.tree.map(partial(jax.lax.select_n, own), *found) if others else first
+
+    def _players(self, role: int, at: _Seats, level: FeedbackLevel) -> Players:
         """The copies of the person in one seat."""
         plan, inputs = self.plan, self.inputs
         facts = {"prepared": inputs.prepared[role], "signals": inputs.signals, "rounds": inputs.match_length}
@@ -209,7 +221,7 @@ class _Experiment:
             role,
             first_round=None,
             double=False,
-            feedback=plan.feedback[role],
+            feedback=level,
             people=plan.copies,
             horizon=plan.horizon,
             match=at.clocks.match,
@@ -226,8 +238,8 @@ class _Experiment:
         schedule, clocks = jax.tree.map(lambda part: part.ravel()[opening], (timetable.schedule, timetable.clocks))
 
         def start(at: _Seats) -> State:
-            players, key = self._players(role, at), jax.random.fold_in(self.traits_key, at.schedule.person)
-            return players.start(key, self._feedback(players, example, False))
+            key = jax.random.fold_in(self.traits_key, at.schedule.person)
+            return self._as_told(role, at, lambda own: own.start(key, self._feedback(own, example, False)))
 
         seat = (opening // groups % size - rules.first_seat(role)) % rules.roles[role].count
         states = jax.vmap(start)(_Seats(schedule, clocks, seat))
@@ -237,15 +249,16 @@ class _Experiment:
 
     def _choose(self, role: int, at: _Seats, state: State, key: Key) -> Any:
         noise, pick = jax.random.split(key)
-        choice = self._players(role, at).choice(state, noise, at.clocks.round)
-        return jax.tree.map(once, choices_from(self.plan.rules, role, choice, pick))
+        picked = partial(choices_from, self.plan.rules, role)
+        choices = self._as_told(role, at, lambda own: picked(own.choice(state, noise, at.clocks.round), pick))
+        return jax.tree.map(once, choices)
 
     def _learned(self, role: int, memory: _Memory, seats: _Seats, states: State, seen: _Seen) -> State:
         """All the sequences' states, once those who are seated have learned from any feedback."""
 
         def learn(at: _Seats, state: State, seen: _Seen, match_ends: jax.Array) -> State:
-            players = self._players(role, at)
-            return players.learn(state, self._feedback(players, seen, match_ends), at.clocks.round)
+            told = partial(self._feedback, seen=seen, match_ends=match_ends)
+            return self._as_told(role, at, lambda own: own.learn(state, told(own), at.clocks.round))
 
         ends, later = seats.clocks.match_ends > 0, memory.states
         for copy, match_ends in enumerate([ends & False, ends | True] if self.plan.both_endings else [ends]):
@@ -260,7 +273,9 @@ class _Experiment:
 
     def _feedback(self, players: Players, seen: _Seen, match_ends: jax.Array | bool) -> Feedback:
         payoff = obtained(self.plan.rules, seen.moves, seen.payoff, seen.revealed)
-        return players.feedback(seen.moves, payoff, seen.revealed, match_ends)
+        level = players.setting.feedback
+        told = {k: part for k, part in seen.revealed.items() if k not in KINDS or includes(level, KINDS[k].level)}
+        return players.feedback(seen.moves, payoff, told, match_ends)
 
     def _tallied(self, role: int, sums: jax.Array, seats: _Seats, seen: _Seen, last_played: jax.Array) -> jax.Array:
         if not self.plan.tallies:
@@ -279,7 +294,7 @@ class _Experiment:
         choices = []
         for role in range(len(self.plan.rules.roles)):
             seats = self._of_role(role, schedule, clocks)
-            own = example_choices(self._players(role, jax.tree.map(lambda part: part[0], seats)))
+            own = self._as_told(role, jax.tree.map(lambda part: part[0], seats), example_choices)
             choices.append(jax.vmap(lambda _, own=own: own)(seats.seat))
         return self._meet_all(schedule, choices, carried, self.play_key)[0]
 
@@ -322,7 +337,8 @@ class _Experiment:
     def _seen(self, outcome: Outcome) -> _Seen:
         """Arrays end in [seat, copy] here. XLA drops the parts of the feedback that the model does not read."""
         plan, shape = self.plan, outcome.payoff.shape
-        parts = outcome.moves, outcome.payoff, revealed(plan.rules, outcome, plan.feedback[outcome.role])
+        most = max(plan.feedback[outcome.role], key=list(FEEDBACK).index)
+        parts = outcome.moves, outcome.payoff, revealed(plan.rules, outcome, most)
         told = jax.tree.map(lambda part: jnp.asarray(part, jnp.float32), parts)
         statistics = [
             jnp.stack(jnp.broadcast_arrays(sums, 1 if cases is None else cases), dtype=float)

@@ -34,11 +34,11 @@ def check_in_turn(models: Sequence[Model], games: Mapping[str, Game]) -> None:
                 f"the same people cannot play condition {name} and the others, which differ in their groups, pools,"
                 " actions or carry_over. Leave out `same_people=`."
             )
-        for model in models:
-            if model.feedback_in(game.rules, own) != model.feedback_in(game.rules, wide.protocol):
+        for role, model in enumerate(models):
+            if model.prepare(game, role).keys() != model.prepare(wide, role).keys():
                 raise NotApplicable(
-                    f"model {model.name} learns in another way with more feedback, so one person cannot follow it in"
-                    " all these conditions. Leave out `same_people=`, or use another model."
+                    f"model {model.name} knows more of the game in some of these conditions, so one person cannot"
+                    " follow it in all. Leave out `same_people=`, or use another model, such as explorer."
                 )
 
 
@@ -99,9 +99,10 @@ def _batches(
     most = Plan.of([game], blocks if blocks and len(example) == 1 else 1).pools
     pools, sequences = max(1, min(most, room)), matches if restarts else 1
     steps = max(sum(most_rounds(each, each.protocol.matches) for each in games) for games in series.values())
+    levels = [tuple(model.feedback_in(game.rules, each.protocol) for each in example) for model in models]
     plan = SchedulePlan(
         game.rules,
-        tuple(model.feedback_in(game.rules, game.protocol) for model in models),
+        tuple(own if len(set(own)) > 1 else own[:1] for own in levels),
         people=pools * people,
         horizon=max(most_rounds(each, 1) for each in chain(*series.values())) if restarts else steps,
         copies=1,

@@ -58,7 +58,7 @@ def copied_sums(
     calls = math.ceil(copies / max(most, 1))
     plan = SchedulePlan(
         rules,
-        tuple(model.feedback_in(rules, games[0].protocol) for model in models),
+        tuple((model.feedback_in(rules, games[0].protocol),) for model in models),
         people=int(schedule.person.max()) + 1,
         horizon=horizon,
         copies=math.ceil(copies / calls),

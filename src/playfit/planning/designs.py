@@ -6,6 +6,8 @@ from functools import partial
 from itertools import product
 from typing import Unpack
 
+import numpy as np
+
 from playfit.api.sources import refuse
 from playfit.api.trust import model_notes
 from playfit.data.conditions import Conditions, changed, conditions_of, named_by_values, settings_of
@@ -119,9 +121,9 @@ def power(
     game = load_game(game, parameters, protocol)
     if same_people and game.protocol.carry_over is None:
         game, protocol = game.with_protocol({"carry_over": True}), {**(protocol or {}), "carry_over": True}
-    if game.protocol.continuation and rounds:
+    tried = {name: own for name, values in {"rounds": rounds, "pool": pools}.items() if (own := _several(values))}
+    if game.protocol.continuation and "rounds" in tried:
         raise InputError("the matches of this game have random lengths, so leave out `rounds=`.")
-    tried = {name: _several(values) for name, values in {"rounds": rounds, "pool": pools}.items() if values}
     variants = [dict(zip(tried, values, strict=True)) for values in product(*tried.values())]
     notes = conditions_of(game, conditions, [*(parameters or ()), *tried, *(search or ())])[2]
 
@@ -181,16 +183,15 @@ def power(
     if isinstance(criterion, Detection):
         parts["means"] = criterion.means(found[chosen])
         held = {name: value for name, value in {**(parameters or {}), **best}.items() if name not in (versus or ())}
-        lengths = (
-            {"continuation": chance.text} if (chance := shown.game.protocol.continuation) else {}
-        )  # as blocks are cut
+        chance = shown.game.protocol.continuation  # which decides how blocks are cut
+        lengths = {"continuation": chance.text} if chance else {}
         command = criterion.command(game.source, held, {**(protocol or {}), **variants[chosen], **lengths})
         provenance |= {"statistic": statistic, "test": test or "t", "replications": replications, "analysis": command}
     return (Separation.ranked if is_ranking else Power)(
         target=target,
         title=f"{game.name}: power to {criterion.aim}, if people follow {' or '.join(each.label for each in truths)}",
         table=table,
-        notes=(*criterion.notes(shown, truths), *notes, *model_notes(truths, shown.games)),
+        notes=(*criterion.notes(shown, truths), sizes.note, *notes, *model_notes(truths, shown.games)),
         settings=provenance,
         parts=parts,
         same_people=same_people,
@@ -199,4 +200,4 @@ def power(
 
 
 def _several(counts: int | Sequence[int] | None) -> list[int]:
-    return list(dict.fromkeys([counts] if isinstance(counts, int) else counts or ()))
+    return list(dict.fromkeys(np.ravel([] if counts is None else counts).tolist()))

@@ -11,6 +11,7 @@ from scipy import stats
 
 from playfit.api.trust import is_as_tested
 from playfit.arrays import Array
+from playfit.data.conditions import settings_of
 from playfit.describing.contrasts import Arm, Contrast
 from playfit.engine.averages import cells_of
 from playfit.errors import InputError, listing
@@ -96,12 +97,15 @@ class Detection(Criterion):
         return Result(title=f"{self.statistic} over independent units", table=table.assign(sd=table["sd"] ** 0.5))
 
     def notes(self, experiment: Experiment, truths: list[RoleModels]) -> list[str]:
+        games = experiment.games
         level = f"{self.alpha:.3g}" + " each, by Bonferroni's correction" * (len(self.contrasts) > 1)
         rounds = "block {} of {}".format(*self.block) if self.block[1] > 1 else "all rounds"
         least = listing(f"{self._lasting(each):.2g} under {each.label}" for each in truths if self._lasting(each))
+        pools = [experiment.pool] if experiment.same_people else [g.protocol.groups_per_pool for g in games.values()]
+        units = {"pools" if pool > 1 else "groups" for pool in pools}
         notes = [
             f"The {self.contrasts[0].test} test of {listing(each.text for each in self.contrasts)} is two-sided at"
-            f" {level}, on the means of independent {'pools' if experiment.pool > 1 else 'groups'} over {rounds}.",
+            f" {level}, on the means of independent {' and '.join(sorted(units))} over {rounds}.",
             *[f"Two rounds of a unit are taken to have a correlation of at least {least}."] * bool(least),
             Detail("The data need a column `condition`, and one for each parameter that differs between conditions."),
         ]
@@ -113,6 +117,8 @@ class Detection(Criterion):
             notes.append(
                 Caution(f"Real units tend to differ more than under {listing(named)}, and to need more. {remedy}")
             )
+        if len(settings_of(games).drop_duplicates()) == 1:
+            notes.append(Caution("The conditions do not differ: the treatment sets what the game already has."))
         if self.statistic.endswith("efficiency"):
             notes.append(_EFFICIENCY)
         return notes

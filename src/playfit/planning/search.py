@@ -32,9 +32,9 @@ def searched(
 ) -> pd.DataFrame:
     """The values tried, with the people that they seem to need under the hardest model and test, the best first.
 
-    `where` must hold in each condition, at the searched values. The `seed` itself is left for confirming the best.
+    `where` must hold in each condition that takes a searched value. The `seed` itself is left for confirming the best.
     """
-    game, scopes, names = (given := build({})).game, [each.scope for each in given.games.values()], list(ranges)
+    game, names = build({}).game, list(ranges)
     for name, ends in ranges.items():
         if name not in game.signals:
             raise unknown("numeric parameter to search", name, game.signals)
@@ -50,7 +50,10 @@ def searched(
         for point in dict.fromkeys(tuple(np.clip([*map(round, each, digits)], low, high).tolist()) for each in points):
             values = dict(zip(names, point, strict=True))
             with suppress(InputError):  # the values may make no game
-                yield from [build(values)] if all(abs(test(scope | values)) > 0 for scope in scopes) else []
+                if abs(test(game.scope | values)) > 0:  # which is far quicker than building the games
+                    games = (experiment := build(values)).games.values()
+                    moved = (each for each in games if any(each.signals[name] == values[name] for name in names))
+                    yield from [experiment] * all(abs(test(each.scope)) > 0 for each in moved)
 
     centre, leaders, rows = (low + high) / 2, np.array([[game.signals[name] for name in names]]), []
     for step, (width, count) in enumerate(_STEPS, 1):

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from playfit.errors import InputError
+from playfit.notes import Detail
 from playfit.planning.criteria import Outlook
 from playfit.planning.experiments import Experiment
 from playfit.statistics.ranking import FEWEST_CLUSTERS
@@ -35,11 +36,23 @@ class Sizes:
         ):
             raise InputError("give `budget=`, and in `costs=` any of fee, point and seats, as numbers of at least 0.")
 
+    @property
+    def is_priced(self) -> bool:
+        return self.budget is not None or bool(self.costs.keys() - {"seats"})
+
+    @property
+    def note(self) -> str:
+        text = "A person earns a fee of {fee:g} and {point:g} a point, and a session has {seats:g} seats or one unit."
+        return (str if self.is_priced else Detail)(text.format_map(COSTS | dict(self.costs)))
+
     def _allowed(self, experiment: Experiment) -> range:
         return range(1, experiment.sizes.stop) if self.is_ranking else experiment.sizes
 
     def listed(self, experiment: Experiment) -> list[int]:
         pool, allowed = experiment.pool, self._allowed(experiment)
+        unit = max(each.players * each.protocol.groups_per_pool for each in experiment.games.values())
+        if unit > self.costs.get("seats", unit):
+            raise InputError(f"{unit} people play together. Give more seats in `costs=`, or smaller groups or pools.")
         sizes = [math.ceil(groups / pool) for groups in self.groups]
         if not all(allowed[0] <= size <= allowed[-1] for size in sizes):
             raise InputError(
@@ -54,7 +67,7 @@ class Sizes:
         """With it, the place of the experiment to choose. A chosen size is marked for all its models and tests."""
         tables = [self._rows(*each) for each in zip(experiments, outlooks, listed, strict=True)]
         table = pd.concat(tables, keys=range(len(tables)), names=["place"]).reset_index(0).reset_index(drop=True)
-        place, is_priced = table.pop("place"), bool(self.costs) or self.budget is not None
+        place, is_priced = table.pop("place"), self.is_priced
         cost = table["total_pay"] if is_priced else table["people_in_all"] * table["rounds"].astype(float).fillna(1)
         size = table.groupby([place, "groups"]).ngroup()
         worst = pd.DataFrame({"miss": 1 - table["power"], "cost": cost}).groupby(size).max()
@@ -90,6 +103,8 @@ class Sizes:
         if experiment.same_people or len(set(people.values())) == 1:
             heads = {"people": everyone if experiment.same_people else max(people.values())}
         pay = sum(count * (fee + point * sum(points[name] for name in arm)) for arm, count in people.items())
+        if self.is_priced and pay <= 0:
+            raise InputError(f"people would earn {pay / everyone:.3g} on average. Give in `costs=` a higher fee.")
         sessions = sum(math.ceil(n / max(seats // (people[arm] // n), 1)) for arm, n in units.items() if n)
         rest = {"people_in_all": everyone, "sessions": sessions, "earnings": pay / everyone, "total_pay": pay}
         return {"units": size, **heads, **rest}

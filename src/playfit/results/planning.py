@@ -75,13 +75,18 @@ class Power(Result):
 
     def finding(self) -> str:
         table, target = self.table, self.target
-        if len(chosen := table[table["smallest"]]):
-            return f"{self._in_words(chosen)}. That is the smallest design found that reaches {target}."
-        powers = table.groupby([table["groups"], labelled(table, "rounds", "pool")])["power"]
-        needs = table.groupby(labelled(table, "model", "test")).first().get("groups_needed", pd.Series()).dropna()
-        but = joined(f"{name} ({groups:g} groups)" for name, groups in needs.items())
-        best = self._in_words(table[powers.ngroup() == powers.min().argmax()])
-        return f"{best}. No design tried reaches {target}{f', except under {but}' * bool(but)}."
+        if len(rows := table[table["smallest"]]):
+            found = f"That is the smallest design found that reaches {target}."
+        else:
+            powers = table.groupby([table["groups"], labelled(table, "rounds", "pool")])["power"]
+            rows, found = table[powers.ngroup() == powers.min().argmax()], f"No design tried reaches {target}."
+            if "detectable" in (row := rows.sort_values("power").iloc[0]) and "difference" in row:
+                found += f" The effect is {row['difference']:.2g}, and this size detects {row['detectable']:.2g}."
+        # One model that sees almost no effect can ask for thousands of people, so the others are heard too.
+        needs = rows["groups_needed"].set_axis(labelled(rows, "model", "test")).dropna()
+        needs = needs[needs < rows["groups"].max() if rows["smallest"].any() else needs > 0]
+        others = joined(f"{groups:,g} under {name}" for name, groups in needs.items())
+        return f"{self._in_words(rows)}. {found}{f' The groups needed are {others}.' * bool(others)}"
 
     def _in_words(self, rows: pd.DataFrame) -> str:
         """A design with its weakest power, and the model and the test that have it."""
