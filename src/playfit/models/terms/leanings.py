@@ -54,7 +54,7 @@ class Ends(Term):
 class Focal(Term):
     """Round numbers.
 
-    x = [a is a multiple of 5] + [a is a multiple of 10]
+    x = ([a is a multiple of 5] + [a is a multiple of 10])
     """
 
     def score(self, state: State, setting: Setting) -> ByAction:
