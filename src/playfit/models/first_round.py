@@ -17,7 +17,7 @@ from playfit.games import Game
 from playfit.models.axes import ByAction, Key
 from playfit.models.layout import Layout, matching_options, option_labels
 from playfit.models.model import Model, State
-from playfit.models.setting import Feedback, Setting
+from playfit.models.setting import Setting
 from playfit.models.varied import Settled
 from playfit.models.wrappers.mixture import Mixture
 
@@ -96,19 +96,9 @@ class Started(Settled):
         own = {_ESTIMATED: layers[0][rows], _FIRST_CHOICE: np.log(layers[-1].clip(1e-30))}
         return {**own, **super().prepare(game, role)}
 
-    def start(self, setting: Setting, key: Key) -> State:
-        return self.inner.start(_started(setting), key)
-
-    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
-        return self.inner.choose(state, _started(setting), key)
-
-    def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
-        return self.inner.learn(state, feedback, _started(setting))
-
-
-def _started(setting: Setting) -> Setting:
-    lasting, first = setting.prepared[_ESTIMATED], setting.prepared[_FIRST_CHOICE]
-    return replace(setting, first_round=lasting, first_round_estimated=True, first_choice=first)
+    def _for_inner(self, setting: Setting) -> Setting:
+        lasting, first = setting.prepared[_ESTIMATED], setting.prepared[_FIRST_CHOICE]
+        return replace(setting, first_round=lasting, first_round_estimated=True, first_choice=first)
 
 
 class FirstChoice(Settled):

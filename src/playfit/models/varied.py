@@ -68,16 +68,7 @@ class Tilted(Settled):
         cell, option = matching_options(game.rules, role, self.options)
         return {_SLOPES: self.slopes[..., cell, option] * (option >= 0), **super().prepare(game, role)}
 
-    def start(self, setting: Setting, key: Key) -> State:
-        return self.inner.start(self._tilted(setting), key)
-
-    def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
-        return self.inner.choose(state, self._tilted(setting), key)
-
-    def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
-        return self.inner.learn(state, feedback, self._tilted(setting))
-
-    def _tilted(self, setting: Setting) -> Setting:
+    def _for_inner(self, setting: Setting) -> Setting:
         slopes = setting.prepared[_SLOPES]
         tilts = jnp.clip(sum(slopes[at] * getattr(self, name) for at, name in enumerate(self.own_parameters)), -30, 30)
         rows = Layout.of(setting.rules, setting.role).cell_of if self.by_set else slice(None)

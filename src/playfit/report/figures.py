@@ -1,29 +1,19 @@
 """A result's figures by name."""
 
-from collections.abc import Iterator, Mapping
+from functools import partial
 
 from playfit.errors import InputError, unknown
 from playfit.report.charts import WIDE, Plot, drawn
 from playfit.report.content import Charts
+from playfit.report.result import OnRequest
 
 
-class Figures(Mapping[str, Plot]):
-    """The main figure comes first. Each is drawn anew when it is asked for."""
+class Figures(OnRequest[Plot]):
+    """The main figure comes first. Each is drawn when it is asked for."""
 
     def __init__(self, charts: Charts) -> None:
         self.charts = dict(charts)
-
-    def __getitem__(self, name: str) -> Plot:
-        return drawn(self.charts[name].paint, WIDE)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.charts
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.charts)
-
-    def __len__(self) -> int:
-        return len(self.charts)
+        super().__init__({name: partial(self.draw, name) for name in self.charts})
 
     def __repr__(self) -> str:
         return "\n".join(f"{name}: {chart.caption}" for name, chart in self.charts.items())

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Self, dataclass_transform
+from typing import TYPE_CHECKING, Self, TypeVar, dataclass_transform
 
 import pandas as pd
 
@@ -17,6 +17,8 @@ from playfit.report.content import Charts, Section, in_text
 if TYPE_CHECKING:
     from playfit.report.charts.canvas import Plot
     from playfit.report.figures import Figures
+
+T = TypeVar("T")
 
 
 @dataclass_transform(eq_default=False, kw_only_default=True, frozen_default=True)
@@ -189,14 +191,17 @@ class Result:
         return "\n".join(["".join([self.opening(), *cautions, body]), *printed[len(cautions) :], *more]).rstrip()
 
 
-class OnRequest(Mapping[str, Result]):
-    """Parts that take long to make, and so are made when they are first read."""
+class OnRequest(Mapping[str, T]):
+    """Parts or figures that take long to make, and so are made when they are first read."""
 
-    def __init__(self, makers: Mapping[str, Callable[[], Result]]) -> None:
-        self._makers, self._made = makers, dict[str, Result]()
+    def __init__(self, makers: Mapping[str, Callable[[], T]]) -> None:
+        self._makers, self._made = makers, dict[str, T]()
 
-    def __getitem__(self, name: str) -> Result:
+    def __getitem__(self, name: str) -> T:
         return self._made.get(name) or self._made.setdefault(name, self._makers[name]())
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._makers
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._makers)

@@ -6,6 +6,7 @@ from playfit.models.axes import ByAction, Key
 from playfit.models.model import Model
 from playfit.models.parameters import parameter
 from playfit.models.setting import Feedback, Setting, total
+from playfit.models.simple.of_thumb import any_other
 
 
 class Inertia(Model):
@@ -23,9 +24,7 @@ class Inertia(Model):
         return setting.zeros()
 
     def choose(self, state: ByAction, setting: Setting, key: Key) -> ByAction:
-        others = setting.legal.sum(-2, keepdims=True) - 1
-        repeat = jnp.where(others > 0, self.same, 1.0)
-        later = state * repeat + (setting.legal - state) * (1 - repeat) / np.maximum(others, 1)
+        later = self.same * state + (1 - self.same) * any_other(state, setting)
         return jnp.where(total(state) > 0, later, setting.first_round)
 
     def learn(self, state: ByAction, feedback: Feedback, setting: Setting) -> ByAction:

@@ -36,10 +36,14 @@ class Wrapper(Model):
         return self.inner.prepare(game, role)
 
     def start(self, setting: Setting, key: Key) -> State:
-        return self.inner.start(setting, key)
+        return self.inner.start(self._for_inner(setting), key)
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
-        return self.inner.choose(state, setting, key)
+        return self.inner.choose(state, self._for_inner(setting), key)
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
-        return self.inner.learn(state, feedback, setting)
+        return self.inner.learn(state, feedback, self._for_inner(setting))
+
+    def _for_inner(self, setting: Setting) -> Setting:
+        """What the inner model is told."""
+        return setting
