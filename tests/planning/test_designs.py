@@ -2,6 +2,7 @@
 
 import html
 import re
+from dataclasses import replace
 
 import jax.numpy as jnp
 import numpy as np
@@ -130,6 +131,37 @@ def test_a_treatment_that_changes_nothing_is_pointed_out():
     assert "The conditions do not differ" in text and "The effect is 0, and this size detects" in text
 
 
+def test_a_tiny_design_is_not_chosen_for_missing_the_tests_level():
+    """With few distinct means, a t test on two groups a condition rejects too often."""
+    design = {"versus": {"p": 0.5}, "groups": [2, 40], "costs": {"fee": 1, "point": 0}, "budget": 160}
+    result = playfit.power(GAME, Known(), block=(1, ROUNDS), **design)
+    assert result.table["power"][0] > result.table["power"][1]
+    assert result.table.loc[result.table["best_for_budget"], "groups"].item() == 40
+    assert result.finding().startswith("40 groups")
+
+
+def test_conditions_of_two_lengths_are_not_said_to_have_the_first():
+    result = playfit.power(GAME, Known(), conditions={"rounds": [ROUNDS, 5]}, groups=4)
+    assert "matches of varying length" in result.finding() and "`condition` with 1, 2," in " ".join(result.notes)
+
+
+def test_a_pilots_treatments_are_no_lasting_differences():
+    play = playfit.simulate(GAME, Known(), conditions={"p": [0.2, 0.8]}, groups=30).table.drop(columns="p")
+    panel = playfit.load_panel(play.rename(columns={"condition": "arm"}), GAME)
+    assert lasting_shares(panel)["player:rate_1"] > 0.4
+    assert lasting_shares(panel, panel.rows["unit"].to_numpy() // 30)["player:rate_1"] < 0.1
+
+
+@pytest.mark.parametrize("dropouts", [1, 2])
+def test_those_who_miss_a_condition_are_left_out_of_a_paired_test(dropouts):
+    play = playfit.simulate(GAME, Known(), groups=8).table
+    play["arm"] = np.where((play["round"] > 5) == (play["session"] % 2 == 0), "a", "b")
+    test = {"by": "arm", "statistic": "rate_1"}
+    found = playfit.describe(play[(play["session"] > dropouts) | (play["round"] <= 5)], GAME, **test)
+    pd.testing.assert_frame_equal(found.table, playfit.describe(play[play["session"] > dropouts], GAME, **test).table)
+    assert f"leave out {dropouts} unit" in str(found)
+
+
 def test_lasting_differences_are_added_only_where_they_are_missing():
     def spread(model, lasting):
         return playfit.power(GAME, model, versus={"p": 0.5}, groups=4, lasting=lasting).parts["means"].table["sd"][0]
@@ -150,6 +182,9 @@ def test_a_saved_fit_brings_its_uncertainty_and_its_units_differences(tmp_path):
     lam, error = fit.table[["estimate", "std_error"]].iloc[0]
     effects = np.diff(stats.logistic.cdf(np.outer([lam - error, lam + error], [2, 4])))
     assert result.table["difference_error"][0] == pytest.approx(np.ptp(effects) / 2, rel=0.1)
+    assert not any("overstated" in note for note in result.notes)
+    unsure = replace(fit, record={**fit.record, "covariance": None})
+    assert "no error for 1 estimate" in str(playfit.power(GAME, unsure, versus={"prize": 4}, groups=20, block=(2, 2)))
     rate, lasting = stats.logistic.cdf(2 * lam), fit.lasting["player:rate_1"]
     expected = variance(rate, choices=2) * (lasting / (1 - lasting) + 1 / 5)
     assert result.parts["means"].table["sd"][0] ** 2 == pytest.approx(expected, rel=0.05)

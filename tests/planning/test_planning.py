@@ -36,7 +36,9 @@ def test_power_and_the_smallest_design_match_the_noncentral_t():
 @pytest.mark.slow
 def test_games_are_ranked_by_how_well_they_separate_two_models():
     conditions = pd.DataFrame({"condition": ["none", "small", "large"], "prize": [0, 0.3, 3]})
-    table = playfit.power(CONTEST, ["rl(lam=1, w=0.3)", "sfp(lam=1, w=0.3)"], conditions=conditions).table
+    result = playfit.power(CONTEST, ["rl(lam=1, w=0.3)", "sfp(lam=1, w=0.3)"], conditions=conditions)
+    table = result.table
+    assert "1 group would pick" in result.finding() and "Take at least 3," in result.finding()
     assert list(table["condition"]) == ["large", "small", "none"]
     assert (table["power"][0], table["power"][2]) == pytest.approx((1, 0.5), abs=0.02)
 

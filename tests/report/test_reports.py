@@ -155,7 +155,7 @@ def test_a_map_names_its_best_point_and_warns_at_an_edge():
 
 def test_power_and_recovery_are_drawn_as_found():
     columns = {"groups": [4, 16], "rounds": 10, "people_in_all": [16, 64], "power": [0.3, 0.6], "mc_error": 0.01}
-    power = result(Power, columns | {"smallest": False}, target=0.8)
+    power = result(Power, columns | {"smallest": False, "groups_needed": np.nan}, target=0.8)
     assert "16 groups a condition (64 people in all) playing 10 rounds give a power of 0.60. No" in power.finding()
     np.testing.assert_allclose(power.plot().axes[0].lines[0].get_xydata(), [[4, 0.3], [16, 0.6]])
     columns = {"model": ["a", "b"], "parameter": "lam", "bias": [0.1, 0.5], "bias_error": 0.1, "rmse": 1.0}

@@ -1,6 +1,7 @@
 """A contrast between conditions, and its test on independent units. `power` plans the test that `describe` runs."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
@@ -92,12 +93,23 @@ def _weights(text: str, names: Sequence[str]) -> dict[str, float]:
     return {name: float(weight) for name, weight in zip(names, weights.round(12), strict=True) if weight}
 
 
+def complete_orders(values: pd.Series, orders: pd.Series) -> pd.Series:
+    """Each unit's order of the conditions in which it has `values`.
+
+    A unit that played only some of the conditions that more units played together dropped out, and is left out.
+    """
+    orders = pd.Series({unit: tuple(c for c in order if (unit, c) in values.index) for unit, order in orders.items()})
+    counts = Counter(map(frozenset, orders))
+    return orders[
+        [not any(set(own) < each and n > counts[frozenset(own)] for each, n in counts.items()) for own in orders]
+    ]
+
+
 def contrast_tests(contrasts: Sequence[Contrast], values: pd.Series, orders: pd.Series) -> pd.DataFrame:
-    """The tests of data, from the `values` by unit and condition and each unit's order of the conditions.
+    """The tests of data, from the `values` by unit and condition and the units' `complete_orders`.
 
     Orders are told apart if each has two units. With several contrasts, p-values have Bonferroni's correction.
     """
-    orders = pd.Series({unit: tuple(c for c in order if (unit, c) in values.index) for unit, order in orders.items()})
     if orders.value_counts().min() < 2:
         orders = orders.map(lambda order: tuple(sorted(order)))
     table, rows = values.unstack(), []

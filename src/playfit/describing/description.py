@@ -13,11 +13,11 @@ from playfit.data.panel import Panel
 from playfit.data.study import Study, StudyLike, is_study, load_study
 from playfit.describing.axes import Axis
 from playfit.describing.blocks import KEYS, Treatments, over_units, statistics_by_unit
-from playfit.describing.contrasts import Contrast, Test, contrast_tests
+from playfit.describing.contrasts import Contrast, Test, complete_orders, contrast_tests
 from playfit.describing.regularities import regularities
 from playfit.describing.responses import Responses
 from playfit.describing.treatments import differences, treatments_by, treatments_of
-from playfit.errors import InputError, listing, option
+from playfit.errors import InputError, counted, listing, option
 from playfit.games import GameLike
 from playfit.notes import Caution, Detail, ranked
 from playfit.report.result import Result
@@ -85,16 +85,9 @@ def describe(
         stints = replace(panel, rows=panel.rows.assign(treatment=stint))
         names = {name: f"{', '.join(by)}={name}" for name in treatments.categories if looks_numeric(name.split(",")[0])}
         if statistic:
-            number, blocks = block or (1, 1)
-            by_unit = statistics_by_unit(stints, blocks, treatments)
-            own = Axis.named(statistic, by_unit).of(by_unit[by_unit["block"] == number])
-            orders = pd.Series(treatments.astype(str)).groupby(panel.rows["unit"].to_numpy()).unique()
-            contrasts = Contrast.among(list(treatments.categories), contrast, test)
-            table = contrast_tests(contrasts, own.set_index(["unit", "condition"])["value"], orders)
-            how = f"Tests are two-sided, on {panel.unit_name}." + " p_value has Bonferroni's correction." * (
-                len(table) > 1
+            return _planned(
+                stints, treatments, statistic, Contrast.among(list(treatments.categories), contrast, test), block
             )
-            return Tests(title=f"{panel.source}: {statistic}", table=table, notes=(how, *panel.notes))
     design, by_unit = _design(panel, treatments), statistics_by_unit(stints, blocks, treatments)
     statistics, found = over_units(by_unit, KEYS), regularities(panel)
     tests = differences(by_unit) if by else pd.DataFrame(columns=["block", "p_value"])
@@ -126,6 +119,23 @@ def describe(
         differences=tests,
         regularities=found.table,
         unit_name=panel.unit_name,
+    )
+
+
+def _planned(
+    panel: Panel, treatments: Treatments, statistic: str, contrasts: list[Contrast], block: tuple[int, int] | None
+) -> Tests:
+    number, blocks = block or (1, 1)
+    by_unit = statistics_by_unit(panel, blocks, treatments)
+    own = Axis.named(statistic, by_unit).of(by_unit[by_unit["block"] == number]).set_index(["unit", "condition"])
+    played = pd.Series(treatments.astype(str)).groupby(panel.rows["unit"].to_numpy()).unique()
+    orders = complete_orders(own["value"], played)
+    corrected = " p_value has Bonferroni's correction." * (len(contrasts) > 1)
+    notes = [f"Tests are two-sided, on {panel.unit_name}.{corrected}", *panel.notes]
+    if lost := len(played) - len(orders):
+        notes.append(Caution(f"The tests leave out {counted(lost, 'unit')} with no {statistic} in some condition."))
+    return Tests(
+        title=f"{panel.source}: {statistic}", table=contrast_tests(contrasts, own["value"], orders), notes=tuple(notes)
     )
 
 

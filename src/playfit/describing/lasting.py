@@ -1,7 +1,10 @@
 """How much of what sets an independent unit apart in one round lasts into the others."""
 
 import numpy as np
+import pandas as pd
 
+from playfit.arrays import Array
+from playfit.data.keys import numbered
 from playfit.data.panel import Panel
 from playfit.describing.blocks import KEYS, statistics_by_unit
 from playfit.describing.treatments import treatments_of
@@ -9,15 +12,17 @@ from playfit.describing.treatments import treatments_of
 FEWEST_UNITS, MOST_UNITS = 5, 100
 
 
-def lasting_shares(panel: Panel) -> dict[str, float]:
+def lasting_shares(panel: Panel, by: Array | int = 0) -> dict[str, float]:
     """By ROLE:STATISTIC, the correlation across units between two rounds' values, within a treatment.
 
-    Matches of random length stand in for rounds. A statistic that too few units show has none.
+    `by` numbers any further treatment of each row. Matches of random length stand in for rounds. A statistic that too
+    few units show has none.
     """
     rows, protocol = panel.rows, panel.game.protocol
-    panel = panel.select((rows["unit"] % -(-rows["unit"].nunique() // MOST_UNITS) == 0).to_numpy())
+    kept = (rows["unit"] % -(-rows["unit"].nunique() // MOST_UNITS) == 0).to_numpy()
+    panel, treatments = panel.select(kept), numbered(treatments_of(panel).codes, np.broadcast_to(by, len(rows)))[kept]
     times = panel.rows.drop_duplicates(["person", "match_index", *["round"] * (not protocol.continuation)])
-    table = statistics_by_unit(panel, int(times.groupby("person").size().max()), treatments_of(panel))
+    table = statistics_by_unit(panel, int(times.groupby("person").size().max()), pd.Categorical(treatments))
     in_round = table.groupby(KEYS)["value"]
     table = table.assign(gap=table["value"] - in_round.transform("mean"))[in_round.transform("size") > 1]
     by_unit = table.assign(square=table["gap"] ** 2).groupby(["role", "statistic", "condition", "unit"])

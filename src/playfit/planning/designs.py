@@ -171,14 +171,13 @@ def power(
         experiments = [alone for each in experiments for alone in each.apart()] if is_ranking else experiments
         listed, found = list(map(sizes.listed, experiments)), outlooks(criterion, truths, stages, 1, experiments, seed)
         if sloped and isinstance(criterion, Precision):
-            for own, experiment, tried_sizes in zip(found, experiments, listed, strict=True):
-                curves = [
-                    criterion.refitted(each, experiment, tried_sizes, replications, seed, stages) for each in truths
-                ]
-                own[:] = [each._replace(curves=[curve]) for each, curve in zip(own, curves, strict=True)]
+            for (place, experiment), (at, truth) in product(enumerate(experiments), enumerate(truths)):
+                curve = criterion.refitted(truth, experiment, listed[place], replications, seed, stages)
+                found[place][at] = found[place][at]._replace(curves=[curve])
     table, chosen = sizes.table(experiments, found, listed)
     shown = planned(variants[0], best) if is_ranking else experiments[chosen]
-    parts["design"] = Result(title="The conditions", table=settings_of(shown.games).reset_index(names="condition"))
+    design = settings_of(shown.games).infer_objects().reset_index(names="condition")
+    parts["design"] = Result(title="The conditions", table=design)
     provenance = {"game": game.source, "seed": seed, "alpha": alpha, "target": target, "spreads": spreads}
     if isinstance(criterion, Detection):
         parts["means"] = criterion.means(found[chosen])
@@ -195,7 +194,7 @@ def power(
         settings=provenance,
         parts=parts,
         same_people=same_people,
-        condition_names=named_by_values(first.games),
+        condition_names=named_by_values(first.games) if is_ranking else {},  # a contrast and the data use their own
     )
 
 

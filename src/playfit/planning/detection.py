@@ -1,6 +1,6 @@
 """The chance that a test on independent units detects a contrast between conditions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
@@ -14,7 +14,7 @@ from playfit.arrays import Array
 from playfit.data.conditions import settings_of
 from playfit.describing.contrasts import Arm, Contrast
 from playfit.engine.averages import cells_of
-from playfit.errors import InputError, listing
+from playfit.errors import InputError, counted, listing
 from playfit.games import Game
 from playfit.models.naming import RoleModels, role_models
 from playfit.notes import Caution, Detail
@@ -22,7 +22,7 @@ from playfit.planning.criteria import Criterion, Curve, Outlook
 from playfit.planning.experiments import MOST_UNITS, Experiment
 from playfit.planning.unit_means import unit_means
 from playfit.report.result import Result
-from playfit.shell import command_line
+from playfit.shell import command_line, flag
 
 PLAUSIBLE = ("default", "explorer", "nfp")
 """One of reasoning, one of experience alone and one of beliefs. None depends on the unit of the payoffs."""
@@ -97,40 +97,64 @@ class Detection(Criterion):
         return Result(title=f"{self.statistic} over independent units", table=table.assign(sd=table["sd"] ** 0.5))
 
     def notes(self, experiment: Experiment, truths: list[RoleModels]) -> list[str]:
-        games = experiment.games
+        games, first = experiment.games, self.contrasts[0]
         level = f"{self.alpha:.3g}" + " each, by Bonferroni's correction" * (len(self.contrasts) > 1)
         rounds = "block {} of {}".format(*self.block) if self.block[1] > 1 else "all rounds"
-        least = listing(f"{self._lasting(each):.2g} under {each.label}" for each in truths if self._lasting(each))
         pools = [experiment.pool] if experiment.same_people else [g.protocol.groups_per_pool for g in games.values()]
-        units = {"pools" if pool > 1 else "groups" for pool in pools}
+        units = " and ".join(sorted({"pools" if pool > 1 else "groups" for pool in pools}))
         notes = [
-            f"The {self.contrasts[0].test} test of {listing(each.text for each in self.contrasts)} is two-sided at"
-            f" {level}, on the means of independent {' and '.join(sorted(units))} over {rounds}.",
-            *[f"Two rounds of a unit are taken to have a correlation of at least {least}."] * bool(least),
-            Detail("The data need a column `condition`, and one for each parameter that differs between conditions."),
+            f"The {first.test} test of {' and of '.join(each.text for each in self.contrasts)} is two-sided at {level},"
+            f" on the means of independent {units} over {rounds}.",
+            *self._assumptions(truths),
+            *[Detail("The t test is Student's, or Welch's where sizes or weights differ.")] * (first.test == "t"),
+            Detail(
+                f"The data need a column `condition` with {listing(games)}, and one for each parameter that varies."
+            ),
         ]
         if experiment.same_people:
             orders = "; ".join(map(listing, experiment.arms))
             notes[0] += f" It is paired, and allows for the order. Units are shared evenly among these: {orders}."
-        if self.lasting is None and (named := [e.label for e in truths if not (e.population or self._lasting(e))]):
-            remedy = f"Give a fit to a pilot, or `lasting={LASTING}`."
-            notes.append(
-                Caution(f"Real units tend to differ more than under {listing(named)}, and to need more. {remedy}")
-            )
         if len(settings_of(games).drop_duplicates()) == 1:
             notes.append(Caution("The conditions do not differ: the treatment sets what the game already has."))
         if self.statistic.endswith("efficiency"):
             notes.append(_EFFICIENCY)
         return notes
 
+    def _assumptions(self, truths: list[RoleModels]) -> Iterator[str]:
+        """How much units differ under each model, and how sure its effect is."""
+        least = {each.label: self._lasting(each) for each in truths}
+        for value in dict.fromkeys(filter(None, least.values())):
+            models = listing(name for name in least if least[name] == value)
+            yield f"Under {models}, two rounds of a unit are taken to have a correlation of at least {value:.2g}."
+        if self.lasting is None and (named := [e.label for e in truths if not (e.population or least[e.label])]):
+            remedy = f"Give a fit to a pilot, or `lasting={LASTING}`."
+            yield Caution(f"Real units tend to differ more than under {listing(named)}, and to need more. {remedy}")
+        elif LASTING in least.values():
+            yield "Real units can differ twice or half as much, and a size goes with the square of that. A pilot tells."
+        for each in truths:
+            if each.population and (errors := each.population.player_types[0].errors) is not None:
+                yield Detail(
+                    f"Each experiment draws its effect with the error that the estimates of {each.label} give it."
+                )
+                if count := int((abs(errors).sum(0) < 1e-12).sum()):
+                    yield Caution(
+                        f"{each.label} has no error for {counted(count, 'estimate')}, so power may be overstated."
+                    )
+
     def command(self, source: str, parameters: Mapping[str, object], protocol: Mapping[str, object]) -> str:
         """The command that runs these tests on a file."""
-        words = ["playfit", "describe", "DATA.csv", "--game", source]
-        for flag, values in {"--set": parameters, "--protocol": protocol}.items():
-            words += [word for key, value in values.items() for word in (flag, f"{key}={value}")]
-        words += ["--by", "condition", "--statistic", self.statistic, "--test", self.contrasts[0].test]
-        words += ["--block", "{}/{}".format(*self.block)] * (self.block[1] > 1)
-        return command_line([*words, *(word for each in self.contrasts for word in ("--contrast", each.text))])
+        options = {
+            "game": [source],
+            "parameters": [f"{name}={value}" for name, value in parameters.items()],
+            "protocol": [f"{key}={value}" for key, value in protocol.items()],
+            "by": ["condition"],
+            "statistic": [self.statistic],
+            "test": [self.contrasts[0].test],
+            "block": ["{}/{}".format(*self.block)] * (self.block[1] > 1),
+            "contrast": [each.text for each in self.contrasts],
+        }
+        words = (word for name, values in options.items() for value in values for word in (flag(name), value))
+        return command_line(["playfit", "describe", "DATA.csv", *words])
 
 
 def _nearby(truth: RoleModels, game: Game) -> list[RoleModels]:

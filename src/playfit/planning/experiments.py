@@ -45,6 +45,12 @@ class Experiment:
         return max(game.protocol.groups_per_pool for game in self.games.values())
 
     @property
+    def rounds(self) -> object:
+        """The length that is tried, or else that of every match if all have the same."""
+        lengths = {game.protocol.rounds for game in self.games.values()}
+        return self.shows.get("rounds", lengths.pop() if len(lengths) == 1 else None)
+
+    @property
     def arms(self) -> list[Arm]:
         """Each condition alone, or else Williams's square of orders, in which each takes every place once."""
         names, count = list(self.games), len(self.games)

@@ -38,6 +38,8 @@ class Precision(Criterion):
         return [f"{method} A small one can do worse, so confirm it with `recover`."]
 
     def curves(self, truth: RoleModels, experiment: Experiment, seed: int, effort: float) -> list[Curve]:
+        if self.slopes and effort == 1:  # only a search goes by one experiment. The table is `refitted`
+            return []
         size, own = experiment.large_size(effort), freed(truth, experiment.game)
         # Under the model that is fitted, people's scores are uncorrelated, and errors by person are the less noisy.
         settings = replace(self.settings, seed=seed, cluster_by=None if truth.population else "subject")

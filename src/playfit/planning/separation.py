@@ -18,7 +18,6 @@ from playfit.models.naming import RoleModels
 from playfit.planning.criteria import Criterion, Curve
 from playfit.planning.experiments import Experiment, simulated_panel
 from playfit.planning.recovery import freed, penalty
-from playfit.statistics.ranking import FEWEST_CLUSTERS
 
 
 @dataclass(frozen=True)
@@ -33,8 +32,9 @@ class TellingApart(Criterion):
         return [
             "power is the chance that the true model has the lower BIC when both are fitted, under whichever truth is"
             " harder to recognise. evidence is the mean log-likelihood ratio of a choice, and separation an independent"
-            f" unit's mean ratio over its standard deviation. groups_needed reaches a power of {self.target:g}, though"
-            f" standard errors take {FEWEST_CLUSTERS} units. `recover` confirms it."
+            f" unit's mean ratio over its standard deviation. groups_needed reaches a power of {self.target:g}."
+            " `recover` confirms it.",
+            "To plan a test of a treatment under both models instead, give `statistic=`.",
         ]
 
     def curves(self, truth: RoleModels, experiment: Experiment, seed: int, effort: float) -> list[Curve]:

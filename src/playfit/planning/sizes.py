@@ -70,10 +70,11 @@ class Sizes:
         place, is_priced = table.pop("place"), self.is_priced
         cost = table["total_pay"] if is_priced else table["people_in_all"] * table["rounds"].astype(float).fillna(1)
         size = table.groupby([place, "groups"]).ngroup()
-        worst = pd.DataFrame({"miss": 1 - table["power"], "cost": cost}).groupby(size).max()
+        worst = pd.DataFrame({"miss": 1 - table["power"], "cost": cost, "place": place}).groupby(size).max()
         marks = {"smallest": worst[worst["miss"] <= 1 - self.target].sort_values(["cost", "miss"])}
-        if self.budget is not None:
-            marks["best_for_budget"] = worst[worst["cost"] <= self.budget].sort_values(["miss", "cost"])
+        if self.budget is not None:  # a smaller size has more power only by chance, or by missing the test's level
+            largest = worst[worst["cost"] <= self.budget].drop_duplicates("place", keep="last")
+            marks["best_for_budget"] = largest.sort_values(["miss", "cost"])
         table = table.assign(**{name: size.isin(best.index[:1]) for name, best in marks.items()})
         idle = [name for name in ("model", "test") if name in table and table[name].nunique() == 1]
         return table.drop(columns=idle + ["total_pay"] * (not is_priced)), int((place * table[[*marks][-1]]).max())
@@ -88,7 +89,7 @@ class Sizes:
         added = [] if self.is_ranking else sorted(filter(None, needs))[-1:]
         added += allowed[: bisect_right(allowed, self.budget, key=pay)][-1:] if self.budget else []
         return pd.DataFrame(
-            {**experiment.shows, "model": each.model, "groups": size * pool, "rounds": experiment.game.protocol.rounds}
+            {**experiment.shows, "model": each.model, "groups": size * pool, "rounds": experiment.rounds}
             | at(size)
             | {"groups_needed": need * pool if need else math.nan, **self._takes(experiment, size, each.points)}
             for (each, at), need in zip(curves, needs, strict=True)

@@ -10,6 +10,7 @@ from playfit.report import charts as draw
 from playfit.report import tables
 from playfit.report.content import Chart, Charts, joined, labelled, qualified, within
 from playfit.report.result import Result
+from playfit.statistics.ranking import FEWEST_CLUSTERS
 
 _MOST_CURVES = 8
 _CURVE = ["model", "test", "condition", "rounds", "pool"]
@@ -78,8 +79,10 @@ class Power(Result):
         if len(rows := table[table["smallest"]]):
             found = f"That is the smallest design found that reaches {target}."
         else:
-            powers = table.groupby([table["groups"], labelled(table, "rounds", "pool")])["power"]
-            rows, found = table[powers.ngroup() == powers.min().argmax()], f"No design tried reaches {target}."
+            designs = labelled(table, "rounds", "pool")
+            largest = table[table["groups"] == table.groupby(designs)["groups"].transform("max")]
+            powers = largest.groupby(designs)["power"]
+            rows, found = largest[powers.ngroup() == powers.min().argmax()], f"No design tried reaches {target}."
             if "detectable" in (row := rows.sort_values("power").iloc[0]) and "difference" in row:
                 found += f" The effect is {row['difference']:.2g}, and this size detects {row['detectable']:.2g}."
         # One model that sees almost no effect can ask for thousands of people, so the others are heard too.
@@ -124,11 +127,14 @@ class Separation(Power):
         best = self.table.assign(length=_lengths(self.table)).iloc[0]
         if pd.isna(best["groups_needed"]):
             return "In the simulations, no condition tells these two models apart."
-        name = self.condition_names.get(best["condition"], best["condition"])
+        name, needed = self.condition_names.get(best["condition"], best["condition"]), int(best["groups_needed"])
+        which = f"condition {name} with {best['length']} told them apart best in the simulations: "
+        fewest = FEWEST_CLUSTERS * int(best["groups"] // best["units"])
         return (
-            f"With both models fitted, condition {name} with {best['length']} told them apart best in"
-            f" the simulations: {counted(int(best['groups_needed']), 'group')} would pick the true one with a chance of"
-            f" {self.target} or more."
+            f"With both models fitted, {which * (labelled(self.table, *_CURVE).nunique() > 1)}"
+            f"{counted(needed, 'group')} would pick the true one with a chance of {self.target} or more."
+            + f" Take at least {fewest}, since standard errors take {FEWEST_CLUSTERS} independent units."
+            * (needed < fewest)
         )
 
     def charts(self) -> Charts:
@@ -146,4 +152,4 @@ class Separation(Power):
 
 def _lengths(table: pd.DataFrame) -> pd.Series:
     lengths = table["rounds"].map("{:g} rounds".format, na_action="ignore")
-    return lengths.astype("str").fillna("matches of random length")
+    return lengths.astype("str").fillna("matches of varying length")
