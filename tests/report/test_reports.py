@@ -161,9 +161,7 @@ def test_power_and_recovery_are_drawn_as_found():
     columns = {"model": ["a", "b"], "parameter": "lam", "bias": [0.1, 0.5], "bias_error": 0.1, "rmse": 1.0}
     confusion = result(Result, {"truth": ["a", "b"], "a": [0.9, 0.25], "b": [0.1, 0.75]})
     columns |= {"coverage": [0.9, 0.96], "intervals": 1.0}
-    recovery = result(
-        Recovery, columns, {"confusion": confusion}, replications=50, coverage_errors=pd.Series([0.03, 0.03])
-    )
+    recovery = result(Recovery, columns, {"confusion": confusion}, replications=50)
     assert re.search("90% to 96%.* 1 of 2 parameters", recovery.finding())
     assert [each.get_text() for each in recovery.plot("confusion").axes[0].texts] == ["0.90", "0.10", "0.25", "0.75"]
 

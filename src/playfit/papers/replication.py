@@ -1,7 +1,7 @@
 """What `replicate` returns for any paper."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import field
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
@@ -20,19 +20,20 @@ class Part(Result):
     """A published table, or the data of a figure, in its natural shape.
 
     `comparison` has a row for each figure that is set beside the paper's: columns that label it, then any of `VALUES`.
+    Without one, the table itself has that form.
     """
 
-    comparison: pd.DataFrame = field(default_factory=pd.DataFrame)
+    comparison: pd.DataFrame | None = None
 
 
 class Replication(Result):
     """A paper's `parts`, by names such as "table-2". The table has `part, item, paper, ours, note` for them all."""
 
-    parts: Mapping[str, Result]
+    parts: Mapping[str, Part]
 
     @classmethod
     def of(cls, title: str, parts: Mapping[str, Part], notes: Sequence[str], settings: Mapping[str, object]) -> Self:
-        table = stacked({name: _long(part.comparison) for name, part in parts.items()}, "part")
+        table = stacked({name: _long(_compared(part)) for name, part in parts.items()}, "part")
         return cls(title=title, table=table, notes=tuple(notes), settings=settings, parts=dict(parts))
 
     def part(self, name: str) -> Result:
@@ -45,9 +46,10 @@ class Replication(Result):
 
     def _body(self) -> str:
         """Each part with its notes. A part too long to read is shown by its comparison."""
-        return "\n".join(
-            "\n".join([f"[{name}] {_brief(part).render()}", *part.notes, ""]) for name, part in self.parts.items()
-        )
+        shown = {
+            k: replace(own, table=_compared(own)) if len(own.table) > 100 else own for k, own in self.parts.items()
+        }
+        return "\n".join("\n".join([f"[{name}] {part.render()}", *part.notes, ""]) for name, part in shown.items())
 
     def __repr__(self) -> str:
         """In full, however long."""
@@ -60,8 +62,8 @@ def beside_paper(totals: pd.DataFrame, caption: str, across: str) -> Chart:
     return Chart(caption, partial(draw.dots, table=both.assign(panel="", row=both["model"]), across=across, log=[""]))
 
 
-def _brief(part: Result) -> Result:
-    return Result(title=part.title, table=part.comparison) if isinstance(part, Part) and len(part.table) > 100 else part
+def _compared(part: Part) -> pd.DataFrame:
+    return part.table if part.comparison is None else part.comparison
 
 
 def _long(comparison: pd.DataFrame) -> pd.DataFrame:

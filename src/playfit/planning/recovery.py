@@ -148,12 +148,10 @@ def recover(
         notes.append(
             Caution(f"{failures} of {len(done)} fits of the true model did not converge, and give no estimates.")
         )
-    table = stacked({label: each for label, each in summaries.items() if len(each)} or summaries)
     return Recovery(
         title=f"{game.name}: {replications} simulated experiments of {groups} groups a condition, refitted",
-        table=table,
+        table=stacked({label: each for label, each in summaries.items() if len(each)} or summaries),
         replications=replications,
-        coverage_errors=(0.95 * 0.05 / (table["intervals"].astype(float) * replications)) ** 0.5,
         notes=tuple(notes),
         settings={"seed": seed, "groups": groups, "replications": replications},
         parts={"confusion": _confusion(by_model, [each.label for each in rivals])} if len(rivals) > 1 else {},

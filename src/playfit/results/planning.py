@@ -21,8 +21,6 @@ class Recovery(Result):
     """Each parameter's bias and coverage. With several models, the part `confusion` has how often each one wins."""
 
     replications: int
-    coverage_errors: pd.Series
-    """For each row, the Monte Carlo error of its coverage if the true coverage is 95%."""
 
     def _body(self) -> str:
         if confusion := self.parts.get("confusion"):
@@ -47,7 +45,8 @@ class Recovery(Result):
         table = self.table.assign(row=qualified(self.table, "parameter", "model"))
         scaled = table.assign(bias=table["bias"] / table["rmse"], bias_error=table["bias_error"] / table["rmse"])
         titles = ["Bias, as a share of the RMSE", "Coverage, less 0.95"]
-        missed = table.assign(missed=table["coverage"] - 0.95, error=self.coverage_errors)
+        error = (0.95 * 0.05 / (table["intervals"].astype(float) * self.replications)) ** 0.5
+        missed = table.assign(missed=table["coverage"] - 0.95, error=error)
         panels = [within(scaled, "bias", "bias_error"), within(missed, "missed", "error")]
         both = pd.concat([each.assign(panel=title) for each, title in zip(panels, titles, strict=True)])
         caption = "Both are 0 where a parameter is recovered well. Lines reach two Monte Carlo errors on each side."

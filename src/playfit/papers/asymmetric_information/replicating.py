@@ -1,7 +1,5 @@
 """Every table and figure that the published data allow."""
 
-from collections.abc import Callable, Iterator
-
 from playfit.papers.asymmetric_information import aggregates, equilibria, forecasts, rotation
 from playfit.papers.asymmetric_information.design import Effort
 from playfit.papers.asymmetric_information.result import AsymmetricInformationReplication
@@ -28,37 +26,32 @@ def replicate(*, seed: int = 0, workers: int | None = None, progress: bool = Fal
     """Feltovich (2000) beside our figures. Its `parts` are named in `PARTS`."""
     effort, parts = Effort(seed, workers), dict[str, Part]()
     with progress_bar("Replicating", progress, len(PARTS)) as advance:
-
-        def made(section: Callable[[Effort], Iterator[tuple[str, Part]]]) -> dict[str, Part]:
-            found = {}
-            for name, part in section(effort):
-                found[name] = part
-                advance(1)
-            return found
-
         # Most of the time goes on compiling, and the sections share no compiled code.
-        for found in in_order(made, (_aggregate_play, _individual_play, _equilibria), workers):
+        for found in in_order(lambda made: made(effort), (_aggregate_play, _individual_play, _equilibria), workers):
             parts |= found
+            advance(len(found))
     title = "Feltovich (2000): asymmetric-information games"
     return AsymmetricInformationReplication.of(title, {name: parts[name] for name in PARTS}, NOTES, {"seed": seed})
 
 
-def _equilibria(effort: Effort) -> Iterator[tuple[str, Part]]:
-    yield "table-2", equilibria.table_2()
-    yield "figure-2", rotation.figure_2(effort)
-    yield "figure-3", equilibria.figure_3()
+def _equilibria(effort: Effort) -> dict[str, Part]:
+    return {"table-2": equilibria.table_2(), "figure-2": rotation.figure_2(effort), "figure-3": equilibria.figure_3()}
 
 
-def _individual_play(effort: Effort) -> Iterator[tuple[str, Part]]:
+def _individual_play(effort: Effort) -> dict[str, Part]:
     panel = forecasts.simulated_experiment(effort)
-    yield "table-4", forecasts.on_simulated_play("Table IV: one-step forecasts", "table-4", panel, effort)
-    yield "table-5", forecasts.on_simulated_play("Table V: calibration", "table-5", panel, effort)
-    yield "table-7", forecasts.from_other_experiments("Table VII: one-step forecasts", "table-7")
-    yield "table-8", forecasts.from_other_experiments("Table VIII: calibration", "table-8")
+    return {
+        "table-4": forecasts.on_simulated_play("Table IV: one-step forecasts", "table-4", panel, effort),
+        "table-5": forecasts.on_simulated_play("Table V: calibration", "table-5", panel, effort),
+        "table-7": forecasts.from_other_experiments("Table VII: one-step forecasts", "table-7"),
+        "table-8": forecasts.from_other_experiments("Table VIII: calibration", "table-8"),
+    }
 
 
-def _aggregate_play(effort: Effort) -> Iterator[tuple[str, Part]]:
-    yield "table-6", aggregates.table_6(effort)
-    yield "figure-7", aggregates.scatter(7, "RE0", effort)
-    yield "figure-8", aggregates.scatter(8, "BA(6.67,-0.030)", effort)
-    yield "figure-9", aggregates.figure_9(effort)
+def _aggregate_play(effort: Effort) -> dict[str, Part]:
+    return {
+        "table-6": aggregates.table_6(effort),
+        "figure-7": aggregates.scatter(7, "RE0", effort),
+        "figure-8": aggregates.scatter(8, "BA(6.67,-0.030)", effort),
+        "figure-9": aggregates.figure_9(effort),
+    }

@@ -46,7 +46,6 @@ def table_2_means(games: pd.DataFrame) -> Part:
     return Part(
         title="Table 2's means and error variances",
         table=table,
-        comparison=table,
         notes=(
             "Our means are of the table's rounded cells. Our error variances are those that Table 4's pure row implies:"
             " that equilibrium's mean squared deviation over its printed score. So the printed .0018 is a misprint.",
@@ -75,7 +74,6 @@ def section_3(games: pd.DataFrame) -> Part:
     return Part(
         title="Section 3: tests and correlations over the 40 games",
         table=table,
-        comparison=table,
         notes=(
             "Ours are from Table 2's rounded cells. The paper does not define the symmetric equilibrium's error. We"
             f" take its distance from the mean entry rate; block 2's alone gives {late_error.corr(deviation):.2f}.",

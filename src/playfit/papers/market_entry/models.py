@@ -17,7 +17,6 @@ def table_4(scores: Result) -> Part:
     return Part(
         title="Table 4: normalised mean squared deviations",
         table=table,
-        comparison=table,
         notes=(
             IN_SAMPLE,
             "The error variances are derived from the paper's pure row, so agreement in that row is no check.",
@@ -36,7 +35,6 @@ def footnote_4(groups: int, seed: int, workers: int | None) -> Part:
     return Part(
         title="Footnote 4: SAW with identical players, refitted",
         table=pd.DataFrame([row]),
-        comparison=pd.DataFrame([row]),
         notes=(
             "The paper prints no score, and says that the fit falls to the level of NFP's. Ours is in sample, with a"
             f" simulation error of {fit.statistics['mc_error']:.2g}, at {estimates} and samples of 3.",
@@ -67,7 +65,7 @@ def table_5(isaw: pd.DataFrame, games: pd.DataFrame) -> Part:
 def table_5_means(isaw: pd.DataFrame, games: pd.DataFrame) -> Part:
     ours = {"mean": isaw.mean(), "correlation with the experiment": isaw.corrwith(games[STATISTICS])}
     table = beside(summaries(5), pd.DataFrame(ours).T)
-    return Part(title="Table 5's means and correlations", table=table, comparison=table)
+    return Part(title="Table 5's means and correlations", table=table)
 
 
 def figure_1(isaw: pd.DataFrame, games: pd.DataFrame) -> Part:
