@@ -104,6 +104,8 @@ def test_a_fit_of_format_1_is_a_whole_fit_without_the_new_fields(name):
         {"log_likelihoods": [{"subject": [], "log_likelihood": -1.0}]},
         {"convergence": {"evaluations": 3}},
         {"grid": [{"p": "x"}]},
+        {"covariates": [{"parameter": "lam", "estimate": 1.0}]},
+        {"stages": [{"stage": "offer", "n": 3, "log_loss": "x"}]},
     ],
 )
 def test_damage_to_the_new_fields_gets_a_message(damage, tmp_path):

@@ -309,7 +309,8 @@ class Fit(Estimates, Fitted):
             totals = np.array(sampling["log_likelihoods"], float).tolist()
             sampling = Sampling(sampling["people"], sampling["degrees"], sampling["choices"], totals)
         if curves is not None:
-            curves = curves.astype(dict.fromkeys(["value", "estimate", "lower", "upper"], "float") | {"level": "str"})
+            curves = curves.astype(dict.fromkeys(["value", "estimate", "lower", "upper"], "float"))
+            curves = curves.astype(dict.fromkeys(["parameter", "covariate", "level"], "str"))
         statistics = {name: "nan" if value is None else value for name, value in record["statistics"].items()}
         return cls(
             title=record["title"],

@@ -14,7 +14,7 @@ import json
 import math
 import re
 from itertools import chain, repeat
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -28,9 +28,12 @@ from playfit.notes import KINDS, Caution
 
 FORMAT, VERSION = "playfit fit", 3
 _MOST_BYTES = 200_000_000
+_RENAMED = Caution("The model that playfit 0.1.0 named `default` is now `explorer`, and this fit opens as that.")
 
 Number = float | Literal["inf", "-inf"] | None
 Cell = str | float | bool | None
+Rows = list[dict[str, Cell]] | None
+"""A table that is only shown. Its columns are checked as `Fit` restores it."""
 
 
 class _Checked(BaseModel):
@@ -168,6 +171,10 @@ class SavedPopulation(_Checked):
     types: list[SavedType]
     payoffs: list[Annotated[list[float], Field(min_length=2, max_length=2)]] = []
 
+    @property
+    def rules(self) -> list[SavedRule]:
+        return [rule for each in self.types for rule in each.roles.values()]
+
     @model_validator(mode="after")
     def _shares_sum_to_one(self) -> Self:
         if abs(sum(each.share for each in self.types) - 1) > 1e-6:
@@ -216,38 +223,6 @@ class _Test(_Checked):
     p_value: Number
 
 
-class _CurvePoint(_Checked):
-    parameter: str
-    covariate: str
-    value: Number
-    level: str | None
-    estimate: Number
-    lower: Number
-    upper: Number
-
-
-class _Stage(_Checked, extra="forbid"):
-    stage: str
-    n: int
-    log_likelihood: Number
-    log_loss: Number
-    std_error: Number
-
-
-class _Subject(_Checked, extra="allow"):
-    """Its other keys are the subject's labels."""
-
-    __pydantic_extra__: dict[str, Cell]
-    log_likelihood: Number
-
-
-class _Convergence(_Checked, extra="forbid"):
-    evaluations: int
-    starts: int
-    gradient_norm: float | None
-    integration_error: float | None
-
-
 class _SavedFit(_Checked):
     """Keys that are not listed here are kept in the record unchecked."""
 
@@ -255,23 +230,23 @@ class _SavedFit(_Checked):
     settings: dict[str, JsonValue]
     statistics: dict[str, Number] = {}
     estimates: list[_Estimate] = []
-    people: list[dict[str, Cell]] | None = None
+    people: Rows = None
     notes: list[str] = []
     note_kinds: list[Literal["caution", "note", "detail"]] = []
     """Before version 3 there are none. Any note may then be a caution, and is taken for one."""
     row_kinds: list[_RowKind] | None = None
     covariance: list[list[float]] | None = None
     """Each row of the lower triangle, without its leading zeros."""
-    log_likelihoods: Annotated[list[_Subject], Field(min_length=1)] | None = None
-    convergence: _Convergence | None = None
-    first_rounds: list[dict[str, Cell]] | None = None
+    log_likelihoods: Rows = None
+    convergence: dict[str, Number] | None = None
+    first_rounds: Rows = None
     grid: list[dict[str, Number]] | None = None
-    stages: list[_Stage] | None = None
+    stages: Rows = None
     held: dict[str, Number | str] = {}
     lasting: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     sampling: _Sampling | None = None
     tests: list[_Test] | None = None
-    covariates: list[_CurvePoint] | None = None
+    covariates: Rows = None
     populations: dict[str, SavedPopulation]
 
     @model_validator(mode="after")
@@ -312,17 +287,10 @@ def read_fit(path: Path) -> tuple[dict[str, Any], dict[str, SavedPopulation]]:
     del document["populations"]
     kinds = chain(document.pop("note_kinds", ()), repeat("caution"))
     document["notes"] = [KINDS[kind](note) for note, kind in zip(document.get("notes", ()), kinds, strict=False)]
-    if version == 1 and _rename_default(populations):
-        renamed = "The model that playfit 0.1.0 named `default` is now `explorer`, and this fit opens as that."
-        document["notes"] = [*document["notes"], Caution(renamed)]
-    return {"statistics": {}, "estimates": [], **document}, populations
-
-
-def _rename_default(populations: dict[str, SavedPopulation]) -> bool:
-    """Give version 1's `default` its present name, and say whether the fit has it."""
-    found = False
     for population in populations.values():
-        for rule in (rule for each in population.types for rule in each.roles.values() if rule.model == "default"):
-            rule.model, found = "explorer", True
-            population.label = re.sub(r"\bdefault\b", "explorer", population.label)
-    return found
+        for rule in population.rules:
+            rule.model = PurePosixPath(rule.model).name  # version 1 has the folder too
+            if version == 1 and rule.model == "default":
+                rule.model, population.label = "explorer", re.sub(r"\bdefault\b", "explorer", population.label)
+                document["notes"] = list(dict.fromkeys([*document["notes"], _RENAMED]))
+    return {"statistics": {}, "estimates": [], **document}, populations

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import version
 from itertools import product
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, Self, cast
 
 import numpy as np
@@ -142,11 +142,10 @@ class Fitted:
         """
         with located(path):
             record, saved = read_fit(path)
-        for rule in (
-            rule for each in saved.values() for player_type in each.types for rule in player_type.roles.values()
-        ):
-            rule.model = PurePosixPath(rule.model).name  # version 1 has the folder too
-        return cls._of_record(record, _InFile(path, saved))
+            try:
+                return cls._of_record(record, _InFile(path, saved))
+            except (KeyError, TypeError, ValueError) as error:
+                raise InputError(f"is damaged ({error!s:.200}). Fit and save again.") from None
 
     @classmethod
     def _of_record(cls, record: Mapping[str, Any], populations: Mapping[str, Population]) -> Self:
@@ -173,8 +172,7 @@ class _InFile(Mapping[str, Population]):
     def __getitem__(self, treatment: str) -> Population:
         saved = self.saved[treatment]
         with located(self.file):
-            by_role = [rule for player_type in saved.types for rule in player_type.roles.values()]
-            rules = [each for rule in by_role for each in rule.members if each.source_sha256]
+            rules = [each for rule in saved.rules for each in rule.members if each.source_sha256]
             checked = {rule.source_sha256: self._checked_file(rule, treatment, rules) for rule in rules}
             types = tuple(_restored(player_type, checked) for player_type in saved.types)
             return Population(saved.label, types, tuple((low, high) for low, high in saved.payoffs))
