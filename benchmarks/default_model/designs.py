@@ -40,7 +40,7 @@ class Design:
 
     @cached_property
     def _sets(self) -> ParameterSets:
-        return ParameterSets(self.games, int(self.rows["block"].max()), self.cells, self.run, work=0.1)
+        return ParameterSets(self.games, int(self.rows["block"].max()), self.cells, self.run)
 
     @property
     def reads(self) -> list[str]:

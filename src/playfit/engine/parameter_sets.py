@@ -1,9 +1,9 @@
 """Many sets of parameter values, simulated on common random numbers in a few calls of compiled code."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import jax
@@ -23,23 +23,18 @@ from playfit.games import Game
 from playfit.models import Model
 from playfit.models.user_files import blaming_files
 from playfit.runtime.parallel import in_order
-from playfit.runtime.xla import effort_for, jit
+from playfit.runtime.xla import kernel
 
 
 class ParameterSets:
-    """Simulates some `cells` of the same conditions again and again. A condition's draws are the same for every set.
+    """Simulates some `cells` of the same conditions again and again. A condition's draws are the same for every set."""
 
-    `work` says how much effort compiling deserves, as `effort_for` takes it.
-    """
-
-    def __init__(
-        self, games: Mapping[str, Game], blocks: int, cells: Sequence[Cell], run: Run, work: float = 1
-    ) -> None:
+    def __init__(self, games: Mapping[str, Game], blocks: int, cells: Sequence[Cell], run: Run) -> None:
         shapes = by_shape(games)
         self._shapes = [
             partial(_one_by_one, alike, blocks, cells, run)
             if needs_schedule(next(iter(alike.values())))
-            else _OneShape(alike, blocks, cells, run, work).averages
+            else _OneShape(alike, blocks, cells, run).averages
             for alike in shapes
         ]
         place_of = {name: place for place, name in enumerate(name for alike in shapes for name in alike)}
@@ -67,8 +62,8 @@ def _one_by_one(
 class _OneShape:
     """`ParameterSets` for conditions that are compiled together."""
 
-    def __init__(self, games: Mapping[str, Game], blocks: int, cells: Sequence[Cell], run: Run, work: float) -> None:
-        self._games, self._workers, self._play = list(games.values()), run.workers, _compiled(work)
+    def __init__(self, games: Mapping[str, Game], blocks: int, cells: Sequence[Cell], run: Run) -> None:
+        self._games, self._workers = list(games.values()), run.workers
         plan, pools = Plan.of(self._games, blocks), max(run.pools(self._games[0]), 2)
         self._recorder = PoolSums(replace(plan, pools=min(plan.pools, pools)))
         self._wanted = [cells_of(self._games[0], blocks).index(cell) for cell in cells]
@@ -87,9 +82,8 @@ class _OneShape:
             which, condition, batch = places[:, first + np.arange(self._chunking.size) % count]
             own = jax.tree.map(lambda part: part[which, condition], inputs)
             with blaming_files(sets[0]), jax.enable_x64(True):
-                return np.asarray(
-                    self._play(self._recorder, self._chunking, own, self._keys[condition, batch], np.int32(count))
-                )[:count]
+                fixed, keys = (self._recorder, self._chunking), self._keys[condition, batch]
+                return np.asarray(kernel(_moments)(fixed, own, keys, np.int32(count)))[:count]
 
         found = np.concatenate(list(in_order(play, range(0, places.shape[1], self._chunking.size), self._workers)))
         moments = found.reshape(len(sets), *self._keys.shape, *found.shape[1:]).sum(2)
@@ -117,13 +111,9 @@ def _ratios(moments: Array, pools: int) -> tuple[Array, Array]:
     return means, np.maximum(ss - 2 * means * sw + means**2 * ww, 0.0) / weight**2 * pools / (pools - 1)
 
 
-@cache
-def _compiled(work: float) -> Callable[..., Any]:
-    return jit(_moments, static_argnums=(0, 1), compiler_options=effort_for(work))
-
-
-def _moments(recorder: PoolSums, chunking: Chunking, inputs: Inputs, keys: jax.Array, count: jax.Array) -> Any:
+def _moments(fixed: tuple[PoolSums, Chunking], inputs: Inputs, keys: jax.Array, count: jax.Array) -> Any:
     """For the first `count` batches, the totals over pools of sums, of weights and of their products."""
+    recorder, chunking = fixed
 
     def batch(number: jax.Array) -> jax.Array:
         key = jax.random.wrap_key_data(keys[number][None], impl="philox2x32")

@@ -6,7 +6,7 @@ A subject is a person, or a person in one treatment. Call these with 64-bit type
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, wraps
 from itertools import chain, repeat
 from typing import Any, NamedTuple, cast
 
@@ -22,13 +22,19 @@ from playfit.models import Model
 from playfit.models.axes import Count, Key
 from playfit.models.layout import Layout
 from playfit.models.positions import Positions
-from playfit.runtime.xla import replay_jit
+from playfit.runtime.xla import kernel
 
 IN_CACHE = 50_000
 """About how many steps x options x learning sequences keep a replay's data in a core's cache."""
 
-_for_searches = partial(replay_jit, is_seldom=lambda program, _, values: program.is_small and len(values) == 1)
-_for_reports = partial(replay_jit, is_seldom=lambda program, *_: program.reports_seldom)
+
+def _compiled(is_brief: Callable[..., bool]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Makes a function a `kernel`, which is brief where that is true of its arguments."""
+    return lambda function: wraps(function)(lambda *given: kernel(function, is_brief(*given))(*given))
+
+
+_for_searches = _compiled(lambda program, _, values: program.is_small and len(values) == 1)
+_for_reports = _compiled(lambda program, *_: program.reports_seldom)
 
 
 class RoleData(NamedTuple):
@@ -103,7 +109,7 @@ def _properties(replay: Replay, positions: Positions, data: RoleData, values: ja
     return [([jnp.zeros(int(each)) for each in own], dict.fromkeys(requested, 0)) for *own, requested in found]
 
 
-@partial(replay_jit, is_seldom=lambda *_: False)
+@_compiled(lambda *_: True)
 def worked_out(role: tuple[Replay, Positions], data: RoleData, values: jax.Array) -> dict[str, jax.Array]:
     """What any type of the model works out from the data alone, for the `worked_out` of its replay data."""
     found: dict[str, jax.Array] = {}
@@ -113,7 +119,7 @@ def worked_out(role: tuple[Replay, Positions], data: RoleData, values: jax.Array
     return found
 
 
-@partial(replay_jit, is_seldom=lambda role, *_: not role[0].samples)
+@_compiled(lambda role, *_: not role[0].samples)
 def inner_values(role: tuple[Replay, Positions], data: RoleData, values: jax.Array, key: Key) -> tuple[Any, ...]:
     """Each subject's own parameters, and then their `Replay.inner_values`, for a model with one type."""
     part = part_of(*role, data, values)

@@ -8,7 +8,7 @@ A role's seats in a step are flat, as [seat in the role, group].
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -40,10 +40,10 @@ from playfit.models.axes import Key
 from playfit.models.model import State
 from playfit.models.randomness import uniforms
 from playfit.models.user_files import blaming_files
-from playfit.runtime.xla import effort_for, jit
+from playfit.runtime.xla import kernel
 
-BRIEF = 8_000_000
-"""With fewer decisions than this, compiling a schedule tends to take longer than playing it."""
+BRIEF = 500_000
+"""With fewer choice probabilities than this, optimising a schedule's code tends to take longer than playing it."""
 
 
 @dataclass(frozen=True)
@@ -125,12 +125,12 @@ def schedule_inputs(models: Sequence[Model], games: Sequence[Game], *, games_cha
     return stacked._replace(models=inputs[0].models)
 
 
-def play_schedule(plan: SchedulePlan, inputs: Inputs, timetable: Timetable, key: int, decisions: float) -> Played:
+def play_schedule(plan: SchedulePlan, inputs: Inputs, timetable: Timetable, key: int, probabilities: float) -> Played:
     """Play the schedule in `plan.copies` copies, with the draws that a whole number, the `key`, gives.
 
-    The number of `decisions` in all calls with this plan says how much effort compiling it deserves.
+    The number of choice `probabilities` in all calls with this plan says how much effort compiling it deserves.
     """
-    play = _compiled(**effort_for(decisions / BRIEF))
+    play = kernel(_play, probabilities < BRIEF)
     with blaming_files(inputs.models), jax.enable_x64(True):
         played: Played = jax.tree.map(np.asarray, play(plan, inputs, timetable, np.uint32(key % 2**32)))
     return played
@@ -139,11 +139,6 @@ def play_schedule(plan: SchedulePlan, inputs: Inputs, timetable: Timetable, key:
 def _play(plan: SchedulePlan, inputs: Inputs, timetable: Timetable, key: jax.Array) -> Played:
     keys = once(jax.random.split(jax.random.wrap_key_data(key[None], impl="philox2x32"), 4))
     return _Experiment(plan, inputs, timetable, *keys).play()
-
-
-@cache
-def _compiled(**options: Any) -> Callable[..., Any]:
-    return jit(_play, static_argnums=0, compiler_options=options)
 
 
 @dataclass(frozen=True)

@@ -113,13 +113,14 @@ def _batches(
     inputs = {name: schedule_inputs(models, games, games_change=games_change) for name, games in series.items()}
     staying = [role for role, model in enumerate(models) if model.keeps_seat]
     batches = math.ceil(run.pools(game) / pools)
+    probabilities = plan.people * steps * batches * len(series) * max(role.slots.size for role in game.roles)
 
     def play(task: tuple[str, int]) -> tuple[str, int, int, Schedule, Played]:
         name, batch = task
         key = first_key_of(run.seed, name) + batch
         schedule = drawn_schedule(series[name], pools, blocks, steps, np.random.default_rng(key), staying)
         timetable = Timetable.of(schedule, game.rules, plan.people * sequences, steps)
-        played = play_schedule(plan, inputs[name], timetable, key, plan.people * steps * batches * len(series))
+        played = play_schedule(plan, inputs[name], timetable, key, probabilities)
         return name, batch * pools, min(pools, run.pools(game) - batch * pools), schedule, played
 
     tasks = ((name, batch) for name in series for batch in range(batches))

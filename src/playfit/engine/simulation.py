@@ -8,7 +8,7 @@ import hashlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from itertools import chain
 from typing import Any
 
 import jax
@@ -27,13 +27,13 @@ from playfit.models import Model
 from playfit.models.user_files import blaming_files
 from playfit.runtime.parallel import in_order
 from playfit.runtime.progress import Advance
-from playfit.runtime.xla import effort_for, jit
+from playfit.runtime.xla import kernel
 
 CHUNK_OUTPUT = 4_000_000
 """The most numbers that one call returns."""
 
-BRIEF = 1e9
-"""With fewer operations than this, as XLA counts them, compiling the kernel takes longer than running it."""
+BRIEF = 2_000_000
+"""With fewer numbers than this to work out, optimising the kernel takes longer than running it."""
 
 
 @dataclass(frozen=True)
@@ -121,22 +121,21 @@ def chunks(recorder: Recorder, inputs: Mapping[str, Inputs], run: Run) -> Iterat
     plan = recorder.plan
     batches = math.ceil(run.groups / plan.groups)
     numbers = plan.groups * probabilities_a_group(plan.rules)
-    chunking = Chunking.of(numbers * plan.horizon * plan.sequences, CHUNK_OUTPUT // (numbers * plan.blocks), batches)
-    example = next(iter(inputs.values()))
-    with blaming_files(example.models), jax.enable_x64(True):
-        lowered = _play_chunk.lower(recorder, chunking, example, np.uint32(0), np.int32(0))
-        work = (lowered.cost_analysis() or {}).get("flops", math.inf) * plan.horizon * plan.sequences
-        compiled = lowered.compile(effort_for(work * batches * len(inputs) / BRIEF))
+    in_batch = plan.groups * plan.horizon * plan.sequences
+    work = max(probabilities_a_group(plan.rules), sum(map(plan.rules.numbers_a_round, plan.rules.seats)))
+    is_brief = work * in_batch * batches * len(inputs) < BRIEF
+    most = 1 if is_brief else CHUNK_OUTPUT // (numbers * plan.blocks)
+    chunking = Chunking.of(numbers * plan.horizon * plan.sequences, most, batches)
 
     def play(task: tuple[str, int]) -> tuple[str, int, Any]:
         name, first = task
-        count = min(chunking.size, batches - first)
-        with jax.enable_x64(True):
-            kept = compiled(inputs[name], np.uint32((first_key_of(run.seed, name) + first) % 2**32), np.int32(count))
+        count, key = min(chunking.size, batches - first), np.uint32((first_key_of(run.seed, name) + first) % 2**32)
+        with blaming_files(inputs[name].models), jax.enable_x64(True):
+            kept = kernel(_play_chunk, is_brief)((recorder, chunking), inputs[name], key, np.int32(count))
         return name, count, jax.tree.map(lambda part: np.asarray(part)[:count], kept)
 
     tasks = ((name, first) for name in inputs for first in range(0, batches, chunking.size))
-    for name, count, kept in in_order(play, tasks, run.workers):
+    for name, count, kept in chain([play(next(tasks))], in_order(play, tasks, run.workers)):  # the first compiles
         run.advance(count / (batches * len(inputs)))
         yield name, kept
 
@@ -146,8 +145,9 @@ def first_key_of(seed: int, condition: str) -> int:
     return int.from_bytes(hashlib.blake2b(f"{seed}:{condition}".encode(), digest_size=4).digest())
 
 
-@partial(jit, static_argnums=(0, 1))
-def _play_chunk(recorder: Recorder, chunking: Chunking, inputs: Inputs, first_key: jax.Array, count: jax.Array) -> Any:
+def _play_chunk(fixed: tuple[Recorder, Chunking], inputs: Inputs, first_key: jax.Array, count: jax.Array) -> Any:
+    recorder, chunking = fixed
+
     def batch(number: jax.Array) -> Any:
         key = jax.random.wrap_key_data((first_key + number.astype(jnp.uint32))[None], impl="philox2x32")
         return play_batch(recorder, inputs, key)

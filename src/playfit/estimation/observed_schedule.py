@@ -52,7 +52,7 @@ def copied_sums(
     learners = rounds.groupby("sequence")
     sequences, horizon = int(schedule.sequence.max()) + 1, int(learners.size().max())
     seats = schedule.person[0].size * (len(rules.seats) if is_mixed else 1)
-    numbers = sequences * horizon * max(role.slots.size for role in rules.roles)
+    numbers = sequences * horizon * (width := max(role.slots.size for role in rules.roles))
     most = min(SEATS_AT_ONCE // seats, 8 * BATCH_NUMBERS // numbers)
     most = min(most, BATCH_NUMBERS // (seats * max(map(rules.numbers_a_round, range(len(rules.roles))))))
     calls = math.ceil(copies / max(most, 1))
@@ -73,7 +73,7 @@ def copied_sums(
     by_role, person_round = dict(places_by(rounds["role_index"].to_numpy())), rounds["person_round"].to_numpy()
 
     def play(call: int) -> tuple[Array, dict[Curve, Array]]:
-        played = play_schedule(plan, inputs, timetable, key + call, len(rounds) * copies)
+        played = play_schedule(plan, inputs, timetable, key + call, len(rounds) * width * copies)
         check_play(models, games[0], invalid=bool(played.invalid), undefined=not np.isfinite(played.sums).all())
         curves: dict[Curve, Array] = {}
         for role, at in by_role.items():

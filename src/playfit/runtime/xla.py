@@ -1,46 +1,36 @@
 """All that depends on the internals of JAX and XLA. Check this file first when the cap on JAX's version is raised."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import wraps
+from dataclasses import replace
+from functools import cache, wraps
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 from jax._src import compilation_cache
+from jax._src.interpreters import mlir
+from jax._src.lax.lax import optimization_barrier_p
+from jax.extend.core import ClosedJaxpr, Primitive, jaxpr_as_fun
 from jax.interpreters.partial_eval import dce_jaxpr
+from jaxlib.mlir import ir
+from jaxlib.mlir.dialects import mhlo, stablehlo
 
-_PASSES_OFF = (
-    "cse_barrier_expander",
-    "small-while-loop-hoisting",
-    "dot-library-rewriter",
-    "cpu-parallel-task-assigner",
-)
-COMPILER_OPTIONS: dict[str, Any] = {
-    "xla_disable_hlo_passes": ",".join(_PASSES_OFF),
+_OPTIONS = {
+    "xla_disable_hlo_passes": "small-while-loop-hoisting,dot-library-rewriter,cpu-parallel-task-assigner",
+    "xla_cpu_use_fusion_emitters": False,
     "xla_cpu_enable_concurrency_optimized_scheduler": False,
     "xla_cpu_copy_insertion_use_region_analysis": True,
     "xla_cpu_prefer_vector_width": 512,
     "xla_cpu_parallel_codegen_split_count": 1,
-    "xla_backend_optimization_level": 1,
 }
-"""For speed on a CPU. Without those passes `once` holds, and short sums are not sent to a library made for long ones.
-Steps are too short to share among XLA's threads, which can triple their cost, so playfit's threads take whole tasks.
-The analysis spares copies of a loop's state. Further optimisation costs time and gains none."""
-
-QUICK_TO_COMPILE: dict[str, Any] = COMPILER_OPTIONS | {"xla_cpu_use_fusion_emitters": False}
-"""XLA's older code generator compiles in half the time or less. Replays then run as fast. Simulations take two to five
-times as long, so only brief ones gain."""
-
-RUN_SELDOM: dict[str, Any] = QUICK_TO_COMPILE | {"xla_backend_optimization_level": 0}
-"""With no optimisation, code compiles in a third of that time again, and runs five times as long."""
-
-
-def effort_for(work: float) -> dict[str, Any]:
-    """The options for a simulation. At a `work` of 1, compiling it fully takes about as long as running it."""
-    return COMPILER_OPTIONS if work >= 1 else QUICK_TO_COMPILE if work >= 0.05 else RUN_SELDOM
-
-
+"""For a CPU. Only XLA's older code generator can make one kernel of a program. Short sums are not sent to a library
+made for long ones, nor shared among XLA's threads. The analysis spares copies of a loop's state."""
+_FROM_LIBRARIES = re.compile(r"hlo\.(custom_call|sort|top_k|fft|convolution|cholesky|triangular_solve)")
+"""Operations that only XLA's runtime can carry out."""
 MOST_MAPPINGS = Path("/proc/sys/vm/max_map_count")
 """Where Linux says how many regions of memory a process may map: usually 65,530."""
 
@@ -56,10 +46,72 @@ def jit(function: Callable[..., Any], **options: Any) -> jax.stages.Wrapped:
     return jax.jit(traced, **options)
 
 
-def replay_jit(function: Callable[..., Any], is_seldom: Callable[..., bool]) -> Callable[..., Any]:
-    """Compile a function whose first argument is static, with as little effort as `is_seldom` says of its arguments."""
-    usual, seldom = (jit(function, static_argnums=0, compiler_options=each) for each in (QUICK_TO_COMPILE, RUN_SELDOM))
-    return wraps(function)(lambda *arguments: (seldom if is_seldom(*arguments) else usual)(*arguments))
+@cache
+def kernel(function: Callable[..., Any], is_brief: bool = False) -> Callable[..., Any]:
+    """Compile a function whose first argument is static, and whose results are not differentiated further.
+
+    On a CPU it becomes one piece of machine code. XLA would make one of each step and schedule them among its threads,
+    which takes longer than such short steps do. Code that `is_brief` is not optimised: it compiles in half the time,
+    and runs up to twenty times as long.
+    """
+
+    @wraps(function)
+    def whole(static: Any, *arguments: Any) -> Any:
+        def traced(*given: Any) -> Any:
+            return function(static, *jax.tree.map(lambda part: part if part.size else jnp.zeros_like(part), given))
+
+        if jax.default_backend() != "cpu":
+            return function(static, *arguments)
+        closed, results = jax.make_jaxpr(traced, return_shape=True)(*arguments)
+        leaves, count, structure = jax.tree.leaves(arguments), len(closed.out_avals), jax.tree.structure(results)
+        if closed.effects or not count:  # such as printing from a user's model
+            return jax.tree.unflatten(structure, jaxpr_as_fun(closed)(*leaves))
+        jaxpr: Any
+        jaxpr, used = dce_jaxpr(closed.jaxpr, [True] * count)
+        # XLA aborts if a kernel comes to have an idle argument. So each is a result too, and none is empty.
+        program = ClosedJaxpr(jaxpr.replace(outvars=[*jaxpr.outvars, *jaxpr.invars]), closed.consts)
+        return jax.tree.unflatten(structure, _KERNEL.bind(*compress(leaves, used), program=program)[:count])
+
+    return jit(
+        whole, static_argnums=0, compiler_options=_OPTIONS | {"xla_backend_optimization_level": int(not is_brief)}
+    )
+
+
+def _lower_kernel(context: Any, *arguments: Any, program: ClosedJaxpr) -> Any:
+    """A call that is marked as XLA marks its own small loops, unless it needs XLA's runtime."""
+    module = context.module_context
+    own = (optimization_barrier_p, _lower_once), (jax.lax.dot_general_p, mlir.lower_fun(_product, False))
+    rules = replace(module.lowering_parameters, override_lowering_rules=own)
+    context = context.replace(module_context=module.replace(lowering_parameters=rules))
+    results = mlir.core_call_lowering(context, *arguments, name="kernel", call_jaxpr=program)
+    marks: dict[str, Any] = {"xla_cpu_small_call": ir.StringAttr.get("true"), "inlineable": ir.StringAttr.get("false")}
+    if not _FROM_LIBRARIES.search(module.module.operation.get_asm(large_elements_limit=1)):
+        results[0].owner.attributes["mhlo.frontend_attributes"] = ir.DictAttr.get(marks)
+    return results
+
+
+def _lower_once(_: Any, *arrays: Any) -> list[Any]:
+    """A kernel can hold no barrier, but XLA fuses no steps across a dependency either."""
+    return [mhlo.add_dependency(each, stablehlo.create_token()) for each in arrays]
+
+
+def _product(*factors: jax.Array, dimension_numbers: Any, preferred_element_type: Any, **_: Any) -> Any:
+    """A product of matrices as a sum of outer products. A kernel's own would go number by number."""
+    outer: Any = lambda left, right: left[..., *[None] * right.ndim] * right  # noqa: E731
+    rows = []
+    for factor, summed, shared in zip(factors, *dimension_numbers, strict=True):
+        moved = jnp.moveaxis(factor, (*summed, *shared), range(len(summed) + len(shared)))
+        rows.append(jax.lax.collapse(moved, 0, len(summed)).astype(preferred_element_type or factor.dtype))
+    for _axis in shared:
+        outer = jax.vmap(outer)
+    zeros = jnp.zeros_like(outer(*(each.sum(0, dtype=each.dtype) for each in rows)))
+    return jax.lax.scan(lambda total, pair: (total + outer(*pair), None), zeros, rows, unroll=4)[0]
+
+
+_KERNEL: Any = Primitive("kernel")
+_KERNEL.multiple_results = True
+_KERNEL.def_abstract_eval(lambda *_, program: program.out_avals)
+mlir.register_lowering(_KERNEL, _lower_kernel, cacheable=False)
 
 
 def _make_room() -> None:

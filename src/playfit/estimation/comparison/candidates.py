@@ -13,7 +13,7 @@ from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.settings import LikelihoodSettings
 from playfit.estimation.likelihood.stage_scores import has_stages
 from playfit.estimation.network import network_in
-from playfit.estimation.network.training import NetworkProblem
+from playfit.estimation.network.training import richest_inputs
 from playfit.estimation.validation import Estimator, Validated
 from playfit.models.naming import RoleModels, role_models, role_models_of_each
 from playfit.notes import Caution, Detail
@@ -99,7 +99,7 @@ class Candidates:
 
     def add(self, models: RoleModels, settings: LikelihoodSettings) -> None:
         if network := network_in(models):
-            inputs = NetworkProblem.of(self.split.choices, network).inputs
+            inputs = {role: richest_inputs(self.split.choices, network, role) for role in self.split.choices.roles}
             self.networks[models.label] = Network(self.split, network, inputs, settings.seed)
         else:
             self.problems[models.label] = _problem(self.split, models, settings)

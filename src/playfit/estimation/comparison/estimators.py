@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -131,7 +132,10 @@ class Network(_FittedToRows):
     seed: int
     folds_start_afresh = True
 
+    @cached_property
+    def _problem(self) -> NetworkProblem:
+        return NetworkProblem.of(self.split.choices, self.network, self.inputs)
+
     def forecast(self, fitted: Array) -> tuple[Array, int]:
-        problem = NetworkProblem.of(self.split.choices, self.network, self.inputs)
-        trained = problem.train(fitted, self.seed)
-        return problem.logs(trained.networks), trained.size
+        trained = self._problem.train(fitted, self.seed)
+        return self._problem.logs(trained.networks), trained.size

@@ -1,16 +1,13 @@
 """Adam on batches of learning sequences, stopped by the likelihood of people who are set aside for that."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
-from jax.flatten_util import ravel_pytree
 
 from playfit.arrays import SHORT_AXIS, Array
 from playfit.engine.players import Choice, Players
@@ -27,7 +24,7 @@ from playfit.models.model import State
 from playfit.models.naming import RoleModels
 from playfit.models.network.inputs import Inputs
 from playfit.models.positions import Positions
-from playfit.runtime.xla import QUICK_TO_COMPILE, jit
+from playfit.runtime.xla import kernel
 
 LEAST_PEOPLE = 2
 """In each role: one to learn from, and one to say when to stop."""
@@ -46,7 +43,8 @@ _PLAIN_RATE, _PLAIN_CHECKS = 0.08, 2
 """For so many checks only the records' constant weights move, at this rate. So training starts from a plain rule."""
 _AVERAGING = 0.08
 """The rate of the running mean of the weights. It is that mean which is checked and kept, since it is less noisy."""
-_ADAM = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(1.0, b2=0.99, weight_decay=0.05))
+_MEMORIES, _DECAY = np.array([[0.9], [0.99]]), 0.05
+"""Of Adam's running means of the gradient and of its square; and the weights' decay."""
 
 
 class Trained(NamedTuple):
@@ -69,7 +67,7 @@ class NetworkProblem:
     @classmethod
     def of(cls, choices: Choices, network: Rnn, inputs: dict[int, Inputs] | None = None) -> "NetworkProblem":
         """By default, each role gets the richest inputs that the data can give."""
-        inputs = inputs or {role: _richest_inputs(choices, network, role) for role in choices.roles}
+        inputs = inputs or {role: richest_inputs(choices, network, role) for role in choices.roles}
         networks = {role: untrained(network, each, choices, role, choices.real, 0) for role, each in inputs.items()}
         return cls(choices, network, inputs, _forecaster(choices, networks))
 
@@ -113,7 +111,7 @@ class NetworkProblem:
                 row, *place = map(np.asarray, data.places)
                 scored = np.array(data.replay_data.scored)
                 scored[tuple(place)] &= fitted[forecaster.order[row]]
-                own = data.replay_data._replace(scored=jnp.asarray(scored))
+                own = data.replay_data._replace(scored=jax.device_put(scored))
                 parts.append(_Sequences(_quickest(replay), own, np.asarray(data.subject)))
         return parts
 
@@ -155,15 +153,16 @@ def _forecaster(choices: Choices, networks: dict[int, Rnn]) -> Forecaster:
     return Forecaster.of(choices, parameter_map, choices.column("sequence"), Draws(), 0)
 
 
-def _richest_inputs(choices: Choices, network: Rnn, role: int) -> Inputs:
-    *richer, least = possible_inputs(choices, role)
-    for inputs in richer:
+def richest_inputs(choices: Choices, network: Rnn, role: int) -> Inputs:
+    """Of those that the data can give a role. Raises `NotApplicable` if they can give none."""
+    for inputs in possible_inputs(choices, role):
         try:
             _forecaster(choices, {role: untrained(network, inputs, choices, role, choices.real, 0)})
-        except NotApplicable:
-            continue
-        return inputs
-    return least
+        except NotApplicable as reason:
+            last = reason
+        else:
+            return inputs
+    raise last
 
 
 def _descend(
@@ -174,28 +173,41 @@ def _descend(
     widths = [math.ceil(share * len(part.numbers)) for part in parts]
     streams = [_batches(part, width, training, rng) for part, width in zip(parts, widths, strict=True)]
     checked = [each for part, width in zip(parts, widths, strict=True) for each in _once_each(part, width, aside)]
-    weights, unravel = ravel_pytree({name: each.astype(np.float32) for name, each in start.weights.items()})
-    rate = np.full(len(weights), _RATE * min(1.0, math.sqrt(training.sum() / _MANY_CHOICES)), np.float32)
-    plain = {name: np.zeros(each.shape, np.float32) for name, each in start.weights.items()}
+    weights = _in_a_row(start.weights)
+    rate = _RATE * min(1.0, math.sqrt(training.sum() / _MANY_CHOICES))
+    plain = {name: np.zeros(each.shape) for name, each in start.weights.items()}
     plain["output"][:, 0] = _PLAIN_RATE
-    at_first = np.concatenate([each.ravel() for each in jax.tree.leaves(plain)])
 
-    def loss(weights: jax.Array, batches: Iterable[_Batch]) -> tuple[float, Array]:
+    def loss(weights: Array, batches: Iterable[_Batch]) -> tuple[float, Array]:
+        network = _having(start, weights.astype(np.float32))
         with jax.enable_x64(True):
-            found = [
-                _loss(part.replay, start, weights, part.data, columns, shares) for part, columns, shares in batches
-            ]
-        return sum(float(value) for value, _ in found), np.sum([gradient for _, gradient in found], axis=0)
+            found = [kernel(_loss)(part.replay, network, part.data, *batch) for part, *batch in batches]
+        return sum(float(value) for value, _ in found), np.sum([_in_a_row(each) for _, each in found], axis=0)
 
-    state, mean, best, losses = _ADAM.init(weights), weights, weights, [loss(weights, checked)[0]]
+    moments, mean, best, losses = np.zeros((2, len(weights))), weights, weights, [loss(weights, checked)[0]]
     while len(losses) <= _MOST_CHECKS and not _has_stalled(losses):
-        now = rate if len(losses) > _PLAIN_CHECKS else at_first
-        for _ in range(_STEPS):
-            weights, state, mean = _step(weights, state, mean, loss(weights, map(next, streams))[1], now)
+        now = rate if len(losses) > _PLAIN_CHECKS else _in_a_row(plain)
+        for step in range(_STEPS * (len(losses) - 1), _STEPS * len(losses)):
+            gradient = np.nan_to_num(loss(weights, map(next, streams))[1]).astype(float)
+            gradient /= max(1.0, np.linalg.norm(gradient))
+            moments = _MEMORIES * moments + (1 - _MEMORIES) * [gradient, gradient**2]
+            first, second = moments / (1 - _MEMORIES ** (step + 1))
+            weights = weights - now * (first / (np.sqrt(second) + 1e-8) + _DECAY * weights)
+            mean = mean + _AVERAGING * (weights - mean)
         losses.append(loss(mean, checked)[0])
         best = mean if losses[-1] < min(losses[:-1]) else best
-    arrays = {name: np.asarray(each, float) for name, each in unravel(best).items()}
-    return start.with_weights(arrays), _STEPS * (len(losses) - 1)
+    return _having(start, best), _STEPS * (len(losses) - 1)
+
+
+def _in_a_row(weights: Mapping[str, Any]) -> Array:
+    return np.concatenate([np.asarray(weights[name]).ravel() for name in sorted(weights)])
+
+
+def _having(network: Rnn, row: Array) -> Rnn:
+    """The network with the weights that are `_in_a_row`."""
+    own = sorted(network.weights.items())
+    parts = np.split(row, np.cumsum([each.size for _, each in own])[:-1])
+    return network.with_weights({name: part.reshape(each.shape) for (name, each), part in zip(own, parts, strict=True)})
 
 
 def _has_stalled(losses: list[float]) -> bool:
@@ -228,26 +240,13 @@ def _once_each(part: _Sequences, width: int, sizes: Array) -> Iterator[_Batch]:
         yield _Batch(part, np.resize(own[first:], width), shares)
 
 
-@partial(jit, static_argnums=0, compiler_options=QUICK_TO_COMPILE)
-def _loss(
-    replay: Replay, network: Rnn, weights: jax.Array, data: ReplayData, columns: jax.Array, shares: jax.Array
-) -> tuple[jax.Array, jax.Array]:
-    """The weighted negative log-likelihood of some columns of the data, and its gradient in the `weights`."""
+def _loss(replay: Replay, network: Rnn, data: ReplayData, columns: jax.Array, shares: jax.Array) -> Any:
+    """The weighted negative log-likelihood of some columns of the data, and its gradient in the network's weights."""
     batch = jax.tree.map(lambda each: each[..., columns], data._replace(facts={}))._replace(facts=data.facts)
-    unravel = ravel_pytree(jax.tree.map(lambda each: each.astype(weights.dtype), network.weights))[1]
 
-    def loss(weights: jax.Array) -> jax.Array:
-        model = network.with_weights(unravel(weights))
-        return -shares @ replay.criterion("likelihood", Part(model, None, columns), batch)
+    def loss(weights: Mapping[str, jax.Array]) -> jax.Array:
+        return -(
+            shares * replay.criterion("likelihood", Part(network.with_weights(weights), None, columns), batch)
+        ).sum()
 
-    return jax.value_and_grad(loss)(weights)
-
-
-@jit
-def _step(
-    weights: jax.Array, state: Any, mean: jax.Array, gradient: jax.Array, rate: Array
-) -> tuple[jax.Array, Any, jax.Array]:
-    """The weights, Adam's state and the weights' running mean, one step on."""
-    change, state = _ADAM.update(jnp.nan_to_num(gradient), state, weights)
-    weights = weights + rate * change
-    return weights, state, mean + _AVERAGING * (weights - mean)
+    return jax.value_and_grad(loss)(network.weights)
