@@ -74,6 +74,10 @@ class Program:
     reports_seldom: bool = False
     """Whether a search at single points, and making forecasts, take less time than optimising their code would."""
 
+    def __hash__(self) -> int:
+        """Quick, since it is taken at every replay."""
+        return hash((self.criterion, self.draws, self.width, *(positions for _, positions in self.roles)))
+
 
 def part_of(replay: Replay, positions: Positions, data: RoleData, values: jax.Array) -> Part:
     return _part(replay, positions, data, values[:, data.subject])

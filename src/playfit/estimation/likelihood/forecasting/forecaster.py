@@ -290,7 +290,7 @@ class Forecaster:
         else:
             found, gradients = self._call(replaying.gradients, self.data, self.parameter_map.for_models(values, 1))
         penalty, of_penalty = self._penalty(values)
-        factors = np.array([each.factor for each in self.parameter_map.free])[:, None]
+        factors = self.parameter_map.units[1, :, None]
         return np.where(np.isnan(found), -np.inf, found) + penalty, gradients * factors + of_penalty
 
     def _over_traits(self, values: Array) -> tuple[Array, Array]:
@@ -310,11 +310,12 @@ class Forecaster:
         return self._call(function, self.data, np.concatenate([own, nodes.numbers], axis=1))
 
     def _penalty(self, values: Array) -> tuple[Array | float, Array | float]:
-        """The penalty and its gradient, computed once if all the sets of values share their common parameters."""
+        """The penalty and its gradient, computed once for sets or subjects that share their common parameters."""
         common = values[:, len(self.parameter_map.varying) :]
         if self.penalty_shares is None or not common.size:
             return 0.0, 0.0
-        distinct = (values[:1] if (common == common[0]).all() else values).swapaxes(0, 1)
+        sets, subjects = (1 if (common == first).all() else None for first in (common[:1], common[..., :1]))
+        distinct = values[:sets, :, :subjects].swapaxes(0, 1)
         first_round, weights = self.parameter_map.penalty(distinct), self.parameter_map.weights_penalty(distinct)
         penalty, gradient = (a * self.penalty_shares + b for a, b in zip(first_round, weights, strict=True))
         return penalty, gradient.swapaxes(0, 1)

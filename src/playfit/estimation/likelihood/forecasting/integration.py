@@ -13,7 +13,7 @@ from functools import cache
 from typing import NamedTuple, cast
 
 import numpy as np
-from scipy.special import logsumexp, ndtri
+from scipy.special import ndtri
 from scipy.stats import qmc
 
 from playfit.arrays import Array
@@ -98,7 +98,7 @@ class Nodes:
         density = np.logaddexp(
             prior / _WIDENING**2 + _log_volume(roots) + np.log(wide), posterior / _WIDENING**2 + np.log(count - wide)
         )
-        return cls(quadratics, offsets, -density - logsumexp(posterior - density, axis=1, keepdims=True))
+        return cls(quadratics, offsets, -density - log_sum(posterior - density)[:, None])
 
     @property
     def count(self) -> int:
@@ -128,12 +128,17 @@ class Nodes:
         return of_means - _times(curvatures, of_centres @ factor.T), of_factor
 
 
+def log_sum(logs: Array) -> Array:
+    """The logarithm of each subject's sum over nodes, from finite logarithms. SciPy's takes five times as long."""
+    return cast(Array, (top := logs.max(1)) + np.log(np.exp(logs - top[:, None]).sum(1)))
+
+
 def _times(matrices: Array, vectors: Array) -> Array:
     return (matrices @ vectors[..., None])[..., 0]
 
 
 def _log_density(points: Array) -> Array:
-    return cast(Array, -np.einsum("mrk,mrk->mr", points, points) / 2)
+    return cast(Array, points**2 @ np.full(points.shape[-1], -0.5))
 
 
 def _log_volume(roots: Array) -> Array:

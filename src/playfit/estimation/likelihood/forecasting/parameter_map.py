@@ -245,9 +245,14 @@ class ParameterMap:
             ordered[[places[at] for at in twins]] = ordered[[places[at] for at in by_share]]
         return ordered
 
+    @cached_property
+    def units(self) -> Array:
+        """Each free parameter's origin, and under those their factors."""
+        return np.reshape([(each.origin, each.factor) for each in self.free], (-1, 2)).T
+
     def for_models(self, values: Array, axis: int = 0) -> Array:
         """A search's values, which run along `axis`, in the payoffs' own unit."""
-        origins, factors = np.reshape([(each.origin, each.factor) for each in self.free], (-1, 2)).T
+        origins, factors = self.units
         return cast(Array, (origins + factors * values.swapaxes(axis, -1)).swapaxes(axis, -1))
 
     def models(self, values: Sequence[float] | Array) -> tuple[Model, ...]:

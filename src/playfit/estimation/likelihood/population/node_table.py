@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
-from scipy.special import logsumexp
 
 from playfit.arrays import Array
-from playfit.estimation.likelihood.forecasting.integration import Nodes, Normal, Quadratics
+from playfit.estimation.likelihood.forecasting.integration import Nodes, Normal, Quadratics, log_sum
 from playfit.estimation.likelihood.population.regression import SubjectLikelihoods
 
 _ADAPTING_NODES, _ADAPTATIONS = 128, 5
 
 
-class People(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class People:
     """A population: each subject's central coordinates [subject, parameter], and how the `random` ones vary."""
 
     centres: Array
@@ -22,7 +22,7 @@ class People(NamedTuple):
     spreads: Array
     correlation: Array
 
-    @property
+    @cached_property
     def normal(self) -> Normal:
         return Normal(self.centres[:, self.random], self.spreads[:, None] * np.linalg.cholesky(self.correlation))
 
@@ -64,7 +64,7 @@ class NodeTable:
     @cached_property
     def values(self) -> Array:
         """Each subject's log-likelihood."""
-        return cast(Array, logsumexp(self.log_weights, axis=1))
+        return log_sum(self.log_weights)
 
     @cached_property
     def weights(self) -> Array:
