@@ -4,12 +4,12 @@ import sys
 
 SCRIPT = """
 import jax
-from playfit.runtime.xla import jit
+import playfit.runtime.xla
 from pathlib import Path
 import sys
 def run():
     jax.clear_caches()
-    assert jit(lambda x: x + 1)(1) == 2
+    assert jax.jit(lambda x: x + 1)(1) == 2
 run()
 [entry] = Path(sys.argv[1]).glob("*lambda*")
 whole = entry.stat().st_size

@@ -17,7 +17,6 @@ from playfit.estimation.likelihood.forecasting.traits import Draws
 from playfit.estimation.likelihood.subjects import Subjects
 from playfit.games import GameLike
 from playfit.models.naming import ModelLike, role_models
-from playfit.runtime.xla import jit
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +43,7 @@ class LogLikelihood:
         )
 
 
-_compiled = jit(criterion, static_argnums=0)
+_compiled = jax.jit(criterion, static_argnums=0)
 
 
 def log_likelihood(

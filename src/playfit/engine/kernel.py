@@ -101,7 +101,7 @@ def play_batch(recorder: Recorder, inputs: Inputs, key: Key) -> Any:
         each.start(once(jax.random.fold_in(traits_key, role)), example.feedback[role])
         for role, each in enumerate(batch.players_at(*batch.advance(None, play_key)))
     ]
-    sequence = partial(batch.sequence, fresh, recorder)
+    sequence = partial(batch.sequence, fresh, example, recorder)
     return recorder.finish(jax.lax.fori_loop(np.int32(0), np.int32(plan.sequences), sequence, recorder.start(example)))
 
 
@@ -132,26 +132,26 @@ class _Batch:
     key: Key
     carried: list[jax.Array]
 
-    def sequence(self, fresh: list[State], recorder: Recorder, number: jax.Array, kept: Any) -> Any:
+    def sequence(self, fresh: list[State], example: Round, recorder: Recorder, number: jax.Array, kept: Any) -> Any:
         """Play from a fresh state until every pool has finished the learning sequence's matches."""
         plan, matches = self.plan, self.plan.protocol.matches_per_sequence
         key, end = once(jax.random.fold_in(self.key, number)), (number + 1) * matches
 
         def step(carry: tuple[Any, ...]) -> tuple[Any, ...]:
-            t, keys, match, round, seats, states, before, carried, kept = carry
-            move, keys = self._draw(keys, t, match, round, states, seats), self._keys(key, t + 1)
-            match, round = self.advance(move, keys[0, -1])
+            t, match, round, seats, states, before, carried, kept = carry
+            move = self._draw(self._keys(key, t), t, match, round, states, seats)
+            match, round = self.advance(move, self._keys(key, t + 1)[0, -1])
             played = self._play(number * plan.horizon + t, move.match < end, move, before, carried, round == 0)
             learners = zip(self.players_at(move.match, move.round), states, played.feedback, strict=True)
             states = [players.learn(state, feedback, t + 1) for players, state, feedback in learners]
             kept = recorder.record(kept, played)
-            return t + 1, keys, match, round, move.seats, states, played.choices, played.carried, kept
+            return t + 1, match, round, move.seats, states, played.choices, played.carried, kept
 
-        (match, round), keys = self.advance(None, key), self._keys(key, np.int32(0))
+        match, round = self.advance(None, key)
         seats = [jax.eval_shape(partial(self._seats, role), key, round, None) for role in range(len(fresh))]
-        seats, before = jax.tree.map(jnp.zeros_like, (seats, self.example().choices))
-        carry = (np.int32(0), keys, match + number * matches, round, seats, fresh, before, self.carried, kept)
-        return jax.lax.while_loop(lambda c: (c[0] < plan.horizon) & (c[2] < end).any(), step, carry)[-1]
+        seats, before = jax.tree.map(jnp.zeros_like, (seats, example.choices))
+        carry = (np.int32(0), match + number * matches, round, seats, fresh, before, self.carried, kept)
+        return jax.lax.while_loop(lambda c: (c[0] < plan.horizon) & (c[1] < end).any(), step, carry)[-1]
 
     def example(self) -> Round:
         """A round with the shapes of a real one."""

@@ -14,7 +14,7 @@ from playfit.games import Rules
 from playfit.games.feedback import FeedbackLevel, kinds_at
 from playfit.models import Feedback, Model
 from playfit.models.model import State
-from playfit.runtime.xla import arguments_used, jit
+from playfit.runtime.xla import arguments_used
 
 
 class Clock(NamedTuple):
@@ -95,7 +95,7 @@ class Compiled(NamedTuple):
 @lru_cache(maxsize=64)
 def compiled(player: OnePlayer) -> Compiled:
     """Equal players share these functions, so a model is compiled once in a process, whatever its values."""
-    return Compiled(*(jit(partial(getattr(OnePlayer, name), player)) for name in Compiled._fields))
+    return Compiled(*(jax.jit(partial(getattr(OnePlayer, name), player)) for name in Compiled._fields))
 
 
 def _feedback(players: Players, told: Mapping[str, Any], match_ends: jax.Array | bool) -> Feedback:

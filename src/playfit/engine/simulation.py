@@ -32,7 +32,7 @@ from playfit.runtime.xla import kernel
 CHUNK_OUTPUT = 4_000_000
 """The most numbers that one call returns."""
 
-BRIEF = 2_000_000
+BRIEF = 8_000_000
 """With fewer numbers than this to work out, optimising the kernel takes longer than running it."""
 
 

@@ -31,19 +31,6 @@ _OPTIONS = {
 made for long ones, nor shared among XLA's threads. The analysis spares copies of a loop's state."""
 _FROM_LIBRARIES = re.compile(r"hlo\.(custom_call|sort|top_k|fft|convolution|cholesky|triangular_solve)")
 """Operations that only XLA's runtime can carry out."""
-MOST_MAPPINGS = Path("/proc/sys/vm/max_map_count")
-"""Where Linux says how many regions of memory a process may map: usually 65,530."""
-
-
-def jit(function: Callable[..., Any], **options: Any) -> jax.stages.Wrapped:
-    """`jax.jit`, which first makes room whenever it has to compile."""
-
-    @wraps(function)
-    def traced(*arguments: Any, **keywords: Any) -> Any:
-        _make_room()
-        return function(*arguments, **keywords)
-
-    return jax.jit(traced, **options)
 
 
 @cache
@@ -72,9 +59,8 @@ def kernel(function: Callable[..., Any], is_brief: bool = False) -> Callable[...
         program = ClosedJaxpr(jaxpr.replace(outvars=[*jaxpr.outvars, *jaxpr.invars]), closed.consts)
         return jax.tree.unflatten(structure, _KERNEL.bind(*compress(leaves, used), program=program)[:count])
 
-    return jit(
-        whole, static_argnums=0, compiler_options=_OPTIONS | {"xla_backend_optimization_level": int(not is_brief)}
-    )
+    options = _OPTIONS | {"xla_backend_optimization_level": int(not is_brief)}
+    return jax.jit(whole, static_argnums=0, compiler_options=options)
 
 
 def _lower_kernel(context: Any, *arguments: Any, program: ClosedJaxpr) -> Any:
@@ -112,16 +98,6 @@ _KERNEL: Any = Primitive("kernel")
 _KERNEL.multiple_results = True
 _KERNEL.def_abstract_eval(lambda *_, program: program.out_avals)
 mlir.register_lowering(_KERNEL, _lower_kernel, cacheable=False)
-
-
-def _make_room() -> None:
-    """Forget all compiled code when few mappings are left. What is needed again is compiled again.
-
-    JAX keeps that code for good, a model's takes about a thousand mappings, and XLA crashes when there are none.
-    """
-    with suppress(OSError):  # other systems have neither these files nor the limit
-        if Path("/proc/self/maps").read_bytes().count(b"\n") > 0.75 * int(MOST_MAPPINGS.read_text()):
-            jax.clear_caches()  # type: ignore[no-untyped-call]
 
 
 _read_compiled = compilation_cache.get_executable_and_time
