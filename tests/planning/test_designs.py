@@ -75,6 +75,7 @@ def test_the_same_people_with_or_without_an_effect_of_order(rate, drift):
     table = playfit.power(GAME, Known(drift=drift), versus={"p": rate}, same_people=True, groups=[8, 30]).table
     assert_power(table, t_power(rate - 0.5, variance(0.5, rate) / table["groups"], table["groups"] - 2))
     assert (table["people_in_all"] == 2 * table["groups"]).all()
+    np.testing.assert_allclose(table["earnings"], 2 * ROUNDS * (0.5 + rate + drift), rtol=0.02)
 
 
 @pytest.mark.slow
@@ -142,7 +143,7 @@ def test_a_tiny_design_is_not_chosen_for_missing_the_tests_level():
 
 def test_conditions_of_two_lengths_are_not_said_to_have_the_first():
     result = playfit.power(GAME, Known(), conditions={"rounds": [ROUNDS, 5]}, groups=4)
-    assert "matches of varying length" in result.finding() and "`condition` with 1, 2," in " ".join(result.notes)
+    assert "matches of varying length" in result.finding() and "`condition` (1, 2)," in " ".join(result.notes)
 
 
 def test_a_pilots_treatments_are_no_lasting_differences():

@@ -6,9 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import pandas as pd
 from scipy import special, stats
 
+from playfit.describing.contrasts import Arm
 from playfit.engine.choices import person_rounds
+from playfit.engine.scheduled_batches import scheduled_rounds
 from playfit.engine.simulation import Run
 from playfit.errors import InputError, NotConverged
 from playfit.models.naming import RoleModels, role_models_of_each
@@ -68,11 +71,11 @@ class Curve(ABC):
 
 
 class Outlook(NamedTuple):
-    """What an experiment promises under one model, and the `points` that a person earns in each condition."""
+    """What an experiment promises under one model, and the `points` that a person earns in each arm."""
 
     model: str
     curves: Sequence[Curve]
-    points: Mapping[str, float]
+    points: Mapping[Arm, float]
 
 
 def outlooks(
@@ -85,15 +88,16 @@ def outlooks(
 
 
 def outlook(criterion: Criterion, truth: RoleModels, experiment: Experiment, seed: int, effort: float) -> Outlook:
-    """Points are those of a thousand people who play each condition afresh. A search does without them."""
+    """Points are those of a thousand people in each arm. A search does without them."""
     try:
         curves, points = criterion.curves(truth, experiment, seed, effort), {}
     except (InputError, NotConverged):
         if effort == 1:
             raise
         return Outlook(truth.label, [], {})  # a search passes over such a game
-    for name, game in experiment.games.items() if effort == 1 else ():
-        run, models = Run(max(1_000 // game.players, 1), seed, workers=1), criterion.people(truth, experiment).models
-        paid = sum(rounds["payoff"].sum() for _, rounds in person_rounds(models, {name: game}, run))
-        points[name] = float(paid / (run.played(game) * game.players))
+    for arm in experiment.arms if effort == 1 else ():
+        games, models = [experiment.games[name] for name in arm], criterion.people(truth, experiment).models
+        run = Run(max(1_000 // games[0].players, 1), seed, workers=1)
+        play = scheduled_rounds(models, {"": games}, run) if games[1:] else person_rounds(models, {"": games[0]}, run)
+        points[arm] = float(pd.concat(rounds for _, rounds in play).groupby("subject")["payoff"].sum().mean())
     return Outlook(truth.label, curves, points)

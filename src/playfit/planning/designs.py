@@ -1,7 +1,6 @@
 """`power`: the size and the payoffs with which an experiment will show what it is meant to."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Unpack
@@ -137,7 +136,7 @@ def power(
         playing, left_out = candidates(None, [game], first.checked, usual=PLAUSIBLE)
         model = playing.values() or PLAUSIBLE  # if none can play, the first will say why
         notes, lasting = notes + left_out, LASTING if lasting is None else lasting
-    truths, settings = role_models_of_each(model, game), LikelihoodSettings(None if spreads else "none")
+    truths = role_models_of_each(model, game)
     role_models_of_each(truths, game, spreads)  # which refuses a parameter that none has
     testing = {"statistic": statistic, "contrast": contrast, "same_people": same_people, "block": block, "test": test}
     criterion: Criterion
@@ -147,13 +146,15 @@ def power(
     if (sloped := Slopes.checked(slopes, covariate_of, truths)) or estimate:
         refuse("an estimate or a slope", **testing, lasting=lasting)
         gaps = estimate or {f"{name}:{COLUMN}": slope for name, slope in [*(slopes or {}).items()][:1]}
-        settings = replace(settings, covariates=sloped.formulas if sloped else None)
+        differ = spreads or any(own.spreads.any() for e in truths if e.population for own in e.population.player_types)
+        settings = LikelihoodSettings(None if differ else "none", covariates=sloped.formulas if sloped else None)
         criterion = Precision(alpha / len(gaps), target, spreads, gaps, settings, sloped)
     elif len(truths) == 2 and not (statistic or contrast or lasting is not None):
         refuse("two models to tell apart, which is what two without `statistic=` are", **testing)
         if search:
             refuse("a search for the game that tells two models apart", conditions=conditions, versus=versus)
-        criterion = TellingApart(alpha, target, spreads, truths, replace(settings, searches_once=True))
+        settings = LikelihoodSettings(None if spreads else "none", searches_once=True)
+        criterion = TellingApart(alpha, target, spreads, truths, settings)
     else:
         tests, block = Contrast.among(list(first.games), contrast, test), block or (1, 1)
         statistic = statistic or usual_statistic(*first.games.values())

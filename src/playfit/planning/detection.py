@@ -107,9 +107,7 @@ class Detection(Criterion):
             f" on the means of independent {units} over {rounds}.",
             *self._assumptions(truths),
             *[Detail("The t test is Student's, or Welch's where sizes or weights differ.")] * (first.test == "t"),
-            Detail(
-                f"The data need a column `condition` with {listing(games)}, and one for each parameter that varies."
-            ),
+            Detail(f"The data need a column `condition` ({listing(games)}), and one for each parameter that varies."),
         ]
         if experiment.same_people:
             orders = "; ".join(map(listing, experiment.arms))

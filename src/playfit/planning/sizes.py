@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from playfit.describing.contrasts import Arm
 from playfit.errors import InputError
 from playfit.notes import Detail
 from playfit.planning.criteria import Outlook
@@ -96,14 +97,14 @@ class Sizes:
             for size in sorted({*sizes, *added})
         )
 
-    def _takes(self, experiment: Experiment, size: int, points: Mapping[str, float]) -> dict[str, float]:
+    def _takes(self, experiment: Experiment, size: int, points: Mapping[Arm, float]) -> dict[str, float]:
         """A session has whole units of one arm, and at least one."""
         fee, point, seats = (COSTS | dict(self.costs)).values()
         units, people = experiment.units(size), experiment.people(size)
         everyone, heads = sum(people.values()), {f"people[{arm[0]}]": count for arm, count in people.items()}
         if experiment.same_people or len(set(people.values())) == 1:
             heads = {"people": everyone if experiment.same_people else max(people.values())}
-        pay = sum(count * (fee + point * sum(points[name] for name in arm)) for arm, count in people.items())
+        pay = sum(count * (fee + point * points[arm]) for arm, count in people.items())
         if self.is_priced and pay <= 0:
             raise InputError(f"people would earn {pay / everyone:.3g} on average. Give in `costs=` a higher fee.")
         sessions = sum(math.ceil(n / max(seats // (people[arm] // n), 1)) for arm, n in units.items() if n)

@@ -83,7 +83,8 @@ class Power(Result):
             powers = largest.groupby(designs)["power"]
             rows, found = largest[powers.ngroup() == powers.min().argmax()], f"No design tried reaches {target}."
             if "detectable" in (row := rows.sort_values("power").iloc[0]) and "difference" in row:
-                found += f" The effect is {row['difference']:.2g}, and this size detects {row['detectable']:.2g}."
+                least = f"{row['detectable']:.2g}".replace("inf", "none: fits leave the parameter undetermined")
+                found += f" The effect is {row['difference']:.2g}, and this size detects {least}."
         # One model that sees almost no effect can ask for thousands of people, so the others are heard too.
         needs = rows["groups_needed"].set_axis(labelled(rows, "model", "test")).dropna()
         needs = needs[needs < rows["groups"].max() if rows["smallest"].any() else needs > 0]
