@@ -73,7 +73,7 @@ class Detection(Criterion):
             return [*curves]
         # The simulated units should be many times as many as any design that the result may recommend.
         needs = [needed for each in curves if (needed := each.needed()) < 1.2 * MOST_UNITS]
-        if (more := 30 * max(needs, default=0) / arms[experiment.arms[0]].shape[1]) > 1.5:
+        if (more := 30 * max(needs, default=0) / arms[experiment.arms[0]].size) > 1.5:
             arms = means(truth, more)
         nearby = [means(each, 0.5) for each in _nearby(truth, experiment.game)]
         return [replace(each, arms=arms, doubt=_doubt(each.contrast, nearby)) for each in curves]
@@ -141,7 +141,7 @@ class Detection(Criterion):
 
     def command(self, source: str, parameters: Mapping[str, object], protocol: Mapping[str, object]) -> str:
         """The command that runs these tests on a file."""
-        options = {
+        options: dict[str, list[str]] = {
             "game": [source],
             "parameters": [f"{name}={value}" for name, value in parameters.items()],
             "protocol": [f"{key}={value}" for key, value in protocol.items()],
