@@ -14,6 +14,7 @@ from playfit.describing.blocks import statistics_by_unit
 from playfit.errors import InputError, NotApplicable, counted
 from playfit.games import Game, GameLike
 from playfit.notes import Caution, Detail
+from playfit.report.result import stacked
 from playfit.results.dynamics import Dynamics
 from playfit.statistics import nonparametric
 from playfit.statistics.nonparametric import Verdict
@@ -78,13 +79,11 @@ def dynamics(
             lopsided.append(f"The condition {name} is left out: it lacks {x.label} or {y.label}.")
     if not parts:
         raise InputError(f"{panel.source}: no condition has both {x.label} and {y.label}. Choose other statistics.")
-    centres, trajectory, units, tests = (
-        pd.concat(dict(zip(parts, frames, strict=True)), names=["condition"]).reset_index(0).reset_index(drop=True)
-        for frames in zip(*parts.values(), strict=True)
-    )
+    by_condition = (dict(zip(parts, frames, strict=True)) for frames in zip(*parts.values(), strict=True))
+    centres, trajectory, units, tests = (stacked(each, "condition") for each in by_condition)
     paths = {"centre": centres, "trajectory": trajectory, "units": units}
-    stacked = [_long(part, x, y).assign(section=section) for section, part in paths.items()]
-    long = pd.concat([*stacked, tests.rename(columns={"estimate": "value"}).assign(section="tests")], ignore_index=True)
+    rows = [_long(part, x, y).assign(section=section) for section, part in paths.items()]
+    long = pd.concat([*rows, tests.rename(columns={"estimate": "value"}).assign(section="tests")], ignore_index=True)
     return Dynamics(
         title=f"{panel.source}: {x.label} and {y.label} over {blocks} blocks",
         table=long[COLUMNS].astype({"unit": "Int64", "block": "Int64", "n": "Int64"}),

@@ -7,7 +7,6 @@ import pandas as pd
 
 from playfit.errors import counted
 from playfit.report import charts as draw
-from playfit.report import tables
 from playfit.report.content import Chart, Charts, joined, labelled, qualified, within
 from playfit.report.result import Result
 from playfit.statistics.ranking import FEWEST_CLUSTERS
@@ -23,9 +22,7 @@ class Recovery(Result):
     replications: int
 
     def _body(self) -> str:
-        if confusion := self.parts.get("confusion"):
-            return f"{super()._body()}\n{confusion.title}\n\n{tables.render(confusion.table, 'text')}"
-        return super()._body()
+        return "\n".join([super()._body(), *(part.render() for part in self.parts.values())])
 
     def finding(self) -> str:
         coverage = self.table["coverage"].dropna()

@@ -1,9 +1,6 @@
-import numpy as np
-import scipy
-
 from playfit.arrays import Array
 from playfit.models.parameters import parameter
-from playfit.models.stationary.fixed_point import FixedPoint, chance_of_first
+from playfit.models.stationary.fixed_point import FixedPoint, chance_of_first, samples_of
 
 
 class ActionSampling(FixedPoint):
@@ -18,7 +15,5 @@ class ActionSampling(FixedPoint):
     n: int = parameter(7, low=1, high=100, whole=True)
 
     def response(self, payoffs: Array, other: Array) -> Array:
-        firsts = np.arange(self.n + 1)
-        sums = payoffs @ np.array([firsts, self.n - firsts])
-        samples = scipy.stats.binom.pmf(firsts, self.n, other.clip(0, 1)[:, None])
+        sums, samples = samples_of(self.n, payoffs, other)
         return samples @ chance_of_first(sums[0] - sums[1], payoffs)

@@ -42,6 +42,13 @@ class FixedPoint(Stationary):
         return np.array([[[[rate, 1 - rate]]]])
 
 
+def samples_of(n: int, payoffs: Array, other: Array) -> tuple[Array, Array]:
+    """In samples of `n` with 0 to n first actions: each own action's sum, and the sample's chance at each rate."""
+    firsts = np.arange(n + 1)
+    chances = np.asarray(scipy.stats.binom.pmf(firsts, n, other.clip(0, 1)[:, None]))
+    return payoffs @ np.array([firsts, n - firsts]), chances
+
+
 def chance_of_first(lead: Array, payoffs: Array) -> Array:
     """1 where the first action's `lead` is positive, 0 where it is negative, and a half where it is rounding error."""
     return np.where(abs(lead) <= 1e-9 * np.ptp(payoffs), 0.5, lead > 0)

@@ -1,11 +1,8 @@
 from typing import cast
 
-import numpy as np
-import scipy
-
 from playfit.arrays import Array
 from playfit.models.parameters import parameter
-from playfit.models.stationary.fixed_point import FixedPoint, chance_of_first
+from playfit.models.stationary.fixed_point import FixedPoint, chance_of_first, samples_of
 
 
 class PayoffSampling(FixedPoint):
@@ -20,7 +17,5 @@ class PayoffSampling(FixedPoint):
     n: int = parameter(6, low=1, high=100, whole=True)
 
     def response(self, payoffs: Array, other: Array) -> Array:
-        firsts = np.arange(self.n + 1)
-        sums = payoffs @ np.array([firsts, self.n - firsts])
-        samples = scipy.stats.binom.pmf(firsts, self.n, other.clip(0, 1)[:, None])
+        sums, samples = samples_of(self.n, payoffs, other)
         return cast(Array, (samples @ chance_of_first(sums[0][:, None] - sums[1], payoffs) * samples).sum(1))
