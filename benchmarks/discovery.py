@@ -1,8 +1,8 @@
-"""What `discover` finds, and what it costs: `python -m benchmarks.discovery [--alone] [NAME ...]`.
+"""What `discover` finds, and what it costs: `python -m benchmarks.discovery [--compare] [NAME ...]`.
 
-A name is `truth`, or one of the data sets, which are in ../shared and are not distributed with playfit. `--alone`
-leaves out the classic models and the network. Each data set gets a new process, with no compiled code at hand.
-A search of 20,000 choices should take at most 240 CPU seconds and 2 GB.
+A name is `truth`, or one of the data sets, which are in ../shared and are not distributed with playfit. `--compare`
+runs `compare` instead, for the network and its best model. Each data set gets a new process, with no compiled code at
+hand. A search of 20,000 choices should take at most 240 CPU seconds and 2 GB.
 """
 
 import argparse
@@ -34,8 +34,14 @@ GAMES = {
     **{name: EXAMPLES / f"{name}.toml" for name in ("beauty-contest", "trust", "punishment", "lottery-contest")},
     "minimum-effort": SHARED / "prediction/games/minimum-effort.toml",
     "public-goods": SHARED / "prediction/games/goods-short.toml",
-    "all-pay-auction": EXPERIMENTS / "all-pay-auction/game.toml",
+    **{
+        name: EXPERIMENTS / name / "game.toml"
+        for name in ("all-pay-auction", "price-listing", "beauty-classic", "dilemma-in-turn", "impunity")
+    },
+    "noisy-dilemma": "noisy-dilemma",
 }
+FILES = {"noisy-dilemma": SHARED / "data/repeated-dilemma/fudenberg-rand-dreber-2012.csv"}
+PEOPLE = {"impunity": "role == 'responder'"}
 TRUTHS = {
     "sfp(lam=1, w=0.25)": {"forgone"},
     "rl(lam=1, w=0.25)": {"obtained"},
@@ -48,17 +54,28 @@ TRUTHS = {
 MATRIX = [[[2, 2], [0, 4], [3, 1]], [[4, 0], [1, 1], [0, 3]], [[1, 3], [3, 0], [2, 2]]]
 
 
-def real(name, alone):
-    panel = panel_of(name) if name in DATA else playfit.load_panel(EXPERIMENTS / name / "play.csv", GAMES[name])
-    found = playfit.discover(panel, "inertia" if alone else None, workers=1)
+def loaded(name):
+    if name in DATA:
+        return panel_of(name)
+    return playfit.load_panel(FILES.get(name, EXPERIMENTS / name / "play.csv"), GAMES[name], where=PEOPLE.get(name))
+
+
+def compared(name):
+    scores = playfit.compare(loaded(name), workers=1).table.set_index("model")["held_out"]
+    return {"data": name, "rnn": scores["rnn"], **scores.drop("rnn")[:1]}
+
+
+def discovered(name):
+    found = playfit.discover(panel := loaded(name), "inertia", workers=1)
     table, paths = found.table.set_index("model"), found.parts["paths"].table
     print(found.text, flush=True)
     return {
         "data": name,
         "choices": int(panel.chosen.sum()),
         "terms": found.parts["terms"].table["term"].nunique(),
+        "types": found.text.count("rule("),
         "target": TARGETS.get(name),
-        **table["held_out"].reindex(["rule", "rnn", "base_rate"]),
+        **table["held_out"].reindex(["rule", "base_rate"]),
         "inside bands": paths["inside"][paths["model"] == "rule"].mean(),
         "CPU seconds": time.process_time(),
         "MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
@@ -89,10 +106,11 @@ def truth():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=["truth", *DATA, *GAMES], metavar="NAME")
-    parser.add_argument("--alone", action="store_true")
+    parser.add_argument("--compare", action="store_true")
     given = parser.parse_args()
+    real = compared if given.compare else discovered
     for name in given.names:
         with TemporaryDirectory() as cache, ProcessPoolExecutor(1, get_context("spawn")) as fresh:
             os.environ["JAX_COMPILATION_CACHE_DIR"] = cache
-            rows = truth() if name == "truth" else [fresh.submit(real, name, given.alone).result()]
+            rows = truth() if name == "truth" else [fresh.submit(real, name).result()]
             print(render(pd.DataFrame(rows), "markdown"), flush=True)

@@ -12,9 +12,11 @@ from playfit.estimation.comparison.holding_out import Split
 from playfit.estimation.discovery.finding import Finder, find
 from playfit.estimation.discovery.logit import Entry, Logit
 from playfit.estimation.discovery.offered import offered
-from playfit.estimation.discovery.search import search
-from playfit.estimation.discovery.stored import Stored
+from playfit.estimation.discovery.search import _steered, search
+from playfit.estimation.discovery.stored import Stored, with_scores
+from playfit.estimation.likelihood.problem import Problem
 from playfit.estimation.likelihood.settings import LikelihoodSettings
+from playfit.models.naming import role_models
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("discovery")]
 
@@ -51,6 +53,41 @@ def test_stored_scores_give_the_engines_forecasts_and_nearly_so_between_the_stor
     assert abs(np.exp(-Logit(finder.sample(None), entries, np.zeros(0)).losses) - replayed).mean() < error
 
 
+def test_stored_scores_give_the_engines_forecasts_where_options_are_shares_of_a_range():
+    game = playfit.load_game("trust").with_protocol({"rounds": 5})
+    split = Split.of(playfit.load_panel(playfit.simulate(game, "inertia", groups=10), game), LikelihoodSettings())
+    term = playfit.load_model("own(spread=near)")
+    with jax.enable_x64(True):
+        stored = Stored.of(split.choices, [term], [playfit.load_model("stay")], 0)
+    sample = Finder(split, stored, LikelihoodSettings(first_round=False), 10).sample(None)
+    replayed = playfit.replay(split.choices.panel, playfit.models.Rule(term.at(weight=4, rate=0.3))).table["p_chosen"]
+    assert len(stored.taken.place) > 1
+    found = np.exp(-Logit(sample, (Entry(0, 0, np.log(0.3), 4),), np.zeros(0)).losses)
+    np.testing.assert_allclose(found, replayed.to_numpy()[stored.rows], atol=1e-5)
+
+
+def test_scores_that_are_worked_out_once_leave_the_likelihood_of_types_as_it_is():
+    split = Split.of(playfit.load_panel(play_of(THREE), CYCLE), settings := LikelihoodSettings())
+    rule = "rule(ahead(rate=0.4), stay(when=won))"
+    plain = Problem.of(*split.fitted, role_models(f"mixture({rule}, {rule})", CYCLE), settings).plain
+    values = np.tile([[0.3], [1], [-0.2], [0], [0.4], [0.6]], plain.subjects)
+    np.testing.assert_allclose(with_scores(plain).forecasts(values).logs, plain.forecasts(values).logs, atol=1e-5)
+
+
+def test_a_drift_displaces_a_stronger_term_only_if_the_rule_forecasts_alike(monkeypatch):
+    finder = finder_of(play_of(THREE.replace("rule(", "rule(lean(to=1, when=late, weight=0.15), ")), first_round=False)
+    for alike, steers in {0.0: False, 1.0: True}.items():
+        monkeypatch.setattr("playfit.estimation.discovery.search._ALIKE", alike)
+        sample = finder.sample(None)
+        terms, gates = (list(map(repr, each)) for each in (finder.stored.terms, finder.stored.gated))
+        places = (("stay", "stay(when=won)"), ("step(by=1)", "stay(when=lost)"), ("forgone", "stay"))
+        rule = Logit(sample, tuple(Entry(terms.index(t), gates.index(g)) for t, g in places), np.zeros(0)).fit()
+        drift = Entry(terms.index("lean(to=1)"), gates.index("stay(when=late)"))
+        candidates = [Entry(k, gate) for gate in range(len(gates)) for k, _ in finder.stored.screened[0]]
+        found = _steered(rule, candidates, np.where([each == drift for each in candidates], 5, np.inf), 3)
+        assert (len(found.entries), drift[:2] in [each[:2] for each in found.entries]) == (3, steers)
+
+
 @pytest.mark.parametrize(
     ("model", "truth"),
     [
@@ -67,8 +104,8 @@ def test_it_finds_the_truth_and_nothing_else(model, truth):
 def test_held_out_choices_have_no_effect_on_a_folds_rule():
     finder = finder_of(play_of(THREE))
     held_out, stored = finder.split.fold == 0, finder.stored
-    option = np.where(finder.split.fitted_rows(held_out)[stored.rows], stored.option, 0)
-    changed = replace(finder, stored=replace(stored, option=option))
+    option = np.where(finder.split.fitted_rows(held_out)[stored.rows], stored.taken.place, 0)
+    changed = replace(finder, stored=replace(stored, taken=stored.taken._replace(place=option)))
     assert search(changed.sample(held_out), 10).entries == search(finder.sample(held_out), 10).entries
 
 
@@ -122,6 +159,7 @@ def test_the_answer_is_an_ordinary_model_in_words(tmp_path):
     assert refit.estimates == pytest.approx(found.fit.estimates, abs=0.01)
     assert refit.table.set_index("parameter").loc["weight[stay_won]", "lower"] > stay["lower"]
     assert found.parts["sizes"].table["held_out"].iloc[-1] == pytest.approx(found.table["held_out"].iloc[0])
+    assert f"T += rate (v - T); rate = {found.fit.held['rate[forgone]']:g}" in found.finding()
     assert "resembles the data" in found.finding()
     found.save(saved := tmp_path / "rule.json")
     found.report(tmp_path / "rule.html")

@@ -83,6 +83,28 @@ def test_a_gate_confines_a_term_to_its_role():
     assert play.groupby("role")["action"].nunique().to_dict() == {"row": 1, "column": 2}
 
 
+def test_the_others_mean_counts_amounts_that_one_cannot_choose_oneself():
+    roles = {"low": {"action_range": [0, 4], "payoff": "action"}}
+    roles["high"] = {"count": 2, "action_range": [0, 6], "payoff": "action"}
+    play = pd.DataFrame({"subject": [1, 2, 3] * 2, "role": ["low", "high", "high"] * 2, "action": [0, 0, 6] * 2})
+    game = playfit.load_game({"roles": roles, "protocol": {"rounds": 2, "feedback": "full"}})
+    found = forecasts("rule(average(rate=1, weight=2))", play.assign(group=1, round=[1] * 3 + [2] * 3), game)
+    np.testing.assert_allclose(found[1, :5], softmax(np.eye(5)[3]))
+
+
+@pytest.mark.parametrize(
+    ("term", "second"),
+    [("own(rate=1", [0, 0]), ("own(rate=1, cells=all", [0.5, 0]), ("lean(to=1, when=seen", [1, 0])],
+)
+def test_terms_by_hand_where_people_see_an_earlier_move(term, second):
+    stages = {"offer": {"role": "a", "action_range": [0, 1]}, "reply": {"role": "b", "action_range": [0, 1]}}
+    game = {"roles": {"a": {"payoff": "reply"}, "b": {"payoff": "offer"}}, "stages": stages}
+    game = playfit.load_game(game | {"protocol": {"rounds": 2, "feedback": "full"}})
+    play = pd.DataFrame({"subject": [1, 1, 2, 2], "role": [*"aabb"], "round": [1, 2] * 2, "group": 1})
+    play = play.assign(offer=[0, 1, None, None], reply=[None, None, 0, 0])
+    np.testing.assert_allclose(forecasts(f"rule({term}, weight=1))", play, game)[-1, :2], softmax(second))
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

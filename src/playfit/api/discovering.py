@@ -66,6 +66,8 @@ def discover(
     given = {name: value for name, value in locals().items() if name not in ("terms", "most_terms")}
     if most_terms not in range(1, 31):
         raise InputError(f"most_terms is {most_terms}. Give a whole number from 1 to 30.")
+    if (heterogeneity, hold_out) == ("random", "rounds"):
+        raise InputError("discover cannot hold out later rounds where weights are random. Leave out one of the two.")
     settings = LikelihoodSettings(draws=PILOT, **taken_by(LikelihoodSettings, given, "choices"))
     work, panel = work_of(options), load_choices(data, game, options, "discover")
     listed = list(terms) if isinstance(terms, Sequence) and not isinstance(terms, str) else [terms]

@@ -83,7 +83,7 @@ GROUPS: dict[str, dict[str, Command]] = {
             "Find the rule that people follow, and say it in words",
             f"data:choices {_READING} terms most_terms model heterogeneity first_round cluster_by folds hold_out blocks"
             f" {_WORK} {_FIGURES} save",
-            parts="terms sizes estimates shortfall paths stages",
+            parts="terms sizes first_round people estimates shortfall paths stages",
             figures="sizes ranking completeness shortfall paths",
         ),
         "fit": Command(

@@ -35,6 +35,8 @@ class Discovery(Comparison):
         opening = (
             f"The rule has {counted(count, 'term')}{types}. Each adds weight * x to the logit score of an action a."
         )
+        if "first_round" in self.parts:
+            opening += " The part first_round has first choices, and each action's constant, which is ln(lasting)."
         return [opening, *self._terms(), f"As a model: {self.text}", *super().findings()]
 
     def charts(self) -> Charts:

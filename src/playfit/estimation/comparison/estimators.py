@@ -72,11 +72,11 @@ class MaximumLikelihood:
         return Outcome(split.losses(logs), details=details._replace(logs=logs))
 
 
-def whole_paths(estimator: MaximumLikelihood, x: Array, cost: int = 1) -> pd.DataFrame | str:
-    """The whole-path check of the fit that ended at `x`, or why there is none. `cost` is against a usual model's."""
+def whole_paths(estimator: MaximumLikelihood, x: Array) -> pd.DataFrame | str:
+    """The whole-path check of the fit that ended at `x`, or why there is none."""
     panel, settings = estimator.split.choices.panel, estimator.settings
     people = Problem.of(*estimator.split.fitted, estimator.model, settings).populations(x)[EVERYONE]
-    is_large = cost * len(panel.rows) * max(role.slots.size for role in panel.game.roles) > _LARGE
+    is_large = len(panel.rows) * max(role.slots.size for role in panel.game.roles) > _LARGE
     try:
         copies = COPIES // 4 if is_large else COPIES
         return path_tables(panel, role_models(people, panel.game), settings.blocks, settings.seed, 1, copies)[0]

@@ -33,6 +33,7 @@ class Sample:
 
     stored: Stored
     constants: Array
+    is_pattern: Array
     fitted: Array
     cluster: Array
     scratch: Array
@@ -80,11 +81,17 @@ class Logit:
             self.sample.stored.closed.copy(),
         )
         scores -= scores.max(0)
-        return np.asarray(scores - np.log(np.exp(scores.clip(-60)).sum(0))).clip(-60)
+        return np.asarray(scores - np.log(np.exp(scores.clip(-25)).sum(0))).clip(-25)
+
+    @cached_property
+    def _taken(self) -> Array:
+        """The action's probability by way of each option that stands for it, as [part, row]."""
+        place, weight = self.sample.stored.taken
+        return np.asarray(weight * np.exp(np.take_along_axis(self.logs, place, 0)))
 
     @cached_property
     def losses(self) -> Array:
-        return -self.logs[self.sample.stored.option, np.arange(self.logs.shape[1])].astype(float)
+        return np.asarray(-np.log(self._taken.sum(0, dtype=float)))
 
     @cached_property
     def precisions(self) -> Array:
@@ -115,7 +122,8 @@ class Logit:
     def derivatives(self) -> tuple[Array, Array]:
         """Each fitted choice's gradient, as [parameter, row], and the information."""
         slopes, fitted = self._slopes(), self.sample.fitted
-        gradients = slopes[:, self.sample.stored.option, np.arange(len(fitted))] * fitted
+        own = slopes[:, self.sample.stored.taken.place, np.arange(len(fitted))]
+        gradients = np.einsum("pkr,kr->pr", own, self._taken * (fitted / self._taken.sum(0)))
         slopes *= np.exp(self.logs / 2) * np.sqrt(fitted)
         found = ((flat := slopes.reshape(-1, self.logs.size)) @ flat.T).astype(float)
         return gradients, found + np.diag(np.append(self.precisions, np.ones(len(self.rated))) + 1e-5 * np.diag(found))
@@ -128,19 +136,20 @@ class Logit:
     def information(self) -> Array:
         return self.derivatives[1]
 
-    def fit(self, steps: int = 12, weights_only: bool = False) -> "Logit":
-        """By Newton's method, with the rates kept among those stored. With `weights_only`, just the terms' move."""
+    def fit(self, steps: int = 12, held: Array | None = None) -> "Logit":
+        """By Newton's method, with the rates kept among those stored. If some leanings are `held`, so are rates."""
         gradient, count = self.gradients.sum(1, dtype=float), len(self.weights)
         gradient[:count] -= self.precisions * self.weights
         rates, (low, high) = np.array([self.entries[at].log_rate for at in self.rated]), _BETWEEN.x[[0, -1]]
         free = np.append(np.ones(count, bool), np.where(gradient[count:] > 0, rates < high, rates > low))
-        free[: len(self.leanings)], free[count:] = not weights_only, free[count:] & (not weights_only)
+        if held is not None:
+            free[: len(held)], free[count:] = ~held, False
         step = np.zeros(len(free))
         step[free] = np.linalg.solve(self.information[np.ix_(free, free)], gradient[free])
         for share in (1, 0.4, 0.1, 0.02) * bool(step @ gradient > 0.4):
             moved = dict(zip(self.rated, (rates + share * step[count:].clip(-1, 1)).clip(low, high), strict=True))
             if (later := self._at(self.weights + share * step[:count], moved)).value > self.value:
-                return later.fit(steps - 1, weights_only) if steps > 1 else later
+                return later.fit(steps - 1, held) if steps > 1 else later
         return self
 
     def having(self, *entries: Entry) -> "Logit":
@@ -173,7 +182,8 @@ class Logit:
         """
         stored, whitener = self.sample.stored, np.linalg.inv(np.linalg.cholesky(self.information))
         table, slopes, chances = stored.screened[1], self._slopes(), np.exp(self.logs) * self.sample.fitted
-        residuals = (stored.option == np.arange(len(chances))[:, None]) * self.sample.fitted - chances
+        residuals, columns = -chances, np.arange(chances.shape[1])
+        residuals[stored.taken.place, columns] += self._taken * (self.sample.fitted / self._taken.sum(0))
         slopes *= chances
         sums, variances = np.zeros(()), np.zeros(())
         for rows in np.array_split(np.flatnonzero(self.sample.fitted), 1 + table.size // 200_000 + len(table) // 200):

@@ -1,7 +1,6 @@
 """The terms and gates that a search tries. They follow from the game and the data's columns, and from no choice."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import product
 
 import numpy as np
@@ -35,12 +34,21 @@ def offered(choices: Choices, given: Sequence[OneModel]) -> tuple[list[Term], li
     texts = [*_texts(width, is_ordered), *(f"stated(column={name}{by})" for name in columns for by in shifts)]
     whens = [f"when={case}" for case in (*OUTCOMES, *TIMES) if is_ordered or OUTCOMES.get(case) != "side"]
     varying = [name for name in panel.game.signals if len({game.parameters[name] for game in panel.games}) > 1]
-    gates = ["", *whens, *(f"times={name}" for name in dict.fromkeys([*varying[:_MOST_APART], *columns]))]
+    kinds = ["", *whens, *(f"times={name}" for name in dict.fromkeys([*varying[:_MOST_APART], *columns]))]
+    kinds += [f"when={when}, times={name}" for when, name in product(("opening", "late"), varying[:_MOST_APART])]
     parts = dict.fromkeys(each.name for role in roles for each in (role.stages if role.stages[1:] else [role]))
     onlys = [f"only={name}" for name in parts if name.isidentifier() and len(parts) > 1][:_MOST_APART]
-    gated = [f"stay({gate}, {only})" for only, gate in product(["", *onlys], gates)]
-    serves = partial(_serves, choices, width, {})
-    return [*filter(serves, map(_term, texts)), *own], [*filter(serves, map(_term, gated))]
+    gated = [f"stay({gate}, {only})" for only, gate in product(["", *onlys], kinds)]
+    is_seen = any(stage.cells > 1 for role in roles for stage in role.stages)
+    pooled = [f"own({each}, cells=all)" for each in ("form=log", "spread=close, form=log", "spread=near, form=log")]
+    texts += ["own(cells=all)", "obtained(cells=all)", *pooled[: 3 if is_ordered else 1]] * is_seen
+    terms = [
+        t for t in map(_term, texts) if not isinstance(t, Trace) or t.situations(width) <= 1 + _MOST_RECORDS / width
+    ]
+    gates = [_term(each) for each in gated if is_seen or "when=seen" not in each]
+    served = set(map(_reads, _served(choices, list({_reads(term): term for term in (*terms, *gates)}.values()))))
+    terms, gates = ([term for term in each if _reads(term) in served] for each in (terms, gates))
+    return [*terms, *own], gates
 
 
 def _term(text: OneModel) -> Term:
@@ -73,15 +81,19 @@ def _texts(width: int, is_ordered: bool) -> list[str]:
     return texts
 
 
-def _serves(choices: Choices, width: int, known: dict[object, bool], term: Term) -> bool:
-    """Whether people saw what a term reads, and the data have it. `known` has the answers for terms that read alike."""
-    if isinstance(term, Trace) and (term.situations(width) - 1) * width > _MOST_RECORDS:
-        return False
-    reads = (type(term), "rank" in term.aspects, "luck" in term.aspects, "action" in term.aspects, term.needs)
+def _reads(term: Term) -> tuple[object, ...]:
+    """What tells apart terms that need different things of the game or the data."""
+    aspects = frozenset(term.aspects & {"rank", "luck", "action"})
+    return term.needs, aspects, type(term).prepare, term.parameters["weight"].unit
+
+
+def _served(choices: Choices, terms: list[Term]) -> list[Term]:
+    """Those for which people saw what the term reads, and the data have it. Trying many at once saves time."""
     try:
-        for part, at in choices.by_shape(rule := Rule(term)) * (reads not in known):
+        for part, at in choices.by_shape(rule := Rule(*terms)):
             for role in part.roles:
                 role_replay(part, role, rule, Positions(), np.ones((0, 1)), 0 * at, at)
     except NotApplicable:
-        known[reads] = False
-    return known.setdefault(reads, True)
+        half = len(terms) // 2
+        return _served(choices, terms[:half]) + _served(choices, terms[half:]) if half else []
+    return terms

@@ -9,6 +9,7 @@ from scipy.special import logsumexp, softmax
 
 from playfit.arrays import Array
 from playfit.estimation.discovery.logit import Entry, Logit, Sample
+from playfit.models.terms import Amount, Ends, Focal, Lean, Prospect
 
 _TERM, _DETAIL = 5.0, 1.25
 """The log-likelihood that a term must gain, and what each detail adds to that: a rate, a record's options, and a gate,
@@ -19,6 +20,8 @@ _REBATE = 2.0
 """From the fifth term on, prices fall with the logarithm of the terms found, as in controlling false discoveries."""
 _NOTABLE = 0.05
 """Another type doubles what there is to read, so it must add this share to what the terms gain."""
+_ALIKE = 0.015
+"""The share of what the terms gain that may be given up for terms that steer free play."""
 _AT_A_TIME, _MOST_TRIED, _SHORT, _RESTARTS = 3, 9, 5, 3
 
 
@@ -46,6 +49,24 @@ def search(sample: Sample, most: int) -> Logit:
         first = next((each[:2] for each in plain.entries if not sample.has_rate(each)), None)
         barred |= [each[:2] == first for each in candidates]
         rule = max(_grown(plain, candidates, prices, most), rule, key=worth)
+    return _steered(rule, candidates, np.where([_steers(sample, each) for each in candidates], prices, np.inf), most)
+
+
+def _steers(sample: Sample, entry: Entry) -> bool:
+    """Whether it is the same whatever has been played."""
+    is_fixed = isinstance(sample.stored.terms[entry.term], Lean | Amount | Ends | Focal | Prospect)
+    return is_fixed and not sample.stored.gated[entry.gate].aspects
+
+
+def _steered(rule: Logit, candidates: list[Entry], prices: Array, most: int) -> Logit:
+    """A leaning that follows the clock or the game adds little to a forecast, in which habit stands in for it, but it
+    steers free play. So those that pay their price displace the weakest terms, while the rule forecasts alike."""
+    least = rule.value - _ALIKE * (rule.value - rule.having().fit().value)
+    for _ in range(most // 3):
+        larger = _grown(rule, candidates, prices, most + 1)
+        if len(larger.entries) <= most or (later := without_weakest(larger, True).fit()).value < least:
+            return larger if len(larger.entries) <= most else rule
+        rule = later
     return rule
 
 
@@ -60,8 +81,8 @@ def _grown(rule: Logit, candidates: list[Entry], prices: Array, most: int) -> Lo
         for first in range(0, min(_MOST_TRIED, len(best)), _AT_A_TIME):
             tried = (rule.having(*rule.entries, each).fit(2) for each in list(best.values())[first:][:_AT_A_TIME])
             larger = max(tried, key=worth).fit()
-            price = larger.value - worth(larger) - rule.value + worth(rule)
-            is_robust = rule.robust_statistic(larger.entries[-1]._replace(weight=0.0)) / 2 > price
+            price = _price(rule.sample, added := larger.entries[-1], 0.0) - _rebate(larger) + _rebate(rule)
+            is_robust = rule.robust_statistic(added._replace(weight=0.0)) / 2 > price
             if worth(later := _pruned(larger, min(most, len(rule.entries) + is_robust))) > worth(rule) + 0.5:
                 rule = later
                 break
@@ -72,14 +93,18 @@ def _grown(rule: Logit, candidates: list[Entry], prices: Array, most: int) -> Lo
 
 def worth(rule: Logit) -> float:
     """Its log-likelihood less the prices of its terms."""
-    rebate = _REBATE * math.lgamma(max(len(rule.entries) - 2, 1))
-    return rule.value - sum(_price(rule.sample, each) for each in rule.entries) + rebate
+    return rule.value - sum(_price(rule.sample, each) for each in rule.entries) + _rebate(rule)
 
 
-def without_weakest(rule: Logit) -> Logit:
+def _rebate(rule: Logit) -> float:
+    return _REBATE * math.lgamma(max(len(rule.entries) - 2, 1))
+
+
+def without_weakest(rule: Logit, spares: bool = False) -> Logit:
     count = len(rule.weights)
     walds = (rule.weights**2 / np.diag(np.linalg.inv(rule.information[:count, :count])))[len(rule.leanings) :]
-    order = np.argsort(walds / 2 - [_price(rule.sample, each) for each in rule.entries])
+    spared = np.where([spares and _steers(rule.sample, each) for each in rule.entries], np.inf, 0)
+    order = np.argsort(walds / 2 - [_price(rule.sample, each) for each in rule.entries] + spared)
     return max((rule.without(at) for at in order[:2]), key=worth).fit(1)
 
 
@@ -94,7 +119,7 @@ def differing(rule: Logit, person: Array) -> Array:
 
 def with_types(rule: Logit, person: Array, most: int) -> Types:
     """As many types of person as BIC favours, fitted by EM. They begin as those whose gradients point alike."""
-    sample = rule.sample
+    sample, held = rule.sample, np.ones(len(rule.leanings), bool)
     found, value = Types([rule.entries], np.ones(1), rule.losses @ (1 - sample.fitted)), -rule.losses @ sample.fitted
     own = slice(len(rule.leanings), len(rule.weights))
     for count in range(2, most + 1) if rule.entries else ():
@@ -110,12 +135,12 @@ def with_types(rule: Logit, person: Array, most: int) -> Types:
         )
         for _ in range(10):
             weighted = (replace(sample, fitted=np.float32(each[person]) * sample.fitted) for each in posterior)
-            types = [Logit(s, t.entries, t.leanings).fit(1, True) for s, t in zip(weighted, types, strict=True)]
+            types = [Logit(s, t.entries, t.leanings).fit(1, held) for s, t in zip(weighted, types, strict=True)]
             shares = posterior[:, sizes > 0].mean(1) + 1e-9
             fitted, whole = (
                 np.log(shares)[:, None] - [np.bincount(person, t.losses * w) for t in types] for w in (sample.fitted, 1)
             )
-            posterior = softmax(fitted, axis=0)
+            posterior = softmax(fitted, axis=0).round(5)
         gain = logsumexp(fitted, axis=0).sum() - value
         if gain < max(
             (len(rule.entries) + 1) * np.log(sizes.sum()) / 2, _NOTABLE * (rule.value - rule.having().fit().value)
@@ -126,10 +151,10 @@ def with_types(rule: Logit, person: Array, most: int) -> Types:
     return found
 
 
-def _price(sample: Sample, entry: Entry) -> float:
+def _price(sample: Sample, entry: Entry, readable: float = _READABLE) -> float:
     details = sample.has_rate(entry) * (1 + bool(sample.stored.terms[entry.term].options))
     details += 2 * len(sample.stored.gated[entry.gate].options)
-    return _TERM + details * (_DETAIL + _READABLE * len(sample.fitted))
+    return _TERM + details * (_DETAIL + readable * len(sample.fitted) * (not _steers(sample, entry)))
 
 
 def _pruned(rule: Logit, most: int) -> Logit:

@@ -28,7 +28,7 @@ from playfit.estimation.likelihood.population.random_coefficients import Quadrat
 from playfit.estimation.likelihood.population.regression import BATCH, Regression
 from playfit.estimation.likelihood.search import local
 from playfit.estimation.likelihood.search.curvature import Curvature
-from playfit.estimation.likelihood.search.multistart import coarse_maximum, first_maximum, maximise, nearest_maximum
+from playfit.estimation.likelihood.search.multistart import coarse_maximum, first_maximum, maximise
 from playfit.estimation.likelihood.search.objective import Objective
 from playfit.estimation.likelihood.search.pooled import Pooled
 from playfit.estimation.likelihood.search.shares import evened_out, inseparable
@@ -175,7 +175,7 @@ class Problem:
             return self._over_traits()
         pooled, weights, settings = self.pooled, self.weights, self.settings
         if settings.begin and pooled.free:
-            x = nearest_maximum(pooled, weights, settings.begin)
+            x = local.refine(pooled, local.ascend(pooled, np.array(settings.begin), weights), weights)
         else:
             x = first_maximum(pooled, weights) if settings.searches_once else maximise(pooled, weights, settings.starts)
         return self._with_exact_logs().solve() if self.pooled.underflows(x) else self._from_pooled(x)

@@ -45,8 +45,8 @@ class LikelihoodSettings:
     starts: int = STARTS
     searches_once: bool = False
     """Whether the first maximum found will do, as it does in a default list unless `starts` is given."""
-    begin: Mapping[str, float] | None = None
-    """Values by name that are known to be near the maximum. One local search from them is then all."""
+    begin: tuple[float, ...] = ()
+    """A point that is known to be near the pooled maximum. One local search from it is then all."""
     is_repeated: bool = False
     """Whether many fits of this shape follow, so that compiling with more effort pays."""
     draws: int | None = None

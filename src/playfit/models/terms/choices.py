@@ -70,7 +70,7 @@ class Average(Others):
     """
 
     def signal(self, feedback: Feedback, setting: Setting) -> tuple[ByAction, ByAction | float]:
-        return typical(others_shares(feedback, setting), setting), 1.0
+        return typical(feedback, setting), 1.0
 
 
 class Cycle(Term):

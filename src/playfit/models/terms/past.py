@@ -24,6 +24,13 @@ def places(setting: Setting) -> Array:
     return np.array(np.nan_to_num(values / np.nanmax(values, 1, keepdims=True).clip(1e-300)))
 
 
+def seen_places(setting: Setting) -> Array:
+    """The place from -1 to 1 of what is first seen in each cell, as [cell, 1, 1]. It is 0 where nothing is."""
+    stages = setting.rules.roles[setting.role].stages
+    levels = [stage.levels_by_cell()[0] if stage.sees else np.zeros(1) for stage in stages] or [np.zeros(1)]
+    return np.concatenate([(2 * k - k[0] - k[-1]) / (k[-1] - k[0] or 1) for k in levels])[:, None, None]
+
+
 def others_shares(feedback: Feedback, setting: Setting) -> ByAction:
     """The share of the others who took the action of the same name as each of one's own, in the same stage."""
     roles, found = setting.rules.roles, []
@@ -39,12 +46,22 @@ def others_shares(feedback: Feedback, setting: Setting) -> ByAction:
     return jnp.stack(found)
 
 
-def typical(shares: ByAction, setting: Setting) -> ByAction:
-    """Marks of the amount that is nearest to the mean of these shares or, among other actions, of the commonest."""
-    if setting.rules.roles[setting.role].scales:
-        mean = total(shares * places(setting)) / jnp.maximum(total(shares), 1e-9)
-        return setting.best(-abs(mean - places(setting)), jnp.ones(()))
-    return setting.best(shares)
+def over_mean(feedback: Feedback, setting: Setting) -> ByAction:
+    """How far each amount exceeds the others' mean in the same stage. It is 0 if they chose none, and for a share."""
+    roles, found = setting.rules.roles, []
+    for place, (stage, cells) in enumerate(roles[setting.role].with_cells()):
+        theirs = [(role.stages[place:], moves) for role, moves in zip(roles, feedback.others, strict=True)]
+        pairs = [(jnp.array(own[0].values, float), moves[place, : len(own[0].values)]) for own, moves in theirs if own]
+        whole, count = sum(values @ each for values, each in pairs), sum(each.sum(0) for _, each in pairs)
+        gaps = setting.action_values[cells] - whole / jnp.maximum(count, 1)
+        found.append(gaps * (count > 0) * (not stage.has_shares))
+    return jnp.concatenate(found)
+
+
+def typical(feedback: Feedback, setting: Setting) -> ByAction:
+    """Marks of the amount that is nearest to the others' mean or, among other actions, of their commonest."""
+    is_amount = setting.rules.roles[setting.role].scales
+    return setting.best(-abs(over_mean(feedback, setting)) if is_amount else others_shares(feedback, setting))
 
 
 def _three_ways(gap: jax.Array, size: jax.Array | float = 1.0) -> ByPerson:
@@ -54,14 +71,10 @@ def _three_ways(gap: jax.Array, size: jax.Array | float = 1.0) -> ByPerson:
 
 def _others(feedback: Feedback, setting: Setting) -> ByPerson:
     """Of two actions, whether none, some or all of the others took the second. Of more, their typical one."""
+    if setting.shape[1] > 2:
+        return typical(feedback, setting)[0].argmax(0)
     shares = others_shares(feedback, setting)
-    if setting.shape[1] == 2:
-        return (shares[0, 1] > 0).astype(int) + (shares[0, 0] == 0)
-    return typical(shares, setting)[0].argmax(0)
-
-
-def _side(feedback: Feedback, setting: Setting) -> ByPerson:
-    return _three_ways(total((feedback.chosen - others_shares(feedback, setting)) * places(setting))[0, 0])
+    return (shares[0, 1] > 0).astype(int) + (shares[0, 0] == 0)
 
 
 class Aspect(NamedTuple):
@@ -103,7 +116,7 @@ ASPECTS = {
     "side": Aspect(
         "full",
         "side of the others' mean",
-        _side,
+        lambda told, setting: _three_ways((told.chosen * over_mean(told, setting))[0].sum(0), 10.0),
         {"below": "choosing less than others", "level": "choosing as others did", "above": "choosing more than others"},
     ),
     "change": Aspect(

@@ -40,8 +40,9 @@ class Additive(Wrapper):
     def contributions(self, state: State, setting: Setting) -> Iterator[ByAction]:
         """What each term adds to the scores."""
         setting = replace(setting, past=state[1])
-        for term, own in zip(self.terms, state[2], strict=True):
-            yield term.weight * term.gate(setting) * term.score(own, setting)
+        for at, (term, own) in enumerate(zip(self.terms, state[2], strict=True)):
+            stored = setting.worked_out.get(f"score {at}")  # by `discover`, whose fits move nothing but the weights
+            yield term.weight * term.gate(setting) * (term.score(own, setting) if stored is None else stored)
 
     def choose(self, state: State, setting: Setting, key: Key) -> ByAction:
         scores = setting.logs(self.inner.choose(state[0], setting, key))

@@ -16,7 +16,7 @@ from playfit.models.axes import ByAction, Key
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
 from playfit.models.setting import Setting
-from playfit.models.terms.past import ASPECTS, OUTCOMES, rounds_behind
+from playfit.models.terms.past import ASPECTS, OUTCOMES, rounds_behind, seen_places
 
 
 def _ending(setting: Setting) -> jax.Array:
@@ -30,8 +30,9 @@ TIMES: dict[str, tuple[str, str, Callable[[Setting], Any]]] = {
     "early": ("mostly early on", "1/sqrt(t)", lambda setting: setting.round**-0.5),
     "late": ("more with experience", "ln(t)", lambda setting: jnp.log(setting.round)),
     "ending": ("as a match nears its end", "1/(rounds left)", _ending),
+    "seen": ("the more that they see in a stage", "(what is seen, from -1 to 1)", seen_places),
 }
-"""The gates that follow the clock, each with its words, its symbol and its value."""
+"""The gates that follow the clock or the situation, each with its words, its symbol and its value."""
 
 
 class Term(Model):
@@ -140,22 +141,34 @@ class Term(Model):
         words, equation, *_ = f"{inspect.getdoc(self)}\n\n".split("\n\n")
         return words[:1].lower() + words[1:].rstrip("."), " ".join(equation.split()) or f"x = {self.name}"
 
-    def sentence(self, game: Game, weight: float) -> tuple[str, str]:
+    def sentence(self, game: Game, weights: Collection[float]) -> tuple[str, str]:
         """`explained` as a sentence about people, with the gates.
 
         Parameters
         ----------
-        game, weight
-            The game, and an estimate of the weight, whose sign sets the verb.
+        game, weights
+            The game, and each type of person's estimate of the weight, whose signs set the verb.
         """
         (words, equation), given = self.explained(game), self.arguments
-        gates = [(f"only as or in {given['only']}", f"[{given['only']}]")] if "only" in given else []
+        gates = (
+            [
+                (
+                    f"{'as' if given['only'] in {r.name for r in game.roles} else 'in the stage'} {given['only']}",
+                    f"[{given['only']}]",
+                )
+            ]
+            if "only" in given
+            else []
+        )
         if when := given.get("when"):
             gates += [
                 TIMES[when][:2] if when in TIMES else (f"after {ASPECTS[OUTCOMES[when]].cases[when]}", f"[{when}]")
             ]
         gates += [(f"in proportion to {given['times']}", given["times"])] if "times" in given else []
-        opening = "".join(f"{each}, " for each, _ in gates) + f"people {'favour' if weight > 0 else 'avoid'} {words}."
+        verb = (
+            "favour" if min(weights) > 0 else "avoid" if max(weights) <= 0 else "of one type favour, and others avoid,"
+        )
+        opening = "".join(f"{each}, " for each, _ in gates) + f"people {verb} {words}."
         return opening[0].upper() + opening[1:], equation.replace(
             "x = ", "".join(["x = ", *(f"{k} * " for _, k in gates)]), 1
         )

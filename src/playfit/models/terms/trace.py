@@ -19,10 +19,10 @@ from playfit.models.terms.past import ASPECTS, places, rounds_behind
 from playfit.models.terms.term import Term
 
 SPREADS: dict[str, tuple[str, str, Callable[[Array], Array]]] = {
-    "close": ("and amounts very close to that", "exp(-|a - b|/0.03)", lambda gap: np.exp(-abs(gap) / 0.03)),
-    "near": ("and amounts near that", "exp(-|a - b|/0.15)", lambda gap: np.exp(-abs(gap) / 0.15)),
-    "far": ("by distance", "(1 - |a - b|)", lambda gap: 1 - abs(gap)),
-    "over": ("and more to amounts the further above that", "max(a - b, 0)", lambda gap: gap.clip(0)),
+    "close": ("amounts very close to", "exp(-|a - b|/0.03)", lambda gap: np.exp(-abs(gap) / 0.03)),
+    "near": ("amounts near", "exp(-|a - b|/0.15)", lambda gap: np.exp(-abs(gap) / 0.15)),
+    "far": ("amounts in the broad region of", "(1 - |a - b|)", lambda gap: 1 - abs(gap)),
+    "over": ("amounts well above", "max(a - b, 0)", lambda gap: gap.clip(0)),
 }
 """How a record of the amount b counts for the amount a, with the range from 0 to 1: in words, in symbols, and so."""
 
@@ -40,6 +40,7 @@ class Trace(Term):
         "frame": ("moves", "replies"),
         "spread": SPREADS,
         "form": ("log",),
+        "cells": ("all",),
     }
     averages: ClassVar[bool] = True
     floor: ClassVar[float] = 0.02
@@ -73,6 +74,10 @@ class Trace(Term):
 
     def learn(self, state: State, feedback: Feedback, setting: Setting) -> State:
         (record, count), (signal, seen) = state, self.signal(feedback, setting)
+        if "cells" in self.arguments:
+            stage = np.array([s.name for s in setting.rules.roles[setting.role].stages for _ in range(s.cells)] or [""])
+            signal, seen = (jnp.tensordot(stage[:, None] == stage, k + setting.zeros(), 1) for k in (signal, seen))
+            signal, seen = signal / jnp.maximum(seen, 1), jnp.minimum(seen, 1)[:, : 1 if self.averages else None]
         step = self.rate * self._situation(setting) * ("frame" not in self.arguments or setting.round > 1)
         count = count + step * seen * (1 - count) if self.averages else count
         return record + step * (self._shifted(signal, 1, setting) - seen * record), count
@@ -82,14 +87,18 @@ class Trace(Term):
         equation = f"T = fading mean of {equation}" if self.averages else equation
         if frame := given.get("frame"):
             whose = "their own" if frame == "moves" else "the others'"
-            words, equation = f"{words}, counted in steps from {whose} last action", f"{equation}, by step"
+            words = f"the move from {whose} last action (staying, a step on, and so on) that matches {words}"
+            equation += f", with a counted in steps from {whose} last action, in a ring"
+        if spread := given.get("spread"):
+            words, score = f"{SPREADS[spread][0]} {words}", f"sum over b of T[b] {SPREADS[spread][1]}"
         if self._after:
             rounds = "the last two rounds" if given.get("back") == 2 else "the last round"
             aspects = " and ".join(ASPECTS[name].words for name in self._after)
-            words, equation = f"{words}, after the same {aspects} as in {rounds}", f"{equation}, in that situation"
-        if spread := given.get("spread"):
-            words, score = f"{words}, {SPREADS[spread][0]}", f"sum of T[b] {SPREADS[spread][1]}"
-        return words, f"x = ln({score} + {self.floor:g}); {equation}" if "form" in given else f"x = {score}; {equation}"
+            words, equation = f"{words}, after the same {aspects} as in {rounds}", f"{equation}, one T a situation"
+        span = "the last time" if self.rate > 0.67 else f"the last {1 / max(self.rate, 1e-3):.0f} times or so"
+        words += ", whatever they saw" * ("cells" in given) + f" (mostly {span})"
+        score = f"ln({score} + {self.floor:g})" if "form" in given else score
+        return words, f"x = {score}; {equation}; rate = {self.rate:g}"
 
     @property
     def _after(self) -> list[str]:

@@ -1,6 +1,5 @@
 """Finding the highest of a pooled likelihood's local maxima. Each treatment is a problem of its own."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from itertools import cycle
 from typing import NamedTuple, cast
@@ -49,12 +48,6 @@ def first_maximum(objective: Pooled, weights: Array) -> Array:
         if Curvature.at(objective, x, weights).promise < SETTLED:
             return x
     return settle(objective, search_once(objective, weights, STARTS, earlier=x), weights)
-
-
-def nearest_maximum(objective: Pooled, weights: Array, begin: Mapping[str, float]) -> Array:
-    """The end of one local search from these values of some parameters."""
-    own = [begin[e.name] / e.factor if e.name in begin else e.scale.natural(e.centre) for e in objective.free]
-    return refine(objective, ascend(objective, objective.as_observed(np.array(own)), weights), weights)
 
 
 def coarse_maximum(objective: Pooled, weights: Array) -> Array:
