@@ -37,7 +37,7 @@ def loops(x):
         (lambda x: (jnp.sort(once(x), 1), jax.lax.top_k(x, 2)), False),
         (lambda x: jnp.linalg.solve(x[0] @ x[0].T + jnp.eye(5), x[1]), False),
         (lambda x: jax.pure_callback(np.sin, x, x), False),
-        (lambda x: jax.debug.callback(lambda _: None, x) or 2 * x, False),
+        (lambda x: jax.debug.callback(lambda _: None, x, ordered=True) or 2 * x, False),
     ],
 )
 def test_a_program_is_one_kernel_unless_it_needs_the_runtime_and_its_results_are_the_same(function, is_one):

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import pandas as pd
 
 from playfit.api.sources import Data, Reading, load_choices
-from playfit.engine.replaying import criterion
+from playfit.engine.replaying import exact_criteria
 from playfit.errors import InputError, NotApplicable, listing
 from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.forecasting.forecaster import Forecaster
@@ -37,13 +37,11 @@ class LogLikelihood:
         if jnp.zeros(()).dtype != jnp.float64:
             raise InputError('likelihoods take double precision. First run jax.config.update("jax_enable_x64", True).')
         rows = [jnp.broadcast_to(jnp.asarray(values[name], float), len(self.people)) for name in self.bounds]
-        return cast(
-            jax.Array,
-            _compiled(self._forecaster.program, self._forecaster.data, jnp.array(rows).reshape(-1, len(self.people))),
-        )
+        own = jnp.array(rows).reshape(1, -1, len(self.people))
+        return cast(jax.Array, _compiled(self._forecaster.program, self._forecaster.data, own)[0])
 
 
-_compiled = jax.jit(criterion, static_argnums=0)
+_compiled = jax.jit(exact_criteria, static_argnums=0)
 
 
 def log_likelihood(

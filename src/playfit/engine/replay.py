@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from playfit.arrays import AnyArray
 from playfit.engine.players import Choice, Players, zeros_of
@@ -339,7 +340,7 @@ class Replay:
 
         empty = jnp.zeros((len(players.cell_of), *players.setting.shape[1:]), jnp.float32)
         empty = jnp.zeros_like(among_actions(Choice(empty)).probabilities)
-        mean = jax.lax.fori_loop(jnp.int32(0), jnp.int32(self.samples), add, empty) / self.samples
+        mean = jax.lax.fori_loop(np.int32(0), np.int32(self.samples), add, empty) / self.samples
         return Choice(_in_double(mean))
 
     def _players(self, part: Part, replay_data: ReplayData, t: Count) -> Players:

@@ -131,28 +131,8 @@ def inner_values(role: tuple[Replay, Positions], data: RoleData, values: jax.Arr
     return own, *role[0].inner_values(part, data.replay_data, key)
 
 
-def criterion(program: Program, data: list[RoleData], values: jax.Array) -> jax.Array:
-    """Each subject's criterion, such as their log-likelihood, for models that draw nothing at random."""
-
-    def of_type(data: list[RoleData]) -> jax.Array:
-        return cast(
-            jax.Array,
-            sum(
-                jax.ops.segment_sum(
-                    replay.criterion(program.criterion, part_of(replay, positions, each, values), each.replay_data),
-                    each.subject,
-                    values.shape[1],
-                )
-                for (replay, positions), each in zip(program.roles, data, strict=True)
-            ),
-        )
-
-    return mixed(_by_type(of_type, data), _shares(program, data, values)) if _is_mixture(data) else of_type(data)
-
-
-@_for_searches
-def criteria(program: Program, data: list[RoleData], values: jax.Array) -> jax.Array:
-    """`criterion` at several sets of values [set, free parameter, subject], as [set, subject]."""
+def exact_criteria(program: Program, data: list[RoleData], values: jax.Array) -> jax.Array:
+    """Each subject's criterion, such as their log-likelihood, at sets of values [set, free parameter, subject]."""
 
     def of_type(data: list[RoleData]) -> jax.Array:
         roles = zip(program.roles, data, strict=True)
@@ -161,6 +141,9 @@ def criteria(program: Program, data: list[RoleData], values: jax.Array) -> jax.A
     if not _is_mixture(data):
         return of_type(data)
     return jax.vmap(lambda each, own: mixed(each, _shares(program, data, own)), (1, 0))(_by_type(of_type, data), values)
+
+
+criteria = _for_searches(exact_criteria)
 
 
 def _at_each_set(name: str, replay: Replay, positions: Positions, data: RoleData, values: jax.Array) -> jax.Array:

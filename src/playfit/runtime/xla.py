@@ -14,7 +14,7 @@ import jax.numpy as jnp
 from jax._src import compilation_cache
 from jax._src.interpreters import mlir
 from jax._src.lax.lax import optimization_barrier_p
-from jax.extend.core import ClosedJaxpr, Primitive, jaxpr_as_fun
+from jax.extend.core import ClosedJaxpr, Primitive
 from jax.interpreters.partial_eval import dce_jaxpr
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import mhlo, stablehlo
@@ -51,8 +51,6 @@ def kernel(function: Callable[..., Any], is_brief: bool = False) -> Callable[...
             return function(static, *arguments)
         closed, results = jax.make_jaxpr(traced, return_shape=True)(*arguments)
         leaves, count, structure = jax.tree.leaves(arguments), len(closed.out_avals), jax.tree.structure(results)
-        if closed.effects or not count:  # such as printing from a user's model
-            return jax.tree.unflatten(structure, jaxpr_as_fun(closed)(*leaves))
         jaxpr: Any
         jaxpr, used = dce_jaxpr(closed.jaxpr, [True] * count)
         # XLA aborts if a kernel comes to have an idle argument. So each is a result too, and none is empty.
@@ -68,7 +66,7 @@ def _lower_kernel(context: Any, *arguments: Any, program: ClosedJaxpr) -> Any:
     module = context.module_context
     own = (optimization_barrier_p, _lower_once), (jax.lax.dot_general_p, mlir.lower_fun(_product, False))
     rules = replace(module.lowering_parameters, override_lowering_rules=own)
-    context = context.replace(module_context=module.replace(lowering_parameters=rules))
+    context.module_context = module.replace(lowering_parameters=rules)
     results = mlir.core_call_lowering(context, *arguments, name="kernel", call_jaxpr=program)
     marks: dict[str, Any] = {"xla_cpu_small_call": ir.StringAttr.get("true"), "inlineable": ir.StringAttr.get("false")}
     if not _FROM_LIBRARIES.search(module.module.operation.get_asm(large_elements_limit=1)):
@@ -96,7 +94,7 @@ def _product(*factors: jax.Array, dimension_numbers: Any, preferred_element_type
 
 _KERNEL: Any = Primitive("kernel")
 _KERNEL.multiple_results = True
-_KERNEL.def_abstract_eval(lambda *_, program: program.out_avals)
+_KERNEL.def_effectful_abstract_eval(lambda *_, program: (program.out_avals, program.effects))
 mlir.register_lowering(_KERNEL, _lower_kernel, cacheable=False)
 
 

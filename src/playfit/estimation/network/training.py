@@ -1,16 +1,14 @@
 """Adam on batches of learning sequences, stopped by the likelihood of people who are set aside for that."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from playfit.arrays import SHORT_AXIS, Array
-from playfit.engine.players import Choice, Players
 from playfit.engine.replay import Part, Replay, ReplayData
 from playfit.errors import NotApplicable, NotConverged
 from playfit.estimation.likelihood.forecasting.choices import Choices
@@ -19,8 +17,6 @@ from playfit.estimation.likelihood.forecasting.parameter_map import ParameterMap
 from playfit.estimation.likelihood.forecasting.traits import Draws
 from playfit.estimation.network.untrained import possible_inputs, stand_in, untrained
 from playfit.models import Rnn
-from playfit.models.axes import Count, Key
-from playfit.models.model import State
 from playfit.models.naming import RoleModels
 from playfit.models.network.inputs import Inputs
 from playfit.models.positions import Positions
@@ -120,21 +116,9 @@ class NetworkProblem:
         return np.bincount(self.choices.column("sequence"), rows & self.choices.scored)
 
 
-class _InSinglePrecision(Replay):
-    """A replay with `samples` runs its model in single precision. This one does without their loop, which has no
-    gradient, since the network has no noise to sample."""
-
-    def _choice(
-        self, players: Players, state: State, key: Key, round: Count, offered: Callable[[Choice], Choice]
-    ) -> Choice:
-        return Choice(offered(players.choice(state, key, round)).probabilities.astype(jnp.float64))
-
-
 def _quickest(replay: Replay) -> Replay:
-    """Sums over many actions are written for simulation in single precision, and for gradients in double."""
-    if replay.rules.roles[replay.role].width > SHORT_AXIS:
-        return replay
-    return _InSinglePrecision(replay.rules, replay.role, replay.feedback, samples=1)
+    """With a sample it runs in single precision. Sums over many actions have quick gradients only in double."""
+    return replace(replay, samples=int(replay.rules.roles[replay.role].width <= SHORT_AXIS))
 
 
 class _Sequences(NamedTuple):

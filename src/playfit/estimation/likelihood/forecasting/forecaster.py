@@ -315,9 +315,7 @@ class Forecaster:
         if self.penalty_shares is None or not common.size:
             return 0.0, 0.0
         sets, subjects = (1 if (common == first).all() else None for first in (common[:1], common[..., :1]))
-        distinct = values[:sets, :, :subjects].swapaxes(0, 1)
-        first_round, weights = self.parameter_map.penalty(distinct), self.parameter_map.weights_penalty(distinct)
-        penalty, gradient = (a * self.penalty_shares + b for a, b in zip(first_round, weights, strict=True))
+        penalty, gradient = self.parameter_map.penalty(values[:sets, :, :subjects].swapaxes(0, 1), self.penalty_shares)
         return penalty, gradient.swapaxes(0, 1)
 
     def only(self, subject: int) -> "Forecaster":

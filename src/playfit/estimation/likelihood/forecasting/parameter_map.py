@@ -304,25 +304,21 @@ class ParameterMap:
                         shown[f"{prefix}first_round[{label}]"] = probabilities[..., -1, cell, action][()]
         return shown
 
-    def weights_penalty(self, values: Array) -> tuple[Array, Array]:
-        """What keeps the sum of a mixture's weights at 1, for each subject, and its gradient.
+    def penalty(self, values: Array, shares: Array) -> tuple[Array, Array]:
+        """Each subject's penalty at values [free parameter, ..., subject], and its gradient in them.
 
-        The likelihood depends only on the weights' ratios. With this added it has one maximum in them, at which any
-        can be exactly 0.
+        They bear their `shares` of the first rounds' penalty, and what keeps the sum of a mixture's weights at 1. The
+        likelihood depends only on the weights' ratios. With this added it has one maximum, at which any can be 0.
         """
-        total, gradient = np.zeros(values.shape[1:]), np.zeros(values.shape)
-        for places in self.mixtures:
-            whole = np.maximum(values[places].sum(0), 1e-300)
-            total, gradient[places] = total + np.log(whole) - whole + 1, 1 / whole - 1
-        return total, gradient
-
-    def penalty(self, values: Array) -> tuple[Array, Array]:
-        """The first rounds' penalty at values [free parameter, ...], and its gradient in them."""
         total, gradient = np.zeros(values.shape[1:]), np.zeros(values.shape)
         for role, first_round in self.first_rounds.items():
             places = list(self.positions_by_role[role].coefficients[: len(first_round.contrasts)])
             value, gradient[places] = first_round.penalty(values[places])
             total += value
+        total, gradient = total * shares, gradient * shares
+        for places in self.mixtures:
+            whole = np.maximum(values[places].sum(0), 1e-300)
+            total, gradient[places] = total + np.log(whole) - whole + 1, 1 / whole - 1
         return total, gradient
 
 

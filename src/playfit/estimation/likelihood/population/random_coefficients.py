@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
+from typing import cast
 
 import numpy as np
 
@@ -186,9 +187,8 @@ class RandomCoefficients(Objective):
 
     def _penalty(self, centres: Array) -> tuple[Array, Array]:
         """Each subject's part of the penalties on the first round and on a mixture's weights, and its gradient."""
-        values, parameter_map = self.design.values(centres), self.design.parameter_map
-        both = zip(parameter_map.penalty(values.T), parameter_map.weights_penalty(values.T), strict=True)
-        penalty, gradient = (first * self.pooled.forecaster.penalty_shares + weights for first, weights in both)
+        values, shares = self.design.values(centres), self.pooled.forecaster.penalty_shares
+        penalty, gradient = self.design.parameter_map.penalty(values.T, cast(Array, shares))
         return penalty, self.design.in_coordinates(values, gradient.T)
 
     @cached_property
