@@ -1,5 +1,6 @@
 """All that depends on the internals of JAX and XLA. Check this file first when the cap on JAX's version is raised."""
 
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -31,6 +32,9 @@ _OPTIONS = {
 made for long ones, nor shared among XLA's threads. The analysis spares copies of a loop's state."""
 _FROM_LIBRARIES = re.compile(r"hlo\.(custom_call|sort|top_k|fft|convolution|cholesky|triangular_solve)")
 """Operations that only XLA's runtime can carry out."""
+
+if os.environ.get("JAX_CPU_ENABLE_ASYNC_DISPATCH") == "false":  # the command sets this, and JAX does not read it
+    jax.config.update("jax_cpu_enable_async_dispatch", False)  # type: ignore[no-untyped-call]
 
 
 @cache
