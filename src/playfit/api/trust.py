@@ -15,7 +15,6 @@ from playfit.arrays import Array
 from playfit.equilibrium.logit import ByValue
 from playfit.errors import counted
 from playfit.games import Game, Protocol
-from playfit.games.roles import Role
 from playfit.models import Default
 from playfit.models.cautions import fit_cautions
 from playfit.models.default.imagination import SLIGHT, Imagination, is_told_the_rules
@@ -115,7 +114,7 @@ def _tested_statistics(game: Game) -> list[tuple[str, str, float, float]]:
     """Each role's statistics that are like those tested, with the least and the most that each can be."""
     found = []
     for role in game.roles:
-        for each in role.summaries if isinstance(role, Role) else ():
+        for each in role.summaries:
             if each.amounts is not None:
                 found.append((role.name, each.names[-1], each.amounts.min(), each.amounts.max()))
             if 1 < len(each.actions) <= MOST_RATES and (each.amounts is None or game.players == 2):

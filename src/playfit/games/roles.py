@@ -80,6 +80,11 @@ class BaseRole:
         return []
 
     @cached_property
+    def summaries(self) -> list[Summary]:
+        """The statistics of the actions in each stage. A tree has no stages."""
+        return []
+
+    @cached_property
     def width(self) -> int:
         """The most actions at one set."""
         return max((len(each.actions) for each in self.sets), default=1)
