@@ -23,7 +23,7 @@ Signal = tuple[ByAction, ByAction | float]
 
 
 class Obtained(Trace):
-    """What has paid when they chose it, as in reinforcement learning (`rl`).
+    """What has paid when they chose it, as in reinforcement learning.
 
     T += rate c (u - T)
     """
@@ -64,7 +64,7 @@ class Tried(Trace):
 
 
 class Forgone(Obtained):
-    """What has paid or would have paid, as in fictitious play (`sfp`).
+    """What has paid or would have paid, as in fictitious play.
 
     T += rate (v - T)
     """

@@ -96,7 +96,7 @@ class Trace(Term):
             aspects = " and ".join(ASPECTS[name].words for name in self._after)
             words, equation = f"{words}, after the same {aspects} as in {rounds}", f"{equation}, one T a situation"
         span = "the last time" if self.rate > 0.67 else f"the last {1 / max(self.rate, 1e-3):.0f} times or so"
-        words += ", whatever they saw" * ("cells" in given) + f" (mostly {span})"
+        words += ", whatever they saw" * ("cells" in given) + f" (mostly {span})" * (self.name != "tried")
         score = f"ln({score} + {self.floor:g})" if "form" in given else score
         return words, f"x = {score}; {equation}; rate = {self.rate:g}"
 
