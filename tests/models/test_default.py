@@ -255,6 +255,12 @@ def test_the_kinds_of_the_catalogue(game, family):
     assert family_of(playfit.load_game(game)) == family
 
 
+def test_a_kind_does_not_hang_on_a_pair_a_tie_or_a_low_return():
+    assert family_of(group(2, 20, "0.75 * total - action")) == "contributions"
+    assert family_of(group(4, 20, "0.1 * total - action")) is None
+    assert family_of(pair(np.array([[25.0, 50], [25, 40]]))) == family_of(pair(DILEMMA)) == "dilemmas"
+
+
 def test_a_range_is_on_the_scale_of_the_actions_and_only_where_such_games_were_tested():
     games = {"goods": group(4, 20, "0.4 * total - action"), "crowd": group(40, 20, "0.4 * total - action")}
     rows = [(name, "member", statistic, 1.0) for name in games for statistic in ("mean_action", "efficiency")]

@@ -159,14 +159,18 @@ def _family_of_rivals(game: Game, imagined: Imagination, paid: Array) -> str | N
     plan, effects = joint_plans(imagined, *selfish_and_best(imagined), imagined.even)[0], paid - paid.mean(1)[:, None]
     has_plan, is_certain = plan.matters.max() > SLIGHT, game.rules.has_one_choice and not game.rules.chance
     is_dilemma, has_fixed_cost = has_plan and plan.temptation > SLIGHT, effects[0].std(1).max() < SLIGHT
-    if is_certain and is_dilemma and has_fixed_cost and game.players > 2:
-        return "contributions"
+    if is_certain and has_fixed_cost and (game.players > 2 or paid.shape[1] > 2):
+        return "contributions" if is_dilemma else None
     if is_certain and ((has_plan and not is_dilemma) or (game.players > 2 and _is_crowded(imagined))):
         return "coordination"
     if is_certain and game.players == 2 and paid.shape[1] <= MOST_RATES:
         own, other = paid[0], imagined.rounds(imagined.decisions[-1], imagined.even).paid[0]
-        if (equilibria := ((own >= own.max(0) - 1e-9) & (other >= other.max(0) - 1e-9).T).sum()) != 1:
-            return "coordination" if equilibria else "mixed"
+        replies = [each >= each.max(0) - 1e-9 for each in (own, other)]
+        strict = [each & (each.sum(0) == 1) for each in replies]
+        if not (replies[0] & replies[1].T).any():
+            return "mixed"
+        if (strict[0] & strict[1].T).sum() > 1:
+            return "coordination"
         return "dilemmas" if is_dilemma and len(own) == 2 and game.protocol.matching == "fixed" else None
     if not game.roles[0].scales:
         return None
