@@ -72,7 +72,7 @@ def test_the_default_of_format_2_opens_whole_and_says_as_a_model_that_it_has_cha
     fit.save(tmp_path / "again.json")
     assert "lam" in playfit.table([path, tmp_path / "again.json"]).render("csv")
     for each in (path, tmp_path / "again.json"):
-        with pytest.raises(InputError, match=r"`default` of playfit 0\.2\.0, and that model has changed.*run `fit`"):
+        with pytest.raises(InputError, match=r"`default` of an earlier playfit, and that model has changed.*run `fit`"):
             playfit.predict("stag-hunt", each)
 
 

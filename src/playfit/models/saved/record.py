@@ -287,8 +287,8 @@ def _restored_model(saved: SavedModel, checked: Mapping[str | None, Path]) -> Mo
         kind = found
     if saved.model == "default" and "reasoners" in {*saved.held, *getattr(saved, "free", ())}:
         raise InputError(
-            "was fitted with the `default` of playfit 0.2.0, and that model has changed. Its estimates can still be"
-            f" tabled and tested. To use it as a model, run `fit` on the same data with {option('model', 'default')}."
+            "was fitted with the `default` of an earlier playfit, and that model has changed. Its estimates can still"
+            f" be tabled and tested. To use it as a model, run `fit` on the same data with {option('model', 'default')}."
         )
     held: dict[str, Any] = {name: math.inf if value == "inf" else value for name, value in saved.held.items()}
     held.update(saved.arguments)
