@@ -9,7 +9,8 @@ from scipy.special import logsumexp, softmax
 
 from playfit.arrays import Array
 from playfit.estimation.discovery.logit import Entry, Logit, Sample
-from playfit.models.terms import Amount, Ends, Focal, Lean, Prospect
+from playfit.models.terms.leanings import Amount, Ends, Focal, Lean
+from playfit.models.terms.payoffs import Prospect
 
 _TERM, _DETAIL = 5.0, 1.25
 """The log-likelihood that a term must gain, and what each detail adds to that: a rate, a record's options, and a gate,

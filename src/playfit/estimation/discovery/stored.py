@@ -114,8 +114,8 @@ class Stored:
                 raise InputError(f"term {terms[number]!r} gives a score that is not a finite number. Correct it.")
         rows, closed = np.flatnonzero(people)[kept], np.log(widths[kept].T.clip(1e-300)).astype(np.float32, "C")
         distinct = np.sort(np.unique(gates[:-1, kept], axis=0, return_index=True)[1])
-        own, gates = [gated[at] for at in distinct], gates[np.ix_(distinct, kept)]
-        return cls(terms, own, people, rows, cells.at(kept), taken.at(kept), closed, scores, gates)
+        gated, gates = [gated[at] for at in distinct], gates[np.ix_(distinct, kept)]
+        return cls(terms, gated, people, rows, cells.at(kept), taken.at(kept), closed, scores, gates)
 
     @cached_property
     def screened(self) -> tuple[list[tuple[int, float]], Array]:

@@ -60,7 +60,8 @@ def _twins(sample: Sample, ours: Sequence[Entry], theirs: Sequence[Entry]) -> di
     """The places of terms in one rule, each with that of its own twin in another."""
     alike = abs(np.corrcoef([sample.column(each).ravel() for each in (*ours, *theirs)])) if theirs else np.zeros((0, 0))
     alike = np.nan_to_num(alike[: len(ours), len(ours) :]).clip(_TWIN) - _TWIN
-    return {k: at for k, at in zip(*linear_sum_assignment(alike**2, maximize=True), strict=True) if alike[k, at]}
+    pairs = zip(*linear_sum_assignment(alike**2, maximize=True), strict=True)
+    return {int(k): int(at) for k, at in pairs if alike[k, at]}
 
 
 def size_table(finder: Finder, folds: list[Found], ranking: pd.DataFrame) -> Result:

@@ -288,7 +288,7 @@ def _restored_model(saved: SavedModel, checked: Mapping[str | None, Path]) -> Mo
     if saved.model == "default" and "reasoners" in {*saved.held, *getattr(saved, "free", ())}:
         raise InputError(
             "was fitted with the `default` of an earlier playfit, and that model has changed. Its estimates can still"
-            f" be tabled and tested. To use it as a model, run `fit` on the same data with {option('model', 'default')}."
+            f" be tabled and tested. To use it as a model, run `fit` on its data with {option('model', 'default')}."
         )
     held: dict[str, Any] = {name: math.inf if value == "inf" else value for name, value in saved.held.items()}
     held.update(saved.arguments)
