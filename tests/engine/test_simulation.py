@@ -165,7 +165,8 @@ def test_payoffs_whose_differences_single_precision_would_lose_are_refused():
 
 
 @pytest.mark.slow
-def test_the_library_leaves_jax_settings_alone():
+def test_the_library_leaves_jax_settings_alone(monkeypatch):
+    monkeypatch.delenv("JAX_CPU_ENABLE_ASYNC_DISPATCH", raising=False)  # left by commands that ran in this process
     script = (
         "import jax; before = dict(jax.config.values); import playfit;"
         "playfit.predict('stag-hunt', 'uniform', groups=8); assert dict(jax.config.values) == before"
