@@ -82,3 +82,18 @@ def test_people_with_parameters_of_their_own_need_their_groups():
     rows = pd.DataFrame({"subject": [1, 1, 2, 2], "round": [1, 2, 1, 2], "role": "left", "action": 0})
     with pytest.raises(InputError, match="must know who played with whom"):
         playfit.check(rows.assign(cost=[1, 2, 2, 1]), "uniform", game=COSTS, blocks=1)
+
+
+@pytest.mark.parametrize("matching", ["random", "fixed"])
+def test_a_role_that_the_data_lack_plays_as_recorded_unless_it_is_a_lasting_partner(matching):
+    pool = {"pool": 3} if matching == "random" else {}
+    game = COSTS | {"protocol": {"rounds": 16, "matching": matching, "feedback": "full", **pool}}
+    rows = pd.DataFrame(
+        {"subject": subject, "round": round, "role": "left", "action": (subject + round) % 2, "other_action": round > 8}
+        for subject in range(6)
+        for round in range(1, 17)
+    ).astype({"other_action": int})
+    checked = playfit.check(rows, "uniform", game=game, blocks=2, first_round=False)
+    payoffs = checked.table.query("statistic == 'efficiency'")["predicted"]
+    assert list(payoffs) == pytest.approx([-0.5, 6.5] if matching == "random" else [3, 3], abs=0.1)
+    assert any("as they were recorded" in note for note in checked.notes) == (matching == "random")

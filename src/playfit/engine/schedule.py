@@ -25,6 +25,8 @@ class Schedule(NamedTuple):
     has_feedback: AnyArray
     tally: AnyArray
     """The number of the sums in which this round counts, or `NOBODY`."""
+    action: AnyArray = np.array(NOBODY)
+    """The place of an action that is played whatever the model would choose, in a game of one choice each."""
 
 
 class Clocks(NamedTuple):

@@ -246,6 +246,8 @@ class _Experiment:
         noise, pick = jax.random.split(key)
         picked = partial(choices_from, self.plan.rules, role)
         choices = self._as_told(role, at, lambda own: picked(own.choice(state, noise, at.clocks.round), pick))
+        if self.plan.rules.draw_ahead:
+            choices = jnp.where(at.schedule.action == NOBODY, choices, at.schedule.action.astype(choices.dtype))
         return jax.tree.map(once, choices)
 
     def _learned(self, role: int, memory: _Memory, seats: _Seats, states: State, seen: _Seen) -> State:

@@ -42,7 +42,8 @@ def copied_sums(
     conditions, places = np.unique(rows["condition"], return_inverse=True)
     games = [panel.games[each] for each in conditions]
     rules, rounds = games[0].rules, _rounds(panel, rows.assign(condition=places))
-    schedule, steps, own_seats = _schedule(_seated(rounds, games[0], np.random.default_rng(seed)), games[0])
+    seated = _seated(rounds, games[0], np.random.default_rng(seed))
+    schedule, steps, own_seats = _schedule(seated, games[0], recorded_actions(panel, games[0]))
     is_mixed = bool((schedule.condition != schedule.condition[:, :1]).any())
     for model in (model for model in models if model.solves_game and is_mixed):
         raise NotApplicable(
@@ -92,6 +93,20 @@ def copied_sums(
     ]
 
 
+def recorded_actions(panel: Panel, game: Game) -> Array:
+    """[seat, person-round]: what those in a role that the data lack were seen to do, or else `NOBODY`.
+
+    They play so in every copy, since nothing says how a model would play that role. That needs random matching: a
+    lasting partner would have answered other play differently.
+    """
+    rounds, form = panel.rounds, game.rules.aggregates
+    if form is None or game.protocol.matching != "random":
+        return np.full((game.players, len(rounds.role)), NOBODY)
+    present = panel.rows["role_index"].unique()
+    is_absent = np.array([role not in present and form.roles[role].noise is None for role in game.rules.seats])
+    return np.where(is_absent[:, None] & ~rounds.only_total, rounds.effects[: game.players, rounds.group_round], NOBODY)
+
+
 def _rounds(panel: Panel, rows: pd.DataFrame) -> pd.DataFrame:
     """One row for each person, role and round. A round with a timeout is played, and counts in no statistic."""
     timed_out = rows.groupby(["sequence", "step"])["timed_out"].transform("any")
@@ -131,11 +146,11 @@ def _seated(rounds: pd.DataFrame, game: Game, random: np.random.Generator) -> pd
     return rounds.assign(group_round=numbered(together.to_numpy(), group), seat=(counts.cumsum() - counts)[role] + seat)
 
 
-def _schedule(rounds: pd.DataFrame, game: Game) -> tuple[Schedule, Array, Array]:
+def _schedule(rounds: pd.DataFrame, game: Game, recorded: Array) -> tuple[Schedule, Array, Array]:
     """With each round's step, and its place among the seats of its role in that step."""
     if game.rules.stocks and (rounds.groupby(["pool", "match"])["round"].min() > 1).any():
         raise NotApplicable("the data lack the first round of a match, so a simulation cannot know its stock.")
-    rounds = pd.concat([rounds, _stand_ins(rounds, game.players)], ignore_index=True)
+    rounds = pd.concat([rounds.assign(action=NOBODY), _stand_ins(rounds, recorded)], ignore_index=True)
     time = pd.Series(numbered(rounds["match"].to_numpy(), rounds["round"].to_numpy()))
     step = time.groupby(rounds["pool"]).rank(method="dense").astype(int) - 1
     group = rounds["group_round"].groupby(step).rank(method="dense").astype(int) - 1
@@ -148,13 +163,14 @@ def _schedule(rounds: pd.DataFrame, game: Game) -> tuple[Schedule, Array, Array]
     return Schedule(*schedule), step.to_numpy(), (seat * schedule.shape[-1] + group).to_numpy()
 
 
-def _stand_ins(rounds: pd.DataFrame, size: int) -> pd.DataFrame:
+def _stand_ins(rounds: pd.DataFrame, recorded: Array) -> pd.DataFrame:
     """Rounds for the seats that the data lack. Each stand-in follows one member of the group, and counts in nothing."""
     hosts = rounds.sort_values(["group_round", "person"]).drop_duplicates("group_round")
-    is_empty = np.ones((len(hosts), size), bool)
+    is_empty = np.ones((len(hosts), len(recorded)), bool)
     is_empty[rounds["group_round"], rounds["seat"]] = False
     group_round, seat = np.nonzero(is_empty)
     added = hosts.iloc[group_round].assign(seat=seat, tally=NOBODY)
     return added.assign(
-        **{name: rounds[name].max() + 1 + added.groupby(["seat", name]).ngroup() for name in ("person", "sequence")}
+        action=recorded[seat, added["person_round"]],
+        **{name: rounds[name].max() + 1 + added.groupby(["seat", name]).ngroup() for name in ("person", "sequence")},
     )

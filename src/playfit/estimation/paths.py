@@ -13,8 +13,9 @@ from playfit.describing import responses
 from playfit.describing.blocks import KEYS, block_of, statistics_by_block
 from playfit.describing.treatments import pooled_names, treatments_of
 from playfit.engine.averages import cells_of
+from playfit.engine.schedule import NOBODY
 from playfit.errors import NotApplicable, listing
-from playfit.estimation.observed_schedule import copied_sums
+from playfit.estimation.observed_schedule import copied_sums, recorded_actions
 from playfit.games import Game
 from playfit.models.naming import RoleModels
 from playfit.notes import Caution, Detail
@@ -112,7 +113,9 @@ def path_notes(panel: Panel) -> list[str]:
     if list(pooled_names(panel, MOST_DRAWN)) != list(panel.condition_names):
         notes.append(Detail("A path covers all the values of parameters that are redrawn from round to round."))
     if rows["role_index"].nunique() < len(panel.game.roles):
-        notes.append("In simulated paths, the roles that the data lack are played by the same model.")
+        is_recorded = (recorded_actions(played, min(played.games, key=lambda game: game.players)) != NOBODY).any()
+        how = "play as they were recorded to" if is_recorded else "are played by the same model"
+        notes.append(f"In simulated paths, the roles that the data lack {how}.")
     return notes
 
 
