@@ -120,6 +120,13 @@ def test_types_are_found_where_they_are():
         assert (len(found.types.shares), found.differs[0] > 2.5) == (count, count == 2)
 
 
+def test_types_that_pull_opposite_ways_are_found_in_place_of_a_habit():
+    finder = finder_of(play_of("mixture(rule(stay(weight=2)), rule(stay(weight=-1.5)))"))
+    types = find(finder, None)[0].types.entries
+    assert [[finder.term(each).label for each in own] for own in types] == [["stay"], ["stay"]]
+    assert sorted(own[0].weight for own in types) == pytest.approx([-1.5, 2], abs=0.2)
+
+
 def test_under_thin_feedback_no_term_reads_the_others():
     finder = finder_of(play_of(THREE), CYCLE.with_protocol({"feedback": "obtained"}))
     assert {each.needs for each in (*finder.stored.terms, *finder.stored.gated)} == {"obtained"}
@@ -135,6 +142,12 @@ def test_a_column_is_used_where_it_helps():
     found, outcome = find(finder, held_out := finder.split.fold == 0)
     assert [finder.term(each).label for each in found.types.entries[0]] == ["stated_guess_1"]
     assert outcome.losses[held_out].mean() / 40 == pytest.approx(-0.6 * np.log(0.6) - 0.4 * np.log(0.2), abs=0.04)
+
+
+def test_codes_that_are_not_the_actions_are_not_read_as_actions():
+    play = play_of("uniform")
+    finder = finder_of(play.assign(label=play["action"], code=play.index % 3 + 1), terms=["label", "code"])
+    assert {each.arguments["column"] for each in finder.stored.terms if each.name == "stated"} == {"label"}
 
 
 @pytest.mark.parametrize(

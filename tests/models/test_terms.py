@@ -70,9 +70,9 @@ def test_every_term_has_words_and_an_equation():
 
 def test_a_term_reads_only_what_people_saw():
     blind = CYCLE.with_protocol({"feedback": "obtained"})
-    for term in ("forgone", "others", "stay(when=won)", "own(after=others)"):
+    for term in ("forgone(", "others(", "stay(when=won, ", "own(after=others, "):
         with pytest.raises(playfit.NotApplicable, match="needs"):
-            forecasts(f"rule({term})", game=blind)
+            forecasts(f"rule({term}weight=1))", game=blind)
     assert forecasts("rule(stay(when=better, weight=1))", game=blind)[1, 0] > 0.5
 
 
@@ -108,11 +108,12 @@ def test_terms_by_hand_where_people_see_an_earlier_move(term, second):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("stay", "Write 'rule"),
+        ("stay(weight=1)", "Write 'rule"),
+        ("rule(stay)", "no published value of weight"),
         ("rule(stay, sfp)", "sfp is no term"),
         ("rule(stay(when=wn))", "won"),
-        ("rule(stay(only=nobody))", "role or stage"),
-        ("rule(stay(times=belief))", "which simulated play does not have"),
+        ("rule(stay(only=nobody, weight=1))", "role or stage"),
+        ("rule(stay(times=belief, weight=1))", "which simulated play does not have"),
     ],
 )
 def test_a_bad_rule_is_refused(text, message):

@@ -37,7 +37,12 @@ class Discovery(Comparison):
         )
         if "first_round" in self.parts:
             opening += " The part first_round has first choices, and each action's constant, which is ln(lasting)."
-        return [opening, *self._terms(), f"As a model: {self.text}", *super().findings()]
+        return [
+            opening,
+            *self._terms(),
+            f"To fit it again (a saved rule has its weights): {self.text}",
+            *super().findings(),
+        ]
 
     def charts(self) -> Charts:
         sizes = self.parts["sizes"].table

@@ -15,7 +15,7 @@ from playfit.estimation.comparison.comparing import ranked
 from playfit.estimation.comparison.estimators import Details
 from playfit.estimation.comparison.holding_out import Split
 from playfit.estimation.discovery.finding import LABEL, Finder, find, fit_and_play
-from playfit.estimation.discovery.offered import offered
+from playfit.estimation.discovery.offered import columns_among, names_actions, offered
 from playfit.estimation.discovery.stored import Stored
 from playfit.estimation.discovery.tables import size_table, term_table, widen
 from playfit.estimation.likelihood.inference.estimate_table import Reported
@@ -35,11 +35,12 @@ _CLASSICS = ("rl(reference=free)", "sfp", "ewa(reference=free)", "rnn")
 def discover_rule(
     panel: Panel, terms: Sequence[OneModel], models: Models, most: int, settings: LikelihoodSettings, work: Work
 ) -> Discovery:
-    split, pooled = Split.of(panel, settings), replace(settings, heterogeneity="none", searches_once=True)
-    candidates = Candidates.of(split, "inertia" if models is None else models, pooled, False, False)
+    split = Split.of(panel, settings)
+    rivals = replace(settings, heterogeneity=settings.heterogeneity or "none", searches_once=True)
+    candidates = Candidates.of(split, "inertia" if models is None else models, rivals, False, False)
     for name in _CLASSICS * (models is None):
         with suppress(NotApplicable):
-            candidates.add(role_models(name, panel.game), pooled)
+            candidates.add(role_models(name, panel.game), rivals)
     with jax.enable_x64(True):
         own, gated = offered(split.choices, terms)
         if work.progress:
@@ -81,6 +82,11 @@ def discover_rule(
             Caution(f"{name} must have been known before each choice, or the rule reads the answer.")
             for name in terms
             if name in problem.models.models[0].data_columns
+        ),
+        *(
+            Caution(f"{name} was tried only as a multiplier. If it names actions, give their labels, with `derive=`.")
+            for name in columns_among(terms)
+            if not names_actions(split.choices, name)
         ),
         *[f"The terms were sought in {finder.stored.people.mean():.0%} of the choices, and fitted to all."]
         * (not finder.stored.people.all()),

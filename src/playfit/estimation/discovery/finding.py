@@ -12,7 +12,7 @@ from playfit.errors import InputError
 from playfit.estimation.comparison.estimators import Details
 from playfit.estimation.comparison.holding_out import Split
 from playfit.estimation.discovery.logit import Entry, Logit, Sample
-from playfit.estimation.discovery.search import Types, differing, search, with_types, without_weakest
+from playfit.estimation.discovery.search import Types, differing, search, with_opposed_types, without_weakest
 from playfit.estimation.discovery.stored import Stored, with_scores
 from playfit.estimation.likelihood.fitting import fit_choices
 from playfit.estimation.likelihood.forecasting.choices import Choices
@@ -69,7 +69,10 @@ class Finder:
     def described(self, rule: Logit) -> Found:
         leanings = np.where(rule.sample.is_pattern, rule.leanings.clip(1e-6, 1), rule.leanings)
         bounded = replace(rule, leanings=leanings).fit(30, rule.sample.is_pattern)
-        types = with_types(bounded, self._person, 1 if self.settings.heterogeneity else _MOST_TYPES)
+        most_types = 1 if self.settings.heterogeneity else _MOST_TYPES
+        typed, types = with_opposed_types(bounded, self._person, most_types, self.most)
+        if typed is not bounded:
+            rule = bounded = typed
         rest, smaller = 1 - rule.sample.fitted, rule
         by_size = [rule.losses @ rest]
         while smaller.entries and rest.any():
@@ -88,7 +91,7 @@ class Finder:
 
     def problem(self, found: Found, data: tuple[Choices, Subjects], held_out: Array | None = None) -> Problem:
         """Of the rule as an ordinary model, which begins at the values found."""
-        entries, shares, _ = found.types
+        entries, shares, *_ = found.types
         rules = [Rule(*map(self.term, own)) if own else Rule(Stay(weight=0)) for own in entries]
         model = Mixture(*rules, labels=[f"type{at + 1}" for at in range(len(rules))]) if rules[1:] else rules[0]
         order = np.argsort(-found.differs)[: _MOST_RANDOM * (self.settings.heterogeneity == "random")]

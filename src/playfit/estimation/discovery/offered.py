@@ -24,14 +24,13 @@ def offered(choices: Choices, given: Sequence[OneModel]) -> tuple[list[Term], li
     """The terms, with those `given` and those of any columns among them; and a `stay` behind each gate, or none."""
     panel, roles = choices.panel, [choices.panel.game.roles[role] for role in choices.roles]
     width, is_ordered = max(role.width for role in roles), any(role.scales for role in roles)
-    columns = [each for each in given if isinstance(each, str) and not {":", "("} & set(each)]
-    for name, role in product(columns, choices.roles):
-        numbers_in(panel, name, role)
+    stated = [name for name in columns_among(given) if names_actions(choices, name)]
+    for name in (columns := columns_among(given)):
         if not name.isidentifier():
             raise InputError(f"a rule cannot name the column {name}. Copy it to a plain name, with `derive=`.")
     own = [_term(each) for each in given if each not in columns]
     shifts = [""] * is_ordered + [", by=0", ", by=1", ", by=-1"][: 3 if 2 < width <= _FEW else 1]
-    texts = [*_texts(width, is_ordered), *(f"stated(column={name}{by})" for name in columns for by in shifts)]
+    texts = [*_texts(width, is_ordered), *(f"stated(column={name}{by})" for name in stated for by in shifts)]
     whens = [f"when={case}" for case in (*OUTCOMES, *TIMES) if is_ordered or OUTCOMES.get(case) != "side"]
     varying = [name for name in panel.game.signals if len({game.parameters[name] for game in panel.games}) > 1]
     kinds = ["", *whens, *(f"times={name}" for name in dict.fromkeys([*varying[:_MOST_APART], *columns]))]
@@ -49,6 +48,16 @@ def offered(choices: Choices, given: Sequence[OneModel]) -> tuple[list[Term], li
     served = set(map(_reads, _served(choices, list({_reads(term): term for term in (*terms, *gates)}.values()))))
     terms, gates = ([term for term in each if _reads(term) in served] for each in (terms, gates))
     return [*terms, *own], gates
+
+
+def columns_among(given: Sequence[OneModel]) -> list[str]:
+    return [each for each in given if isinstance(each, str) and not {":", "("} & set(each)]
+
+
+def names_actions(choices: Choices, name: str) -> bool:
+    """Whether a column can be read as actions or amounts. Codes such as 1 to 3 for three labelled actions cannot."""
+    roles = [(choices.panel.game.roles[role], numbers_in(choices.panel, name, role)) for role in choices.roles]
+    return any(role.scales or np.isin(numbers, role.action_values).all() for role, numbers in roles)
 
 
 def _term(text: OneModel) -> Term:
@@ -90,7 +99,7 @@ def _reads(term: Term) -> tuple[object, ...]:
 def _served(choices: Choices, terms: list[Term]) -> list[Term]:
     """Those for which people saw what the term reads, and the data have it. Trying many at once saves time."""
     try:
-        for part, at in choices.by_shape(rule := Rule(*terms)):
+        for part, at in choices.by_shape(rule := Rule(*(term.at(weight=1) for term in terms))):
             for role in part.roles:
                 role_replay(part, role, rule, Positions(), np.ones((0, 1)), 0 * at, at)
     except NotApplicable:

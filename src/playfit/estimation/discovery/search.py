@@ -23,6 +23,8 @@ _NOTABLE = 0.05
 """Another type doubles what there is to read, so it must add this share to what the terms gain."""
 _ALIKE = 0.015
 """The share of what the terms gain that may be given up for terms that steer free play."""
+_OPPOSED = 3.5
+"""The z of the differences between people at which a term that the rule lacks is tried in types."""
 _AT_A_TIME, _MOST_TRIED, _SHORT, _RESTARTS = 3, 9, 5, 3
 
 
@@ -32,6 +34,8 @@ class Types(NamedTuple):
     entries: list[tuple[Entry, ...]]
     shares: Array
     held_out: float
+    worth: float
+    """The log-likelihood, less the prices of the terms and of further types."""
 
 
 def search(sample: Sample, most: int) -> Logit:
@@ -121,7 +125,8 @@ def differing(rule: Logit, person: Array) -> Array:
 def with_types(rule: Logit, person: Array, most: int) -> Types:
     """As many types of person as BIC favours, fitted by EM. They begin as those whose gradients point alike."""
     sample, held = rule.sample, np.ones(len(rule.leanings), bool)
-    found, value = Types([rule.entries], np.ones(1), rule.losses @ (1 - sample.fitted)), -rule.losses @ sample.fitted
+    value = -rule.losses @ sample.fitted
+    found = Types([rule.entries], np.ones(1), rule.losses @ (1 - sample.fitted), worth(rule))
     own = slice(len(rule.leanings), len(rule.weights))
     for count in range(2, most + 1) if rule.entries else ():
         gradients, sizes = (
@@ -142,14 +147,36 @@ def with_types(rule: Logit, person: Array, most: int) -> Types:
                 np.log(shares)[:, None] - [np.bincount(person, t.losses * w) for t in types] for w in (sample.fitted, 1)
             )
             posterior = softmax(fitted, axis=0).round(5)
-        gain = logsumexp(fitted, axis=0).sum() - value
-        if gain < max(
-            (len(rule.entries) + 1) * np.log(sizes.sum()) / 2, _NOTABLE * (rule.value - rule.having().fit().value)
-        ):
+        gain, price = logsumexp(fitted, axis=0).sum() - value, (len(rule.entries) + 1) * np.log(sizes.sum()) / 2
+        if gain < max(price, _NOTABLE * (rule.value - rule.having().fit().value)):
             break
         held_out = (logsumexp(fitted, axis=0) - logsumexp(whole, axis=0)).sum()
-        found, value = Types([each.entries for each in types], shares, held_out), value + gain
+        found, value = (
+            Types([each.entries for each in types], shares, held_out, found.worth + gain - price),
+            value + gain,
+        )
     return found
+
+
+def with_opposed_types(rule: Logit, person: Array, most: int, most_terms: int) -> tuple[Logit, Types]:
+    """`with_types`, perhaps of another rule. A term that some people favour and others avoid adds nothing while all
+    are alike, and a record of habits stands in for it. So a short rule is also tried with the plain term that differs
+    most between people, and then without whatever that has made idle."""
+    found, sample, empty = (rule, with_types(rule, person, most)), rule.sample, rule.having().fit()
+    if most == 1 or len(rule.entries) >= min(_SHORT + 1, most_terms):
+        return found
+    plain = [Entry(k, 0) for k in range(len(sample.stored.terms)) if (k, 0) not in [each[:2] for each in rule.entries]]
+    differs = {each: differing(empty.having(each).fit(2), person)[0] for each in plain if not sample.has_rate(each)}
+    if max(differs.values(), default=0) < _OPPOSED:
+        return found
+
+    def typed(each: Logit) -> tuple[Logit, Types]:
+        return (each := each.fit(held=sample.is_pattern)), with_types(each, person, most)
+
+    best = typed(rule.having(*rule.entries, max(differs, key=differs.__getitem__)))
+    for at in reversed(range(len(rule.entries) * (len(best[1].shares) > 1))):
+        best = max(best, typed(best[0].without(at)), key=lambda each: each[1].worth)
+    return best if len(best[1].shares) > 1 and best[1].worth > found[1].worth else found
 
 
 def _price(sample: Sample, entry: Entry, readable: float = _READABLE) -> float:

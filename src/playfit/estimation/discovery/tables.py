@@ -51,7 +51,8 @@ def term_table(finder: Finder, found: Found, folds: list[Found], estimates: pd.D
     table = pd.DataFrame(rows, columns=_COLUMNS).sort_values("gain", ascending=False, kind="stable", ignore_index=True)
     note = Detail(
         "folds counts the folds whose own search chose the term, and akin those that chose it or a twin. gain is how"
-        " much more a held-out choice loses without it, in the latter. differs: whether its weight differs by person."
+        " much more a held-out choice loses without it, in the latter, with everyone alike. differs: whether its weight"
+        " differs by person."
     )
     return Result(title="The rule's terms", table=table.drop(columns=["type"] * (len(weights) == count)), notes=(note,))
 

@@ -78,5 +78,5 @@ class Stated(Term):
     def explained(self, game: Game) -> tuple[str, str]:
         column, by = self.data_columns[0], self.arguments.get("by")
         if by is None:
-            return f"amounts near {column}", f"x = -|a - {column}|"
+            return f"amounts near {column}", f"x = -|a - {column}|, in the actions' own units"
         return f"a step of {by:+} from " * bool(by) + f"the action in {column}", f"x = [a is {column} {by:+}]"

@@ -88,7 +88,7 @@ class Aspect(NamedTuple):
 
 ASPECTS = {
     "action": Aspect("obtained", "own action", lambda told, _: told.realised.sum(0).argmax(0)),
-    "others": Aspect("full", "play by the others", _others),
+    "others": Aspect("full", "play by the others (their rounded mean, or commonest action)", _others),
     "rank": Aspect(
         "full",
         "win, tie or loss",

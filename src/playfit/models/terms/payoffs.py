@@ -29,7 +29,7 @@ class Obtained(Trace):
     """
 
     averages = False
-    weight: float = parameter(0.5, unit=-1)
+    weight: float = parameter(unit=-1)
 
     def signal(self, feedback: Feedback, setting: Setting) -> Signal:
         return feedback.chosen * feedback.payoff, feedback.chosen
@@ -41,7 +41,7 @@ class Surprise(Trace):
     c (u - mean u so far)
     """
 
-    weight: float = parameter(0.5, unit=-1)
+    weight: float = parameter(unit=-1)
 
     @property
     def aspects(self) -> set[str]:
@@ -82,7 +82,7 @@ class Regret(Trace):
     """
 
     needs: ClassVar[FeedbackLevel] = "forgone"
-    weight: float = parameter(0.5, unit=-1)
+    weight: float = parameter(unit=-1)
 
     def signal(self, feedback: Feedback, setting: Setting) -> Signal:
         return (feedback.forgone - feedback.payoff).clip(0), 1.0
@@ -158,7 +158,7 @@ class Prospect(Term):
     """
 
     needs = "full"
-    weight: float = parameter(0.5, unit=-1)
+    weight: float = parameter(unit=-1)
 
     def prepare(self, game: Game, role: int) -> Mapping[str, Array | float]:
         return {"prospect": _against_all(game, role, self.name).mean(1), **super().prepare(game, role)}

@@ -63,7 +63,7 @@ class Term(Model):
     """What was given beside parameters."""
     allows: ClassVar[Mapping[str, Collection[Any]]] = {}
     """The values that each of its own options may have. None are listed where any name will do."""
-    weight: float = parameter(0.5)
+    weight: float = parameter()
 
     def __init__(self, *parts: Model, **values: Any) -> None:
         allowed = {**self.allows, "when": [*OUTCOMES, *TIMES], "only": (), "times": ()}
