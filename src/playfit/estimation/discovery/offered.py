@@ -24,8 +24,9 @@ def offered(choices: Choices, given: Sequence[OneModel]) -> tuple[list[Term], li
     """The terms, with those `given` and those of any columns among them; and a `stay` behind each gate, or none."""
     panel, roles = choices.panel, [choices.panel.game.roles[role] for role in choices.roles]
     width, is_ordered = max(role.width for role in roles), any(role.scales for role in roles)
-    stated = [name for name in columns_among(given) if names_actions(choices, name)]
-    for name in (columns := columns_among(given)):
+    columns = columns_among(given)
+    stated = [name for name in columns if names_actions(choices, name)]
+    for name in columns:
         if not name.isidentifier():
             raise InputError(f"a rule cannot name the column {name}. Copy it to a plain name, with `derive=`.")
     own = [_term(each) for each in given if each not in columns]

@@ -151,10 +151,8 @@ def with_types(rule: Logit, person: Array, most: int) -> Types:
         if gain < max(price, _NOTABLE * (rule.value - rule.having().fit().value)):
             break
         held_out = (logsumexp(fitted, axis=0) - logsumexp(whole, axis=0)).sum()
-        found, value = (
-            Types([each.entries for each in types], shares, held_out, found.worth + gain - price),
-            value + gain,
-        )
+        found = Types([each.entries for each in types], shares, held_out, found.worth + gain - price)
+        value += gain
     return found
 
 
@@ -162,16 +160,18 @@ def with_opposed_types(rule: Logit, person: Array, most: int, most_terms: int) -
     """`with_types`, perhaps of another rule. A term that some people favour and others avoid adds nothing while all
     are alike, and a record of habits stands in for it. So a short rule is also tried with the plain term that differs
     most between people, and then without whatever that has made idle."""
-    found, sample, empty = (rule, with_types(rule, person, most)), rule.sample, rule.having().fit()
+    found = rule, with_types(rule, person, most)
     if most == 1 or len(rule.entries) >= min(_SHORT + 1, most_terms):
         return found
+    sample, empty = rule.sample, rule.having().fit()
     plain = [Entry(k, 0) for k in range(len(sample.stored.terms)) if (k, 0) not in [each[:2] for each in rule.entries]]
     differs = {each: differing(empty.having(each).fit(2), person)[0] for each in plain if not sample.has_rate(each)}
     if max(differs.values(), default=0) < _OPPOSED:
         return found
 
     def typed(each: Logit) -> tuple[Logit, Types]:
-        return (each := each.fit(held=sample.is_pattern)), with_types(each, person, most)
+        fitted = each.fit(held=sample.is_pattern)
+        return fitted, with_types(fitted, person, most)
 
     best = typed(rule.having(*rule.entries, max(differs, key=differs.__getitem__)))
     for at in reversed(range(len(rule.entries) * (len(best[1].shares) > 1))):
