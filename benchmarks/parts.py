@@ -1,5 +1,6 @@
 """The benchmark's parts: what each measures, and the targets that it bears on."""
 
+import os
 import shutil
 import sys
 from importlib.metadata import version
@@ -11,6 +12,7 @@ from benchmarks.tables import Section, Target
 
 GAMES = {"2x2": "2x2 game", "entry": "40 entry games", "minimum-effort": "7 actions, 7 players", "G(p)": "G(p)"}
 MODELS = ("sfp", "ewa", "rl", "isaw", "ba", "re0", "ibl", "explorer")
+LONG_RUNS = (("isaw", "entry"), ("sfp", "2x2"), ("ewa", "minimum-effort"), ("ibl", "entry"), ("isaw", "G(p)"))
 EQUAL_WEIGHTS = "ewa(lam=1, phi=1, delta=1, rho=1, n0=0)"
 LONG = 3.0
 """How much longer playfit is timed where a target depends on it, so that the cost of starting a run weighs little."""
@@ -166,10 +168,18 @@ def gpu(bench: Bench) -> Section:
     card = bench.measure("engine.card", platforms="")
     if card is None:
         raise Skipped("JAX finds no GPU here.")
-    cpu, device = (bench.measure("engine.speed", "isaw", "entry", LONG, platforms=each) for each in ("cpu", ""))
+    decisions, cores, rows = 1e9 if bench.quick else 4e9, len(os.sched_getaffinity(0)), []
+    for model, game in LONG_RUNS:
+        cpu, device = (
+            bench.measure("engine.long_run", model, game, decisions, cores=cores, platforms=each)
+            for each in ("cpu", "")
+        )
+        rates, gap = (cpu["rate"] / 1e6, device["rate"] / 1e6), widest_gap(card, cpu, device)
+        rows.append((f"`{model}`", GAMES[game], *rates, cpu["first"], device["first"], gap))
     return Section(
         "GPU",
-        "I-SAW on the 40 entry games. The widest gap from the CPU's statistics is in Monte Carlo standard errors.",
-        ["Device", "Million decisions a second", "Widest gap"],
-        [("One core", cpu["rate"] / 1e6, ""), (card, device["rate"] / 1e6, widest_gap(card, cpu, device))],
+        f"{decisions / 1e9:g} billion decisions on {cores} cores and on {card}: millions a second once compiled,"
+        " seconds with compiling, and the widest gap between their statistics in Monte Carlo standard errors.",
+        ["Model", "Game", "CPU's rate", "GPU's rate", "CPU's seconds", "GPU's seconds", "Widest gap"],
+        rows,
     )

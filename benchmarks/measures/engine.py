@@ -35,6 +35,21 @@ def _play(model: str, games: dict[str, playfit.Game], blocks: int, groups: int) 
     return averages(role_models(model, next(iter(games.values()))).models, games, blocks, Run(groups))
 
 
+def _decisions(name: str, games: dict[str, playfit.Game]) -> int:
+    """Of one group in each game."""
+    return sum(game.players * game.protocol.rounds for game in games.values()) * MOVES.get(name, 1)
+
+
+def long_run(effort: Effort, model: str, name: str, decisions: float) -> dict[str, Any]:
+    """The seconds of a first run of so many decisions, decisions a second once compiled, and all its statistics."""
+    games, found = _games(name), []
+    groups = int(decisions / _decisions(name, games))
+    first, later = (seconds_of(lambda: found.append(_play(model, games, 1, groups))) for _ in range(2))
+    means, errors = np.concatenate([[each.means, each.errors] for each in found[0].conditions.values()], axis=1)
+    statistics = {"means": means[errors > 1e-12].tolist(), "errors": errors[errors > 1e-12].tolist()}
+    return {"first": first, "rate": decisions / later, "groups": groups, **statistics}
+
+
 def speed(effort: Effort, model: str, name: str, length: float = 1.0) -> dict[str, Any]:
     """Decisions a second, on as many groups as last `length` timings; and the statistics that peers must match."""
     games = _games(name)
@@ -45,10 +60,9 @@ def speed(effort: Effort, model: str, name: str, length: float = 1.0) -> dict[st
         groups = STEP * int(np.ceil(groups / STEP * min(1.2 * wanted / seconds, 16)))
     found: list[Averages] = []
     seconds = effort.best(lambda: found.append(play(groups)))
-    decisions = sum(game.players * game.protocol.rounds for game in games.values()) * MOVES.get(name, 1)
     cells = [found[0].cells.index(cell) for cell in {"entry": ENTRY, "2x2": PENNIES}.get(name, ())]
     return {
-        "rate": groups * decisions / seconds,
+        "rate": groups * _decisions(name, games) / seconds,
         "groups": groups,
         "means": [float(each.means[cell]) for each in found[0].conditions.values() for cell in cells],
         "errors": [float(each.errors[cell]) for each in found[0].conditions.values() for cell in cells],

@@ -41,8 +41,9 @@ def loops(x):
     ],
 )
 def test_a_program_is_one_kernel_unless_it_needs_the_runtime_and_its_results_are_the_same(function, is_one):
-    compiled = kernel(applied, True).lower(function, X).compile()
-    assert ("xla_cpu_small_call" in compiled.as_text()) == (is_one and jax.default_backend() == "cpu")
+    with jax.default_device("cpu"):
+        compiled = kernel(applied, True).lower(function, X).compile()
+    assert ("xla_cpu_small_call" in compiled.as_text()) == is_one
     for found, wanted in zip(*map(jax.tree.leaves, (compiled(X), jax.jit(function)(X))), strict=True):
         assert (found.shape, found.dtype) == (wanted.shape, wanted.dtype)
         np.testing.assert_allclose(found, wanted, rtol=1e-4, atol=1e-4)
@@ -52,5 +53,6 @@ def test_arguments_may_be_empty_or_come_to_nothing():
     def function(x, unread, cancelled, empty):
         return x, jnp.where(True, x, cancelled).sum() + empty.sum(), 2 * empty
 
-    same, total, empty = kernel(applied, True)(function, X, X + 1, X + 2, X[:0])
+    with jax.default_device("cpu"):
+        same, total, empty = kernel(applied, True)(function, X, X + 1, X + 2, X[:0])
     assert (np.array_equal(same, X), float(total), empty.shape) == (True, pytest.approx(X.sum(), 1e-4), (0, 5, 6))

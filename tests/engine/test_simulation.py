@@ -1,5 +1,7 @@
 import subprocess
 import sys
+from functools import reduce
+from itertools import pairwise
 
 import jax
 import numpy as np
@@ -60,8 +62,6 @@ def test_a_seed_gives_one_result_whatever_the_workers_chunks_or_precision(monkey
         pd.testing.assert_frame_equal(run(), first, check_exact=True)
     monkeypatch.setattr(devices, "CPU_NUMBERS", 1)
     pd.testing.assert_frame_equal(run(), first, rtol=1e-12)
-    monkeypatch.setattr(devices, "on_accelerator", lambda: True)
-    pd.testing.assert_frame_equal(run(), first, atol=1e-4)  # other machine code rounds a few choices otherwise
 
 
 @pytest.mark.slow
@@ -71,17 +71,19 @@ def test_monte_carlo_errors_match_the_spread_over_seeds():
     np.testing.assert_allclose(np.mean([table["mc_error"] for table in tables], axis=0), spread, rtol=0.2)
 
 
-def test_ratios_in_pieces_agree_with_the_textbook_formula():
+@pytest.mark.parametrize("jointly", [True, False])
+def test_ratios_in_pieces_agree_with_the_textbook_formula(jointly):
     rng = np.random.default_rng(0)
     weights = rng.integers(1, 9, (2, 50)) * 1.0
     sums = weights * (1e6 + rng.normal(size=(2, 50)))
-    ratios = Ratios(jointly=True)
-    for part in (slice(20), slice(20, None)):
-        ratios.add(sums[:, part], weights[:, part])
+    weights[1, :7] = sums[1, :7] = 0
+    pieces = [Ratios.of(sums[:, a:b], weights[:, a:b], b - a, jointly) for a, b in pairwise([0, 5, 20, 50])]
+    ratios = reduce(Ratios.joined, pieces)
     means = sums.sum(1) / weights.sum(1)
     residuals = (sums - means[:, None] * weights) / weights.sum(1, keepdims=True)
     np.testing.assert_allclose(ratios.means, means)
-    np.testing.assert_allclose(ratios.covariance, residuals @ residuals.T * 50 / 49, rtol=1e-6)
+    covariance = residuals @ residuals.T * 50 / 49
+    np.testing.assert_allclose(ratios.covariance, covariance if jointly else np.diag(covariance), rtol=1e-6)
 
 
 def test_uniform_play_has_its_exact_averages():

@@ -23,6 +23,7 @@ from playfit.models.cautions import fit_cautions
 from playfit.models.model import State
 from playfit.models.naming import ModelLike, role_models
 from playfit.models.user_files import blaming_files
+from playfit.runtime.xla import on_cpu
 
 Label = str | float
 """An action's label. One that is a number may be given as that number."""
@@ -324,7 +325,7 @@ class Agent:
 
     @contextmanager
     def _calling(self) -> Iterator[None]:
-        with blaming_files([self._model]), jax.enable_x64(True):
+        with blaming_files([self._model]), on_cpu():
             yield
 
 

@@ -26,6 +26,7 @@ def prepare() -> None:
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
     os.environ.setdefault("JAX_TRACEBACK_IN_LOCATIONS_LIMIT", "0")  # only a profiler reads those
     os.environ.setdefault("JAX_CPU_ENABLE_ASYNC_DISPATCH", "false")  # handing a call over costs as much as a small one
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # or each process would take most of a GPU
     # NumPy's matrices here are small, and its other threads would spin on the cores that fits need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Tracing makes millions of lasting objects, which Python's collector would search time and again.

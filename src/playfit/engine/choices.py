@@ -72,9 +72,8 @@ def person_rounds(models: Sequence[Model], games: Mapping[str, Game], run: Run) 
     if needs_schedule(listed[0]):
         yield from scheduled_rounds(models, {name: [game] for name, game in games.items()}, run)
         return
-    plan, pools, done = Plan.of(listed, 1), run.pools(listed[0]), dict.fromkeys(games, 0)
-    for name, kept in chunks(EveryChoice(plan), dict(zip(games, inputs_of(models, listed), strict=True)), run):
-        count = min(pools - done[name], len(kept["playing"]) * plan.pools)
+    plan, done = Plan.of(listed, 1), dict.fromkeys(games, 0)
+    for name, count, kept in chunks(EveryChoice(plan), dict(zip(games, inputs_of(models, listed), strict=True)), run):
         roles = [_rows(plan, kept, role, count, done[name]) for role in range(len(plan.rules.roles))]
         rounds = pd.concat(roles, ignore_index=True)
         invalid = any((_by_pool(own["played"], plan, count) == INVALID).any() for own in kept["roles"])

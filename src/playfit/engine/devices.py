@@ -1,8 +1,9 @@
-"""How work is laid on the device: in pieces that fit a CPU's cache, or side by side to fill an accelerator."""
+"""How work is laid out: in pieces that fit a CPU's cache, or side by side to fill a GPU."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import jax
@@ -10,36 +11,57 @@ import jax.numpy as jnp
 import numpy as np
 
 from playfit.arrays import once
+from playfit.runtime.parallel import worker_count
+from playfit.runtime.xla import kernel, on_cpu
 
 CPU_NUMBERS = 4_000_000
 """Choice probabilities in one call of compiled code on a CPU: enough to dwarf the cost of the call."""
-GPU_NUMBERS = 250_000_000
-"""The same on an accelerator, where all are in memory at once: about a gigabyte for a model that keeps every round."""
+GPU_NUMBERS = 20_000_000, 250_000_000
+"""The fewest that keep a GPU busy, and the most, since all are in its memory at once."""
+WORTH_A_GPU = 1_000_000_000
+"""With fewer choice probabilities than this in a run, a CPU is done before code for a GPU is compiled."""
 BLOCK = 512
-"""Learning sequences whose gradients a CPU takes at once. With thousands at once, each takes four times as long."""
+"""Learning sequences whose gradients are taken at once. With thousands at once, each takes four times as long."""
 
 
-def on_accelerator() -> bool:
-    return jax.default_backend() != "cpu"
+def has_gpu() -> bool:
+    return jax.default_backend() == "gpu"
 
 
 @dataclass(frozen=True)
 class Chunking:
-    """`size` batches a call: one after another, or `together`. A batch's draws are the same either way."""
+    """`size` batches a call: one after another, or together `on_gpu`. A batch's draws are the same either way."""
 
     size: int
-    together: bool
+    on_gpu: bool = False
+    is_brief: bool = False
 
     @classmethod
-    def of(cls, numbers: int, most: int, batches: int) -> "Chunking":
-        """The chunking of `batches` batches of `numbers` choice probabilities each, with at `most` so many a call."""
-        if on_accelerator():
-            return cls(max(1, min(GPU_NUMBERS // numbers, most, batches)), together=True)
-        return cls(max(1, min(CPU_NUMBERS // numbers, most, 64)), together=False)
+    def for_cpu(cls, numbers: int, most: int, is_brief: bool = False) -> "Chunking":
+        """For batches of so many choice probabilities each, with at `most` so many a call."""
+        return cls(1 if is_brief else max(1, min(CPU_NUMBERS // numbers, most, 64)), is_brief=is_brief)
+
+    @classmethod
+    def for_gpu(cls, numbers: int, batches: int, times: int) -> "Chunking | None":
+        """For playing so many `batches` so many `times`. None if there is no GPU, or too little work for one."""
+        if numbers * batches < max(GPU_NUMBERS[0], WORTH_A_GPU / times) or not has_gpu():
+            return None
+        calls = math.ceil(batches / max(GPU_NUMBERS[1] // numbers, 1))
+        return cls(math.ceil(batches / calls), on_gpu=True)
+
+    def threads(self, workers: int | None) -> int:
+        """A GPU plays one chunk while the next is made ready. More at once would only fill its memory."""
+        return min(worker_count(workers), 2) if self.on_gpu else worker_count(workers)
+
+    def call(self, function: Callable[..., Any], fixed: Any, *arguments: Any) -> Any:
+        """The NumPy arrays that a function returns. It is compiled, with `(fixed, self)` as its first argument."""
+        compiled = _for_gpu(function) if self.on_gpu else kernel(function, self.is_brief)
+        with jax.enable_x64(True) if self.on_gpu else on_cpu():
+            return jax.device_get(compiled((fixed, self), *arguments))
 
     def run(self, batch: Callable[[jax.Array], Any], count: jax.Array) -> Any:
         """Each batch's arrays, stacked. Those after the first `count` mean nothing."""
-        if self.together:
+        if self.on_gpu:
             return jax.vmap(batch)(jnp.arange(self.size, dtype=jnp.int32))
         batch = jax.jit(batch)  # so that it is traced once
 
@@ -51,10 +73,15 @@ class Chunking:
         return jax.lax.fori_loop(np.int32(0), count, add, empty)
 
 
+@cache
+def _for_gpu(function: Callable[..., Any]) -> Callable[..., Any]:
+    return jax.jit(function, static_argnums=0)
+
+
 def in_blocks(function: Callable[..., jax.Array], *arguments: Any, most: int = BLOCK) -> jax.Array:
     """Apply a function that treats each column, along the last axis of all its arrays, on its own."""
     columns = jax.tree.leaves(arguments)[0].shape[-1]
-    if on_accelerator() or columns <= most:
+    if columns <= most:
         return function(*arguments)
     count = math.ceil(columns / most)
     width = math.ceil(columns / count)

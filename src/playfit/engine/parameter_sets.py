@@ -23,7 +23,9 @@ from playfit.games import Game
 from playfit.models import Model
 from playfit.models.user_files import blaming_files
 from playfit.runtime.parallel import in_order
-from playfit.runtime.xla import kernel
+
+GENERATION, GENERATIONS = 16, 50
+"""About how many sets a search tries at once, and how often."""
 
 
 class ParameterSets:
@@ -70,7 +72,8 @@ class _OneShape:
         batches = np.arange(math.ceil(pools / self._recorder.plan.pools))
         self._keys = (np.array([[first_key_of(run.seed, name)] for name in games]) + batches).astype(np.uint32)
         numbers = self._recorder.plan.groups * probabilities_a_group(plan.rules) * plan.horizon * plan.sequences
-        self._chunking = Chunking.of(numbers, most=2048, batches=16 * self._keys.size)  # about a generation of sets
+        for_gpu = Chunking.for_gpu(numbers, GENERATION * self._keys.size, GENERATIONS)
+        self._chunking = for_gpu or Chunking.for_cpu(numbers, 64)
         self._prepared: tuple[object, Inputs] | None = None
 
     def averages(self, sets: Sequence[Sequence[Model]]) -> tuple[Array, Array]:
@@ -81,11 +84,12 @@ class _OneShape:
             count = min(self._chunking.size, places.shape[1] - first)
             which, condition, batch = places[:, first + np.arange(self._chunking.size) % count]
             own = jax.tree.map(lambda part: part[which, condition], inputs)
-            with blaming_files(sets[0]), jax.enable_x64(True):
-                fixed, keys = (self._recorder, self._chunking), self._keys[condition, batch]
-                return np.asarray(kernel(_moments)(fixed, own, keys, np.int32(count)))[:count]
+            with blaming_files(sets[0]):
+                keys = self._keys[condition, batch]
+                return np.asarray(self._chunking.call(_moments, self._recorder, own, keys, np.int32(count)))[:count]
 
-        found = np.concatenate(list(in_order(play, range(0, places.shape[1], self._chunking.size), self._workers)))
+        firsts = range(0, places.shape[1], self._chunking.size)
+        found = np.concatenate(list(in_order(play, firsts, self._chunking.threads(self._workers))))
         moments = found.reshape(len(sets), *self._keys.shape, *found.shape[1:]).sum(2)
         invalid, undefined = moments[:, :, 0, :, -1].any(-1), ~np.isfinite(moments).all((2, 3, 4))
         for which, condition in np.argwhere(invalid | undefined):

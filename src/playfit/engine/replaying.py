@@ -1,6 +1,6 @@
 """Compiled replays of a whole panel, at values of the free parameters that may differ from subject to subject.
 
-A subject is a person, or a person in one treatment. Call these with 64-bit types enabled.
+A subject is a person, or a person in one treatment. Call these `on_cpu`.
 """
 
 import math

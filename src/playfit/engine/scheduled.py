@@ -40,7 +40,7 @@ from playfit.models.axes import Key
 from playfit.models.model import State
 from playfit.models.randomness import uniforms
 from playfit.models.user_files import blaming_files
-from playfit.runtime.xla import kernel
+from playfit.runtime.xla import kernel, on_cpu
 
 BRIEF = 500_000
 """With fewer choice probabilities than this, optimising a schedule's code tends to take longer than playing it."""
@@ -131,7 +131,7 @@ def play_schedule(plan: SchedulePlan, inputs: Inputs, timetable: Timetable, key:
     The number of choice `probabilities` in all calls with this plan says how much effort compiling it deserves.
     """
     play = kernel(_play, probabilities < BRIEF)
-    with blaming_files(inputs.models), jax.enable_x64(True):
+    with blaming_files(inputs.models), on_cpu():
         played: Played = jax.tree.map(np.asarray, play(plan, inputs, timetable, np.uint32(key % 2**32)))
     return played
 

@@ -6,7 +6,7 @@ chunks of batches are consumed in order, so results are the same for any number 
 
 import hashlib
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -16,6 +16,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from playfit import limits
+from playfit.arrays import AnyArray, Namespace
 from playfit.engine.devices import Chunking
 from playfit.engine.faults import check_resolution
 from playfit.engine.kernel import Inputs, Recorder, play_batch
@@ -27,13 +28,15 @@ from playfit.models import Model
 from playfit.models.user_files import blaming_files
 from playfit.runtime.parallel import in_order
 from playfit.runtime.progress import Advance
-from playfit.runtime.xla import kernel
 
 CHUNK_OUTPUT = 4_000_000
 """The most numbers that one call returns."""
 
 BRIEF = 8_000_000
 """With fewer numbers than this to work out, optimising the kernel takes longer than running it."""
+
+Summary = Callable[[Any, AnyArray, Namespace], Any]
+"""What is wanted of a chunk, given what was kept, how many of its pools count, and `xp`. It is hashable."""
 
 
 @dataclass(frozen=True)
@@ -113,31 +116,39 @@ def inputs_of(models: Sequence[Model], games: Sequence[Game]) -> list[Inputs]:
     ]
 
 
-def chunks(recorder: Recorder, inputs: Mapping[str, Inputs], run: Run) -> Iterator[tuple[str, Any]]:
-    """Each condition's name with what the recorder kept, chunk by chunk, as arrays [batch, ...].
+def chunks(
+    recorder: Recorder, inputs: Mapping[str, Inputs], run: Run, summary: Summary | None = None
+) -> Iterator[tuple[str, int, Any]]:
+    """Chunk by chunk: a condition's name, a number of pools, and what the recorder kept as arrays [batch, ...].
 
-    Whole batches are played, so the last may hold more pools than were asked for.
+    Whole batches are played, so the last may hold more pools than count. A `summary` takes the place of the arrays.
+    Only then can a GPU help, since copying them from it takes ten times as long as playing.
     """
     plan = recorder.plan
-    batches = math.ceil(run.groups / plan.groups)
-    numbers = plan.groups * probabilities_a_group(plan.rules)
-    in_batch = plan.groups * plan.horizon * plan.sequences
+    pools = math.ceil(run.groups / plan.protocol.groups_per_pool)
+    batches, numbers = math.ceil(pools / plan.pools), plan.groups * probabilities_a_group(plan.rules)
+    steps = plan.horizon * plan.sequences
     work = max(probabilities_a_group(plan.rules), sum(map(plan.rules.numbers_a_round, plan.rules.seats)))
-    is_brief = work * in_batch * batches * len(inputs) < BRIEF
-    most = 1 if is_brief else CHUNK_OUTPUT // (numbers * plan.blocks)
-    chunking = Chunking.of(numbers * plan.horizon * plan.sequences, most, batches)
+    is_brief = work * plan.groups * steps * batches * len(inputs) < BRIEF
+    for_gpu = Chunking.for_gpu(work * plan.groups * steps, batches, len(inputs)) if summary else None
+    chunking = for_gpu or Chunking.for_cpu(numbers * steps, CHUNK_OUTPUT // (numbers * plan.blocks), is_brief)
 
     def play(task: tuple[str, int]) -> tuple[str, int, Any]:
         name, first = task
         count, key = min(chunking.size, batches - first), np.uint32((first_key_of(run.seed, name) + first) % 2**32)
-        with blaming_files(inputs[name].models), jax.enable_x64(True):
-            kept = kernel(_play_chunk, is_brief)((recorder, chunking), inputs[name], key, np.int32(count))
-        return name, count, jax.tree.map(lambda part: np.asarray(part)[:count], kept)
+        counted = min(count * plan.pools, pools - first * plan.pools)
+        with blaming_files(inputs[name].models):
+            if chunking.on_gpu:
+                return name, counted, chunking.call(_summarised, (recorder, summary), inputs[name], key, counted)
+            kept = chunking.call(_play_chunk, recorder, inputs[name], key, np.int32(count))
+        kept = jax.tree.map(lambda part: part[:count], kept)
+        return name, counted, summary(kept, counted, np) if summary else kept
 
     tasks = ((name, first) for name in inputs for first in range(0, batches, chunking.size))
-    for name, count, kept in chain([play(next(tasks))], in_order(play, tasks, run.workers)):  # the first compiles
-        run.advance(count / (batches * len(inputs)))
-        yield name, kept
+    compiled = play(next(tasks))  # before the threads start
+    for name, counted, kept in chain([compiled], in_order(play, tasks, chunking.threads(run.workers))):
+        run.advance(counted / (pools * len(inputs)))
+        yield name, counted, kept
 
 
 def first_key_of(seed: int, condition: str) -> int:
@@ -153,3 +164,8 @@ def _play_chunk(fixed: tuple[Recorder, Chunking], inputs: Inputs, first_key: jax
         return play_batch(recorder, inputs, key)
 
     return chunking.run(batch, count)
+
+
+def _summarised(fixed: tuple[Any, Chunking], inputs: Inputs, first_key: jax.Array, pools: jax.Array) -> Any:
+    (recorder, summary), chunking = fixed
+    return summary(_play_chunk((recorder, chunking), inputs, first_key, jnp.int32(chunking.size)), pools, jnp)

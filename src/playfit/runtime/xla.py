@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, wraps
 from itertools import compress
@@ -28,7 +28,7 @@ _OPTIONS = {
     "xla_cpu_prefer_vector_width": 512,
     "xla_cpu_parallel_codegen_split_count": 1,
 }
-"""For a CPU. Only XLA's older code generator can make one kernel of a program. Short sums are not sent to a library
+"""Only XLA's older code generator can make one kernel of a program. Short sums are not sent to a library
 made for long ones, nor shared among XLA's threads. The analysis spares copies of a loop's state."""
 _FROM_LIBRARIES = re.compile(r"hlo\.(custom_call|sort|top_k|fft|convolution|cholesky|triangular_solve)")
 """Operations that only XLA's runtime can carry out."""
@@ -37,13 +37,20 @@ if os.environ.get("JAX_CPU_ENABLE_ASYNC_DISPATCH") == "false":  # the command se
     jax.config.update("jax_cpu_enable_async_dispatch", False)  # type: ignore[no-untyped-call]
 
 
+@contextmanager
+def on_cpu() -> Iterator[None]:
+    """Within this JAX has 64-bit types, and computes on the CPU. Only long simulations are faster on a GPU."""
+    with jax.enable_x64(True), jax.default_device("cpu"):
+        yield
+
+
 @cache
 def kernel(function: Callable[..., Any], is_brief: bool = False) -> Callable[..., Any]:
     """Compile a function whose first argument is static, and whose results are not differentiated further.
 
-    On a CPU it becomes one piece of machine code. XLA would make one of each step and schedule them among its threads,
-    which takes longer than such short steps do. Code that `is_brief` is not optimised: it compiles in half the time,
-    and runs up to twenty times as long.
+    Call it `on_cpu`, where it becomes one piece of machine code. XLA would make one of each step and schedule them
+    among its threads, which takes longer than such short steps do. Code that `is_brief` is not optimised: it compiles
+    in half the time, and runs up to twenty times as long.
     """
 
     @wraps(function)
@@ -51,8 +58,6 @@ def kernel(function: Callable[..., Any], is_brief: bool = False) -> Callable[...
         def traced(*given: Any) -> Any:
             return function(static, *jax.tree.map(lambda part: part if part.size else jnp.zeros_like(part), given))
 
-        if jax.default_backend() != "cpu":
-            return function(static, *arguments)
         closed, results = jax.make_jaxpr(traced, return_shape=True)(*arguments)
         leaves, count, structure = jax.tree.leaves(arguments), len(closed.out_avals), jax.tree.structure(results)
         jaxpr: Any

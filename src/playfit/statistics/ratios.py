@@ -1,54 +1,60 @@
 """Means over independent units of unequal weight, and their sampling errors, in constant memory."""
 
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from playfit.arrays import Array
+from playfit.arrays import AnyArray, Array, Namespace
 
 
-class Ratios:
-    """Accumulates sum(sums)/sum(weights) for several statistics. Errors are by the delta method, over units.
+class Ratios(NamedTuple):
+    """sum(sums)/sum(weights) for several statistics. Errors are by the delta method, over units."""
 
-    Sums are taken about the first units' means, so that a large mean does not drown a small variance.
-    """
+    units: int
+    centre: Array
+    """Each statistic's mean, or 0 if it has no weight."""
+    weight: Array
+    products: Array
+    """Totals over units of the products [2, 2, ...] of their sums and weights: for each statistic, or for each pair.
+    Sums are taken about the centre, so that a large mean does not drown a small variance."""
 
-    def __init__(self, jointly: bool = False) -> None:
-        self.units = 0
-        self._jointly = jointly
-        self._origin: Array = np.zeros(())
-        self._totals: Array = np.zeros(())
-        self._products: Array = np.zeros(())
+    @classmethod
+    def of(cls, sums: AnyArray, weights: AnyArray, units: AnyArray, jointly: bool, xp: Namespace = np) -> "Ratios":
+        """From arrays [statistic, unit], with zeros beyond so many `units`. Covariances are kept only `jointly`."""
+        weight = weights.sum(1)
+        centre = sums.sum(1) / xp.maximum(weight, 1e-300)
+        both = sums - centre[:, None] * weights, weights
+        products = [[a @ b.T if jointly else xp.einsum("iu,iu->i", a, b) for b in both] for a in both]
+        return cls(units, centre, weight, xp.array(products))
 
-    def add(self, sums: Array, weights: Array) -> None:
-        """Take in more units, each array as [statistic, unit]."""
-        if not self.units:
-            self._origin = sums.sum(1) / np.maximum(weights.sum(1), 1e-300)
-        centred = self._origin[:, None] * weights
-        both = np.subtract(sums, centred, out=centred), weights
-        self.units += sums.shape[-1]
-        self._totals = self._totals + np.array([each.sum(-1) for each in both])
-        products = [[a @ b.T if self._jointly else np.einsum("iu,iu->i", a, b) for b in both] for a in both]
-        self._products = self._products + np.array(products)
+    def joined(self, other: "Ratios") -> "Ratios":
+        """The ratios over the units of both."""
+        weight = self.weight + other.weight
+        centre = self.centre + (other.centre - self.centre) * (other.weight / np.maximum(weight, 1e-300))
+        return Ratios(self.units + other.units, centre, weight, self._about(centre) + other._about(centre))
 
-    @property
-    def _shift(self) -> Array:
-        return cast(Array, self._totals[0] / np.where(self._totals[1] > 0, self._totals[1], np.nan))
+    def _about(self, centre: Array) -> Array:
+        (ss, sw), (ws, ww) = self.products
+        left, right = self._as_factors(self.centre - centre)
+        return np.array([[ss + sw * right + left * (ws + ww * right), sw + left * ww], [ws + ww * right, ww]])
+
+    def _as_factors(self, values: Array) -> tuple[Array, Array]:
+        """Values by statistic, for the left and for the right factor of the products."""
+        return values[:, None] if self.products.ndim == 4 else values, values
 
     @property
     def means(self) -> Array:
         """Each statistic's mean: NaN if it never had any weight."""
-        return self._origin + self._shift
+        return np.where(self.weight > 0, self.centre, np.nan)
 
     @property
     def covariance(self) -> Array:
         """The means' covariance matrix if kept `jointly`, else their variances. NaN with fewer than two units."""
-        (ss, sw), (ws, ww) = self._products
-        right, weight = self._shift, np.where(self._totals[1] > 0, self._totals[1], np.nan)
-        left, both = (right[:, None], np.outer(weight, weight)) if self._jointly else (right, weight**2)
+        left, right = self._as_factors(np.where(self.weight > 0, self.weight, np.nan))
         correction = self.units / (self.units - 1) if self.units > 1 else np.nan
-        return cast(Array, correction * (ss - sw * right - left * ws + left * right * ww) / both)
+        return cast(Array, correction * self.products[0, 0] / (left * right))
 
     @property
     def errors(self) -> Array:
-        return cast(Array, np.sqrt(np.maximum(np.diag(self.covariance) if self._jointly else self.covariance, 0.0)))
+        covariance = self.covariance
+        return cast(Array, np.sqrt(np.maximum(np.diag(covariance) if covariance.ndim == 2 else covariance, 0.0)))

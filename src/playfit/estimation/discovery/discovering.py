@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import fields, replace
 
-import jax
 import numpy as np
 
 from playfit.data.panel import Panel
@@ -27,6 +26,7 @@ from playfit.models.user_files import blaming_files, text_of
 from playfit.notes import Caution, Detail
 from playfit.results.discovery import Discovery
 from playfit.runtime.progress import announce
+from playfit.runtime.xla import on_cpu
 from playfit.tasks import Work
 
 _CLASSICS = ("rl(reference=free)", "sfp", "ewa(reference=free)", "rnn")
@@ -41,7 +41,7 @@ def discover_rule(
     for name in _CLASSICS * (models is None):
         with suppress(NotApplicable):
             candidates.add(role_models(name, panel.game), rivals)
-    with jax.enable_x64(True):
+    with on_cpu():
         own, gated = offered(split.choices, terms)
         if work.progress:
             announce(f"Replaying {len(own)} terms, each to be tried behind {len(gated)} gates")

@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import product
 from typing import ClassVar, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -24,6 +23,7 @@ from playfit.models.layout import Layout
 from playfit.models.model import State
 from playfit.models.positions import Positions
 from playfit.models.setting import Setting
+from playfit.runtime.xla import on_cpu
 
 RATES = np.array([0.015, 0.05, 0.13, 0.3, 0.6, 1.0])
 """The rates of forgetting at which scores are stored. Between them they are interpolated."""
@@ -173,7 +173,7 @@ def with_scores(forecaster: Forecaster) -> Forecaster:
         recording = own._replace(
             model=_Recorder(*terms, terms[0])._copy(gates=1), replay_data=own.replay_data._replace(facts=facts)
         )
-        with jax.enable_x64(True):
+        with on_cpu():
             found = replaying.worked_out((replay, Positions()), recording, np.ones((0, forecaster.subjects)))
         data.append(own._replace(replay_data=own.replay_data._replace(worked_out=found)))
     return replace(forecaster, data=data)

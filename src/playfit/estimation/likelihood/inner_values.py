@@ -18,6 +18,7 @@ from playfit.models.positions import Positions
 from playfit.models.user_files import blaming_files
 from playfit.notes import Caution
 from playfit.report.result import Result
+from playfit.runtime.xla import on_cpu
 
 _OWN = Caution(
     "Each person's parameters, traits and type are estimated from all their choices, later ones too. So these values"
@@ -67,7 +68,7 @@ def _of_type(
     forecaster: Forecaster, role: tuple[Replay, Positions], data: RoleData, values: Array, label: str
 ) -> Iterator[tuple[str, Array, Array]]:
     """Each column's name, which of the role's rows have it, and its values in all of them."""
-    with blaming_files([data.model]), jax.enable_x64(True):
+    with blaming_files([data.model]), on_cpu():
         found = replaying.inner_values(role, data, values, jax.random.key(forecaster.seed))
     parameters, usual, choosing, learning = jax.tree.map(np.asarray, found)
     row, time, sets, sequence = map(np.asarray, data.places)

@@ -20,7 +20,7 @@ from playfit.models import Rnn
 from playfit.models.naming import RoleModels
 from playfit.models.network.inputs import Inputs
 from playfit.models.positions import Positions
-from playfit.runtime.xla import kernel
+from playfit.runtime.xla import kernel, on_cpu
 
 LEAST_PEOPLE = 2
 """In each role: one to learn from, and one to say when to stop."""
@@ -107,7 +107,8 @@ class NetworkProblem:
                 row, *place = map(np.asarray, data.places)
                 scored = np.array(data.replay_data.scored)
                 scored[tuple(place)] &= fitted[forecaster.order[row]]
-                own = data.replay_data._replace(scored=jax.device_put(scored))
+                with on_cpu():
+                    own = data.replay_data._replace(scored=jax.device_put(scored))
                 parts.append(_Sequences(_quickest(replay), own, np.asarray(data.subject)))
         return parts
 
@@ -164,7 +165,7 @@ def _descend(
 
     def loss(weights: Array, batches: Iterable[_Batch]) -> tuple[float, Array]:
         network = _having(start, weights.astype(np.float32))
-        with jax.enable_x64(True):
+        with on_cpu():
             found = [kernel(_loss)(part.replay, network, part.data, *batch) for part, *batch in batches]
         return sum(float(value) for value, _ in found), np.sum([_in_a_row(each) for _, each in found], axis=0)
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, ClassVar
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -20,6 +19,7 @@ from playfit.models.layout import in_slot_order
 from playfit.models.model import Model, State
 from playfit.models.parameters import parameter
 from playfit.models.setting import Setting
+from playfit.runtime.xla import on_cpu
 
 MOST_FOR_EACH = 20_000
 """The most numbers in a game that is solved for each person apart, as exact gradients take."""
@@ -109,7 +109,7 @@ class _Utility:
         return own
 
     def __call__(self, own: Array, others: Array, kindness: Array) -> Array:
-        with jax.enable_x64(True):
+        with on_cpu():
             return np.asarray(self.felt(own, others, kindness))
 
 

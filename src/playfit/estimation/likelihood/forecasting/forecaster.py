@@ -34,6 +34,7 @@ from playfit.estimation.likelihood.forecasting.traits import (
 from playfit.games import Rules
 from playfit.models.first_round import with_first_choice
 from playfit.models.user_files import blaming_files
+from playfit.runtime.xla import on_cpu
 from playfit.statistics.criteria import inaccuracies, of_chosen, squared_errors
 
 Criterion = Literal["likelihood", "msd", "poi"]
@@ -99,7 +100,7 @@ class Forecaster:
         typical = [each.scale.natural(0.0) for each in parameter_map.free]
         values = np.tile(np.array(typical)[:, None], subject.max() + 1)
         data, properties, roles, reading = [], [], [], {}
-        with blaming_files(parameter_map.role_models.models), jax.enable_x64(True):
+        with blaming_files(parameter_map.role_models.models), on_cpu():
             for role, positions in parameter_map.positions_by_role.items():
                 model = parameter_map.models(typical)[role]
                 model.check_complete()
@@ -182,7 +183,7 @@ class Forecaster:
         """A copy that also estimates these roles' first-round probabilities."""
         parameter_map = self.parameter_map.with_first_rounds(first_rounds)
         roles = tuple((replay, parameter_map.positions_by_role[replay.role]) for replay, _ in self.program.roles)
-        with jax.enable_x64(True):
+        with on_cpu():
             data = [
                 each._replace(
                     model=with_first_choice(each.model, start.types),
@@ -337,7 +338,7 @@ class Forecaster:
             data.append(RoleData(each.model, replay_data, np.zeros_like(columns), places, features))
         zeros = np.zeros(kept.sum(), int)
         rows = Rows(*(each[kept] for each in self.rows))._replace(subject=zeros, first=zeros)
-        with jax.enable_x64(True):
+        with on_cpu():
             data = jax.device_put(data)
         program = replace(self.program, roles=tuple(roles))
         return replace(
@@ -428,7 +429,8 @@ class Forecaster:
     ) -> Iterator[Any]:
         words = np.random.SeedSequence(self.seed).generate_state(len(parts := chunks(nodes, self.program.draws)))
         for word, part in zip(words, parts, strict=True):
-            key = jax.random.wrap_key_data(jax.device_put(np.array([word])), impl="philox2x32")
+            with on_cpu():
+                key = jax.random.wrap_key_data(jax.device_put(np.array([word])), impl="philox2x32")
             yield self._call(function, data, self.rows, self.parameter_map.for_models(values), key, part)
 
     def _without_sampling_zeros(self, found: Array) -> Array:
@@ -451,5 +453,5 @@ class Forecaster:
         return np.bincount(self.rows.subject, np.where(self.rows.scored, each, 0.0), self.subjects)
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        with blaming_files(self.parameter_map.role_models.models), jax.enable_x64(True):
+        with blaming_files(self.parameter_map.role_models.models), on_cpu():
             return jax.tree.map(np.asarray, function(self.program, *arguments))
