@@ -8,9 +8,9 @@ Annotate an array by the library that it belongs to:
 """
 
 from collections.abc import Callable
-from functools import reduce
+from functools import cache, reduce
 from operator import add
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,16 +51,28 @@ def slices(array: Same, axis: int = 0) -> list[Same]:
 
 def fold(array: Same, axis: int, pairwise: Callable[[Same, Same], Same], whole: Callable[..., Same]) -> Same:
     """Reduce an axis. XLA gets `pairwise` steps, a few slices at a time; NumPy's `whole` takes a long axis at once."""
+    if not isinstance(array, np.ndarray):
+        return cast(Same, _traced_once(_in_steps)(array, axis, pairwise))
+    return reduce(pairwise, slices(array, axis)) if array.shape[axis] <= SHORT_AXIS else whole(array, axis=axis)
+
+
+@cache
+def _traced_once(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For each shape of its first argument, and each value of the next two."""
+    from jax import jit
+
+    return jit(function, static_argnums=(1, 2))
+
+
+def _in_steps(array: Same, axis: int, pairwise: Callable[[Same, Same], Same]) -> Same:
     if (length := array.shape[axis]) <= SHORT_AXIS:
         return reduce(pairwise, slices(array, axis))
-    if isinstance(array, np.ndarray):
-        return whole(array, axis=axis)
     count = next((n for n in range(SHORT_AXIS, 3, -1) if length % n == 0), 8)  # equal parts if possible, and not few
     step = length // count
     before: tuple[Any, ...] = (slice(None),) * (axis % array.ndim)
     parts = [array[(*before, slice(index * step, (index + 1) * step))] for index in range(count)]
     rest = slices(array[(*before, slice(count * step, None))], axis)
-    return once(reduce(pairwise, rest, fold(once(reduce(pairwise, parts)), axis, pairwise, whole)))
+    return once(reduce(pairwise, rest, _in_steps(once(reduce(pairwise, parts)), axis, pairwise)))
 
 
 def add_up(array: Same, axis: int = 0) -> Same:

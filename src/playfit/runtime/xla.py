@@ -63,11 +63,24 @@ def kernel(function: Callable[..., Any], is_brief: bool = False) -> Callable[...
         jaxpr: Any
         jaxpr, used = dce_jaxpr(closed.jaxpr, [True] * count)
         # XLA aborts if a kernel comes to have an idle argument. So each is a result too, and none is empty.
-        program = ClosedJaxpr(jaxpr.replace(outvars=[*jaxpr.outvars, *jaxpr.invars]), closed.consts)
+        program = _pruned(ClosedJaxpr(jaxpr.replace(outvars=[*jaxpr.outvars, *jaxpr.invars]), closed.consts), {})
         return jax.tree.unflatten(structure, _KERNEL.bind(*compress(leaves, used), program=program)[:count])
 
     options = _OPTIONS | {"xla_backend_optimization_level": int(not is_brief)}
     return jax.jit(whole, static_argnums=0, compiler_options=options)
+
+
+def _pruned(closed: ClosedJaxpr, done: dict[ClosedJaxpr, ClosedJaxpr]) -> ClosedJaxpr:
+    """The program without steps whose results are unused. JAX leaves those in a `while` loop, and lowers them all."""
+
+    def of_step(step: Any) -> Any:
+        inner = {name: _pruned(each, done) for name, each in step.params.items() if isinstance(each, ClosedJaxpr)}
+        return step.replace(params=step.params | inner) if inner else step
+
+    if closed not in done:
+        jaxpr: Any = dce_jaxpr(closed.jaxpr, [True] * len(closed.out_avals), instantiate=True)[0]
+        done[closed] = ClosedJaxpr(jaxpr.replace(eqns=list(map(of_step, jaxpr.eqns))), closed.consts)
+    return done[closed]
 
 
 def _lower_kernel(context: Any, *arguments: Any, program: ClosedJaxpr) -> Any:
@@ -78,7 +91,7 @@ def _lower_kernel(context: Any, *arguments: Any, program: ClosedJaxpr) -> Any:
     context.module_context = module.replace(lowering_parameters=rules)
     results = mlir.core_call_lowering(context, *arguments, name="kernel", call_jaxpr=program)
     marks: dict[str, Any] = {"xla_cpu_small_call": ir.StringAttr.get("true"), "inlineable": ir.StringAttr.get("false")}
-    if not _FROM_LIBRARIES.search(module.module.operation.get_asm(large_elements_limit=1)):
+    if not _FROM_LIBRARIES.search(module.module.operation.get_asm(large_elements_limit=1, assume_verified=True)):
         results[0].owner.attributes["mhlo.frontend_attributes"] = ir.DictAttr.get(marks)
     return results
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import stats
+import pandas as pd
+from scipy.special import ndtr, stdtrit
 
 from playfit.arrays import Array
 
@@ -23,7 +24,7 @@ def spread(draws: Array, conditions: float) -> tuple[Array, Array, Array]:
     The bootstrap is too narrow in small samples, so the percentiles move out as far as Student's t would take them.
     """
     widening = np.sqrt(conditions / (conditions - 1))
-    tail = stats.norm.sf(widening * stats.t.ppf(0.975, conditions - 1))
+    tail = ndtr(-widening * stdtrit(conditions - 1, 0.975))
     lower, upper = np.quantile(draws, [tail, 1 - tail], axis=0)
     return widening * draws.std(0, ddof=1), lower, upper
 
@@ -33,5 +34,5 @@ def rank_intervals(losses: Array, seed: int) -> tuple[Array, Array]:
     if losses.shape[1] < FEWEST:
         return np.full(len(losses), np.nan), np.full(len(losses), np.nan)
     scores = resamples([losses.shape[1]], 2_000, seed) @ losses.T
-    best, worst = (stats.rankdata(scores, method, axis=1) for method in ("min", "max"))
+    best, worst = (pd.DataFrame(scores).rank(axis=1, method=each).to_numpy() for each in ("min", "max"))
     return np.quantile(best, 0.025, axis=0, method="lower"), np.quantile(worst, 0.975, axis=0, method="higher")

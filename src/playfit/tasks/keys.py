@@ -62,6 +62,7 @@ class _Hasher:
         if kind is np.ndarray or isinstance(value, np.generic | jax.Array | pd.api.extensions.ExtensionArray):
             array = np.asarray(value, object if isinstance(value, pd.api.extensions.ExtensionArray) else None)
             items = array.ravel().tolist() if array.dtype.hasobject else array.tobytes()
+            items = repr(items) if array.dtype.hasobject and set(map(type, items)) <= set(_PLAIN) else items  # at once
             return "array", kind.__name__, repr(value.dtype), array.shape, items
         if is_dataclass(kind) and not getattr(value, "__slots__", ()):
             return "record", kind, user_code.state_of(value)

@@ -42,6 +42,8 @@ from playfit.models.population import Population
 
 LEAST_PEOPLE = 10
 """With fewer people than this, coefficients are not random by default."""
+FOLD_TOLERANCE = 1e-8
+"""A fold's search stops at a step that gains less than this share. Smaller ones only creep along a ridge."""
 WORTH_NEW_DRAWS = 0.1
 """After a search that gains more log-likelihood a subject than this, the draws of traits are placed anew."""
 
@@ -225,7 +227,7 @@ class Problem:
         else:
             x, is_maximum = local.by_newton(objective, start.x, start.inverse, weights)
             if not is_maximum:
-                x = local.settle(objective, local.refit(objective, x, weights), weights)
+                x = local.settle(objective, local.refit(objective, x, weights, tolerance=FOLD_TOLERANCE), weights)
         estimate = Estimate(self, objective, x)
         return estimate.log_likelihoods(), estimate
 
@@ -377,7 +379,8 @@ class Estimate:
     def _scored(self) -> tuple[Array, float]:
         """Each subject's log-likelihood, given any earlier choices that are not scored, and its error."""
         values, settings = self.objective.by_subject(self.x), self.problem.settings
-        found, error = self._for_scores.log_likelihoods(values)
+        own = self._for_scores
+        found, error = own.log_likelihoods(values) if own.sums_at_draws else own.summed(self.forecasts)
         if given := self.problem.pooled.given:
             found = (
                 found - given.forecaster.for_scores(settings.draw_counts, settings.seed + 1).log_likelihoods(values)[0]

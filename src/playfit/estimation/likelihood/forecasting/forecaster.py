@@ -248,9 +248,7 @@ class Forecaster:
     def log_likelihoods(self, values: Array) -> tuple[Array, float]:
         """Each subject's, and the error that draws leave in their sum. It makes forecasts only where it must."""
         if not self.sums_at_draws:
-            found = self.forecasts(values)
-            logs = np.where(self.choices.scored, found.logs, 0.0)[self.order]
-            return np.bincount(self.rows.subject, logs), error_of(found.variances)
+            return self.summed(self.forecasts(values))
         weights = self._log_weights(values, TraitIntegral.nodes(*self._adapted(self.data, values, True), self.seed))
         check_play(
             self.parameter_map.role_models.models,
@@ -259,6 +257,11 @@ class Forecaster:
             undefined=False,
         )
         return logsumexp(weights, axis=0), error_of(variances(softmax(weights, axis=0)))
+
+    def summed(self, forecasts: Forecasts) -> tuple[Array, float]:
+        """The `log_likelihoods` of these forecasts."""
+        logs = np.where(self.choices.scored, forecasts.logs, 0.0)[self.order]
+        return np.bincount(self.rows.subject, logs), error_of(forecasts.variances)
 
     @cached_property
     def _nodes(self) -> Nodes:

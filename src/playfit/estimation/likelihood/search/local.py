@@ -152,11 +152,13 @@ def refine(
     return x
 
 
-def refit(objective: Objective, start: Array, weights: Array, held: Sequence[int] = ()) -> Array:
+def refit(
+    objective: Objective, start: Array, weights: Array, held: Sequence[int] = (), tolerance: float = 1e-11
+) -> Array:
     """The maximum under other weights, such as a fold's, from the maximum under the first."""
     if len(start) and objective.smoothness != "noisy":
         start = max([start, ascend(objective, start, weights, held)], key=lambda x: total(objective.values(x), weights))
-    return refine(objective, start, weights, held)
+    return refine(objective, start, weights, held, tolerance)
 
 
 def settle(objective: Objective, x: Array, weights: Array) -> Array:
