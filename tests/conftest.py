@@ -1,7 +1,9 @@
 import os
 
+from playfit.cli.process import QUICK_COMPILING
+
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the tests already fill the cores
-os.environ.setdefault("XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false")  # compiles a quarter faster
+os.environ.setdefault("XLA_FLAGS", f"--xla_cpu_use_fusion_emitters=false {QUICK_COMPILING}")
 
 import jax
 import pytest

@@ -5,7 +5,10 @@ from collections.abc import Mapping
 import pandas as pd
 
 from playfit.games import catalogue, load_game
+from playfit.games.files.loading import catalogue_files
+from playfit.games.files.reading import read_tables
 from playfit.report.result import Result
+from playfit.settings_files import read_toml
 
 
 def list_games() -> Result:
@@ -16,11 +19,19 @@ def list_games() -> Result:
     >>> "stag-hunt" in list(playfit.list_games().table["game"])
     True
     """
-    games = {name: load_game(name) for name in catalogue()}
-    rows = [(name, g.players, g.protocol.feedback, g.name, in_a_line(dict(g.parameters))) for name, g in games.items()]
+    rows = [(name, *_outline(name)) for name in catalogue()]
     return Result(
         title="Games", table=pd.DataFrame(rows, columns=["game", "players", "feedback", "name", "parameters"])
     )
+
+
+def _outline(name: str) -> tuple[int, str, str, str]:
+    """A built-in file is only read. Checking it would take twice as long."""
+    if path := catalogue_files().get(name):
+        design, rules, protocol = read_tables(read_toml(path), name)
+        return len(rules.seats), protocol.feedback, design.file.name or name, in_a_line(design.file.parameters)
+    game = load_game(name)
+    return game.players, game.protocol.feedback, game.name, in_a_line(game.parameters)
 
 
 def list_studies() -> Result:

@@ -15,10 +15,12 @@ from platformdirs import user_cache_path
 from playfit.errors import InputError
 
 INTERRUPTED = 130
-LESS_UNROLLING = (
-    "--xla_backend_extra_options=-unroll-runtime=false,-unroll-allow-partial=false,-unroll-full-max-count=8"
+QUICK_COMPILING = (
+    "--xla_backend_extra_options=-unroll-runtime=false,-unroll-allow-partial=false,-unroll-full-max-count=8,"
+    "-disable-lsr,-enable-misched=false,-enable-post-misched=false"
 )
-"""Kernels compile a sixth sooner with this, run as fast, and give the same bits. XLA takes it only for a process."""
+"""With less unrolling and reordering, kernels compile a quarter sooner, and run about as fast to the same results.
+XLA takes these options only for a whole process."""
 
 
 def prepare() -> None:
@@ -30,7 +32,7 @@ def prepare() -> None:
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
     os.environ.setdefault("JAX_TRACEBACK_IN_LOCATIONS_LIMIT", "0")  # only a profiler reads those
     os.environ.setdefault("JAX_CPU_ENABLE_ASYNC_DISPATCH", "false")  # handing a call over costs as much as a small one
-    os.environ.setdefault("XLA_FLAGS", LESS_UNROLLING)
+    os.environ.setdefault("XLA_FLAGS", QUICK_COMPILING)
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # or each process would take most of a GPU
     # NumPy's matrices here are small, and its other threads would spin on the cores that fits need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

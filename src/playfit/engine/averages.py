@@ -4,17 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
 
 import numpy as np
 
 from playfit.arrays import AnyArray, Array, Namespace
 from playfit.engine.drawn_schedules import needs_schedule
 from playfit.engine.faults import check_play
+from playfit.engine.kernel import Inputs
 from playfit.engine.plan import Plan
 from playfit.engine.recorders import PoolSums
 from playfit.engine.scheduled_batches import scheduled_sums
-from playfit.engine.simulation import Run, Summary, by_shape, chunks, inputs_of
+from playfit.engine.simulation import Run, by_shape, chunks, inputs_of
 from playfit.games import Game
 from playfit.models import Model
 from playfit.statistics.ratios import Ratios
@@ -46,8 +46,8 @@ def averages(
     ratios: dict[str, Ratios] = {}
     for alike, own in shapes:
         place_of = {cell: place for place, cell in enumerate(own)}
-        wanted = _Wanted(None if own == cells else tuple(place_of.get(cell, -1) for cell in cells), bool(jointly))
-        for name, more in _summaries(models, alike, blocks, run.part(len(alike) / len(games)), wanted):
+        wanted = _Wanted(tuple(place_of.get(cell, -1) for cell in cells), bool(jointly))
+        for name, more in _ratios(models, alike, blocks, run.part(len(alike) / len(games)), wanted):
             ratios[name] = ratios[name].joined(more) if name in ratios else more
     return Averages(cells, {name: ratios[name] for name in games})
 
@@ -66,56 +66,54 @@ def _merged(first: list[Cell], second: list[Cell]) -> list[Cell]:
 
 @dataclass(frozen=True)
 class _Wanted:
-    """The ratios of the cells at some `places`, or of all. A place of -1 is a cell that these conditions lack."""
+    """The `Summary` of a chunk: the ratios of the cells at some `places`. -1 is a cell that these conditions lack."""
 
-    places: tuple[int, ...] | None
+    places: tuple[int, ...]
     jointly: bool
 
-    def ratios(self, sums: AnyArray, pools: AnyArray, xp: Namespace) -> Ratios:
-        if self.places is not None:
-            places = np.array(self.places)
-            sums = sums[:, places] * (places >= 0)[:, None]
+    def __call__(self, kept: AnyArray, pools: AnyArray, xp: Namespace) -> tuple[Ratios, dict[str, AnyArray]]:
+        return self.of(_by_pool(kept, np.array(self.places), pools, xp), pools, xp), _faults(kept, xp)
+
+    def of(self, sums: AnyArray, pools: AnyArray, xp: Namespace) -> Ratios:
+        if -1 in self.places:
+            sums = sums * (np.array(self.places) >= 0)[:, None]
         return Ratios.of(sums[0], sums[1], pools, self.jointly, xp)
 
-    def __call__(self, kept: AnyArray, pools: AnyArray, xp: Namespace) -> tuple[Ratios, AnyArray, AnyArray]:
-        sums, invalid, undefined = _by_pool(kept, pools, xp)
-        return self.ratios(sums, pools, xp), invalid, undefined
 
-
-def _summaries(
+def _ratios(
     models: Sequence[Model], games: Mapping[str, Game], blocks: int, run: Run, wanted: _Wanted
 ) -> Iterator[tuple[str, Ratios]]:
     if needs_schedule(next(iter(games.values()))):
-        sums = pool_sums(models, games, blocks, run)
-        return ((name, wanted.ratios(own, own.shape[-1], np)) for name, own in sums)
-    return _checked(models, games, blocks, run, wanted)
+        for name, sums in pool_sums(models, games, blocks, run):
+            yield name, wanted.of(sums[:, wanted.places], sums.shape[-1], np)
+        return
+    for name, _, (ratios, faults) in chunks(*_to_play(models, games, blocks), run, wanted):
+        check_play(models, games[name], **faults)
+        yield name, ratios
 
 
 def pool_sums(models: Sequence[Model], games: Mapping[str, Game], blocks: int, run: Run) -> Iterator[tuple[str, Array]]:
     """For conditions of one shape, each name with its pools' sums and weights [2, cell, pool], a chunk at a time."""
-    if needs_schedule(next(iter(games.values()))):
-        return scheduled_sums(models, {name: [game] for name, game in games.items()}, blocks, run)
-    return _checked(models, games, blocks, run)
+    if needs_schedule(first := next(iter(games.values()))):
+        yield from scheduled_sums(models, {name: [game] for name, game in games.items()}, blocks, run)
+        return
+    for name, pools, kept in chunks(*_to_play(models, games, blocks), run):
+        check_play(models, games[name], **_faults(kept, np))
+        yield name, _by_pool(kept, np.arange(len(cells_of(first, blocks))), pools, np)
 
 
-def _checked(
-    models: Sequence[Model], games: Mapping[str, Game], blocks: int, run: Run, summary: Summary | None = None
-) -> Iterator[tuple[str, Any]]:
-    """Each chunk's `summary`, or else its pools' sums, once its play is known to be sound."""
+def _to_play(models: Sequence[Model], games: Mapping[str, Game], blocks: int) -> tuple[PoolSums, dict[str, Inputs]]:
     listed = list(games.values())
-    inputs = dict(zip(games, inputs_of(models, listed), strict=True))
-    for name, pools, kept in chunks(PoolSums(Plan.of(listed, blocks)), inputs, run, summary):
-        found, invalid, undefined = kept if summary else _by_pool(kept, pools, np)
-        check_play(models, games[name], invalid=bool(invalid), undefined=bool(undefined))
-        yield name, found
+    return PoolSums(Plan.of(listed, blocks)), dict(zip(games, inputs_of(models, listed), strict=True))
 
 
-def _by_pool(kept: AnyArray, pools: AnyArray, xp: Namespace) -> tuple[AnyArray, AnyArray, AnyArray]:
-    """The first so many pools' sums and weights [2, cell, pool], and whether any choice was invalid or sum undefined.
+def _faults(kept: AnyArray, xp: Namespace) -> dict[str, AnyArray]:
+    """What `check_play` asks about."""
+    return {"invalid": kept[:, 0, :, -1].any(), "undefined": ~xp.isfinite(kept[:, 0].sum())}
 
-    Compiled code cannot drop the other pools, so there they are zeros.
-    """
-    sums = xp.moveaxis(kept, 0, -2).reshape(*kept.shape[1:-1], -1)
-    sums = sums[..., :pools] if xp is np else xp.where(xp.arange(sums.shape[-1]) < pools, sums, 0.0)
-    cells = sums[:, :, :-1].reshape(2, -1, sums.shape[-1])
-    return cells, sums[0, :, -1].any(), ~xp.isfinite(cells[0]).all()
+
+def _by_pool(kept: AnyArray, places: Array, pools: AnyArray, xp: Namespace) -> AnyArray:
+    """Some cells' sums and weights [2, cell, pool] in the first so many pools. In compiled code the rest are zeros."""
+    block, statistic = np.divmod(places, kept.shape[3] - 1)
+    sums = xp.moveaxis(kept[:, :, block, statistic], 0, -2).reshape(2, len(places), -1)
+    return sums[..., :pools] if xp is np else xp.where(xp.arange(sums.shape[-1]) < pools, sums, 0.0)

@@ -8,7 +8,7 @@ A role's seats in a step are flat, as [seat in the role, group].
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import jax
@@ -301,10 +301,14 @@ class _Experiment:
         """Play a step's groups. `carried` is what people carry on, as [person, entry, copy]."""
         person, groups = schedule.person, schedule.person.shape[1]
         seated = jax.tree.map(lambda own: own.reshape(-1, groups, *own.shape[1:]), choices)
-        meet = jax.vmap(self._meet, in_axes=(1, 1, 1, 0), out_axes=1)
-        found = meet(schedule, seated, carried[person], jax.random.split(key, groups))
+        found = self._meet_each(schedule, seated, carried[person], jax.random.split(key, groups))
         seen, following = jax.tree.map(lambda part: part.reshape(len(part) * groups, *part.shape[2:]), found)
         return seen, _written(carried, person.ravel(), person.ravel() != NOBODY, following)
+
+    @cached_property
+    def _meet_each(self) -> Callable[..., Any]:
+        """`_meet` for a step's groups. It is traced once, for the example and for play."""
+        return jax.jit(jax.vmap(self._meet, in_axes=(1, 1, 1, 0), out_axes=1))
 
     def _meet(
         self, group: Schedule, choices: list[jax.Array], carried: jax.Array, key: Key

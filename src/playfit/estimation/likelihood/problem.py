@@ -227,7 +227,9 @@ class Problem:
         else:
             x, is_maximum = local.by_newton(objective, start.x, start.inverse, weights)
             if not is_maximum:
-                x = local.settle(objective, local.refit(objective, x, weights, tolerance=FOLD_TOLERANCE), weights)
+                near, x = objective.values(x), local.refit(objective, x, weights, tolerance=FOLD_TOLERANCE)
+                if start.inverse is None or not local.total(objective.values(x) - near, weights) <= local.SETTLED:
+                    x = local.settle(objective, x, weights)
         estimate = Estimate(self, objective, x)
         return estimate.log_likelihoods(), estimate
 
@@ -288,7 +290,8 @@ def _pooled(forecaster: Forecaster, subjects: Subjects, settings: LikelihoodSett
     forecaster = replace(
         forecaster.with_first_rounds(first_rounds), adapts=False, penalty_shares=None if settings.by_person else shares
     )
-    return Pooled(forecaster, subjects.treatment, settings.workers)
+    workers = 1 if forecaster.program.is_small else settings.workers  # threads would only wait for one another
+    return Pooled(forecaster, subjects.treatment, workers)
 
 
 def _start_lasts(model: Model, reading: Sequence[bool]) -> bool:

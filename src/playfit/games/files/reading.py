@@ -11,7 +11,7 @@ from playfit.games.files.stages import NO_MOVE, staged_rules
 from playfit.games.formulas.group import AGGREGATES
 from playfit.games.formulas.vocabulary import Vocabulary
 from playfit.games.game import Design, Game
-from playfit.games.protocol import read_protocol
+from playfit.games.protocol import Protocol, read_protocol
 from playfit.games.schema import GameFile
 from playfit.games.staged.checks import feedback_level
 from playfit.games.staged.rules import Staged
@@ -30,6 +30,13 @@ def read_rules(file: GameFile, words: Vocabulary) -> Staged:
 
 def game_from_tables(tables: Mapping[str, Any], source: str = "game") -> Game:
     """Build a game from a mapping laid out as a game file is."""
+    design, rules, protocol = read_tables(tables, source)
+    file = design.file
+    return Game(file.name or source, rules, protocol, file.parameters, source, design=design, data=file.data)
+
+
+def read_tables(tables: Mapping[str, Any], source: str) -> tuple[Design, Staged, Protocol]:
+    """The parts of a game, before its formulas have been tried on all that can happen in play."""
     with located(source):
         file = validated(GameFile, tables)
         _check_names(file)
@@ -42,7 +49,7 @@ def game_from_tables(tables: Mapping[str, Any], source: str = "game") -> Game:
             written["feedback"] = feedback_level(rules)
         with located("protocol"):
             protocol = read_protocol(written, words, len(rules.seats))
-    return Game(file.name or source, rules, protocol, file.parameters, source, design=design, data=file.data)
+    return design, rules, protocol
 
 
 def _check_names(file: GameFile) -> None:

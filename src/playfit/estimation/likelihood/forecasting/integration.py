@@ -13,8 +13,8 @@ from functools import cache
 from typing import NamedTuple, cast
 
 import numpy as np
+import scipy
 from scipy.special import ndtri
-from scipy.stats import qmc
 
 from playfit.arrays import Array
 
@@ -147,7 +147,7 @@ def _log_volume(roots: Array) -> Array:
 
 @cache
 def _sobol(size: int, count: int) -> Array:
-    return qmc.Sobol(size, scramble=False).random(count)
+    return scipy.stats.qmc.Sobol(size, scramble=False).random(count)
 
 
 def _points(subjects: int, size: int, count: int, seed: int, generation: int) -> Array:

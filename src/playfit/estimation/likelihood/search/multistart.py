@@ -5,7 +5,7 @@ from itertools import cycle
 from typing import NamedTuple, cast
 
 import numpy as np
-from scipy.stats import qmc
+import scipy
 
 from playfit.arrays import Array
 from playfit.errors import NotConverged
@@ -93,7 +93,7 @@ def _best_scattered(objective: Pooled, weights: Array, count: int, again: bool, 
     free, size = forecaster.parameter_map.free, len(forecaster.parameter_map.varying)
     number = 8 if forecaster.simulated else (32 if forecaster.direct and not few else 16) * (4 if again else 1)
     shares = np.full((number, len(free)), 0.5)
-    shares[1:, :size] = qmc.Sobol(max(size, 1), rng=int(again)).random(number)[1:, :size]
+    shares[1:, :size] = scipy.stats.qmc.Sobol(max(size, 1), rng=int(again)).random(number)[1:, :size]
     reach = 3 if forecaster.prepares else 8
     # Between two bounds, points cover the whole range, wherever the published value lies in it.
     centres = np.tile([each.centre for each in free], (number, 1))

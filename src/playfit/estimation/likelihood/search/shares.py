@@ -1,14 +1,14 @@
 """What a mixture's shares need beyond standard errors: bounds on those that are 0, and sums of inseparable ones."""
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from playfit.arrays import Array
 from playfit.estimation.likelihood.search.local import refine
 from playfit.estimation.likelihood.search.objective import Label
 from playfit.estimation.likelihood.search.pooled import Pooled
 
-_DROP = stats.chi2.ppf(0.95, 1) / 2
+_DROP = float(special.chdtri(1, 0.05)) / 2
 
 
 def inseparable(pooled: Pooled, x: Array) -> list[tuple[int, list[int]]]:
