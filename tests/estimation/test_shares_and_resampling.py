@@ -1,5 +1,7 @@
 """Zero shares, types that cannot be told apart, other units, and the bootstrap."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,11 @@ from scipy import stats
 from support import game_tables, shared
 
 import playfit
+from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.estimation.likelihood.problem import Problem
+from playfit.estimation.likelihood.settings import LikelihoodSettings
+from playfit.estimation.likelihood.subjects import Subjects
+from playfit.models.naming import role_models
 
 GAME = playfit.load_game(game_tables("2 * other - action", count=2, rounds=8))
 
@@ -79,3 +86,19 @@ def test_a_taste_among_many_amounts_is_told_from_the_first_round():
 def test_inseparable_strategies_that_everyone_follows_are_on_a_bound():
     table = playfit.fit(everyone_cooperates(30), "strategies(allc, tft, fc, alld, tremble=0.001)", game=GAME).table
     assert table.iloc[-1][["parameter", "estimate", "status"]].tolist() == ["share[allc + tft]", 1, "on a bound"]
+
+
+def test_tallies_of_automata_give_the_replays_likelihood_and_a_share_of_0_has_its_gradient():
+    model = "strategies(alld, sgrim, m1bf(cd=0.3), random, tft)"
+    play = playfit.simulate(GAME, "inertia(same=0.7)", groups=6).to_frame()
+    choices = Choices(playfit.load_panel(play, GAME))
+    tallied = Problem.of(choices, Subjects.of(choices), role_models(model, GAME), LikelihoodSettings()).forecaster
+    replayed = replace(tallied, tallies=None)
+    assert tallied.tallies
+    values = np.random.default_rng(0).uniform(0.05, 0.45, (1, len(tallied.parameter_map.free), tallied.subjects))
+    values[:, -1] = 0
+    for found, expected in zip(tallied.gradients(values), replayed.gradients(values), strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-9)
+    ahead = values + 1e-9 * (values == 0)
+    slope = (tallied.criteria(ahead) - tallied.criteria(values)) / 1e-9
+    np.testing.assert_allclose(replayed.gradients(values)[1][:, -1], slope, rtol=1e-3, atol=1e-3)

@@ -272,7 +272,8 @@ def _forecaster(
     forecaster = CountingForecaster.of(
         choices, parameter_map, subjects.of_row, settings.draw_counts.for_search, settings.seed, settings.criterion
     )
-    return forecaster if settings.is_repeated or settings.by_person or settings.bootstrap else forecaster.for_one_fit()
+    is_repeated = settings.is_repeated or settings.by_person or settings.bootstrap
+    return (forecaster if is_repeated else forecaster.for_one_fit()).with_tallies()
 
 
 def _pooled(forecaster: Forecaster, subjects: Subjects, settings: LikelihoodSettings, weights: Array) -> Pooled:

@@ -51,7 +51,7 @@ class Mixture(SideBySide):
 
     @property
     def type_shares(self) -> list[jax.Array]:
-        weights = [weight * (weight > 0) for weight in self._weights]
+        weights = [weight * (weight >= 0) for weight in self._weights]  # with >, a share of 0 would lose its gradient
         return [weight / sum(weights) for weight in weights]
 
     def label_of(self, owner: Model, name: str) -> str | None:

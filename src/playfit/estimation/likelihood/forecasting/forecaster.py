@@ -20,6 +20,7 @@ from playfit.estimation.likelihood.forecasting.choices import Choices
 from playfit.estimation.likelihood.forecasting.first_round import FirstRound
 from playfit.estimation.likelihood.forecasting.parameter_map import ParameterMap
 from playfit.estimation.likelihood.forecasting.role_data import check_types, role_replay
+from playfit.estimation.likelihood.forecasting.tallies import Tallies
 from playfit.estimation.likelihood.forecasting.traits import (
     CHUNK,
     MOST_DRAWS,
@@ -81,6 +82,8 @@ class Forecaster:
     """Whether each forecast first places the draws anew. In a search they stay, so that the criterion is smooth."""
     penalty_shares: Array | None = None
     """Each subject's share of their treatment's penalty on the first round. With None, the criterion has no penalty."""
+    tallies: Tallies | None = None
+    """Where these are known, they give the criterion."""
 
     @classmethod
     def of(
@@ -178,6 +181,16 @@ class Forecaster:
         size = self.choices.legal.size * max(len(each.type_shares) for each in self.parameter_map.role_models.models)
         is_small, reports_seldom = self.exact and size < 4_000, self.direct and size < 500_000
         return replace(self, program=replace(self.program, is_small=is_small, reports_seldom=reports_seldom))
+
+    def with_tallies(self) -> "Forecaster":
+        """A copy that has `tallies`, if the model allows."""
+
+        def by_type(values: Array) -> Array:
+            everyone = np.tile(values[:, None], self.subjects)
+            return cast(Array, next(self._by_chunk(replaying.forecasts, self.data, everyone, self._nodes))[2][:, 0])
+
+        is_plain = self.exact and self.program.criterion == "likelihood" and (self.rows.real == self.rows.scored).all()
+        return replace(self, tallies=Tallies.of(self.parameter_map, by_type)) if is_plain else self
 
     def with_first_rounds(self, first_rounds: Mapping[int, FirstRound]) -> "Forecaster":
         """A copy that also estimates these roles' first-round probabilities."""
@@ -279,7 +292,9 @@ class Forecaster:
 
     def criteria(self, values: Array) -> Array:
         """Each subject's criterion at each set of values, as [set, subject]; minus infinity where it is undefined."""
-        if self.direct:
+        if self.tallies:
+            found = self.tallies.gradients(values)[0]
+        elif self.direct:
             found = self._call(replaying.criteria, self.data, self.parameter_map.for_models(values, 1))
         elif self.sums_at_draws:
             found = np.array([logsumexp(self._log_weights(each, self._nodes), axis=0) for each in values])
@@ -289,7 +304,9 @@ class Forecaster:
 
     def gradients(self, values: Array) -> tuple[Array, Array]:
         """`criteria`, and their gradients [set, free parameter, subject]."""
-        if self.has_traits:
+        if self.tallies:
+            found, gradients = self.tallies.gradients(values)
+        elif self.has_traits:
             found, gradients = map(np.array, zip(*map(self._over_traits, values), strict=True))
         else:
             found, gradients = self._call(replaying.gradients, self.data, self.parameter_map.for_models(values, 1))
@@ -351,6 +368,7 @@ class Forecaster:
             rows=rows,
             order=self.order[kept],
             subjects=1,
+            tallies=None,
             integral=TraitIntegral.even(1, self.program.roles[0][0].traits),
         )
 
