@@ -46,7 +46,7 @@ def averages(
     ratios: dict[str, Ratios] = {}
     for alike, own in shapes:
         place_of = {cell: place for place, cell in enumerate(own)}
-        wanted = _Wanted(tuple(place_of.get(cell, -1) for cell in cells), bool(jointly))
+        wanted = _Wanted(None if own == cells else tuple(place_of.get(cell, -1) for cell in cells), bool(jointly))
         for name, more in _ratios(models, alike, blocks, run.part(len(alike) / len(games)), wanted):
             ratios[name] = ratios[name].joined(more) if name in ratios else more
     return Averages(cells, {name: ratios[name] for name in games})
@@ -66,17 +66,17 @@ def _merged(first: list[Cell], second: list[Cell]) -> list[Cell]:
 
 @dataclass(frozen=True)
 class _Wanted:
-    """The `Summary` of a chunk: the ratios of the cells at some `places`. -1 is a cell that these conditions lack."""
+    """The `Summary` of a chunk: the ratios of all cells, or of those at `places`, where -1 is one that it lacks."""
 
-    places: tuple[int, ...]
+    places: tuple[int, ...] | None
     jointly: bool
 
     def __call__(self, kept: AnyArray, pools: AnyArray, xp: Namespace) -> tuple[Ratios, dict[str, AnyArray]]:
-        return self.of(_by_pool(kept, np.array(self.places), pools, xp), pools, xp), _faults(kept, xp)
+        return self.of(_by_pool(kept, pools, xp), pools, xp), _faults(kept, xp)
 
     def of(self, sums: AnyArray, pools: AnyArray, xp: Namespace) -> Ratios:
-        if -1 in self.places:
-            sums = sums * (np.array(self.places) >= 0)[:, None]
+        if self.places is not None:
+            sums = sums[:, np.array(self.places)] * (np.array(self.places) >= 0)[:, None]
         return Ratios.of(sums[0], sums[1], pools, self.jointly, xp)
 
 
@@ -85,7 +85,7 @@ def _ratios(
 ) -> Iterator[tuple[str, Ratios]]:
     if needs_schedule(next(iter(games.values()))):
         for name, sums in pool_sums(models, games, blocks, run):
-            yield name, wanted.of(sums[:, wanted.places], sums.shape[-1], np)
+            yield name, wanted.of(sums, sums.shape[-1], np)
         return
     for name, _, (ratios, faults) in chunks(*_to_play(models, games, blocks), run, wanted):
         check_play(models, games[name], **faults)
@@ -94,12 +94,12 @@ def _ratios(
 
 def pool_sums(models: Sequence[Model], games: Mapping[str, Game], blocks: int, run: Run) -> Iterator[tuple[str, Array]]:
     """For conditions of one shape, each name with its pools' sums and weights [2, cell, pool], a chunk at a time."""
-    if needs_schedule(first := next(iter(games.values()))):
+    if needs_schedule(next(iter(games.values()))):
         yield from scheduled_sums(models, {name: [game] for name, game in games.items()}, blocks, run)
         return
     for name, pools, kept in chunks(*_to_play(models, games, blocks), run):
         check_play(models, games[name], **_faults(kept, np))
-        yield name, _by_pool(kept, np.arange(len(cells_of(first, blocks))), pools, np)
+        yield name, _by_pool(kept, pools, np)
 
 
 def _to_play(models: Sequence[Model], games: Mapping[str, Game], blocks: int) -> tuple[PoolSums, dict[str, Inputs]]:
@@ -112,8 +112,7 @@ def _faults(kept: AnyArray, xp: Namespace) -> dict[str, AnyArray]:
     return {"invalid": kept[:, 0, :, -1].any(), "undefined": ~xp.isfinite(kept[:, 0].sum())}
 
 
-def _by_pool(kept: AnyArray, places: Array, pools: AnyArray, xp: Namespace) -> AnyArray:
-    """Some cells' sums and weights [2, cell, pool] in the first so many pools. In compiled code the rest are zeros."""
-    block, statistic = np.divmod(places, kept.shape[3] - 1)
-    sums = xp.moveaxis(kept[:, :, block, statistic], 0, -2).reshape(2, len(places), -1)
+def _by_pool(kept: AnyArray, pools: AnyArray, xp: Namespace) -> AnyArray:
+    """The sums and weights [2, cell, pool] of the first so many pools. In compiled code, the rest stay as zeros."""
+    sums = xp.moveaxis(kept[:, :, :, :-1], 0, -2).reshape(2, -1, len(kept) * kept.shape[-1])
     return sums[..., :pools] if xp is np else xp.where(xp.arange(sums.shape[-1]) < pools, sums, 0.0)
