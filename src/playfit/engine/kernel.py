@@ -151,8 +151,6 @@ class _Batch:
         seats = [jax.eval_shape(partial(self._seats, role), key, round, None) for role in range(len(fresh))]
         seats, before = jax.tree.map(jnp.zeros_like, (seats, example.choices))
         carry = (np.int32(0), match + number * matches, round, seats, fresh, before, self.carried, kept)
-        if plan.protocol.rounds:  # a GPU runs a loop of known length without waiting to be told to go on
-            return jax.lax.while_loop(lambda c: c[0] < plan.horizon, step, carry)[-1]
         return jax.lax.while_loop(lambda c: (c[0] < plan.horizon) & (c[1] < end).any(), step, carry)[-1]
 
     def example(self) -> Round:
