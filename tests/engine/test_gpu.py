@@ -65,6 +65,19 @@ def test_a_gpu_simulates_sets_of_parameters_as_a_cpu_does(use_gpu):
 
 
 @pytest.mark.slow
+def test_a_gpu_multiplies_matrices_in_full_single_precision(use_gpu):
+    class Close(playfit.Model):
+        def choose(self, state, setting, key):
+            table = np.array([[1] * 64, [1 + 1e-4] * 64], np.float32)
+            return setting.best((table @ setting.uniform(key, 64))[None])
+
+    calls = use_gpu()
+    table = playfit.predict("stag-hunt", Close(), groups=1000).table.set_index("statistic")
+    assert calls
+    assert table.loc["rate_stag", "value"] == 1
+
+
+@pytest.mark.slow
 def test_a_gpu_refuses_probabilities_that_are_none(use_gpu):
     class Wrong(playfit.models.Model):
         def choose(self, state, setting, key):

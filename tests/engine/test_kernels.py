@@ -43,8 +43,9 @@ def loops(x):
 def test_a_program_is_one_kernel_unless_it_needs_the_runtime_and_its_results_are_the_same(function, is_one):
     with jax.default_device("cpu"):
         compiled = kernel(applied, True).lower(function, X).compile()
+        both = compiled(X), jax.jit(function)(X)
     assert ("xla_cpu_small_call" in compiled.as_text()) == is_one
-    for found, wanted in zip(*map(jax.tree.leaves, (compiled(X), jax.jit(function)(X))), strict=True):
+    for found, wanted in zip(*map(jax.tree.leaves, both), strict=True):
         assert (found.shape, found.dtype) == (wanted.shape, wanted.dtype)
         np.testing.assert_allclose(found, wanted, rtol=1e-4, atol=1e-4)
 

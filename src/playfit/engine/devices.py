@@ -55,9 +55,12 @@ class Chunking:
 
     def call(self, function: Callable[..., Any], fixed: Any, *arguments: Any) -> Any:
         """The NumPy arrays that a function returns. It is compiled, with `(fixed, self)` as its first argument."""
-        compiled = _for_gpu(function) if self.on_gpu else kernel(function, self.is_brief)
-        with jax.enable_x64(True) if self.on_gpu else on_cpu():
-            return jax.device_get(compiled((fixed, self), *arguments))
+        if not self.on_gpu:
+            with on_cpu():
+                return jax.device_get(kernel(function, self.is_brief)((fixed, self), *arguments))
+        # Left alone, a GPU multiplies matrices to three digits, which would break ties between actions.
+        with jax.enable_x64(True), jax.default_matmul_precision("highest"):
+            return jax.device_get(_for_gpu(function)((fixed, self), *arguments))
 
     def run(self, batch: Callable[[jax.Array], Any], count: jax.Array) -> Any:
         """Each batch's arrays, stacked. Those after the first `count` mean nothing."""
