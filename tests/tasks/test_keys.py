@@ -10,11 +10,13 @@ import pytest
 
 import playfit
 from playfit.models import BUILT_IN, USUAL, Rl
+from playfit.models.user_imports import is_installed
 from playfit.tasks.keys import key_of
 
 DESCRIBE = """
 import playfit
 from playfit.estimation.likelihood.forecasting.choices import Choices
+from playfit.models.user_imports import is_installed
 from playfit.tasks.keys import key_of
 import drift
 table = {"subject": ["a", "b"], "round": 1, "group": 1, "role": ["row", "column"], "action": ["up", "left"]}
@@ -105,3 +107,9 @@ def test_a_game_survives_pickling_and_use(name):
     assert key_of(copy) == key_of(game) == before
     with pytest.raises(TypeError):
         copy.parameters["new"] = 1
+
+
+def test_what_pip_put_in_a_target_folder_is_installed_and_a_script_beside_it_is_not(tmp_path):
+    (tmp_path / "library-1.0.dist-info").mkdir()
+    (tmp_path / "library-1.0.dist-info/RECORD").write_text("library/core.py,,\nalone.py,,\n../../bin/tool,,\n")
+    assert [is_installed(tmp_path / name) for name in ("library/core.py", "alone.py", "mine.py")] == [True, True, False]

@@ -2,11 +2,13 @@
 
 import ast
 import hashlib
+import re
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
@@ -62,7 +64,16 @@ class Code:
 
 def is_installed(place: Path) -> bool:
     """Whether a file or folder belongs to Python or to an installed package."""
-    return place.resolve().is_relative_to(_STANDARD) or bool({"site-packages", "dist-packages"} & set(place.parts))
+    if place.resolve().is_relative_to(_STANDARD) or {"site-packages", "dist-packages"} & set(place.parts):
+        return True
+    return any(each.name in _installed_in(each.parent) for each in (place, *place.parents))
+
+
+@cache
+def _installed_in(folder: Path) -> set[str]:
+    """The names of what `pip install --target` has put in a folder."""
+    records = (each.read_text(encoding="utf-8") for each in folder.glob("*.dist-info/RECORD"))
+    return {re.split("[/,]", line)[0] for record in records for line in record.splitlines()} - {"", ".."}
 
 
 def _is_own(name: str, file: Path) -> bool:

@@ -19,8 +19,7 @@ def source_digest(package: str) -> str:
     """A hash of the code of an imported package or module, wherever it is installed."""
     module, digest = sys.modules[package], hashlib.sha256()
     files = [file for folder in getattr(module, "__path__", ()) for file in Path(folder).rglob("*.py")]
-    alone = [Path(own)] if (own := getattr(module, "__file__", None)) else []  # Cython makes modules without one
-    for file in sorted(files, key=Path.as_posix) or alone:
+    for file in sorted(files, key=Path.as_posix) or [Path(str(module.__file__))]:
         digest.update(hashlib.sha256(file.name.encode() + file.read_bytes().replace(b"\r\n", b"\n")).digest())
     return digest.hexdigest()
 
