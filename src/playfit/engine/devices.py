@@ -17,9 +17,9 @@ from playfit.runtime.xla import kernel, on_cpu
 CPU_NUMBERS = 4_000_000
 """Choice probabilities in one call of compiled code on a CPU: enough to dwarf the cost of the call."""
 GPU_NUMBERS = 20_000_000, 250_000_000
-"""The fewest that keep a GPU busy, and the most, since all are in its memory at once."""
+"""The fewest numbers in one call that keep a GPU busy, and the most, since all are in its memory at once."""
 WORTH_A_GPU = 1_000_000_000
-"""With fewer choice probabilities than this in a run, a CPU is done before code for a GPU is compiled."""
+"""With fewer numbers than this in a run, a CPU is done before code for a GPU is compiled."""
 BLOCK = 512
 """Learning sequences whose gradients are taken at once. With thousands at once, each takes four times as long."""
 
@@ -43,7 +43,7 @@ class Chunking:
 
     @classmethod
     def for_gpu(cls, numbers: int, batches: int, times: int) -> "Chunking | None":
-        """For playing so many `batches` so many `times`. None if there is no GPU, or too little work for one."""
+        """For playing `batches` of so many `numbers`, so many `times`. None without a GPU, or enough work for one."""
         if numbers * batches < max(GPU_NUMBERS[0], WORTH_A_GPU / times) or not has_gpu():
             return None
         calls = math.ceil(batches / max(GPU_NUMBERS[1] // numbers, 1))

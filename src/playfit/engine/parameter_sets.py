@@ -72,7 +72,7 @@ class _OneShape:
         batches = np.arange(math.ceil(pools / self._recorder.plan.pools))
         self._keys = (np.array([[first_key_of(run.seed, name)] for name in games]) + batches).astype(np.uint32)
         numbers = self._recorder.plan.groups * probabilities_a_group(plan.rules) * plan.horizon * plan.sequences
-        for_gpu = Chunking.for_gpu(numbers, GENERATION * self._keys.size, GENERATIONS)
+        for_gpu = Chunking.for_gpu(self._recorder.plan.numbers, GENERATION * self._keys.size, GENERATIONS)
         self._chunking = for_gpu or Chunking.for_cpu(numbers, 64)
         self._prepared: tuple[object, Inputs] | None = None
 

@@ -49,6 +49,12 @@ class Plan:
     def sequences(self) -> int:
         return self.protocol.matches // self.protocol.matches_per_sequence
 
+    @property
+    def numbers(self) -> int:
+        """About how many numbers a batch works out in all its rounds."""
+        a_round = max(probabilities_a_group(self.rules), sum(map(self.rules.numbers_a_round, self.rules.seats)))
+        return a_round * self.groups * self.horizon * self.sequences
+
     def block_of(self, match: jax.Array, round: jax.Array) -> jax.Array:
         """The block of a round of a match, all from 0. Blocks divide the matches if their length is random."""
         matches, rounds = self.protocol.matches, self.protocol.rounds

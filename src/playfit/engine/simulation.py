@@ -127,11 +127,11 @@ def chunks(
     plan = recorder.plan
     pools = math.ceil(run.groups / plan.protocol.groups_per_pool)
     batches, numbers = math.ceil(pools / plan.pools), plan.groups * probabilities_a_group(plan.rules)
-    steps = plan.horizon * plan.sequences
-    work = max(probabilities_a_group(plan.rules), sum(map(plan.rules.numbers_a_round, plan.rules.seats)))
-    is_brief = work * plan.groups * steps * batches * len(inputs) < BRIEF
-    for_gpu = Chunking.for_gpu(work * plan.groups * steps, batches, len(inputs)) if summary else None
-    chunking = for_gpu or Chunking.for_cpu(numbers * steps, CHUNK_OUTPUT // (numbers * plan.blocks), is_brief)
+    is_brief = plan.numbers * batches * len(inputs) < BRIEF
+    for_cpu = Chunking.for_cpu(
+        numbers * plan.horizon * plan.sequences, CHUNK_OUTPUT // (numbers * plan.blocks), is_brief
+    )
+    chunking = (summary and Chunking.for_gpu(plan.numbers, batches, len(inputs))) or for_cpu
 
     def play(task: tuple[str, int]) -> tuple[str, int, Any]:
         name, first = task
