@@ -102,3 +102,17 @@ def test_tallies_of_automata_give_the_replays_likelihood_and_a_share_of_0_has_it
     ahead = values + 1e-9 * (values == 0)
     slope = (tallied.criteria(ahead) - tallied.criteria(values)) / 1e-9
     np.testing.assert_allclose(replayed.gradients(values)[1][:, -1], slope, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.slow
+def test_an_absent_types_bound_is_no_lower_than_with_its_parameters_held():
+    game = playfit.load_game(shared("games/prisoners-dilemma.toml"), protocol={"matches": 12})
+    play = playfit.simulate(game, "sfp(lam=0.15, w=0.3)", groups=42, seed=1)
+    free, held = (
+        playfit.fit(play, f"mixture({absent}, sfp)", game=game, cluster_by="subject", first_round=False)
+        .table.query("parameter.str.startswith('share[rl')")
+        .iloc[0]
+        for absent in ("rl", "rl(lam=0.085, w=0.25)")
+    )
+    assert free["estimate"] == held["estimate"] == 0
+    assert held["upper"] <= free["upper"] < 0.08

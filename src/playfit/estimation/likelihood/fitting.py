@@ -241,7 +241,8 @@ def _notes(estimate: Estimate, found: Reported, statistics: dict[str, float], pr
     if len(table) > MOST_COVARIED:
         notes.append(Detail(f"The fit has no covariance matrix, since it has more than {MOST_COVARIED:,} estimates."))
     if np.isinf(statistics["log_likelihood"]):
-        notes.append(Caution("The model gives some choices no chance at all; `score` counts them."))
+        void = " No values fit, so the estimates and their intervals should not be reported." * bool(objective.free)
+        notes.append(Caution(f"The model gives some choices no chance at all; `score` counts them.{void}"))
     if isinstance(objective, RandomCoefficients):
         notes.append("A parameter's row is its median across people, and an sd row its spread on its unbounded scale.")
     return notes

@@ -123,7 +123,7 @@ class Problem:
         if (pd.Series(choices.scored).groupby(subjects.of_row).cummax() & unscored).any():
             raise InputError(
                 "with several matches a person, `from_round=` cannot be used where people differ."
-                " Leave it out, or fit one model with `heterogeneity='none'`."
+                " Leave it out, or fit a model that is no mixture, with `heterogeneity='none'`."
             )
         parts = Choices(choices.panel), Choices(choices.panel, before_round=choices.from_round)
         whole, early = (

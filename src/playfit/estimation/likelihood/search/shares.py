@@ -4,11 +4,13 @@ import numpy as np
 from scipy import special
 
 from playfit.arrays import Array
-from playfit.estimation.likelihood.search.local import refine
+from playfit.estimation.likelihood.search.local import natural, refine
 from playfit.estimation.likelihood.search.objective import Label
 from playfit.estimation.likelihood.search.pooled import Pooled
 
 _DROP = float(special.chdtri(1, 0.05)) / 2
+_TRIES = 32
+"""How many values of an absent type are tried at each step towards its bound."""
 
 
 def inseparable(pooled: Pooled, x: Array) -> list[tuple[int, list[int]]]:
@@ -42,7 +44,7 @@ def zero_bounds(pooled: Pooled, x: Array) -> dict[Label, float]:
     """
     everyone, size = np.ones(len(pooled.treatment)), len(pooled.free) // pooled.treatments
     bounds: dict[Label, float] = {}
-    values, scores = pooled.scores(x)
+    (values, scores), rng = pooled.scores(x), np.random.default_rng(0)
     for place in (place for each in pooled.forecaster.parameter_map.mixtures for place in each):
         zero = np.flatnonzero(pooled.by_treatment(x)[:, place] == 0)
         held, point = zero * size + place, x.copy()
@@ -51,7 +53,8 @@ def zero_bounds(pooled: Pooled, x: Array) -> dict[Label, float]:
         logs = np.full((2, len(zero)), np.nan)
         for _ in range(12 * bool(len(zero))):
             point[held] = weight
-            point = refine(pooled, point, everyone, list(held), tolerance=1e-8)
+            starts = [point, *_other_start(pooled, point, place, rng)]
+            point = pooled.best_of([refine(pooled, each, everyone, list(held), 1e-8) for each in starts], everyone)
             drop = pooled.totals(values - pooled.values(pooled.normalised(point)), everyone)[zero]
             if ((abs(drop - _DROP) < 0.01) | ((weight == 1) & (drop < _DROP))).all():
                 break
@@ -63,3 +66,16 @@ def zero_bounds(pooled: Pooled, x: Array) -> dict[Label, float]:
         for treatment, share, last in zip(zero, pooled.normalised(point)[held], weight, strict=True):
             bounds[pooled.free[place].name, int(treatment)] = 1.0 if last == 1 else float(share)
     return bounds
+
+
+def _other_start(pooled: Pooled, x: Array, share: int, rng: np.random.Generator) -> list[Array]:
+    """`x` with the best of some scattered values for the type that has this share, if it has any of its own.
+
+    Without a share, its values were left anywhere. A search from there alone would understate how common it could be.
+    """
+    own = np.array([each.of_type == pooled.free[share].of_type and not each.is_share for each in pooled.free])
+    if not own.any():
+        return []
+    scattered = [each.centre * (each.scale.sides < 2) for each in pooled.free] + rng.normal(0, 2, (_TRIES, len(x)))
+    points = [np.where(own, natural(pooled, each), x) for each in scattered]
+    return [pooled.best_of(points, np.ones(len(pooled.treatment)))]
