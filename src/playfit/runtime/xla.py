@@ -1,4 +1,7 @@
-"""All that depends on the internals of JAX and XLA. Check this file first when the cap on JAX's version is raised."""
+"""What depends on the internals of JAX and XLA.
+
+Check this file, and the command's `QUICK_COMPILING`, first when the cap on JAX's version is raised.
+"""
 
 import os
 import re
