@@ -88,6 +88,7 @@ def test_inseparable_strategies_that_everyone_follows_are_on_a_bound():
     assert table.iloc[-1][["parameter", "estimate", "status"]].tolist() == ["share[allc + tft]", 1, "on a bound"]
 
 
+@pytest.mark.slow
 def test_tallies_of_automata_give_the_replays_likelihood_and_a_share_of_0_has_its_gradient():
     model = "strategies(alld, sgrim, m1bf(cd=0.3), random, tft)"
     play = playfit.simulate(GAME, "inertia(same=0.7)", groups=6).to_frame()

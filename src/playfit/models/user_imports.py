@@ -71,7 +71,7 @@ def is_installed(place: Path) -> bool:
 
 @cache
 def _installed_in(folder: Path) -> set[str]:
-    """The names of what `pip install --target` has put in a folder."""
+    """The names of the packages and modules that pip has put in a folder of the user's choice."""
     records = (each.read_text(encoding="utf-8") for each in folder.glob("*.dist-info/RECORD"))
     return {re.split("[/,]", line)[0] for record in records for line in record.splitlines()} - {"", ".."}
 
