@@ -53,6 +53,14 @@ def test_a_gpu_predicts_what_a_cpu_does(use_gpu, game, model):
 
 
 @pytest.mark.slow
+def test_a_seed_gives_one_result_on_either_device(use_gpu):
+    first = playfit.predict("market-entry", "isaw", groups=3000).to_frame()
+    calls = use_gpu()
+    pd.testing.assert_frame_equal(playfit.predict("market-entry", "isaw", groups=3000).to_frame(), first, atol=1e-4)
+    assert calls
+
+
+@pytest.mark.slow
 def test_a_gpu_simulates_sets_of_parameters_as_a_cpu_does(use_gpu):
     game = playfit.load_game("stag-hunt")
     sets = [role_models(f"sfp(lam={lam})", game).models for lam in (0.5, 1, 2)]

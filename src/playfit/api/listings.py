@@ -1,6 +1,7 @@
 """The built-in games and studies."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 import pandas as pd
 
@@ -19,15 +20,16 @@ def list_games() -> Result:
     >>> "stag-hunt" in list(playfit.list_games().table["game"])
     True
     """
-    rows = [(name, *_outline(name)) for name in catalogue()]
+    files = catalogue_files()
+    rows = [(name, *_outline(name, files.get(name))) for name in catalogue()]
     return Result(
         title="Games", table=pd.DataFrame(rows, columns=["game", "players", "feedback", "name", "parameters"])
     )
 
 
-def _outline(name: str) -> tuple[int, str, str, str]:
+def _outline(name: str, path: Path | None) -> tuple[int, str, str, str]:
     """A built-in file is only read. Checking it would take twice as long."""
-    if path := catalogue_files().get(name):
+    if path:
         design, rules, protocol = read_tables(read_toml(path), name)
         return len(rules.seats), protocol.feedback, design.file.name or name, in_a_line(design.file.parameters)
     game = load_game(name)

@@ -72,7 +72,8 @@ class _Wanted:
     jointly: bool
 
     def __call__(self, kept: AnyArray, pools: AnyArray, xp: Namespace) -> tuple[Ratios, dict[str, AnyArray]]:
-        return self.of(_by_pool(kept, pools, xp), pools, xp), _faults(kept, xp)
+        sums, faults = _by_pool(kept, pools, xp)
+        return self.of(sums, pools, xp), faults
 
     def of(self, sums: AnyArray, pools: AnyArray, xp: Namespace) -> Ratios:
         if self.places is not None:
@@ -98,8 +99,9 @@ def pool_sums(models: Sequence[Model], games: Mapping[str, Game], blocks: int, r
         yield from scheduled_sums(models, {name: [game] for name, game in games.items()}, blocks, run)
         return
     for name, pools, kept in chunks(*_to_play(models, games, blocks), run):
-        check_play(models, games[name], **_faults(kept, np))
-        yield name, _by_pool(kept, pools, np)
+        sums, faults = _by_pool(kept, pools, np)
+        check_play(models, games[name], **faults)
+        yield name, sums
 
 
 def _to_play(models: Sequence[Model], games: Mapping[str, Game], blocks: int) -> tuple[PoolSums, dict[str, Inputs]]:
@@ -107,12 +109,13 @@ def _to_play(models: Sequence[Model], games: Mapping[str, Game], blocks: int) ->
     return PoolSums(Plan.of(listed, blocks)), dict(zip(games, inputs_of(models, listed), strict=True))
 
 
-def _faults(kept: AnyArray, xp: Namespace) -> dict[str, AnyArray]:
-    """What `check_play` asks about."""
-    return {"invalid": kept[:, 0, :, -1].any(), "undefined": ~xp.isfinite(kept[:, 0].sum())}
+def _by_pool(kept: AnyArray, pools: AnyArray, xp: Namespace) -> tuple[AnyArray, dict[str, AnyArray]]:
+    """The sums and weights [2, cell, pool] of the first so many pools, and what `check_play` asks about those."""
 
+    def counted(by_batch: AnyArray) -> AnyArray:
+        """In compiled code, the other pools stay as zeros."""
+        flat = xp.moveaxis(by_batch, 0, -2).reshape(2, -1, len(kept) * kept.shape[-1])
+        return flat[..., :pools] if xp is np else xp.where(xp.arange(flat.shape[-1]) < pools, flat, 0.0)
 
-def _by_pool(kept: AnyArray, pools: AnyArray, xp: Namespace) -> AnyArray:
-    """The sums and weights [2, cell, pool] of the first so many pools. In compiled code, the rest stay as zeros."""
-    sums = xp.moveaxis(kept[:, :, :, :-1], 0, -2).reshape(2, -1, len(kept) * kept.shape[-1])
-    return sums[..., :pools] if xp is np else xp.where(xp.arange(sums.shape[-1]) < pools, sums, 0.0)
+    sums, invalid = counted(kept[:, :, :, :-1]), counted(kept[:, :, :, -1])
+    return sums, {"invalid": invalid[0].any(), "undefined": ~xp.isfinite(sums[0]).all()}
